@@ -1,0 +1,1 @@
+"""Layout and export formats. Nothing here imports Django."""

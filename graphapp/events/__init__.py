@@ -1,0 +1,1 @@
+"""Bytes to typed events. Nothing here imports Django."""

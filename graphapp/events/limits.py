@@ -1,0 +1,12 @@
+"""How large an input may be."""
+
+from dataclasses import dataclass
+
+MEGABYTE = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Limits:
+    event_bytes: int = 64 * MEGABYTE
+    request_bytes: int = 256 * MEGABYTE
+    nesting: int = 256

@@ -1,0 +1,107 @@
+"""The facts that graphs are made of. Times are microseconds since the Unix epoch, and 0 means undated."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class DatasetRef(Struct, frozen=True, gc=False):
+    """A dataset under the name that it is shown by."""
+
+    key: int
+    namespace: str
+    name: str
+
+    @property
+    def id(self) -> str:
+        return f"dataset:{self.namespace}:{self.name}"
+
+
+class JobRef(Struct, frozen=True, gc=False):
+    key: int
+    namespace: str
+    name: str
+
+    @property
+    def id(self) -> str:
+        return f"job:{self.namespace}:{self.name}"
+
+
+class VersionFact(Struct, frozen=True, gc=False):
+    dataset: DatasetRef
+    uuid: str
+    time: int | None = None  # None for the initial version
+    tiebreak: bytes = b""
+    row: int = 0
+    name_key: int = 0  # the name that its writer used
+    run_row: int | None = None
+    label: str | None = None
+    dropped: bool = False
+    is_view: bool = False
+    is_stream: bool = False
+    schema_key: int | None = None
+    row_count: int | None = None
+
+    @property
+    def id(self) -> str:
+        return f"{self.dataset.id}@{self.uuid}"
+
+
+class RunFact(Struct, frozen=True, gc=False):
+    """One job's part in a run id. Nearly every run id has just one."""
+
+    row: int
+    run_id: str
+    job: JobRef
+    state: str  # NEW, RUNNING, COMPLETED, FAILED or ABORTED
+    start: int
+    end: int | None
+    until: int  # the end, or the latest event while it is open
+    first_event: int
+    last_event: int
+    completed: bool  # some attempt completed, though a later one may have failed
+    streaming: bool
+    placeholder: bool  # a parent that has not reported
+    has_inputs: bool
+    has_outputs: bool
+    attempts: tuple[tuple[str, int, int | None], ...]  # state, start and end of each
+    parent_run_id: str | None
+    parent_job: JobRef | None
+    nominal_start: int | None
+    nominal_end: int | None
+    job_version: str | None
+    sql_key: int | None
+    error_key: int | None
+    details: dict[str, Any]  # integration, jobType, processingType, description, location, owners
+
+    @property
+    def id(self) -> str:
+        return f"run:{self.run_id}"
+
+    @property
+    def names_data(self) -> bool:
+        return self.has_inputs or self.has_outputs
+
+    def state_at(self, at: int | None) -> str:
+        if at is None or at >= self.last_event:
+            return self.state
+        begun = [attempt for attempt in self.attempts if attempt[1] <= at] or [self.attempts[0]]
+        state, _, end = begun[-1]
+        return state if end is None or end <= at else "RUNNING"
+
+
+class AccessFact(Struct, frozen=True, gc=False):
+    """One input or output of a run, with what the run reported about it."""
+
+    run_row: int
+    writes: bool
+    dataset: DatasetRef
+    name_key: int
+    time: int
+    until: int
+    label: str | None
+    schema_key: int | None
+    tests_key: int | None
+    details_key: int | None
+    row_count: int | None
+    sources: frozenset[int] | None  # for an output with exact edges, the keys of the datasets that feed it

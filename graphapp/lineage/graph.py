@@ -1,0 +1,105 @@
+"""What a lineage question is, and the graph that answers it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+import networkx as nx
+
+from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
+
+Side = Literal["upstream", "downstream"]
+Direction = Literal["upstream", "downstream", "both"]
+View = Literal["version", "time", "range"]
+
+DEFAULT_DEPTH = 20
+DEFAULT_MAX_NODES = 1000
+
+
+@dataclass(frozen=True)
+class Question:
+    """How to walk from a focus. `start` or `end` on a plain focus asks for the range view."""
+
+    direction: Direction = "both"
+    depth: int = DEFAULT_DEPTH
+    max_nodes: int = DEFAULT_MAX_NODES
+    at: int | None = None
+    start: int | None = None
+    end: int | None = None
+    # The rest serves the viewer. All ids are plain, so that they hold while the slider moves.
+    fan_out: int | None = None  # take at most this many runs or jobs on one side of a dataset...
+    reveal: frozenset[str] = frozenset()  # ...and these jobs besides
+    expand: frozenset[tuple[str, Side]] = frozenset()  # go one step further from these datasets, whatever the depth
+    open_children: bool = False  # a focus that names no dataset stands for its descendants
+
+    @property
+    def sides(self) -> tuple[Side, ...]:
+        return ("upstream", "downstream") if self.direction == "both" else (self.direction,)
+
+
+@dataclass(slots=True)
+class DatasetNode:
+    """A version in the version view; a dataset, with its version at the time if any, in the others."""
+
+    id: str
+    dataset: DatasetRef
+    version: VersionFact | None = None
+    beyond_upstream: int = 0
+    beyond_downstream: int = 0
+
+
+@dataclass(slots=True)
+class RunNode:
+    id: str
+    runs: list[RunFact]  # more than one where jobs share a run id
+    unwritten: list[DatasetRef] = field(default_factory=list)  # outputs of which it made no version
+    beyond_upstream: int = 0
+    beyond_downstream: int = 0
+
+
+@dataclass(slots=True)
+class JobNode:
+    """A job in the time and range views, or the job version in focus."""
+
+    id: str
+    job: JobRef
+    last_run: RunFact | None = None
+    state: str | None = None  # of the last run, at the time asked for
+    run_count: int | None = None  # in the range view, and for a job version
+    version: str | None = None
+    version_runs: list[RunFact] = field(default_factory=list)  # newest first, capped
+    beyond_upstream: int = 0
+    beyond_downstream: int = 0
+
+
+Node = DatasetNode | RunNode | JobNode
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    provenance: Literal["reported", "inferred"] | None = None  # on reads
+    confidence: float | None = None
+    # Why a read binds to this version: label, current, overtaken, landed, initial or carried.
+    reason: str | None = None
+    earlier_run: bool = False  # time view: kept from the run that made a dataset's current version
+    run_count: int | None = None  # range view
+
+
+@dataclass
+class LineageGraph:
+    """A networkx graph whose nodes carry a `node` attribute and whose edges carry an `edge` attribute."""
+
+    view: View
+    focus_id: str
+    digraph: "nx.DiGraph[str]" = field(default_factory=nx.DiGraph)
+    truncated: bool = False
+
+    def node(self, node_id: str) -> Node:
+        return self.digraph.nodes[node_id]["node"]
+
+    def nodes(self) -> list[Node]:
+        return [self.node(node_id) for node_id in sorted(self.digraph)]
+
+    def edges(self) -> Iterator[tuple[str, str, Edge]]:
+        for origin, destination in sorted(self.digraph.edges):
+            yield origin, destination, self.digraph.edges[origin, destination]["edge"]
