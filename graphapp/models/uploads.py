@@ -1,0 +1,47 @@
+"""Uploaded files. They wait in the database, because servers and workers need not share a disk."""
+
+import uuid
+
+from django.db import models
+
+
+class Upload(models.Model):
+    """Files sent together, and how far their import has come."""
+
+    class State(models.TextChoices):
+        RECEIVING = "receiving"  # its chunks are still being stored; the API never shows it
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    state = models.CharField(max_length=16, choices=State.choices, default=State.RECEIVING)
+    sender = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    # Whichever task took the upload last. Only that one may commit a batch.
+    claim = models.UUIDField(null=True)
+    done_bytes = models.BigIntegerField(default=0)
+    # JSON in ASCII rather than a JSONField: a reason may quote a NUL, which PostgreSQL's jsonb refuses.
+    report = models.TextField(default="{}")
+    error = models.TextField(default="")
+
+
+class UploadFile(models.Model):
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="files")
+    name = models.TextField()
+    size = models.BigIntegerField()
+
+    class Meta:
+        ordering = ["id"]
+
+
+class UploadChunk(models.Model):
+    """A slice of a file, deleted once the upload has ended."""
+
+    file = models.ForeignKey(UploadFile, models.CASCADE, related_name="chunks", db_index=False)
+    offset = models.BigIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["file", "offset"], name="upload_chunk_place")]
