@@ -1,0 +1,21 @@
+"""Addresses of the site's pages, under whatever prefix it is served at."""
+
+from urllib.parse import urlencode
+
+from django.urls import get_script_prefix
+
+
+def site_url(path: str, **parameters: object) -> str:
+    """Parameters that are None or empty are left out."""
+    given = {name: value for name, value in parameters.items() if value not in (None, "")}
+    query = urlencode(given, safe=":/@", errors="replace")
+    return f"{get_script_prefix()}{path}{'?' if query else ''}{query}"
+
+
+def graph_url(node_id: str) -> str:
+    return site_url("graph", nodeId=node_id)
+
+
+def page_url(node_id: str) -> str:
+    """The page of a dataset, job or run."""
+    return site_url(node_id.partition(":")[0], nodeId=node_id)

@@ -1,0 +1,85 @@
+"""Filters and tags that all pages share. static/js/shared/time.js writes times and durations in the same forms."""
+
+from datetime import UTC, datetime, timedelta
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from graphapp.pages import links
+
+register = template.Library()
+register.filter(links.graph_url)
+register.filter(links.page_url)
+register.simple_tag(links.site_url)
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+TIME_STYLES = {
+    "full": "{0.day} {0:%b} {0.year} {0:%H:%M:%S} UTC",
+    "short": "{0.day} {0:%b %H:%M}",
+    "day": "{0.day} {0:%b} {0.year}",
+    "clock": "{0:%H:%M}",
+}
+STATE_LABELS = {
+    "NEW": "Not started",
+    "RUNNING": "Running",
+    "COMPLETED": "Completed",
+    "FAILED": "Failed",
+    "ABORTED": "Aborted",
+}
+
+
+@register.filter
+def moment(microseconds: int | None, style: str = "full") -> SafeString:
+    """A <time> in UTC, which the browser rewrites in the chosen zone. None and 0 are undated."""
+    if not microseconds:
+        return format_html('<span class="muted">{}</span>', "undated")
+    time = EPOCH + timedelta(microseconds=microseconds)
+    iso = time.isoformat().replace("+00:00", "Z")
+    return format_html('<time datetime="{}" data-style="{}">{}</time>', iso, style, TIME_STYLES[style].format(time))
+
+
+@register.filter
+def duration(microseconds: int | None) -> str:
+    """250 ms, 4.2 s, 41 s, 3 min 5 s, 2 h 10 min, 3 d 4 h. Empty for None."""
+    if not isinstance(microseconds, int | float):
+        return ""
+    milliseconds = int(microseconds // 1000)
+    seconds = milliseconds // 1000
+    if milliseconds < 1000:
+        return f"{milliseconds} ms"
+    if seconds < 10:
+        return f"{milliseconds // 100 / 10:g} s"
+    if seconds < 60:
+        return f"{seconds} s"
+    if seconds < 3600:
+        return _two_units(seconds, 60, "min", "s")
+    if seconds < 86_400:
+        return _two_units(seconds // 60, 60, "h", "min")
+    return _two_units(seconds // 3600, 24, "d", "h")
+
+
+def _two_units(count: int, per_large: int, large: str, small: str) -> str:
+    whole, rest = divmod(count, per_large)
+    return f"{whole} {large} {rest} {small}" if rest else f"{whole} {large}"
+
+
+@register.filter
+def number(value: int | None) -> str:
+    """With thousands separators. Empty for None."""
+    return f"{value:,}" if isinstance(value, int | float) else ""
+
+
+@register.simple_tag
+def state_badge(state: str, label: str = "") -> SafeString:
+    """A run's state, by shape, colour and word."""
+    return format_html('<span class="state {}">{}</span>', state.lower(), label or STATE_LABELS.get(state, state))
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.Context, label: str, path: str, *inner_paths: str) -> SafeString:
+    """A link in the header, marked on its own page and on those that belong under it."""
+    request = context.get("request")
+    if request and request.path_info.strip("/") in (path, *inner_paths):
+        return format_html('<a href="{}" aria-current="page">{}</a>', links.site_url(path), label)
+    return format_html('<a href="{}">{}</a>', links.site_url(path), label)

@@ -1,0 +1,7 @@
+// Runs on every page.
+
+import { connectMenus } from "./menus.js";
+import { connectSwitches } from "./switches.js";
+
+connectSwitches();
+connectMenus();
