@@ -1,0 +1,114 @@
+"""Read the body of an HTTP request."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from itertools import chain, islice
+from typing import IO, NamedTuple
+
+from graphapp.events.files import kinds
+from graphapp.events.files.compression import compression_of
+from graphapp.events.files.encoding import as_utf8, encoding_fault
+from graphapp.events.files.recovery import size_in_words
+from graphapp.events.files.scanner import GAP, Doubtful, Scanner
+from graphapp.events.files.shapes import may_be_event, outline_if_plain
+from graphapp.events.files.streams import SPOOL_BYTES
+from graphapp.events.files.window import CHUNK_BYTES, Damaged, Window, chunks_of
+from graphapp.events.limits import Limits
+from graphapp.events.records import Item, Record, Unreadable
+
+_NAME = "request"
+_WHOLE_BODY = "body"
+_ITEMS_TO_TELL_A_BATCH = 100
+
+
+class TooLarge(Exception):
+    """The body is over the limit for a request, as sent or once decompressed."""
+
+
+class Body(NamedTuple):
+    """A batch has an item for each element or line, never a `Skipped`. Any other body has a list of exactly one."""
+
+    is_batch: bool
+    items: Iterable[Item]
+
+
+def read_body(stream: IO[bytes], limits: Limits) -> Body:
+    """Read `stream` to its end, or raise `TooLarge`. The items no longer need it."""
+    chunks = chunks_of(stream)
+    first, second = next(chunks, b""), next(chunks, b"")
+    if not second and (event := _single_event(first, limits)):
+        return event
+    with ExitStack() as cleanup:
+        spool = cleanup.enter_context(tempfile.SpooledTemporaryFile(SPOOL_BYTES))
+        for chunk in _within_limit(chain((first, second), chunks), limits, ""):
+            spool.write(chunk)
+        # Decompressing twice is cheaper than keeping what may be a bomb. The scanner reports any damage.
+        with suppress(Damaged):
+            content = _within_limit(_content(spool), limits, " once decompressed")
+            small = b""
+            for chunk in content:
+                small += chunk
+                if len(small) > CHUNK_BYTES:
+                    break
+            else:
+                if event := _single_event(small, limits):
+                    return event
+                return _scan(Window([small]), limits)
+            for _ in content:
+                pass
+        return _scan(Window(_closing(_content(spool), cleanup.pop_all())), limits)
+
+
+def _single_event(data: bytes, limits: Limits) -> Body | None:
+    if len(data) > min(limits.event_bytes, limits.request_bytes):
+        return None
+    keys = outline_if_plain(data)
+    if not keys or not may_be_event(keys) or encoding_fault(data):
+        return None
+    return Body(False, [Record(data.strip(), _NAME, "line 1")])
+
+
+def _within_limit(chunks: Iterable[bytes], limits: Limits, when: str) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        size += len(chunk)
+        if size > limits.request_bytes:
+            raise TooLarge(f"the request is larger than the limit of {size_in_words(limits.request_bytes)}{when}")
+        yield chunk
+
+
+def _content(spool: IO[bytes]) -> Iterator[bytes]:
+    spool.seek(0)
+    window = Window(chunks_of(spool))
+    compression = compression_of(window)
+    return compression.decompress(window) if compression else window.rest()
+
+
+def _closing(chunks: Iterator[bytes], cleanup: ExitStack) -> Iterator[bytes]:
+    with cleanup:
+        yield from chunks
+
+
+def _scan(window: Window, limits: Limits) -> Body:
+    head = window.peek(kinds.HEAD_BYTES)
+    text = as_utf8(window)
+    first = text.skip(GAP)
+    if first not in (b"{", b"["):
+        kind = kinds.unsupported_archive(head) or kinds.binary_kind(head)
+        kind = kind or kinds.text_kind(text.peek(kinds.HEAD_BYTES))
+        reason = f"the body is not a JSON object or array: it looks like {kind}"
+        return Body(False, [Unreadable(_NAME, _WHOLE_BODY, reason if first else text.damage or "the body is empty")])
+    scanner = Scanner(text, _NAME, limits, json_only=True)
+    items = (found.item if isinstance(found, Doubtful) else found for found in scanner.scan())
+    leading = list(islice(items, 1))
+    if scanner.arrays:
+        return Body(True, chain(leading, items))
+    # One broken object can fall into several pieces, so it takes a whole record to make a batch.
+    for item in islice(items, _ITEMS_TO_TELL_A_BATCH):
+        leading.append(item)
+        if isinstance(item, Record) or isinstance(leading[0], Record):
+            return Body(True, chain(leading, items))
+    if len(leading) > _ITEMS_TO_TELL_A_BATCH:
+        return Body(True, chain(leading, items))
+    return Body(False, leading[:1])

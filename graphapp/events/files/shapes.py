@@ -1,0 +1,66 @@
+"""Tell an event from other JSON by its top-level keys alone."""
+
+import re
+from collections.abc import Mapping
+
+import msgspec
+
+from graphapp.events.files.values import members
+from graphapp.events.files.window import Window
+
+Outline = Mapping[str, msgspec.Raw]  # Each key with at least the first byte of its value.
+
+_SUBJECT_KEYS = frozenset({"run", "job", "dataset", "inputs", "outputs"})
+_ENVELOPE_KEYS = frozenset({"eventTime", "eventType", "producer", "schemaURL"})
+EVENT_KEYS = _SUBJECT_KEYS | _ENVELOPE_KEYS
+_LOG_KEYS = frozenset(
+    {"message", "msg", "log", "level", "levelname", "severity", "logger", "@timestamp", "textPayload", "jsonPayload"}
+)
+_OUTLINER = msgspec.json.Decoder(dict[str, msgspec.Raw])
+
+EVENT_OPENING = (
+    rb'\{\s{0,200}"(?:eventT|producer"|schemaURL"'
+    rb'|(?:run|job|dataset)"\s{0,9}:\s{0,9}\{|(?:in|out)puts"\s{0,9}:\s{0,9}\[)'
+)
+EVENT_TRACE = rb'"(?:eventTime|_?schemaURL)"\s{0,9}:'
+_EVENT_REMAINS = re.compile(rb"\A" + EVENT_OPENING + rb"|" + EVENT_TRACE)
+
+
+def outline_if_plain(data: bytes) -> Outline | None:
+    """The outline of `data` if it is exactly one object of strict JSON."""
+    try:
+        return _OUTLINER.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
+
+
+def outline(value: bytes) -> Outline:
+    """The outline of a measured value. It is empty for anything but an object."""
+    if not value.startswith(b"{"):
+        return {}
+    plain = outline_if_plain(value)
+    if plain is not None:
+        return plain
+    return {name: msgspec.Raw(value[at : at + 1]) for name, at in members(Window([value]), len(value))}
+
+
+def may_be_event(keys: Outline) -> bool:
+    """Enough where an event is expected: the parser then says what is missing."""
+    if EVENT_KEYS.isdisjoint(keys):
+        return False
+    return not is_log_entry(keys) or is_surely_event(keys)
+
+
+def is_surely_event(keys: Outline) -> bool:
+    """Enough in the midst of other text. A `parent` facet has `run` and `job` too, and a JSON Schema has every key."""
+    return not _SUBJECT_KEYS.isdisjoint(keys) and any(
+        memoryview(keys[name])[:1] != b"{" for name in _ENVELOPE_KEYS.intersection(keys)
+    )
+
+
+def is_log_entry(keys: Outline) -> bool:
+    return not _LOG_KEYS.isdisjoint(keys)
+
+
+def was_event(broken_text: bytes) -> bool:
+    return _EVENT_REMAINS.search(broken_text) is not None

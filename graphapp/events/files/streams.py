@@ -1,0 +1,129 @@
+"""Tell a stream's form from its content, and open the containers around its text."""
+
+import lzma
+import re
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import IO
+
+from graphapp.events.files import kinds
+from graphapp.events.files.compression import Compression, compression_of
+from graphapp.events.files.encoding import as_utf8
+from graphapp.events.files.scanner import Scanner
+from graphapp.events.files.verdicts import WHOLE_FILE, NoEvents, Outcome, judge_collection, judge_text, settle
+from graphapp.events.files.window import Damaged, Window, chunks_of
+from graphapp.events.limits import MEGABYTE, Limits
+from graphapp.events.records import Item, Unreadable
+
+SPOOL_BYTES = 8 * MEGABYTE
+_MOST_CONTAINERS = 4
+_ZIP = re.compile(rb"PK(?:\x03\x04|\x05\x06)")
+_ZIP_ENCRYPTED_FLAG = 1
+_ZIP_STEP_BYTES = 4096  # zipfile drops the output of a read that fails.
+# zipfile passes on whatever its parsing and its decompressors raise.
+_ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+    OverflowError,
+)
+
+
+def read_stream(stream: IO[bytes], name: str, limits: Limits, *, stray_ok: bool = False) -> Iterator[Item]:
+    """The items of one file of any form. The same bytes always give the same items.
+
+    A file with no event gives one `Unreadable` that says what it looks like, or with `stray_ok` one `Skipped`.
+    """
+    return settle(read_outcomes(stream, name, limits), stray_ok)
+
+
+def read_outcomes(stream: IO[bytes], name: str, limits: Limits) -> Iterator[Outcome]:
+    is_rewindable = hasattr(stream, "seekable") and stream.seekable() and stream.tell() == 0
+    yield from _read(Window(chunks_of(stream)), name, limits, 0, stream if is_rewindable else None)
+
+
+def _read(window: Window, name: str, limits: Limits, depth: int, file: IO[bytes] | None = None) -> Iterator[Outcome]:
+    """Choose the reader. A new form is one more branch here, on `head`, that yields items."""
+    head = window.peek(kinds.HEAD_BYTES)
+    compression = compression_of(window)
+    if (compression or _ZIP.match(head)) and depth == _MOST_CONTAINERS:
+        yield Unreadable(name, WHOLE_FILE, f"archives are nested deeper than the limit of {_MOST_CONTAINERS}")
+    elif compression:
+        yield from _read_compressed(window, compression, name, limits, depth + 1)
+    elif _ZIP.match(head):
+        yield from _read_zip(file, name, limits, depth + 1) if file else _spool_zip(window, name, limits, depth + 1)
+    elif archive := kinds.unsupported_archive(head):
+        yield Unreadable(name, WHOLE_FILE, f"it looks like {archive}: unpack it first, or use zip, gzip or zstd")
+    elif binary := kinds.binary_kind(head):
+        yield NoEvents(name, binary)
+    else:
+        text = as_utf8(window)
+        yield from judge_text(Scanner(text, name, limits).scan(), name, text.peek(kinds.HEAD_BYTES))
+
+
+def _read_compressed(
+    source: Window, compression: Compression, name: str, limits: Limits, depth: int
+) -> Iterator[Outcome]:
+    is_damaged = False
+
+    def content() -> Iterator[bytes]:
+        nonlocal is_damaged
+        try:
+            yield from compression.decompress(source)
+        except Damaged:
+            is_damaged = True
+            raise
+
+    yield from _read(Window(content()), name, limits, depth)
+    # A writer that crashed and started again leaves whole members after the damaged one.
+    while is_damaged and source.seek(compression.magic):
+        is_damaged = False
+        yield from settle(_read(Window(content()), f"{name} (after the damage)", limits, depth), stray_ok=True)
+
+
+def _spool_zip(window: Window, name: str, limits: Limits, depth: int) -> Iterator[Outcome]:
+    """A zip's directory is at its end, so the archive itself has to be seekable."""
+    with tempfile.SpooledTemporaryFile(SPOOL_BYTES) as spool:
+        try:
+            for chunk in window.rest():
+                spool.write(chunk)
+        except Damaged as damage:
+            yield Unreadable(name, WHOLE_FILE, str(damage))
+        else:
+            yield from _read_zip(spool, name, limits, depth)
+
+
+def _read_zip(file: IO[bytes], name: str, limits: Limits, depth: int) -> Iterator[Outcome]:
+    try:
+        archive = zipfile.ZipFile(file)
+    except _ZIP_ERRORS:
+        yield Unreadable(name, WHOLE_FILE, "the zip archive is cut off or corrupt: its list of files cannot be read")
+        return
+    with archive:
+        if "[Content_Types].xml" in archive.namelist():
+            yield NoEvents(name, "an Excel workbook or another Office document")
+            return
+        files = sorted((info for info in archive.infolist() if info.filename[-1:] != "/"), key=lambda i: i.filename)
+        outcomes = (
+            outcome
+            for info in files
+            for outcome in _read(Window(_member_chunks(archive, info)), f"{name}/{info.filename}", limits, depth)
+        )
+        yield from judge_collection(outcomes, name, "a zip archive")
+
+
+def _member_chunks(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:
+    if info.flag_bits & _ZIP_ENCRYPTED_FLAG:
+        raise Damaged("the zip member is encrypted: unpack it with its password first")
+    try:
+        with archive.open(info) as member:
+            while chunk := member.read(_ZIP_STEP_BYTES):
+                yield chunk
+    except _ZIP_ERRORS as error:
+        raise Damaged(f"the zip member is corrupt or unsupported: {str(error) or 'it is cut off'}") from error

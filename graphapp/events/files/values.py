@@ -1,0 +1,92 @@
+"""Find where a JSON value ends, at C speed and without building it."""
+
+import json
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+import msgspec
+
+from graphapp.events.files.window import Window
+
+_FIRST_TRY_BYTES = 16 * 1024
+_LONGEST_TOKEN = 16  # An error this near the end of a slice may only be a cut literal or escape.
+_SKIPPER = msgspec.json.Decoder(msgspec.Raw)
+_TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
+# The hooks drop what is parsed, and spare long integers Python's limit on digits.
+_TOLERANT = json.JSONDecoder(object_pairs_hook=len, parse_int=len)
+_MEMBER_NAME = re.compile(rb'\s*[{,]\s*"((?:[^"\\]|\\.)*+)"\s*:\s*')
+
+
+class Fault(Enum):
+    SYNTAX = auto()
+    CUT_OFF = auto()
+    TOO_LARGE = auto()
+    TOO_DEEP = auto()
+
+
+class Broken(NamedTuple):
+    fault: Fault
+    offset: int  # How far the value is sound.
+    detail: str = ""
+
+
+def measure(window: Window, limit: int, offset: int = 0) -> int | Broken:
+    """The length of the value that starts `offset` bytes ahead. The window does not move."""
+    most = limit + 2 * _LONGEST_TOKEN
+    size = min(_FIRST_TRY_BYTES, most)
+    while True:
+        held = window.fill(offset + size) - offset
+        start = window.position + offset
+        text = memoryview(window.data)[start : start + held]
+        is_all = held < size
+        result = _measure_quickly(text, is_all) or _measure_tolerantly(text, is_all)
+        if isinstance(result, int):
+            return result if result <= limit else Broken(Fault.TOO_LARGE, limit)
+        if result.fault is not Fault.CUT_OFF or is_all:
+            return result
+        if size == most:
+            return Broken(Fault.TOO_LARGE, limit)
+        size = min(size * 4, most)
+
+
+def members(window: Window, limit: int) -> Iterator[tuple[str, int]]:
+    """The name and value offset of each member of the object ahead, as far as it is sound and within `limit`."""
+    offset = 0
+    while offset < limit and (name := window.match(_MEMBER_NAME, offset)):
+        offset += name.end()
+        yield name[1].decode(errors="replace"), offset
+        length = measure(window, limit, offset)
+        if isinstance(length, Broken):
+            return
+        offset += length
+
+
+def _measure_quickly(text: memoryview, is_all: bool) -> int | Broken | None:
+    """msgspec has no call for a prefix, but its error says where the first value ended. None means undecided."""
+    if text[:1] not in (b"{", b"[", b'"'):
+        return None
+    try:
+        return len(_SKIPPER.decode(text))
+    except RecursionError:
+        return Broken(Fault.TOO_DEEP, 0)
+    except msgspec.DecodeError as error:
+        message = str(error)
+    if trailing := _TRAILING.search(message):
+        return len(bytes(text[: int(trailing[1]) - 1]).rstrip())
+    # msgspec also calls a lone surrogate near the end "truncated", so the last word is not its own.
+    return Broken(Fault.CUT_OFF, len(text)) if "truncated" in message and not is_all else None
+
+
+def _measure_tolerantly(text: memoryview, is_all: bool) -> int | Broken:
+    """The standard parser takes lone surrogates and NaN. Read as Latin-1, its offsets count bytes."""
+    try:
+        length = _TOLERANT.raw_decode(str(text, "latin-1"))[1]
+    except RecursionError:
+        return Broken(Fault.TOO_DEEP, 0)
+    except json.JSONDecodeError as error:
+        if error.msg.startswith("Unterminated") or error.pos >= len(text) - (0 if is_all else _LONGEST_TOKEN):
+            return Broken(Fault.CUT_OFF, len(text))
+        return Broken(Fault.SYNTAX, error.pos, error.msg.removesuffix(" at"))
+    return length if is_all or length < len(text) - 2 else Broken(Fault.CUT_OFF, len(text))
