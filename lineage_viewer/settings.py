@@ -1,38 +1,37 @@
 """Django settings, read from LINEAGE_* environment variables. docs/settings.md describes each."""
 
-import os
 from pathlib import Path
-from typing import Any
 
-import dj_database_url
-import platformdirs
+from graphapp.events.limits import MEGABYTE, Limits
+from lineage_viewer import environment
 
-from graphapp.events.limits import Limits
+environment.refuse_unsupported_auth()
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries the templates and static files inside the package; a checkout has them beside it.
 ASSET_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 
-DATA_DIR = Path(os.environ.get("LINEAGE_DATA_DIR") or platformdirs.user_data_dir("lineage-viewer"))
-LINEAGE_LIMITS = Limits()
+DATA_DIR = environment.data_dir()
+SECRET_KEY = environment.secret_key(DATA_DIR)
+DEBUG = False
+
+LINEAGE_ALLOWED_HOSTS = environment.comma_list("LINEAGE_ALLOWED_HOSTS")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *LINEAGE_ALLOWED_HOSTS]
+
+LINEAGE_LIMITS = Limits(
+    event_bytes=environment.whole_number("LINEAGE_MAX_EVENT_MB", Limits.event_bytes // MEGABYTE) * MEGABYTE,
+    request_bytes=environment.whole_number("LINEAGE_MAX_REQUEST_MB", Limits.request_bytes // MEGABYTE) * MEGABYTE,
+    nesting=environment.whole_number("LINEAGE_MAX_NESTING", Limits.nesting),
+)
+LINEAGE_UPLOAD_BYTES = environment.whole_number("LINEAGE_MAX_UPLOAD_MB", 10240) * MEGABYTE
+DATA_UPLOAD_MAX_MEMORY_SIZE = LINEAGE_LIMITS.request_bytes
+# OpenLineage's file transport writes a file for each event.
+DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
+
+LINEAGE_BROKER_URL = environment.broker_url()
 # Producers give up after 5 s, so a busy store must be reported before then.
 LINEAGE_BUSY_SECONDS = 3
-
-SECRET_KEY = "replaced-by-a-generated-key"
-DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
-
-DATABASES: dict[str, Any] = {
-    "default": dj_database_url.parse(
-        os.environ.get("LINEAGE_DATABASE_URL") or f"sqlite:///{DATA_DIR / 'lineage.sqlite3'}", conn_max_age=None
-    )
-}
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    DATABASES["default"]["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": LINEAGE_BUSY_SECONDS,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
-    }
+DATABASES = {"default": environment.database(DATA_DIR, LINEAGE_BUSY_SECONDS)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
@@ -44,7 +43,9 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "lineage_viewer.middleware.check_host",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "lineage_viewer.middleware.route_on_raw_path",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -63,6 +64,19 @@ TEMPLATES = [
 STATIC_URL = "static/"
 STATICFILES_DIRS = [ASSET_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
+# ES modules import each other by plain names, so browsers must revalidate each one or mix two releases.
+WHITENOISE_MAX_AGE = 0
+WHITENOISE_ALLOW_ALL_ORIGINS = False
+
+# With DEBUG off Django would mail errors to the admins and print nothing.
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}
 
 USE_TZ = True
 TIME_ZONE = "UTC"

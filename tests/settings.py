@@ -12,3 +12,7 @@ for _name in [name for name in os.environ if name.startswith("LINEAGE_")]:
 os.environ["LINEAGE_DATA_DIR"] = _scratch
 
 from lineage_viewer.settings import *  # noqa: E402, F403
+from lineage_viewer.settings import DATABASES  # noqa: E402
+
+# A file, as in production: an in-memory database has no WAL, and locks differently between threads.
+DATABASES["default"]["TEST"] = {"NAME": os.path.join(_scratch, "test.sqlite3")}

@@ -1,0 +1,49 @@
+# `make run` and `make test` need only Python 3.11 or later. `make lint` needs Node too.
+
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+VENV ?= .venv
+BIN = $(VENV)/bin
+NODE_MODULES = .ci/js/node_modules
+
+.PHONY: run test test-postgres lint lint-python lint-js
+
+run: $(VENV)/installed
+	$(BIN)/lineage-viewer demo $(ARGS)
+
+test: $(VENV)/installed-test
+	$(BIN)/pytest $(ARGS)
+
+test-postgres: $(VENV)/installed-test
+	$(BIN)/pytest --postgres $(ARGS)
+
+lint: lint-python lint-js
+
+# mypy and makemigrations load the settings, which must not touch the user's data.
+lint-python: export LINEAGE_DATA_DIR = $(abspath $(VENV))/lint-data
+lint-python: export LINEAGE_DATABASE_URL =
+lint-python: $(VENV)/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --config .ci/importlinter.ini
+	$(BIN)/python manage.py makemigrations --check --dry-run
+
+lint-js: $(NODE_MODULES)/.package-lock.json
+	$(NODE_MODULES)/.bin/eslint --config .ci/js/eslint.config.js --max-warnings 0 static
+	$(NODE_MODULES)/.bin/tsc --project .ci/js
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "Python 3.11 or later was not found. Install it, or name it: make PYTHON=/path/to/python"; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
+
+$(NODE_MODULES)/.package-lock.json: .ci/js/package-lock.json
+	npm ci --prefix .ci/js --no-audit --no-fund

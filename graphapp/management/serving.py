@@ -1,0 +1,99 @@
+"""Runs the web server, for `serve`, `demo` and `runserver`."""
+
+import argparse
+import errno
+import ipaddress
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext
+
+import uvicorn
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import connection
+from django.urls import reverse
+
+from graphapp.management.local_worker import LocalWorker
+from lineage_viewer.handler import PooledHandler
+
+BACKLOG = 2048
+
+
+def add_address_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    parser.add_argument("--port", type=_port, default=8000, help="0 picks a free one (default: %(default)s)")
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"must be a number from 0 to 65535, not {text!r}")
+    return int(text)
+
+
+def bind(host: str, port: int) -> socket.socket:
+    """Take the port before any slow work, so that a clash is reported at once."""
+    host = host.strip("[]")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise CommandError(f"Port {port} is already in use on {host}. Choose another port.") from None
+        raise CommandError(f"Cannot listen on {host}, port {port}: {error.strerror}") from None
+    except (OverflowError, TypeError) as error:
+        raise CommandError(f"Cannot listen on {host}, port {port}: {error}") from None
+    # asyncio sets this only on sockets of its own making. Without it each reply waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(listener: socket.socket, more_lines: Callable[[str], list[str]] = lambda url: []) -> None:
+    """Serve until Ctrl-C or SIGTERM. `more_lines` gives what to print under the server's URL."""
+    url = _admit_clients(listener)
+    reverse("healthz")  # imports every view now rather than in the first request
+    connection.close()  # requests use the pool's connections
+    config = uvicorn.Config(
+        PooledHandler(),  # type: ignore[arg-type]
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        backlog=BACKLOG,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=75,  # longer than a proxy's usual 60 s, so that it never reuses a closing connection
+        timeout_graceful_shutdown=5,
+    )
+    server = uvicorn.Server(config)
+    if threading.current_thread() is threading.main_thread():
+        # uvicorn raises the signal again once it has stopped, which would skip the clean-up and fail the command.
+        for stop_signal in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop_signal, server.handle_exit)
+    lines = [f"Lineage Viewer is at {url}", *more_lines(url)]
+    if settings.LINEAGE_BROKER_URL:
+        lines.append("A broker is set, so uploads are imported by `lineage-viewer worker`.")
+    with nullcontext() if settings.LINEAGE_BROKER_URL else LocalWorker():
+        print(*lines, "Press Ctrl-C to stop.", sep="\n", flush=True)
+        server.run([listener])
+
+
+def _admit_clients(listener: socket.socket) -> str:
+    """Allow the host names that clients of this address will send, and return the URL to open."""
+    host, port = listener.getsockname()[:2]
+    address = ipaddress.ip_address(host)
+    if address.is_unspecified:
+        host = "::1" if address.version == 6 else "127.0.0.1"
+    name = f"[{host}]" if address.version == 6 else host
+    settings.ALLOWED_HOSTS.append(name)
+    if not address.is_loopback:
+        if not settings.LINEAGE_ALLOWED_HOSTS:
+            settings.ALLOWED_HOSTS.append("*")
+        print(
+            f"Warning: listening on {address}, beyond loopback. There is no authentication yet: "
+            "anyone who can reach this port can read and add lineage.",
+            file=sys.stderr,
+        )
+    return f"http://{name}:{port}/"

@@ -1,0 +1,64 @@
+"""Gets the store ready for a command."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import DatabaseError, InterfaceError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+MIGRATION_LOCK_KEY = 0x6C696E656D696772
+
+
+class StoreCommand(BaseCommand):
+    """A command of `lineage-viewer`: it lists only its own options, and reports a failing store in one line."""
+
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        with explaining_store_errors():
+            return super().execute(*args, **options)
+
+
+@contextmanager
+def explaining_store_errors() -> Iterator[None]:
+    try:
+        yield
+    except (DatabaseError, InterfaceError) as error:
+        raise CommandError(f"Cannot use the database {connection.settings_dict['NAME']}: {error}") from error
+
+
+def prepare_store() -> None:
+    """Create and migrate the database if it needs that. Processes that start together take turns."""
+    with explaining_store_errors(), _migration_lock():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def _migration_lock() -> Iterator[None]:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK_KEY])
+            try:
+                yield
+            finally:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK_KEY])
+    else:
+        # Taken before connecting, because two connections that switch a new file to WAL at once fail.
+        with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield

@@ -1,0 +1,38 @@
+"""Long work, done by Celery workers. Every task is safe to repeat."""
+
+import uuid
+from typing import Any
+
+from celery.signals import worker_ready
+from django.db import InterfaceError, OperationalError
+
+from graphapp.ingest import uploads
+from lineage_viewer.celery import app
+
+STORE_UNAVAILABLE = (OperationalError, InterfaceError)
+UNTIL_THE_STORE_ANSWERS = {"autoretry_for": STORE_UNAVAILABLE, "max_retries": None, "default_retry_delay": 2}
+
+
+@app.task(**UNTIL_THE_STORE_ANSWERS)
+def import_upload(upload_id: str) -> None:
+    claim = uuid.uuid4()
+    try:
+        uploads.import_upload(upload_id, claim)
+    except STORE_UNAVAILABLE:
+        raise
+    except Exception as error:
+        uploads.fail_upload(upload_id, claim, f"The import stopped on {error!r}. The events counted so far are stored.")
+        raise
+
+
+@app.task(**UNTIL_THE_STORE_ANSWERS)
+def resume_uploads() -> None:
+    """A stopped worker or a restarted broker loses messages, but the database knows what is unfinished."""
+    for upload_id in uploads.unfinished_ids():
+        import_upload.delay(str(upload_id))
+    uploads.sweep_leftovers()
+
+
+@worker_ready.connect
+def _resume_on_start(**signal: Any) -> None:
+    resume_uploads.delay()

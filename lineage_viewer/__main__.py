@@ -1,0 +1,3 @@
+from lineage_viewer.cli import main
+
+main()

@@ -1,0 +1,58 @@
+"""The `lineage-viewer` command. Each subcommand is a Django management command; `--help` loads no Django."""
+
+import argparse
+import os
+import sys
+
+COMMANDS = {
+    "serve": "Serve the viewer and the API, after importing any files given",
+    "demo": "Serve a generated month of lineage, in a store of its own",
+    "ingest": "Import files of OpenLineage events, or send them to a server",
+    "graph": "Print the lineage of a dataset, job or run",
+    "rebuild": "Derive all facts again from the event log",
+    "worker": "Run a Celery worker, which imports uploads",
+}
+
+
+def main() -> None:
+    if len(sys.argv) > 1 and sys.argv[1] in COMMANDS:
+        # A variable left over from another Django project must not redirect this one.
+        os.environ["DJANGO_SETTINGS_MODULE"] = "lineage_viewer.settings"
+        manage(["lineage-viewer", *sys.argv[1:]])
+        return
+    parser = argparse.ArgumentParser(
+        prog="lineage-viewer",
+        description="A time machine for data lineage.",
+        epilog="Run `lineage-viewer COMMAND --help` for a command's options.",
+    )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    if parser.parse_args().version:
+        from importlib.metadata import version
+
+        print("lineage-viewer", version("lineage-viewer"))
+    else:
+        parser.print_help()
+
+
+def manage(argv: list[str]) -> None:
+    """Run a management command. A bad setting gets one line instead of a traceback."""
+    from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    from lineage_viewer.environment import switch_to_demo_store
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lineage_viewer.settings")
+    if argv[1:2] == ["demo"]:
+        switch_to_demo_store()
+    try:
+        settings.INSTALLED_APPS  # noqa: B018 (loads the settings, whose errors Django would defer)
+    except ImproperlyConfigured as error:
+        sys.exit(f"Error: {error}")
+    try:
+        execute_from_command_line(argv)
+    except KeyboardInterrupt:
+        sys.exit(130)

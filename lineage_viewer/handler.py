@@ -1,0 +1,159 @@
+"""Runs Django's synchronous stack under ASGI, on a fixed pool of threads.
+
+Django's own handler makes a thread, and so a database connection, for each request.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, NamedTuple
+
+from django.conf import settings
+from django.core import signals
+from django.core.handlers.asgi import ASGIRequest
+from django.core.handlers.base import BaseHandler
+from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.urls import set_script_prefix
+
+from graphapp.events.limits import MEGABYTE
+from lineage_viewer.replies import refusal
+
+Message = dict[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+# Enough for 16 posting clients to share one commit while pages are served.
+THREADS = 24
+UPLOAD_PATH = "/api/v1/uploads"
+# A post that waits longer for a thread, and then for a busy store, would outlast its producer's 5 s.
+MAX_QUEUE_SECONDS = 1.5
+STALLED_CLIENT_SECONDS = 60
+
+
+class BodyLimit(NamedTuple):
+    size: int
+    setting: str
+
+
+class Refused(Exception):
+    """The request ends with this reply before Django sees it."""
+
+    def __init__(self, status: int, message: str) -> None:
+        self.response = refusal(status, message)
+
+
+class PooledHandler(BaseHandler):
+    def __init__(self) -> None:
+        self.load_middleware()
+        self.pool = ThreadPoolExecutor(THREADS, thread_name_prefix="request")
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            raise ValueError(f"Only HTTP is served, not {scope['type']}.")
+        response: HttpResponse | None
+        with SpooledTemporaryFile(max_size=4 * MEGABYTE) as body:
+            try:
+                await _read_body(scope, receive, body)
+                client = _Client(receive, send)
+                response = await client.loop.run_in_executor(
+                    self.pool, self._respond, scope, body, client, time.monotonic()
+                )
+            except Refused as refused:
+                response = refused.response
+        if response is not None:
+            if response.status_code not in (204, 304):
+                response["Content-Length"] = len(response.content)
+            await send(_start_message(response))
+            await send({"type": "http.response.body", "body": response.content})
+
+    def _respond(self, scope: Message, body: IO[bytes], client: "_Client", queued_at: float) -> HttpResponse | None:
+        """Run on a pool thread. Return the reply, or None after streaming it."""
+        if scope["method"] == "POST" and not _is_upload(scope) and time.monotonic() - queued_at > MAX_QUEUE_SECONDS:
+            raise Refused(503, "The server is busy. Nothing was stored; send the request again.")
+        try:
+            request = ASGIRequest(scope, body)
+        except UnicodeDecodeError:
+            raise Refused(400, "The query string is not UTF-8.") from None
+        # A chunked request states no length, and Django and DRF read no body without one.
+        request.META["CONTENT_LENGTH"] = str(body.tell())
+        body.seek(0)
+        set_script_prefix(request.META["SCRIPT_NAME"])
+        signals.request_started.send(sender=type(self), scope=scope)
+        # Closing sends request_finished, which must happen on the thread that owns the connection.
+        with closing(self.get_response(request)) as response:
+            if isinstance(response, HttpResponse):
+                return response
+            assert isinstance(response, StreamingHttpResponse)
+            client.stream(response)
+            return None
+
+
+class _Client:
+    """Lets a pool thread stream a reply, since a generator that reads the database must stay on one thread."""
+
+    def __init__(self, receive: Receive, send: Send) -> None:
+        self.loop = asyncio.get_running_loop()
+        self._receive = receive
+        self._send = send
+
+    def stream(self, response: StreamingHttpResponse) -> None:
+        if isinstance(response, FileResponse):
+            response.block_size = MEGABYTE // 4
+        gone = asyncio.run_coroutine_threadsafe(self._wait_for_disconnect(), self.loop)
+        try:
+            self._send_from_thread(_start_message(response))
+            for part in response:
+                if gone.done():
+                    return
+                self._send_from_thread({"type": "http.response.body", "body": part, "more_body": True})
+            self._send_from_thread({"type": "http.response.body"})
+        finally:
+            gone.cancel()
+
+    async def _wait_for_disconnect(self) -> None:
+        await self._receive()  # the body has been read, so no other message can come
+
+    def _send_from_thread(self, message: Message) -> None:
+        sending = asyncio.wait_for(self._send(message), STALLED_CLIENT_SECONDS)
+        asyncio.run_coroutine_threadsafe(sending, self.loop).result()
+
+
+def _is_upload(scope: Message) -> bool:
+    return bool(scope["path"].removeprefix(scope.get("root_path", "")).rstrip("/") == UPLOAD_PATH)
+
+
+async def _read_body(scope: Message, receive: Receive, body: IO[bytes]) -> None:
+    if _is_upload(scope):
+        limit = BodyLimit(settings.LINEAGE_UPLOAD_BYTES, "LINEAGE_MAX_UPLOAD_MB")
+    else:
+        limit = BodyLimit(settings.LINEAGE_LIMITS.request_bytes, "LINEAGE_MAX_REQUEST_MB")
+    _check_size(next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0), limit)
+    while True:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise Refused(400, "The connection closed before the body ended.")
+        part = message.get("body", b"")
+        _check_size(body.tell() + len(part), limit)
+        try:
+            body.write(part)
+        except OSError as error:
+            raise Refused(503, f"The server cannot hold the request in its temporary folder: {error}") from None
+        if not message.get("more_body"):
+            return
+
+
+def _check_size(size: int, limit: BodyLimit) -> None:
+    if size > limit.size:
+        raise Refused(413, f"The request is over the limit of {limit.size // MEGABYTE} MB ({limit.setting}).")
+
+
+def _start_message(response: HttpResponseBase) -> Message:
+    headers = [*response.items(), *(("Set-Cookie", cookie.OutputString()) for cookie in response.cookies.values())]
+    return {
+        "type": "http.response.start",
+        "status": response.status_code,
+        "headers": [(name.encode("ascii"), value.encode("latin-1")) for name, value in headers],
+    }

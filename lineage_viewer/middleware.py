@@ -1,0 +1,41 @@
+"""What every request passes through before it is routed."""
+
+import string
+from collections.abc import Callable
+from urllib.parse import quote
+
+from django.core.exceptions import DisallowedHost
+from django.core.handlers.asgi import ASGIRequest
+from django.http import HttpRequest, HttpResponseBase
+
+from lineage_viewer.replies import refusal
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+
+def check_host(get_response: Handler) -> Handler:
+    """Django checks the Host header only when asked. Unchecked, a web page could reach us by DNS rebinding."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        try:
+            request.get_host()
+        except DisallowedHost:
+            host = request.headers.get("Host", "")
+            return refusal(400, f"This server does not answer to {host!r}. Add the name to LINEAGE_ALLOWED_HOSTS.")
+        return get_response(request)
+
+    return middleware
+
+
+def route_on_raw_path(get_response: Handler) -> Handler:
+    """Keep the path percent-encoded, so that %2F in a name is no separator. URL converters decode each name once."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if isinstance(request, ASGIRequest) and (raw_path := request.scope.get("raw_path")):
+            request.path_info = quote(raw_path, safe=string.punctuation).removeprefix(request.META["SCRIPT_NAME"])
+        else:
+            # WSGI has decoded the path already. Only a slash within a name cannot be restored.
+            request.path_info = quote(request.path_info, safe="/:@!$&'()*+,;=")
+        return get_response(request)
+
+    return middleware

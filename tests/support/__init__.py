@@ -1,0 +1,1 @@
+"""Real servers, databases and browsers for the tests, all on loopback."""
