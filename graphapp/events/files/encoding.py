@@ -15,7 +15,7 @@ _WIDE_ENCODINGS = {
 }
 _KEEP_INVALID = "lineage-viewer-keep-invalid"
 # An undecodable unit becomes bytes that are not UTF-8 either, so that only its own record is refused.
-codecs.register_error(_KEEP_INVALID, lambda error: ("\udfff", error.end))  # type: ignore[attr-defined]
+codecs.register_error(_KEEP_INVALID, lambda error: ("\udfff", error.end))
 
 
 def as_utf8(window: Window) -> Window:

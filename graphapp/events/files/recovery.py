@@ -8,7 +8,7 @@ from graphapp.events.files.window import LOOKAHEAD, Window
 from graphapp.events.limits import MEGABYTE, Limits
 
 _OPENING = re.compile(EVENT_OPENING)
-_STRUCTURE = re.compile(rb'\\["\\]?|[\[\]\n]|\{|\}')
+_STRUCTURE = re.compile(rb'\\["\\]?|\[+|[\]{}\n]')
 _ELEMENT_END = re.compile(rb'\s*(?:\]|,(?!\s*"[^"\n]*"\s*:))')
 _SCALAR_END = re.compile(rb"[,\]{\n]")
 _STEP_BYTES = 4096
@@ -74,8 +74,8 @@ def skip_element(window: Window, broken: Broken, limits: Limits) -> None:
                 return
             window.position += len(token)
             passed = found.end()
-            if quotes % 2 == 0 and token in b"{[]}":
-                depth += 1 if token in b"{[" else -1
+            if quotes % 2 == 0 and token[0] in b"{[]}":
+                depth += len(token) if token[0] in b"{[" else -1
                 if depth == 0 and window.match(_ELEMENT_END):
                     return
         else:

@@ -13,7 +13,7 @@ from graphapp.events.files import shapes
 from graphapp.events.files.encoding import encoding_fault
 from graphapp.events.files.recovery import explain, skip_element, skip_record
 from graphapp.events.files.values import Broken, Fault, measure, members
-from graphapp.events.files.window import Window
+from graphapp.events.files.window import LOOKAHEAD, Window
 from graphapp.events.limits import Limits
 from graphapp.events.records import Item, Record, Skipped, Unreadable
 
@@ -26,9 +26,9 @@ GAP = re.compile(rb"(?:[\s,\x00\x1a\x1e]+|\xef\xbb\xbf)++")
 # `[` also opens log lines, such as "[2026-05-04 08:00:00] INFO" and "[1] started".
 _ARRAY = re.compile(rb'\[\s*(?:[{\["]|\Z|(?:null|true|false|[-+.\deE]*)\s*(?:,|\][ \t]*(?:[\r\n\[]|\Z)))')
 _ARRAY_OF_EVENTS = re.compile(rb"\[\s*" + shapes.EVENT_OPENING)
-_WRAPPER_END = re.compile(rb"\s*\}")
+_WRAPPER_END = re.compile(rb"[\s,]*\}")
 _MORE_MEMBERS = re.compile(rb'[ \t]*,\s*"[^"\n]*"\s*:')
-_IN_TEXT = re.compile(rb'\n|\{\s{0,200}"|' + shapes.EVENT_TRACE)
+_IN_TEXT = re.compile(rb'\n|\{(?:\s{0,200}"|[\r\n]|\Z)|' + shapes.EVENT_TRACE)
 _LOG_LINE = re.compile(rb".{0,80}?(?:\d\d:\d\d:\d\d|\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)\b)")
 
 
@@ -79,7 +79,7 @@ class Scanner:
         keys = shapes.outline_if_plain(line)
         if not keys or len(line) > self.limits.event_bytes:
             return None
-        if not (shapes.is_surely_event(keys) if self._in_log else shapes.may_be_event(keys)):
+        if not shapes.is_event(keys, self._in_log, expected=False):
             return None
         place = self._line()
         window.position = end
@@ -95,12 +95,12 @@ class Scanner:
         place = self._line()
         length = self._measure()
         if not isinstance(length, Broken):
-            expected = not self._in_log or b"lineage" in window.line_so_far().lower()
+            expected = not (self._envelopes or window.line_so_far()) or self._follows_console_prefix()
             yield from self._classify(window.take(length), place, expected)
             return
-        sound = window.peek(length.offset or _LINE_BYTES)
+        sound = window.peek(length.offset or LOOKAHEAD)
         if self._in_log and not shapes.was_event(sound) and not self._follows_console_prefix():
-            window.position += max(1, length.offset)
+            window.position += max(1, len(sound[: length.offset].partition(b"\n")[0]))
             return
         yield self._unreadable(length, place)
         skip_record(window, length, self.limits)
@@ -158,11 +158,11 @@ class Scanner:
             yield Skipped(self.file)
 
     def _classify(self, value: bytes, place: str, expected: bool) -> Iterator[Found]:
-        if self.json_only:
+        if self.json_only and not self._in_log:
             yield self._record(value, place)
             return
         keys = shapes.outline(value)
-        if shapes.may_be_event(keys) if expected else shapes.is_surely_event(keys):
+        if shapes.is_event(keys, self._in_log, expected):
             yield self._record(value, place)
         elif enclosed := list(self._enclosed_events(value, place)):
             yield from enclosed
@@ -215,19 +215,19 @@ class Scanner:
         length = measure(self.window, self.limits.event_bytes)
         if isinstance(length, int) and self.window.match(_MORE_MEMBERS, length):
             # Half an event must not pass for a whole one.
-            return Broken(Fault.SYNTAX, length - 1, "A bracket closes the record too early")
+            return Broken(Fault.SYNTAX, length - 1, "Its brackets do not balance")
         return length
 
     def _follows_console_prefix(self) -> bool:
         before = self.window.line_so_far().lower()
-        return b"transport.console" in before or b"consoletransport" in before
+        return b"{" not in before and (b"transport.console" in before or b"consoletransport" in before)
 
     def _record(self, data: bytes, place: str) -> Record | Unreadable:
         fault = encoding_fault(data)
         return Unreadable(self.file, place, fault) if fault else Record(data, self.file, place)
 
     def _unreadable(self, broken: Broken, place: str) -> Found:
-        was_event = self._in_log or shapes.was_event(self.window.peek(max(broken.offset, _LINE_BYTES)))
+        was_event = self._in_log or shapes.was_event(self.window.peek(max(broken.offset, LOOKAHEAD)))
         was_event = was_event or (broken.fault is Fault.CUT_OFF and self.window.damage is not None)
         item = Unreadable(self.file, place, explain(self.window, broken, self.limits), broken.fault is Fault.TOO_LARGE)
         return item if was_event else Doubtful(item)

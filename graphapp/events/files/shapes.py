@@ -22,7 +22,7 @@ EVENT_OPENING = (
     rb'\{\s{0,200}"(?:eventT|producer"|schemaURL"'
     rb'|(?:run|job|dataset)"\s{0,9}:\s{0,9}\{|(?:in|out)puts"\s{0,9}:\s{0,9}\[)'
 )
-EVENT_TRACE = rb'"(?:eventTime|_?schemaURL)"\s{0,9}:'
+EVENT_TRACE = rb'"(?:eventTime|_producer|_?schemaURL)"\s{0,9}:'
 _EVENT_REMAINS = re.compile(rb"\A" + EVENT_OPENING + rb"|" + EVENT_TRACE)
 
 
@@ -56,6 +56,16 @@ def is_surely_event(keys: Outline) -> bool:
     return not _SUBJECT_KEYS.isdisjoint(keys) and any(
         memoryview(keys[name])[:1] != b"{" for name in _ENVELOPE_KEYS.intersection(keys)
     )
+
+
+def is_event(keys: Outline, in_log: bool, expected: bool) -> bool:
+    """A log holds other JSON too, so it takes more there, though less in a place where an event is `expected`."""
+    if not in_log:
+        return may_be_event(keys)
+    if is_surely_event(keys):
+        return True
+    subjects = (memoryview(keys[name])[:1] for name in _SUBJECT_KEYS.intersection(keys))
+    return expected and not is_log_entry(keys) and any(first in (b"{", b"[") for first in subjects)
 
 
 def is_log_entry(keys: Outline) -> bool:
