@@ -129,7 +129,9 @@ def broker_url() -> str:
     except ValueError:
         valid = False
     if not valid:
-        raise ImproperlyConfigured("LINEAGE_BROKER_URL must look like redis://host:6379/0 or amqp://user:password@host.")
+        raise ImproperlyConfigured(
+            "LINEAGE_BROKER_URL must look like redis://host:6379/0 or amqp://user:password@host."
+        )
     if url.startswith("redis"):
         _require("redis", "LINEAGE_BROKER_URL", extra="redis")
     return url

@@ -1,6 +1,7 @@
 """Django settings, read from LINEAGE_* environment variables. docs/settings.md describes each."""
 
 from pathlib import Path
+from typing import Any
 
 from graphapp.events.limits import MEGABYTE, Limits
 from lineage_viewer import environment
@@ -82,7 +83,7 @@ USE_TZ = True
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-REST_FRAMEWORK = {
+REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
     "DEFAULT_PERMISSION_CLASSES": [],
     "UNAUTHENTICATED_USER": None,

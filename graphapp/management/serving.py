@@ -7,8 +7,8 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import nullcontext
+from urllib.parse import quote
 
 import uvicorn
 from django.conf import settings
@@ -50,13 +50,13 @@ def bind(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(listener: socket.socket, more_lines: Callable[[str], list[str]] = lambda url: []) -> None:
-    """Serve until Ctrl-C or SIGTERM. `more_lines` gives what to print under the server's URL."""
-    url = _admit_clients(listener)
+def serve(listener: socket.socket, start_node_id: str | None = None) -> None:
+    """Serve until Ctrl-C or SIGTERM. A link to the graph of `start_node_id` is printed under the URL."""
+    url = admit_clients(listener)
     reverse("healthz")  # imports every view now rather than in the first request
     connection.close()  # requests use the pool's connections
     config = uvicorn.Config(
-        PooledHandler(),  # type: ignore[arg-type]
+        PooledHandler(),
         interface="asgi3",
         lifespan="off",
         ws="none",
@@ -72,7 +72,9 @@ def serve(listener: socket.socket, more_lines: Callable[[str], list[str]] = lamb
         # uvicorn raises the signal again once it has stopped, which would skip the clean-up and fail the command.
         for stop_signal in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop_signal, server.handle_exit)
-    lines = [f"Lineage Viewer is at {url}", *more_lines(url)]
+    lines = [f"Lineage Viewer is at {url}"]
+    if start_node_id:
+        lines.append(f"Start with this graph: {url}graph?nodeId={quote(start_node_id, safe=':', errors='replace')}")
     if settings.LINEAGE_BROKER_URL:
         lines.append("A broker is set, so uploads are imported by `lineage-viewer worker`.")
     with nullcontext() if settings.LINEAGE_BROKER_URL else LocalWorker():
@@ -80,7 +82,7 @@ def serve(listener: socket.socket, more_lines: Callable[[str], list[str]] = lamb
         server.run([listener])
 
 
-def _admit_clients(listener: socket.socket) -> str:
+def admit_clients(listener: socket.socket) -> str:
     """Allow the host names that clients of this address will send, and return the URL to open."""
     host, port = listener.getsockname()[:2]
     address = ipaddress.ip_address(host)

@@ -14,6 +14,8 @@ from graphapp.management.store import prepare_store
 
 class Command(runserver.Command):
     help = "Serve as `serve` does, and restart when the code changes"
+    addr: str
+    port: str
 
     def inner_run(self, *args: Any, **options: Any) -> None:
         autoreload.raise_last_exception()

@@ -1,8 +1,13 @@
 import argparse
+import os
 from typing import Any
 
-from graphapp.management import serving
+from django.core.management import CommandError
+
+from graphapp.ingest.importer import import_records
+from graphapp.management import inputs, serving
 from graphapp.management.store import StoreCommand, prepare_store
+from graphapp.management.terminal import print_report, printable
 from lineage_viewer.cli import COMMANDS
 
 
@@ -14,6 +19,15 @@ class Command(StoreCommand):
         serving.add_address_arguments(parser)
 
     def handle(self, *args: Any, files: list[str], host: str, port: int, **options: Any) -> None:
+        for name in files:
+            if name != inputs.STANDARD_INPUT and not os.path.exists(name):
+                raise CommandError(f"There is no file or folder named {printable(name)}")
         with serving.bind(host, port) as listener:
             prepare_store()
-            serving.serve(listener)
+            serving.serve(listener, self._import(files) if files else None)
+
+    def _import(self, files: list[str]) -> str | None:
+        with inputs.reading(files) as items:
+            report = import_records(items, sender=inputs.SENDER)
+        print_report(self, report)
+        return report.node_id

@@ -1,0 +1,170 @@
+"""Upload files of events, and follow their import."""
+
+import uuid
+from contextlib import suppress
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation
+from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadhandler import FileUploadHandler
+from django.db import DatabaseError
+from django.db.models import QuerySet
+from django.http.multipartparser import MultiPartParser, MultiPartParserError
+from drf_spectacular.utils import extend_schema, inline_serializer
+from kombu.exceptions import KombuError
+from rest_framework import serializers
+from rest_framework.exceptions import APIException, NotFound, ParseError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from graphapp import tasks
+from graphapp.api.origin import refuse_foreign_origin
+from graphapp.events.limits import MEGABYTE
+from graphapp.ingest.uploads import ENDED, UNFINISHED, discard, saved_report
+from graphapp.models.uploads import Upload, UploadFile
+
+RECENT_UPLOADS = 20
+FILES_BODY = {
+    "multipart/form-data": {
+        "type": "object",
+        "properties": {"file": {"type": "array", "items": {"type": "string", "format": "binary"}}},
+        "required": ["file"],
+    }
+}
+
+
+class UploadProblemSerializer(serializers.Serializer):
+    file = serializers.CharField()
+    place = serializers.CharField()
+    field = serializers.CharField()
+    reason = serializers.CharField()
+
+
+class UploadReportSerializer(serializers.Serializer):
+    new = serializers.IntegerField()
+    duplicate = serializers.IntegerField()
+    rejected = serializers.IntegerField()
+    skipped = serializers.IntegerField()
+    warned = serializers.IntegerField()
+    rejections = UploadProblemSerializer(many=True, help_text="The first 1,000")
+    warnings = UploadProblemSerializer(many=True, help_text="The first 1,000")
+    nodeId = serializers.CharField(source="node_id", allow_null=True, help_text="Where to open the graph")
+
+
+class UploadFileSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    size = serializers.IntegerField()
+
+
+class UploadSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    state = serializers.ChoiceField([state.value for state in UNFINISHED + ENDED])
+    files = UploadFileSerializer(many=True)
+    totalBytes = serializers.IntegerField(source="total_bytes")
+    doneBytes = serializers.IntegerField(source="done_bytes")
+    report = UploadReportSerializer()
+    error = serializers.CharField(allow_null=True)
+    createdAt = serializers.DateTimeField(source="created_at")
+
+    def to_representation(self, instance: Upload) -> dict[str, Any]:
+        total_bytes = sum(file.size for file in instance.files.all())
+        derived = {"total_bytes": total_bytes, "report": saved_report(instance), "error": instance.error or None}
+        return super().to_representation({**vars(instance), "files": instance.files.all(), **derived})
+
+
+class BrokerUnavailable(APIException):
+    status_code = 503
+    default_detail = "The task broker does not answer, so the upload was not kept. Send it again."
+    wait = 1  # DRF's name for Retry-After
+
+
+class ChunkWriter(FileUploadHandler):
+    """Stores each `file` part as it is parsed, a chunk to a transaction, so that producers can write in between."""
+
+    chunk_size = MEGABYTE
+
+    def __init__(self, upload: Upload) -> None:
+        super().__init__()
+        self._upload = upload
+        self._open_file: UploadFile | None = None
+
+    def new_file(self, field_name: str, file_name: str, *args: Any, **kwargs: Any) -> None:
+        if field_name != "file":
+            raise ParseError(f"Files belong in parts named 'file', not {field_name!r}.")
+        self._open_file = self._upload.files.create(name=file_name, size=0)
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        if self._open_file and raw_data:
+            self._open_file.chunks.create(offset=start, data=raw_data)
+
+    def file_complete(self, file_size: int) -> UploadedFile:
+        assert self._open_file
+        self._open_file.size = file_size
+        self._open_file.save(update_fields=["size"])
+        self._open_file = None
+        return UploadedFile(size=file_size)
+
+    def upload_complete(self) -> None:
+        if self._open_file:
+            raise ParseError(f"The body ends in the middle of {self._open_file.name!r}.")
+
+
+class UploadList(APIView):
+    @extend_schema(
+        operation_id="listUploads",
+        summary="The most recent uploads, newest first",
+        responses=inline_serializer("UploadList", {"uploads": UploadSerializer(many=True)}),
+    )
+    def get(self, request: Request) -> Response:
+        recent = _accepted_uploads().order_by("-created_at")[:RECENT_UPLOADS]
+        return Response({"uploads": UploadSerializer(recent, many=True).data})
+
+    @extend_schema(
+        operation_id="createUpload",
+        summary="Upload files of events, for a worker to import",
+        request=FILES_BODY,
+        responses={202: UploadSerializer},
+    )
+    def post(self, request: Request) -> Response:
+        refuse_foreign_origin(request)
+        upload = Upload.objects.create(sender=f"upload from {request.META.get('REMOTE_ADDR', 'an unknown address')}")
+        try:
+            _store_files(request, upload)
+            _queue(upload)
+        except Exception:
+            with suppress(DatabaseError):  # a worker sweeps up what cannot be deleted now
+                discard(upload.id)
+            raise
+        return Response(UploadSerializer(upload).data, status=202)
+
+
+class UploadDetail(APIView):
+    @extend_schema(operation_id="getUpload", summary="An upload's progress and report", responses=UploadSerializer)
+    def get(self, request: Request, upload_id: uuid.UUID) -> Response:
+        upload = _accepted_uploads().filter(id=upload_id).first()
+        if upload is None:
+            raise NotFound(f"There is no upload {upload_id}.")
+        return Response(UploadSerializer(upload).data)
+
+
+def _accepted_uploads() -> QuerySet[Upload]:
+    return Upload.objects.exclude(state=Upload.State.RECEIVING).prefetch_related("files")
+
+
+def _store_files(request: Request, upload: Upload) -> None:
+    try:
+        _, files = MultiPartParser(request.META, request.stream, [ChunkWriter(upload)]).parse()
+    except (MultiPartParserError, SuspiciousOperation) as error:
+        raise ParseError(f"Cannot read the body as multipart/form-data: {error}") from None
+    if not files:
+        raise ParseError("Send one or more files as multipart/form-data parts named 'file'.")
+
+
+def _queue(upload: Upload) -> None:
+    upload.state = Upload.State.QUEUED
+    upload.save(update_fields=["state"])
+    try:
+        tasks.import_upload.delay(str(upload.id))
+    except (KombuError, OSError) as error:
+        raise BrokerUnavailable from error

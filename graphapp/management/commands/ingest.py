@@ -1,0 +1,45 @@
+import argparse
+import sys
+from typing import Any
+
+from django.core.management import CommandError
+
+from graphapp.ingest.importer import import_records
+from graphapp.ingest.report import Report
+from graphapp.management import inputs
+from graphapp.management.remote import Sender, SendingFailed
+from graphapp.management.store import StoreCommand, prepare_store
+from graphapp.management.terminal import print_report, printable
+from lineage_viewer.cli import COMMANDS
+
+
+class Command(StoreCommand):
+    help = f"{COMMANDS['ingest']}. Exits with 1 if any record was rejected; the others are still stored."
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder, or - for standard input")
+        parser.add_argument("--url", help="send to this server instead of writing to the local store")
+
+    def handle(self, *args: Any, files: list[str], url: str | None, **options: Any) -> None:
+        report = self._import(files) if url is None else self._send(files, url)
+        print_report(self, report)
+        if report.rejected:
+            sys.exit(1)
+
+    def _import(self, files: list[str]) -> Report:
+        prepare_store()
+        with inputs.reading(files) as items:
+            return import_records(items, sender=inputs.SENDER)
+
+    def _send(self, files: list[str], url: str) -> Report:
+        report = Report()
+        try:
+            # print() rather than self.stderr, so that the line goes above the progress bar.
+            sender = Sender(url, report, on_retry=lambda notice: print(printable(notice), file=sys.stderr))
+            with inputs.reading(files) as items:
+                sender.send(items)
+        except SendingFailed as error:
+            if report != Report():
+                print_report(self, report)
+            raise CommandError(printable(str(error))) from None
+        return report

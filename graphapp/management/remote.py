@@ -1,0 +1,156 @@
+"""Sends records to another server's batch route, for `ingest --url`."""
+
+import gzip
+import time
+import urllib.request
+from collections.abc import Callable, Iterable, Iterator
+from http.client import HTTPException, HTTPResponse
+from urllib.parse import quote, urlsplit
+
+import msgspec
+
+from graphapp.events.limits import MEGABYTE
+from graphapp.events.records import Item, Record, Skipped, Unreadable
+from graphapp.ingest.report import Problem, Report
+
+BATCH_ROUTE = "/api/v1/lineage/batch"
+BATCH_RECORDS = 500
+BATCH_BYTES = 4 * MEGABYTE
+RETRY_SECONDS = (0.5, 1, 2, 4, 8, 15)
+RETRIED_STATUSES = (429, 502, 503, 504)
+TIMEOUT_SECONDS = 120
+
+
+class SendingFailed(Exception):
+    """The server cannot be reached, or refuses the request as a whole."""
+
+
+class _Remark(msgspec.Struct):
+    index: int
+    reason: str
+    field: str = ""
+
+
+class _Summary(msgspec.Struct):
+    new: int
+    duplicate: int
+
+
+class _BatchReply(msgspec.Struct):
+    summary: _Summary
+    failed_events: list[_Remark] = []
+    warnings: list[_Remark] = []
+
+
+def batch_url(server_url: str) -> str:
+    """Accept a server's address, or the address of either ingest route on it."""
+    try:
+        parts = urlsplit(server_url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username
+    except ValueError:
+        valid = False
+    if not valid:
+        raise SendingFailed("--url must look like http://localhost:8000, with no user name or password.")
+    prefix = parts.path.rstrip("/").removesuffix("/batch").removesuffix("/lineage").removesuffix("/api/v1")
+    return f"{parts.scheme}://{parts.netloc}{quote(prefix, safe='/%')}{BATCH_ROUTE}"
+
+
+class Sender:
+    """Fills `report` as a local import would."""
+
+    def __init__(self, server_url: str, report: Report, on_retry: Callable[[str], None]) -> None:
+        self._url = batch_url(server_url)
+        self._report = report
+        self._on_retry = on_retry
+        # No redirect or error handler: a followed redirect would turn the POST into a GET and lose the events.
+        self._opener = urllib.request.OpenerDirector()
+        for handler in (urllib.request.ProxyHandler(), urllib.request.HTTPHandler(), urllib.request.HTTPSHandler()):
+            self._opener.add_handler(handler)
+
+    def send(self, items: Iterable[Item]) -> None:
+        for batch in _batches(items):
+            refused = self._send_records([item for item in batch if isinstance(item, Record)])
+            for item in batch:  # in the order of the input
+                if isinstance(item, Skipped):
+                    self._report.skipped += item.count
+                elif isinstance(item, Unreadable):
+                    self._report.reject(Problem(item.file, item.place, "", item.reason))
+                elif problem := refused.get(id(item)):
+                    self._report.reject(problem)
+
+    def _send_records(self, records: list[Record]) -> dict[int, Problem]:
+        """Return why the server refused each record that it refused, by the record's identity."""
+        if not records:
+            return {}
+        response, body = self._post(b"[" + b",\n".join(record.data for record in records) + b"]")
+        if response.status == 413 and len(records) > 1:  # the server's or a proxy's limit is lower than ours
+            middle = len(records) // 2
+            return self._send_records(records[:middle]) | self._send_records(records[middle:])
+        if response.status == 413:
+            return {id(records[0]): Problem(records[0].file, records[0].place, "", _describe(response, body))}
+        reply = self._parse(response, body, len(records))
+        self._report.new += reply.summary.new
+        self._report.duplicate += reply.summary.duplicate
+
+        def locate(remark: _Remark) -> Problem:
+            return Problem(records[remark.index].file, records[remark.index].place, remark.field, remark.reason)
+
+        for warning in reply.warnings:
+            self._report.warn(locate(warning))
+        return {id(records[failure.index]): locate(failure) for failure in reply.failed_events}
+
+    def _parse(self, response: HTTPResponse, body: bytes, sent: int) -> _BatchReply:
+        if location := response.headers.get("Location"):
+            raise SendingFailed(
+                f"{self._url} redirects to {location}. Nothing was sent there; give it as --url if it is right."
+            )
+        if response.status != 200:
+            raise SendingFailed(f"{self._url}: {_describe(response, body)}")
+        try:
+            reply = msgspec.json.decode(body, type=_BatchReply)
+            if all(0 <= remark.index < sent for remark in reply.failed_events + reply.warnings):
+                return reply
+        except msgspec.DecodeError:
+            pass
+        raise SendingFailed(f"{self._url} did not answer as Lineage Viewer does, so what it stored is unknown.")
+
+    def _post(self, events: bytes) -> tuple[HTTPResponse, bytes]:
+        """Trying again is safe, because the server stores an event once."""
+        headers = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
+        request = urllib.request.Request(self._url, gzip.compress(events, compresslevel=1), headers)
+        delays = iter(RETRY_SECONDS)
+        while True:
+            try:
+                with self._opener.open(request, timeout=TIMEOUT_SECONDS) as response:
+                    body = response.read()
+                if response.status not in RETRIED_STATUSES:
+                    return response, body
+                trouble, asked = _describe(response, body), response.headers.get("Retry-After", "")
+            except (OSError, HTTPException) as error:
+                trouble, asked = str(getattr(error, "reason", error)), ""
+            delay = next(delays, None)
+            if delay is None:
+                raise SendingFailed(f"Gave up on {self._url}: {trouble}")
+            delay = max(delay, min(int(asked), TIMEOUT_SECONDS) if asked.isdecimal() else 0)
+            self._on_retry(f"{self._url}: {trouble}; trying again in {delay:g} s")
+            time.sleep(delay)
+
+
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += len(item.data) if isinstance(item, Record) else 0
+        if len(batch) == BATCH_RECORDS or size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _describe(response: HTTPResponse, body: bytes) -> str:
+    try:
+        error = msgspec.json.decode(body, type=dict)
+    except msgspec.DecodeError:
+        error = {}
+    return f"the server answered {response.status}: {error.get('message') or error.get('errors') or response.reason}"

@@ -1,0 +1,40 @@
+"""Progress bars and reports. Text from events reaches the terminal only through `printable`."""
+
+from django.core.management import BaseCommand
+from rich.console import Console
+from rich.progress import BarColumn, Progress, ProgressColumn, TextColumn, TimeRemainingColumn
+
+from graphapp.ingest.report import Problem, Report
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which could move the cursor or forge a line."""
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def progress_bar(amount: ProgressColumn) -> Progress:
+    """A bar on standard error that shows only on a terminal, and goes when it is done."""
+    console = Console(stderr=True)
+    columns = (TextColumn("{task.description}"), BarColumn(), amount, TimeRemainingColumn())
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+
+
+def print_report(command: BaseCommand, report: Report) -> None:
+    """Problems go to standard error, and the summary to standard output."""
+    _print_problems(command, "warning", report.warnings, report.warned)
+    _print_problems(command, "rejected", report.rejections, report.rejected)
+    summary = (
+        f"{report.new:,} new, {report.duplicate:,} duplicate, {report.rejected:,} rejected, {report.skipped:,} skipped"
+    )
+    if report.warned:
+        summary += f", {report.warned:,} warning{'s' if report.warned > 1 else ''}"
+    command.stdout.write(summary)
+    command.stdout.flush()
+
+
+def _print_problems(command: BaseCommand, kind: str, listed: list[Problem], count: int) -> None:
+    style = command.style.WARNING if kind == "warning" else command.style.ERROR
+    for problem in listed:
+        command.stderr.write(f"{kind}: {printable(str(problem))}", style)
+    if count > len(listed):
+        command.stderr.write(f"{kind}: and {count - len(listed):,} more", style)
