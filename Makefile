@@ -26,7 +26,7 @@ lint-python: $(VENV)/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports --config .ci/importlinter.ini
+	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
 
 lint-js: $(NODE_MODULES)/.package-lock.json

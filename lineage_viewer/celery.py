@@ -29,7 +29,7 @@ if settings.LINEAGE_BROKER_URL:
 else:
     _queue = settings.DATA_DIR / "queue"
     app.conf.update(
-        broker_url="filesystem://",
+        broker_url="filesystem://localhost",  # kombu warns when there is no host
         broker_transport="lineage_viewer.file_broker:Transport",
         broker_transport_options={
             "data_folder_in": str(_queue),

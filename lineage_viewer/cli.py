@@ -4,6 +4,8 @@ import argparse
 import os
 import sys
 
+from lineage_viewer import __version__
+
 COMMANDS = {
     "serve": "Serve the viewer and the API, after importing any files given",
     "demo": "Serve a generated month of lineage, in a store of its own",
@@ -25,16 +27,12 @@ def main() -> None:
         description="A time machine for data lineage.",
         epilog="Run `lineage-viewer COMMAND --help` for a command's options.",
     )
-    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
-    if parser.parse_args().version:
-        from importlib.metadata import version
-
-        print("lineage-viewer", version("lineage-viewer"))
-    else:
-        parser.print_help()
+    parser.parse_args()
+    parser.print_help()
 
 
 def manage(argv: list[str]) -> None:

@@ -30,7 +30,10 @@ def _use_postgres(config):
     from lineage_viewer import environment
     from tests.support.postgres import Postgres
 
-    postgres = Postgres()
+    try:
+        postgres = Postgres()
+    except (pytest.skip.Exception, pytest.fail.Exception) as missing:
+        raise pytest.UsageError(f"--postgres needs PostgreSQL: {missing}") from None
     config.add_cleanup(postgres.close)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LINEAGE_DATABASE_URL", postgres.create_database())

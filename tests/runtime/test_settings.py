@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
 
 from lineage_viewer import environment
 from tests.support.server import MANAGE, ROOT, run_cli
@@ -15,6 +16,14 @@ def test_the_docs_list_exactly_the_variables_that_are_read():
     documented = set(re.findall(r"^\| `(LINEAGE_[A-Z_]+)` \|", (ROOT / "docs/settings.md").read_text(), re.MULTILINE))
     assert "LINEAGE_DATA_DIR" in read
     assert read == documented
+
+
+@pytest.mark.django_db
+def test_the_tests_run_on_the_database_asked_for(pytestconfig):
+    on_postgres = pytestconfig.getoption("--postgres")
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW synchronous_commit" if on_postgres else "PRAGMA journal_mode")
+        assert cursor.fetchone() == ("on" if on_postgres else "wal",)
 
 
 def test_racing_starts_agree_on_one_private_key(tmp_path):
