@@ -1,0 +1,58 @@
+"""Times the layout, and the whole picture, on graphs of several shapes: `python benchmarks/layout.py`."""
+
+import random
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from graphapp.drawing.formats import FORMATS, Look
+from graphapp.lineage.graph import LineageGraph
+from graphapp.pictures.arrangement import arrange
+from graphapp.pictures.compose import compose
+from graphapp.pictures.contents import Contents, Topology
+from graphapp.pictures.options import Options
+from tests.pictures.shapes import SHAPES, warehouse
+
+REPEATS = 3
+
+
+def best_seconds(work: Callable[[], object]) -> float:
+    """CPU time, which other work on the machine disturbs least."""
+    times = []
+    for _ in range(REPEATS):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def reply(graph: LineageGraph, union: Topology, options: Options, cached: bool) -> str:
+    if not cached:
+        arrange.cache_clear()
+    return FORMATS["json"].write(compose(graph, union, options), Look())
+
+
+def report(name: str, graph: LineageGraph, options: Options) -> None:
+    union = Contents(graph).topology()
+    cold, warm = (best_seconds(partial(reply, graph, union, options, cached)) for cached in (False, True))
+    size = len(reply(graph, union, options, cached=True)) / 1000
+    nodes, edges = len(graph.digraph), graph.digraph.number_of_edges()
+    print(f"| {name} | {nodes:,} | {edges:,} | {cold * 1000:,.0f} ms | {warm * 1000:,.1f} ms | {size:,.0f} kB |")
+
+
+def main() -> None:
+    print("| Graph | Nodes | Edges | Layout not cached | Cached | JSON |\n|---|---|---|---|---|---|")
+    report("warehouse", warehouse(100, random.Random(1)), Options())
+    for size in (500, 5000):
+        for name, shape in SHAPES.items():
+            report(name, shape(size, random.Random(1)), Options())
+        report("warehouse by schema", warehouse(size, random.Random(1)), Options(grouping="schema"))
+        report("warehouse without runs", warehouse(size, random.Random(1)), Options(hide_runs=True))
+
+
+if __name__ == "__main__":
+    main()

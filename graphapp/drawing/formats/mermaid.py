@@ -1,0 +1,34 @@
+"""A Mermaid flowchart."""
+
+import re
+
+from graphapp.drawing.picture import Picture
+from graphapp.drawing.text import printable
+from graphapp.drawing.words import card_lines, is_broken_line, summary
+
+_BRACKETS = {"dataset": ("[", "]"), "job": ("([", "])"), "group": ("[[", "]]")}
+# Labels may hold HTML, Markdown, formulas, icons and directives, so all other punctuation goes as an entity code.
+_SPECIAL = re.compile(r"[^\w ,./@+·…=-]|(?<![^\W_])_|_(?![^\W_])|^[+-]|(?<=\d)\.(?= )|(?<=www)\.|(?<=\S)@")
+
+
+def to_mermaid(picture: Picture) -> str:
+    lines = ["flowchart LR", f"  %% {summary(picture)}"]
+    members: dict[str | None, list[str]] = {}
+    for index, card in enumerate(picture.cards):
+        opening, closing = _BRACKETS[card.kind]
+        label = "<br>".join(map(_escaped, card_lines(card)))
+        members.setdefault(card.group, []).append(f'n{index}{opening}"{label}"{closing}')
+    lines += [f"  {node}" for node in members.get(None, [])]
+    for number, frame in enumerate(picture.frames):
+        lines.append(f'  subgraph g{number}["{_escaped(frame.title)}"]')
+        lines += [*(f"    {node}" for node in members[frame.id]), "  end"]
+    # Mermaid has no rows to attach to, so edges between the same two cards are one.
+    lines += dict.fromkeys(
+        f"  n{edge.origin} {'-.->' if is_broken_line(edge) else '-->'} n{edge.destination}" for edge in picture.edges
+    )
+    lines += [f"  style n{index} stroke-width:3px" for index, card in enumerate(picture.cards) if card.focus]
+    return "\n".join(lines) + "\n"
+
+
+def _escaped(text: str) -> str:
+    return _SPECIAL.sub(lambda found: f"#{ord(found[0])};", printable(text))

@@ -1,0 +1,121 @@
+"""A standalone SVG that looks like the viewer's canvas."""
+
+from collections.abc import Iterator
+from datetime import UTC, tzinfo
+from html import escape
+from typing import NamedTuple
+
+from graphapp.drawing.formats.svg_style import style_sheet
+from graphapp.drawing.geometry import FRAME_PADDING, MARGIN, PADDING, PILL_TEXT_X, TEXT_SIZE
+from graphapp.drawing.picture import Card, Picture, Row
+from graphapp.drawing.text import printable, text_width
+from graphapp.drawing.words import clock_text, full_name, joined, summary
+
+_FOOTER_HEIGHT = 24
+_SIGNS = {
+    "COMPLETED": "M-3.5 0L-1 2.8L3.5-2.8",
+    "FAILED": "M-2.8-2.8L2.8 2.8M2.8-2.8L-2.8 2.8",
+    "ABORTED": "M-3.5 0H3.5",
+    "RUNNING": "M-1.8-3L3 0L-1.8 3Z",
+}
+_NO_SIGN = "M0 0h.1"
+_LEGEND = {
+    "uncertain": "dashed: the input changed while the run was reading it",
+    "indirect": "dotted: through hidden cards",
+    "earlier": "dash and dot: from an earlier run",
+}
+
+
+class Look(NamedTuple):
+    theme: str = "light"
+    zone: tzinfo = UTC
+
+
+def to_svg(picture: Picture, look: Look) -> str:
+    marks = {mark for edge in picture.edges for mark in edge.marks}
+    legend = [meaning for mark, meaning in _LEGEND.items() if mark in marks]
+    footer = joined(summary(picture), f"times in {look.zone}", *legend)
+    width = max(picture.width, int(text_width(footer, TEXT_SIZE)) + 2 * MARGIN)
+    height = picture.height + _FOOTER_HEIGHT
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">',
+        f"<title>Lineage of {_escaped(picture.focus)}</title>",
+        f"<style>{style_sheet(look.theme)}</style>",
+        '<marker id="arrow" markerUnits="userSpaceOnUse" markerWidth="8" markerHeight="8" refX="7.5" refY="4"'
+        ' orient="auto"><path class="arrow" d="M0 0L8 4L0 8Z"/></marker>',
+        _rect("canvas", 0, 0, width, height, 0),
+    ]
+    for frame in picture.frames:
+        parts.append(_rect("frame", frame.x, frame.y, frame.width, frame.height, 12))
+        parts.append(_text("title small", frame.x + FRAME_PADDING, frame.y + 19, frame.title))
+    parts += [f'<path class="{" ".join(("edge", *edge.marks))}" d="{edge.path}"/>' for edge in picture.edges]
+    parts += ["".join(_card(card, look.zone)) for card in picture.cards]
+    return "\n".join([*parts, _text("", MARGIN, height - 16, footer), "</svg>\n"])
+
+
+def _card(card: Card, zone: tzinfo) -> Iterator[str]:
+    # Tabs and line breaks can be written as references, which keeps the id exact.
+    node = "".join(f"&#{ord(part)};" if part in "\t\n\r" else _escaped(part) for part in card.id)
+    yield f'<g data-node="{node}" transform="translate({card.x} {card.y})"><title>{_escaped(full_name(card))}</title>'
+    faint = "ghost" in card.marks or "placeholder" in card.marks
+    classes = "card" + " ghost" * faint + " focus" * card.focus
+    if card.kind == "group":
+        yield _rect("card", 4, -4, card.width - 8, card.height, 8)
+    if card.shape == "pill":
+        row = card.rows[0]
+        yield _rect(classes, 0, 0, card.width, card.height, card.height // 2)
+        yield _state(row.state, 19, row.y, 1)
+        yield _text("title small", PILL_TEXT_X, 17, card.title)
+        yield _text("", PILL_TEXT_X, 31, joined(card.subtitle, clock_text(row.time, zone, with_day=False), row.note))
+    else:
+        yield _rect(classes, 0, 0, card.width, card.height, 8)
+        yield _text("title", PADDING, 19, card.title)
+        yield _text("", PADDING, 34, card.subtitle)
+        for row in card.rows:
+            yield from _row(card, row, zone)
+    if card.beyond_upstream:
+        yield _chip(card.beyond_upstream, -4, -1)
+    if card.beyond_downstream:
+        yield _chip(card.beyond_downstream, card.width + 4, 1)
+    yield "</g>"
+
+
+def _row(card: Card, row: Row, zone: tzinfo) -> Iterator[str]:
+    baseline, right, time = row.y + 4, card.width - PADDING, clock_text(row.time, zone)
+    if row.id in (None, card.id) and not row.state:
+        yield _text("", PADDING, baseline, row.label)
+        return
+    yield _rect("band focus" if row.focus and len(card.rows) > 1 else "band", 6, row.y - 9, card.width - 12, 18, 4)
+    if row.state:
+        yield _state(row.state, 18, row.y, 0.75) + _text("", 30, baseline, time)
+        yield _text("end", right, baseline, row.note)
+    else:
+        yield _text("version dropped" if "dropped" in row.marks else "version", PADDING, baseline, row.label)
+        yield _text("end", right, baseline, time or row.note)
+
+
+def _state(state: str | None, x: int, y: int, scale: float) -> str:
+    return (
+        f'<g transform="translate({x} {y}) scale({scale})"><circle class="state {state or ""}" r="8"/>'
+        f'<path class="sign" d="{_SIGNS.get(state or "", _NO_SIGN)}"/></g>'
+    )
+
+
+def _chip(count: int, near: int, side: int) -> str:
+    label = f"+{count}" if count < 10_000 else f"+{count // 1000}k"
+    width = 2 * round(text_width(label, TEXT_SIZE) / 2) + 12
+    middle = near + side * width // 2
+    return _rect("card", middle - width // 2, 1, width, 18, 9) + _text("middle", middle, 14, label)
+
+
+def _rect(classes: str, x: int, y: int, width: int, height: int, radius: int) -> str:
+    return f'<rect class="{classes}" x="{x}" y="{y}" width="{width}" height="{height}" rx="{radius}"/>'
+
+
+def _text(classes: str, x: int, y: int, text: str) -> str:
+    attribute = f' class="{classes}"' if classes else ""
+    return f'<text{attribute} x="{x}" y="{y}">{_escaped(text)}</text>' if text else ""
+
+
+def _escaped(text: str) -> str:
+    return escape(printable(text))

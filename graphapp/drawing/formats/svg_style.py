@@ -1,0 +1,51 @@
+"""The colours and style sheet of exported SVG."""
+
+from string import Template
+
+_PALETTE = {  # light, dark
+    "canvas": ("#f7f8fb", "#11151c"),
+    "card": ("#ffffff", "#1c222d"),
+    "border": ("#c5ccd9", "#3c4657"),
+    "band": ("#eff3fb", "#263042"),
+    "frame": ("#eceff6", "#171c26"),
+    "ink": ("#1a2130", "#e7ebf3"),
+    "muted": ("#566176", "#a0abbf"),
+    "edge": ("#8792a6", "#707d94"),
+    "accent": ("#2458d3", "#82abff"),
+    "good": ("#17804a", "#4cc488"),
+    "bad": ("#c62f35", "#ff8085"),
+    "warning": ("#a86400", "#e6ac4e"),
+}
+THEMES = ("light", "dark")
+
+_SHEET = Template("""
+text{font:11px Arial,"Liberation Sans",Helvetica,sans-serif;fill:$muted;white-space:pre}
+.canvas{fill:$canvas}
+.frame{fill:$frame;stroke:$border}
+.card{fill:$card;stroke:$border}
+.ghost{fill:$canvas;stroke-dasharray:4 3}
+.focus{stroke:$accent;stroke-width:2.5}
+.band{fill:$band}
+.title{font-weight:bold;font-size:13px;fill:$ink}
+.small{font-size:12px}
+.version{font-family:"Liberation Mono",Menlo,Consolas,monospace;fill:$accent}
+.dropped{text-decoration:line-through}
+.end{text-anchor:end}
+.middle{text-anchor:middle}
+.edge{fill:none;stroke:$edge;stroke-width:1.4;marker-end:url(#arrow)}
+.arrow{fill:$edge}
+.earlier{stroke-dasharray:9 3 2 3;opacity:.7}
+.indirect{stroke-dasharray:1 4;stroke-linecap:round;stroke-width:1.8}
+.uncertain{stroke-dasharray:5 4}
+.unwritten{stroke:$bad;stroke-dasharray:2 4}
+.state{fill:$edge}
+.COMPLETED{fill:$good}
+.FAILED{fill:$bad}
+.ABORTED{fill:$warning}
+.RUNNING{fill:$accent}
+.sign{fill:none;stroke:$card;stroke-width:1.6;stroke-linecap:round;stroke-linejoin:round}
+""")
+
+
+def style_sheet(theme: str) -> str:
+    return _SHEET.substitute({name: colours[THEMES.index(theme)] for name, colours in _PALETTE.items()})

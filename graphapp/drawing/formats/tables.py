@@ -1,0 +1,89 @@
+"""The formats for other programs to read, GraphML and CSV. Each row of a card is a node in them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import networkx as nx
+
+from graphapp.drawing.picture import Card, Link, Picture, Row
+from graphapp.drawing.words import summary
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_END_COLUMNS = ("id", "kind", "namespace", "name", "label", "time", "state", "beyond_upstream", "beyond_downstream")
+_EDGE_COLUMNS = ("provenance", "confidence", "reason", "run_count", "marks")
+
+
+def to_graphml(picture: Picture) -> str:
+    graph: nx.DiGraph[str] = nx.DiGraph(
+        **_xml_values({"focus": picture.focus, "truncated": picture.truncated, "summary": summary(picture)})
+    )
+    # Nodes are numbered, as a name may hold characters that XML has no way to write.
+    for index, number, card, row in _rows(picture):
+        place = {"x": card.x, "y": card.y + row.y, "title": card.title, "group": card.group, "row_count": row.row_count}
+        facts = _node_facts(card, row)
+        graph.add_node(f"n{index}r{number}", **_xml_values({"node_id": facts.pop("id"), **facts, **place}))
+    for index, edge in enumerate(picture.edges):
+        ends = f"n{edge.origin}r{edge.origin_row}", f"n{edge.destination}r{edge.destination_row}"
+        graph.add_edge(*ends, id=f"e{index}", **_xml_values(_edge_facts(edge)))
+    output = io.BytesIO()
+    nx.write_graphml_xml(graph, output, named_key_ids=False)
+    return output.getvalue().decode()
+
+
+def to_csv(picture: Picture) -> str:
+    """A line for each edge, and one with no destination for each node that has no edge."""
+    nodes = {
+        (index, number): [_cell(_node_facts(card, row)[column]) for column in _END_COLUMNS]
+        for index, number, card, row in _rows(picture)
+    }
+    lone = dict(nodes)
+    truncated = str(picture.truncated).lower()
+    output = io.StringIO()
+    writer = csv.writer(output)
+    ends = [f"{end}_{column}" for end in ("origin", "destination") for column in _END_COLUMNS]
+    writer.writerow([*ends, *_EDGE_COLUMNS, "truncated"])
+    for edge in picture.edges:
+        origin, destination = (edge.origin, edge.origin_row), (edge.destination, edge.destination_row)
+        writer.writerow([*nodes[origin], *nodes[destination], *_edge_facts(edge).values(), truncated])
+        lone.pop(origin, None)
+        lone.pop(destination, None)
+    blanks = [None] * (len(_END_COLUMNS) + len(_EDGE_COLUMNS))
+    writer.writerows([*cells, *blanks, truncated] for cells in lone.values())
+    return output.getvalue()
+
+
+def _rows(picture: Picture) -> Iterator[tuple[int, int, Card, Row]]:
+    for index, card in enumerate(picture.cards):
+        for number, row in enumerate(card.rows):
+            yield index, number, card, row
+
+
+def _node_facts(card: Card, row: Row) -> dict[str, Any]:
+    identity = (row.id or card.id, card.kind, card.namespace, card.name, row.label.removeprefix("@") or None)
+    facts = (*identity, row.time, row.state, card.beyond_upstream, card.beyond_downstream)
+    return dict(zip(_END_COLUMNS, facts, strict=True))
+
+
+def _edge_facts(edge: Link) -> dict[str, Any]:
+    confidence = None if edge.confidence is None else float(edge.confidence)
+    facts = (edge.provenance, confidence, edge.reason, edge.run_count, " ".join(edge.marks) or None)
+    return dict(zip(_EDGE_COLUMNS, facts, strict=True))
+
+
+def _xml_values(facts: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _NOT_IN_XML.sub("\ufffd", value) if isinstance(value, str) else value
+        for name, value in facts.items()
+        if value is not None
+    }
+
+
+def _cell(value: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    if not isinstance(value, str):
+        return value
+    return ("'" if _FORMULA.match(value) else "") + value.replace("\x00", "\ufffd")

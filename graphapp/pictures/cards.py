@@ -1,0 +1,146 @@
+"""One stop's cards, at the places that an arrangement gives them."""
+
+from collections import Counter
+from functools import cached_property
+
+import networkx as nx
+
+from graphapp.drawing import geometry
+from graphapp.drawing.picture import Card, Row
+from graphapp.drawing.text import clip, plural, printable, text_width
+from graphapp.drawing.words import joined, rows_text
+from graphapp.pictures.arrangement import Arrangement
+from graphapp.pictures.contents import Contents, End, Entry, Subject
+from graphapp.pictures.labels import system_of
+from graphapp.pictures.rows import choose_entries, make_row
+
+USUAL_MAX_ROWS = 8
+ALL_ROWS = 200
+
+
+class CardMaker:
+    def __init__(self, contents: Contents, arrangement: Arrangement, all_rows: frozenset[str]) -> None:
+        self.contents = contents
+        self.arrangement = arrangement
+        self.all_rows = all_rows
+
+    def cards(self) -> list[Card]:
+        cards = []
+        folded: dict[str, list[Subject]] = {}
+        for subject in self.contents.subjects.values():
+            if group_id := self.arrangement.folded_into.get(subject.id):
+                folded.setdefault(group_id, []).append(subject)
+            elif subject.id not in self.arrangement.hidden:
+                cards.append(self._subject_card(subject))
+        cards += [self._group_card(group_id, members) for group_id, members in folded.items()]
+        return sorted(cards, key=lambda card: (card.x, card.y))
+
+    @cached_property
+    def _distances(self) -> dict[End, int]:
+        focus, graph = self.contents.focus, nx.Graph(list(self.contents.edges))
+        return dict(nx.single_source_shortest_path_length(graph, focus)) if focus in graph else {}
+
+    def _distance(self, end: End) -> int:
+        return 0 if end == self.contents.focus else self._distances.get(end, len(self.contents.edges) + 1)
+
+    def _blank_card(self, card_id: str, namespace: str, name: str, members: list[Subject]) -> Card:
+        place = self.arrangement.layout.boxes[self.arrangement.box_of[card_id]]
+        beyond = [self.contents.beyond[member.id] for member in members if member.id in self.contents.beyond]
+        return Card(
+            id=card_id,
+            kind="group",
+            shape="box",
+            x=place.x,
+            y=place.y,
+            width=place.width,
+            height=geometry.box_height(1),
+            namespace=namespace,
+            name=name,
+            title=self.arrangement.headings[card_id].title,
+            subtitle="",
+            rows=[],
+            beyond_upstream=sum(upstream for upstream, _ in beyond),
+            beyond_downstream=sum(downstream for _, downstream in beyond),
+        )
+
+    def _group_card(self, group_id: str, members: list[Subject]) -> Card:
+        group = self.arrangement.groups[group_id]
+        card = self._blank_card(group_id, group.namespace, group.name, members)
+        kinds = Counter(member.kind for member in members)
+        label = joined(*(plural(count, kind) for kind, count in sorted(kinds.items())))
+        card.rows = [Row(id=group_id, y=geometry.FIRST_ROW_Y, time=None, label=label)]
+        failed = sum(
+            any(entry.state == "FAILED" for entry in self.contents.entries[member.id].values()) for member in members
+        )
+        _set_subtitle(card, self.arrangement.headings[group_id].place, f"{failed:,} failed" if failed else "")
+        return card
+
+    def _subject_card(self, subject: Subject) -> Card:
+        card = self._blank_card(subject.id, subject.namespace, subject.name, [subject])
+        card.kind, card.group = subject.kind, self.arrangement.frame_of(subject.id) or None
+        card.focus = self.contents.focus is not None and self.contents.focus.card == subject.id
+        shown = self._add_rows(card)
+        place = self.arrangement.headings[subject.id].place
+        if subject.kind == "dataset":
+            _describe_dataset(card, shown, place)
+        else:
+            _describe_job(card, shown, place)
+        return card
+
+    def _add_rows(self, card: Card) -> list[Entry]:
+        entries = list(self.contents.entries[card.id].values())
+        total = len(entries) + self.contents.unlisted.get(card.id, 0)
+        if total > 1:
+            room = self.arrangement.layout.boxes[self.arrangement.box_of[card.id]].height
+            lines = min(geometry.rows_within(room), ALL_ROWS + 1 if card.id in self.all_rows else USUAL_MAX_ROWS)
+            count = lines if len(entries) == total <= lines else lines - 1
+            entries = choose_entries(entries, count, lambda entry: self._distance(End(card.id, entry.id)))
+        for number, entry in enumerate(entries):
+            row = make_row(entry, _row_y(number), card.width, card.kind == "job", self.contents.view)
+            row.focus = card.focus and (card.id, entry.id) == self.contents.focus
+            card.rows.append(row)
+        if more := total - len(entries):
+            card.rows.append(Row(id=None, y=_row_y(len(entries)), time=None, label=f"{more:,} more", more=more))
+        card.height = geometry.box_height(len(card.rows))
+        return entries
+
+
+def _row_y(number: int) -> int:
+    return geometry.FIRST_ROW_Y + number * geometry.ROW_HEIGHT
+
+
+def _describe_dataset(card: Card, shown: list[Entry], place: str) -> None:
+    card.system = system_of(card.namespace)
+    versions = [entry.version for entry in shown if entry.version]
+    if not versions:
+        card.marks = ("ghost",)
+        _set_subtitle(card, place, "")
+        return
+    focused = [entry.version for entry, row in zip(shown, card.rows, strict=False) if row.focus and entry.version]
+    version = (focused or versions)[-1]
+    facts = (("dropped", version.dropped), ("view", version.is_view), ("stream", version.is_stream))
+    card.marks = tuple(mark for mark, holds in facts if holds)
+    size = "" if version.row_count is None else rows_text(version.row_count)
+    _set_subtitle(card, place, card.marks[0] if card.marks else size)
+
+
+def _describe_job(card: Card, shown: list[Entry], place: str) -> None:
+    run = shown[-1].run
+    integration = run.details.get("integration") if run else None
+    card.system = printable(integration.lower()) if isinstance(integration, str) else ""
+    if run:
+        card.marks = ("placeholder",) * run.placeholder + ("stream",) * run.streaming
+    system = place or card.system or printable(card.namespace)
+    if len(card.rows) > 1:
+        _set_subtitle(card, system, plural(sum(row.more or 1 for row in card.rows), "run"))
+        return
+    row = card.rows[0]
+    card.shape, card.height, row.y = "pill", geometry.PILL_HEIGHT, geometry.PILL_HEIGHT // 2
+    taken = text_width(joined(" ", row.time and "00:00", row.note), geometry.TEXT_SIZE)
+    room = card.width - geometry.PILL_TEXT_X - geometry.PILL_PADDING // 2 - taken
+    card.subtitle = clip(system, int(room), geometry.TEXT_SIZE)
+
+
+def _set_subtitle(card: Card, place: str, ending: str) -> None:
+    room = card.width - 2 * geometry.PADDING - text_width(ending and f" · {ending}", geometry.TEXT_SIZE)
+    card.subtitle = joined(clip(place, int(room), geometry.TEXT_SIZE), ending)

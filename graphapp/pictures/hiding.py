@@ -1,0 +1,58 @@
+"""Which cards the options hide, and the paths that lead through them."""
+
+import fnmatch
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Literal, TypeVar
+
+from graphapp.pictures.contents import Topology
+from graphapp.pictures.options import Options
+
+Cause = Literal["namespace", "jobs", "pattern"]
+Vertex = TypeVar("Vertex", bound=Hashable)
+
+
+def hidden_cards(topology: Topology, options: Options) -> dict[str, Cause]:
+    patterns = [re.compile(fnmatch.translate(pattern), re.IGNORECASE) for pattern in options.hide]
+    hidden: dict[str, Cause] = {}
+    for subject in topology.subjects:
+        if subject.id == topology.focus:
+            continue
+        if options.hide_runs and subject.kind == "job":
+            hidden[subject.id] = "jobs"
+        elif options.namespaces and subject.namespace not in options.namespaces:
+            hidden[subject.id] = "namespace"
+        elif patterns and subject.kind == "dataset":
+            name = subject.name
+            forms = {name, name.rstrip("/").rpartition("/")[2], name.rpartition(".")[2]}
+            if any(pattern.match(form) for pattern in patterns for form in forms):
+                hidden[subject.id] = "pattern"
+    return hidden
+
+
+def bridged(
+    edges: Iterable[tuple[Vertex, Vertex]], is_hidden: Callable[[Vertex], bool]
+) -> Iterator[tuple[Vertex, Vertex, Vertex, Vertex]]:
+    """Each path between two shown vertices with only hidden ones inside: its first, second, last but one and last."""
+    onwards: dict[Vertex, list[Vertex]] = {}
+    entrances: dict[Vertex, list[Vertex]] = {}
+    for origin, destination in edges:
+        if is_hidden(origin):
+            onwards.setdefault(origin, []).append(destination)
+        elif is_hidden(destination):
+            entrances.setdefault(destination, []).append(origin)
+        else:
+            yield origin, destination, origin, destination
+
+    for entrance, origins in entrances.items():
+        inside, seen = [entrance], {entrance}
+        for vertex in inside:
+            for following in onwards.get(vertex, ()):
+                if following in seen:
+                    continue
+                seen.add(following)
+                if is_hidden(following):
+                    inside.append(following)
+                else:
+                    for origin in origins:
+                        yield origin, entrance, vertex, following

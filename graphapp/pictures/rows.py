@@ -1,0 +1,85 @@
+"""The rows of a card: which to show when there are too many, and what each says."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from graphapp.drawing import geometry
+from graphapp.drawing.picture import Row
+from graphapp.drawing.text import ELLIPSIS, plural, printable, text_width
+from graphapp.drawing.words import duration_text
+from graphapp.lineage.facts import RunFact, VersionFact
+from graphapp.lineage.graph import View
+from graphapp.pictures.contents import Entry
+
+_EPOCH = datetime(1970, 1, 1)
+_TIME_WIDTH = 74  # "28 May 02:04" and a gap
+SHORT_ID = 8
+
+
+def choose_entries(entries: list[Entry], count: int, distance: Callable[[Entry], int]) -> list[Entry]:
+    """The `count` entries nearest the focus, oldest first. The newer wins a tie."""
+    ordered = sorted(entries, key=_age)
+    if len(ordered) <= count:
+        return ordered
+    nearest = sorted(range(len(ordered)), key=lambda index: (distance(ordered[index]), -index))
+    return [ordered[index] for index in sorted(nearest[:count])]
+
+
+def _age(entry: Entry) -> tuple[bool, bool, int, bytes, str]:
+    if entry.version:
+        return (False, entry.version.time is not None, entry.version.time or 0, entry.version.tiebreak, entry.id)
+    return (entry.run is None, True, entry.run.start if entry.run else 0, b"", entry.id)
+
+
+def make_row(entry: Entry, y: int, card_width: int, is_job: bool, view: View) -> Row:
+    row = Row(id=entry.id, y=y, time=None, state=entry.state, run_count=entry.run_count)
+    if entry.version:
+        _describe_version(row, entry.version, card_width)
+    elif entry.run:
+        _describe_run(row, entry.run)
+    elif entry.unwritten:
+        row.label, row.marks = "no version written", ("unwritten",)
+    elif is_job:
+        row.note, row.marks = "no run yet", ("absent",)
+    else:
+        row.label, row.marks = "no version yet", ("absent",)
+    if view == "range" and entry.run_count is not None:
+        row.time, row.note = None, plural(entry.run_count, "run")
+    return row
+
+
+def _describe_version(row: Row, version: VersionFact, card_width: int) -> None:
+    characters = int((card_width - 2 * geometry.PADDING - _TIME_WIDTH) / geometry.MONOSPACE_ADVANCE) - 1
+    row.label = "@" + (_fit_label(printable(version.label), characters) if version.label else version.uuid[:SHORT_ID])
+    row.time, row.row_count = iso_time(version.time), version.row_count
+    if version.time is None:
+        row.note, row.marks = "initial", ("initial",)
+    elif row.time is None:
+        row.note = "undated"
+    if version.dropped:
+        row.marks = ("dropped",)
+
+
+def _fit_label(label: str, characters: int) -> str:
+    """Keeps both ends, and more of the last, where counters and timestamps differ."""
+    if not label.isascii():
+        widest = max(text_width(character, geometry.TEXT_SIZE) for character in set(label))
+        characters = max(3, int(characters * geometry.MONOSPACE_ADVANCE / max(widest, geometry.MONOSPACE_ADVANCE)))
+    head = characters // 3
+    return label if len(label) <= characters else label[:head] + ELLIPSIS + label[head + 1 - characters :]
+
+
+def _describe_run(row: Row, run: RunFact) -> None:
+    row.time = iso_time(run.start)
+    if run.start and run.end is not None and row.state != "RUNNING":
+        row.duration = (run.end - run.start) / 1e6
+    if run.placeholder:
+        row.note = "not reported"
+    elif row.state != "COMPLETED":
+        row.note = "streaming" if run.streaming and row.state == "RUNNING" else (row.state or "").lower()
+    elif row.duration:
+        row.note = duration_text(row.duration)
+
+
+def iso_time(microseconds: int | None) -> str | None:
+    return f"{(_EPOCH + timedelta(microseconds=microseconds)).isoformat()}Z" if microseconds else None

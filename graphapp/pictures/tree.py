@@ -1,0 +1,121 @@
+"""A lineage graph as an indented tree, for a terminal."""
+
+from collections.abc import Iterator
+
+from graphapp.drawing.text import plural, printable
+from graphapp.drawing.words import UNCERTAIN_REASONS, duration_text, joined, rows_text
+from graphapp.lineage.facts import RunFact
+from graphapp.lineage.graph import DatasetNode, Edge, JobNode, LineageGraph, Node, RunNode, Side
+from graphapp.pictures.rows import SHORT_ID, iso_time
+
+_MAX_INDENT = 40  # levels; a deeper branch goes on as a tree of its own
+
+
+def tree_lines(graph: LineageGraph, sides: tuple[Side, ...]) -> Iterator[str]:
+    if graph.focus_id not in graph.digraph:
+        yield f"{printable(graph.focus_id)} has no lineage at that time."
+        return
+    yield _describe(graph.node(graph.focus_id))
+    reached = {graph.focus_id}
+    for side in sides:
+        yield from ("", side.capitalize())
+        yield from list(_branches(graph, side, reached)) or ["└─ nothing"]
+    if others := [node for node in graph.nodes() if node.id not in reached]:
+        yield from ("", "Also read or written by these runs")
+        for node in others:
+            neighbours = [*graph.digraph.predecessors(node.id), *graph.digraph.successors(node.id)]
+            yield f"   {_describe(node)}" + (f"  ({_name(graph.node(min(neighbours)))})" if neighbours else "")
+    if graph.truncated:
+        yield from ("", f"Truncated at {plural(len(graph.digraph), 'node')}. Raise --max-nodes to see the rest.")
+
+
+def _branches(graph: LineageGraph, side: Side, reached: set[str]) -> Iterator[str]:
+    """Each node is spelled out once. Where it comes up again, by a second path or a cycle, the line says so."""
+    seen = {graph.focus_id}
+    roots = [graph.focus_id]
+    for root in roots:
+        if root != graph.focus_id:
+            yield from ("", f"{_name(graph.node(root))}, continued")
+        stack = _twigs(graph, root, side, "")
+        while stack:
+            indent, is_last, text, node_id = stack.pop()
+            line = f"{indent}{'└─' if is_last else '├─'} {text}"
+            if node_id in seen:
+                yield f"{line}  (see above)"
+            elif node_id is None:
+                yield line
+            else:
+                seen.add(node_id)
+                twigs = _twigs(graph, node_id, side, indent + ("   " if is_last else "│  "))
+                if twigs and len(indent) >= 3 * _MAX_INDENT:
+                    roots.append(node_id)
+                    yield f"{line}  (continued below)"
+                else:
+                    stack += twigs
+                    yield line
+    reached |= seen
+
+
+def _twigs(graph: LineageGraph, node_id: str, side: Side, indent: str) -> list[tuple[str, bool, str, str | None]]:
+    """The lines right under a node, last first."""
+    node = graph.node(node_id)
+    links = graph.digraph.pred[node_id] if side == "upstream" else graph.digraph.succ[node_id]
+    twigs: list[tuple[str, str | None]] = [
+        (_describe(graph.node(other)) + _remark(link["edge"]), other) for other, link in links.items()
+    ]
+    twigs.sort()
+    if side == "downstream" and isinstance(node, RunNode):
+        twigs += [(f"{printable(dataset.name)}  no version written", None) for dataset in node.unwritten]
+    if beyond := node.beyond_upstream if side == "upstream" else node.beyond_downstream:
+        twigs.append((f"… {beyond:,} more, not shown", None))
+    return [(indent, number == 0, text, other) for number, (text, other) in enumerate(reversed(twigs))]
+
+
+def _remark(edge: Edge) -> str:
+    if edge.reason in UNCERTAIN_REASONS:
+        return f"  [uncertain: {UNCERTAIN_REASONS[edge.reason]}]"
+    return "  [from an earlier run]" if edge.earlier_run else ""
+
+
+def _name(node: Node) -> str:
+    if isinstance(node, RunNode):
+        return printable(f"run of {', '.join(run.job.name for run in node.runs)}")
+    if isinstance(node, JobNode):
+        return printable(f"job {node.job.name}")
+    version = node.version
+    return printable(node.dataset.name + (f" @{version.label or version.uuid[:SHORT_ID]}" if version else ""))
+
+
+def _describe(node: Node) -> str:
+    if isinstance(node, DatasetNode):
+        details = joined(_version_text(node), node.dataset.namespace)
+    elif isinstance(node, RunNode):
+        details = joined(*(_run_text(run, run.state) for run in node.runs), node.id)
+    else:
+        details = joined(
+            None if node.run_count is None else plural(node.run_count, "run"),
+            _run_text(node.last_run, node.state or node.last_run.state) if node.last_run else None,
+            node.job.namespace,
+        )
+    return f"{_name(node)}  {printable(details)}"
+
+
+def _version_text(node: DatasetNode) -> str:
+    version = node.version
+    if version is None:
+        return "no version"
+    return joined(
+        "initial version" if version.time is None else _time_text(version.time),
+        "dropped" if version.dropped else None,
+        None if version.row_count is None else rows_text(version.row_count),
+    )
+
+
+def _run_text(run: RunFact, state: str) -> str:
+    took = run.end - run.start if run.start and run.end and state != "RUNNING" else 0
+    return joined(state.lower(), _time_text(run.start), duration_text(took / 1e6) if took else None)
+
+
+def _time_text(microseconds: int) -> str:
+    time = iso_time(microseconds)
+    return f"{time[:10]} {time[11:19]} UTC" if time else "undated"
