@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
 from typing import NamedTuple
 
 from graphapp.drawing.text import ELLIPSIS, clip_around, printable
@@ -59,7 +58,7 @@ def clip_apart(titles: dict[str, str], width: float, size: float) -> dict[str, s
     clipped = {name: clip_around(title, (), width, size, True) for name, title in titles.items()}
     for _ in range(_MAX_CUTS):
         for rivals in _clashes(clipped):
-            difference = len(commonprefix([titles[name] for name in rivals]))
+            difference = _shared_length([titles[name] for name in rivals])
             for name in rivals:
                 anchors[name].append(difference)
                 clipped[name] = clip_around(titles[name], anchors[name], width, size, True)
@@ -73,9 +72,14 @@ def _clashes(titles: dict[str, str]) -> list[list[str]]:
     return [names for names in holders.values() if len(names) > 1]
 
 
+def _shared_length(sequences: Sequence[Sequence[str]]) -> int:
+    differences = (index for index, items in enumerate(zip(*sequences, strict=False)) if len(set(items)) > 1)
+    return next(differences, min(map(len, sequences)))
+
+
 def _qualified(rivals: list[Name]) -> list[str]:
     """Puts before the shared core the fewest parts of the paths that make the names differ."""
-    shared = len(commonprefix([rival.path[::-1] for rival in rivals]))
+    shared = _shared_length([rival.path[::-1] for rival in rivals])
     paths = [rival.path[: len(rival.path) - shared] for rival in rivals]
     distinct = len(set(map(tuple, paths)))
     kept = 1

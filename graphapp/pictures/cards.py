@@ -37,8 +37,9 @@ class CardMaker:
 
     @cached_property
     def _distances(self) -> dict[End, int]:
-        focus, graph = self.contents.focus, nx.Graph(list(self.contents.edges))
-        return dict(nx.single_source_shortest_path_length(graph, focus)) if focus in graph else {}
+        focus = self.contents.focus
+        graph: nx.Graph[End] = nx.Graph(list(self.contents.edges))
+        return dict(nx.single_source_shortest_path_length(graph, focus)) if focus and focus in graph else {}
 
     def _distance(self, end: End) -> int:
         return 0 if end == self.contents.focus else self._distances.get(end, len(self.contents.edges) + 1)

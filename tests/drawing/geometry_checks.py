@@ -1,7 +1,7 @@
 """Checks of a drawing that follow its real paths."""
 
 import re
-from itertools import combinations
+from itertools import combinations, pairwise
 
 SAMPLES = 16
 
@@ -23,7 +23,7 @@ def points_along(path):
 
 def _bezier(controls, t):
     while len(controls) > 1:
-        controls = [(x + (u - x) * t, y + (v - y) * t) for (x, y), (u, v) in zip(controls, controls[1:], strict=False)]
+        controls = [(x + (u - x) * t, y + (v - y) * t) for (x, y), (u, v) in pairwise(controls)]
     return controls[0]
 
 

@@ -8,7 +8,7 @@ from graphapp.drawing.words import card_lines, is_broken_line, summary
 
 _BRACKETS = {"dataset": ("[", "]"), "job": ("([", "])"), "group": ("[[", "]]")}
 # Labels may hold HTML, Markdown, formulas, icons and directives, so all other punctuation goes as an entity code.
-_SPECIAL = re.compile(r"[^\w ,./@+·…=-]|(?<![^\W_])_|_(?![^\W_])|^[+-]|(?<=\d)\.(?= )|(?<=www)\.|(?<=\S)@")
+_SPECIAL = re.compile(r"[^\w ,./:@+·…=-]|:(?!\d)|(?<![^\W_])_|_(?![^\W_])|^[+-]|(?<=\d)\.(?= )|(?<=www)\.|(?<=\S)@")
 
 
 def to_mermaid(picture: Picture) -> str:
