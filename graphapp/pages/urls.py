@@ -1,3 +1,7 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-urlpatterns: list[URLPattern] = []
+from graphapp.pages.viewer import viewer
+
+urlpatterns: list[URLPattern] = [
+    path("graph", viewer),
+]

@@ -1,0 +1,149 @@
+/** A drawing of cards and edges that pans and zooms. It knows their boxes, and nothing of what they mean. */
+
+import { element } from "../shared/dom.js";
+import { centre, contains, grow, HEADING_OF_KEY, nearestToward } from "./geometry.js";
+import { attachGestures, pointIn, ZOOM_STEP } from "./gestures.js";
+import { Minimap } from "./minimap.js";
+import { Sheet } from "./sheet.js";
+import { Viewport } from "./viewport.js";
+
+/** @typedef {import("./layer.js").Item} Item */
+/** @typedef {import("./sheet.js").Scene} Scene */
+/** @typedef {import("./geometry.js").Point} Point */
+
+/** Below this scale a card's small print cannot be read. */
+const READABLE_SCALE = 0.62;
+const OPENING_SCALE = 0.85;
+/** How near a pointer must come to a card that is too small to hit. */
+const REACH_PIXELS = 3;
+
+export class Canvas {
+  viewport = new Viewport(() => this.#follow());
+  #sheet = new Sheet(this.viewport);
+  #minimap = new Minimap(this.viewport);
+  /** @type {Map<string, Item>} */
+  #cards = new Map();
+  /** @type {Map<string, Item>} */
+  #frames = new Map();
+  /** The card that the arrow keys move from. @type {string | undefined} */
+  cursor;
+
+  /** @param {HTMLElement} surface the focusable element to fill @param {HTMLElement} corner where the zoom buttons and the minimap go */
+  constructor(surface, corner) {
+    this.surface = surface;
+    surface.append(this.#sheet.element);
+    corner.append(this.#minimap.element, this.#zoomButtons());
+    surface.addEventListener("keydown", (event) => this.#moveCursor(event));
+    attachGestures(surface, this.viewport);
+    const measure = () => {
+      if (surface.clientWidth) this.viewport.resize(surface.clientWidth, surface.clientHeight);
+    };
+    new ResizeObserver(measure).observe(surface);
+    measure();
+  }
+
+  /**
+   * Replace the scene. Pan and zoom stay as they are, unless `place` moves them.
+   * @param {Scene} scene @param {() => void} [place] runs once the new cards are known, and before they are drawn
+   */
+  show(scene, place) {
+    this.#cards = new Map(scene.cards.map((card) => [card.key, card]));
+    this.#frames = new Map(scene.frames.map((frame) => [frame.key, frame]));
+    this.viewport.extent = scene.extent;
+    place?.();
+    this.#sheet.draw(scene);
+    this.#minimap.draw(scene.cards);
+    this.#minimap.follow();
+    this.setCursor(this.cursor);
+  }
+
+  /** Fit the whole drawing if it can be read so, else start from one card. @param {string | undefined} key */
+  open(key) {
+    const card = this.#cards.get(key ?? "") ?? this.#cards.values().next().value;
+    if (!card || this.viewport.fitScale >= READABLE_SCALE) this.viewport.fit();
+    else this.viewport.frame(centre(card.box), OPENING_SCALE);
+  }
+
+  /** Where the corner of a card or frame is on screen. @param {string} key @returns {Point | undefined} */
+  positionOf(key) {
+    const item = this.#cards.get(key) ?? this.#frames.get(key);
+    return item && this.viewport.toScreen(item.box);
+  }
+
+  /** Pan so that a card or frame is at that position. False if there is no such thing. @param {string} key @param {Point} position */
+  hold(key, position) {
+    const item = this.#cards.get(key) ?? this.#frames.get(key);
+    if (item) this.viewport.pin(item.box, position);
+    return Boolean(item);
+  }
+
+  /** Centre on a card, close enough to read it. @param {string} key */
+  goTo(key) {
+    const card = this.#cards.get(key);
+    if (!card) return;
+    const { scale } = this.viewport;
+    this.viewport.centreOn(centre(card.box), scale < READABLE_SCALE ? OPENING_SCALE : scale);
+    this.#sheet.draw();
+    this.setCursor(key);
+  }
+
+  /** The key of the card under a pointer, also where cards are merged into blocks. @param {MouseEvent} event */
+  cardAt(event) {
+    const hit = event.target instanceof Element ? event.target.closest(".cards > g") : null;
+    if (hit) return hit.getAttribute("data-key") ?? undefined;
+    const point = this.viewport.toDrawing(pointIn(this.surface, event));
+    const reach = REACH_PIXELS / this.viewport.scale;
+    for (const { key, box } of this.#cards.values()) {
+      if (contains(grow(box, reach), { ...point, width: 0, height: 0 })) return key;
+    }
+    return undefined;
+  }
+
+  /** Give a class to exactly the cards and edges with these keys. @param {string} className @param {Iterable<string>} keys */
+  mark(className, keys) {
+    this.#sheet.mark(className, new Set(keys));
+  }
+
+  /** @param {string | undefined} key */
+  setCursor(key) {
+    this.cursor = key !== undefined && this.#cards.has(key) ? key : undefined;
+    this.mark("cursor", this.cursor ? [this.cursor] : []);
+    const card = this.#sheet.cardElement(this.cursor ?? "");
+    if (card) this.surface.setAttribute("aria-activedescendant", card.id);
+    else this.surface.removeAttribute("aria-activedescendant");
+  }
+
+  /** Arrows go from card to card, and with Shift are left to pan. @param {KeyboardEvent} event */
+  #moveCursor(event) {
+    const heading = HEADING_OF_KEY[event.key];
+    const from = this.#cards.get(this.cursor ?? "");
+    if (!heading || !from || event.shiftKey || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    const next = nearestToward(from.box, heading, this.#cards.values()) ?? from;
+    this.viewport.bringIntoSight(next.box);
+    this.#sheet.draw();
+    this.setCursor(next.key);
+    this.surface.dispatchEvent(new Event("cursormove"));
+  }
+
+  #follow() {
+    this.#sheet.follow();
+    this.#minimap.follow();
+  }
+
+  #zoomButtons() {
+    /** @type {(text: string, label: string, key: string, action: () => void) => HTMLElement} */
+    const button = (text, label, key, action) => {
+      const control = element("button", { type: "button", "aria-label": label, title: `${label} (${key})` }, text);
+      control.addEventListener("click", action);
+      return control;
+    };
+    return element(
+      "div",
+      { class: "segmented", role: "group", "aria-label": "Zoom" },
+      button("−", "Zoom out", "-", () => this.viewport.zoomBy(1 / ZOOM_STEP)),
+      button("+", "Zoom in", "+", () => this.viewport.zoomBy(ZOOM_STEP)),
+      button("Fit", "Fit to the window", "0", () => this.viewport.fit()),
+    );
+  }
+}

@@ -1,0 +1,54 @@
+/** A group of SVG elements kept in step with a list of items, touching only those that changed. */
+
+import { svgElement } from "../shared/dom.js";
+
+/**
+ * @typedef {object} Item
+ * @property {string} key the same from one scene to the next
+ * @property {import("./geometry.js").Box} box
+ * @property {string} look changes whenever `paint` would draw something else
+ * @property {(element: SVGElement, detailed: boolean) => void} paint fills the item's element, which may be a used one
+ * @property {string} [tone] a class for the plain shape that stands for it in the overview and the minimap
+ * @property {string} [path] an edge's path data
+ */
+
+let elementCount = 0;
+
+export class Layer {
+  /** @type {Map<string, {element: SVGElement, look: string, detailed: boolean}>} */
+  #mounted = new Map();
+
+  /** @param {string} className */
+  constructor(className) {
+    this.element = svgElement("g", { class: className });
+  }
+
+  /** @param {Item[]} items @param {boolean} detailed */
+  show(items, detailed) {
+    const stale = this.#mounted;
+    this.#mounted = new Map();
+    for (const item of items) {
+      const old = stale.get(item.key);
+      stale.delete(item.key);
+      const element = old?.element ?? this.#mount(item.key);
+      if (old?.look !== item.look || old.detailed !== detailed) item.paint(element, detailed);
+      this.#mounted.set(item.key, { element, look: item.look, detailed });
+    }
+    for (const { element } of stale.values()) element.remove();
+  }
+
+  /** @param {string} key */
+  elementOf(key) {
+    return this.#mounted.get(key)?.element;
+  }
+
+  /** Give a class to exactly the items with these keys. @param {string} className @param {ReadonlySet<string>} keys */
+  mark(className, keys) {
+    for (const [key, { element }] of this.#mounted) element.classList.toggle(className, keys.has(key));
+  }
+
+  /** @param {string} key */
+  #mount(key) {
+    return this.element.appendChild(svgElement("g", { id: `drawn-${++elementCount}`, "data-key": key }));
+  }
+}

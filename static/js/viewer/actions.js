@@ -1,0 +1,82 @@
+/** What a user can do to a card, from the canvas, the keyboard or the table. */
+
+import { hasMark, mainRow, neighboursOf } from "./picture.js";
+import { expansionOf, folding, including, refocused } from "./state.js";
+
+/** @typedef {import("./picture.js").Card} Card */
+/** @typedef {import("./picture.js").Picture} Picture */
+/** @typedef {import("./picture.js").Side} Side */
+
+export class Actions {
+  /** The card or frame that the last action was on, which must stay where it is on screen. @type {string | undefined} */
+  anchor;
+  #store;
+
+  /** @param {import("./store.js").Store} store */
+  constructor(store) {
+    this.#store = store;
+  }
+
+  /** @param {Card} card @param {string | null} rowId */
+  select(card, rowId = null) {
+    if (card.kind === "group") this.setFolded(card.id, false);
+    else this.#store.update({ select: card.id, row: card.rows.length > 1 ? rowId : null, hidePanel: false });
+  }
+
+  deselect() {
+    this.#store.update({ select: null, row: null });
+  }
+
+  /** @param {Picture} picture @param {Card} card @param {string | null} rowId */
+  refocus(picture, card, rowId = null) {
+    if (card.kind === "group") return;
+    const row = picture.view === "version" ? mainRow(card, rowId) : undefined;
+    const nodeId = row && !hasMark(row, "unwritten") ? row.id : card.id;
+    this.#store.update(refocused(this.#store.state, { nodeId }));
+  }
+
+  /** @param {string} groupId @param {boolean} folded */
+  setFolded(groupId, folded) {
+    this.#around(groupId, folding(this.#store.state, groupId, folded));
+  }
+
+  /** @param {Card} card @param {boolean} wanted */
+  showAllRows(card, wanted) {
+    this.#around(card.id, { allRows: including(this.#store.state.allRows, card.id, wanted) });
+  }
+
+  /** Whether a side already has its few jobs, so that the rest must be picked by name. @param {Picture} picture @param {Card} card @param {Side} side */
+  isFull(picture, card, side) {
+    const { state } = this.#store;
+    if (card.kind !== "dataset") return false;
+    return state[expansionOf(side)].includes(card.id) || neighboursOf(picture)(card, side).length >= state.fanOut;
+  }
+
+  /** @param {Card} card @param {Side} side */
+  expand(card, side) {
+    const name = expansionOf(side);
+    if (!this.#store.state[name].includes(card.id)) this.#around(card.id, { [name]: [...this.#store.state[name], card.id] });
+  }
+
+  /** @param {Picture} picture @param {Card} card @param {Side} side */
+  collapse(picture, card, side) {
+    const { state } = this.#store;
+    const name = expansionOf(side);
+    const drawn = new Set(neighboursOf(picture)(card, side).map((neighbour) => neighbour.id));
+    this.#around(card.id, {
+      [name]: including(state[name], card.id, false),
+      reveal: state.reveal.filter((id) => !drawn.has(id)),
+    });
+  }
+
+  /** @param {Card} card @param {string} jobId @param {boolean} wanted */
+  reveal(card, jobId, wanted) {
+    this.#around(card.id, { reveal: including(this.#store.state.reveal, jobId, wanted) });
+  }
+
+  /** @param {string} key @param {Partial<import("./state.js").State>} change */
+  #around(key, change) {
+    this.anchor = key;
+    this.#store.update(change);
+  }
+}

@@ -1,0 +1,134 @@
+/** Draws one card, by the geometry of docs/graph-format.md. */
+
+import { svgElement } from "../shared/dom.js";
+import { formatTime } from "../shared/time.js";
+import { beyond, hasMark, SIDES } from "./picture.js";
+import { cardTraits, describeCard, number } from "./words.js";
+
+/** @typedef {import("./picture.js").Card} Card */
+/** @typedef {import("./picture.js").Row} Row */
+/** @typedef {import("./picture.js").Side} Side */
+
+/**
+ * What the user has done to a card.
+ * @typedef {{opened: Side[], allRows: boolean, selectedRow: string | null}} Handling
+ */
+
+/** The mean width of a character in small print, and in a bold title for each pixel of its size. */
+const SMALL_CHARACTER = 6;
+const TITLE_CHARACTER = 0.6;
+const MAX_TITLE_SIZE = 26;
+
+/** @param {SVGElement} group @param {Card} card @param {Handling} handling @param {boolean} detailed */
+export function paintCard(group, card, handling, detailed) {
+  const classes = ["card", card.kind, card.shape, cardTone(card), ...(card.marks ?? [])];
+  group.setAttribute("class", classes.join(" "));
+  group.setAttribute("transform", `translate(${card.x} ${card.y})`);
+  group.setAttribute("role", "button");
+  group.setAttribute("aria-label", describeCard(card));
+  group.setAttribute(card.kind === "group" ? "data-group" : "data-node", card.id);
+  const { width, height } = card;
+  const outline = svgElement("rect", { class: "outline", width, height, rx: card.shape === "pill" ? height / 2 : 8 });
+  const stack = card.kind === "group" ? [svgElement("rect", { class: "stack", x: 4, y: 4, width, height, rx: 8 })] : [];
+  const inside = !detailed ? titleAlone(card) : card.shape === "pill" ? pill(card) : box(card, handling);
+  group.replaceChildren(...stack, outline, ...inside, ...(detailed ? handles(card, handling) : []));
+}
+
+/** The one thing to show of a card that is too small for more. @param {Card} card */
+export function cardTone(card) {
+  if (card.focus) return "focus";
+  return card.rows.some((row) => row.state === "FAILED") ? "failed" : card.kind;
+}
+
+/** @param {Card} card */
+function titleAlone(card) {
+  const state = card.rows.findLast((row) => row.state)?.state;
+  const left = state ? 36 : 8;
+  const room = card.width - left - 8;
+  const size = Math.min(MAX_TITLE_SIZE, room / (Math.max(card.title.length, 1) * TITLE_CHARACTER));
+  const place = { x: left + room / 2, y: card.height / 2 + size * 0.35 };
+  const title = svgElement("text", { class: "large-title", ...place, "font-size": size }, card.title);
+  return state ? [stateIcon(state, 20, card.height / 2, 12), title] : [title];
+}
+
+/** @param {Card} card */
+function pill(card) {
+  return card.rows.map((row) => {
+    const line = [card.subtitle, row.time && formatTime(row.time, "clock"), row.note].filter(Boolean).join(" · ");
+    return rowGroup(
+      row,
+      "row",
+      stateIcon(row.state ?? "NEW", 19, 20, 8),
+      text("title", 34, 17, card.title),
+      text("small", 34, 31, line),
+    );
+  });
+}
+
+/** @param {Card} card @param {Handling} handling */
+function box(card, handling) {
+  const rows = card.rows.map((row) => {
+    const time = row.time ? formatTime(row.time, "short") : "";
+    const baseline = row.y + 4;
+    const isVersion = card.kind === "dataset" && row.label?.startsWith("@");
+    const chosen = card.rows.length > 1 && row.id !== null && (row.id === handling.selectedRow || row.focus);
+    const classes = ["row", row.more && "more", chosen && "chosen", ...(row.marks ?? [])];
+    return rowGroup(
+      row,
+      classes.filter(Boolean).join(" "),
+      svgElement("rect", { class: "band", x: 6, y: row.y - 9, width: card.width - 12, height: 18, rx: 4 }),
+      ...(row.state
+        ? [stateIcon(row.state, 18, row.y, 6), text("small", 30, baseline, time)]
+        : [text(isVersion ? "version" : "small label", 12, baseline, row.label ?? "")]),
+      text("small end", card.width - 12, baseline, (row.state ? row.note : time || row.note) ?? ""),
+    );
+  });
+  return [text("title", 12, 19, card.title), text("small", 12, 34, card.subtitle), ...rows];
+}
+
+/** What stands on a card's border: its traits, and the chips that open and close its sides. @param {Card} card @param {Handling} handling */
+function handles(card, handling) {
+  const parts = [];
+  const traits = cardTraits(card).join(" · ");
+  if (traits) parts.push(chip(traits, hasMark(card, "dropped") ? "trait bad" : "trait", card.width - 26, -10, -1, {}));
+  for (const side of SIDES) {
+    const [x, outward] = side === "upstream" ? [0, -1] : [card.width, 1];
+    const count = beyond(card, side);
+    const label = `+${count < 10_000 ? number(count) : `${Math.floor(count / 1000)}k`}`;
+    if (count) parts.push(chip(label, "chip", x + 4 * outward, 1, outward, { "data-expand": side }));
+    if (handling.opened.includes(side)) parts.push(chip("−", "chip", x - 2 * outward, -10, -outward, { "data-collapse": side }));
+  }
+  if (handling.allRows) parts.push(chip("fewer", "chip", card.width / 2 - 21, card.height - 7, 1, { "data-fewer": "" }));
+  return parts;
+}
+
+/**
+ * @param {string} label @param {string} className @param {number} x @param {number} y
+ * @param {number} heading 1 to extend to the right of x, -1 to the left @param {Record<string, string>} data
+ */
+function chip(label, className, x, y, heading, data) {
+  const width = Math.max(18, label.length * SMALL_CHARACTER + 10);
+  const left = heading > 0 ? x : x - width;
+  return svgElement(
+    "g",
+    { class: className, ...data },
+    svgElement("rect", { x: left, y, width, height: 18, rx: 9 }),
+    text("", left + width / 2, y + 13, label),
+  );
+}
+
+/** @param {Row} row @param {string} className @param {...SVGElement} children */
+function rowGroup(row, className, ...children) {
+  return svgElement("g", { class: className, "data-row": row.id, "data-more": Boolean(row.more) }, children);
+}
+
+/** The shapes are symbols in the page, which the legend shares. @param {string} state @param {number} x @param {number} y @param {number} radius */
+function stateIcon(state, x, y, radius) {
+  const place = { x: x - radius, y: y - radius, width: 2 * radius, height: 2 * radius };
+  return svgElement("use", { href: `#state-${state.toLowerCase()}`, ...place });
+}
+
+/** @param {string} className @param {number} x @param {number} y @param {string} content */
+function text(className, x, y, content) {
+  return svgElement("text", { class: className, x, y }, content);
+}

@@ -1,0 +1,140 @@
+/** The /graph page. State flows one way: the address, then the place that it names, then a picture, then the parts. */
+
+import { createPanel } from "../panel/panel.js";
+import { required } from "../shared/dom.js";
+import { onZoneChange } from "../shared/time.js";
+import { createSlider } from "../slider/slider.js";
+import { Actions } from "./actions.js";
+import { connectCards } from "./card-input.js";
+import { panelSubject } from "./details.js";
+import { hideFailure, isPassing, showFailure } from "./failure.js";
+import { Find } from "./find.js";
+import { Loader } from "./loader.js";
+import { Picker } from "./picker.js";
+import { focusCard } from "./picture.js";
+import { Places, switchedTo } from "./place.js";
+import { connectSharing } from "./sharing.js";
+import { Stage } from "./stage.js";
+import { graphQuery, refocused } from "./state.js";
+import { showStatus } from "./status.js";
+import { Store } from "./store.js";
+import { Table } from "./table.js";
+import { Toolbar } from "./toolbar.js";
+
+/** @typedef {import("./state.js").State} State */
+
+const viewer = required("#viewer", HTMLElement);
+const store = new Store(() => void refresh());
+const places = new Places();
+const loader = new Loader();
+const actions = new Actions(store);
+const stage = new Stage();
+const toolbar = new Toolbar(store, actions, switchView);
+const picker = new Picker(stage, actions);
+const table = new Table(actions, showMore);
+const find = new Find(stage, () => stage.shown && table.show(stage.shown, find.matches));
+const panel = createPanel(required("#panel", HTMLElement), { onOpen: openNode });
+const slider = createSlider(required("#slider", HTMLElement), { onMove, onNeighbours, onNewEvents });
+
+/** What the newest state names, once that is known. @type {import("./place.js").Place | undefined} */
+let place;
+/** Counts changes of state, so that work for an old one can tell that it is late. */
+let turn = 0;
+let panelShows = "";
+
+connectCards(stage, actions, showMore);
+connectSharing(stage);
+onZoneChange(() => stage.shown && paint(stage.shown));
+void refresh();
+
+async function refresh() {
+  const mine = ++turn;
+  const { state } = store;
+  const { anchor } = actions;
+  actions.anchor = undefined;
+  toolbar.show(state, state.view);
+  viewer.classList.toggle("without-panel", state.hidePanel);
+  viewer.dataset.state = "loading";
+  const found = await places.resolve(state).catch((error) => void (mine === turn && fail(error)));
+  if (!found || mine !== turn) return;
+
+  place = found;
+  toolbar.show(state, found.view);
+  const { at, from, to } = state;
+  slider.show({ view: found.view, focus: found.focus, nodeId: found.stop, at, from, to, live: found.live });
+  loader.load({
+    query: graphQuery(state, found),
+    onFailure: fail,
+    onPicture(picture) {
+      if (mine === turn) viewer.dataset.state = "ready";
+      paint({ picture, state, place: found }, anchor);
+    },
+  });
+}
+
+/** @param {import("./stage.js").Shown} shown @param {string} [anchor] */
+function paint(shown, anchor) {
+  hideFailure();
+  viewer.classList.remove("empty");
+  viewer.classList.toggle("as-table", shown.state.table);
+  viewer.dataset.focus = shown.picture.focus;
+  document.title = `${focusCard(shown.picture)?.name ?? "Graph"} · Lineage Viewer`;
+  stage.show(shown, anchor);
+  find.refresh();
+  picker.refresh();
+  table.show(shown, find.matches);
+  toolbar.showContents(shown);
+  showStatus(shown, (change) => store.update(change));
+
+  const subject = panelSubject(shown);
+  if (shown.state.hidePanel || JSON.stringify(subject) === panelShows) return;
+  panelShows = JSON.stringify(subject);
+  panel.show(subject);
+}
+
+/** @param {unknown} error */
+function fail(error) {
+  loader.cancel();
+  viewer.dataset.state = "failed";
+  panelShows = "";
+  if (!isPassing(error)) stage.clear();
+  viewer.classList.toggle("empty", !stage.shown);
+  showFailure(error, store.state.nodeId ?? "", () => void refresh());
+}
+
+/** @param {import("./state.js").View} view */
+function switchView(view) {
+  if (!place || view === place.view) return;
+  const mine = turn;
+  switchedTo(store.state, place, view).then((change) => mine === turn && store.update(change), fail);
+}
+
+/** @type {import("./card-input.js").ShowMore} */
+function showMore(card, side) {
+  if (stage.shown && actions.isFull(stage.shown.picture, card, side)) picker.open(card, side);
+  else actions.expand(card, side);
+}
+
+/** @param {string} nodeId */
+function openNode(nodeId) {
+  store.update(refocused(store.state, { nodeId, view: "version", at: null, from: null, to: null }));
+}
+
+/** @param {Partial<State>} move @param {{final: boolean}} how */
+function onMove(move, { final }) {
+  if (place) store.update(places.moved(place, move), { final });
+}
+
+/** @param {Partial<State>[]} moves */
+function onNeighbours(moves) {
+  const here = place;
+  if (!here) return;
+  loader.fetchAhead(moves.map((move) => graphQuery({ ...store.state, ...places.moved(here, move) }, { ...here, nodeId: move.nodeId ?? null })));
+}
+
+function onNewEvents() {
+  loader.forget();
+  places.forgetNewest();
+  panelShows = "";
+  void refresh();
+}

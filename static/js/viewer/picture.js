@@ -1,0 +1,127 @@
+/** The reply of GET /graph, which docs/graph-format.md describes, and small questions about it. */
+
+/** @typedef {import("../canvas/geometry.js").Box} Box */
+/** @typedef {"upstream" | "downstream"} Side */
+
+/**
+ * @typedef {object} Row
+ * @property {string | null} id
+ * @property {number} y
+ * @property {string | null} time
+ * @property {string} [label]
+ * @property {string} [note]
+ * @property {string} [state]
+ * @property {number} [rowCount]
+ * @property {number} [more]
+ * @property {string[]} [marks]
+ * @property {boolean} [focus]
+ */
+
+/**
+ * @typedef {object} CardFields
+ * @property {string} id
+ * @property {"dataset" | "job" | "group"} kind
+ * @property {"box" | "pill"} shape
+ * @property {string} namespace
+ * @property {string} name
+ * @property {string} title
+ * @property {string} subtitle
+ * @property {Row[]} rows
+ * @property {string[]} [marks]
+ * @property {string} [group]
+ * @property {number} [beyondUpstream]
+ * @property {number} [beyondDownstream]
+ * @property {boolean} [focus]
+ * @typedef {CardFields & Box} Card
+ */
+
+/**
+ * @typedef {object} Edge
+ * @property {number} origin
+ * @property {number} destination
+ * @property {number} [originRow]
+ * @property {number} [destinationRow]
+ * @property {string} path
+ * @property {number} [confidence]
+ * @property {string} [reason]
+ * @property {number} [runCount]
+ * @property {string[]} [marks]
+ */
+
+/** @typedef {{id: string, title: string} & Box} Frame */
+/** @typedef {"datasets" | "jobs" | "versions" | "runs" | "beyond" | "hiddenJobs" | "hiddenByNamespace" | "hiddenByPattern" | "folded"} Counted */
+
+/**
+ * @typedef {object} Picture
+ * @property {import("./state.js").View} view
+ * @property {string} focus
+ * @property {string} layoutKey
+ * @property {boolean} stable
+ * @property {number} width
+ * @property {number} height
+ * @property {boolean} truncated
+ * @property {Record<Counted, number>} counts
+ * @property {Card[]} cards
+ * @property {Edge[]} edges
+ * @property {Frame[]} frames
+ * @property {{id: string, name: string, cards: number}[]} groups
+ * @property {{name: string, cards: number}[]} namespaces
+ */
+
+/** @type {readonly Side[]} */
+export const SIDES = ["upstream", "downstream"];
+
+/** @param {{marks?: string[]}} part @param {string} mark */
+export function hasMark(part, mark) {
+  return part.marks?.includes(mark) ?? false;
+}
+
+/** @param {Card} card @param {Side} side */
+export function beyond(card, side) {
+  return (side === "upstream" ? card.beyondUpstream : card.beyondDownstream) ?? 0;
+}
+
+/** @param {Picture} picture @param {string | null | undefined} id */
+export function cardWithId(picture, id) {
+  return picture.cards.find((card) => card.id === id);
+}
+
+/** @param {Picture} picture */
+export function focusCard(picture) {
+  return picture.cards.find((card) => card.focus);
+}
+
+/** The row that a card stands for: the one asked for, else the focus, else its newest. @param {Card} card @param {string | null} [wanted] */
+export function mainRow(card, wanted) {
+  const named = card.rows.filter((row) => row.id !== null);
+  const written = named.filter((row) => !hasMark(row, "unwritten"));
+  return named.find((row) => row.id === wanted) ?? named.find((row) => row.focus) ?? written.at(-1) ?? named.at(-1);
+}
+
+/** For each card, the cards that an edge joins it to on each side. @param {Picture} picture */
+export function neighboursOf(picture) {
+  const found = new Map(picture.cards.map((card) => [card, { upstream: cardSet(), downstream: cardSet() }]));
+  for (const edge of picture.edges) {
+    const [origin, destination] = endsOf(picture, edge);
+    found.get(origin)?.downstream.add(destination);
+    found.get(destination)?.upstream.add(origin);
+  }
+  /** @type {(card: Card, side: Side) => Card[]} */
+  return (card, side) => [...(found.get(card)?.[side] ?? [])];
+}
+
+/** @param {Picture} picture @param {Edge} edge */
+export function endsOf(picture, edge) {
+  return /** @type {[Card, Card]} */ ([picture.cards[edge.origin], picture.cards[edge.destination]]);
+}
+
+/** A key that an edge keeps from one stop of the slider to the next. @param {Picture} picture @param {Edge} edge */
+export function edgeKey(picture, edge) {
+  const [origin, destination] = endsOf(picture, edge);
+  return JSON.stringify([origin.id, edge.originRow ?? 0, destination.id, edge.destinationRow ?? 0]);
+}
+
+/** @returns {Set<Card>} */
+function cardSet() {
+  return new Set();
+}

@@ -1,0 +1,103 @@
+/** A picture as the items that the canvas draws. */
+
+import { enclose, grow } from "../canvas/geometry.js";
+import { svgElement } from "../shared/dom.js";
+import { currentZone } from "../shared/time.js";
+import { cardTone, paintCard } from "./cards.js";
+import { edgeKey, neighboursOf, SIDES } from "./picture.js";
+import { expansionOf } from "./state.js";
+
+/** @typedef {import("../canvas/layer.js").Item} Item */
+/** @typedef {import("./picture.js").Picture} Picture */
+
+const ARROW = { length: 7, halfWidth: 3.5 };
+
+/** @param {Picture} picture @param {import("./state.js").State} state @returns {import("../canvas/sheet.js").Scene} */
+export function sceneOf(picture, state) {
+  const neighbours = state.reveal.length ? neighboursOf(picture) : () => [];
+  const cards = picture.cards.map((card) => {
+    const handling = {
+      opened: SIDES.filter(
+        (side) =>
+          state[expansionOf(side)].includes(card.id) ||
+          (card.kind === "dataset" && isCrowded(neighbours(card, side), state)),
+      ),
+      allRows: state.allRows.includes(card.id),
+      selectedRow: state.select === card.id ? state.row : null,
+    };
+    return /** @satisfies {Item} */ ({
+      key: card.id,
+      box: card,
+      tone: cardTone(card),
+      // Worked out only for the cards that get drawn.
+      get look() {
+        return JSON.stringify([card, handling, currentZone()]);
+      },
+      paint: (group, detailed) => paintCard(group, card, handling, detailed),
+    });
+  });
+  return {
+    extent: { x: 0, y: 0, width: picture.width, height: picture.height },
+    frames: picture.frames.map(frameItem),
+    edges: picture.edges.map((edge) => edgeItem(edgeKey(picture, edge), edge)),
+    cards,
+  };
+}
+
+/** Whether some of a dataset's jobs are drawn only because the user picked them. @param {import("./picture.js").Card[]} jobs @param {import("./state.js").State} state */
+function isCrowded(jobs, state) {
+  return jobs.length > state.fanOut && jobs.some((job) => state.reveal.includes(job.id));
+}
+
+/** @param {string} key @param {import("./picture.js").Edge} edge @returns {Item} */
+function edgeItem(key, edge) {
+  const points = pointsOf(edge.path);
+  const className = ["edge", ...(edge.marks ?? [])].join(" ");
+  return {
+    key,
+    box: grow(enclose(points), ARROW.halfWidth),
+    path: edge.path,
+    look: className + edge.path,
+    paint(group) {
+      const tip = points.at(-1) ?? { x: 0, y: 0 };
+      const before = points.findLast((point) => point.x !== tip.x) ?? tip;
+      const back = before.x > tip.x ? ARROW.length : -ARROW.length;
+      const head = `M${tip.x} ${tip.y}l${back} ${-ARROW.halfWidth}v${2 * ARROW.halfWidth}z`;
+      group.setAttribute("class", className);
+      group.replaceChildren(svgElement("path", { class: "line", d: edge.path }), svgElement("path", { class: "head", d: head }));
+    },
+  };
+}
+
+/** The ends and control points of a path, which lies within their box. @param {string} path */
+function pointsOf(path) {
+  const numbers = path.match(/-?[\d.]+/g) ?? [];
+  const points = [];
+  for (let index = 0; index < numbers.length; index += 2) {
+    points.push({ x: Number(numbers[index]), y: Number(numbers[index + 1]) });
+  }
+  return points;
+}
+
+/** @param {import("./picture.js").Frame} frame @returns {Item} */
+function frameItem(frame) {
+  return {
+    key: frame.id,
+    box: frame,
+    look: JSON.stringify(frame),
+    paint(group) {
+      const { width, height } = frame;
+      group.setAttribute("class", "frame");
+      group.setAttribute("transform", `translate(${frame.x} ${frame.y})`);
+      group.replaceChildren(
+        svgElement("rect", { class: "outline", width, height, rx: 12 }),
+        svgElement(
+          "g",
+          { class: "heading", "data-fold": frame.id },
+          svgElement("rect", { width, height: 28, rx: 12 }),
+          svgElement("text", { x: 14, y: 19 }, frame.title, svgElement("tspan", { dx: 8 }, "▾")),
+        ),
+      );
+    },
+  };
+}

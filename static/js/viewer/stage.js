@@ -1,0 +1,76 @@
+/** Puts pictures on the canvas, and decides where the viewport goes when one replaces another. */
+
+import { Canvas } from "../canvas/canvas.js";
+import { contains } from "../canvas/geometry.js";
+import { required } from "../shared/dom.js";
+import { Paths } from "./paths.js";
+import { cardWithId, focusCard } from "./picture.js";
+import { sceneOf } from "./scene.js";
+
+/**
+ * @typedef {object} Shown
+ * @property {import("./picture.js").Picture} picture
+ * @property {import("./state.js").State} state
+ * @property {import("./place.js").Place} place
+ */
+
+export class Stage {
+  canvas = new Canvas(required("#canvas", HTMLElement), required("#canvas-corner", HTMLElement));
+  /** @type {Shown | undefined} */
+  shown;
+  /** @type {Paths | undefined} */
+  #paths;
+  /** @type {{cardId: string, rowId: string | null} | undefined} */
+  #pointed;
+
+  /** @param {Shown} shown @param {string | undefined} anchor the card or frame to hold still */
+  show(shown, anchor) {
+    const before = this.shown;
+    const { picture, state } = shown;
+    const { canvas } = this;
+    this.shown = shown;
+    if (picture !== before?.picture) this.#paths = undefined;
+    const home = (cardWithId(picture, shown.place.focus) ?? focusCard(picture))?.id;
+    const sawAll = contains(canvas.viewport.visible, canvas.viewport.extent);
+    const held = [anchor, home, state.select].flatMap((key) => {
+      const position = key && canvas.positionOf(key);
+      return key && position ? [{ key, position }] : [];
+    });
+
+    canvas.show(sceneOf(picture, state), () => {
+      if (!before || subjectOf(before) !== subjectOf(shown)) return canvas.open(cardWithId(picture, state.select)?.id ?? home);
+      if (picture.view !== before.picture.view && sawAll) return canvas.open(home);
+      if (picture.layoutKey === before.picture.layoutKey) return;
+      if (!held.some(({ key, position }) => canvas.hold(key, position))) canvas.open(home);
+    });
+    if (!canvas.cursor) canvas.setCursor(cardWithId(picture, state.select)?.id ?? home ?? picture.cards[0]?.id);
+    canvas.mark("selected", state.select ? [state.select] : []);
+    this.#light();
+  }
+
+  clear() {
+    this.shown = undefined;
+    this.canvas.show({ extent: this.canvas.viewport.extent, frames: [], edges: [], cards: [] });
+  }
+
+  /** Light the paths of the card that the user points at, and of the selection when there is none. @param {string} [cardId] @param {string | null} [rowId] */
+  point(cardId, rowId = null) {
+    this.#pointed = cardId ? { cardId, rowId } : undefined;
+    this.#light();
+  }
+
+  #light() {
+    if (!this.shown) return;
+    const { picture, state } = this.shown;
+    const { cardId, rowId } = this.#pointed ?? { cardId: state.select, rowId: state.row };
+    const card = cardWithId(picture, cardId);
+    this.canvas.mark("lit", card ? (this.#paths ??= new Paths(picture)).through(card.id, rowId) : []);
+    this.canvas.surface.classList.toggle("tracing", Boolean(card && !card.focus));
+  }
+}
+
+/** While this stays the same, the user is looking at the same drawing and keeps their place in it. @param {Shown} shown */
+function subjectOf({ state, place }) {
+  const { direction, depth, maxNodes, group, folded, hideRuns, onlyNamespace, hide } = state;
+  return JSON.stringify([place.focus, direction, depth, maxNodes, group, folded, hideRuns, onlyNamespace, hide]);
+}

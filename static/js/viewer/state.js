@@ -1,0 +1,130 @@
+/** All that decides what the viewer shows, to and from the page's query string. */
+
+/** @typedef {"version" | "time" | "range"} View */
+/** @typedef {typeof DEFAULTS} State */
+
+/** @type {(value?: string | null) => string | null} */
+const text = (value = null) => value;
+/** @type {() => string[]} */
+const list = () => [];
+
+/** These go to GET /graph under the same names. */
+const DRAWING_OPTIONS = {
+  namespace: text(),
+  name: text(),
+  direction: "both",
+  depth: 20,
+  maxNodes: 1000,
+  fanOut: 12,
+  group: "none",
+  folded: false,
+  hideRuns: false,
+  onlyNamespace: list(),
+  hide: list(),
+  fold: list(),
+  unfold: list(),
+  expandUpstream: list(),
+  expandDownstream: list(),
+  reveal: list(),
+  allRows: list(),
+};
+
+export const DEFAULTS = {
+  nodeId: text(),
+  view: /** @type {View} */ ("version"),
+  at: text(),
+  from: text(),
+  to: text(),
+  /** The dataset whose slider is shown, while that stands on a run which failed to write it. */
+  timeline: text(),
+  ...DRAWING_OPTIONS,
+  select: text(),
+  row: text(),
+  table: false,
+  hidePanel: false,
+};
+
+/** @param {string} search @returns {State} */
+export function parseState(search) {
+  const query = new URLSearchParams(search);
+  const entries = Object.entries(DEFAULTS).map(([name, fallback]) => {
+    const value = query.get(name);
+    if (!value) return [name, fallback];
+    if (Array.isArray(fallback)) return [name, query.getAll(name).filter(Boolean)];
+    if (typeof fallback === "boolean") return [name, value === "true"];
+    if (typeof fallback === "number") return [name, /^\d{1,9}$/.test(value) ? Number(value) : fallback];
+    return [name, value];
+  });
+  const state = /** @type {State} */ (Object.fromEntries(entries));
+  if (!["version", "time", "range"].includes(query.get("view") ?? "")) state.view = impliedView(state);
+  return state;
+}
+
+/** The query string of a state, without what goes without saying. @param {State} state */
+export function formatState(state) {
+  const query = changedFrom(DEFAULTS, state);
+  if (state.view === "version" && impliedView(state) !== "version") query.set("view", "version");
+  // These are legal in a query, and ids are far easier to read with them.
+  return query.toString().replace(/%(3A|2F|40)/g, decodeURIComponent);
+}
+
+/** The parameters of GET /graph. @param {State} state @param {import("./place.js").Place} place */
+export function graphQuery(state, place) {
+  const query = changedFrom(DRAWING_OPTIONS, state);
+  query.set("fanOut", String(state.fanOut));
+  query.set("nodeId", place.nodeId ?? place.focus);
+  if (place.view === "range") {
+    // The API tells a range by its having an end, so one with neither starts at the epoch.
+    if (state.from || !state.to) query.set("from", state.from ?? "1970-01-01T00:00:00Z");
+    if (state.to) query.set("to", state.to);
+  } else if (state.at) {
+    query.set("at", state.at);
+  }
+  return query;
+}
+
+/** Another node in focus, with the filters kept and what was opened around the old one dropped. @param {State} state @param {Partial<State>} change @returns {State} */
+export function refocused(state, change) {
+  const { view, at, from, to, direction, depth, group, folded, hideRuns, onlyNamespace, hide, table, hidePanel } = state;
+  const kept = { view, at, from, to, direction, depth, group, folded, hideRuns, onlyNamespace, hide, table, hidePanel };
+  return { ...DEFAULTS, ...kept, ...change };
+}
+
+/** @param {string[]} values @param {string} value @param {boolean} wanted */
+export function including(values, value, wanted) {
+  const others = values.filter((other) => other !== value);
+  return wanted ? [...others, value] : others;
+}
+
+/** @param {State} state @param {string} groupId */
+export function isFolded(state, groupId) {
+  return state.folded ? !state.unfold.includes(groupId) : state.fold.includes(groupId);
+}
+
+/** @param {State} state @param {string} groupId @param {boolean} folded @returns {Partial<State>} */
+export function folding(state, groupId, folded) {
+  if (state.folded) return { unfold: including(state.unfold, groupId, !folded) };
+  return { fold: including(state.fold, groupId, folded) };
+}
+
+/** @param {import("./picture.js").Side} side */
+export function expansionOf(side) {
+  return side === "upstream" ? "expandUpstream" : "expandDownstream";
+}
+
+/** @param {State} state @returns {View} */
+function impliedView(state) {
+  if (state.from || state.to) return "range";
+  return state.at ? "time" : "version";
+}
+
+/** @param {Partial<State>} defaults @param {State} state */
+function changedFrom(defaults, state) {
+  const query = new URLSearchParams();
+  for (const [name, fallback] of Object.entries(defaults)) {
+    const value = state[/** @type {keyof State} */ (name)];
+    if (value === fallback || value === null) continue;
+    for (const each of [value].flat()) query.append(name, String(each));
+  }
+  return query;
+}

@@ -1,0 +1,59 @@
+/** The line under the graph: what it holds, what it leaves out, and how to get that back. */
+
+import { element, required } from "../shared/dom.js";
+import { zoneLabel } from "../shared/time.js";
+import { hasMark } from "./picture.js";
+import { counted, number } from "./words.js";
+
+/** @typedef {import("./state.js").State} State */
+
+const LARGEST_GRAPH = 5000;
+
+/** @param {import("./stage.js").Shown} shown @param {(change: Partial<State>) => void} update */
+export function showStatus({ picture, state, place }, update) {
+  const { counts } = picture;
+  /** @type {(text: string, remedy?: string, change?: Partial<State>, className?: string) => HTMLElement} */
+  const part = (text, remedy, change = {}, className) =>
+    element(
+      "span",
+      { class: className },
+      text,
+      remedy ? [" ", element("button", { type: "button", class: "link", onclick: () => update(change) }, remedy)] : [],
+    );
+
+  const parts = [part(summary(picture))];
+  if (picture.truncated && state.maxNodes < LARGEST_GRAPH) {
+    parts.push(part(`Cut short at ${number(state.maxNodes)} nodes.`, `Show up to ${number(LARGEST_GRAPH)}`, { maxNodes: LARGEST_GRAPH }, "cut"));
+  } else if (picture.truncated) {
+    parts.push(part(`Cut short at ${number(state.maxNodes)} nodes: lower the depth, or pick one direction`, "", {}, "cut"));
+  }
+  if (counts.beyond) parts.push(part(`${number(counts.beyond)} more behind the + chips`));
+  if (counts.hiddenJobs) parts.push(part(`${counted(counts.hiddenJobs, "job")} hidden.`, "Show runs", { hideRuns: false }));
+  if (counts.hiddenByNamespace) {
+    parts.push(part(`${number(counts.hiddenByNamespace)} in other namespaces.`, "Show all namespaces", { onlyNamespace: [] }));
+  }
+  if (counts.hiddenByPattern) parts.push(part(`${number(counts.hiddenByPattern)} hidden by pattern.`, "Show them", { hide: [] }));
+  if (counts.folded) parts.push(part(`${number(counts.folded)} folded away.`, "Unfold all", { folded: false, fold: [], unfold: [] }));
+  if (state.view !== place.view) parts.push(part("No version or run is recorded, so this is the view as of a time"));
+  if (!picture.edges.length && !counts.beyond && picture.cards.length === 1) parts.push(lonely(state, part));
+  if (picture.edges.some((edge) => hasMark(edge, "uncertain"))) parts.push(part("Dashed: it is not certain which version was read"));
+  parts.push(part(`Times in ${zoneLabel()}`));
+
+  const line = required("#graph-status", HTMLElement);
+  // An unchanged line is not read out again, and keeps the keyboard's focus.
+  if (line.textContent !== parts.map((each) => each.textContent).join("")) line.replaceChildren(...parts);
+}
+
+/** @param {import("./picture.js").Picture} picture */
+function summary({ view, counts }) {
+  const datasets = counted(counts.datasets, "dataset");
+  if (view !== "version") return `${datasets}, ${counted(counts.jobs, "job")}`;
+  const versions = counts.versions > counts.datasets ? `${counted(counts.versions, "version")} of ` : "";
+  return `${versions}${datasets}, ${counted(counts.runs, "run")}`;
+}
+
+/** @param {State} state @param {(text: string, remedy?: string, change?: Partial<State>) => HTMLElement} part */
+function lonely(state, part) {
+  if (state.direction !== "both") return part(`Nothing lies ${state.direction}.`, "Look both ways", { direction: "both" });
+  return part("Nothing is joined to it at this moment: try the slider, or All in a range");
+}

@@ -1,0 +1,58 @@
+/** The current state, kept in the address bar and the browser's history. */
+
+import { formatState, parseState } from "./state.js";
+
+/** @typedef {import("./state.js").State} State */
+
+/** Safari refuses more than 100 changes of address in 30 seconds. */
+const DRAFT_INTERVAL_MS = 350;
+
+export class Store {
+  state = parseState(location.search);
+  /** The newest history entry belongs to a drag or Play that is still going on. */
+  #drafting = false;
+  #timer = 0;
+  #onChange;
+
+  /** @param {() => void} onChange */
+  constructor(onChange) {
+    this.#onChange = onChange;
+    window.addEventListener("popstate", () => {
+      this.#stopTimer();
+      this.#drafting = false;
+      this.state = parseState(location.search);
+      onChange();
+    });
+  }
+
+  /** A run of changes that are not final, with the final one that ends it, makes one history entry. @param {Partial<State>} change */
+  update(change, { final = true } = {}) {
+    const before = formatState(this.state);
+    this.state = { ...this.state, ...change };
+    const changed = formatState(this.state) !== before;
+    if (!this.#drafting) {
+      if (!changed) return;
+      history.pushState(null, "", this.#address);
+    } else if (final) {
+      this.#rewriteAddress();
+    } else {
+      this.#timer ||= setTimeout(() => this.#rewriteAddress(), DRAFT_INTERVAL_MS);
+    }
+    this.#drafting = !final;
+    if (changed) this.#onChange();
+  }
+
+  get #address() {
+    return `${location.pathname}?${formatState(this.state)}`;
+  }
+
+  #rewriteAddress() {
+    this.#stopTimer();
+    history.replaceState(null, "", this.#address);
+  }
+
+  #stopTimer() {
+    clearTimeout(this.#timer);
+    this.#timer = 0;
+  }
+}
