@@ -64,9 +64,10 @@ class Window:
         """Move past a run of any length, and give the byte after it (none at the end of the input)."""
         while self.fill(LOOKAHEAD):
             found = run.match(self.data, self.position)
-            if not found:
+            if found:
+                self.position = found.end()
+            if not found or self.position + LOOKAHEAD < len(self.data):
                 break
-            self.position = found.end()
         return self.data[self.position : self.position + 1]
 
     def seek(self, pattern: re.Pattern[bytes]) -> re.Match[bytes] | None:
