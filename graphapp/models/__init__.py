@@ -1,0 +1,26 @@
+"""The event log, and the facts folded from it."""
+
+from graphapp.models.history import Access, JobStatement, Observation, Run, Version
+from graphapp.models.log import Block, Event, Store
+from graphapp.models.names import Content, Dataset, Job, JobEdge, Link, Namespace
+from graphapp.models.uploads import Upload, UploadChunk, UploadFile
+
+__all__ = [
+    "Access",
+    "Block",
+    "Content",
+    "Dataset",
+    "Event",
+    "Job",
+    "JobEdge",
+    "JobStatement",
+    "Link",
+    "Namespace",
+    "Observation",
+    "Run",
+    "Store",
+    "Upload",
+    "UploadChunk",
+    "UploadFile",
+    "Version",
+]

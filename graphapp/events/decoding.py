@@ -1,0 +1,90 @@
+"""JSON text to a document, within the limits, and the hash that says when two documents are equal."""
+
+import hashlib
+import json
+import math
+from array import array
+from decimal import Decimal
+from itertools import accumulate
+from typing import Any, NoReturn
+
+import msgspec
+
+from graphapp.events.limits import MEGABYTE, Limits
+from graphapp.events.text import storable_document
+
+
+class InvalidEvent(ValueError):
+    """A record that cannot be accepted as an event."""
+
+    def __init__(self, field: str, reason: str) -> None:
+        super().__init__(f"{field}: {reason}" if field else reason)
+        self.field = field
+        self.reason = reason
+
+
+class MalformedJson(InvalidEvent):
+    pass
+
+
+class EventTooLarge(InvalidEvent):
+    pass
+
+
+def _number(text: str) -> int | float | str:
+    """1.0 and 1 are the same JSON value, and a snapshot id written as 9007199254740993.0 must stay exact."""
+    number = float(text)
+    if not math.isfinite(number):
+        return text
+    if number and number.is_integer() and (exact := Decimal(text)) == exact.to_integral_value():
+        return int(exact)
+    return number or 0
+
+
+def _refuse_constant(word: str) -> NoReturn:
+    raise ValueError(f"{word} is not JSON")
+
+
+_decoder = msgspec.json.Decoder(float_hook=_number)
+encode_canonical = msgspec.json.Encoder(order="sorted").encode
+
+_BRACKET_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+
+
+def check_limits(data: bytes, limits: Limits) -> None:
+    if len(data) > limits.event_bytes:
+        size, limit = len(data) / MEGABYTE, limits.event_bytes / MEGABYTE
+        raise EventTooLarge("", f"the event is {size:.1f} MB, over the limit of {limit:g} MB an event")
+    if data.count(b"{") + data.count(b"[") > limits.nesting and _nests_deeper(data, limits.nesting):
+        raise MalformedJson("", f"the JSON nests deeper than the limit of {limits.nesting} levels")
+
+
+def _nests_deeper(data: bytes, limit: int) -> bool:
+    structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_BRACKET_STEPS, _NOT_STRUCTURE)
+    steps = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
+    return b"\x01" * (limit + 1) in steps or max(accumulate(array("b", steps)), default=0) > limit
+
+
+def decode(data: bytes) -> tuple[Any, bool]:
+    """The document, and whether characters that no database can hold had to be respelled in it."""
+    try:
+        try:
+            document = _decoder.decode(data)
+            if b"\\u0000" not in data:
+                return document, False
+        except msgspec.DecodeError:
+            # msgspec refuses lone surrogates. The standard parser takes them, and says more of a real error.
+            document = json.loads(data.decode(), parse_float=_number, parse_constant=_refuse_constant)
+        respelled = storable_document(document)
+        return respelled, respelled != document
+    except UnicodeDecodeError:
+        raise MalformedJson("", "the text is not valid UTF-8") from None
+    except RecursionError:
+        raise MalformedJson("", "the JSON nests too deeply") from None
+    except ValueError as error:
+        raise MalformedJson("", f"broken JSON: {error}") from None
+
+
+def digest_of(document: Any) -> bytes:
+    return hashlib.sha256(encode_canonical(document)).digest()[:16]

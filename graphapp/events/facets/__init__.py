@@ -1,0 +1,1 @@
+"""The facets that we interpret. Every other facet is kept as sent, and shown."""

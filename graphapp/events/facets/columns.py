@@ -1,0 +1,93 @@
+"""The facets that describe a dataset's columns."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from graphapp.events.content import Content, content_of
+from graphapp.events.facets.reading import reads
+
+
+class _Field(Struct):
+    name: str | int
+    type: str | None = None
+    description: str | None = None
+    fields: "list[_Field] | None" = None
+
+
+class _Schema(Struct):
+    fields: list[_Field] | None = None
+
+
+def _flatten(fields: list[_Field], prefix: str = "") -> Iterator[tuple[str, _Field]]:
+    for field in fields:
+        path = f"{prefix}{field.name}"
+        yield path, field
+        yield from _flatten(field.fields or [], f"{path}.")
+
+
+class Schema(Struct, frozen=True, gc=False):
+    content: Content  # [{name, type, description}], with nested fields as dotted paths
+    shape: int  # the same for schemas that differ only in order or descriptions
+
+
+@reads(_Schema)
+def schema(facet: _Schema, namespace: str) -> Schema | None:
+    columns = dict(_flatten(facet.fields or []))
+    if not columns:
+        return None
+    described = [
+        {"name": path, "type": field.type or None, "description": field.description or None}
+        for path, field in columns.items()
+    ]
+    types = {path: (field.type or "").upper() for path, field in columns.items()}
+    return Schema(content_of(described), content_of(types).key)
+
+
+class _Transformation(Struct):
+    type: str | None = None
+    subtype: str | None = None
+    description: str | None = None
+    masking: bool | None = None
+
+
+class _InputField(Struct):
+    name: str
+    field: str
+    namespace: str | None = None
+    transformations: list[_Transformation] | None = None
+
+    def normal_form(self, default_namespace: str) -> dict[str, Any]:
+        return {
+            "namespace": self.namespace or default_namespace,
+            "name": self.name,
+            "field": self.field,
+            "transformations": self.transformations or [],
+        }
+
+
+class _OutputField(Struct, rename="camel"):
+    input_fields: list[_InputField] | None = None
+    transformation_type: str | None = None
+    transformation_description: str | None = None
+
+
+class _ColumnLineage(Struct):
+    fields: dict[str, _OutputField | None] | None = None
+    dataset: list[_InputField] | None = None
+
+
+@reads(_ColumnLineage)
+def column_lineage(facet: _ColumnLineage, namespace: str) -> Content | None:
+    fields = {
+        name: {
+            "inputFields": [source.normal_form(namespace) for source in field.input_fields or ()],
+            "transformationType": field.transformation_type,
+            "transformationDescription": field.transformation_description,
+        }
+        for name, field in (facet.fields or {}).items()
+        if field is not None
+    }
+    whole = [source.normal_form(namespace) for source in facet.dataset or ()]
+    return content_of({"fields": fields, "dataset": whole}) if fields or whole else None

@@ -1,0 +1,178 @@
+"""Dataset facets. Producers disagree on `facets` and `inputFacets` or `outputFacets`, so both are read alike."""
+
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from graphapp.events.content import Content, content_of
+from graphapp.events.decoding import encode_canonical
+from graphapp.events.facets.columns import column_lineage, schema
+from graphapp.events.facets.reading import INT64, Named, Reader, reads
+from graphapp.events.facets.shared import Endpoint, datasets_among, documentation, ownership
+from graphapp.events.ids import Name
+
+
+class _Version(Struct, rename="camel"):
+    dataset_version: str | int | float | None
+
+
+@reads(_Version, repeats=False)
+def _label(facet: _Version, namespace: str) -> str | None:
+    return None if facet.dataset_version in (None, "") else str(facet.dataset_version)
+
+
+class _Identifier(Named):
+    type: str | None = None
+
+
+class _Symlinks(Struct):
+    identifiers: list[_Identifier] | None = None
+
+
+@reads(_Symlinks)
+def _symlinks(facet: _Symlinks, namespace: str) -> tuple[tuple[Name, str], ...]:
+    return tuple((link.resolve(namespace), (link.type or "").upper()) for link in facet.identifiers or ())
+
+
+class Lifecycle(NamedTuple):
+    change: str
+    renamed_from: Name | None
+
+
+class _Lifecycle(Struct, rename="camel"):
+    lifecycle_state_change: str | None
+    previous_identifier: Named | None = None
+
+
+@reads(_Lifecycle, repeats=False)
+def _lifecycle(facet: _Lifecycle, namespace: str) -> Lifecycle | None:
+    change = (facet.lifecycle_state_change or "").upper()
+    previous = facet.previous_identifier if change == "RENAME" else None
+    return Lifecycle(change, previous.resolve(namespace) if previous else None) if change else None
+
+
+class _DatasetType(Struct, rename="camel"):
+    dataset_type: str | None
+    sub_type: str | None = None
+
+
+@reads(_DatasetType, repeats=False)
+def _is_view(facet: _DatasetType, namespace: str) -> bool:
+    return (facet.dataset_type or "").upper() == "VIEW" and "MATERIALI" not in (facet.sub_type or "").upper()
+
+
+class _DbtConfig(Struct):
+    materialized: str | None = None
+
+
+class _DbtModel(_DbtConfig):
+    config: _DbtConfig | None = None
+
+
+@reads(_DbtModel, repeats=False)
+def _materialization(facet: _DbtModel, namespace: str) -> str | None:
+    return (facet.config.materialized if facet.config else None) or facet.materialized
+
+
+class _Statistics(Struct, rename="camel"):
+    row_count: int | None = None
+
+
+@reads(_Statistics, repeats=False)
+def _row_count(facet: _Statistics, namespace: str) -> int | None:
+    if facet.row_count is not None and facet.row_count not in INT64:
+        raise ValueError("rowCount does not fit 64 bits")
+    # Drivers report -1 when they do not know.
+    return facet.row_count if facet.row_count is not None and facet.row_count >= 0 else None
+
+
+class _Assertion(Struct):
+    success: bool
+    assertion: str | None = None
+    name: str | None = None
+    column: str | None = None
+    severity: str | None = None
+    expected: Any = None
+    actual: Any = None
+
+
+class _Assertions(Struct):
+    assertions: list[_Assertion] | None = None
+
+
+class Tests(NamedTuple):
+    content: Content  # [{success, assertion, name, column, severity, expected, actual}]
+    failed: bool
+
+
+@reads(_Assertions)
+def _tests(facet: _Assertions, namespace: str) -> Tests | None:
+    if not facet.assertions:
+        return None
+    return Tests(content_of(facet.assertions), not all(assertion.success for assertion in facet.assertions))
+
+
+class DataSource(Struct, frozen=True):
+    name: str | None = None
+    uri: str | None = None
+
+
+@reads(DataSource, repeats=False)
+def _data_source(facet: DataSource, namespace: str) -> DataSource:
+    return facet
+
+
+class _Partition(Struct):
+    identifier: str | None = None
+    dimensions: dict[str, Any] | None = None
+
+    def text(self) -> str | None:
+        pairs = sorted((self.dimensions or {}).items())
+        values = ((key, value if isinstance(value, str) else encode_canonical(value).decode()) for key, value in pairs)
+        return "/".join(f"{key}={value}" for key, value in values) or self.identifier
+
+
+class _Condition(Struct):
+    partitions: list[_Partition] | None = None
+
+
+class _Subset(Struct, rename="camel"):
+    input_condition: _Condition | None = None
+    output_condition: _Condition | None = None
+
+
+@reads(_Subset, repeats=False)
+def _partitions(facet: _Subset, namespace: str) -> tuple[str, ...]:
+    condition = facet.output_condition or facet.input_condition or _Condition()
+    return tuple(sorted({text for partition in condition.partitions or () if (text := partition.text())}))
+
+
+@reads(Endpoint)
+def _sources(facet: Endpoint, namespace: str) -> frozenset[Name] | None:
+    declared = facet.sources()
+    if declared is None or any(source.is_job for source in declared):
+        return None
+    return datasets_among(declared, namespace)
+
+
+DATASET_READERS: dict[str, Reader] = {
+    "schema": schema,
+    "columnLineage": column_lineage,
+    "version": _label,
+    "symlinks": _symlinks,
+    "lifecycleStateChange": _lifecycle,
+    "datasetType": _is_view,
+    "dbt_model": _materialization,
+    "outputStatistics": _row_count,
+    "inputStatistics": _row_count,
+    "dataQualityAssertions": _tests,
+    "dataSource": _data_source,
+    "subset": _partitions,
+    "documentation": documentation,
+    "ownership": ownership,
+    "lineage": _sources,
+}
+
+
+def is_view(known: dict[str, Any]) -> bool:
+    return known.get("datasetType") is True or known.get("dbt_model") == "view"

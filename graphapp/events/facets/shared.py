@@ -1,0 +1,56 @@
+"""Facets that jobs and datasets both have."""
+
+from msgspec import Struct
+
+from graphapp.events.facets.reading import reads
+from graphapp.events.ids import Name, name_of
+
+
+class _Documentation(Struct):
+    description: str | None = None
+
+
+@reads(_Documentation, repeats=False)
+def documentation(facet: _Documentation, namespace: str) -> str | None:
+    return facet.description
+
+
+class _Owner(Struct):
+    name: str
+
+
+class _Ownership(Struct):
+    owners: list[_Owner] | None = None
+
+
+@reads(_Ownership, repeats=False)
+def ownership(facet: _Ownership, namespace: str) -> tuple[str, ...]:
+    return tuple(owner.name for owner in facet.owners or ())
+
+
+class Endpoint(Struct):
+    """A dataset or job in the `lineage` facet. A job with no name is the event's own."""
+
+    type: str | None = None
+    namespace: str | None = None
+    name: str | None = None
+    inputs: "list[Endpoint] | None" = None
+    fields: "dict[str, Endpoint] | None" = None
+
+    @property
+    def is_job(self) -> bool:
+        return (self.type or "").upper() == "JOB"
+
+    def dataset(self, default_namespace: str) -> Name | None:
+        return name_of(self.namespace or default_namespace, self.name) if self.name and not self.is_job else None
+
+    def sources(self) -> "list[Endpoint] | None":
+        """What feeds this target, as a whole or through a field. None if it does not say."""
+        if self.inputs is None and not self.fields:
+            return None
+        through_fields = [source for field in (self.fields or {}).values() for source in field.inputs or ()]
+        return [*(self.inputs or ()), *through_fields]
+
+
+def datasets_among(endpoints: list[Endpoint], namespace: str) -> frozenset[Name]:
+    return frozenset(name for endpoint in endpoints if (name := endpoint.dataset(namespace)))

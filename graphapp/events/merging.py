@@ -1,0 +1,96 @@
+"""What several events say together: per facet name, the latest event wins."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from graphapp.events.event import DELETED, Event, Facets, Mention
+from graphapp.events.facets.reading import is_deletion
+from graphapp.events.ids import Name
+
+
+class Merged(Struct, gc=False):
+    """The meanings of the facets that we interpret."""
+
+    run: dict[str, Any]
+    job: dict[str, Any]
+    inputs: dict[Name, dict[str, Any]]
+    outputs: dict[Name, dict[str, Any]]
+
+
+def merge_meanings(ordered: list[Event]) -> Merged:
+    """`ordered` is sorted by Event.precedence."""
+    merged = Merged({}, {}, {}, {})
+    for event in ordered:
+        merged.run |= event.run_known
+        merged.job |= event.job_known
+        for mention in event.inputs:
+            merged.inputs.setdefault(mention.name, {}).update(mention.known)
+        for mention in event.outputs:
+            merged.outputs.setdefault(mention.name, {}).update(mention.known)
+    for known in (merged.run, merged.job, *merged.inputs.values(), *merged.outputs.values()):
+        for name in [name for name, meaning in known.items() if meaning is DELETED]:
+            del known[name]
+    return merged
+
+
+def _is_empty_schema(name: str, facet: Any) -> bool:
+    return name == "schema" and not is_deletion(facet) and not (isinstance(facet, dict) and facet.get("fields"))
+
+
+def merge_facets(ordered: Iterable[Facets | None]) -> Facets:
+    """The facets as they were sent, from the earliest event's to the latest's."""
+    merged: Facets = {}
+    for facets in ordered:
+        for name, facet in (facets or {}).items():
+            if is_deletion(facet):
+                merged.pop(name, None)
+            elif facet is not None and not (
+                _is_empty_schema(name, facet) and not _is_empty_schema(name, merged.get(name))
+            ):
+                merged[name] = facet
+    return dict(sorted(merged.items()))
+
+
+def decisive_events(ordered: list[Event]) -> list[Event]:
+    """The events that still matter to the merge, whatever arrives later. They must carry their facets.
+
+    These are the latest to report each facet and the first to name each dataset, so a stream's
+    next heartbeat costs the same after a million others.
+    """
+    kept: set[bytes] = set()
+    for events, slots_of in ((reversed(ordered), _facet_slots), (ordered, _dataset_slots)):
+        taken: set[tuple[Any, ...]] = set()
+        for event in events:
+            if slots := set(slots_of(event)) - taken:
+                taken |= slots
+                kept.add(event.digest)
+    return [event for event in ordered if event.digest in kept]
+
+
+def _mentions(event: Event) -> Iterator[tuple[bool, Mention]]:
+    yield from ((False, mention) for mention in event.inputs)
+    yield from ((True, mention) for mention in event.outputs)
+
+
+def _dataset_slots(event: Event) -> Iterator[tuple[Any, ...]]:
+    # An undated event sorts first, but gives a time only where there is no dated one.
+    return ((writes, mention.name, bool(event.time)) for writes, mention in _mentions(event))
+
+
+def _facet_slots(event: Event) -> Iterator[tuple[Any, ...]]:
+    yield ("event",)
+    groups: list[tuple[Any, Facets | None]] = [
+        ("run", event.run_facets),
+        ("run meaning", event.run_known),
+        ("job", event.job_facets),
+        ("job meaning", event.job_known),
+    ]
+    for writes, mention in _mentions(event):
+        for part, facets in enumerate((mention.facets, mention.io_facets, mention.known)):
+            groups.append(((writes, mention.name, part), facets))
+    for scope, facets in groups:
+        for name, facet in (facets or {}).items():
+            if facet is not None:
+                yield scope, name, _is_empty_schema(name, facet)

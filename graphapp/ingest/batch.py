@@ -1,0 +1,60 @@
+"""Store a batch of events and the facts that follow from them. Call these inside write_transaction()."""
+
+from graphapp.events.event import Event, Remark
+from graphapp.events.ids import run_key
+from graphapp.events.text import storable
+from graphapp.ingest import links, log
+from graphapp.ingest.contents import Contents
+from graphapp.ingest.names import Names
+from graphapp.ingest.runs import RunWriter
+from graphapp.ingest.statements import write_dataset_events, write_job_events
+from graphapp.ingest.unwritten import Unsettled
+from graphapp.models import sql
+
+SHARED_RUN_ID = Remark("run.runId", "another job uses this run id too, and each keeps its own edges and state")
+
+
+def store(by_sender: dict[str, list[Event]]) -> None:
+    """Afterwards each new event has its `row`, and each duplicate has 0."""
+    events = [event for sent in by_sender.values() for event in sent]
+    for event in events:
+        event.row = 0
+    new = {id(event) for event in log.unseen(events)}
+    if new:
+        fresh = {storable(sender): [event for event in sent if id(event) in new] for sender, sent in by_sender.items()}
+        derive(log.append(fresh))
+
+
+def derive(logged: list[log.Logged]) -> None:
+    """Index events that are in the log, and fold them into the facts."""
+    events = [entry.event for entry in logged]
+    for row, event in enumerate(events, sql.next_id("graphapp_event")):
+        event.row = row
+    contents, unsettled = Contents(), Unsettled()
+
+    names = Names(events)
+    joined = links.regroup(names.save_datasets())
+    names.save_jobs()
+    names.save_namespaces()
+    unsettled.add_datasets(joined)
+
+    runs = RunWriter(events, links.runs_with_twin_versions(joined), contents, unsettled)
+    runs.write()
+    write_job_events(events, contents)
+    write_dataset_events(events, contents, unsettled)
+    unsettled.settle()
+    contents.save()
+    log.index(logged, runs.run_rows)
+    _warn_of_shared_run_ids(events, runs.shared_run_ids)
+
+
+def _warn_of_shared_run_ids(events: list[Event], run_ids: set[str]) -> None:
+    for event in events:
+        if event.run_id in run_ids and SHARED_RUN_ID not in event.remarks:
+            event.remarks.append(SHARED_RUN_ID)
+    for run_id in run_ids:
+        sql.execute(
+            "UPDATE graphapp_event SET warned = TRUE WHERE NOT warned "
+            "AND run_id IN (SELECT id FROM graphapp_run WHERE run_key = %s AND run_id = %s)",
+            (run_key(run_id), run_id),
+        )

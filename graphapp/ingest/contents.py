@@ -1,0 +1,122 @@
+"""Collect the shared values that a batch refers to, and describe jobs and datasets in terms of them."""
+
+from functools import lru_cache
+from typing import Any
+
+from graphapp.events.content import Content, content_of
+from graphapp.events.facets.dataset import DataSource
+from graphapp.events.facets.job import CodeLocation, JobType
+from graphapp.events.ids import Name, job_version_id, key_of
+from graphapp.events.merging import Merged
+from graphapp.models import sql
+
+JOB_COLUMNS = ("job_id", "job_version", "sql_id", "sql_shape", "code_id", "details_id")
+REPORT_COLUMNS = (
+    *("schema_id", "schema_shape", "row_count"),
+    *("tests_id", "tests_failed", "column_lineage_id", "details_id"),
+)
+
+
+def insert_missing(table: str, columns: tuple[str, ...], rows: dict[int, sql.Row]) -> list[int]:
+    """For tables whose id is a hash of the row. Returns the ids that were new."""
+    stored = {key for (key,) in sql.fetch_in(f"SELECT id FROM {table} WHERE id IN ({{keys}})", rows)}
+    new = sorted(rows.keys() - stored)
+    sql.insert(table, ("id", *columns), [(key, *rows[key]) for key in new])
+    return new
+
+
+class Contents:
+    def __init__(self) -> None:
+        self._rows: dict[int, sql.Row] = {}
+
+    def key(self, content: Content | None) -> int | None:
+        if content is None:
+            return None
+        self._rows[content.key] = (content.body,)
+        return content.key
+
+    def save(self) -> None:
+        insert_missing("graphapp_content", ("body",), self._rows)
+
+    def job_values(self, job: Name, merged: Merged) -> sql.Row:
+        """Values for JOB_COLUMNS."""
+        known = merged.job
+        query, location = known.get("sql"), known.get("sourceCodeLocation")
+        sql_key, code_key = self.key(query and query.content), self.key(known.get("sourceCode"))
+        version = job_version_id(
+            job, tuple(merged.inputs), tuple(merged.outputs), sql_key, code_key, location and key_of(location)
+        )
+        details = _job_details(known.get("jobType"), known.get("documentation"), known.get("ownership"), location)
+        return job.key, version, sql_key, query and query.shape, code_key, self.key(details)
+
+    def report_values(self, known: dict[str, Any]) -> sql.Row:
+        """Values for REPORT_COLUMNS."""
+        get = known.get
+        tests, lifecycle = get("dataQualityAssertions"), get("lifecycleStateChange")
+        details = _dataset_details(
+            *(get("documentation"), get("ownership"), get("dataSource")),
+            *(lifecycle and lifecycle.change, get("dbt_model"), get("subset")),
+        )
+        return (
+            *self.measures(known),
+            *(self.key(tests and tests.content), bool(tests and tests.failed)),
+            *(self.key(get("columnLineage")), self.key(details)),
+        )
+
+    def measures(self, known: dict[str, Any]) -> tuple[int | None, int | None, int | None]:
+        """The schema's key, its shape, and the row count."""
+        schema, rows = known.get("schema"), known.get("outputStatistics", known.get("inputStatistics"))
+        return (self.key(schema.content), schema.shape, rows) if schema else (None, None, rows)
+
+
+def declared_sources(merged: Merged, output: Name) -> list[int] | None:
+    """The keys of the inputs that feed an output, where a `lineage` facet says so."""
+    sources = merged.outputs[output].get("lineage")
+    if sources is None and "lineage" in merged.job:
+        sources = merged.job["lineage"].sources.get(output)
+    return None if sources is None else sorted(source.key for source in sources)
+
+
+def is_dropped(known: dict[str, Any]) -> bool:
+    return "lifecycleStateChange" in known and known["lifecycleStateChange"].change == "DROP"
+
+
+def _details(**values: Any) -> Content | None:
+    present = {name: value for name, value in values.items() if value}
+    return content_of(present) if present else None
+
+
+@lru_cache(maxsize=4096)
+def _job_details(
+    job_type: JobType | None, description: str | None, owners: tuple[str, ...] | None, location: CodeLocation | None
+) -> Content | None:
+    job_type = job_type or JobType()
+    return _details(
+        integration=job_type.integration,
+        jobType=job_type.job_type,
+        processingType=job_type.processing_type,
+        description=description,
+        owners=owners,
+        location=location and location.url,
+        codeLocation=location,
+    )
+
+
+@lru_cache(maxsize=4096)
+def _dataset_details(
+    description: str | None,
+    owners: tuple[str, ...] | None,
+    source: DataSource | None,
+    lifecycle: str | None,
+    materialized: str | None,
+    partitions: tuple[str, ...] | None,
+) -> Content | None:
+    return _details(
+        description=description,
+        owners=owners,
+        sourceName=source and source.name,
+        sourceUri=source and source.uri,
+        lifecycle=lifecycle,
+        materialized=materialized,
+        partitions=partitions,
+    )

@@ -1,0 +1,124 @@
+"""One job's part in a run, as a pure function of its events."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from graphapp.events.attempts import Attempt, Mark, attempts_of, essential_marks
+from graphapp.events.content import content_of
+from graphapp.events.event import Event
+from graphapp.events.ids import Name, key_of, run_key
+from graphapp.events.merging import Merged, decisive_events, merge_meanings
+from graphapp.events.parse import parse_stored_event
+from graphapp.events.times import UNDATED
+from graphapp.ingest.contents import JOB_COLUMNS, REPORT_COLUMNS, Contents, declared_sources
+from graphapp.ingest.log import Memo
+from graphapp.models import sql
+
+RUN_COLUMNS = (
+    *("id", "run_key", "run_id", "state", "started_at", "ended_at", "until", "first_event_at", "last_event_at"),
+    *("attempts", "completed", "troubled", "streaming", "placeholder", "has_inputs", "has_outputs"),
+    *("parent_key", "parent_run_id", "parent_job_id", "nominal_start", "nominal_end", "commit_seq", "error_id"),
+    *("memo", *JOB_COLUMNS),
+)
+ACCESS_COLUMNS = (
+    *("run_id", "time", "until", "streaming", "writes", "dataset_id", "name_id", "label", "label_key", "sources_id"),
+    *REPORT_COLUMNS,
+)
+
+# Up to this many, reading all of a run's events again costs less than working out which of them matter.
+_EVENTS_WITHOUT_MEMO = 8
+
+
+@dataclass(slots=True)
+class FoldedRun:
+    row: int
+    run_id: str
+    job: Name
+    events: list[Event]  # in order of precedence
+    merged: Merged
+    attempts: list[Attempt]
+    counted: Attempt  # the one that gives the run its times
+    first_event: int
+    last_event: int
+    streaming: bool
+    memo: Memo | None
+
+    @property
+    def completed(self) -> bool:
+        return self.counted.state == "COMPLETED"
+
+    @property
+    def until(self) -> int:
+        return self.last_event if self.counted.end is None else self.counted.end
+
+
+def fold_run(row: int, events: list[Event], memo: Memo | None) -> FoldedRun:
+    """`events` are all of the run's, or those that `memo` lists and any since."""
+    events = sorted(events, key=Event.precedence)
+    marks: list[Mark] = [(event.time, int(event.kind)) for event in events]
+    if memo:
+        marks += memo.marks
+    attempts = attempts_of(marks)
+    merged = merge_meanings(events)
+    times = [time for time, _ in marks if time != UNDATED] or [UNDATED]
+    job, job_type = events[0].job, merged.job.get("jobType")
+    assert job is not None
+    return FoldedRun(
+        row=row,
+        run_id=events[0].run_id,
+        job=job,
+        events=events,
+        merged=merged,
+        attempts=attempts,
+        counted=next((attempt for attempt in reversed(attempts) if attempt.state == "COMPLETED"), attempts[-1]),
+        first_event=min(times),
+        last_event=max(times),
+        streaming=job_type is not None and job_type.streams,
+        memo=_memo(events, marks) if memo or len(events) > _EVENTS_WITHOUT_MEMO else None,
+    )
+
+
+def _memo(events: list[Event], marks: list[Mark]) -> Memo:
+    rows = {event.digest: event.row for event in events}
+    with_facets = [parse_stored_event(event.slim or event.data, event.digest, keep_facets=True) for event in events]
+    return Memo([rows[event.digest] for event in decisive_events(with_facets)], essential_marks(marks))
+
+
+def run_row(run: FoldedRun, contents: Contents) -> sql.Row:
+    known, retried = run.merged.run, len(run.attempts) > 1
+    parent = known.get("parent") or known.get("parentRun")
+    is_child = parent is not None and parent.run_id != run.run_id
+    return (
+        *(run.row, run_key(run.run_id), run.run_id, run.attempts[-1].state, run.counted.start, run.counted.end),
+        *(run.until, run.first_event, run.last_event, msgspec.json.encode(run.attempts) if retried else None),
+        *(run.completed, retried or not run.completed, run.streaming, False),
+        *(bool(run.merged.inputs), bool(run.merged.outputs)),
+        *((run_key(parent.run_id), parent.run_id, parent.job.key) if parent and is_child else (None, None, None)),
+        *known.get("nominalTime", (None, None)),
+        *(known.get("skade_commit"), contents.key(known.get("errorMessage")), run.memo and run.memo.encode()),
+        *contents.job_values(run.job, run.merged),
+    )
+
+
+def placeholder_row(row: int, run_id: str, job_key: int, first: int, last: int) -> sql.Row:
+    """A parent that only its children have named, between the times `first` and `last`."""
+    flags = dict.fromkeys(("completed", "troubled", "streaming", "has_inputs", "has_outputs"), False)
+    times = {"started_at": first, "first_event_at": first, "until": last, "last_event_at": last}
+    values = {"id": row, "run_key": run_key(run_id), "run_id": run_id, "job_id": job_key, **flags, **times}
+    return tuple({**values, "state": "NEW", "placeholder": True}.get(column) for column in RUN_COLUMNS)
+
+
+def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> list[sql.Row]:
+    common = (run.row, run.counted.start, run.until, run.streaming)
+    rows = []
+    for name, known in run.merged.inputs.items():
+        label = known.get("version")
+        own = (False, groups[name.key], name.key, label, label and key_of(label), None)
+        rows.append(common + own + contents.report_values(known))
+    for name, known in run.merged.outputs.items():
+        sources = declared_sources(run.merged, name)
+        sources_key = None if sources is None else contents.key(content_of(sources))
+        own = (True, groups[name.key], name.key, known.get("version"), None, sources_key)
+        rows.append(common + own + contents.report_values(known))
+    return rows

@@ -1,0 +1,122 @@
+"""Import a stream of records in batches."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+import msgspec
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
+
+from graphapp.events.decoding import InvalidEvent
+from graphapp.events.event import Event
+from graphapp.events.limits import MEGABYTE
+from graphapp.events.parse import parse_event
+from graphapp.events.records import Item, Record, Skipped, Unreadable
+from graphapp.ingest.batch import store
+from graphapp.ingest.lock import write_transaction
+from graphapp.ingest.report import Problem, Report
+
+# A batch holds the write lock for about a fifth of a second, so producers are never kept waiting long.
+BATCH_ITEMS = 2000
+BATCH_BYTES = 16 * MEGABYTE
+PATIENCE_SECONDS = 60
+
+
+@dataclass
+class Batch:
+    """Parsed records, and what was wrong with the rest."""
+
+    items: int = 0
+    size: int = 0
+    skipped: int = 0
+    accepted: list[tuple[Record, Event]] = field(default_factory=list)
+    rejected: list[Problem] = field(default_factory=list)
+
+    def add(self, item: Item) -> None:
+        self.items += 1
+        if isinstance(item, Skipped):
+            self.skipped += item.count
+        elif isinstance(item, Unreadable):
+            self.rejected.append(Problem(item.file, item.place, "", item.reason))
+        else:
+            try:
+                self.accepted.append((item, parse_event(item.data, settings.LINEAGE_LIMITS)))
+                self.size += len(item.data)
+            except InvalidEvent as error:
+                self.rejected.append(Problem(item.file, item.place, error.field, error.reason))
+
+    @property
+    def events(self) -> list[Event]:
+        return [event for _, event in self.accepted]
+
+    def added_to(self, before: Report) -> Report:
+        """The report as it stands once this batch is stored."""
+        report = msgspec.structs.replace(before, rejections=[*before.rejections], warnings=[*before.warnings])
+        new = sum(1 for _, event in self.accepted if event.row)
+        report.new += new
+        report.duplicate += len(self.accepted) - new
+        report.skipped += self.skipped
+        report.items_read += self.items
+        for problem in self.rejected:
+            report.reject(problem)
+        for record, event in self.accepted:
+            for remark in event.remarks:
+                report.warn(Problem(record.file, record.place, remark.field, remark.reason))
+        report.node_id = _best_place_to_start(self.events, report.node_id)
+        return report
+
+
+def _best_place_to_start(events: list[Event], so_far: str | None) -> str | None:
+    """The output with the most inputs has the graph most worth seeing."""
+    if writer := max((event for event in events if event.outputs), key=lambda e: (len(e.inputs), e.time), default=None):
+        return f"dataset:{writer.outputs[0].name.namespace}:{writer.outputs[0].name.name}"
+    job = next((event.job for event in events if event.job), None)
+    return so_far or (f"job:{job.namespace}:{job.name}" if job else None)
+
+
+def batches(items: Iterable[Item]) -> Iterator[Batch]:
+    batch = Batch()
+    for item in items:
+        batch.add(item)
+        if batch.items >= BATCH_ITEMS or batch.size >= BATCH_BYTES:
+            yield batch
+            batch = Batch()
+    if batch.items:
+        yield batch
+
+
+def import_records(
+    items: Iterable[Item],
+    *,
+    sender: str,
+    report: Report | None = None,
+    on_batch: Callable[[Report], None] | None = None,
+) -> Report:
+    """Store the events among `items`, and say what became of each.
+
+    `on_batch` runs inside each batch's transaction, so what it saves is true of what is stored. Pass a report
+    that it saved to carry on from there.
+    """
+    report = report or Report()
+    for batch in batches(islice(items, report.items_read, None)):
+        report = _store_patiently(batch, sender, report, on_batch)
+    return report
+
+
+def _store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callable[[Report], None] | None) -> Report:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            with write_transaction():
+                store({sender: batch.events})
+                report = batch.added_to(before)
+                if on_batch:
+                    on_batch(report)
+            return report
+        except (OperationalError, InterfaceError):
+            if connection.in_atomic_block or time.monotonic() > deadline:
+                raise
+            connection.close_if_unusable_or_obsolete()
+            time.sleep(0.5)

@@ -1,0 +1,26 @@
+"""One writer at a time, on either database.
+
+Parsing, which is most of the work, happens outside the lock. In exchange for it no two writers can deadlock, and
+the revision orders all commits.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import transaction
+
+from graphapp.models import sql
+
+
+@contextmanager
+def write_transaction() -> Iterator[None]:
+    """Raises OperationalError if the store stays busy for LINEAGE_BUSY_SECONDS."""
+    with transaction.atomic():
+        if sql.is_postgres():
+            sql.execute(f"SET LOCAL lock_timeout = {int(settings.LINEAGE_BUSY_SECONDS * 1000)}")
+        sql.execute(
+            "INSERT INTO graphapp_store (id, revision) VALUES (1, 1) "
+            "ON CONFLICT (id) DO UPDATE SET revision = graphapp_store.revision + 1"
+        )
+        yield

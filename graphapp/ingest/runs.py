@@ -1,0 +1,165 @@
+"""Make the rows of every run that a batch touches again, from its earlier events and its new ones."""
+
+from collections import defaultdict
+from itertools import count
+from typing import NamedTuple
+
+from graphapp.events.event import DELETED, Event
+from graphapp.events.ids import run_key
+from graphapp.events.times import earliest, latest
+from graphapp.ingest import log
+from graphapp.ingest.contents import Contents
+from graphapp.ingest.folding import (
+    ACCESS_COLUMNS,
+    RUN_COLUMNS,
+    FoldedRun,
+    access_rows,
+    fold_run,
+    placeholder_row,
+    run_row,
+)
+from graphapp.ingest.links import groups_of
+from graphapp.ingest.unwritten import Unsettled
+from graphapp.ingest.versions import VersionRow, take_stream_versions, versions_of
+from graphapp.models import sql
+
+_Spans = dict[str, dict[int, tuple[int, int]]]  # run id, then job key, to the first and last time
+
+
+class _StoredRun(NamedTuple):
+    row: int
+    run_id: str
+    job_key: int
+    placeholder: bool
+    streaming: bool
+    first_event: int
+    last_event: int
+    memo: bytes | None
+
+
+class RunWriter:
+    def __init__(
+        self, events: list[Event], relinked_run_ids: set[str], contents: Contents, unsettled: Unsettled
+    ) -> None:
+        self.contents = contents
+        self.unsettled = unsettled
+        self.relinked = relinked_run_ids
+        self.run_rows: dict[int, int] = {}  # by event row
+        self.shared_run_ids: set[str] = set()  # those that more than one job uses
+        self.new: dict[str, dict[int, list[Event]]] = {run_id: {} for run_id in relinked_run_ids}
+        for event in events:
+            if event.job and event.run_id:
+                self.new.setdefault(event.run_id, {}).setdefault(event.job.key, []).append(event)
+        self.parents = _named_parents(events)
+        self.stored = _stored_runs(self.new.keys() | self.parents.keys())
+        self.free_rows = count(sql.next_id("graphapp_run") if self.new else 0)
+
+    def write(self) -> None:
+        folded = self._fold()
+        runs = [run for parts in folded.values() for run in parts]
+        groups = groups_of({name.key for run in runs for name in (*run.merged.inputs, *run.merged.outputs)})
+        streams = {run_id for run_id, parts in folded.items() if self._continues_stream(run_id, parts)}
+        sightings = take_stream_versions([folded[run_id][0] for run_id in streams], groups)
+        placeholders = self._placeholders()
+        self._delete(streams, [row[0] for row in placeholders])
+
+        accesses = [row for run in runs for row in access_rows(run, groups, self.contents)]
+        versions = [row for parts in folded.values() for row in versions_of(parts, sightings, groups, self.contents)]
+        sql.insert("graphapp_run", RUN_COLUMNS, [run_row(run, self.contents) for run in runs] + placeholders)
+        sql.insert("graphapp_access", ACCESS_COLUMNS, accesses)
+        sql.insert("graphapp_version", VersionRow._fields, versions)
+
+        dataset, label = ACCESS_COLUMNS.index("dataset_id"), ACCESS_COLUMNS.index("label_key")
+        self.unsettled.labels.update((row[dataset], row[label]) for row in accesses if row[label] is not None)
+        self.unsettled.labels.update((row.dataset_id, row.label_key) for row in versions if row.label_key is not None)
+        _note_longest_runs(runs)
+
+    def _reported(self, run_id: str) -> list[_StoredRun]:
+        return [stored for stored in self.stored.get(run_id, ()) if not stored.placeholder]
+
+    def _continues_stream(self, run_id: str, parts: list[FoldedRun]) -> bool:
+        """A stream's versions for the labels that its memo has forgotten can stay, if nothing else about it changed."""
+        before = self._reported(run_id)
+        same_stream = len(before) == len(parts) == 1 and before[0].streaming and parts[0].streaming
+        return same_stream and run_id not in self.relinked
+
+    def _fold(self) -> dict[str, list[FoldedRun]]:
+        before = [stored for run_id in self.new for stored in self._reported(run_id)]
+        memos = {stored.row: log.Memo.decode(stored.memo) if stored.memo else None for stored in before}
+        earlier = log.read_run_events(memos)
+        folded = {}
+        for run_id, by_job in self.new.items():
+            rows = {stored.job_key: stored.row for stored in self._reported(run_id)}
+            rows |= {job: next(self.free_rows) for job in by_job if job not in rows}
+            parts = [
+                fold_run(row, earlier.get(row, []) + by_job.get(job, []), memos.get(row)) for job, row in rows.items()
+            ]
+            if not self._continues_stream(run_id, parts):
+                parts = [self._with_every_label(part, memos.get(part.row)) for part in parts]
+            folded[run_id] = parts
+            self.run_rows.update((event.row, rows[job]) for job, events in by_job.items() for event in events)
+            if len(parts) > 1:
+                self.shared_run_ids.add(run_id)
+        return folded
+
+    def _with_every_label(self, run: FoldedRun, memo: log.Memo | None) -> FoldedRun:
+        if memo is None or not run.streaming:
+            return run
+        events = log.read_run_events({run.row: None})[run.row] + self.new[run.run_id].get(run.job.key, [])
+        return fold_run(run.row, events, None)
+
+    def _placeholders(self) -> list[sql.Row]:
+        rows = []
+        for run_id, by_job in self.parents.items():
+            if run_id in self.new or self._reported(run_id):
+                continue
+            before = {stored.job_key: stored for stored in self.stored.get(run_id, ())}
+            for job, (first, last) in by_job.items():
+                if stored := before.get(job):
+                    first, last = earliest(first, stored.first_event), latest(last, stored.last_event)
+                rows.append(placeholder_row(stored.row if stored else next(self.free_rows), run_id, job, first, last))
+        return rows
+
+    def _delete(self, streams: set[str], placeholder_rows: list[int]) -> None:
+        replaced = [stored for run_id in self.new for stored in self.stored.get(run_id, ())]
+        rows = [stored.row for stored in replaced]
+        sql.execute_in("DELETE FROM graphapp_run WHERE id IN ({keys})", rows + placeholder_rows)
+        remade = [stored.row for stored in replaced if stored.run_id not in streams]
+        for table, keys in (("graphapp_access", rows), ("graphapp_version", remade)):
+            labelled = (
+                f"SELECT dataset_id, label_key FROM {table} WHERE run_id IN ({{keys}}) AND label_key + 0 IS NOT NULL"
+            )
+            self.unsettled.labels.update(sql.fetch_in(labelled, keys))
+            sql.execute_in(f"DELETE FROM {table} WHERE run_id IN ({{keys}})", keys)
+
+
+def _named_parents(events: list[Event]) -> _Spans:
+    parents: _Spans = defaultdict(dict)
+    for event in events:
+        for facet in ("parent", "parentRun"):
+            if (parent := event.run_known.get(facet, DELETED)) is not DELETED:
+                first, last = parents[parent.run_id].get(parent.job.key, (0, 0))
+                parents[parent.run_id][parent.job.key] = (earliest(first, event.time), latest(last, event.time))
+    return parents
+
+
+def _stored_runs(run_ids: set[str]) -> dict[str, list[_StoredRun]]:
+    rows = sql.fetch_in(
+        "SELECT id, run_id, job_id, placeholder, streaming, first_event_at, last_event_at, memo "
+        "FROM graphapp_run WHERE run_key IN ({keys})",
+        {run_key(run_id) for run_id in run_ids},
+    )
+    stored: dict[str, list[_StoredRun]] = defaultdict(list)
+    for row in rows:
+        stored[row[1]].append(_StoredRun(*row))
+    return stored
+
+
+def _note_longest_runs(runs: list[FoldedRun]) -> None:
+    longest: dict[int, int] = defaultdict(int)
+    for run in runs:
+        longest[run.job.key] = max(longest[run.job.key], run.until - run.counted.start)
+    bounds = sql.fetch_in("SELECT id, longest_run FROM graphapp_job WHERE id IN ({keys})", longest)
+    # Twice the length is still a bound, and saves most updates.
+    exceeded = [(job, 2 * longest[job]) for job, bound in bounds if longest[job] > bound]
+    sql.update_numbers("graphapp_job", ("longest_run",), exceeded)

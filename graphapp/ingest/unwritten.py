@@ -1,0 +1,120 @@
+"""The versions that no run wrote: a label that only readers or dataset events report, and a dataset event's DROP."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphapp.events.ids import Name, dropped_version_id, labelled_version_id
+from graphapp.ingest.versions import VersionRow, tiebreak
+from graphapp.models import sql
+
+_MEASURES = "t.schema_id, t.schema_shape, t.row_count"
+
+
+class _Claim(NamedTuple):
+    """The first report of a label under one name. A dataset event's date comes before a reader's."""
+
+    by_reader: bool
+    undated: bool
+    time: int
+    name: Name
+    label: str
+    measures: tuple[int | None, ...]
+
+
+@dataclass
+class Unsettled:
+    """What a batch has touched. Settling it works out those versions again from what is now stored."""
+
+    labels: set[tuple[int, int]] = field(default_factory=set)  # dataset, label key
+    drops: set[tuple[int, int]] = field(default_factory=set)  # dataset, time
+
+    def add_datasets(self, datasets: set[int]) -> None:
+        select = "SELECT dataset_id, label_key, time FROM graphapp_version WHERE dataset_id IN ({keys})"
+        for dataset, label_key, time in sql.fetch_in(f"{select} AND run_id IS NULL", datasets):
+            if label_key is None:
+                self.drops.add((dataset, time))
+            else:
+                self.labels.add((dataset, label_key))
+
+    def settle(self) -> None:
+        names: dict[int, list[Name]] = defaultdict(list)
+        select = "SELECT shown_as_id, namespace, name, id FROM graphapp_dataset WHERE shown_as_id IN ({keys})"
+        for dataset, *name in sql.fetch_in(select, {dataset for dataset, _ in self.labels | self.drops}):
+            names[dataset].append(Name(*name))
+        rows = _settle_labels(list(self.labels), names) + _settle_drops(list(self.drops), names)
+        sql.insert("graphapp_version", VersionRow._fields, rows)
+
+
+def _settle_labels(labels: list[tuple[int, int]], names: dict[int, list[Name]]) -> list[VersionRow]:
+    stored = sql.probe_rows(
+        "dataset, label",
+        labels,
+        "graphapp_version",
+        "t.id, t.run_id, t.merged",
+        "WHERE t.dataset_id = p.dataset AND t.label_key = p.label",
+    )
+    outdated = [row for rows in stored for row, run, _ in rows if run is None]
+    sql.execute_in("DELETE FROM graphapp_version WHERE id IN ({keys})", outdated)
+    writers = {
+        label: {run for _, run, merged in rows if run is not None and not merged}
+        for label, rows in zip(labels, stored, strict=True)
+    }
+    own_reads = _own_reads({label: min(runs) for label, runs in writers.items() if len(runs) == 1})
+    versions = []
+    for (dataset, label_key), claims in _claims(labels, names).items():
+        first = min(claims, key=lambda claim: claim[:4])
+        written = bool(writers[dataset, label_key])
+        # A run never reads its own version, so its read of the label that it alone wrote needs another.
+        own_read = own_reads.get((dataset, label_key))
+        time = first.time if own_read is None else own_read
+        for position, name in enumerate(sorted({claim.name for claim in claims})):
+            identity = (dataset, name.key, labelled_version_id(name, first.label), time)
+            version = VersionRow(
+                *identity, tiebreak(None, "", first.label), None, first.label, label_key, *first.measures
+            )
+            versions.append(version._replace(merged=position > 0 or (written and own_read is None)))
+    return versions
+
+
+def _claims(labels: list[tuple[int, int]], names: dict[int, list[Name]]) -> dict[tuple[int, int], list[_Claim]]:
+    asked = [(dataset, label_key, name) for dataset, label_key in labels for name in names[dataset]]
+    probes = [(name.key, label_key) for _, label_key, name in asked]
+    claims: dict[tuple[int, int], list[_Claim]] = defaultdict(list)
+    for table, by_reader in (("graphapp_observation", False), ("graphapp_access", True)):
+        columns = "t.time, t.label" if by_reader else f"t.time, t.label, {_MEASURES}"
+        order = "t.time" if by_reader else "t.time, t.digest"
+        for dated in ("t.time <> 0", "t.time = 0"):
+            clauses = f"WHERE t.name_id = p.name AND t.label_key = p.label AND {dated} ORDER BY {order} LIMIT 1"
+            found = sql.probe_rows("name, label", probes, table, columns, clauses)
+            for (dataset, label_key, name), rows in zip(asked, found, strict=True):
+                for time, label, *measures in rows:
+                    claims[dataset, label_key].append(_Claim(by_reader, not time, time, name, label, tuple(measures)))
+    return claims
+
+
+def _own_reads(sole_writers: dict[tuple[int, int], int]) -> dict[tuple[int, int], int | None]:
+    starts = sql.probe_values(
+        "dataset, label, run",
+        [(*label, run) for label, run in sole_writers.items()],
+        "SELECT MIN(t.time) FROM graphapp_access t "
+        "WHERE t.run_id = p.run AND t.dataset_id = p.dataset AND t.label_key = p.label",
+    )
+    return dict(zip(sole_writers, starts, strict=True))
+
+
+def _settle_drops(drops: list[tuple[int, int]], names: dict[int, list[Name]]) -> list[VersionRow]:
+    at_that_time = "WHERE t.dataset_id = p.dataset AND t.time = p.time"
+    stored = sql.probe_rows(
+        "dataset, time", drops, "graphapp_version", "t.id", f"{at_that_time} AND t.run_id + 0 IS NULL AND t.dropped"
+    )
+    sql.execute_in("DELETE FROM graphapp_version WHERE id IN ({keys})", [row for rows in stored for (row,) in rows])
+    observed = sql.probe_rows(
+        "dataset, time", drops, "graphapp_observation", "t.name_id", f"{at_that_time} AND t.dropped"
+    )
+    order = tiebreak(None, "", None) + b"\xff"
+    return [
+        VersionRow(dataset, name.key, dropped_version_id(name, time), time, order, dropped=True, merged=position > 0)
+        for (dataset, time), rows in zip(drops, observed, strict=True)
+        for position, name in enumerate(sorted(name for name in names[dataset] if (name.key,) in rows))
+    ]

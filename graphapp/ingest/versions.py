@@ -1,0 +1,148 @@
+"""The versions that runs make."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from graphapp.events.event import DELETED, Event
+from graphapp.events.facets.dataset import is_view
+from graphapp.events.ids import Name, key_of, written_version_id
+from graphapp.ingest.contents import Contents, is_dropped
+from graphapp.ingest.folding import FoldedRun
+from graphapp.models import sql
+
+
+class VersionRow(NamedTuple):
+    dataset_id: int
+    name_id: int
+    uuid: bytes
+    time: int
+    tiebreak: bytes
+    run_id: int | None = None
+    label: str | None = None
+    label_key: int | None = None
+    schema_id: int | None = None
+    schema_shape: int | None = None
+    row_count: int | None = None
+    dropped: bool = False
+    is_view: bool = False
+    is_stream: bool = False
+    merged: bool = False
+
+
+def tiebreak(commit_seq: int | None, run_id: str, label: str | None) -> bytes:
+    """Bytes that order the versions of one instant: by commit number, then run id, then label."""
+    commit = b"\x00" if commit_seq is None else b"\x01" + (commit_seq + 2**63).to_bytes(8)
+    return b"%s%s\x00%s" % (commit, run_id.encode(), (label or "").encode())
+
+
+def versions_of(
+    runs: list[FoldedRun], stored: list[VersionRow], groups: dict[int, int], contents: Contents
+) -> list[VersionRow]:
+    """The versions of one run id. `stored` holds a stream's earlier sightings of the labels in its events."""
+    made = [
+        (row, run.job)
+        for run in runs
+        for row in (
+            _stream_versions(run, stored, groups, contents) if run.streaming else _batch_versions(run, groups, contents)
+        )
+    ]
+    if len(made) < 2:
+        return [row for row, _ in made]
+    names = {name.key: name for run in runs for name in run.merged.outputs}
+    # Linked names, or two jobs with one run id, can give one version twice.
+    twins: dict[tuple[int, str | None], list[tuple[Any, VersionRow]]] = defaultdict(list)
+    for row, job in made:
+        preference = (row.merged, row.is_stream, row.time if row.is_stream else 0, names[row.name_id], -row.time, job)
+        twins[row.dataset_id, row.label if row.is_stream else None].append((preference, row))
+    return [
+        row._replace(merged=True) if position else row
+        for rows in twins.values()
+        for position, (_, row) in enumerate(sorted(rows, key=lambda pair: pair[0]))
+    ]
+
+
+def _batch_versions(run: FoldedRun, groups: dict[int, int], contents: Contents) -> Iterator[VersionRow]:
+    if not run.completed:
+        return
+    order = tiebreak(run.merged.run.get("skade_commit"), run.run_id, None)
+    for name, known in run.merged.outputs.items():
+        label, lifecycle = known.get("version"), known.get("lifecycleStateChange")
+        # Spark wraps a CREATE with no inputs around the insert that fills the table.
+        wraps = lifecycle is not None and lifecycle.change == "CREATE" and not run.merged.inputs
+        yield VersionRow(
+            *(groups[name.key], name.key, written_version_id(name, run.run_id)),
+            *(run.counted.start if wraps else run.until, order, run.row, label, key_of(label) if label else None),
+            *contents.measures(known),
+            dropped=is_dropped(known),
+            is_view=is_view(known),
+        )
+
+
+def _without_deleted(known: dict[str, Any]) -> dict[str, Any]:
+    return {name: meaning for name, meaning in known.items() if meaning is not DELETED}
+
+
+def _stream_versions(
+    run: FoldedRun, stored: list[VersionRow], groups: dict[int, int], contents: Contents
+) -> list[VersionRow]:
+    def version(name: Name, event: Event, known: dict[str, Any], label: str | None) -> VersionRow:
+        order = tiebreak(_without_deleted(event.run_known).get("skade_commit"), run.run_id, label)
+        return VersionRow(
+            *(groups[name.key], name.key, written_version_id(name, run.run_id, label), event.time, order, run.row),
+            *(label, key_of(label) if label else None, *contents.measures(known)),
+            dropped=is_dropped(known),
+            is_stream=True,
+        )
+
+    firsts: dict[Name, VersionRow] = {}
+    sightings = [row._replace(merged=False) for row in stored if row.run_id == run.row]
+    for event in sorted(run.events, key=lambda event: not event.time):
+        for output in event.outputs:
+            known = _without_deleted(output.known)
+            label = known.get("version")
+            if label:
+                sightings.append(version(output.name, event, known, label))
+            if output.name not in firsts:
+                first = version(output.name, event, run.merged.outputs[output.name], None)
+                firsts[output.name] = first._replace(merged=bool(label))
+    sightings.sort(key=_sighting_order, reverse=True)
+    return [*firsts.values(), *{row.uuid: row for row in sightings}.values()]
+
+
+def _sighting_order(row: VersionRow) -> tuple[Any, ...]:
+    """Earliest first. The rest only makes the order total."""
+    facts = (row.schema_id, row.row_count)
+    return not row.time, row.time, row.tiebreak, [(fact is None, fact) for fact in facts], row.dropped
+
+
+def take_stream_versions(runs: list[FoldedRun], groups: dict[int, int]) -> list[VersionRow]:
+    """Remove the stored versions that these streams' events can change, and return the labelled ones.
+
+    A stream can have a label for every minute of a year, and the others stay as they are.
+    """
+    labels = {
+        (run.row, groups[output.name.key], key_of(label))
+        for run in runs
+        for event in run.events
+        for output in event.outputs
+        if (label := output.known.get("version", DELETED)) is not DELETED
+    }
+    labelled = sql.probe_rows(
+        "run, dataset, label",
+        list(labels),
+        "graphapp_version",
+        ", ".join(f"t.{column}" for column in ("id", *VersionRow._fields)),
+        "WHERE t.dataset_id = p.dataset AND t.label_key = p.label AND t.run_id + 0 = p.run",
+    )
+    # The version with no label dates from the first event, so the index gives it first.
+    unlabelled = sql.probe_rows(
+        "run, name",
+        [(run.row, name.key) for run in runs for name in run.merged.outputs],
+        "graphapp_version",
+        "t.id",
+        "WHERE t.run_id = p.run AND t.name_id = p.name AND t.label IS NULL ORDER BY t.time LIMIT 1",
+    )
+    taken = [row[0] for rows in (*labelled, *unlabelled) for row in rows]
+    sql.execute_in("DELETE FROM graphapp_version WHERE id IN ({keys})", taken)
+    return [VersionRow(*row[1:]) for rows in labelled for row in rows]

@@ -1,0 +1,160 @@
+"""What happened. These rows are made again from a run's events whenever it gets another.
+
+`name` is a dataset's name as sent and `dataset` the linked group that it belongs to. Which version a run read is
+not stored: it is bound when asked, so a late event needs no repair. Row ids depend on arrival order, and so
+never reach a reply or decide an order. Times are microseconds since the Unix epoch, and 0 means undated.
+"""
+
+from django.db import models
+from django.db.models import DO_NOTHING, Q
+
+from graphapp.models.fields import DERIVED, OpaqueText
+from graphapp.models.log import Event
+from graphapp.models.names import Content, Dataset, Job
+
+
+class JobFacts(models.Model):
+    job = models.ForeignKey(Job, DO_NOTHING, **DERIVED)
+    job_version = models.BinaryField(null=True)
+    sql = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
+    sql_shape = models.BigIntegerField(null=True)  # graphapp.events.sql_shape
+    code = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
+    details = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
+
+    class Meta:
+        abstract = True
+
+
+class Run(JobFacts):
+    """One job's part in a run id. Its times are those of the last attempt that completed, else of the last."""
+
+    run_key = models.BigIntegerField()  # graphapp.events.ids.run_key
+    run_id = OpaqueText()
+    state = models.CharField(max_length=9)
+    started_at = models.BigIntegerField()
+    ended_at = models.BigIntegerField(null=True)
+    until = models.BigIntegerField()  # the end, or the latest event while it is open
+    first_event_at = models.BigIntegerField()
+    last_event_at = models.BigIntegerField()
+    attempts = models.BinaryField(null=True)  # JSON, if there were several
+    completed = models.BooleanField()  # some attempt did
+    troubled = models.BooleanField()  # anything but one attempt that completed
+    streaming = models.BooleanField()
+    placeholder = models.BooleanField()  # a parent that has not reported
+    has_inputs = models.BooleanField()
+    has_outputs = models.BooleanField()
+    parent_key = models.BigIntegerField(null=True)
+    parent_run_id = OpaqueText(null=True)
+    parent_job = models.ForeignKey(Job, DO_NOTHING, null=True, **DERIVED)
+    nominal_start = models.BigIntegerField(null=True)
+    nominal_end = models.BigIntegerField(null=True)
+    commit_seq = models.BigIntegerField(null=True)
+    error = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
+    memo = models.BinaryField(null=True)  # for a run with many events, graphapp.ingest.log.Memo
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["run_key"], name="run_by_id"),
+            models.Index(fields=["started_at"], name="run_by_start"),
+            models.Index(fields=["job", "started_at"], name="run_by_job"),
+            models.Index(fields=["job", "job_version", "started_at"], name="run_by_job_version"),
+            models.Index(fields=["job", "started_at"], name="run_troubled", condition=Q(troubled=True)),
+            models.Index(fields=["job", "started_at"], name="run_streaming", condition=Q(streaming=True)),
+            models.Index(
+                fields=["parent_key", "started_at"], name="run_by_parent", condition=Q(parent_key__isnull=False)
+            ),
+        ]
+
+
+class JobStatement(JobFacts):
+    """A job event."""
+
+    event = models.OneToOneField(Event, DO_NOTHING, primary_key=True, **DERIVED)
+    time = models.BigIntegerField()
+    digest = models.BinaryField()
+    # {inputs: [name key], outputs: [[name key, the keys of its sources or null]]}, if it names any dataset
+    edges = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
+
+    class Meta:
+        indexes = [models.Index(fields=["job", "time"], name="statement_by_job")]
+
+
+class DatasetFacts(models.Model):
+    dataset = models.ForeignKey(Dataset, DO_NOTHING, **DERIVED)
+    name = models.ForeignKey(Dataset, DO_NOTHING, **DERIVED)
+    time = models.BigIntegerField()
+    label = models.TextField(null=True)
+    label_key = models.BigIntegerField(null=True)
+    schema = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
+    schema_shape = models.BigIntegerField(null=True)  # a hash of the column names and types alone
+    row_count = models.BigIntegerField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class DatasetReport(DatasetFacts):
+    tests = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
+    tests_failed = models.BooleanField()
+    column_lineage = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
+    details = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
+
+    class Meta:
+        abstract = True
+
+
+class Access(DatasetReport):
+    """A run's input or output, whatever became of the run. `time` is the run's start; only reads have `label_key`."""
+
+    run = models.ForeignKey(Run, DO_NOTHING, **DERIVED)
+    writes = models.BooleanField()
+    until = models.BigIntegerField()
+    streaming = models.BooleanField()
+    sources = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)  # exact edges: [name key]
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["run"], name="access_by_run"),
+            models.Index(fields=["dataset", "time"], name="read_by_time", condition=Q(writes=False)),
+            models.Index(
+                fields=["name", "label_key", "time"], name="read_by_label", condition=Q(label_key__isnull=False)
+            ),
+        ]
+
+
+class Observation(DatasetReport):
+    """A dataset event."""
+
+    event = models.OneToOneField(Event, DO_NOTHING, primary_key=True, **DERIVED)
+    digest = models.BinaryField()
+    dropped = models.BooleanField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["dataset", "time"], name="observation_by_time"),
+            models.Index(
+                fields=["name", "label_key", "time"], name="observation_by_label", condition=Q(label_key__isnull=False)
+            ),
+        ]
+
+
+class Version(DatasetFacts):
+    """Versions are ordered by (time, tiebreak). The initial version has no row."""
+
+    uuid = models.BinaryField()
+    tiebreak = models.BinaryField()
+    run = models.ForeignKey(Run, DO_NOTHING, null=True, **DERIVED)
+    merged = models.BooleanField()  # it turned out to be another version, and stays so that its id finds that one
+    dropped = models.BooleanField()
+    is_view = models.BooleanField()
+    is_stream = models.BooleanField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["dataset", "time"], name="version_by_time"),
+            models.Index(fields=["uuid"], name="version_by_id"),
+            models.Index(fields=["run", "name", "time"], name="version_by_run"),
+            models.Index(
+                fields=["dataset", "label_key", "time"], name="version_by_label", condition=Q(label_key__isnull=False)
+            ),
+        ]

@@ -1,0 +1,40 @@
+"""The event log. Blocks are the truth: everything else, the Event index included, is derived from them."""
+
+from django.db import models
+from django.db.models import DO_NOTHING, Q
+
+from graphapp.models.fields import DERIVED
+
+
+class Store(models.Model):
+    """One row. Updating it is the write lock, and its revision tells caches that the facts have changed."""
+
+    revision = models.BigIntegerField(default=0)
+
+
+class Block(models.Model):
+    """Events that arrived together, each in the bytes that it came with. graphapp.ingest.blocks has the format."""
+
+    received_at = models.BigIntegerField()
+    sender = models.TextField()
+    data = models.BinaryField()
+
+
+class Event(models.Model):
+    time = models.BigIntegerField()
+    digest = models.BinaryField()
+    kind = models.SmallIntegerField()  # graphapp.events.event.Kind
+    run = models.ForeignKey("Run", DO_NOTHING, null=True, **DERIVED)
+    block = models.ForeignKey(Block, DO_NOTHING, **DERIVED)
+    position = models.IntegerField()  # in bytes, within the decompressed block
+    size = models.IntegerField()
+    warned = models.BooleanField()
+    slim = models.BinaryField(null=True)  # a compressed copy without the huge facets, if it has any
+
+    class Meta:
+        # With time in front, new events land at the end of the index, and it also orders the log.
+        constraints = [models.UniqueConstraint(fields=["time", "digest"], name="event_identity")]
+        indexes = [
+            models.Index(fields=["run"], name="event_by_run"),
+            models.Index(fields=["time"], name="event_warned", condition=Q(warned=True)),
+        ]

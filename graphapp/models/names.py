@@ -1,0 +1,92 @@
+"""What has been named. Every id here is a hash of the row's content, and rows only accumulate.
+
+Times are microseconds since the Unix epoch, and 0 means undated.
+"""
+
+from django.db import models
+from django.db.models import DO_NOTHING
+
+from graphapp.models.fields import DERIVED, OpaqueText
+
+
+class Seen(models.Model):
+    name = OpaqueText()
+    sort_name = OpaqueText()
+    created_at = models.BigIntegerField()  # the earliest event that names it
+    updated_at = models.BigIntegerField()  # the latest
+
+    class Meta:
+        abstract = True
+
+
+class Namespace(Seen):
+    pass
+
+
+class InNamespace(Seen):
+    namespace = OpaqueText()
+    namespace_key = models.BigIntegerField()
+    sent = models.BooleanField()  # false while only a symlink or a parent facet has named it
+
+    class Meta:
+        abstract = True
+
+
+class Dataset(InNamespace):
+    """One name of a dataset. Linked names share `shown_as`, which is the key of the dataset as a whole."""
+
+    shown_as = models.ForeignKey("self", DO_NOTHING, **DERIVED)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["namespace_key", "sort_name"], name="dataset_by_name"),
+            models.Index(fields=["shown_as"], name="dataset_by_group"),
+        ]
+
+
+class Job(InNamespace):
+    # An upper bound, which lets a search for the runs that overlap a range start near that range.
+    longest_run = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["namespace_key", "sort_name"], name="job_by_name")]
+
+
+class Link(models.Model):
+    """An entry of a `symlinks` facet. Within one namespace it has no target, and is only a name to search by."""
+
+    source = models.ForeignKey(Dataset, DO_NOTHING, **DERIVED)
+    target = models.ForeignKey(Dataset, DO_NOTHING, null=True, **DERIVED)
+    name = OpaqueText()
+    type = models.TextField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["source"], name="link_by_source"),
+            models.Index(fields=["target"], name="link_by_target"),
+        ]
+
+
+class JobEdge(models.Model):
+    """Some event has joined this job and this dataset name. It narrows a search to the jobs worth asking about."""
+
+    class Role(models.IntegerChoices):
+        READS = 0
+        WRITES = 1
+        DEFINES_VIEW = 2  # beside WRITES
+
+    job = models.ForeignKey(Job, DO_NOTHING, **DERIVED)
+    name = models.ForeignKey(Dataset, DO_NOTHING, **DERIVED)
+    role = models.SmallIntegerField(choices=Role)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["name", "role"], name="edge_by_dataset"),
+            models.Index(fields=["job", "role"], name="edge_by_job"),
+        ]
+
+
+class Content(models.Model):
+    """A schema, SQL text, column mapping or other JSON value, stored once."""
+
+    body = models.BinaryField()
