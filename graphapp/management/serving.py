@@ -7,7 +7,8 @@ import signal
 import socket
 import sys
 import threading
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from urllib.parse import quote
 
 import uvicorn
@@ -68,18 +69,28 @@ def serve(listener: socket.socket, start_node_id: str | None = None) -> None:
         timeout_graceful_shutdown=5,
     )
     server = uvicorn.Server(config)
-    if threading.current_thread() is threading.main_thread():
-        # uvicorn raises the signal again once it has stopped, which would skip the clean-up and fail the command.
-        for stop_signal in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop_signal, server.handle_exit)
     lines = [f"Lineage Viewer is at {url}"]
     if start_node_id:
         lines.append(f"Start with this graph: {url}graph?nodeId={quote(start_node_id, safe=':', errors='replace')}")
     if settings.LINEAGE_BROKER_URL:
         lines.append("A broker is set, so uploads are imported by `lineage-viewer worker`.")
-    with nullcontext() if settings.LINEAGE_BROKER_URL else LocalWorker():
+    with _stopping_on_signals(server), nullcontext() if settings.LINEAGE_BROKER_URL else LocalWorker():
         print(*lines, "Press Ctrl-C to stop.", sep="\n", flush=True)
         server.run([listener])
+
+
+@contextmanager
+def _stopping_on_signals(server: uvicorn.Server) -> Iterator[None]:
+    """uvicorn raises the signal again once it has stopped, which would skip the clean-up and fail the command."""
+    # Under runserver's reloader this is not the main thread, and the reloader takes the signals.
+    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    for number in signals:
+        signal.signal(number, server.handle_exit)
+    try:
+        yield
+    finally:
+        for number in signals:
+            signal.signal(number, signal.SIG_DFL)  # so that a further Ctrl-C ends the wait for a slow request
 
 
 def admit_clients(listener: socket.socket) -> str:
