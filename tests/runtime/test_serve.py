@@ -116,7 +116,7 @@ def test_the_demo_keeps_to_a_store_of_its_own_and_loads_one_month(start_server, 
     assert [path.name for path in tmp_path.iterdir()] == ["demo-store"]
 
     # As if the first start had been on another day.
-    (tmp_path / "demo-store" / "demo-end").write_text("2020-01-31T00:00:00+00:00")
+    (tmp_path / "demo-store" / "demo-end").write_text("2020-01-31")
     again = start_server(**options)
     assert " new, " not in again.output
     assert again.get("/api/v1/lineage" + query).json()["graph"] == graph

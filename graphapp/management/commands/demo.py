@@ -1,6 +1,6 @@
 import argparse
 import json
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -26,9 +26,7 @@ class Command(StoreCommand):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         serving.add_address_arguments(parser)
-        parser.add_argument(
-            "--reset", action="store_true", help="empty the demo's store, and load a month that ends today"
-        )
+        parser.add_argument("--reset", action="store_true", help="empty the demo's store, and load the month just past")
 
     def handle(self, *args: Any, host: str, port: int, reset: bool, **options: Any) -> None:
         folder = settings.DATA_DIR
@@ -53,9 +51,9 @@ class Command(StoreCommand):
         print_report(self, report)
 
 
-def _month_end() -> datetime:
+def _month_end() -> date:
     """Saved before loading, so that an interrupted load goes on with the same month."""
     path = settings.DATA_DIR / END_FILE
     if not path.exists():
-        path.write_text(datetime.now(UTC).isoformat(timespec="seconds"))
-    return datetime.fromisoformat(path.read_text())
+        path.write_text(str(datetime.now(UTC).date() - timedelta(days=1)))
+    return date.fromisoformat(path.read_text())
