@@ -1,0 +1,113 @@
+"""Pages of namespaces, datasets and jobs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+
+from graphapp import models
+from graphapp.events.ids import key_of
+from graphapp.events.text import quoted, storable
+from graphapp.lineage.errors import NotFound
+from graphapp.lineage.facts import DatasetRef, JobRef, RunFact
+from graphapp.lineage.graph import DatasetNode, Side
+from graphapp.lineage.history import History
+from graphapp.lineage.jobs import current_job_versions, jobs_around, latest_run, latest_statements
+from graphapp.lineage.plain_view import ROLES
+from graphapp.lineage.time_view import TimeTopology
+from graphapp.lineage.versions import current_versions
+from graphapp.models import sql
+
+
+class Page(NamedTuple):
+    limit: int
+    offset: int = 0
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.offset, self.offset + self.limit)
+
+
+def namespaces(history: History, page: Page) -> list[models.Namespace]:
+    return list(models.Namespace.objects.order_by("sort_name", "name")[page.rows])
+
+
+def find_namespace(history: History, name: str) -> models.Namespace:
+    namespace = models.Namespace.objects.filter(id=key_of(storable(name))).first()
+    if namespace is None:
+        raise NotFound(f"No namespace is named {quoted(storable(name))}.")
+    return namespace
+
+
+def listed_datasets(history: History, namespace: str | None = None) -> QuerySet[models.Dataset]:
+    """Each dataset once, under the name that it is shown by."""
+    datasets = models.Dataset.objects.filter(shown_as=F("id"))
+    return datasets if namespace is None else datasets.filter(namespace_key=key_of(storable(namespace)))
+
+
+def listed_jobs(history: History, namespace: str | None = None) -> QuerySet[models.Job]:
+    """A job that only a parent facet has named is listed while it has a placeholder run."""
+    jobs = models.Job.objects.filter(Q(sent=True) | Exists(models.Run.objects.filter(job=OuterRef("id"))))
+    return jobs if namespace is None else jobs.filter(namespace_key=key_of(storable(namespace)))
+
+
+def dataset_nodes(history: History, datasets: Sequence[DatasetRef], at: int | None = None) -> list[DatasetNode]:
+    """Each dataset with its current version."""
+    versions = current_versions(history, datasets, at)
+    return [DatasetNode(dataset.id, dataset, versions.get(dataset.key)) for dataset in datasets]
+
+
+def page_of_datasets(history: History, namespace: str, page: Page) -> tuple[list[DatasetNode], int]:
+    datasets = listed_datasets(history, namespace)
+    rows = datasets.order_by("sort_name", "name").values_list("id", "namespace", "name")[page.rows]
+    return dataset_nodes(history, [DatasetRef(*row) for row in rows]), datasets.count()
+
+
+def page_of_jobs(
+    history: History, namespace: str | None, page: Page, last_run_states: Sequence[str] = ()
+) -> tuple[list[JobRef], int]:
+    """Last updated first. A job with no run passes any filter on states."""
+    jobs = listed_jobs(history, namespace)
+    if last_run_states:
+        last_run = models.Run.objects.filter(job=OuterRef("id")).order_by("-started_at", "-run_id")
+        passes = Q(last_state__in=last_run_states) | Q(last_state__isnull=True)
+        jobs = jobs.alias(last_state=Subquery(last_run.values("state")[:1])).filter(passes)
+    rows = jobs.order_by("-updated_at", "namespace", "name").values_list("id", "namespace", "name")[page.rows]
+    return [JobRef(*row) for row in rows], jobs.count()
+
+
+def neighbouring_jobs(history: History, dataset: DatasetRef, side: Side, containing: str = "") -> list[JobRef]:
+    """The jobs that have ever written (upstream) or read (downstream) a dataset, by name."""
+    jobs = history.jobs(jobs_around([dataset.key], ROLES[side])[dataset.key]).values()
+    wanted = storable(containing).casefold()
+    return sorted((job for job in jobs if wanted in f"{job.namespace}:{job.name}".casefold()), key=lambda job: job.id)
+
+
+@dataclass
+class JobSummary:
+    job: JobRef
+    created_at: int
+    updated_at: int
+    last_run: RunFact | None
+    details: dict[str, Any]  # as RunFact.details, amended by a later job event
+    inputs: list[DatasetRef]
+    outputs: list[DatasetRef]
+    version: str | None
+
+
+def summarize_jobs(history: History, jobs: Sequence[JobRef], at: int | None = None) -> list[JobSummary]:
+    keys = [job.key for job in jobs]
+    seen = sql.fetch_in("SELECT id, created_at, updated_at FROM graphapp_job WHERE id IN ({keys})", keys)
+    times = {key: (first, last) for key, first, last in seen}
+    runs, statements = latest_run(history, keys, at), latest_statements(history, keys, at)
+    edges, versions = TimeTopology(history, at).own_edges(keys), current_job_versions(history, keys, at)
+    summaries = []
+    for job in jobs:
+        run, statement = runs.get(job.key), statements.get(job.key)
+        dated = [(run.last_event, run.details)] if run else []
+        dated += [(statement.time, statement.details)] if statement else []
+        details = {name: value for _, some in sorted(dated, key=lambda pair: pair[0]) for name, value in some.items()}
+        inputs, outputs = (sorted(side, key=lambda dataset: dataset.id) for side in edges[job.key].edges.values())
+        summaries.append(JobSummary(job, *times[job.key], run, details, inputs, outputs, versions.get(job.key)))
+    return summaries

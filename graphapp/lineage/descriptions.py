@@ -1,0 +1,173 @@
+"""What is known of datasets and versions: schema, description, tests. None of it loads a facet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from graphapp.events.times import earliest, latest
+from graphapp.lineage.facts import AccessFact, VersionFact
+from graphapp.lineage.graph import DatasetNode
+from graphapp.lineage.history import History
+from graphapp.lineage.readers import Readers, Span, lifetimes
+from graphapp.lineage.versions import NEWEST, OF_DATASET, probe_version
+from graphapp.models import sql
+
+_RECENT_REPORTS = 5
+_MOST_TEST_REPORTS = 200
+
+
+class Report(NamedTuple):
+    """What a run or a dataset event said about a dataset at some time."""
+
+    time: int
+    schema_key: int | None
+    details_key: int | None
+    tests_key: int | None
+    run_row: int | None = None
+    name_key: int | None = None
+    writes: bool = False
+    event_row: int | None = None
+
+    @classmethod
+    def of(cls, access: AccessFact, time: int) -> "Report":
+        keys = (access.schema_key, access.details_key, access.tests_key)
+        return cls(time, *keys, access.run_row, access.name_key, access.writes)
+
+
+@dataclass
+class Description:
+    created_at: int
+    updated_at: int
+    fields: list[dict[str, Any]] = field(default_factory=list)  # name, type, description
+    # description, owners, sourceName, sourceUri, lifecycle, materialized, partitions
+    details: dict[str, Any] = field(default_factory=dict)
+    reports: list[Report] = field(default_factory=list)  # those behind the above, the most telling last
+
+
+def _written(history: History, versions: Sequence[VersionFact]) -> list[list[Report]]:
+    accesses = history.accesses(version.run_row for version in versions if version.run_row is not None)
+    writes = {(row, access.name_key): access for row, found in accesses.items() for access in found if access.writes}
+    return [
+        [report._replace(schema_key=version.schema_key or report.schema_key)]
+        if (access := writes.get((version.run_row or 0, version.name_key)))
+        and (report := Report.of(access, version.time or 0))
+        else []
+        for version in versions
+    ]
+
+
+def _read(history: History, versions: Sequence[VersionFact], began: Span, only: str, limit: int) -> list[list[Report]]:
+    readings = Readers(history, versions, [began] * len(versions), only).newest(limit)
+    accesses = history.accesses({reading.run_row for found in readings for reading in found})
+    reads = {(row, access.name_key): access for row, found in accesses.items() for access in found if not access.writes}
+    return [
+        [Report.of(reads[read.run_row, read.name_key], read.time) for read in reversed(found)] for found in readings
+    ]
+
+
+def _observed(spans: Sequence[tuple[int, Span]], only: str, limit: int) -> list[list[Report]]:
+    found = sql.probe_rows(
+        "dataset, since, till",
+        [(dataset, *span) for dataset, span in spans],
+        "graphapp_observation",
+        "t.time, t.digest, t.schema_id, t.details_id, t.tests_id, t.event_id",
+        f"WHERE t.dataset_id = p.dataset AND t.time >= p.since AND t.time < p.till AND {only} "
+        f"ORDER BY t.time DESC, t.digest DESC LIMIT {limit:d}",
+    )
+    return [
+        [Report(row[0], *row[2:5], event_row=row[5]) for row in sorted(rows, key=lambda row: row[:2])] for rows in found
+    ]
+
+
+def describe(
+    history: History, nodes: Sequence[DatasetNode], *, as_datasets: bool, at: int | None = None
+) -> list[Description]:
+    """Describe versions as they were written, or with `as_datasets`, datasets as they stood at a time.
+
+    A reader may report just the columns that it used, so its word counts only where the writer gave no schema.
+    A dataset event amends a dataset, but never the version that a run wrote.
+    """
+    until = Span(end=sql.AFTER_ALL if at is None else at + 1)
+    versions = list({node.version: None for node in nodes if node.version})
+    written = dict(zip(versions, _written(history, versions), strict=True))
+    unschemed = [version for version in versions if not any(report.schema_key for report in written[version])]
+    described = "(t.schema_id IS NOT NULL OR t.details_id IS NOT NULL)"
+    read = dict(zip(unschemed, _read(history, unschemed, until, described, _RECENT_REPORTS), strict=True))
+    lives = {} if as_datasets else dict(zip(versions, lifetimes(history, versions), strict=True))
+    spans = [(node.dataset.key, lives.get(node.version, until) if node.version else until) for node in nodes]
+
+    descriptions = []
+    names = history.names(node.dataset.key for node in nodes)
+    for node, observed in zip(nodes, _observed(spans, "TRUE", _RECENT_REPORTS), strict=True):
+        own, readers = (written[node.version], read.get(node.version, [])) if node.version else ([], [])
+        if as_datasets:
+            reports = sorted(own + observed + readers, key=lambda report: report.time)
+        else:
+            reports = sorted(observed + readers, key=lambda report: report.time) + own
+        description = Description(0, 0, reports=reports)
+        for name in names[node.dataset.key]:
+            description.created_at = earliest(description.created_at, name.created_at)
+            description.updated_at = latest(description.updated_at, name.updated_at)
+        descriptions.append(description)
+    _fill(history, nodes, descriptions, as_datasets)
+    return descriptions
+
+
+def _fill(history: History, nodes: Sequence[DatasetNode], descriptions: list[Description], as_datasets: bool) -> None:
+    schemas = [
+        next((report.schema_key for report in reversed(description.reports) if report.schema_key), None)
+        for description in descriptions
+    ]
+    # A table keeps its columns through writes that do not report them.
+    unknown = [
+        (index, (node.dataset.key, node.version.time))
+        for index, node in enumerate(nodes)
+        if as_datasets and schemas[index] is None and node.version and node.version.time is not None
+    ]
+    with_schema = f"{OF_DATASET} AND t.time <= p.time AND t.schema_id IS NOT NULL {NEWEST}"
+    earlier = probe_version(history, "dataset, time", [probe for _, probe in unknown], with_schema)
+    for (index, _), version in zip(unknown, earlier, strict=True):
+        schemas[index] = version.schema_key if version else None
+
+    detail_keys = [report.details_key for description in descriptions for report in description.reports]
+    contents = history.contents([*schemas, *detail_keys])
+    for description, schema in zip(descriptions, schemas, strict=True):
+        description.fields = contents.get(schema, [])
+        for report in description.reports:
+            details = contents.get(report.details_key, {})
+            # These describe one write, not the dataset.
+            of_write = () if report.writes else ("lifecycle", "partitions")
+            description.details |= {name: value for name, value in details.items() if name not in of_write}
+
+
+class CheckResult(NamedTuple):
+    assertion: dict[str, Any]  # success, assertion, name, column, severity, expected, actual
+    time: int
+    run_row: int | None
+
+
+def check_results(history: History, versions: Sequence[VersionFact]) -> list[list[CheckResult]]:
+    """For each version, the latest result of each test that was run on it, failures first."""
+    tested = "t.tests_id IS NOT NULL"
+    spans = list(zip((version.dataset.key for version in versions), lifetimes(history, versions), strict=True))
+    parts = (
+        _written(history, versions),
+        _read(history, versions, Span(), tested, _MOST_TEST_REPORTS),
+        _observed(spans, tested, _MOST_TEST_REPORTS),
+    )
+    reports = [
+        sorted(own + read + seen, key=lambda report: report.time) for own, read, seen in zip(*parts, strict=True)
+    ]
+    contents = history.contents(report.tests_key for some in reports for report in some)
+    results = []
+    for some in reports:
+        by_test: dict[tuple[str, ...], list[CheckResult]] = {}
+        for report in some:
+            found: dict[tuple[str, ...], list[CheckResult]] = {}
+            for assertion in contents.get(report.tests_key, ()):
+                test = tuple(assertion[part] or "" for part in ("name", "assertion", "column"))
+                found.setdefault(test, []).append(CheckResult(assertion, report.time, report.run_row))
+            by_test |= found
+        ordered = [result for _, found_results in sorted(by_test.items()) for result in found_results]
+        results.append(sorted(ordered, key=lambda result: result.assertion["success"]))
+    return results

@@ -1,0 +1,148 @@
+"""Find a job's runs, versions and neighbours."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from graphapp.events.ids import run_key, uuid_text
+from graphapp.lineage.facts import JobRef, RunFact
+from graphapp.lineage.history import History
+from graphapp.models import JobEdge, sql
+
+NEWEST_RUN_FIRST = "ORDER BY t.started_at DESC, t.run_id DESC"
+_NAMES_DATA = "(t.has_inputs OR t.has_outputs)"
+
+
+class Statement(NamedTuple):
+    """A job event."""
+
+    time: int
+    event_row: int
+    job_version: str
+    details: dict[str, Any]
+    edges: dict[str, Any] | None  # see graphapp.models.JobStatement
+    sql_key: int | None
+
+
+def _bound(at: int | None) -> int:
+    return sql.AFTER_ALL if at is None else at
+
+
+def latest_runs(
+    history: History, job_keys: Iterable[int], at: int | None = None, *, count: int = 1, only: str = "TRUE"
+) -> dict[int, list[RunFact]]:
+    """By job, its newest runs that had started by a time. `only` is an SQL condition on the run, `t`."""
+    keys = list(job_keys)
+    clauses = f"WHERE t.job_id = p.job AND t.started_at <= p.time AND {only} {NEWEST_RUN_FIRST} LIMIT {count:d}"
+    found = sql.probe_rows("job, time", [(key, _bound(at)) for key in keys], "graphapp_run", "t.id", clauses)
+    runs = history.runs(row for rows in found for (row,) in rows)
+    return {
+        key: sorted((runs[row] for (row,) in rows), key=lambda run: (run.start, run.run_id), reverse=True)
+        for key, rows in zip(keys, found, strict=True)
+    }
+
+
+def latest_run(
+    history: History, job_keys: Iterable[int], at: int | None = None, only: str = "TRUE"
+) -> dict[int, RunFact]:
+    """As latest_runs, but one run each, and a job with none is left out."""
+    return {key: runs[0] for key, runs in latest_runs(history, job_keys, at, only=only).items() if runs}
+
+
+def latest_statements(
+    history: History, job_keys: Iterable[int], at: int | None = None, only: str = "TRUE"
+) -> dict[int, Statement]:
+    clauses = f"WHERE t.job_id = p.job AND t.time <= p.time AND {only} ORDER BY t.time DESC, t.digest DESC LIMIT 1"
+    columns = "t.job_id, t.time, t.event_id, t.job_version, t.details_id, t.edges_id, t.sql_id"
+    found = sql.probe_rows(
+        "job, time", [(key, _bound(at)) for key in job_keys], "graphapp_jobstatement", columns, clauses
+    )
+    rows = [rows[0] for rows in found if rows]
+    contents = history.contents(key for row in rows for key in row[4:6])
+    return {
+        job: Statement(time, event, uuid_text(version), contents.get(details, {}), contents.get(edges), sql_key)
+        for job, time, event, version, details, edges, sql_key in rows
+    }
+
+
+def edge_sources(history: History, job_keys: Iterable[int], at: int | None = None) -> dict[int, RunFact | Statement]:
+    """What gives each job its edges at a time. A job that had named no dataset is left out."""
+    keys = list(job_keys)
+    runs = latest_run(history, keys, at, f"{_NAMES_DATA} AND (t.completed OR t.streaming)")
+    runs |= latest_run(history, [key for key in keys if key not in runs], at, _NAMES_DATA)
+    statements = latest_statements(history, keys, at, "t.edges_id IS NOT NULL")
+    later = {key: found for key, found in statements.items() if key not in runs or found.time > runs[key].start}
+    return {**runs, **later}
+
+
+def current_job_versions(history: History, job_keys: Iterable[int], at: int | None = None) -> dict[int, str]:
+    """The version of each job's latest run, or of a later job event."""
+    keys = list(job_keys)
+    runs = latest_run(history, keys, at, "NOT t.placeholder")
+    versions = {key: run.job_version for key, run in runs.items() if run.job_version}
+    for key, statement in latest_statements(history, keys, at).items():
+        if key not in runs or statement.time > runs[key].start:
+            versions[key] = statement.job_version
+    return versions
+
+
+def page_of_runs(
+    history: History, job: JobRef, limit: int, offset: int = 0, *, version: str | None = None, at: int | None = None
+) -> tuple[list[RunFact], int]:
+    """A job's or job version's runs, newest first, and how many there are in all."""
+    source, params = "FROM graphapp_run t WHERE t.job_id = %s AND t.started_at <= %s", list[Any]([job.key, _bound(at)])
+    if version:
+        source += " AND t.job_version = %s"
+        params.append(bytes.fromhex(version.replace("-", "")))
+    rows = sql.fetch(f"SELECT t.id {source} {NEWEST_RUN_FIRST} LIMIT %s OFFSET %s", [*params, limit, offset])
+    total = sql.fetch(f"SELECT COUNT(*) {source}", params)[0][0]
+    return list(history.runs(row for (row,) in rows).values()), total
+
+
+def jobs_around(dataset_keys: Iterable[int], role: JobEdge.Role) -> dict[int, set[int]]:
+    """By dataset, the jobs that have ever had this role towards it."""
+    jobs: dict[int, set[int]] = defaultdict(set)
+    for dataset, job in sql.fetch_in(
+        "SELECT d.shown_as_id, e.job_id FROM graphapp_dataset d CROSS JOIN graphapp_jobedge e "
+        f"WHERE d.shown_as_id IN ({{keys}}) AND e.name_id = d.id AND e.role = {role:d}",
+        dataset_keys,
+    ):
+        jobs[dataset].add(job)
+    return jobs
+
+
+def names_around(job_keys: Iterable[int], role: JobEdge.Role) -> dict[int, set[int]]:
+    """By job, the dataset names that it has ever had this role towards."""
+    names: dict[int, set[int]] = defaultdict(set)
+    select = f"SELECT job_id, name_id FROM graphapp_jobedge WHERE job_id IN ({{keys}}) AND role = {role:d}"
+    for job, name in sql.fetch_in(select, job_keys):
+        names[job].add(name)
+    return names
+
+
+def children_of(history: History, run_ids: Iterable[str], limit: int, only: str = "TRUE") -> dict[str, list[RunFact]]:
+    """By run id, its first children in the order that they started."""
+    ids = list(run_ids)
+    clauses = f"WHERE t.parent_key = p.parent AND {only} ORDER BY t.started_at, t.run_id, t.job_id LIMIT {limit:d}"
+    found = sql.probe_rows("parent", [(run_key(run_id),) for run_id in ids], "graphapp_run", "t.id", clauses)
+    runs = history.runs(row for rows in found for (row,) in rows)
+    return {
+        run_id: sorted(
+            (runs[row] for (row,) in rows if runs[row].parent_run_id == run_id),
+            key=lambda run: (run.start, run.run_id, run.job.key),
+        )
+        for run_id, rows in zip(ids, found, strict=True)
+    }
+
+
+def family_of(history: History, run_id: str, limit: int) -> list[RunFact]:
+    """A run's children, and those of its further descendants that name a dataset."""
+    family: list[RunFact] = []
+    seen, generation = {run_id}, [run_id]
+    while generation and len(family) < limit:
+        born = [child for children in children_of(history, generation, limit).values() for child in children]
+        born = [child for child in born if child.run_id not in seen]
+        family += [child for child in born if child.names_data or child.parent_run_id == run_id]
+        generation = list(dict.fromkeys(child.run_id for child in born))
+        seen.update(generation)
+    return family[:limit]

@@ -1,0 +1,158 @@
+"""What a node id means. Names may hold `:`, `@` and `#`, so each way to split an id is looked up."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import islice
+
+from django.db.models import F, Q
+
+from graphapp import models
+from graphapp.events.ids import key_of, normal_run_id
+from graphapp.events.text import quoted, storable
+from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
+from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
+from graphapp.lineage.history import History
+from graphapp.lineage.version_ids import find_job_versions, find_versions
+from graphapp.models import sql
+
+_MOST_SEPARATORS = 64
+_MOST_SUGGESTIONS = 5
+_ID_IN_MESSAGE = 300
+
+
+@dataclass(frozen=True)
+class Focus:
+    """A dataset, a job, a version of either, or a run. A run has its `job` too."""
+
+    dataset: DatasetRef | None = None
+    version: VersionFact | None = None
+    job: JobRef | None = None
+    job_version: str | None = None
+    runs: tuple[RunFact, ...] = ()
+
+    @property
+    def subject(self) -> DatasetRef | JobRef:
+        subject = self.dataset or self.job
+        assert subject is not None
+        return subject
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.version or self.job_version or self.runs)
+
+    @property
+    def id(self) -> str:
+        if self.runs:
+            return self.runs[0].id
+        version = self.version.uuid if self.version else self.job_version
+        return f"{self.subject.id}@{version}" if version else self.subject.id
+
+    def plain(self) -> "Focus":
+        return Focus(dataset=self.dataset, job=self.job)
+
+
+def resolve(
+    history: History, node_id: str, *, namespace: str | None = None, name: str | None = None, at: int | None = None
+) -> Focus:
+    """`namespace` and `name` choose among the ways to split an id. `at` is when `@latest` is meant."""
+    node_id = storable(node_id)
+    kind, _, rest = node_id.partition(":")
+    if kind == "run":
+        return find_run(history, rest)
+    if kind not in ("dataset", "job"):
+        message = f"{quoted(node_id, _ID_IN_MESSAGE)} is not a node id: one starts with dataset:, job: or run:"
+        raise NotFound(message, _close_ids("dataset", node_id) + _close_ids("job", node_id))
+    splits = [
+        split
+        for split in _splits(rest)
+        if storable(namespace or split[0]) == split[0] and storable(name or split[1]) == split[1]
+    ]
+    lookup = history.datasets if kind == "dataset" else history.jobs
+    subjects = lookup([key_of(*split[:2]) for split in splits])
+    named = [(subjects[key], split) for split in splits if (key := key_of(*split[:2])) in subjects]
+    matches = {focus: split for subject, split in named for focus in _versions(history, subject, split[2], at)}
+    if len(matches) == 1:
+        return next(iter(matches))
+    if matches:
+        raise _ambiguous(node_id, matches)
+    if named:
+        subject, (_, _, spelling) = named[0]
+        raise NotFound(
+            f"The {kind} {quoted(subject.name, _ID_IN_MESSAGE)} has no version {quoted(spelling)}.", [subject.id]
+        )
+    raise NotFound(f"No {kind} has the id {quoted(node_id, _ID_IN_MESSAGE)}.", _close_ids(kind, rest))
+
+
+def find_run(history: History, run_id: str) -> Focus:
+    run_id = normal_run_id(storable(run_id))
+    parts = history.runs_by_id([run_id]).get(run_id)
+    if not parts:
+        raise NotFound(f"No run has the id {quoted(run_id, _ID_IN_MESSAGE)}.")
+    return Focus(job=parts[0].job, runs=tuple(parts))
+
+
+def find_named(
+    history: History, kind: str, namespace: str, name: str, version: str | None = None, at: int | None = None
+) -> Focus:
+    """A dataset or job whose parts are known, so that nothing has to be split."""
+    namespace, name = storable(namespace), storable(name)
+    key = key_of(namespace, name)
+    subject = (history.datasets if kind == "dataset" else history.jobs)([key]).get(key)
+    if subject is None:
+        raise NotFound(f"No {kind} is named {quoted(name, _ID_IN_MESSAGE)} in the namespace {quoted(namespace)}.")
+    matches = _versions(history, subject, version and storable(version), at)
+    if not matches:
+        raise NotFound(f"The {kind} {quoted(name, _ID_IN_MESSAGE)} has no version {quoted(version)}.", [subject.id])
+    if len(matches) > 1:
+        raise _ambiguous(f"{subject.id}@{version}", dict.fromkeys(matches, (namespace, name, version)))
+    return matches[0]
+
+
+def _ambiguous(node_id: str, matches: dict[Focus, tuple[str, str, str | None]]) -> Ambiguous:
+    return Ambiguous(
+        f"{quoted(node_id, _ID_IN_MESSAGE)} can mean {len(matches)} things. Choose one with the separate "
+        "`namespace` and `name` parameters, or with the version's full id.",
+        sorted(Candidate(focus.id, *split[:2]) for focus, split in matches.items()),
+    )
+
+
+def _splits(text: str) -> Iterator[tuple[str, str, str | None]]:
+    """Each way to read the text as a known namespace, a name and perhaps a version."""
+    colons = islice(re.finditer(":", text), _MOST_SEPARATORS)
+    namespaces = {key_of(text[: colon.start()]): colon.start() for colon in colons}
+    known = sql.fetch_in("SELECT id FROM graphapp_namespace WHERE id IN ({keys})", namespaces)
+    for end in sorted(namespaces[key] for (key,) in known):
+        namespace, rest = text[:end], text[end + 1 :]
+        yield namespace, rest, None
+        for mark in list(re.finditer("[@#]", rest))[-_MOST_SEPARATORS:]:
+            yield namespace, rest[: mark.start()], rest[mark.end() :]
+
+
+def _versions(history: History, subject: DatasetRef | JobRef, spelling: str | None, at: int | None) -> list[Focus]:
+    if isinstance(subject, DatasetRef):
+        versions = [None] if spelling is None else find_versions(history, subject, spelling, at)
+        return [Focus(dataset=subject, version=version) for version in versions]
+    job_versions = [None] if spelling is None else find_job_versions(history, subject, spelling, at)
+    return [Focus(job=subject, job_version=version) for version in job_versions]
+
+
+def _close_ids(kind: str, text: str) -> list[str]:
+    wanted = re.sub(r"[@#][^@#]*$", "", text)[-200:].lower()
+    word = re.split(r"[:./]", wanted.rstrip(":./"))[-1]
+    if not word:
+        return []
+    # One slip of the keyboard leaves at least one of these parts whole.
+    third = max(len(word) // 3, min(len(word), 2))
+    alike = Q(name__icontains=word[:third]) | Q(name__icontains=word[-third:])
+    rows = models.Dataset.objects.filter(shown_as=F("id")) if kind == "dataset" else models.Job.objects.all()
+    names = rows.filter(alike).order_by("sort_name", "id").values_list("namespace", "name")[:1000]
+
+    def likeness(namespace: str, name: str) -> float:
+        whole = SequenceMatcher(None, wanted, f"{namespace}:{name}"[-200:].lower()).ratio()
+        last = SequenceMatcher(None, word, re.split(r"[:./]", name[-200:].lower())[-1]).ratio()
+        return 1.0 + whole if word in name.lower() else (whole + 2 * last) / 3
+
+    ranked = sorted((-likeness(*name), f"{kind}:{name[0]}:{name[1]}") for name in names)
+    return [node_id for score, node_id in ranked[:_MOST_SUGGESTIONS] if score < -0.5]

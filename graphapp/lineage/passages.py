@@ -1,0 +1,177 @@
+"""Cross runs: bind their inputs, find their output versions, and say where the walk may go on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphapp.lineage.binding import CARRIED, Binding, Read, bind
+from graphapp.lineage.facts import AccessFact, RunFact, VersionFact
+from graphapp.lineage.graph import DatasetNode, Edge, RunNode, Side
+from graphapp.lineage.history import History
+from graphapp.lineage.readers import Span
+from graphapp.lineage.versions import stream_versions, versions_made
+from graphapp.lineage.walk import Crossing, Port, Spot
+from graphapp.models import sql
+
+WRITE = Edge()
+
+
+class Window(NamedTuple):
+    """Carried upstream across views and streams: when the reader below started and ended."""
+
+    start: int
+    end: int
+
+
+class Passage(NamedTuple):
+    """One way through a run."""
+
+    run_row: int
+    via: VersionFact | None = None  # where the walk came in; None for the focus
+    window: Window | None = None  # a view's or stream's inputs bind then, and not when it ran
+    reach: Span | None = None  # carried downstream: only readers that began then got `via` through this run
+    by_label: bool = False  # a stream at its latest event, whose input labels therefore hold
+
+
+@dataclass
+class _Visit:
+    """The passages that bind a run's inputs alike, so that a run with 2,000 inputs is worked out once."""
+
+    run: RunFact
+    accesses: list[AccessFact]
+    window: Window | None
+    by_label: bool
+    passages: list[Passage] = field(default_factory=list)  # none if the walk only passes by
+    inputs: list[Binding] = field(default_factory=list)
+    outputs: dict[VersionFact, None] = field(default_factory=dict)
+
+    def reads(self) -> list[Read]:
+        inputs = [access for access in self.accesses if not access.writes]
+        if self.window is None:
+            return [Read.of(access) for access in inputs]
+        return [
+            Read(access.dataset, access.run_row, *self.window, access.label if self.by_label else None, carried=True)
+            for access in inputs
+        ]
+
+    def sources(self) -> dict[int, frozenset[int] | None]:
+        """By output dataset, the inputs that feed it. None means all."""
+        sources: dict[int, frozenset[int] | None] = {}
+        for access in self.accesses:
+            if access.writes:
+                others = sources.get(access.dataset.key, frozenset())
+                sources[access.dataset.key] = (
+                    None if others is None or access.sources is None else others | access.sources
+                )
+        return sources
+
+
+def version_node(version: VersionFact) -> DatasetNode:
+    return DatasetNode(version.id, version.dataset, version)
+
+
+def cross_runs(
+    history: History, passages: Sequence[Passage], beside: Sequence[Passage], side: Side | None, most_versions: int
+) -> list[Crossing]:
+    """The runs of `beside` come with their edges, but the walk does not go through them."""
+    runs = history.runs(passage.run_row for passage in (*passages, *beside))
+    accesses = history.accesses(runs)
+    visits: dict[tuple[int, Window | None, bool], _Visit] = {}
+    for position, passage in enumerate((*passages, *beside)):
+        row, _, window, _, by_label = passage
+        visit = visits.setdefault((row, window, by_label), _Visit(runs[row], accesses[row], window, by_label))
+        if position < len(passages):
+            visit.passages.append(passage)
+    _bind_inputs(history, list(visits.values()), side)
+    _find_outputs(history, list(visits.values()), side, most_versions)
+    parts = history.runs_by_id(run.run_id for run in runs.values())
+    return [
+        Crossing(
+            _run_node(parts[visit.run.run_id], accesses),
+            visit.run.row,
+            {"upstream": _input_ports(visit, side), "downstream": _output_ports(visit, side)},
+        )
+        for visit in visits.values()
+    ]
+
+
+def _run_node(parts: list[RunFact], accesses: dict[int, list[AccessFact]]) -> RunNode:
+    unfinished = [part for part in parts if not (part.completed or part.streaming)]
+    unwritten = {access.dataset: None for part in unfinished for access in accesses[part.row] if access.writes}
+    return RunNode(parts[0].id, parts, list(unwritten))
+
+
+def _bind_inputs(history: History, visits: list[_Visit], side: Side | None) -> None:
+    reads = [visit.reads() for visit in visits]
+    bindings = iter(bind(history, [read for some in reads for read in some]))
+    for visit, some in zip(visits, reads, strict=True):
+        visit.inputs = [next(bindings) for _ in some]
+        if side == "downstream" and visit.window:
+            # Several versions can share the instant, and the walk came by this one.
+            came_by = {passage.via: None for passage in visit.passages if passage.via}
+            datasets = {version.dataset for version in came_by}
+            others = [binding for binding in visit.inputs if binding.version.dataset not in datasets]
+            visit.inputs = [*(Binding(version, CARRIED) for version in came_by), *others]
+
+
+def _find_outputs(history: History, visits: list[_Visit], side: Side | None, most_versions: int) -> None:
+    made = versions_made(history, {visit.run.row for visit in visits if not visit.run.streaming})
+    asked = []
+    for visit in visits:
+        came_by = [passage.via for passage in visit.passages if passage.via and side == "upstream"]
+        visit.outputs = dict.fromkeys([*came_by, *made.get(visit.run.row, ())])
+        if visit.run.streaming and visit.window:
+            settled = {version.dataset for version in came_by}
+            names = [access.name_key for access in visit.accesses if access.writes and access.dataset not in settled]
+            asked += [(visit, (visit.run.row, name, *_period(visit, visit.window, side))) for name in names]
+    found = stream_versions(history, [probe for _, probe in asked], most_versions)
+    for (visit, _), versions in zip(asked, found, strict=True):
+        visit.outputs |= dict.fromkeys(reversed(versions))
+
+
+def _period(visit: _Visit, window: Window, side: Side | None) -> tuple[int, int]:
+    """The time whose versions of a stream's output matter. Its focus shows all that it had made."""
+    if side is None:
+        return sql.BEFORE_ALL, window.end
+    reaches = [passage.reach.end - 1 for passage in visit.passages if passage.reach]
+    return window.start, max(reaches, default=window.start)
+
+
+def _passes_on(version: VersionFact) -> bool:
+    return version.is_view or version.is_stream
+
+
+def _input_ports(visit: _Visit, side: Side | None) -> list[Port]:
+    sources = visit.sources()
+    wanted = [
+        sources[passage.via.dataset.key] if passage.via else None for passage in visit.passages if side != "downstream"
+    ]
+    everything = any(some is None for some in wanted)
+    exact = frozenset().union(*(some for some in wanted if some))
+    window = visit.window or Window(visit.run.start, visit.run.until)
+    return [
+        Port(
+            Spot(version_node(version), window if _passes_on(version) else None),
+            edge,
+            onward=everything or version.dataset.key in exact,
+        )
+        for version, edge in visit.inputs
+    ]
+
+
+def _output_ports(visit: _Visit, side: Side | None) -> list[Port]:
+    sources = visit.sources()
+    entries = {
+        (passage.via and passage.via.dataset.key, passage.reach) for passage in visit.passages if side != "upstream"
+    }
+    ports = []
+    for version in visit.outputs:
+        exact, node = sources[version.dataset.key], version_node(version)
+        reaches = {reach for entered, reach in entries if entered is None or exact is None or entered in exact}
+        if _passes_on(version):
+            spots = [Spot(node, reach) for reach in sorted(reaches, key=lambda reach: reach or Span())]
+        else:
+            # A table that a view's run also wrote holds what that run read, and no later version.
+            spots = [Spot(node)] if reaches and (visit.window is None or side is None) else []
+        ports += [Port(spot, WRITE, True) for spot in spots] or [Port(Spot(node), WRITE, False)]
+    return ports

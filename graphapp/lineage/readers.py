@@ -1,0 +1,158 @@
+"""Which batch runs read a version? The reverse of binding, at a cost that follows the answer.
+
+A read that began strictly between a version and the next is surely of that version, so the index alone lists and
+counts those. The rest (reads by label, reads at either instant, reads under way when the first version landed)
+are few, and are put to `bind`, so that walking down always agrees with walking up.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graphapp.events.ids import key_of
+from graphapp.lineage.binding import Read, bind
+from graphapp.lineage.facts import VersionFact
+from graphapp.lineage.history import History
+from graphapp.lineage.versions import OF_DATASET, next_versions
+from graphapp.models import sql
+
+_PROBE = "dataset, since, till, ended_before"
+_READS = "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.label IS NULL"
+_SURE = f"{_READS} AND t.time >= p.since AND t.time < p.till AND t.until < p.ended_before"
+_OF_RUN = "(SELECT r.{} FROM graphapp_run r WHERE r.id = t.run_id)"
+_COLUMNS = f"t.time, {_OF_RUN.format('run_id')}, {_OF_RUN.format('job_id')}, t.name_id, t.run_id, t.until, t.label"
+_NEWEST_FIRST = (
+    f"ORDER BY t.time DESC, {_OF_RUN.format('run_id')} DESC, {_OF_RUN.format('job_id')} DESC, t.name_id DESC"
+)
+_MOST_DOUBTFUL = 20_000
+
+
+class Span(NamedTuple):
+    """From `start` up to, but not including, `end`."""
+
+    start: int = sql.BEFORE_ALL
+    end: int = sql.AFTER_ALL
+
+    def within(self, other: "Span") -> "Span":
+        return Span(max(self.start, other.start), min(self.end, other.end))
+
+
+class Reading(NamedTuple):
+    """Sorts by the reader's start, then by run id."""
+
+    time: int
+    run_id: str
+    job_key: int
+    name_key: int
+    run_row: int
+    until: int
+    label: str | None
+
+
+def lifetimes(history: History, versions: Sequence[VersionFact]) -> list[Span]:
+    """When each version was the current one."""
+    return [
+        Span(
+            sql.BEFORE_ALL if version.time is None else version.time,
+            sql.AFTER_ALL if following is None or following.time is None else following.time,
+        )
+        for version, following in zip(versions, next_versions(history, versions), strict=True)
+    ]
+
+
+class Readers:
+    """The reads of some versions, perhaps only those that began in a span of time.
+
+    `only` is an SQL condition on the read, `t`. By default it leaves out streams, which read for as long as they run.
+    """
+
+    def __init__(
+        self,
+        history: History,
+        versions: Sequence[VersionFact],
+        began: Sequence[Span] | None = None,
+        only: str = "NOT t.streaming",
+    ) -> None:
+        self.history = history
+        self.versions = versions
+        self.began = began or [Span()] * len(versions)
+        self.only = f"AND {only}"
+        self.lifetimes = lifetimes(history, versions)
+
+    def newest(self, limit: int) -> list[list[Reading]]:
+        """For each version, at most `limit` reads, newest first."""
+        clauses = f"{_SURE} {self.only} {_NEWEST_FIRST} LIMIT {limit:d}"
+        sure = sql.probe_rows(_PROBE, self._sure_probes(), "graphapp_access", _COLUMNS, clauses)
+        return [
+            sorted({*(Reading(*row) for row in rows), *confirmed}, key=lambda read: read[:4], reverse=True)[:limit]
+            for rows, confirmed in zip(sure, self._confirmed(), strict=True)
+        ]
+
+    def run_counts(self) -> list[int]:
+        count = f"SELECT COUNT(DISTINCT t.run_id) FROM graphapp_access t {_SURE} {self.only}"
+        sure = sql.probe_values(_PROBE, self._sure_probes(), count)
+        return [
+            total + len({read.run_row for read in confirmed})
+            for total, confirmed in zip(sure, self._confirmed(), strict=True)
+        ]
+
+    def _sure_probes(self) -> list[tuple[int, ...]]:
+        return [
+            (
+                version.dataset.key,
+                *Span(life.start + 1, life.end).within(began),
+                life.end if version.time is None else sql.AFTER_ALL + 1,
+            )
+            for version, life, began in zip(self.versions, self.lifetimes, self.began, strict=True)
+        ]
+
+    def _doubtful(self) -> list[set[Reading]]:
+        doubtful: list[set[Reading]] = [set() for _ in self.versions]
+
+        def add(names: str, probes: list[tuple[int, tuple[int, ...]]], where: str) -> None:
+            clauses = f"{where} {self.only} {_NEWEST_FIRST} LIMIT {_MOST_DOUBTFUL}"
+            found = sql.probe_rows(names, [probe for _, probe in probes], "graphapp_access", _COLUMNS, clauses)
+            for (index, _), rows in zip(probes, found, strict=True):
+                doubtful[index].update(Reading(*row) for row in rows)
+
+        indexed = list(enumerate(zip(self.versions, self.lifetimes, strict=True)))
+        instants = [(index, (version.dataset.key, time)) for index, (version, life) in indexed for time in set(life)]
+        add("dataset, time", instants, f"{_READS} AND t.time = p.time")
+
+        landings = [
+            (index, (version.dataset.key, life.end if version.time is None else life.start))
+            for index, (version, life) in indexed
+        ]
+        earlier = f"SELECT 1 FROM graphapp_version t {OF_DATASET} AND t.time < p.time LIMIT 1"
+        preceded = sql.probe_values("dataset, time", [probe for _, probe in landings], earlier)
+        firsts = [
+            landing
+            for landing, found in zip(landings, preceded, strict=True)
+            if not found and landing[1][1] < sql.AFTER_ALL
+        ]
+        add("dataset, time", firsts, f"{_READS} AND t.time < p.time AND t.until >= p.time")
+
+        names = self.history.names(version.dataset.key for version in self.versions if version.label)
+        labels = [
+            (index, (known.name.key, key_of(version.label)))
+            for index, version in enumerate(self.versions)
+            if version.label
+            for known in names[version.dataset.key]
+        ]
+        add("name, label", labels, "WHERE t.name_id = p.name AND t.label_key = p.label")
+        return doubtful
+
+    def _confirmed(self) -> list[list[Reading]]:
+        asked = [
+            (index, reading)
+            for index, readings in enumerate(self._doubtful())
+            for reading in readings
+            if self.began[index].start <= reading.time < self.began[index].end
+        ]
+        reads = [
+            Read(self.versions[index].dataset, read.run_row, read.time, read.until, read.label) for index, read in asked
+        ]
+        confirmed: list[list[Reading]] = [[] for _ in self.versions]
+        for (index, reading), binding in zip(asked, bind(self.history, reads), strict=True):
+            if binding.version.uuid == self.versions[index].uuid:
+                confirmed[index].append(reading)
+        return confirmed

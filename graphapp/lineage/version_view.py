@@ -1,0 +1,117 @@
+"""This version: dataset versions, and the runs between them."""
+
+from collections.abc import Sequence
+
+from graphapp.lineage.facts import RunFact, VersionFact
+from graphapp.lineage.graph import DatasetNode, JobNode, Side
+from graphapp.lineage.history import History
+from graphapp.lineage.passages import Passage, Window, cross_runs
+from graphapp.lineage.passing import standing_runs
+from graphapp.lineage.readers import Readers, Reading, Span
+from graphapp.lineage.versions import next_versions, versions_made
+from graphapp.lineage.walk import Crossing, Lead, Spot
+from graphapp.models import sql
+
+
+class VersionTopology:
+    def __init__(self, history: History, at: int | None, max_nodes: int) -> None:
+        self.history = history
+        self.at = at
+        self.max_nodes = max_nodes
+        self.stand_ins: dict[str, JobNode] = {}  # by run id: a job version in focus takes its newest run's place
+
+    def as_focus(self, runs: Sequence[RunFact]) -> list[Passage]:
+        """How to cross runs that no reader below gives a time to."""
+        made = {} if self.at is None else versions_made(self.history, [run.row for run in runs if not run.streaming])
+        return [self._alone(run, None, any(version.is_view for version in made.get(run.row, ()))) for run in runs]
+
+    def _alone(self, run: RunFact, via: VersionFact | None, defines_view: bool) -> Passage:
+        if self.at is not None and (run.streaming or defines_view):
+            return Passage(run.row, via, _while_standing(run, Window(self.at, self.at)))
+        if not run.streaming:
+            return Passage(run.row, via)
+        # A snapshot that its own stream has since replaced holds nothing newer than itself.
+        following = next_versions(self.history, [via])[0] if via else None
+        if via and via.time is not None and following and following.run_row == run.row:
+            return Passage(run.row, via, Window(via.time, via.time))
+        return Passage(run.row, via, Window(run.until, run.until), by_label=True)
+
+    def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Lead]]:
+        versions = _versions([spot.node for spot in spots])
+        if side == "upstream":
+            runs = self.history.runs(version.run_row for version in versions)
+            return [
+                [] if version.run_row is None else [self._producer(runs[version.run_row], version, spot.carried)]
+                for version, spot in zip(versions, spots, strict=True)
+            ]
+        began = [spot.carried if isinstance(spot.carried, Span) else Span() for spot in spots]
+        readers = Readers(self.history, versions, began)
+        spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
+        standing = standing_runs(self.history, versions, spans)
+        return list(map(_consumers, versions, spans, standing, readers.newest(limit)))
+
+    def _producer(self, run: RunFact, version: VersionFact, carried: object) -> Lead:
+        if isinstance(carried, Window):
+            return Lead(run.job.key, Passage(run.row, version, _while_standing(run, carried)))
+        return Lead(run.job.key, self._alone(run, version, version.is_view))
+
+    def cross(self, leads: Sequence[Lead], side: Side) -> list[Crossing]:
+        return self.cross_passages([lead.token for lead in leads], side)
+
+    def cross_passages(self, passages: Sequence[Passage], side: Side | None) -> list[Crossing]:
+        """With no side, the runs are the focus, and the walk goes on from all their datasets."""
+        entered = self.history.runs(passage.run_row for passage in passages)
+        parts = self.history.runs_by_id(run.run_id for run in entered.values())
+        # Jobs that share a run id share a node, but data passes only through the one that the walk came to.
+        beside = self.as_focus([part for found in parts.values() for part in found if part.row not in entered])
+        crossings = cross_runs(self.history, passages, beside, side, self.max_nodes)
+        return [
+            crossing._replace(node=self.stand_ins.get(crossing.node.id.removeprefix("run:"), crossing.node))
+            for crossing in crossings
+        ]
+
+    def degrees(self, nodes: Sequence[DatasetNode], side: Side) -> list[int]:
+        versions = _versions(nodes)
+        if side == "upstream":
+            return [int(version.run_row is not None) for version in versions]
+        readers = Readers(self.history, versions)
+        standing = standing_runs(self.history, versions, readers.lifetimes)
+        # A view that was defined while the version was current is among its readers already.
+        return [
+            count + sum(run.streaming or not life.start <= run.start < life.end for run in runs)
+            for count, runs, life in zip(readers.run_counts(), standing, readers.lifetimes, strict=True)
+        ]
+
+
+def _versions(nodes: Sequence[DatasetNode]) -> list[VersionFact]:
+    return [node.version for node in nodes if node.version is not None]
+
+
+def _stands_until(run: RunFact) -> int:
+    return run.end if run.streaming and run.end is not None else sql.AFTER_ALL
+
+
+def _while_standing(run: RunFact, window: Window) -> Window:
+    """A run passes on nothing from before it began, and a stream nothing from after it stopped."""
+    return Window(*(min(max(time, run.start), _stands_until(run)) for time in window))
+
+
+def _consumers(version: VersionFact, span: Span, standing: list[RunFact], readings: list[Reading]) -> list[Lead]:
+    readers = {read.run_row for read in readings}
+    leads = []
+    for run in standing:
+        # The reverse of _while_standing: readers from before or after the run get what it had at that end.
+        reach = Span(
+            sql.BEFORE_ALL if span.start <= run.start else span.start,
+            sql.AFTER_ALL if _stands_until(run) < span.end else span.end,
+        )
+        instant = max(span.start, run.start)
+        window = None if run.row in readers else Window(instant, instant)
+        leads.append(Lead(run.job.key, Passage(run.row, version, window, reach)))
+    passing = {run.row for run in standing}
+    reach = Span(sql.BEFORE_ALL, span.end)
+    return leads + [
+        Lead(read.job_key, Passage(read.run_row, version, None, reach))
+        for read in readings
+        if read.run_row not in passing
+    ]

@@ -1,0 +1,120 @@
+"""Find a dataset's versions."""
+
+from collections.abc import Iterable, Sequence
+
+from graphapp.events.ids import initial_version_id, uuid_text
+from graphapp.lineage.facts import DatasetRef, VersionFact
+from graphapp.lineage.history import History
+from graphapp.models import sql
+
+VERSION_COLUMNS = (
+    "t.dataset_id, t.uuid, t.time, t.tiebreak, t.id, t.name_id, t.run_id, t.label, "
+    "t.dropped, t.is_view, t.is_stream, t.schema_id, t.row_count"
+)
+OF_DATASET = "WHERE t.dataset_id = p.dataset AND NOT t.merged"
+NEWEST = "ORDER BY t.time DESC, t.tiebreak DESC LIMIT 1"
+OLDEST = "ORDER BY t.time, t.tiebreak LIMIT 1"
+
+
+def version_facts(history: History, rows: list[sql.Row]) -> list[VersionFact]:
+    """`rows` hold VERSION_COLUMNS."""
+    datasets = history.datasets(row[0] for row in rows)
+    return [VersionFact(datasets[row[0]], uuid_text(row[1]), *row[2:]) for row in rows]
+
+
+def probe_version(
+    history: History, names: str, probes: Sequence[Sequence[int | bytes]], clauses: str
+) -> list[VersionFact | None]:
+    """For each probe, the one version that `clauses` picks. See sql.probe_rows."""
+    found = sql.probe_rows(names, probes, "graphapp_version", VERSION_COLUMNS, clauses)
+    facts = iter(version_facts(history, [rows[0] for rows in found if rows]))
+    return [next(facts) if rows else None for rows in found]
+
+
+def initial_versions(history: History, datasets: Iterable[DatasetRef]) -> dict[int, VersionFact]:
+    """What each dataset held before any reported write. Every dataset has an id for that, whether read or not."""
+    by_key = {dataset.key: dataset for dataset in datasets}
+    versions = {}
+    for key, names in history.names(by_key).items():
+        name = next(known.name for known in names if known.sent)
+        versions[key] = VersionFact(by_key[key], uuid_text(initial_version_id(name)), name_key=name.key)
+    return versions
+
+
+def read_initial_versions(history: History, datasets: Sequence[DatasetRef]) -> dict[int, VersionFact]:
+    """The initial versions that some run has read. The others appear in no list."""
+    other_version = (
+        "SELECT 1 FROM graphapp_version v WHERE v.dataset_id = p.dataset AND NOT v.merged "
+        "AND v.time <= t.until AND COALESCE(v.run_id, 0) <> t.run_id"
+    )
+    first_time = f"SELECT t.time FROM graphapp_version t {OF_DATASET} ORDER BY t.time LIMIT 1"
+    firsts = sql.probe_values("dataset", [(dataset.key,) for dataset in datasets], first_time)
+    read = sql.probe_values(
+        "dataset, first_time",
+        [
+            (dataset.key, sql.AFTER_ALL if time is None else time)
+            for dataset, time in zip(datasets, firsts, strict=True)
+        ],
+        "SELECT 1 FROM graphapp_access t WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.time <= p.first_time "
+        f"AND t.label IS NULL AND NOT EXISTS ({other_version}) LIMIT 1",
+    )
+    return initial_versions(history, [dataset for dataset, found in zip(datasets, read, strict=True) if found])
+
+
+def current_versions(history: History, datasets: Sequence[DatasetRef], at: int | None = None) -> dict[int, VersionFact]:
+    """By dataset key, the newest version at a time. A dataset with none is left out."""
+    probes = [(dataset.key, sql.AFTER_ALL if at is None else at) for dataset in datasets]
+    dated = probe_version(history, "dataset, time", probes, f"{OF_DATASET} AND t.time <= p.time {NEWEST}")
+    current = {version.dataset.key: version for version in dated if version}
+    return current | read_initial_versions(history, [dataset for dataset in datasets if dataset.key not in current])
+
+
+def _position(version: VersionFact) -> tuple[int, int, bytes]:
+    return version.dataset.key, sql.BEFORE_ALL if version.time is None else version.time, version.tiebreak
+
+
+def next_versions(history: History, versions: Sequence[VersionFact]) -> list[VersionFact | None]:
+    later = "t.time >= p.time AND (t.time > p.time OR t.tiebreak > p.tiebreak)"
+    probes = [_position(version) for version in versions]
+    return probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {later} {OLDEST}")
+
+
+def previous_versions(history: History, versions: Sequence[VersionFact]) -> list[VersionFact | None]:
+    """The dated version before each."""
+    earlier = "t.time <= p.time AND (t.time < p.time OR t.tiebreak < p.tiebreak)"
+    probes = [_position(version) for version in versions]
+    return probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {earlier} {NEWEST}")
+
+
+def versions_made(history: History, run_rows: Iterable[int]) -> dict[int, list[VersionFact]]:
+    """What batch runs made. Ask stream_versions about a stream, which can have made any number."""
+    made: dict[int, list[VersionFact]] = {row: [] for row in run_rows}
+    select = f"SELECT {VERSION_COLUMNS} FROM graphapp_version t WHERE t.run_id IN ({{keys}})"
+    found = version_facts(history, sql.fetch_in(f"{select} AND NOT t.merged", made))
+    for version in sorted(found, key=lambda version: version.id):
+        made[version.run_row or 0].append(version)
+    return made
+
+
+def stream_versions(
+    history: History, spans: Sequence[tuple[int, int, int, int]], limit: int
+) -> list[list[VersionFact]]:
+    """For each (run row, name key, start, end): that stream's version at the start, then those it made by the end."""
+    names, own = "run, name, since, till", "WHERE t.run_id = p.run AND t.name_id = p.name AND NOT t.merged"
+    standing = probe_version(history, names, spans, f"{own} AND t.time <= p.since {NEWEST}")
+    later = f"{own} AND t.time > p.since AND t.time <= p.till ORDER BY t.time DESC, t.tiebreak DESC LIMIT {limit:d}"
+    made = sql.probe_rows(names, spans, "graphapp_version", VERSION_COLUMNS, later)
+    return [
+        ([first] if first else []) + version_facts(history, sorted(rows, key=lambda row: row[2:4]))
+        for first, rows in zip(standing, made, strict=True)
+    ]
+
+
+def page_of_versions(history: History, dataset: DatasetRef, limit: int, offset: int) -> tuple[list[VersionFact], int]:
+    """Newest first, and how many there are in all."""
+    source = "FROM graphapp_version t WHERE t.dataset_id = %s AND NOT t.merged"
+    dated = sql.fetch(f"SELECT COUNT(*) {source}", (dataset.key,))[0][0]
+    order = "ORDER BY t.time DESC, t.tiebreak DESC LIMIT %s OFFSET %s"
+    page = version_facts(history, sql.fetch(f"SELECT {VERSION_COLUMNS} {source} {order}", (dataset.key, limit, offset)))
+    initial = list(read_initial_versions(history, [dataset]).values())
+    return page + (initial if offset <= dated < offset + limit else []), dated + len(initial)
