@@ -23,7 +23,7 @@ _MOST_MATCHES = 10
 _UUID_PREFIX = re.compile(r"[0-9a-f]{8,32}")
 
 
-def _uuid_bounds(spelling: str) -> tuple[bytes, bytes] | None:
+def uuid_bounds(spelling: str) -> tuple[bytes, bytes] | None:
     digits = spelling.lower().replace("-", "")
     if not _UUID_PREFIX.fullmatch(digits):
         return None
@@ -41,7 +41,7 @@ def find_versions(history: History, dataset: DatasetRef, spelling: str, at: int 
 
 
 def _by_uuid(history: History, dataset: DatasetRef, spelling: str) -> list[VersionFact | None]:
-    bounds = _uuid_bounds(spelling)
+    bounds = uuid_bounds(spelling)
     if bounds is None:
         return []
     rows = sql.fetch(
@@ -79,7 +79,7 @@ def _survivor(history: History, merged: VersionFact) -> VersionFact | None:
 def find_job_versions(history: History, job: JobRef, spelling: str, at: int | None = None) -> list[str]:
     if spelling == LATEST:
         return list(current_job_versions(history, [job.key], at).values())
-    bounds = _uuid_bounds(spelling)
+    bounds = uuid_bounds(spelling)
     if bounds is None:
         return []
     select = "SELECT job_version FROM graphapp_{} WHERE job_id = %s AND job_version BETWEEN %s AND %s"
