@@ -7,3 +7,8 @@ urlpatterns = [
     path("api/v1/", include("graphapp.api.urls")),
     path("", include("graphapp.pages.urls")),
 ]
+
+handler400 = "graphapp.pages.errors.bad_request"
+handler403 = "graphapp.pages.errors.forbidden"
+handler404 = "graphapp.pages.errors.not_found"
+handler500 = "graphapp.pages.errors.server_error"

@@ -1,3 +1,7 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-urlpatterns: list[URLPattern] = []
+from graphapp.api.find import Find
+
+urlpatterns: list[URLPattern] = [
+    path("find", Find.as_view()),
+]

@@ -7,6 +7,8 @@ from typing import TypeVar
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest
 
+from graphapp.lineage.keyset import Slice
+
 PAGE_SIZE = 50
 MAX_PAGE = 10**9  # keeps an offset within what the databases take
 
@@ -54,6 +56,18 @@ class NumberedPage:
 
     def _url(self, number: int) -> str:
         return url_with(self.request, {self.parameter: str(number) if number > 1 else None})
+
+
+def keyset_pager(request: HttpRequest, page: Slice[Row]) -> Pager:
+    def url(before: str | None = None, after: str | None = None) -> str:
+        return url_with(request, {"before": before, "after": after})
+
+    return Pager(
+        summary="Newest first",
+        first_url=url() if page.newer else None,
+        previous_url=url(after=page.newer) if page.newer else None,
+        next_url=url(before=page.older) if page.older else None,
+    )
 
 
 def url_with(request: HttpRequest, changes: dict[str, str | None]) -> str:

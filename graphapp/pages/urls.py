@@ -1,7 +1,17 @@
 from django.urls import URLPattern, path
 
+from graphapp.pages import lists
+from graphapp.pages.home import home_page
+from graphapp.pages.upload import upload_page
 from graphapp.pages.viewer import viewer
 
 urlpatterns: list[URLPattern] = [
+    path("", home_page),
+    path("datasets", lists.datasets_page),
+    path("jobs", lists.jobs_page),
+    path("runs", lists.runs_page),
+    path("events", lists.events_page),
+    path("events/raw", lists.raw_event),
+    path("upload", upload_page),
     path("graph", viewer),
 ]

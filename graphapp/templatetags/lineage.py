@@ -1,11 +1,11 @@
 """Filters and tags that all pages share. static/js/shared/time.js writes times and durations in the same forms."""
 
-from datetime import UTC, datetime, timedelta
-
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from graphapp.events.times import format_time, to_datetime
+from graphapp.lineage.facts import RunFact
 from graphapp.pages import links
 
 register = template.Library()
@@ -13,7 +13,6 @@ register.filter(links.graph_url)
 register.filter(links.page_url)
 register.simple_tag(links.site_url)
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 TIME_STYLES = {
     "full": "{0.day} {0:%b} {0.year} {0:%H:%M:%S} UTC",
     "short": "{0.day} {0:%b %H:%M}",
@@ -34,9 +33,8 @@ def moment(microseconds: int | None, style: str = "full") -> SafeString:
     """A <time> in UTC, which the browser rewrites in the chosen zone. None and 0 are undated."""
     if not microseconds:
         return format_html('<span class="muted">{}</span>', "undated")
-    time = EPOCH + timedelta(microseconds=microseconds)
-    iso = time.isoformat().replace("+00:00", "Z")
-    return format_html('<time datetime="{}" data-style="{}">{}</time>', iso, style, TIME_STYLES[style].format(time))
+    text = TIME_STYLES[style].format(to_datetime(microseconds))
+    return format_html('<time datetime="{}" data-style="{}">{}</time>', format_time(microseconds), style, text)
 
 
 @register.filter
@@ -59,6 +57,12 @@ def duration(microseconds: int | None) -> str:
     return _two_units(seconds // 3600, 24, "d", "h")
 
 
+@register.filter
+def run_duration(run: RunFact) -> str:
+    """Empty while it runs, and when its events do not tell."""
+    return duration(run.end - run.start) if run.start and run.end and run.end > run.start else ""
+
+
 def _two_units(count: int, per_large: int, large: str, small: str) -> str:
     whole, rest = divmod(count, per_large)
     return f"{whole} {large} {rest} {small}" if rest else f"{whole} {large}"
@@ -68,6 +72,13 @@ def _two_units(count: int, per_large: int, large: str, small: str) -> str:
 def number(value: int | None) -> str:
     """With thousands separators. Empty for None."""
     return f"{value:,}" if isinstance(value, int | float) else ""
+
+
+@register.filter
+def shorten(text: str, length: int) -> str:
+    """Cuts out the middle: long names tend to share their start and differ at their end."""
+    head = length // 3
+    return text if len(text) <= length else f"{text[:head]}…{text[head - length + 1 :]}"
 
 
 @register.simple_tag

@@ -1,0 +1,55 @@
+"""Search by any part of a name."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from graphapp.events.times import format_time
+from graphapp.lineage.history import open_history
+from graphapp.lineage.search import KINDS, Found, search
+
+
+class FindParameters(serializers.Serializer):
+    q = serializers.CharField(
+        allow_blank=True, max_length=1000, help_text="Words that must all occur, in any order. None is a wildcard."
+    )
+    limit = serializers.IntegerField(default=20, min_value=1, max_value=100)
+
+
+class HitSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField(KINDS)
+    nodeId = serializers.CharField(source="node_id", help_text="What to open. For a column, its dataset.")
+    text = serializers.CharField(help_text="The name, id or label that matched")
+    highlights = serializers.ListField(
+        child=serializers.ListField(child=serializers.IntegerField(), min_length=2, max_length=2),
+        help_text="The matching parts of `text`, each as a start and an end in Unicode code points",
+    )
+    where = serializers.CharField(source="context", help_text="Its namespace, dataset or job, for display")
+
+
+class FoundSerializer(serializers.Serializer):
+    results = HitSerializer(source="hits", many=True, help_text="Best match first")
+    truncated = serializers.BooleanField()
+    horizon = serializers.SerializerMethodField(
+        help_text="In a long history, runs and versions from before this time are found only by their whole id or label"
+    )
+
+    def get_horizon(self, found: Found) -> str | None:
+        return None if found.horizon is None else format_time(found.horizon)
+
+
+class Find(APIView):
+    @extend_schema(
+        operation_id="find",
+        summary="Search datasets, jobs, columns, run ids and version labels",
+        parameters=[FindParameters],
+        responses=FoundSerializer,
+    )
+    def get(self, request: Request) -> Response:
+        parameters = FindParameters(data=request.query_params)
+        parameters.is_valid(raise_exception=True)
+        with open_history() as history:
+            found = search(history, parameters.validated_data["q"], parameters.validated_data["limit"])
+        return Response(FoundSerializer(found).data)

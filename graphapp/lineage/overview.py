@@ -1,0 +1,69 @@
+"""What the store holds, at a glance."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Count
+
+from graphapp.lineage.catalog import listed_jobs
+from graphapp.lineage.history import History
+from graphapp.lineage.keyset import Cursor
+from graphapp.lineage.listings import DatasetRow, NameFilter, list_datasets
+from graphapp.lineage.run_log import RunFilter, RunRow, list_runs
+from graphapp.models import Dataset, Event, Namespace, Run
+
+SHOWN = 7
+# An exact count of runs or events would read the whole history on every visit.
+COUNTED_UP_TO = 10_000
+
+
+class Total(NamedTuple):
+    value: int
+    or_more: bool = False
+
+
+class NamespaceRow(NamedTuple):
+    name: str
+    datasets: int
+    jobs: int
+
+
+@dataclass(frozen=True)
+class Overview:
+    totals: dict[str, Total]
+    namespaces: list[NamespaceRow]  # the largest first
+    updated: list[DatasetRow]
+    runs: list[RunRow]
+    failures: list[RunRow]
+
+
+def overview(history: History) -> Overview | None:
+    """None while the store has no event."""
+    events = _total(Event)
+    if not events.value:
+        return None
+    updated, datasets = list_datasets(history, NameFilter(recent_first=True), SHOWN)
+    namespaces = _namespaces(history)
+    jobs = sum(namespace.jobs for namespace in namespaces)
+    return Overview(
+        totals={"datasets": Total(datasets), "jobs": Total(jobs), "runs": _total(Run), "events": events},
+        namespaces=namespaces,
+        updated=updated,
+        runs=list_runs(history, RunFilter(), Cursor(), SHOWN).rows,
+        failures=list_runs(history, RunFilter(state="FAILED"), Cursor(), SHOWN).rows,
+    )
+
+
+def _total(model: type[Run | Event]) -> Total:
+    counted = model.objects.all()[: COUNTED_UP_TO + 1].count()
+    return Total(min(counted, COUNTED_UP_TO), counted > COUNTED_UP_TO)
+
+
+def _namespaces(history: History) -> list[NamespaceRow]:
+    datasets = dict(Dataset.objects.values_list("namespace_key").annotate(Count("shown_as", distinct=True)))
+    jobs = dict(listed_jobs(history).values_list("namespace_key").annotate(Count("id")))
+    rows = [
+        NamespaceRow(name, datasets.get(key, 0), jobs.get(key, 0))
+        for key, name in Namespace.objects.values_list("id", "name")
+    ]
+    return sorted(rows, key=lambda row: (-row.datasets - row.jobs, row.name))

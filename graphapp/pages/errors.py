@@ -1,0 +1,31 @@
+"""Error pages. They read nothing from the database, which may be what failed."""
+
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    # Only our own BadRequest is written for users; Django's other causes may name settings.
+    cause = str(exception) if isinstance(exception, BadRequest) else ""
+    return _reply(request, 400, "This request is not valid", cause or "The server could not read the request.")
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _reply(request, 403, "Not allowed", str(exception) or "You may not see or do this.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    # The URL resolver's exception carries its list of patterns, not a message.
+    cause = exception.args[0] if exception.args and isinstance(exception.args[0], str) else ""
+    return _reply(request, 404, "Not found", cause or f"There is nothing at {request.path}.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return _reply(request, 500, "The server failed", "Something went wrong on the server. Its log has the cause.")
+
+
+def _reply(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
+    if request.path_info.startswith("/api/"):
+        return JsonResponse({"code": status, "message": message}, status=status)
+    return render(request, "error.html", {"status": status, "title": title, "message": message}, status=status)

@@ -1,0 +1,119 @@
+"""The lists of datasets, jobs, runs and events."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from graphapp.events.event import Kind
+from graphapp.events.text import quoted
+from graphapp.lineage.event_log import EVENT_POSITION, EventFilter, event_bytes, list_events
+from graphapp.lineage.history import History, open_history
+from graphapp.lineage.listings import NameFilter, list_datasets, list_jobs, namespace_names
+from graphapp.lineage.run_log import RunFilter, list_runs
+from graphapp.models import Dataset, Job
+from graphapp.pages.filters import KIND_LABELS, DatasetFilters, EventFilters, Filters, JobFilters, RunFilters
+from graphapp.pages.paging import PAGE_SIZE, NumberedPage, keyset_pager, url_with
+
+Context = dict[str, Any]
+Loader = Callable[[HttpRequest, History, Filters], Context]
+
+PAGING_PARAMETERS = ("page", "before", "after")
+KIND_TONES = {Kind.COMPLETE: "ok", Kind.FAIL: "bad", Kind.ABORT: "warn", Kind.START: "", Kind.RUNNING: ""}
+WARNINGS_IN_LIST = 5
+WARNINGS_OF_ONE_EVENT = 1000
+
+
+@require_safe
+def datasets_page(request: HttpRequest) -> HttpResponse:
+    return _list_page(request, "datasets", DatasetFilters, _datasets, Dataset)
+
+
+@require_safe
+def jobs_page(request: HttpRequest) -> HttpResponse:
+    return _list_page(request, "jobs", JobFilters, _jobs, Job)
+
+
+@require_safe
+def runs_page(request: HttpRequest) -> HttpResponse:
+    return _list_page(request, "runs", RunFilters, _runs, Job)
+
+
+@require_safe
+def events_page(request: HttpRequest) -> HttpResponse:
+    return _list_page(request, "events", EventFilters, _events, None)
+
+
+@require_safe
+def raw_event(request: HttpRequest) -> HttpResponse:
+    event_id = request.GET.get("id", "")
+    with open_history() as history:
+        data = event_bytes(history, event_id) if re.fullmatch(EVENT_POSITION, event_id) else None
+    if data is None:
+        raise Http404(f"No event has the id {quoted(event_id)}.")
+    headers = {"Content-Disposition": f'inline; filename="event-{event_id}.json"'}
+    return HttpResponse(data, content_type="application/json", headers=headers)
+
+
+def _list_page(
+    request: HttpRequest, noun: str, form: type[Filters], load: Loader, namespaces_of: type[Dataset | Job] | None
+) -> HttpResponse:
+    with open_history() as history:
+        filters = form(request.GET, namespace_names(history, namespaces_of))
+        context = load(request, history, filters) if filters.is_valid() else {}
+    if any(request.GET.get(name) for name in PAGING_PARAMETERS):
+        context["first_page_url"] = url_with(request, dict.fromkeys(PAGING_PARAMETERS))
+    context |= {"noun": noun, "filters": filters}
+    return render(request, f"lists/{noun}.html", context, status=400 if filters.errors else 200)
+
+
+def _name_filter(filters: Filters) -> NameFilter:
+    given = filters.cleaned_data
+    return NameFilter(given["q"], given["namespace"], given["since"], given["until"], given["sort"] == "recent")
+
+
+def _numbered(page: NumberedPage, rows: list[Any], total: int) -> Context:
+    shown, pager = page.cut(rows, total)
+    return {"rows": shown, "pager": pager, "total": total}
+
+
+def _datasets(request: HttpRequest, history: History, filters: Filters) -> Context:
+    page = NumberedPage(request)
+    return _numbered(page, *list_datasets(history, _name_filter(filters), page.size, page.offset))
+
+
+def _jobs(request: HttpRequest, history: History, filters: Filters) -> Context:
+    page = NumberedPage(request)
+    return _numbered(
+        page, *list_jobs(history, _name_filter(filters), filters.cleaned_data["state"], page.size, page.offset)
+    )
+
+
+def _runs(request: HttpRequest, history: History, filters: Filters) -> Context:
+    given = filters.cleaned_data
+    wanted = RunFilter(given["q"], given["namespace"], given["state"], given["since"], given["until"])
+    page = list_runs(history, wanted, filters.cursor(), PAGE_SIZE)
+    return {"rows": page.rows, "pager": keyset_pager(request, page)}
+
+
+def _events(request: HttpRequest, history: History, filters: Filters) -> Context:
+    given = filters.cleaned_data
+    wanted = EventFilter(
+        job_text=given["q"],
+        namespace=given["namespace"],
+        run_id=given["runId"],
+        kind=Kind[given["type"]] if given["type"] else None,
+        since=given["since"],
+        until=given["until"],
+        warned=given["warnings"],
+        id=given["id"],
+    )
+    page = list_events(history, wanted, filters.cursor(), PAGE_SIZE)
+    return {
+        "rows": [(event, KIND_LABELS[event.kind], KIND_TONES.get(event.kind, "plain")) for event in page.rows],
+        "pager": keyset_pager(request, page),
+        "shown_warnings": WARNINGS_OF_ONE_EVENT if wanted.id else WARNINGS_IN_LIST,
+    }
