@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
-from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler
 from django.db import DatabaseError
 from django.db.models import QuerySet
@@ -98,12 +97,11 @@ class ChunkWriter(FileUploadHandler):
         if self._open_file and raw_data:
             self._open_file.chunks.create(offset=start, data=raw_data)
 
-    def file_complete(self, file_size: int) -> UploadedFile:
+    def file_complete(self, file_size: int) -> None:
         assert self._open_file
         self._open_file.size = file_size
         self._open_file.save(update_fields=["size"])
         self._open_file = None
-        return UploadedFile(size=file_size)
 
     def upload_complete(self) -> None:
         if self._open_file:
@@ -154,10 +152,10 @@ def _accepted_uploads() -> QuerySet[Upload]:
 
 def _store_files(request: Request, upload: Upload) -> None:
     try:
-        _, files = MultiPartParser(request.META, request.stream, [ChunkWriter(upload)]).parse()
+        MultiPartParser(request.META, request.stream, [ChunkWriter(upload)]).parse()
     except (MultiPartParserError, SuspiciousOperation) as error:
         raise ParseError(f"Cannot read the body as multipart/form-data: {error}") from None
-    if not files:
+    if not upload.files.exists():
         raise ParseError("Send one or more files as multipart/form-data parts named 'file'.")
 
 
