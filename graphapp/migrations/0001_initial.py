@@ -733,7 +733,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="event",
-            index=models.Index(condition=models.Q(("warned", True)), fields=["time"], name="event_warned"),
+            index=models.Index(condition=models.Q(("warned", True)), fields=["time", "digest"], name="event_warned"),
         ),
         migrations.AddConstraint(
             model_name="event",

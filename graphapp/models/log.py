@@ -36,5 +36,5 @@ class Event(models.Model):
         constraints = [models.UniqueConstraint(fields=["time", "digest"], name="event_identity")]
         indexes = [
             models.Index(fields=["run"], name="event_by_run"),
-            models.Index(fields=["time"], name="event_warned", condition=Q(warned=True)),
+            models.Index(fields=["time", "digest"], name="event_warned", condition=Q(warned=True)),
         ]
