@@ -18,7 +18,7 @@ from graphapp.models import Dataset, Run, Version, sql
 
 KINDS = ("dataset", "job", "column", "version", "run")  # among equal matches, in this order
 # No index finds a part of a text, so parts of run ids and labels are sought only this far back.
-RECENT_RUNS = 50_000
+RECENT_RUNS = 20_000
 
 _SCHEMA_SOURCES = {
     "graphapp_version": "NOT t.merged",
@@ -113,9 +113,8 @@ def _columns(history: History, query: Query, since: int) -> Iterator[_Candidate]
         rows = f"SELECT t.schema_id FROM {table} t WHERE t.dataset_id = p.dataset AND {condition}"
         last = "ORDER BY t.time DESC, COALESCE(t.schema_id, 0) LIMIT 1"
         expression = f"COALESCE(({rows} AND t.time >= {since:d} AND t.schema_id IS NOT NULL {last}), ({rows} {last}))"
-        for dataset, schema in zip(
-            datasets, sql.probe_values("dataset", [(key,) for key in datasets], expression), strict=True
-        ):
+        schemas = sql.probe_values("dataset", [(key,) for key in datasets], expression)
+        for dataset, schema in zip(datasets, schemas, strict=True):
             holders[schema].add(dataset)
 
     has_a_word = cache(query.touches)
@@ -160,11 +159,17 @@ def _runs(query: Query, since: int, limit: int) -> Iterator[_Candidate]:
     whole = runs.filter(run_key=run_key(run_id), run_id=run_id)
     recent = runs.filter(query.may_occur_in("run_id"), started_at__gte=since)
     # A run id that several jobs use is one node.
+    found = _fitting(query, _first_of_each(recent.iterator()), limit) + _fitting(query, whole, 1)
+    for fit, time, text, job, namespace in found:
+        yield _dated("run", fit, time, text, f"run:{text}", f"{job} · {namespace}")
+
+
+def _first_of_each(rows: Iterable[sql.Row]) -> Iterator[sql.Row]:
     seen = set()
-    for fit, time, text, job, namespace in _fitting(query, whole, 1) + _fitting(query, recent.iterator(), limit):
-        if text not in seen:
-            seen.add(text)
-            yield _dated("run", fit, time, text, f"run:{text}", f"{job} · {namespace}")
+    for row in rows:
+        if row[1] not in seen:
+            seen.add(row[1])
+            yield row
 
 
 def _fitting(query: Query, rows: Iterable[sql.Row], limit: int) -> list[sql.Row]:
