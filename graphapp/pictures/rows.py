@@ -1,17 +1,16 @@
 """The rows of a card: which to show when there are too many, and what each says."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
 
 from graphapp.drawing import geometry
 from graphapp.drawing.picture import Row
 from graphapp.drawing.text import ELLIPSIS, plural, printable, text_width
 from graphapp.drawing.words import duration_text
+from graphapp.events.times import format_known_time
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.graph import View
 from graphapp.pictures.contents import Entry
 
-_EPOCH = datetime(1970, 1, 1)
 _TIME_WIDTH = 74  # "28 May 02:04" and a gap
 SHORT_ID = 8
 
@@ -51,7 +50,7 @@ def make_row(entry: Entry, y: int, card_width: int, is_job: bool, view: View) ->
 def _describe_version(row: Row, version: VersionFact, card_width: int) -> None:
     characters = int((card_width - 2 * geometry.PADDING - _TIME_WIDTH) / geometry.MONOSPACE_ADVANCE) - 1
     row.label = "@" + (_fit_label(printable(version.label), characters) if version.label else version.uuid[:SHORT_ID])
-    row.time, row.row_count = iso_time(version.time), version.row_count
+    row.time, row.row_count = format_known_time(version.time), version.row_count
     if version.time is None:
         row.note, row.marks = "initial", ("initial",)
     elif row.time is None:
@@ -70,7 +69,7 @@ def _fit_label(label: str, characters: int) -> str:
 
 
 def _describe_run(row: Row, run: RunFact) -> None:
-    row.time = iso_time(run.start)
+    row.time = format_known_time(run.start)
     if run.start and run.end is not None and row.state != "RUNNING":
         row.duration = (run.end - run.start) / 1e6
     if run.placeholder:
@@ -79,7 +78,3 @@ def _describe_run(row: Row, run: RunFact) -> None:
         row.note = "streaming" if run.streaming and row.state == "RUNNING" else (row.state or "").lower()
     elif row.duration:
         row.note = duration_text(row.duration)
-
-
-def iso_time(microseconds: int | None) -> str | None:
-    return f"{(_EPOCH + timedelta(microseconds=microseconds)).isoformat()}Z" if microseconds else None

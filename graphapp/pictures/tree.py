@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from graphapp.drawing.text import plural, printable
 from graphapp.drawing.words import UNCERTAIN_REASONS, duration_text, joined, rows_text
+from graphapp.events.times import format_known_time
 from graphapp.lineage.facts import RunFact
 from graphapp.lineage.graph import DatasetNode, Edge, JobNode, LineageGraph, Node, RunNode, Side
-from graphapp.pictures.rows import SHORT_ID, iso_time
+from graphapp.pictures.rows import SHORT_ID
 
 _MAX_INDENT = 40  # levels; a deeper branch goes on as a tree of its own
 
@@ -117,5 +118,5 @@ def _run_text(run: RunFact, state: str) -> str:
 
 
 def _time_text(microseconds: int) -> str:
-    time = iso_time(microseconds)
+    time = format_known_time(microseconds)
     return f"{time[:10]} {time[11:19]} UTC" if time else "undated"

@@ -106,10 +106,11 @@ def test_mermaid_draws_the_flowchart(picture, page):
         export(picture, "mermaid"),
     )
     # Mermaid wraps lines where it likes, so spaces are left out of the comparison.
-    labels = [text.replace(" ", "") for text in page.locator(".node").all_text_contents()]
+    labels = [text.replace(" ", "").replace("\u2060", "") for text in page.locator(".node").all_text_contents()]
     assert sorted(labels) == sorted("".join(card_lines(card)).replace(" ", "") for card in picture.cards)
     assert page.locator(".flowchart-link").count() == len({(edge.origin, edge.destination) for edge in picture.edges})
-    assert set(page.locator(".cluster-label").all_text_contents()) == {frame.title for frame in picture.frames}
+    frames = {text.replace("\u2060", "") for text in page.locator(".cluster-label").all_text_contents()}
+    assert frames == {frame.title for frame in picture.frames}
     assert page.locator(".node :is(img, a, b, em, strong, i, math)").count() == 0
 
 

@@ -31,4 +31,6 @@ def to_mermaid(picture: Picture) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _SPECIAL.sub(lambda found: f"#{ord(found[0])};", printable(text))
+    # Mermaid 11 looks for icons and formulas after decoding, so an invisible word joiner breaks up their markers.
+    text = printable(text).replace(":fa-", ":\u2060fa-").replace("$", "$\u2060")
+    return _SPECIAL.sub(lambda found: f"#{ord(found[0])};", text)

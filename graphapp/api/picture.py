@@ -1,0 +1,118 @@
+"""GET /graph: the laid-out graph, as JSON for the viewer or as a file."""
+
+from dataclasses import replace
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from django.http import HttpResponse
+from django.utils.text import slugify
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from graphapp.api.base import ReadView
+from graphapp.api.params import MOST_NODES, LineageQuery, TextField, WordField
+from graphapp.api.schema import ShapeExtension
+from graphapp.api.shapes.common import Error
+from graphapp.drawing.formats import FORMATS, Look
+from graphapp.drawing.formats.svg_style import THEMES
+from graphapp.drawing.picture import Picture, Wire
+from graphapp.events.text import quoted
+from graphapp.lineage.graph import Question
+from graphapp.lineage.history import History
+from graphapp.lineage.walk import SIDES
+from graphapp.pictures.draw import draw
+from graphapp.pictures.options import Options
+
+MOST_PATTERNS = 50
+_FILE_NAME_LENGTH = 60
+
+
+def _repeated(help_text: str, **limits: Any) -> serializers.ListField:
+    return serializers.ListField(child=TextField(allow_null=True), required=False, help_text=help_text, **limits)
+
+
+class PictureQuery(LineageQuery):
+    format = WordField(list(FORMATS), default="json")
+    fanOut = serializers.IntegerField(
+        required=False, min_value=1, max_value=MOST_NODES, help_text="Take at most this many jobs beside a dataset"
+    )
+    reveal = _repeated("Jobs to take in spite of `fanOut`")
+    expandUpstream = _repeated("Datasets to go one step further upstream from, whatever the depth")
+    expandDownstream = _repeated("Datasets to go one step further downstream from, whatever the depth")
+    allRows = _repeated("Cards that show up to 200 rows")
+    group = WordField(["none", "namespace", "schema", "parent"], default="none")
+    folded = serializers.BooleanField(default=False, help_text="Fold every group")
+    fold = _repeated("Groups to fold")
+    unfold = _repeated("Groups to leave unfolded")
+    hideRuns = serializers.BooleanField(default=False, help_text="Show datasets alone")
+    onlyNamespace = _repeated("Show only the datasets and jobs of these namespaces")
+    hide = _repeated("Glob patterns of datasets to hide. Paths through them stay", max_length=MOST_PATTERNS)
+    theme = WordField(THEMES, default="light", help_text="For SVG")
+    timeZone = TextField(default="UTC", help_text="For SVG: an IANA zone, such as Europe/London")
+
+    def validate_timeZone(self, name: str) -> ZoneInfo:
+        try:
+            return ZoneInfo(name)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise serializers.ValidationError(f"{quoted(name)} is not a time zone, as Europe/London is.") from None
+
+    def _values(self, parameter: str) -> frozenset[str]:
+        return frozenset(filter(None, self.validated_data.get(parameter, ())))
+
+    def question(self) -> Question:
+        expand = frozenset((card, side) for side in SIDES for card in self._values(f"expand{side.capitalize()}"))
+        fan_out = self.validated_data.get("fanOut")
+        return replace(super().question(), fan_out=fan_out, reveal=self._values("reveal"), expand=expand)
+
+    def picture(self, history: History) -> Picture:
+        given = self.validated_data
+        options = Options(
+            grouping=given["group"],
+            folded=given["folded"],
+            fold=self._values("fold"),
+            unfold=self._values("unfold"),
+            hide_runs=given["hideRuns"],
+            namespaces=self._values("onlyNamespace"),
+            hide=self._values("hide"),
+            all_rows=self._values("allRows"),
+        )
+        return draw(history, self.focus(history), self.question(), options)
+
+    def written(self, picture: Picture) -> str:
+        given = self.validated_data
+        return FORMATS[given["format"]].write(picture, Look(given["theme"], given["timeZone"]))
+
+
+class WireExtension(ShapeExtension):
+    target_class = Wire  # type: ignore[assignment]
+
+
+class PictureView(ReadView):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """`format` chooses the reply, whatever the Accept header says."""
+        return super().perform_content_negotiation(request, force=True)
+
+    @extend_schema(
+        operation_id="getGraph",
+        summary="The graph around a node, laid out for drawing",
+        parameters=[PictureQuery],
+        responses={
+            **{(200, form.media_type): Picture if name == "json" else str for name, form in FORMATS.items()},
+            **dict.fromkeys((400, 404, 503), Error),
+        },
+        tags=["lineage"],
+    )
+    def get(self, request: Request) -> HttpResponse:
+        with self.reading(request, PictureQuery) as (history, query):
+            picture = query.picture(history)
+        form = FORMATS[query.validated_data["format"]]
+        if form.extension == "json":
+            return HttpResponse(query.written(picture), content_type=form.media_type)
+        title = next((card.title for card in picture.cards if card.focus), "")
+        file_name = slugify(f"lineage {title.replace('.', ' ')}")[:_FILE_NAME_LENGTH]
+        return HttpResponse(
+            query.written(picture),
+            content_type=f"{form.media_type}; charset=utf-8",
+            headers={"Content-Disposition": f'inline; filename="{file_name}.{form.extension}"'},
+        )

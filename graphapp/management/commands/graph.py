@@ -1,0 +1,83 @@
+import argparse
+import re
+from typing import Any
+
+import msgspec
+from django.core.management import CommandError
+
+from graphapp.api.picture import PictureQuery
+from graphapp.api.shapes.graph import lineage_shape
+from graphapp.drawing.formats import FORMATS
+from graphapp.drawing.formats.svg_style import THEMES
+from graphapp.lineage.build import build_graph, build_marquez_graph
+from graphapp.lineage.errors import Ambiguous, LineageError, NotFound
+from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
+from graphapp.lineage.history import History, open_history
+from graphapp.management.store import StoreCommand, prepare_store
+from graphapp.management.terminal import printable
+from graphapp.pictures.tree import tree_lines
+from lineage_viewer.cli import COMMANDS
+
+
+class Command(StoreCommand):
+    help = f"{COMMANDS['graph']}."
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        # Each `dest` is the API's name for the parameter, so that the API's own checks apply.
+        parser.add_argument(
+            "nodeId", metavar="NODE", help="dataset:NAMESPACE:NAME or job:NAMESPACE:NAME, with any @VERSION; or run:ID"
+        )
+        parser.add_argument("--direction", choices=["upstream", "downstream", "both"], help="default: both")
+        parser.add_argument("--depth", metavar="N", help=f"how many runs or jobs to cross (default: {DEFAULT_DEPTH})")
+        parser.add_argument("--max-nodes", dest="maxNodes", metavar="N", help=f"default: {DEFAULT_MAX_NODES}")
+        parser.add_argument("--at", metavar="TIME", help="answer as of this time")
+        parser.add_argument("--from", metavar="TIME", help="the start of a range")
+        parser.add_argument("--to", metavar="TIME", help="the end of a range")
+        parser.add_argument("--namespace", help="says where to split a NODE that can be read in two ways")
+        parser.add_argument(
+            "--format", dest="output", choices=["tree", *FORMATS], default="tree", help="json is that of GET /lineage"
+        )
+        drawn = parser.add_argument_group("for svg, dot, mermaid, graphml and csv")
+        drawn.add_argument("--group", choices=["namespace", "schema", "parent"])
+        drawn.add_argument("--hide-runs", dest="hideRuns", action="store_true", default=None, help="datasets alone")
+        drawn.add_argument("--hide", metavar="PATTERN", action="append", help="hide the datasets that match")
+        drawn.add_argument("--theme", choices=THEMES)
+        drawn.add_argument("--time-zone", dest="timeZone", metavar="ZONE", help="such as Europe/London (default: UTC)")
+
+    def handle(self, *args: Any, output: str, **options: Any) -> None:
+        given = {name: value for name, value in options.items() if value is not None}
+        drawn = output not in ("tree", "json")
+        if not drawn and (unused := given.keys() & {"group", "hideRuns", "hide", "theme", "timeZone"}):
+            raise CommandError(f"{_flag(min(unused))} does not apply to --format {output}.")
+        query = PictureQuery(data={**given, "format": output if drawn else "json"})
+        if not query.is_valid():
+            problems = (f"{_flag(name)}: {messages[0]}" for name, messages in query.errors.items())
+            raise CommandError(printable(" ".join(problems)))
+        prepare_store()
+        try:
+            with open_history() as history:
+                text = query.written(query.picture(history)) if drawn else _answer(history, query, output)
+        except LineageError as error:
+            raise CommandError("\n".join(map(printable, _explanation(error)))) from None
+        self.stdout.write(text)
+
+
+def _answer(history: History, query: PictureQuery, output: str) -> str:
+    focus, question = query.focus(history), query.question()
+    if output == "tree":
+        return "\n".join(tree_lines(build_graph(history, focus, question), question.sides))
+    as_marquez = focus.is_plain and not query.validated_data.keys() & {"direction", "at", "from", "to"}
+    graph = (build_marquez_graph if as_marquez else build_graph)(history, focus, question)
+    return msgspec.json.encode(lineage_shape(history, graph)).decode()
+
+
+def _flag(parameter: str) -> str:
+    return "NODE" if parameter == "nodeId" else "--" + re.sub("([A-Z])", r"-\1", parameter).lower()
+
+
+def _explanation(error: LineageError) -> list[str]:
+    if isinstance(error, NotFound) and error.suggestions:
+        return [f"{error} Did you mean:", *(f"  {node_id}" for node_id in error.suggestions)]
+    if isinstance(error, Ambiguous):
+        return [str(error), *(f"  {found.node_id} (--namespace {found.namespace})" for found in error.candidates)]
+    return [str(error)]
