@@ -9,7 +9,7 @@ import msgspec
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
-from graphapp.events.decoding import InvalidEvent
+from graphapp.events.decoding import InvalidEvent, MalformedJson
 from graphapp.events.event import Event
 from graphapp.events.limits import MEGABYTE
 from graphapp.events.parse import parse_event
@@ -31,6 +31,7 @@ class Batch:
     items: int = 0
     size: int = 0
     skipped: int = 0
+    unparsed: int = 0  # the rejected records that were not even JSON
     accepted: list[tuple[Record, Event]] = field(default_factory=list)
     rejected: list[Problem] = field(default_factory=list)
 
@@ -40,12 +41,14 @@ class Batch:
             self.skipped += item.count
         elif isinstance(item, Unreadable):
             self.rejected.append(Problem(item.file, item.place, "", item.reason))
+            self.unparsed += 1
         else:
             try:
                 self.accepted.append((item, parse_event(item.data, settings.LINEAGE_LIMITS)))
                 self.size += len(item.data)
             except InvalidEvent as error:
                 self.rejected.append(Problem(item.file, item.place, error.field, error.reason))
+                self.unparsed += isinstance(error, MalformedJson)
 
     @property
     def events(self) -> list[Event]:

@@ -61,7 +61,7 @@ def build_marquez_graph(history: History, focus: Focus, question: Question) -> L
 
 def _version_graph(history: History, focus: Focus, question: Question) -> LineageGraph:
     topology = VersionTopology(history, question.at, question.max_nodes)
-    walk = Walk(history, topology, LineageGraph("version", focus.id), question)
+    walk = Walk(history, topology, LineageGraph("version", focus.id, at=question.at), question)
     if focus.version:
         node = version_node(focus.version)
         walk.admit(node)
@@ -86,14 +86,15 @@ def _version_graph(history: History, focus: Focus, question: Question) -> Lineag
 def _plain_graph(
     history: History, focus: Focus, question: Question, topology: PlainTopology, view: View
 ) -> LineageGraph:
-    walk = Walk(history, topology, LineageGraph(view, focus.id), question)
+    at = question.at if view == "time" else question.end
+    walk = Walk(history, topology, LineageGraph(view, focus.id, at=at), question)
     if focus.dataset:
         node = DatasetNode(focus.id, focus.dataset)
         walk.admit(node)
         frontier = {side: [Spot(node)] for side in question.sides}
     else:
         job = focus.subject.key
-        last = latest_run(history, [job], question.at if view == "time" else question.end)
+        last = latest_run(history, [job], at)
         family = _stand_for(history, list(last.values()), question)
         frontier = walk.enter(topology.cross_whole([job, *(run.job.key for run in family)]), question.sides)
     walk.follow_data(frontier)

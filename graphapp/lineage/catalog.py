@@ -10,11 +10,11 @@ from graphapp import models
 from graphapp.events.ids import key_of
 from graphapp.events.text import quoted, storable
 from graphapp.lineage.errors import NotFound
-from graphapp.lineage.facts import DatasetRef, JobRef, RunFact
+from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef, RunFact
 from graphapp.lineage.graph import DatasetNode, Side
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import current_job_versions, jobs_around, latest_run, latest_statements
-from graphapp.lineage.plain_view import ROLES
+from graphapp.lineage.plain_view import ROLES, EdgeSet
 from graphapp.lineage.time_view import TimeTopology
 from graphapp.lineage.versions import current_versions
 from graphapp.models import sql
@@ -95,6 +95,11 @@ class JobSummary:
     outputs: list[DatasetRef]
     version: str | None
 
+    def describe_as(self, run: RunFact, accesses: list[AccessFact]) -> None:
+        """Show the job as one of its runs had it."""
+        self.details = run.details
+        self.inputs, self.outputs = EdgeSet.of_run(accesses).sorted_sides()
+
 
 def summarize_jobs(history: History, jobs: Sequence[JobRef], at: int | None = None) -> list[JobSummary]:
     keys = [job.key for job in jobs]
@@ -108,6 +113,6 @@ def summarize_jobs(history: History, jobs: Sequence[JobRef], at: int | None = No
         dated = [(run.last_event, run.details)] if run else []
         dated += [(statement.time, statement.details)] if statement else []
         details = {name: value for _, some in sorted(dated, key=lambda pair: pair[0]) for name, value in some.items()}
-        inputs, outputs = (sorted(side, key=lambda dataset: dataset.id) for side in edges[job.key].edges.values())
+        inputs, outputs = edges[job.key].sorted_sides()
         summaries.append(JobSummary(job, *times[job.key], run, details, inputs, outputs, versions.get(job.key)))
     return summaries

@@ -23,6 +23,7 @@ class Report(NamedTuple):
     schema_key: int | None
     details_key: int | None
     tests_key: int | None
+    column_lineage_key: int | None
     run_row: int | None = None
     name_key: int | None = None
     writes: bool = False
@@ -30,7 +31,7 @@ class Report(NamedTuple):
 
     @classmethod
     def of(cls, access: AccessFact, time: int) -> "Report":
-        keys = (access.schema_key, access.details_key, access.tests_key)
+        keys = (access.schema_key, access.details_key, access.tests_key, access.column_lineage_key)
         return cls(time, *keys, access.run_row, access.name_key, access.writes)
 
 
@@ -42,6 +43,10 @@ class Description:
     # description, owners, sourceName, sourceUri, lifecycle, materialized, partitions
     details: dict[str, Any] = field(default_factory=dict)
     reports: list[Report] = field(default_factory=list)  # those behind the above, the most telling last
+
+    @property
+    def column_lineage_key(self) -> int | None:
+        return next((report.column_lineage_key for report in reversed(self.reports) if report.column_lineage_key), None)
 
 
 def _written(history: History, versions: Sequence[VersionFact]) -> list[list[Report]]:
@@ -70,12 +75,12 @@ def _observed(spans: Sequence[tuple[int, Span]], only: str, limit: int) -> list[
         "dataset, since, till",
         [(dataset, *span) for dataset, span in spans],
         "graphapp_observation",
-        "t.time, t.digest, t.schema_id, t.details_id, t.tests_id, t.event_id",
+        "t.time, t.digest, t.schema_id, t.details_id, t.tests_id, t.column_lineage_id, t.event_id",
         f"WHERE t.dataset_id = p.dataset AND t.time >= p.since AND t.time < p.till AND {only} "
         f"ORDER BY t.time DESC, t.digest DESC LIMIT {limit:d}",
     )
     return [
-        [Report(row[0], *row[2:5], event_row=row[5]) for row in sorted(rows, key=lambda row: row[:2])] for rows in found
+        [Report(row[0], *row[2:6], event_row=row[6]) for row in sorted(rows, key=lambda row: row[:2])] for rows in found
     ]
 
 

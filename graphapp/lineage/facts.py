@@ -104,4 +104,5 @@ class AccessFact(Struct, frozen=True, gc=False):
     tests_key: int | None
     details_key: int | None
     row_count: int | None
+    column_lineage_key: int | None
     sources: frozenset[int] | None  # for an output with exact edges, the keys of the datasets that feed it

@@ -93,6 +93,7 @@ class LineageGraph:
     focus_id: str
     digraph: "nx.DiGraph[str]" = field(default_factory=nx.DiGraph)
     truncated: bool = False
+    at: int | None = None  # the time asked for, or the end of the range
 
     def node(self, node_id: str) -> Node:
         return self.digraph.nodes[node_id]["node"]

@@ -14,7 +14,7 @@ from graphapp.models import sql
 
 ACCESS_COLUMNS = (
     "t.run_id, t.writes, t.dataset_id, t.name_id, t.time, t.until, t.label, "
-    "t.schema_id, t.tests_id, t.details_id, t.row_count, t.sources_id"
+    "t.schema_id, t.tests_id, t.details_id, t.row_count, t.column_lineage_id, t.sources_id"
 )
 
 
@@ -175,9 +175,9 @@ class History:
     def access_facts(self, rows: list[sql.Row]) -> list[AccessFact]:
         """`rows` hold ACCESS_COLUMNS."""
         datasets = self.datasets(row[2] for row in rows)
-        sources = self.sources(row[11] for row in rows)
+        sources = self.sources(row[12] for row in rows)
         return [
-            AccessFact(row[0], row[1], datasets[row[2]], *row[3:11], sources=sources.get(row[11]))  # type: ignore[misc]
+            AccessFact(row[0], row[1], datasets[row[2]], *row[3:12], sources=sources.get(row[12]))  # type: ignore[misc]
             for row in rows
         ]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
+from typing import cast
 
 from django.db.models import F, Q
 
@@ -14,6 +15,7 @@ from graphapp.events.text import quoted, storable
 from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
 from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.lineage.history import History
+from graphapp.lineage.jobs import latest_run
 from graphapp.lineage.version_ids import find_job_versions, find_versions
 from graphapp.models import sql
 
@@ -108,6 +110,25 @@ def find_named(
     if len(matches) > 1:
         raise _ambiguous(f"{subject.id}@{version}", dict.fromkeys(matches, (namespace, name, version)))
     return matches[0]
+
+
+def find_dataset(history: History, namespace: str, name: str) -> DatasetRef:
+    return cast(DatasetRef, find_named(history, "dataset", namespace, name).dataset)
+
+
+def find_job(history: History, namespace: str, name: str) -> JobRef:
+    """Marquez names a child job `{parent}.{name}`, so that spelling finds it too."""
+    try:
+        return cast(JobRef, find_named(history, "job", namespace, name).job)
+    except NotFound:
+        namespace, name = storable(namespace), storable(name)
+        dots = islice(re.finditer(r"\.", name), _MOST_SEPARATORS)
+        prefixes = {key_of(namespace, name[dot.end() :]): name[: dot.start()] for dot in dots}
+        for key, run in latest_run(history, prefixes).items():
+            parent = run.parent_job
+            if parent and f".{prefixes[key]}".endswith(f".{parent.name}"):
+                return run.job
+        raise
 
 
 def _ambiguous(node_id: str, matches: dict[Focus, tuple[str, str, str | None]]) -> Ambiguous:

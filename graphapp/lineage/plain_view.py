@@ -48,6 +48,11 @@ class EdgeSet:
             exact = None if sources is None else frozenset(datasets[source].key for source in sources)
             self.add(datasets[name], True, exact, **attributes)
 
+    def sorted_sides(self) -> tuple[list[DatasetRef], list[DatasetRef]]:
+        """The inputs and the outputs."""
+        inputs, outputs = (sorted(self.edges[side], key=lambda dataset: dataset.id) for side in SIDES)
+        return inputs, outputs
+
     def reached(self, entered: set[DatasetRef], side: Side) -> set[DatasetRef]:
         """The datasets on `side` that data joins to those by which the walk came in."""
         if side == "downstream":

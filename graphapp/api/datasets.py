@@ -1,0 +1,57 @@
+"""Datasets and their versions."""
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from graphapp.api.base import ReadView
+from graphapp.api.params import NoQuery, PageQuery
+from graphapp.api.schema import reads
+from graphapp.api.shapes.common import Shape
+from graphapp.api.shapes.datasets import Dataset, DatasetVersion, dataset_shapes, version_shapes
+from graphapp.lineage import catalog
+from graphapp.lineage.node_ids import find_dataset, find_named
+from graphapp.lineage.versions import page_of_versions
+
+
+class Datasets(Shape):
+    datasets: list[Dataset]
+    total_count: int
+
+
+class DatasetVersions(Shape):
+    versions: list[DatasetVersion]
+    total_count: int
+
+
+class DatasetList(ReadView):
+    @reads("listDatasets", "A namespace's datasets, by name", Datasets, PageQuery, "datasets")
+    def get(self, request: Request, namespace: str) -> Response:
+        with self.reading(request, PageQuery) as (history, query):
+            catalog.find_namespace(history, namespace)
+            nodes, total = catalog.page_of_datasets(history, namespace, query.page())
+            return Response(Datasets(datasets=dataset_shapes(history, nodes, "abridged"), total_count=total))
+
+
+class DatasetDetail(ReadView):
+    @reads("getDataset", "One dataset, by any of its linked names", Dataset, NoQuery, "datasets")
+    def get(self, request: Request, namespace: str, name: str) -> Response:
+        with self.reading(request, NoQuery) as (history, _):
+            nodes = catalog.dataset_nodes(history, [find_dataset(history, namespace, name)])
+            return Response(dataset_shapes(history, nodes, "whole")[0])
+
+
+class DatasetVersionList(ReadView):
+    @reads("listDatasetVersions", "A dataset's versions, newest first", DatasetVersions, PageQuery, "datasets")
+    def get(self, request: Request, namespace: str, name: str) -> Response:
+        with self.reading(request, PageQuery) as (history, query):
+            versions, total = page_of_versions(history, find_dataset(history, namespace, name), *query.page())
+            return Response(DatasetVersions(versions=version_shapes(history, versions, "abridged"), total_count=total))
+
+
+class DatasetVersionDetail(ReadView):
+    @reads("getDatasetVersion", "One version, by UUID, prefix, label or `latest`", DatasetVersion, NoQuery, "datasets")
+    def get(self, request: Request, namespace: str, name: str, version: str) -> Response:
+        with self.reading(request, NoQuery) as (history, _):
+            found = find_named(history, "dataset", namespace, name, version).version
+            assert found is not None
+            return Response(version_shapes(history, [found], "whole")[0])

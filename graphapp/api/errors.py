@@ -1,0 +1,60 @@
+"""Every error is `{code, message}`. One about the request's fields also has `errors`, as Marquez's have."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, connection
+from rest_framework import exceptions, views
+from rest_framework.response import Response
+
+from graphapp.lineage.errors import Ambiguous, BadQuestion, NotFound
+
+logger = logging.getLogger(__name__)
+
+
+def error_reply(status: int, message: str, **more: Any) -> Response:
+    return Response({"code": status, "message": message, **more}, status=status)
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, NotFound):
+        return error_reply(404, str(error), **({"suggestions": error.suggestions} if error.suggestions else {}))
+    if isinstance(error, Ambiguous):
+        candidates = [
+            {"nodeId": node, "namespace": namespace, "name": name} for node, namespace, name in error.candidates
+        ]
+        return error_reply(400, str(error), candidates=candidates)
+    if isinstance(error, BadQuestion):
+        return error_reply(400, str(error), errors=[str(error)])
+    if isinstance(error, exceptions.ValidationError):
+        problems = list(_problems(error.detail))
+        return error_reply(400, " ".join(problems), errors=problems)
+    if isinstance(error, OperationalError | InterfaceError):
+        return _unavailable(error)
+    response = views.exception_handler(error, context)
+    if response is not None:
+        response.data = {"code": response.status_code, "message": " ".join(_problems(response.data))}
+    return response
+
+
+def _unavailable(error: Exception) -> Response:
+    """Producers retry a 5xx and never a 4xx, so this loses no event."""
+    logger.warning("The database is unavailable: %s", error)
+    if not connection.in_atomic_block:
+        connection.close_if_unusable_or_obsolete()
+    response = error_reply(503, "The database is busy or down. Send the request again.")
+    response["Retry-After"] = "1"
+    return response
+
+
+def _problems(detail: Any, field: str = "") -> Iterator[str]:
+    if isinstance(detail, dict):
+        for key, value in detail.items():
+            named = isinstance(key, str) and key not in ("detail", "non_field_errors")
+            yield from _problems(value, key if named else field)
+    elif isinstance(detail, list):
+        for value in detail:
+            yield from _problems(value, field)
+    else:
+        yield f"{field}: {detail}" if field else str(detail)

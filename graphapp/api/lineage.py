@@ -1,0 +1,64 @@
+"""Graphs out: GET /lineage and /neighbours."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from graphapp.api.base import ReadView
+from graphapp.api.params import LineageQuery, NodeQuery, PageQuery, TextField, WordField
+from graphapp.api.receiving import describe_receiving, receive
+from graphapp.api.schema import reads
+from graphapp.api.shapes.common import Candidate, Shape
+from graphapp.api.shapes.graph import Lineage, lineage_shape
+from graphapp.lineage.build import build_graph, build_marquez_graph
+from graphapp.lineage.catalog import neighbouring_jobs
+from graphapp.lineage.errors import BadQuestion
+
+_ABOUT_LINEAGE = (
+    "A versioned or `run:` id gives dataset versions and runs. A plain id gives datasets and jobs, as of `at` or "
+    "within `from` and `to`. A plain id with none of those and no `direction` is walked as Marquez does, "
+    "ignoring the direction of the data."
+)
+
+
+class NamespacedLineageView(ReadView):
+    @reads("getLineageInNamespace", "As /lineage. The namespace does not filter", Lineage, LineageQuery, "lineage")
+    def get(self, request: Request, namespace: str = "") -> Response:
+        with self.reading(request, LineageQuery) as (history, query):
+            focus = query.focus(history)
+            as_marquez = focus.is_plain and not query.validated_data.keys() & {"direction", "at", "from", "to"}
+            build = build_marquez_graph if as_marquez else build_graph
+            return Response(lineage_shape(history, build(history, focus, query.question())))
+
+
+class LineageView(NamespacedLineageView):
+    @extend_schema(description=_ABOUT_LINEAGE)
+    @reads("getLineage", "The graph around a dataset, a job, a version or a run", Lineage, LineageQuery, "lineage")
+    def get(self, request: Request, namespace: str = "") -> Response:
+        return super().get(request)
+
+    @describe_receiving
+    def post(self, request: Request) -> Response:
+        return receive(request)
+
+
+class NeighbourQuery(NodeQuery, PageQuery):
+    side = WordField(["upstream", "downstream"], help_text="Its writers or its readers")
+    q = TextField(default="", help_text="Part of a job's name")
+
+
+class Neighbours(Shape):
+    neighbours: list[Candidate]
+    total_count: int
+
+
+class NeighboursView(ReadView):
+    @reads("listNeighbours", "The jobs that have ever written or read a dataset", Neighbours, NeighbourQuery, "lineage")
+    def get(self, request: Request) -> Response:
+        with self.reading(request, NeighbourQuery) as (history, query):
+            dataset = query.focus(history).dataset
+            if dataset is None:
+                raise BadQuestion("nodeId: It must be a dataset's id.")
+            jobs = neighbouring_jobs(history, dataset, query.validated_data["side"], query.validated_data["q"])
+        page = [Candidate(node_id=job.id, namespace=job.namespace, name=job.name) for job in jobs[query.page().rows]]
+        return Response(Neighbours(neighbours=page, total_count=len(jobs)))

@@ -1,0 +1,154 @@
+"""Events in: POST /lineage and /lineage/batch."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from django.conf import settings
+from drf_spectacular.utils import OpenApiResponse, extend_schema
+from msgspec.structs import replace
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from graphapp.api.errors import error_reply
+from graphapp.api.origin import refuse_foreign_origin
+from graphapp.api.shapes.common import Error, Shape
+from graphapp.events.decoding import EventTooLarge, InvalidEvent, MalformedJson
+from graphapp.events.files import TooLarge, read_body
+from graphapp.events.parse import parse_event
+from graphapp.events.records import Item, Record, Skipped, Unreadable
+from graphapp.ingest.commits import commit
+from graphapp.ingest.importer import batches
+
+MOST_LISTED = 10_000
+
+_EVENT = {"type": "object", "description": "An OpenLineage run, job or dataset event", "additionalProperties": True}
+
+
+class EventWarning(Shape):
+    index: int
+    field: str
+    reason: str
+
+
+class FailedEvent(EventWarning):
+    retriable: bool
+
+
+class Warnings(Shape):
+    warnings: list[EventWarning]
+
+
+class BatchSummary(Shape, rename=None):
+    received: int = 0
+    successful: int = 0
+    failed: int = 0
+    retriable: int = 0
+    non_retriable: int = 0
+    new: int = 0
+    duplicate: int = 0
+
+
+class BatchResult(Shape, rename=None):
+    """OpenLineage's summary of a batch. The counts are exact, and each list stops at 10,000."""
+
+    status: Literal["success", "partial_success"]
+    summary: BatchSummary
+    failed_events: list[FailedEvent]
+    warnings: list[EventWarning]
+
+
+_REFUSALS = dict.fromkeys((400, 403, 413, 503), Error)
+
+describe_receiving = extend_schema(
+    operation_id="sendEvent",
+    summary="Send an event, or an array of them",
+    description="The body may be gzip or zstd. A 2xx means that the events are on disk and visible to the next read.",
+    request={"application/json": {"oneOf": [_EVENT, {"type": "array", "items": _EVENT}]}},
+    responses={
+        201: OpenApiResponse(Warnings, "One event was accepted. The body is empty unless there are warnings."),
+        200: BatchResult,
+        422: Error,
+        **_REFUSALS,
+    },
+    tags=["events"],
+)
+
+
+class BatchView(APIView):
+    @extend_schema(
+        operation_id="sendEvents",
+        summary="Send a batch of events",
+        description="A bad event costs no good one: the reply lists each by its index.",
+        request={"application/json": {"type": "array", "items": _EVENT}},
+        responses={200: BatchResult, **_REFUSALS},
+        tags=["events"],
+    )
+    def post(self, request: Request) -> Response:
+        return receive(request, always_batch=True)
+
+
+def receive(request: Request, *, always_batch: bool = False) -> Response:
+    refuse_foreign_origin(request)
+    sender = f"{request.META.get('REMOTE_ADDR', 'unknown')} {request.headers.get('User-Agent', '')[:200]}".strip()
+    try:
+        # DRF's own stream is empty unless there is a Content-Length, which a chunked body lacks.
+        body = read_body(request._request, settings.LINEAGE_LIMITS)  # type: ignore[arg-type]
+    except TooLarge as error:
+        return _refusal(413, str(error))
+    if body.is_batch:
+        return _receive_batch(body.items, sender)
+    (item,) = body.items
+    if isinstance(item, Record):
+        return _receive_batch([item], sender) if always_batch else _receive_one(item, sender)
+    assert isinstance(item, Unreadable)
+    return _refusal(413 if item.too_large else 400, item.reason)
+
+
+def _refusal(status: int, reason: str) -> Response:
+    return error_reply(status, reason, errors=[reason])
+
+
+def _status(error: InvalidEvent) -> int:
+    return 413 if isinstance(error, EventTooLarge) else 400 if isinstance(error, MalformedJson) else 422
+
+
+def _receive_one(record: Record, sender: str) -> Response:
+    try:
+        event = parse_event(record.data, settings.LINEAGE_LIMITS)
+    except InvalidEvent as error:
+        return _refusal(_status(error), str(error))
+    commit([event], sender)
+    warnings = [EventWarning(index=0, field=remark.field, reason=remark.reason) for remark in event.remarks]
+    return Response(Warnings(warnings=warnings) if warnings else None, status=201)
+
+
+def _receive_batch(items: Iterable[Item], sender: str) -> Response:
+    summary, unparsed = BatchSummary(), 0
+    failures: list[FailedEvent] = []
+    warnings: list[EventWarning] = []
+    for batch in batches(
+        replace(item, place=str(index)) for index, item in enumerate(items) if not isinstance(item, Skipped)
+    ):
+        if batch.accepted:
+            commit(batch.events, sender)
+        summary.received += batch.items
+        summary.successful += len(batch.accepted)
+        summary.new += sum(1 for event in batch.events if event.row)
+        unparsed += batch.unparsed
+        failures += [
+            FailedEvent(index=int(problem.place), field=problem.field, reason=problem.reason, retriable=False)
+            for problem in batch.rejected
+        ]
+        warnings += [
+            EventWarning(index=int(record.place), field=remark.field, reason=remark.reason)
+            for record, event in batch.accepted
+            for remark in event.remarks
+        ]
+        del failures[MOST_LISTED:], warnings[MOST_LISTED:]
+    if unparsed and unparsed == summary.received:
+        return _refusal(400, failures[0].reason)
+    summary.failed = summary.non_retriable = summary.received - summary.successful
+    summary.duplicate = summary.successful - summary.new
+    status: Literal["success", "partial_success"] = "partial_success" if summary.failed else "success"
+    return Response(BatchResult(status=status, summary=summary, failed_events=failures, warnings=warnings))
