@@ -139,10 +139,10 @@ class UploadList(APIView):
 
 class UploadDetail(APIView):
     @extend_schema(operation_id="getUpload", summary="An upload's progress and report", responses=UploadSerializer)
-    def get(self, request: Request, upload_id: uuid.UUID) -> Response:
-        upload = _accepted_uploads().filter(id=upload_id).first()
+    def get(self, request: Request, id: uuid.UUID) -> Response:
+        upload = _accepted_uploads().filter(id=id).first()
         if upload is None:
-            raise NotFound(f"There is no upload {upload_id}.")
+            raise NotFound(f"There is no upload {id}.")
         return Response(UploadSerializer(upload).data)
 
 

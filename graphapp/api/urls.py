@@ -40,7 +40,7 @@ urlpatterns: list[URLPattern] = [
     path("jobs", jobs.AllJobs.as_view()),
     path("find", Find.as_view()),
     path("uploads", UploadList.as_view()),
-    path("uploads/<uuid:upload_id>", UploadDetail.as_view()),
+    path("uploads/<uuid:id>", UploadDetail.as_view()),
     path("schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
     *(path(route, view) for route, view in _ROUTES_WITH_NAMES),
