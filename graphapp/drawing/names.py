@@ -9,7 +9,7 @@ from graphapp.drawing.text import ELLIPSIS, clip_around, printable
 _FILE = re.compile(r"\.(csv|tsv|txt|jsonl?|parquet|avro|orc|xlsx?|xml|gz|zip|zst|log|db)$", re.IGNORECASE)
 # A part that says nothing by itself: a number, a date, a hash, a partition, or a word that many names end with.
 _VAGUE = re.compile(
-    r"[\d_:T.-]*|v\d+|[0-9a-f-]{16,}|[^=]+=.*|\*.*|part-.*|data(\.\w+)?|latest|current|run|build|test|sql|query",
+    r"|\d[\d_:TZ.-]*|v\d+|[0-9a-f-]{16,}|[^=]+=.*|\*.*|part-.*|data(\.\w+)?|latest|current|run|build|test|sql|query",
     re.IGNORECASE,
 )
 # What dbt and Spark add to job names. It is shown only where nothing else tells two jobs apart.

@@ -31,7 +31,7 @@ def rows_text(count: int) -> str:
     for unit, size in (("T", 10**12), ("B", 10**9), ("M", 10**6)):
         if count >= size:
             return f"{count / size:.3g}{unit} rows" if count < 999 * size else f"{count / size:,.0f}{unit} rows"
-    return plural(count, "row")
+    return f"{count // 1000}K rows" if count >= 100_000 else plural(count, "row")
 
 
 def clock_text(time: str | None, zone: tzinfo, with_day: bool = True) -> str:

@@ -22,7 +22,7 @@ class Arrangement:
         self.folded_into: dict[str, str] = {}
         self.groups: dict[str, Group] = {}
         shown = []
-        for subject in sorted(topology.subjects):
+        for subject in sorted(topology.subjects, key=lambda subject: (subject.id != topology.focus, subject.id)):
             if subject.id in self.hidden:
                 continue
             group = self.group_of.get(subject.id)

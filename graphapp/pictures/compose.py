@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 
 from graphapp.drawing import geometry
 from graphapp.drawing.picture import Card, Counts, Frame, GroupEntry, NamespaceEntry, Picture
@@ -9,7 +10,7 @@ from graphapp.drawing.text import clip, printable
 from graphapp.lineage.graph import LineageGraph
 from graphapp.pictures.arrangement import Arrangement, arrange
 from graphapp.pictures.cards import ALL_ROWS, CardMaker
-from graphapp.pictures.contents import Contents, Topology
+from graphapp.pictures.contents import CardPair, Contents, Topology
 from graphapp.pictures.links import make_links
 from graphapp.pictures.options import Options
 
@@ -24,8 +25,10 @@ _DATED = re.compile(r"(19|20)\d\d[-/_]?[01]\d[-/_]?[0-3]\d|\d{10}|[0-9a-f]{8}[-_
 BOTTOM_MARGIN = 36
 
 
-def compose(graph: LineageGraph, union: Topology | None, options: Options) -> Picture:
-    contents = Contents(graph, union.edges if union else ())
+def compose(
+    graph: LineageGraph, union: Topology | None, options: Options, shared_edges: Collection[CardPair] = ()
+) -> Picture:
+    contents = Contents(graph, shared_edges)
     own = contents.topology()
     topology = union if union and _suits(union, own) else own
     tall = frozenset(

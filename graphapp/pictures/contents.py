@@ -44,15 +44,15 @@ class End(NamedTuple):
 
 
 class Contents:
-    def __init__(self, graph: LineageGraph, known_edges: Collection[CardPair] = ()) -> None:
-        """`known_edges` tells which job an edge belongs to where several share a run id."""
+    def __init__(self, graph: LineageGraph, shared_edges: Collection[CardPair] = ()) -> None:
+        """`shared_edges` are the true edges of jobs that share a run id, and so a node."""
         self.view = graph.view
         self.subjects: dict[str, Subject] = {}
         self.entries: dict[str, dict[str, Entry]] = {}
         self.beyond: dict[str, tuple[int, int]] = {}
         self.unlisted: dict[str, int] = {}  # runs of a job version that the graph counts but does not hold
         self.edges: dict[tuple[End, End], Edge] = {}
-        self._known_edges = known_edges
+        self._shared_edges = shared_edges
 
         ends: dict[str, list[End]] = {}
         for node in graph.nodes():
@@ -109,5 +109,5 @@ class Contents:
     def _likely_pairs(self, origins: list[End], destinations: list[End]) -> Iterator[tuple[End, End]]:
         pairs = [(origin, destination) for origin in origins for destination in destinations]
         if len(pairs) > 1:
-            pairs = [pair for pair in pairs if (pair[0].card, pair[1].card) in self._known_edges] or pairs
+            pairs = [pair for pair in pairs if (pair[0].card, pair[1].card) in self._shared_edges] or pairs
         return iter(pairs)

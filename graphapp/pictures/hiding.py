@@ -5,11 +5,14 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Literal, TypeVar
 
+from graphapp.lineage.errors import BadQuestion
 from graphapp.pictures.contents import Topology
 from graphapp.pictures.options import Options
 
 Cause = Literal["namespace", "jobs", "pattern"]
 Vertex = TypeVar("Vertex", bound=Hashable)
+
+MOST_HIDDEN_PATHS = 50_000  # hiding one card between m and n others makes m × n edges
 
 
 def hidden_cards(topology: Topology, options: Options) -> dict[str, Cause]:
@@ -44,6 +47,7 @@ def bridged(
         else:
             yield origin, destination, origin, destination
 
+    paths = 0
     for entrance, origins in entrances.items():
         inside, seen = [entrance], {entrance}
         for vertex in inside:
@@ -53,6 +57,12 @@ def bridged(
                 seen.add(following)
                 if is_hidden(following):
                     inside.append(following)
-                else:
-                    for origin in origins:
-                        yield origin, entrance, vertex, following
+                    continue
+                paths += len(origins)
+                if paths > MOST_HIDDEN_PATHS:
+                    raise BadQuestion(
+                        f"More than {MOST_HIDDEN_PATHS:,} paths lead through the hidden cards, which is too many to "
+                        "draw. Hide less, or lower the depth."
+                    )
+                for origin in origins:
+                    yield origin, entrance, vertex, following

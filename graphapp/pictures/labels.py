@@ -17,7 +17,7 @@ MIN_WIDTHS = {"dataset": 168, "job": 156, "group": 168}
 MAX_WIDTH = 256
 _BOX_INSETS = 2 * geometry.PADDING
 _PILL_INSETS = geometry.PILL_TEXT_X + geometry.PILL_PADDING
-_ROW_COUNT_WIDTH = 66  # " · 12,345 rows"
+_ROW_COUNT_WIDTH = math.ceil(text_width(" · 99,999 rows", geometry.TEXT_SIZE)) + 1
 
 _SCHEME = re.compile(r"(?:jdbc:|arn:aws[\w-]*:)?([a-z][a-z0-9+_-]*)(?::|$)", re.IGNORECASE)
 _SAME_SYSTEM = {"postgresql": "postgres", "s3a": "s3", "s3n": "s3", "gs": "gcs", "awsathena": "athena"}
@@ -58,7 +58,11 @@ def group_headings(groups: Collection[Group]) -> dict[str, Heading]:
     names = [group.name for group in groups if group.name != group.namespace]
     room = MAX_WIDTH - _BOX_INSETS
     titles = short_titles(names, room, geometry.TITLE_SIZE)
-    whole = clip_apart({group.namespace: printable(group.namespace) for group in groups}, room, geometry.TITLE_SIZE)
+    whole = clip_apart(
+        {group.namespace: _host(group.namespace) or printable(group.namespace) for group in groups},
+        room,
+        geometry.TITLE_SIZE,
+    )
     headings = {}
     for group in groups:
         is_namespace = group.name == group.namespace
@@ -72,7 +76,11 @@ def group_headings(groups: Collection[Group]) -> dict[str, Heading]:
 def _folder(subject: Subject) -> str:
     """The schema or folder, else the bucket or host."""
     path = split_name(subject.name).path
-    return path[-1] if path else printable(subject.namespace.partition("://")[2])
+    return path[-1] if path else _host(subject.namespace)
+
+
+def _host(namespace: str) -> str:
+    return printable(namespace.partition("://")[2])
 
 
 def _width(kind: str, needed: float) -> int:

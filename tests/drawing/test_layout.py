@@ -78,5 +78,12 @@ def test_a_tree_has_no_crossings(seed):
         assert a_start[0] != b_start[0] or (a_start[1] - b_start[1]) * (a_end[1] - b_end[1]) >= 0
 
 
+def test_boxes_without_edges_form_a_block_under_the_first():
+    layout = lay_out([BOX] * 32, [])
+    assert_clean([place._replace(height=BOX.height) for place in layout.boxes], [])
+    assert len({place.x for place in layout.boxes}) == 5
+    assert layout.boxes[0][:2] == min(place[:2] for place in layout.boxes)
+
+
 def test_no_boxes_make_an_empty_layout():
     assert lay_out([], []).boxes == []

@@ -37,6 +37,7 @@ def test_a_job_is_called_by_its_telling_part(name, title):
     [
         ("bikeshop.main_marts.fct_rentals", "fct_rentals", "bikeshop.main_marts"),
         ("/srv/bikeshop/clean/faults.csv", "faults.csv", "srv/bikeshop/clean"),
+        ("default.t1", "t1", "default"),
         ("result.csv", "result.csv", ""),
         ("lake/raw/rides/dt=2026-03-03/", "rides/dt=2026-03-03", "lake/raw"),
         ("/tmp/outputs/1729097570970", "outputs/1729097570970", "tmp"),

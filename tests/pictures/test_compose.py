@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.graph import DatasetNode, Edge, JobNode, LineageGraph
 from graphapp.pictures.arrangement import arrange
@@ -142,6 +143,13 @@ def test_a_pattern_hides_datasets_and_keeps_the_path():
     picture = draw(pipeline(), hide=frozenset({"TMP_*"}))
     assert edges(picture)["nightly.stage", "nightly.clean"].marks == ("indirect",)
     assert (picture.counts.hidden_by_pattern, len(picture.cards)) == (1, 6)
+
+
+def test_hiding_a_vast_hub_is_refused_in_words():
+    builder = Builder()
+    builder.run("hub", [f"in{number}" for number in range(250)], [f"out{number}" for number in range(250)])
+    with pytest.raises(BadQuestion, match="Hide less"):
+        draw(builder.focused("out0"), hide_runs=True)
 
 
 def test_the_focus_is_never_hidden():

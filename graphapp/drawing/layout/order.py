@@ -66,7 +66,17 @@ def order_columns(grid: Grid) -> Columns:
             best, fewest = list(columns), crossings
         if crossings == 0:
             break
-    return best
+    return _lone_boxes_aside(grid, best)
+
+
+def _lone_boxes_aside(grid: Grid, columns: Columns) -> Columns:
+    """Boxes with no edge and no frame go below the rest, but the first box of all goes above."""
+    sides = {
+        item: item or -1
+        for item in range(len(grid))
+        if not grid.left[item] and not grid.right[item] and grid.group[item] is None
+    }
+    return [sorted(column, key=lambda item: sides.get(item, 0)) for column in columns] if sides else columns
 
 
 def _first_order(grid: Grid, start: int) -> Columns:

@@ -1,8 +1,11 @@
 """Which column each box stands in."""
 
 from collections.abc import Iterable
+from math import isqrt
 
 Pair = tuple[int, int]
+
+MAX_LONE_IN_A_COLUMN = 5  # more boxes with no edge, such as a DAG's tasks, are set in a block
 
 
 def assign_ranks(count: int, edges: Iterable[Pair]) -> list[int]:
@@ -33,6 +36,12 @@ def assign_ranks(count: int, edges: Iterable[Pair]) -> list[int]:
         for node in walk:
             if neighbours[node]:
                 ranks[node] = pick(map(ranks.__getitem__, neighbours[node])) + step
+
+    lone = [node for node in range(count) if not before[node] and not after[node]]
+    if len(lone) > MAX_LONE_IN_A_COLUMN:
+        columns = isqrt(len(lone) // 2) + 1
+        for number, node in enumerate(lone):
+            ranks[node] = number % columns
     return ranks
 
 

@@ -15,7 +15,7 @@ from graphapp.drawing.layout.heights import assign_heights
 from graphapp.drawing.layout.order import Columns, order_columns
 from graphapp.drawing.layout.ranks import Pair, assign_ranks
 
-MIN_GUTTER = 48
+MIN_GUTTER = 56  # two +N chips fit face to face
 MAX_GUTTER = 240
 DROP_PER_GUTTER_PIXEL = 12  # steep edges get a wider gutter
 ARROW = 7  # an edge ends level for the length of its arrowhead
