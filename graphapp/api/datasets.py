@@ -29,7 +29,7 @@ class DatasetList(ReadView):
         with self.reading(request, PageQuery) as (history, query):
             catalog.find_namespace(history, namespace)
             nodes, total = catalog.page_of_datasets(history, namespace, query.page())
-            return Response(Datasets(datasets=dataset_shapes(history, nodes, "abridged"), total_count=total))
+            return Response(Datasets(datasets=dataset_shapes(history, nodes), total_count=total))
 
 
 class DatasetDetail(ReadView):
@@ -37,7 +37,7 @@ class DatasetDetail(ReadView):
     def get(self, request: Request, namespace: str, name: str) -> Response:
         with self.reading(request, NoQuery) as (history, _):
             nodes = catalog.dataset_nodes(history, [find_dataset(history, namespace, name)])
-            return Response(dataset_shapes(history, nodes, "whole")[0])
+            return Response(dataset_shapes(history, nodes)[0])
 
 
 class DatasetVersionList(ReadView):

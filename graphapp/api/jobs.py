@@ -53,7 +53,7 @@ class AllJobs(ReadView):
     def get(self, request: Request, namespace: str | None = None) -> Response:
         with self.reading(request, JobQuery) as (history, query):
             jobs, total = catalog.page_of_jobs(history, namespace, query.page(), query.validated_data["lastRunStates"])
-            return Response(Jobs(jobs=job_shapes(history, jobs, "abridged"), total_count=total))
+            return Response(Jobs(jobs=job_shapes(history, jobs), total_count=total))
 
 
 class JobList(AllJobs):
@@ -66,7 +66,7 @@ class JobDetail(ReadView):
     @reads("getJob", "One job", Job, NoQuery, "jobs")
     def get(self, request: Request, namespace: str, name: str) -> Response:
         with self.reading(request, NoQuery) as (history, _):
-            return Response(job_shapes(history, [find_job(history, namespace, name)], "whole")[0])
+            return Response(job_shapes(history, [find_job(history, namespace, name)])[0])
 
 
 class JobVersionList(ReadView):

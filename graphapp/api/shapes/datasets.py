@@ -103,10 +103,10 @@ def dataset_data(node: DatasetNode, description: Description) -> DatasetData:
     )
 
 
-def dataset_shapes(history: History, nodes: Sequence[DatasetNode], facets: FacetDepth) -> list[Dataset]:
+def dataset_shapes(history: History, nodes: Sequence[DatasetNode]) -> list[Dataset]:
     descriptions = describe(history, nodes, as_datasets=True)
     mappings = history.contents(description.column_lineage_key for description in descriptions)
-    found = _facets(history, [node.version for node in nodes], descriptions, facets)
+    found = _facets(history, [node.version for node in nodes], descriptions, "abridged")
     return [
         Dataset(
             **asdict(dataset_data(node, description)),

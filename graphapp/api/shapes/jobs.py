@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from graphapp.api.shapes.common import Facets, Id, Shape, Time, Uuid, VersionId
-from graphapp.api.shapes.runs import FacetDepth, Run, run_shapes
+from graphapp.api.shapes.runs import Run, run_shapes
 from graphapp.events.ids import uuid_of, uuid_text
 from graphapp.events.times import format_time
 from graphapp.lineage.catalog import JobSummary, summarize_jobs
@@ -76,11 +76,11 @@ def job_basics(summary: JobSummary, runs: dict[int, Run]) -> dict[str, Any]:
     }
 
 
-def job_shapes(history: History, jobs: Sequence[JobRef], facets: FacetDepth) -> list[Job]:
+def job_shapes(history: History, jobs: Sequence[JobRef]) -> list[Job]:
     keys = [job.key for job in jobs]
     recent = latest_runs(history, keys, count=LATEST_RUNS)
     runs = run_shapes(history, [run for found in recent.values() for run in found], "abridged")
-    found = job_facets(history, keys, whole=facets == "whole")
+    found = job_facets(history, keys)
     return [
         Job(
             **job_basics(summary, runs),

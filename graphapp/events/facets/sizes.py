@@ -21,7 +21,7 @@ def abridged(facets: Facets, keep: frozenset[str] = frozenset()) -> Facets:
         if name not in keep and not is_deletion(facet):
             size = len(msgspec.json.encode(facet))
             if size > LARGE_FACET_BYTES:
-                result[name] = {"_omitted": "Too large for a list. Ask for this one item.", "_sizeBytes": size}
+                result[name] = {"_omitted": "Too large for a list. Ask for its one run or version.", "_sizeBytes": size}
     return result
 
 

@@ -1,0 +1,76 @@
+"""Generated histories, held against the rules worked out by brute force."""
+
+import pytest
+from hypothesis import given, settings
+
+from graphapp import models
+from graphapp.lineage.binding import Read, bind
+from graphapp.lineage.build import build_graph, build_outline
+from graphapp.lineage.graph import DatasetNode, Question
+from graphapp.lineage.history import History
+from graphapp.lineage.node_ids import Focus
+from graphapp.lineage.readers import Readers
+from graphapp.lineage.versions import page_of_versions
+from tests.support.events import ingest
+from tests.support.histories import histories
+from tests.test_invariant import scratch_store, seeded
+
+pytestmark = pytest.mark.django_db
+
+
+def everything(history):
+    """Every listed version by dataset, oldest first, and every read."""
+    datasets = set(history.datasets(models.Dataset.objects.values_list("id", flat=True)).values())
+    versions = {dataset: page_of_versions(history, dataset, 1000, 0)[0][::-1] for dataset in datasets}
+    accesses = history.accesses(models.Run.objects.values_list("id", flat=True))
+    return versions, [access for found in accesses.values() for access in found if not access.writes]
+
+
+def by_the_table(read, versions):
+    others = [version for version in versions if version.time is not None and version.run_row != read.run_row]
+    landed = [version for version in others if read.time < version.time <= read.until]
+    if read.label:
+        labelled = [version for version in others if version.label == read.label]
+        by_the_end = [version for version in labelled if version.time <= read.until]
+        return (by_the_end[-1] if by_the_end else labelled[0]), "reported", 1
+    if before := [version for version in others if version.time <= read.time]:
+        return before[-1], "inferred", 0.5 if landed else 0.9
+    return (landed[0], "inferred", 0.5) if landed else (versions[0], "inferred", 0.9)
+
+
+@settings(seeded, max_examples=100)
+@given(histories())
+def test_reads_bind_by_the_table_and_readers_are_its_reverse(events):
+    with scratch_store():
+        ingest(events)
+        history = History()
+        versions, reads = everything(history)
+        expected = [by_the_table(read, versions[read.dataset]) for read in reads]
+        bindings = bind(history, [Read.of(read) for read in reads])
+        assert [(version, edge.provenance, edge.confidence) for version, edge in bindings] == expected
+
+        listed = [version for found in versions.values() for version in found]
+        readers = {version: set() for version in listed}
+        for read, (version, _, _) in zip(reads, expected, strict=True):
+            readers[version].add(read.run_row)
+        found = Readers(history, listed, only="TRUE").newest(1000)
+        assert [{reading.run_row for reading in some} for some in found] == list(readers.values())
+        assert all(runs for version, runs in readers.items() if version.time is None)
+
+
+@settings(seeded, max_examples=40)
+@given(histories(shared_run_ids=False))
+def test_each_version_graph_lies_within_the_outline(events):
+    with scratch_store():
+        ingest(events)
+        history = History()
+        for dataset, versions in everything(history)[0].items():
+            outline = build_outline(history, Focus(dataset=dataset), Question()).digraph
+            for version in versions:
+                graph = build_graph(history, Focus(dataset=dataset, version=version), Question())
+                plain = {node.id: plain_id(node) for node in graph.nodes()}
+                assert all(outline.has_edge(plain[origin], plain[end]) for origin, end, _ in graph.edges())
+
+
+def plain_id(node):
+    return node.dataset.id if isinstance(node, DatasetNode) else node.runs[0].job.id
