@@ -1,7 +1,7 @@
 from django.urls import URLPattern, path, register_converter
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from graphapp.api import datasets, jobs, lineage, namespaces
+from graphapp.api import datasets, jobs, lineage, namespaces, timeline
 from graphapp.api.converters import NameConverter, SlashedNameConverter
 from graphapp.api.find import Find
 from graphapp.api.picture import PictureView
@@ -35,6 +35,10 @@ urlpatterns: list[URLPattern] = [
     *(path(route, lineage.LineageView.as_view()) for route in ("lineage", "lineage/")),
     *(path(route, BatchView.as_view()) for route in ("lineage/batch", "lineage/batch/")),
     path("graph", PictureView.as_view()),
+    path("timeline", timeline.TimelineView.as_view()),
+    path("timeline/stop", timeline.StopView.as_view()),
+    path("timeline/nearest", timeline.NearestView.as_view()),
+    path("revision", timeline.RevisionView.as_view()),
     path("neighbours", lineage.NeighboursView.as_view()),
     path("namespaces", namespaces.NamespaceList.as_view()),
     path("jobs", jobs.AllJobs.as_view()),

@@ -1,0 +1,114 @@
+"""The slider's routes."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from graphapp.api.base import ReadView
+from graphapp.api.params import NodeQuery, NoQuery, RangeQuery, TextField, TimeField, WordField
+from graphapp.api.shapes.timeline import (
+    NearestSerializer,
+    RevisionSerializer,
+    SurroundingsSerializer,
+    TimelineSerializer,
+)
+from graphapp.lineage.facts import DatasetRef, JobRef
+from graphapp.lineage.history import History
+from graphapp.lineage.node_ids import Focus, resolve
+from graphapp.lineage.timeline.moves import nearest_attempt, nearest_change, surroundings
+from graphapp.lineage.timeline.overview import FEWEST_STOPS, MOST_STOPS, timeline_of
+
+_MOST_AROUND = 100
+
+
+class TimelineQuery(RangeQuery, NodeQuery):
+    limit = serializers.IntegerField(
+        default=MOST_STOPS,
+        min_value=FEWEST_STOPS,
+        max_value=MOST_STOPS,
+        help_text="With more stops or attempts than this in the range, the reply has buckets instead",
+    )
+
+
+class PlaceQuery(NodeQuery):
+    stop = TextField(
+        required=False, help_text="A version or run in the history of `nodeId`, which may also name one itself"
+    )
+    at = TimeField(required=False, help_text="The place, if no version or run is named. By default the end")
+
+    def place(self, history: History) -> tuple[DatasetRef | JobRef, Focus]:
+        """Whose history is meant, and what in it."""
+        focus, given = self.focus(history), self.validated_data
+        if not given.get("stop"):
+            return focus.subject, focus
+        return focus.subject, resolve(history, given["stop"], namespace=given.get("namespace"), name=given.get("name"))
+
+
+class StopQuery(PlaceQuery):
+    position = serializers.IntegerField(required=False, min_value=1, help_text="Ask by position, from 1, instead")
+    around = serializers.IntegerField(
+        default=0, min_value=0, max_value=_MOST_AROUND, help_text="How many neighbours to give on each side"
+    )
+
+
+class NearestQuery(PlaceQuery):
+    kind = WordField(["change", "failure"], help_text="A failure is a failed, aborted or unfinished attempt")
+    direction = WordField(["previous", "next"])
+
+
+class TimelineView(ReadView):
+    @extend_schema(
+        operation_id="timeline",
+        summary="A dataset's versions or a job's runs in a range of time, or buckets of them",
+        parameters=[TimelineQuery],
+        responses=TimelineSerializer,
+    )
+    def get(self, request: Request) -> Response:
+        with self.reading(request, TimelineQuery) as (history, query):
+            given, subject = query.validated_data, query.focus(history).subject
+            timeline = timeline_of(history, subject, given.get("from"), given.get("to"), given["limit"])
+        return Response(TimelineSerializer(timeline).data)
+
+
+class StopView(ReadView):
+    @extend_schema(
+        operation_id="timeline_stop",
+        summary="One stop, by id, time or position, with its neighbours",
+        parameters=[StopQuery],
+        responses=SurroundingsSerializer,
+    )
+    def get(self, request: Request) -> Response:
+        with self.reading(request, StopQuery) as (history, query):
+            given, (subject, standing) = query.validated_data, query.place(history)
+            found = surroundings(
+                history, subject, standing, at=given.get("at"), position=given.get("position"), around=given["around"]
+            )
+        return Response(SurroundingsSerializer({"nodeId": standing.id, "focus": subject.id, **found._asdict()}).data)
+
+
+class NearestView(ReadView):
+    @extend_schema(
+        operation_id="timeline_nearest",
+        summary="The previous or next change of schema or SQL, or failure",
+        parameters=[NearestQuery],
+        responses=NearestSerializer,
+    )
+    def get(self, request: Request) -> Response:
+        with self.reading(request, NearestQuery) as (history, query):
+            given, (subject, standing) = query.validated_data, query.place(history)
+            nearest = nearest_change if given["kind"] == "change" else nearest_attempt
+            found = nearest(history, subject, standing, at=given.get("at"), backwards=given["direction"] == "previous")
+        return Response(NearestSerializer({"found": found}).data)
+
+
+class RevisionView(ReadView):
+    @extend_schema(
+        operation_id="revision",
+        summary="A number that changes whenever events are stored",
+        description="For polling. It counts commits, so unlike other replies it depends on how the events arrived.",
+        responses=RevisionSerializer,
+    )
+    def get(self, request: Request) -> Response:
+        with self.reading(request, NoQuery) as (history, _):
+            return Response(RevisionSerializer(history).data, headers={"Cache-Control": "no-store"})

@@ -1,0 +1,1 @@
+"""The history of one dataset or job, as the slider shows it."""

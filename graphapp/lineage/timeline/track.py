@@ -1,0 +1,138 @@
+"""A dataset's versions, or a job's runs, as one ordered list in the database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from graphapp.events.ids import uuid_text
+from graphapp.lineage.facts import DatasetRef, JobRef, VersionFact
+from graphapp.lineage.history import History
+from graphapp.lineage.versions import read_initial_versions
+from graphapp.models import sql
+
+
+class Key(NamedTuple):
+    """A place in a track's order. With no `tie`, it is just after every stop of that time."""
+
+    time: int
+    tie: bytes | str | None = None
+
+
+START = Key(sql.BEFORE_ALL)
+END = Key(sql.AFTER_ALL)
+
+
+class Test(NamedTuple):
+    """An SQL condition on a stop."""
+
+    text: str
+    params: tuple[Any, ...] = ()
+
+
+class Columns(NamedTuple):
+    """SQL expressions for what a stop has. Its run is `r`. A shape is null where none was reported."""
+
+    time: str
+    tie: str
+    id: str
+    label: str
+    row_count: str
+    duration: str
+    schema_shape: str
+    sql_shape: str
+
+
+@dataclass(frozen=True)
+class Track:
+    subject: DatasetRef | JobRef
+    columns: Columns
+    table: str
+    own: str  # picks the subject's rows
+    run_join: str = ""
+    initial: VersionFact | None = None  # the first stop, which has no row
+
+    def node_id(self, stored_id: bytes | str) -> str:
+        return f"run:{stored_id}" if isinstance(stored_id, str) else f"{self.subject.id}@{uuid_text(stored_id)}"
+
+    def after(self, key: Key) -> Test:
+        time, tie = self.columns[:2]
+        if key.tie is None:
+            return Test(f"{time} > %s", (key.time,))
+        return Test(f"{time} >= %s AND ({time} > %s OR {tie} > %s)", (key.time, *key))
+
+    def before(self, key: Key, *, inclusive: bool = False) -> Test:
+        time, tie = self.columns[:2]
+        if key.tie is None:
+            return Test(f"{time} <= %s", (key.time,))
+        return Test(f"{time} <= %s AND ({time} < %s OR {tie} {'<=' if inclusive else '<'} %s)", (key.time, *key))
+
+    def select(
+        self, columns: Sequence[str], *tests: Test, backwards: bool = False, limit: int | None = None, offset: int = 0
+    ) -> list[sql.Row]:
+        """The database walks its index from the nearer end of the tests, and stops at the limit."""
+        where, params = self._where(tests)
+        order = ", ".join(f"{column} DESC" if backwards else column for column in self.columns[:2])
+        page = "" if limit is None else f"LIMIT {limit:d} OFFSET {offset:d}"
+        source = f"{self.table} {self.run_join}"
+        return sql.fetch(f"SELECT {', '.join(columns)} FROM {source} WHERE {where} ORDER BY {order} {page}", params)
+
+    def nearest(self, *tests: Test, backwards: bool = False, offset: int = 0) -> Key | None:
+        rows = self.select(self.columns[:2], *tests, backwards=backwards, limit=1, offset=offset)
+        return Key(*rows[0]) if rows else None
+
+    def count(self, *tests: Test) -> int:
+        """Of the stops that have a row."""
+        where, params = self._where(tests)
+        return int(sql.fetch(f"SELECT COUNT(*) FROM {self.table} WHERE {where}", params)[0][0])
+
+    def _where(self, tests: Sequence[Test]) -> tuple[str, list[Any]]:
+        return " AND ".join([self.own, *(test.text for test in tests)]), [p for test in tests for p in test.params]
+
+
+def track_of(history: History, subject: DatasetRef | JobRef) -> Track:
+    if isinstance(subject, JobRef):
+        return Track(subject, _run_columns(), "graphapp_run r", f"r.job_id = {subject.key:d}")
+    return Track(
+        subject,
+        _version_columns(),
+        "graphapp_version v",
+        f"v.dataset_id = {subject.key:d} AND NOT v.merged",
+        run_join="LEFT JOIN graphapp_run r ON r.id = v.run_id",
+        initial=read_initial_versions(history, [subject]).get(subject.key),
+    )
+
+
+def _version_columns() -> Columns:
+    duration = "CASE WHEN NOT v.is_stream THEN r.ended_at - r.started_at END"
+    return Columns("v.time", "v.tiebreak", "v.uuid", "v.label", "v.row_count", duration, "v.schema_shape", _sql_shape())
+
+
+def _run_columns() -> Columns:
+    outputs = "FROM graphapp_access a WHERE a.run_id = r.id AND a.writes"
+    # A total in floating point, because the sum of 64-bit counts can overflow.
+    rows = f"(SELECT SUM(CAST(a.row_count AS DOUBLE PRECISION)) {outputs})"
+    # With one output's schema missing, the schemas as a whole are unknown.
+    schemas = (
+        f"(SELECT CASE WHEN COUNT(*) = COUNT(shape) THEN {_joined('shape')} END "
+        f"FROM (SELECT a.schema_shape AS shape {outputs} ORDER BY 1) shapes)"
+    )
+    wrote = "CASE WHEN r.has_outputs AND (r.completed OR r.streaming) THEN {} END".format
+    duration = "r.ended_at - r.started_at"
+    return Columns("r.started_at", "r.run_id", "r.run_id", "NULL", wrote(rows), duration, wrote(schemas), _sql_shape())
+
+
+def _sql_shape() -> str:
+    """A run's own, else those of its children that name no dataset. A run that stopped early ran only some of those."""
+    children = (
+        "FROM graphapp_run c WHERE c.parent_key = r.run_key AND c.parent_run_id = r.run_id "
+        "AND c.sql_shape IS NOT NULL AND NOT c.has_inputs AND NOT c.has_outputs"
+    )
+    in_order = f"SELECT c.sql_shape AS shape {children} ORDER BY c.started_at, c.run_id, c.job_id"
+    return (
+        "CASE WHEN r.sql_shape IS NOT NULL THEN CAST(r.sql_shape AS TEXT) "
+        f"WHEN r.completed THEN (SELECT {_joined('shape')} FROM ({in_order}) shapes) END"
+    )
+
+
+def _joined(column: str) -> str:
+    return f"string_agg({column}::text, ',')" if sql.is_postgres() else f"group_concat({column})"

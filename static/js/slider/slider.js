@@ -1,0 +1,181 @@
+/** The strip under the graph: a dataset's versions or a job's runs along a time axis, and the means to move through them. */
+
+import { ApiError } from "../shared/api.js";
+import { element, svgElement } from "../shared/dom.js";
+import { onZoneChange } from "../shared/time.js";
+import { layOut } from "./columns.js";
+import { Controls } from "./controls.js";
+import { Cursor } from "./cursor.js";
+import { drawStrip } from "./drawing.js";
+import { Handles } from "./handles.js";
+import { millis } from "./instants.js";
+import { Overview } from "./overview.js";
+import { Player } from "./player.js";
+import { connectPointer } from "./pointer.js";
+import { Poller } from "./polling.js";
+import { Travel } from "./travel.js";
+import { nounOf } from "./words.js";
+
+/** @typedef {import("./cursor.js").Change} Change */
+
+/**
+ * What keys and buttons can do.
+ * @typedef {object} Commands
+ * @property {(count: number) => void} step
+ * @property {() => void} toFirst
+ * @property {() => void} toLast
+ * @property {(kind: "change" | "failure", direction: "previous" | "next") => void} jump
+ * @property {(text: string, end: "from" | "to") => void} toTyped throws BadTime
+ * @property {() => void} togglePlay
+ * @property {() => void} toggleLive
+ * @property {(factor: number) => void} zoom
+ * @property {(share: number) => void} pan
+ * @property {(length: number | null) => void} choose
+ */
+
+const PIXELS_PER_STOP = 5;
+const OFFLINE = "The server cannot be reached. Trying again…";
+
+/**
+ * @param {HTMLElement} container
+ * @param {{onMove: (change: Change, how: {final: boolean}) => void, onNeighbours: (changes: Change[]) => void, onNewEvents: () => void}} viewer
+ * @returns {{show: (position: import("./cursor.js").Position) => void}}
+ */
+export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
+  /** @type {import("./columns.js").Layout | undefined} */
+  let layout;
+  /** The cursor's last turn that has been brought into view. Until it moves again, the user may pan away from it. */
+  let revealed = 0;
+  let reachable = true;
+  /** The notice tells of a failure that a reload may mend. */
+  let failed = false;
+
+  const cursor = new Cursor({ onMove, onNeighbours, onChange: showCursor, onFailure });
+  const travel = new Travel(cursor, { onNotice: (text) => controls.notify(text), onFailure });
+  const player = new Player(cursor, travel, showCursor);
+  const overview = new Overview({ onChange: draw, onLoad, onFailure });
+  const poller = new Poller({ onChanged, onReachable });
+
+  /** @template {unknown[]} Values @param {(...values: Values) => unknown} move @returns {(...values: Values) => void} */
+  const byUser = (move) => (...values) => {
+    takeOver();
+    move(...values);
+  };
+  /** @type {Commands} */
+  const commands = {
+    step: byUser((count) => travel.step(count)),
+    toFirst: byUser(() => travel.toFirst()),
+    toLast: byUser(() => travel.toLast()),
+    jump: byUser((kind, direction) => travel.jump(kind, direction)),
+    toTyped: byUser((text, end) => travel.toTyped(text, cursor.position.view === "range" ? end : "at")),
+    togglePlay: () => player.toggle(),
+    toggleLive: byUser(() => (cursor.live ? cursor.stopFollowing() : goLive())),
+    zoom: (factor) => overview.zoom(factor, cursorTime()),
+    pan: (share) => overview.pan(share),
+    choose: (length) => overview.choose(length),
+  };
+
+  const controls = new Controls(commands);
+  const strip = svgElement("svg", { "aria-hidden": true });
+  const empty = element("p", { class: "slider-empty" });
+  const track = element("div", { class: "slider-track" }, strip, empty);
+  const handles = new Handles(track, cursor, overview, commands);
+  container.replaceChildren(controls.top, track, controls.bottom);
+  connectPointer(track, { cursor, overview, handles, layout: () => layout, onPress: takeOver, onRelease: draw });
+  new ResizeObserver(draw).observe(track);
+  onZoneChange(draw);
+
+  function takeOver() {
+    player.pause();
+    controls.notify(reachable ? "" : OFFLINE, { bad: !reachable });
+  }
+
+  function goLive() {
+    cursor.end = "to";
+    void travel.toLast();
+  }
+
+  /** In milliseconds. An open end is infinite, and what is undated comes before all. */
+  function cursorTime() {
+    const { position, end, located, attempt, stop, target } = cursor;
+    if (position.view !== "version") return position[end] ? millis(position[end]) : end === "from" ? -Infinity : Infinity;
+    const here = located ? (attempt ?? stop) : target;
+    return here ? (here.time ? millis(here.time) : -Infinity) : undefined;
+  }
+
+  function showCursor() {
+    const time = cursorTime();
+    if (revealed !== cursor.turn && time !== undefined) {
+      revealed = cursor.turn;
+      if (!cursor.dragging) overview.reveal(time);
+    }
+    handles.show(layout);
+    controls.showCursor(cursor, player.playing);
+    const current = cursor.position.view !== "range" && cursor.located && !cursor.attempt && cursor.stop?.nodeId;
+    strip.querySelector(".current")?.classList.remove("current");
+    if (current) strip.querySelector(`[data-stop="${CSS.escape(current)}"]`)?.classList.add("current");
+  }
+
+  function draw() {
+    const { timeline, span } = overview;
+    const noun = nounOf(cursor.position.focus);
+    // Nothing moves under a handle that is being dragged.
+    if (cursor.dragging) return;
+    // The viewer hides the slider while it has no graph.
+    if (track.clientWidth) overview.room = Math.floor(track.clientWidth / PIXELS_PER_STOP);
+    layout = timeline && track.clientWidth ? layOut(timeline, span, track.clientWidth, noun) : undefined;
+    strip.replaceChildren(...(layout ? drawStrip(layout) : []));
+    container.dataset.state = timeline ? "ready" : "loading";
+    empty.textContent = layout?.columns.length ? "" : emptyText(timeline, noun);
+    controls.showOverview(overview, layout, noun);
+    showCursor();
+  }
+
+  /** @param {import("./stops.js").Timeline} timeline */
+  function onLoad(timeline) {
+    if (timeline.total === (cursor.index.total ?? timeline.total)) cursor.index.learn(timeline.stops, timeline.total);
+    draw();
+  }
+
+  /** @param {unknown} error */
+  function onFailure(error) {
+    if (!(error instanceof ApiError)) throw error;
+    const passing = error.status === 0 || error.status >= 500;
+    if (passing) poller.retry();
+    failed = true;
+    controls.notify(`The history could not be loaded. ${error.message}${passing ? " Trying again…" : ""}`, { bad: true });
+  }
+
+  async function onChanged() {
+    onNewEvents();
+    if (!cursor.position.focus) return;
+    if (failed) controls.notify("");
+    failed = false;
+    await Promise.all([cursor.reload().catch(onFailure), overview.load()]);
+  }
+
+  /** @param {boolean} now */
+  function onReachable(now) {
+    if (now !== reachable) controls.notify(now ? "" : OFFLINE, { bad: !now });
+    reachable = now;
+  }
+
+  return {
+    show(position) {
+      const refocused = position.focus !== cursor.position.focus;
+      if (cursor.show(position)) player.pause();
+      if (refocused) {
+        takeOver();
+        overview.open(position.focus);
+      }
+      showCursor();
+    },
+  };
+}
+
+/** @param {import("./stops.js").Timeline | undefined} timeline @param {string} noun */
+function emptyText(timeline, noun) {
+  if (!timeline) return "Loading the history…";
+  if (timeline.total) return `No ${noun} lies in this span of time. Zoom out, or step to the next.`;
+  return `No ${noun} has been reported yet. The first will appear here.`;
+}

@@ -1,0 +1,61 @@
+/** The timeline routes of the API. Times are the server's own strings, or null for what is undated. */
+
+import { getJson } from "../shared/api.js";
+
+/** @typedef {{nodeId: string, time: string | null}} Landmark */
+
+/**
+ * @typedef {object} Stop
+ * @property {string} nodeId
+ * @property {string | null} time
+ * @property {number} position
+ * @property {boolean} initial
+ * @property {string | null} label
+ * @property {string | null} runId
+ * @property {string | null} state
+ * @property {number | null} rowCount
+ * @property {number | null} durationMs
+ * @property {string | null} logicalDate
+ * @property {boolean | null} schemaChanged
+ * @property {boolean | null} sqlChanged
+ */
+
+/** @typedef {Landmark & {runId: string, state: string, startedAt: string | null}} Attempt */
+
+/**
+ * @typedef {object} Bucket
+ * @property {string | null} from
+ * @property {string | null} to
+ * @property {number} count
+ * @property {number | null} rowCount
+ * @property {number | null} durationMs
+ * @property {number} schemaChanges
+ * @property {number} sqlChanges
+ * @property {number} failures
+ * @property {number} unfinished
+ * @property {Landmark | null} lastStop
+ * @property {Landmark | null} lastChange
+ * @property {Landmark | null} lastAttempt
+ */
+
+/** @typedef {{total: number, count: number, first: string | null, last: string | null, stops: Stop[], attempts: Attempt[], buckets: Bucket[]}} Timeline */
+/** @typedef {{nodeId: string, focus: string, total: number, stop: Stop | null, before: Stop[], after: Stop[], attempt: Attempt | null}} Surroundings */
+
+/** @param {string} route @param {Record<string, string | number | null | undefined>} params @param {AbortSignal} [signal] */
+export function ask(route, params, signal) {
+  // Where an id can be read in two ways, the page's address says which is meant.
+  const address = new URLSearchParams(location.search);
+  return getJson(route, { ...params, namespace: address.get("namespace"), name: address.get("name") }, signal);
+}
+
+/** The stop current at a time: the newest for null, and the first if none is that early. @param {string} plainId @param {string | null} at @returns {Promise<Landmark | null>} */
+export async function stopAt(plainId, at) {
+  return (await ask("timeline/stop", { nodeId: plainId, at })).stop;
+}
+
+/** @param {string} nodeId @returns {Promise<Landmark & {focus: string}>} */
+export async function describeStop(nodeId) {
+  /** @type {Surroundings} */
+  const found = await ask("timeline/stop", { nodeId });
+  return { focus: found.focus, nodeId: found.nodeId, time: found.stop?.time ?? null };
+}

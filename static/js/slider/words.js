@@ -1,0 +1,105 @@
+/** What the slider says about stops, attempts and buckets. */
+
+import { formatDuration, formatTime } from "../shared/time.js";
+import { micros } from "./instants.js";
+
+/** @typedef {import("./stops.js").Stop} Stop */
+
+/** @type {Record<string, string>} */
+const STATES = { FAILED: "Failed", ABORTED: "Aborted", RUNNING: "Unfinished", NEW: "Not started" };
+
+/** @param {string} focus */
+export function nounOf(focus) {
+  return focus.startsWith("job:") ? "run" : "version";
+}
+
+/** @param {number} count @param {string} noun */
+export function counted(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {Stop} stop */
+export function stopTime(stop) {
+  return stop.initial ? "Initial version" : timeOrUndated(stop.time);
+}
+
+/** @param {string | null} time */
+export function timeOrUndated(time) {
+  return time ? formatTime(time) : "Undated";
+}
+
+/** "version 20 of 28". @param {Stop} stop @param {number} total @param {string} noun */
+export function ordinal(stop, total, noun) {
+  return stop.position ? `${noun} ${number(stop.position)} of ${number(total)}` : "no run has read it";
+}
+
+/** @param {Stop} stop @param {string} noun */
+export function stopFacts(stop, noun) {
+  return present(
+    stop.initial && "from before any reported write",
+    noun === "run" && STATES[stop.state ?? ""]?.toLowerCase(),
+    stop.label !== null && `@${stop.label}`,
+    stop.rowCount !== null && counted(stop.rowCount, "row"),
+    stop.schemaChanged && "schema changed",
+    stop.sqlChanged && "SQL changed",
+  );
+}
+
+/** The lines of a tooltip. @param {Stop} stop @param {number} total @param {string} noun */
+export function describeStopInFull(stop, total, noun) {
+  return present(
+    stopTime(stop),
+    [ordinal(stop, total, noun), ...stopFacts(stop, noun)].join(" · "),
+    stop.durationMs ? `Took ${formatDuration(stop.durationMs)}` : null,
+    stop.logicalDate && `Logical date ${formatTime(stop.logicalDate)}`,
+    stop.runId && `Run ${stop.runId}`,
+  );
+}
+
+/** @param {import("./stops.js").Attempt} attempt */
+export function attemptName(attempt) {
+  return `${STATES[attempt.state]} attempt`;
+}
+
+/** @param {import("./stops.js").Bucket} bucket @param {string} noun */
+export function describeBucket(bucket, noun) {
+  const { from, to, count, rowCount, durationMs, schemaChanges, sqlChanges, failures, unfinished } = bucket;
+  return present(
+    from ? `${formatTime(from, "short")} to ${formatTime(to)}` : "Undated",
+    count > 0 && counted(count, noun),
+    rowCount !== null && `${counted(rowCount, "row")} on average`,
+    durationMs ? `Took ${formatDuration(durationMs)} on average` : null,
+    schemaChanges > 0 && counted(schemaChanges, "schema change"),
+    sqlChanges > 0 && counted(sqlChanges, "SQL change"),
+    failures > 0 && counted(failures, "failed attempt"),
+    unfinished > 0 && counted(unfinished, "unfinished attempt"),
+  );
+}
+
+/** Where the cursor stands: a heading, and then details. @param {import("./cursor.js").Cursor} cursor @returns {string[]} */
+export function describeCursor({ position, stop, attempt, target, located, index }) {
+  const noun = nounOf(position.focus);
+  const { view, at, from, to } = position;
+  if (view === "range") return [`${from ? formatTime(from) : "The beginning"} to ${to ? formatTime(to) : "the latest"}`];
+  const total = index.total ?? 0;
+  if (view === "time") return present(at ? `As of ${formatTime(at)}` : "Latest", located && currentAt(stop, at, total, noun));
+  if (!located) return [target ? timeOrUndated(target.time) : "Loading…"];
+  if (attempt) return [timeOrUndated(attempt.time), attemptName(attempt).toLowerCase(), "no version written"];
+  return stop ? [stopTime(stop), ordinal(stop, total, noun), ...stopFacts(stop, noun)] : [`No ${noun} yet`];
+}
+
+/** @param {Stop | null} stop @param {string | null} at @param {number} total @param {string} noun */
+function currentAt(stop, at, total, noun) {
+  if (!stop) return `no ${noun} yet`;
+  return at && stop.time && micros(stop.time) > micros(at) ? `before the first ${noun}` : ordinal(stop, total, noun);
+}
+
+/** @param {number} value */
+function number(value) {
+  return value.toLocaleString("en-US");
+}
+
+/** @param {...(string | false | null | undefined)} parts */
+function present(...parts) {
+  return parts.flatMap((part) => part || []);
+}
