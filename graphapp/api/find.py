@@ -4,10 +4,10 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
+from graphapp.api.base import ReadView
+from graphapp.api.shapes.common import Error
 from graphapp.events.times import format_time
-from graphapp.lineage.history import open_history
 from graphapp.lineage.search import KINDS, Found, search
 
 
@@ -40,16 +40,15 @@ class FoundSerializer(serializers.Serializer):
         return None if found.horizon is None else format_time(found.horizon)
 
 
-class Find(APIView):
+class Find(ReadView):
     @extend_schema(
         operation_id="find",
         summary="Search datasets, jobs, columns, run ids and version labels",
         parameters=[FindParameters],
-        responses=FoundSerializer,
+        responses={200: FoundSerializer, 400: Error, 503: Error},
+        tags=["search"],
     )
     def get(self, request: Request) -> Response:
-        parameters = FindParameters(data=request.query_params)
-        parameters.is_valid(raise_exception=True)
-        with open_history() as history:
+        with self.reading(request, FindParameters) as (history, parameters):
             found = search(history, parameters.validated_data["q"], parameters.validated_data["limit"])
         return Response(FoundSerializer(found).data)

@@ -55,7 +55,7 @@ def _position(pattern: str) -> forms.RegexField:
 
 
 class Filters(forms.Form):
-    q = _text("Name", "Any part of a name", max_length=1000)
+    q = _text("Name", "Part of a name", max_length=1000)
     namespace = forms.CharField(required=False, strip=False, widget=forms.Select)
 
     def __init__(self, parameters: QueryDict, namespaces: list[str]) -> None:
@@ -91,7 +91,7 @@ class JobFilters(Filters):
 
 
 class RunFilters(Filters):
-    q = _text("Job or run id", "Part of a job's name, or a whole run id", max_length=1000)
+    q = _text("Job or whole run id", "Part of a name", max_length=1000)
     state = _choice("State", "Any", STATE_LABELS)
     since = TimeField(label="Started from", required=False)
     until = TimeField(label="Started until", required=False)

@@ -1,7 +1,9 @@
 """Filters and tags that all pages share. static/js/shared/time.js writes times and durations in the same forms."""
 
+import re
+
 from django import template
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from graphapp.events.times import format_time, to_datetime
@@ -79,6 +81,12 @@ def shorten(text: str, length: int) -> str:
     """Cuts out the middle: long names tend to share their start and differ at their end."""
     head = length // 3
     return text if len(text) <= length else f"{text[:head]}…{text[head - length + 1 :]}"
+
+
+@register.filter
+def breakable(name: str) -> SafeString:
+    """Lets a long name wrap between its words rather than within one."""
+    return format_html_join(SafeString("<wbr>"), "{}", ((part,) for part in re.split(r"(?<=[._/])(?![._/])", name)))
 
 
 @register.simple_tag

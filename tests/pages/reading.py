@@ -17,7 +17,7 @@ class Page(HTMLParser):
         assert response.status_code == status, response.content
         self.links, self.names, self.tags, self.raw_events, self._texts = [], [], set(), [], []
         self._href, self._in_row_heading = None, False
-        self.feed(response.content.decode().partition("<main")[2].partition("</main>")[0])
+        self.feed(response.content.decode().replace("<wbr>", "").partition("<main")[2].partition("</main>")[0])
         self.text = " ".join(" ".join(self._texts).split())
 
     def handle_starttag(self, tag, attrs):

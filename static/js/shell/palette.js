@@ -9,6 +9,7 @@ import { drawHit, hitUrl } from "./search-result.js";
 /** @typedef {{results: Hit[], truncated: boolean, horizon: string | null}} Found */
 
 const TYPING_PAUSE_MS = 90;
+const TEXT_FIELDS = "textarea, select, [contenteditable], input:not([type=checkbox], [type=radio], [type=range], [type=file])";
 const HINT = "Type any part of a name. Several words narrow the search.";
 
 const dialog = required("#palette", HTMLDialogElement);
@@ -28,7 +29,7 @@ export function connectPalette() {
   document.addEventListener("keydown", openOnSlash);
   dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
   // The page's own shortcuts must not act behind the palette.
-  dialog.addEventListener("keydown", (event) => event.stopPropagation());
+  dialog.addEventListener("keydown", (event) => dialog.open && event.stopPropagation());
   input.addEventListener("input", () => (searching = search()));
   input.addEventListener("keydown", onKey);
   list.addEventListener("pointermove", (event) => {
@@ -40,8 +41,9 @@ export function connectPalette() {
 
 /** @param {KeyboardEvent} event */
 function openOnSlash(event) {
-  const typing = "textarea, select, [contenteditable], input:not([type=checkbox], [type=radio], [type=range], [type=file])";
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || (event.target instanceof Element && event.target.matches(typing))) return;
+  // The palette's own field keeps the focus for a moment after it closes.
+  const typing = event.target !== input && event.target instanceof Element && event.target.matches(TEXT_FIELDS);
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || typing) return;
   event.preventDefault();
   open();
 }
