@@ -116,4 +116,5 @@ def test_a_worker_on_redis_needs_no_disk_in_common(start_server, postgres, redis
         assert (report["new"], report["duplicate"]) == (2, 2)
     finally:
         worker.stop()
+        print(worker.output)
     assert "Traceback" not in worker.output
