@@ -8,7 +8,7 @@ import networkx as nx
 from graphapp.drawing import geometry
 from graphapp.drawing.picture import Card, Row
 from graphapp.drawing.text import clip, plural, printable, text_width
-from graphapp.drawing.words import joined, rows_text
+from graphapp.drawing.words import SEPARATOR, joined, rows_text
 from graphapp.pictures.arrangement import Arrangement
 from graphapp.pictures.contents import Contents, End, Entry, Subject
 from graphapp.pictures.labels import system_of
@@ -137,11 +137,11 @@ def _describe_job(card: Card, shown: list[Entry], place: str) -> None:
         return
     row = card.rows[0]
     card.shape, card.height, row.y = "pill", geometry.PILL_HEIGHT, geometry.PILL_HEIGHT // 2
-    taken = text_width(joined(" ", row.time and "00:00", row.note), geometry.TEXT_SIZE)
+    taken = text_width(SEPARATOR + joined(row.time and "00:00", row.note), geometry.TEXT_SIZE)
     room = card.width - geometry.PILL_TEXT_X - geometry.PILL_PADDING // 2 - taken
     card.subtitle = clip(system, int(room), geometry.TEXT_SIZE)
 
 
 def _set_subtitle(card: Card, place: str, ending: str) -> None:
-    room = card.width - 2 * geometry.PADDING - text_width(ending and f" · {ending}", geometry.TEXT_SIZE)
+    room = card.width - 2 * geometry.PADDING - text_width(ending and SEPARATOR + ending, geometry.TEXT_SIZE)
     card.subtitle = joined(clip(place, int(room), geometry.TEXT_SIZE), ending)

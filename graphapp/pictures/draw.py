@@ -23,7 +23,7 @@ def draw(history: History, focus: Focus, question: Question, options: Options) -
 
 
 def _shared_edges(history: History, graph: LineageGraph) -> set[CardPair]:
-    nodes = (node for _, node in graph.digraph.nodes(data="node") if isinstance(node, RunNode) and len(node.runs) > 1)
+    nodes = (node for node in map(graph.node, graph.digraph) if isinstance(node, RunNode) and len(node.runs) > 1)
     jobs = {run.row: run.job.id for node in nodes for run in node.runs}
     return {
         (jobs[row], access.dataset.id) if access.writes else (access.dataset.id, jobs[row])

@@ -13,7 +13,7 @@ from graphapp.drawing.words import joined
 from graphapp.pictures.contents import Subject
 from graphapp.pictures.groups import Group
 
-MIN_WIDTHS = {"dataset": 168, "job": 156, "group": 168}
+MIN_WIDTH = 168
 MAX_WIDTH = 256
 _BOX_INSETS = 2 * geometry.PADDING
 _PILL_INSETS = geometry.PILL_TEXT_X + geometry.PILL_PADDING
@@ -50,7 +50,7 @@ def subject_headings(subjects: Collection[Subject]) -> dict[str, Heading]:
             if kind == "dataset":
                 place = place or joined(system_of(subject.namespace), _folder(subject))
                 needed = max(needed, text_width(place, geometry.TEXT_SIZE) + _ROW_COUNT_WIDTH)
-            headings[subject.id] = Heading(title, place, _width(kind, needed + insets))
+            headings[subject.id] = Heading(title, place, _width(needed + insets))
     return headings
 
 
@@ -69,7 +69,7 @@ def group_headings(groups: Collection[Group]) -> dict[str, Heading]:
         title = whole[group.name] if is_namespace else titles[group.name]
         place = system_of(group.namespace) if is_namespace else printable(group.namespace)
         needed = text_width(title, geometry.TITLE_SIZE, bold=True)
-        headings[group.id] = Heading(title, place, _width("group", needed + _BOX_INSETS))
+        headings[group.id] = Heading(title, place, _width(needed + _BOX_INSETS))
     return headings
 
 
@@ -83,5 +83,5 @@ def _host(namespace: str) -> str:
     return printable(namespace.partition("://")[2])
 
 
-def _width(kind: str, needed: float) -> int:
-    return max(MIN_WIDTHS[kind], min(MAX_WIDTH, 4 * math.ceil(needed / 4)))
+def _width(needed: float) -> int:
+    return max(MIN_WIDTH, min(MAX_WIDTH, 4 * math.ceil(needed / 4)))

@@ -60,6 +60,12 @@ def test_a_source_stands_beside_its_reader():
     assert layout.boxes[5].x == layout.boxes[3].x
 
 
+def test_a_source_does_not_stretch_its_frame():
+    framed = BOX._replace(group=0)
+    layout = lay_out([framed, BOX, BOX, BOX, framed], [*pairwise(range(4)), (4, 3)])
+    assert layout.boxes[4].x == layout.boxes[0].x
+
+
 def test_a_box_is_centred_on_its_fan():
     layout = lay_out([BOX] * 2002, [(0, reader) for reader in range(1, 2002)])
     heights = sorted(place.y for place in layout.boxes[1:])

@@ -179,3 +179,11 @@ def test_the_real_command_prints_a_tree_or_fails_with_suggestions(tmp_path):
     unknown = run_cli("graph", RENTALS[:-1], data_dir=tmp_path)
     assert (unknown.returncode, unknown.stdout) == (1, "")
     assert f"Did you mean:\n  {RENTALS}\n" in unknown.stderr
+
+
+def test_every_process_draws_the_same_picture(tmp_path):
+    run_cli("ingest", FIXTURES / "dbt-structured.jsonl", data_dir=tmp_path)
+    args = ("graph", RENTALS + "@latest", "--format", "svg", "--group", "schema", "--hide", "stg_*")
+    first, second = (run_cli(*args, data_dir=tmp_path, env={"PYTHONHASHSEED": seed}).stdout for seed in "12")
+    assert "data-node" in first
+    assert first == second

@@ -88,6 +88,15 @@ class Grid:
             bottom = self._add(min(span), max(span), FRAME_CLEARANCE, FRAME_CLEARANCE, group)
             self.borders[group] = (top, bottom)
 
+    def _frame_for_lane(self, left: int, right: int) -> int | None:
+        """A lane runs inside the frame of either of its ends, if that frame is long enough."""
+        for group in (self.group[right], self.group[left]):
+            if group is not None:
+                border = self.borders[group][0]
+                if self.first[border] <= self.first[left] + 1 and self.first[right] - 1 <= self.last[border]:
+                    return group
+        return None
+
     def _add_edges(self, pairs: Iterable[Pair], cells: int) -> None:
         # The long edges of one box share a lane and leave it one by one, so a much-read table makes no thicket.
         bundles: dict[tuple[int, int | None], list[Pair]] = {}
@@ -95,8 +104,7 @@ class Grid:
             if self.first[right] == self.first[left] + 1:
                 self._join(left, right)
             else:
-                group = self.group[left] if self.group[left] == self.group[right] else None
-                bundles.setdefault((left, group), []).append((left, right))
+                bundles.setdefault((left, self._frame_for_lane(left, right)), []).append((left, right))
 
         spans = {
             key: (self.first[key[0]] + 1, max(self.first[right] for _, right in bundle) - 1)

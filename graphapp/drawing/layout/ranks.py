@@ -8,8 +8,9 @@ Pair = tuple[int, int]
 MAX_LONE_IN_A_COLUMN = 5  # more boxes with no edge, such as a DAG's tasks, are set in a block
 
 
-def assign_ranks(count: int, edges: Iterable[Pair]) -> list[int]:
+def assign_ranks(groups: list[int | None], edges: Iterable[Pair]) -> list[int]:
     """Columns such that an edge runs rightwards unless it closes a cycle. The ends of an edge never share one."""
+    count = len(groups)
     successors: list[list[int]] = [[] for _ in range(count)]
     has_predecessor = [False] * count
     for origin, destination in edges:
@@ -28,14 +29,15 @@ def assign_ranks(count: int, edges: Iterable[Pair]) -> list[int]:
 
     # Early, late, then early again: sources end up beside their readers, and all else beside what it is made from.
     ranks = [0] * count
-    for walk, neighbours, pick, step in (
-        (order, before, max, 1),
-        (order[::-1], after, min, -1),
-        (order, before, max, 1),
-    ):
-        for node in walk:
-            if neighbours[node]:
-                ranks[node] = pick(map(ranks.__getitem__, neighbours[node])) + step
+    _pull_left(ranks, order, before)
+    frame_ends: dict[int | None, int] = {}
+    for group, rank in zip(groups, ranks, strict=True):
+        if group is not None:
+            frame_ends[group] = max(rank, frame_ends.get(group, 0))
+    for node in reversed(order):
+        if after[node]:  # it never goes so far that its frame would have to stretch
+            ranks[node] = min(min(map(ranks.__getitem__, after[node])) - 1, frame_ends.get(groups[node], count))
+    _pull_left(ranks, order, before)
 
     lone = [node for node in range(count) if not before[node] and not after[node]]
     if len(lone) > MAX_LONE_IN_A_COLUMN:
@@ -43,6 +45,12 @@ def assign_ranks(count: int, edges: Iterable[Pair]) -> list[int]:
         for number, node in enumerate(lone):
             ranks[node] = number % columns
     return ranks
+
+
+def _pull_left(ranks: list[int], order: list[int], before: list[list[int]]) -> None:
+    for node in order:
+        if before[node]:
+            ranks[node] = max(map(ranks.__getitem__, before[node])) + 1
 
 
 def _flow_order(successors: list[list[int]], roots: list[int]) -> list[int]:

@@ -86,7 +86,7 @@ def lay_out(boxes: Sequence[Box], edges: Collection[Pair]) -> Layout:
     if not boxes:
         return Layout()
     between = sorted({edge for edge in edges if edge[0] != edge[1]})
-    ranks = assign_ranks(len(boxes), between)
+    ranks = assign_ranks([box.group for box in boxes], between)
     grid = Grid(boxes, ranks, sorted({(a, b) if ranks[a] < ranks[b] else (b, a) for a, b in between}))
     columns = order_columns(grid)
     heights = assign_heights(grid, columns)
