@@ -8,6 +8,7 @@ from graphapp.events.attempts import Attempt, Mark, attempts_of, essential_marks
 from graphapp.events.content import content_of
 from graphapp.events.event import Event
 from graphapp.events.ids import Name, key_of, run_key
+from graphapp.events.loads import pack_partitions
 from graphapp.events.merging import Merged, decisive_events, merge_meanings
 from graphapp.events.parse import parse_stored_event
 from graphapp.events.times import UNDATED
@@ -23,7 +24,7 @@ RUN_COLUMNS = (
 )
 ACCESS_COLUMNS = (
     *("run_id", "time", "until", "streaming", "writes", "dataset_id", "name_id", "label", "label_key", "sources_id"),
-    *REPORT_COLUMNS,
+    *("partitions", *REPORT_COLUMNS),
 )
 
 # Up to this many, reading all of a run's events again costs less than working out which of them matter.
@@ -114,11 +115,19 @@ def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> l
     rows = []
     for name, known in run.merged.inputs.items():
         label = known.get("version")
-        own = (False, groups[name.key], name.key, label, label and key_of(label), None)
+        own = (
+            False,
+            groups[name.key],
+            name.key,
+            label,
+            label and key_of(label),
+            None,
+            None if label else pack_partitions(known),
+        )
         rows.append(common + own + contents.report_values(known))
     for name, known in run.merged.outputs.items():
         sources = declared_sources(run.merged, name)
         sources_key = None if sources is None else contents.key(content_of(sources))
-        own = (True, groups[name.key], name.key, known.get("version"), None, sources_key)
+        own = (True, groups[name.key], name.key, known.get("version"), None, sources_key, pack_partitions(known))
         rows.append(common + own + contents.report_values(known))
     return rows

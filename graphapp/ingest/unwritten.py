@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphapp.events.ids import Name, dropped_version_id, labelled_version_id
+from graphapp.events.loads import Mode
 from graphapp.ingest.versions import VersionRow, tiebreak
 from graphapp.models import sql
 
@@ -114,7 +115,16 @@ def _settle_drops(drops: list[tuple[int, int]], names: dict[int, list[Name]]) ->
     )
     order = tiebreak(None, "", None) + b"\xff"
     return [
-        VersionRow(dataset, name.key, dropped_version_id(name, time), time, order, dropped=True, merged=position > 0)
+        VersionRow(
+            dataset,
+            name.key,
+            dropped_version_id(name, time),
+            time,
+            order,
+            dropped=True,
+            merged=position > 0,
+            mode=int(Mode.REPLACES),
+        )
         for (dataset, time), rows in zip(drops, observed, strict=True)
         for position, name in enumerate(sorted(name for name in names[dataset] if (name.key,) in rows))
     ]

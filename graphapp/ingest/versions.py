@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from graphapp.events.event import DELETED, Event
 from graphapp.events.facets.dataset import is_view
 from graphapp.events.ids import Name, key_of, written_version_id
+from graphapp.events.loads import Mode, batch_mode, pack_partitions
 from graphapp.ingest.contents import Contents, is_dropped
 from graphapp.ingest.folding import FoldedRun
 from graphapp.models import sql
@@ -28,6 +29,8 @@ class VersionRow(NamedTuple):
     is_view: bool = False
     is_stream: bool = False
     merged: bool = False
+    mode: int = int(Mode.UNKNOWN)
+    partitions: str | None = None
 
 
 def tiebreak(commit_seq: int | None, run_id: str, label: str | None) -> bytes:
@@ -76,6 +79,8 @@ def _batch_versions(run: FoldedRun, groups: dict[int, int], contents: Contents) 
             *contents.measures(known),
             dropped=is_dropped(known),
             is_view=is_view(known),
+            mode=int(batch_mode(run.merged, known)),
+            partitions=pack_partitions(known),
         )
 
 
@@ -93,6 +98,7 @@ def _stream_versions(
             *(label, key_of(label) if label else None, *contents.measures(known)),
             dropped=is_dropped(known),
             is_stream=True,
+            mode=int(Mode.REPLACES if is_dropped(known) else Mode.ADDS),
         )
 
     firsts: dict[Name, VersionRow] = {}

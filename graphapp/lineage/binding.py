@@ -7,7 +7,7 @@ from graphapp.events.ids import key_of
 from graphapp.lineage.facts import AccessFact, DatasetRef, VersionFact
 from graphapp.lineage.graph import Edge
 from graphapp.lineage.history import History
-from graphapp.lineage.versions import NEWEST, OF_DATASET, OLDEST, initial_versions, probe_version
+from graphapp.lineage.versions import HOLDS_PARTITION, NEWEST, OF_DATASET, OLDEST, initial_versions, probe_version
 from graphapp.models import sql
 
 BY_LABEL = Edge("reported", 1, "label")
@@ -17,8 +17,8 @@ OVERTAKEN = Edge("inferred", 0.5, "overtaken")
 LANDED = Edge("inferred", 0.5, "landed")
 INITIAL = Edge("inferred", 0.9, "initial")
 
-_PROBE = "dataset, own, since, till, label"
-_NOT_OWN = f"{OF_DATASET} AND COALESCE(t.run_id, 0) <> p.own"
+_PROBE = "dataset, own, since, till, label, part"
+_NOT_OWN = f"{OF_DATASET} AND COALESCE(t.run_id, 0) <> p.own AND {HOLDS_PARTITION}"
 _DURING = f"{_NOT_OWN} AND t.time > p.since AND t.time <= p.till"
 
 
@@ -29,18 +29,39 @@ class Read(NamedTuple):
     end: int
     label: str | None = None
     carried: bool = False  # a view or stream passing data on at an instant, not reading it during its own run
+    partitions: frozenset[int] = frozenset()
 
     @classmethod
     def of(cls, access: AccessFact) -> "Read":
-        return cls(access.dataset, access.run_row, access.time, access.until, access.label)
+        return cls(access.dataset, access.run_row, access.time, access.until, access.label, False, access.partitions)
 
 
 class Binding(NamedTuple):
     version: VersionFact
     edge: Edge
+    partitions: frozenset[int] = frozenset()  # those that were read from this version, if the read named any
 
 
-def bind(history: History, reads: Sequence[Read]) -> list[Binding]:
+def bind(history: History, reads: Sequence[Read]) -> list[list[Binding]]:
+    """For each read its one version, or if it names partitions, the version of each, oldest first."""
+    parts = [
+        [read._replace(partitions=frozenset([partition])) for partition in sorted(read.partitions)] or [read]
+        for read in reads
+    ]
+    bound = _bind_each(history, [part for some in parts for part in some])
+    bindings = []
+    for some in parts:
+        by_version: dict[VersionFact, Binding] = {}
+        for part in some:
+            version, edge, _ = bound[part]
+            before = by_version.get(version) or Binding(version, edge)
+            least_sure = min(edge, before.edge, key=lambda edge: edge.confidence or 0)
+            by_version[version] = Binding(version, least_sure, before.partitions | part.partitions)
+        bindings.append(sorted(by_version.values(), key=lambda binding: binding.version.position))
+    return bindings
+
+
+def _bind_each(history: History, reads: list[Read]) -> dict[Read, Binding]:
     """The first rule that applies decides. A run never reads a version of its own."""
     bound: dict[Read, Binding] = {}
     distinct = list(dict.fromkeys(reads))
@@ -64,8 +85,9 @@ def bind(history: History, reads: Sequence[Read]) -> list[Binding]:
 
     settle([read for read in distinct if not read.carried], f"{_DURING} {OLDEST}", LANDED)
     initial = initial_versions(history, [read.dataset for read in distinct if read not in bound])
-    return [bound.get(read) or Binding(initial[read.dataset.key], INITIAL) for read in reads]
+    return {read: bound.get(read) or Binding(initial[read.dataset.key], INITIAL) for read in distinct}
 
 
 def _probe(read: Read) -> tuple[int, ...]:
-    return read.dataset.key, read.run_row, read.start, read.end, key_of(read.label) if read.label else 0
+    label, partition = key_of(read.label) if read.label else 0, next(iter(read.partitions), 0)
+    return read.dataset.key, read.run_row, read.start, read.end, label, partition

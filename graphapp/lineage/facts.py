@@ -41,10 +41,17 @@ class VersionFact(Struct, frozen=True, gc=False):
     is_stream: bool = False
     schema_key: int | None = None
     row_count: int | None = None
+    mode: int = 0  # graphapp.events.loads.Mode
+    partitions: frozenset[int] = frozenset()  # the keys of those that its write named
 
     @property
     def id(self) -> str:
         return f"{self.dataset.id}@{self.uuid}"
+
+    @property
+    def position(self) -> tuple[bool, int, bytes]:
+        """Sorts a dataset's versions, oldest first."""
+        return self.time is not None, self.time or 0, self.tiebreak
 
 
 class RunFact(Struct, frozen=True, gc=False):
@@ -106,3 +113,4 @@ class AccessFact(Struct, frozen=True, gc=False):
     row_count: int | None
     column_lineage_key: int | None
     sources: frozenset[int] | None  # for an output with exact edges, the keys of the datasets that feed it
+    partitions: frozenset[int]

@@ -9,12 +9,13 @@ import msgspec
 from django.db import Error, connection
 
 from graphapp.events.ids import Name, run_key, uuid_text
+from graphapp.events.loads import unpack_partitions
 from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef, RunFact
 from graphapp.models import sql
 
 ACCESS_COLUMNS = (
     "t.run_id, t.writes, t.dataset_id, t.name_id, t.time, t.until, t.label, "
-    "t.schema_id, t.tests_id, t.details_id, t.row_count, t.column_lineage_id, t.sources_id"
+    "t.schema_id, t.tests_id, t.details_id, t.row_count, t.column_lineage_id, t.sources_id, t.partitions"
 )
 
 
@@ -177,7 +178,7 @@ class History:
         datasets = self.datasets(row[2] for row in rows)
         sources = self.sources(row[12] for row in rows)
         return [
-            AccessFact(row[0], row[1], datasets[row[2]], *row[3:12], sources=sources.get(row[12]))  # type: ignore[misc]
+            AccessFact(row[0], row[1], datasets[row[2]], *row[3:12], sources.get(row[12]), unpack_partitions(row[13]))  # type: ignore[misc]
             for row in rows
         ]
 

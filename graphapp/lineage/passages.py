@@ -31,6 +31,7 @@ class Passage(NamedTuple):
     window: Window | None = None  # a view's or stream's inputs bind then, and not when it ran
     reach: Span | None = None  # carried downstream: only readers that began then got `via` through this run
     by_label: bool = False  # a stream at its latest event, whose input labels therefore hold
+    partitions: frozenset[int] = frozenset()  # those of `via` that the walk follows, if not all
 
 
 @dataclass
@@ -46,12 +47,13 @@ class _Visit:
     outputs: dict[VersionFact, None] = field(default_factory=dict)
 
     def reads(self) -> list[Read]:
-        inputs = [access for access in self.accesses if not access.writes]
+        reads = [Read.of(access) for access in self.accesses if not access.writes]
         if self.window is None:
-            return [Read.of(access) for access in inputs]
+            return reads
+        start, end = self.window
         return [
-            Read(access.dataset, access.run_row, *self.window, access.label if self.by_label else None, carried=True)
-            for access in inputs
+            read._replace(start=start, end=end, label=read.label if self.by_label else None, carried=True)
+            for read in reads
         ]
 
     def sources(self) -> dict[int, frozenset[int] | None]:
@@ -78,7 +80,7 @@ def cross_runs(
     accesses = history.accesses(runs)
     visits: dict[tuple[int, Window | None, bool], _Visit] = {}
     for position, passage in enumerate((*passages, *beside)):
-        row, _, window, _, by_label = passage
+        row, window, by_label = passage.run_row, passage.window, passage.by_label
         visit = visits.setdefault((row, window, by_label), _Visit(runs[row], accesses[row], window, by_label))
         if position < len(passages):
             visit.passages.append(passage)
@@ -105,7 +107,7 @@ def _bind_inputs(history: History, visits: list[_Visit], side: Side | None) -> N
     reads = [visit.reads() for visit in visits]
     bindings = iter(bind(history, [read for some in reads for read in some]))
     for visit, some in zip(visits, reads, strict=True):
-        visit.inputs = [next(bindings) for _ in some]
+        visit.inputs = [binding for _ in some for binding in next(bindings)]
         if side == "downstream" and visit.window:
             # Several versions can share the instant, and the walk came by this one.
             came_by = {passage.via: None for passage in visit.passages if passage.via}
@@ -141,37 +143,53 @@ def _passes_on(version: VersionFact) -> bool:
     return version.is_view or version.is_stream
 
 
+def _narrowed(followed: frozenset[int], named: frozenset[int]) -> frozenset[int]:
+    """A run that names the same partitions on both sides is taken to map each to itself. Otherwise all feed all."""
+    return followed & named
+
+
 def _input_ports(visit: _Visit, side: Side | None) -> list[Port]:
     sources = visit.sources()
-    wanted = [
-        sources[passage.via.dataset.key] if passage.via else None for passage in visit.passages if side != "downstream"
-    ]
-    everything = any(some is None for some in wanted)
-    exact = frozenset().union(*(some for some in wanted if some))
+    entries = {
+        (sources[passage.via.dataset.key] if passage.via else None, passage.partitions)
+        for passage in visit.passages
+        if side != "downstream"
+    }
+    named: dict[int, frozenset[int]] = {}
+    for version, _, partitions in visit.inputs:
+        named[version.dataset.key] = named.get(version.dataset.key, frozenset()) | partitions
     window = visit.window or Window(visit.run.start, visit.run.until)
-    return [
-        Port(
-            Spot(version_node(version), window if _passes_on(version) else None),
-            edge,
-            onward=everything or version.dataset.key in exact,
-        )
-        for version, edge in visit.inputs
-    ]
+    ports = []
+    for version, edge, partitions in visit.inputs:
+        dataset = version.dataset.key
+        wanted = [
+            _narrowed(followed, named[dataset]) for exact, followed in entries if exact is None or dataset in exact
+        ]
+        through = frozenset().union(*(partitions & some if some else partitions for some in wanted))
+        onward = bool(through) or not all(wanted)
+        spot = Spot(version_node(version), window if _passes_on(version) else None, through or partitions)
+        ports.append(Port(spot, edge, onward))
+    return ports
 
 
 def _output_ports(visit: _Visit, side: Side | None) -> list[Port]:
     sources = visit.sources()
     entries = {
-        (passage.via and passage.via.dataset.key, passage.reach) for passage in visit.passages if side != "upstream"
+        (passage.via and passage.via.dataset.key, passage.reach, passage.partitions)
+        for passage in visit.passages
+        if side != "upstream"
     }
     ports = []
     for version in visit.outputs:
         exact, node = sources[version.dataset.key], version_node(version)
-        reaches = {reach for entered, reach in entries if entered is None or exact is None or entered in exact}
+        ways = [way[1:] for way in entries if way[0] is None or exact is None or way[0] in exact]
         if _passes_on(version):
-            spots = [Spot(node, reach) for reach in sorted(reaches, key=lambda reach: reach or Span())]
+            spots = [Spot(node, reach) for reach in sorted({way[0] for way in ways}, key=lambda reach: reach or Span())]
+        elif ways and (visit.window is None or side is None):
+            wanted = [_narrowed(way[1], version.partitions) for way in ways]
+            spots = [Spot(node, None, frozenset().union(*wanted) if all(wanted) else frozenset())]
         else:
-            # A table that a view's run also wrote holds what that run read, and no later version.
-            spots = [Spot(node)] if reaches and (visit.window is None or side is None) else []
+            # Among them, a table that a view's run also wrote: it holds what that run read, and no later version.
+            spots = []
         ports += [Port(spot, WRITE, True) for spot in spots] or [Port(Spot(node), WRITE, False)]
     return ports

@@ -1,25 +1,27 @@
 """Which batch runs read a version? The reverse of binding, at a cost that follows the answer.
 
 A read that began strictly between a version and the next is surely of that version, so the index alone lists and
-counts those. The rest (reads by label, reads at either instant, reads under way when the first version landed)
-are few, and are put to `bind`, so that walking down always agrees with walking up.
+counts those. The rest (reads by label or of partitions, reads at either instant, reads under way when the first
+version landed) are put to `bind`, so that walking down always agrees with walking up.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from graphapp.events.ids import key_of
+from graphapp.events.loads import unpack_partitions
 from graphapp.lineage.binding import Read, bind
 from graphapp.lineage.facts import VersionFact
 from graphapp.lineage.history import History
-from graphapp.lineage.versions import OF_DATASET, next_versions
+from graphapp.lineage.versions import HOLDS_PARTITION, OF_DATASET, READS_OF_PARTITIONS, next_versions
 from graphapp.models import sql
 
 _PROBE = "dataset, since, till, ended_before"
-_READS = "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.label IS NULL"
+_READS = "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.label IS NULL AND t.partitions IS NULL"
 _SURE = f"{_READS} AND t.time >= p.since AND t.time < p.till AND t.until < p.ended_before"
+_OF_PARTITION = f"{READS_OF_PARTITIONS} AND t.until >= p.since AND t.time + 0 <= p.till AND {HOLDS_PARTITION}"
 _OF_RUN = "(SELECT r.{} FROM graphapp_run r WHERE r.id = t.run_id)"
-_COLUMNS = f"t.time, {_OF_RUN.format('run_id')}, {_OF_RUN.format('job_id')}, t.name_id, t.run_id, t.until, t.label"
+_COLUMNS = f"t.time, {_OF_RUN.format('run_id')}, {_OF_RUN.format('job_id')}, t.name_id, t.run_id, t.until, t.label, t.partitions"
 _NEWEST_FIRST = (
     f"ORDER BY t.time DESC, {_OF_RUN.format('run_id')} DESC, {_OF_RUN.format('job_id')} DESC, t.name_id DESC"
 )
@@ -46,6 +48,8 @@ class Reading(NamedTuple):
     run_row: int
     until: int
     label: str | None
+    packed_partitions: str | None
+    partitions: frozenset[int] = frozenset()  # those that it read from this version, if it named any
 
 
 def lifetimes(history: History, versions: Sequence[VersionFact]) -> list[Span]:
@@ -139,7 +143,32 @@ class Readers:
             for known in names[version.dataset.key]
         ]
         add("name, label", labels, "WHERE t.name_id = p.name AND t.label_key = p.label")
+
+        add("dataset, since, till, part", self._partition_probes(), _OF_PARTITION)
         return doubtful
+
+    def _partition_probes(self) -> list[tuple[int, tuple[int, ...]]]:
+        """Each version stays the source of a partition until a later one writes that partition, or names none."""
+        datasets = list({version.dataset.key for version in self.versions})
+        any_read = f"SELECT 1 FROM graphapp_access t {READS_OF_PARTITIONS} LIMIT 1"
+        found = sql.probe_values("dataset", [(dataset,) for dataset in datasets], any_read)
+        read = {dataset for dataset, exists in zip(datasets, found, strict=True) if exists}
+        asked = [
+            (index, (version.dataset.key, self.lifetimes[index].start, partition))
+            for index, version in enumerate(self.versions)
+            if version.dataset.key in read
+            for partition in version.partitions or [0]
+        ]
+        replaces = f"(t.partitions IS NULL OR (p.part <> 0 AND {HOLDS_PARTITION}))"
+        replaced = sql.probe_values(
+            "dataset, time, part",
+            [probe for _, probe in asked],
+            f"SELECT t.time FROM graphapp_version t {OF_DATASET} AND t.time > p.time AND {replaces} ORDER BY t.time LIMIT 1",
+        )
+        return [
+            (index, (dataset, since, sql.AFTER_ALL if till is None else till, partition))
+            for (index, (dataset, since, partition)), till in zip(asked, replaced, strict=True)
+        ]
 
     def _confirmed(self) -> list[list[Reading]]:
         asked = [
@@ -149,10 +178,15 @@ class Readers:
             if self.began[index].start <= reading.time < self.began[index].end
         ]
         reads = [
-            Read(self.versions[index].dataset, read.run_row, read.time, read.until, read.label) for index, read in asked
+            Read(self.versions[index].dataset, read.run_row, read.time, read.until, read.label, False, partitions)
+            for index, read in asked
+            for partitions in [unpack_partitions(read.packed_partitions)]
         ]
         confirmed: list[list[Reading]] = [[] for _ in self.versions]
-        for (index, reading), binding in zip(asked, bind(self.history, reads), strict=True):
-            if binding.version.uuid == self.versions[index].uuid:
-                confirmed[index].append(reading)
+        for (index, reading), bindings in zip(asked, bind(self.history, reads), strict=True):
+            confirmed[index] += [
+                reading._replace(partitions=binding.partitions)
+                for binding in bindings
+                if binding.version.uuid == self.versions[index].uuid
+            ]
         return confirmed

@@ -37,11 +37,13 @@ def datasets_of(history: History, runs: Sequence[RunFact]) -> dict[int, RunDatas
     ]
     made = versions_made(history, [row for row, run in by_row.items() if not run.streaming])
     found = {row: RunDatasets([], made.get(row, [])) for row in by_row}
-    for read, binding in zip(reads, bind(history, asked), strict=True):
-        inputs = found[read.run_row].inputs
-        # Two linked names can be one input.
-        if not (inputs and inputs[-1].version == binding.version):
-            inputs.append(Input(read, *binding))
+    inputs: dict[tuple[int, VersionFact], Input] = {}
+    for read, bindings in zip(reads, bind(history, asked), strict=True):
+        for version, edge, _ in bindings:
+            # Two linked names can be one input.
+            inputs.setdefault((read.run_row, version), Input(read, version, edge))
+    for (row, _), one in inputs.items():
+        found[row].inputs.append(one)
     streamed = [
         (row, access.name_key, sql.BEFORE_ALL, sql.AFTER_ALL)
         for row, run in by_row.items()

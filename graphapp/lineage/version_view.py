@@ -41,19 +41,20 @@ class VersionTopology:
         if side == "upstream":
             runs = self.history.runs(version.run_row for version in versions)
             return [
-                [] if version.run_row is None else [self._producer(runs[version.run_row], version, spot.carried)]
+                [] if version.run_row is None else [self._producer(runs[version.run_row], version, spot)]
                 for version, spot in zip(versions, spots, strict=True)
             ]
         began = [spot.carried if isinstance(spot.carried, Span) else Span() for spot in spots]
         readers = Readers(self.history, versions, began)
         spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
         standing = standing_runs(self.history, versions, spans)
-        return list(map(_consumers, versions, spans, standing, readers.newest(limit)))
+        return list(map(_consumers, versions, spans, standing, readers.newest(limit), spots))
 
-    def _producer(self, run: RunFact, version: VersionFact, carried: object) -> Lead:
-        if isinstance(carried, Window):
-            return Lead(run.job.key, Passage(run.row, version, _while_standing(run, carried)))
-        return Lead(run.job.key, self._alone(run, version, version.is_view))
+    def _producer(self, run: RunFact, version: VersionFact, spot: Spot) -> Lead:
+        if isinstance(spot.carried, Window):
+            return Lead(run.job.key, Passage(run.row, version, _while_standing(run, spot.carried)))
+        passage = self._alone(run, version, version.is_view)
+        return Lead(run.job.key, passage._replace(partitions=spot.partitions & version.partitions))
 
     def cross(self, leads: Sequence[Lead], side: Side) -> list[Crossing]:
         return self.cross_passages([lead.token for lead in leads], side)
@@ -96,7 +97,11 @@ def _while_standing(run: RunFact, window: Window) -> Window:
     return Window(*(min(max(time, run.start), _stands_until(run)) for time in window))
 
 
-def _consumers(version: VersionFact, span: Span, standing: list[RunFact], readings: list[Reading]) -> list[Lead]:
+def _consumers(
+    version: VersionFact, span: Span, standing: list[RunFact], readings: list[Reading], spot: Spot
+) -> list[Lead]:
+    followed = spot.partitions
+    readings = [read for read in readings if not (followed and read.partitions) or followed & read.partitions]
     readers = {read.run_row for read in readings}
     leads = []
     for run in standing:
@@ -111,7 +116,12 @@ def _consumers(version: VersionFact, span: Span, standing: list[RunFact], readin
     passing = {run.row for run in standing}
     reach = Span(sql.BEFORE_ALL, span.end)
     return leads + [
-        Lead(read.job_key, Passage(read.run_row, version, None, reach))
+        Lead(
+            read.job_key,
+            Passage(
+                read.run_row, version, None, reach, partitions=followed & read.partitions or read.partitions or followed
+            ),
+        )
         for read in readings
         if read.run_row not in passing
     ]

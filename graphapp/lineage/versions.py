@@ -3,23 +3,30 @@
 from collections.abc import Iterable, Sequence
 
 from graphapp.events.ids import initial_version_id, uuid_text
+from graphapp.events.loads import unpack_partitions
 from graphapp.lineage.facts import DatasetRef, VersionFact
 from graphapp.lineage.history import History
 from graphapp.models import sql
 
 VERSION_COLUMNS = (
     "t.dataset_id, t.uuid, t.time, t.tiebreak, t.id, t.name_id, t.run_id, t.label, "
-    "t.dropped, t.is_view, t.is_stream, t.schema_id, t.row_count"
+    "t.dropped, t.is_view, t.is_stream, t.schema_id, t.row_count, t.mode, t.partitions"
 )
 OF_DATASET = "WHERE t.dataset_id = p.dataset AND NOT t.merged"
 NEWEST = "ORDER BY t.time DESC, t.tiebreak DESC LIMIT 1"
 OLDEST = "ORDER BY t.time, t.tiebreak LIMIT 1"
+# Partition 0 stands for the whole dataset.
+HOLDS_PARTITION = "(p.part = 0 OR t.partitions IS NULL OR t.partitions LIKE '%,' || p.part || ',%')"
+READS_OF_PARTITIONS = "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.partitions IS NOT NULL"
+
+# A partition that predates the first reported write is nearly always read early on, if at all.
+_EARLIEST_PARTITION_READS = 500
 
 
 def version_facts(history: History, rows: list[sql.Row]) -> list[VersionFact]:
     """`rows` hold VERSION_COLUMNS."""
     datasets = history.datasets(row[0] for row in rows)
-    return [VersionFact(datasets[row[0]], uuid_text(row[1]), *row[2:]) for row in rows]
+    return [VersionFact(datasets[row[0]], uuid_text(row[1]), *row[2:-1], unpack_partitions(row[-1])) for row in rows]  # type: ignore[misc]
 
 
 def probe_version(
@@ -58,7 +65,31 @@ def read_initial_versions(history: History, datasets: Sequence[DatasetRef]) -> d
         "SELECT 1 FROM graphapp_access t WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.time <= p.first_time "
         f"AND t.label IS NULL AND NOT EXISTS ({other_version}) LIMIT 1",
     )
-    return initial_versions(history, [dataset for dataset, found in zip(datasets, read, strict=True) if found])
+    surely = {dataset for dataset, found in zip(datasets, read, strict=True) if found}
+    return initial_versions(history, surely | _with_unwritten_partitions_read([*set(datasets) - surely]))
+
+
+def _with_unwritten_partitions_read(datasets: list[DatasetRef]) -> set[DatasetRef]:
+    found = sql.probe_rows(
+        "dataset",
+        [(dataset.key,) for dataset in datasets],
+        "graphapp_access",
+        "t.run_id, t.until, t.partitions",
+        f"{READS_OF_PARTITIONS} ORDER BY t.until, t.partitions LIMIT {_EARLIEST_PARTITION_READS}",
+    )
+    reads = [
+        (dataset, (dataset.key, run, until, partition))
+        for dataset, rows in zip(datasets, found, strict=True)
+        for run, until, packed in rows
+        for partition in unpack_partitions(packed)
+    ]
+    other = f"{OF_DATASET} AND COALESCE(t.run_id, 0) <> p.own AND t.time <= p.till AND {HOLDS_PARTITION}"
+    written = sql.probe_values(
+        "dataset, own, till, part",
+        [probe for _, probe in reads],
+        f"SELECT 1 FROM graphapp_version t {other} ORDER BY t.time DESC LIMIT 1",
+    )
+    return {dataset for (dataset, _), version in zip(reads, written, strict=True) if not version}
 
 
 def current_versions(history: History, datasets: Sequence[DatasetRef], at: int | None = None) -> dict[int, VersionFact]:

@@ -20,6 +20,7 @@ class Spot(NamedTuple):
 
     node: DatasetNode
     carried: Hashable = None
+    partitions: frozenset[int] = frozenset()  # the only ones to follow, if any
 
 
 class Lead(NamedTuple):
@@ -94,11 +95,11 @@ class Walk:
             self._edges[ends] = port.edge
         self._neighbours[actor, side].add(dataset)
         self._neighbours[dataset, opposite(side)].add(crossing.key)
-        self._spots[dataset, side][port.spot.carried] = port.spot
+        self._spots[dataset, side][port.spot[1:]] = port.spot
 
     def step(self, spots: Iterable[Spot], side: Side, sides: Sequence[Side]) -> dict[Side, list[Spot]]:
         """Cross every run or job on one side of these spots. Returns the spots reached on `sides` of those."""
-        fresh = {(spot.node.id, spot.carried, side): spot for spot in spots}
+        fresh = {(spot.node.id, spot[1:], side): spot for spot in spots}
         fresh = {key: spot for key, spot in fresh.items() if key not in self._left}
         self._left.update(fresh)
         reached: dict[Side, list[Spot]] = {side: [] for side in sides}

@@ -111,11 +111,17 @@ class Access(DatasetReport):
     until = models.BigIntegerField()
     streaming = models.BooleanField()
     sources = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)  # exact edges: [name key]
+    partitions = models.TextField(null=True)  # graphapp.events.loads.pack_partitions; none on a read by label
 
     class Meta:
         indexes = [
             models.Index(fields=["run"], name="access_by_run"),
             models.Index(fields=["dataset", "time"], name="read_by_time", condition=Q(writes=False)),
+            models.Index(
+                fields=["dataset", "until"],
+                name="read_of_partitions",
+                condition=Q(writes=False, partitions__isnull=False),
+            ),
             models.Index(
                 fields=["name", "label_key", "time"], name="read_by_label", condition=Q(label_key__isnull=False)
             ),
@@ -148,6 +154,8 @@ class Version(DatasetFacts):
     dropped = models.BooleanField()
     is_view = models.BooleanField()
     is_stream = models.BooleanField()
+    mode = models.SmallIntegerField()  # graphapp.events.loads.Mode
+    partitions = models.TextField(null=True)
 
     class Meta:
         indexes = [

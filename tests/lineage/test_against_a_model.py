@@ -38,6 +38,17 @@ def by_the_table(read, versions):
     return (landed[0], "inferred", 0.5) if landed else (versions[0], "inferred", 0.9)
 
 
+def by_partition(read, versions):
+    bound = {}
+    for partition in read.partitions or [None]:
+        holding = [
+            version for version in versions if not (partition and version.partitions) or partition in version.partitions
+        ]
+        version, provenance, confidence = by_the_table(read, holding)
+        bound[version] = min(bound.get(version, (1, "reported")), (confidence, provenance))
+    return bound
+
+
 @settings(seeded, max_examples=100)
 @given(histories())
 def test_reads_bind_by_the_table_and_readers_are_its_reverse(events):
@@ -45,14 +56,17 @@ def test_reads_bind_by_the_table_and_readers_are_its_reverse(events):
         ingest(events)
         history = History()
         versions, reads = everything(history)
-        expected = [by_the_table(read, versions[read.dataset]) for read in reads]
+        expected = [by_partition(read, versions[read.dataset]) for read in reads]
         bindings = bind(history, [Read.of(read) for read in reads])
-        assert [(version, edge.provenance, edge.confidence) for version, edge in bindings] == expected
+        assert [
+            {version: (edge.confidence, edge.provenance) for version, edge, _ in some} for some in bindings
+        ] == expected
 
         listed = [version for found in versions.values() for version in found]
         readers = {version: set() for version in listed}
-        for read, (version, _, _) in zip(reads, expected, strict=True):
-            readers[version].add(read.run_row)
+        for read, bound in zip(reads, expected, strict=True):
+            for version in bound:
+                readers[version].add(read.run_row)
         found = Readers(history, listed, only="TRUE").newest(1000)
         assert [{reading.run_row for reading in some} for some in found] == list(readers.values())
         assert all(runs for version, runs in readers.items() if version.time is None)

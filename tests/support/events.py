@@ -26,7 +26,17 @@ def at(minute):
 
 
 def dataset(
-    name, namespace="db", *, label=None, columns=None, rows=None, lifecycle=None, view=False, link=None, **facets
+    name,
+    namespace="db",
+    *,
+    label=None,
+    columns=None,
+    rows=None,
+    lifecycle=None,
+    view=False,
+    link=None,
+    partitions=None,
+    **facets,
 ):
     """`link` is (namespace, name, type)."""
     if label is not None:
@@ -35,6 +45,9 @@ def dataset(
         facets["schema"] = {"fields": [{"name": column, "type": "INT"} for column in columns]}
     if lifecycle:
         facets["lifecycleStateChange"] = {"lifecycleStateChange": lifecycle}
+    if partitions:
+        named = [{"dimensions": {"dt": partition}} for partition in partitions]
+        facets["subset"] = {"inputCondition": {"type": "partition", "partitions": named}}
     if view:
         facets["datasetType"] = {"datasetType": "VIEW"}
     if link:

@@ -31,6 +31,8 @@ def _datasets(draw, names, *, output=False, links=True):
         if links and draw(st.integers(0, 11)) == 0:
             target = draw(st.sampled_from([*NAMES, ("hive://h", "a")]))
             extras["link"] = (*target, draw(st.sampled_from(["TABLE", "LOCATION"])))
+        if name == "b":
+            extras["partitions"] = draw(st.sampled_from([None, "p", "q", "pq"]))
         if output:
             extras["lifecycle"] = draw(st.sampled_from([None, None, None, None, "CREATE", "DROP"]))
             extras["view"] = name == "c"

@@ -72,10 +72,20 @@ def _skade_commit(facet: _SkadeCommit, namespace: str) -> int | None:
     return facet.commit_seq
 
 
+class _DbtRun(Struct):
+    full_refresh: bool | None = None
+
+
+@reads(_DbtRun, repeats=False)
+def _is_full_refresh(facet: _DbtRun, namespace: str) -> bool | None:
+    return facet.full_refresh
+
+
 RUN_READERS: dict[str, Reader] = {
     "parent": _parent,
     "parentRun": _parent,
     "nominalTime": _nominal_time,
     "errorMessage": _error_message,
     "skade_commit": _skade_commit,
+    "dbt_run": _is_full_refresh,
 }

@@ -1,0 +1,46 @@
+"""What a write does to the rows that were there."""
+
+import re
+from enum import IntEnum
+from typing import Any
+
+from graphapp.events.facets.dataset import is_view
+from graphapp.events.ids import key_of
+from graphapp.events.merging import Merged
+
+
+class Mode(IntEnum):
+    """The numbers are stored."""
+
+    UNKNOWN = 0
+    REPLACES = 1
+    ADDS = 2
+
+
+_REPLACING_CHANGES = ("OVERWRITE", "CREATE", "TRUNCATE", "DROP")
+_DBT_MODES = dict.fromkeys(("table", "seed"), Mode.REPLACES) | dict.fromkeys(("incremental", "snapshot"), Mode.ADDS)
+_SKADE_MODES = dict.fromkeys(("overwrite", "create"), Mode.REPLACES) | dict.fromkeys(("append", "delete"), Mode.ADDS)
+_SKADE_DESCRIPTION = re.compile(r"skade (\w+) on \S")
+
+
+def batch_mode(merged: Merged, output: dict[str, Any]) -> Mode:
+    """`output` holds the meanings of one output's facets."""
+    lifecycle, materialized = output.get("lifecycleStateChange"), output.get("dbt_model")
+    if (lifecycle and lifecycle.change in _REPLACING_CHANGES) or is_view(output):
+        return Mode.REPLACES
+    if materialized == "incremental" and merged.run.get("dbt_run"):
+        return Mode.REPLACES  # dbt build --full-refresh
+    if materialized in _DBT_MODES:
+        return _DBT_MODES[materialized]
+    skade = _SKADE_DESCRIPTION.match(merged.job.get("documentation", ""))
+    return _SKADE_MODES.get(skade[1], Mode.UNKNOWN) if skade else Mode.UNKNOWN
+
+
+def pack_partitions(known: dict[str, Any]) -> str | None:
+    """The keys of the partitions that a read or write names, as `,1,2,`: a query tests for one with LIKE."""
+    partitions = known.get("subset")
+    return f",{','.join(str(key_of(partition)) for partition in partitions)}," if partitions else None
+
+
+def unpack_partitions(packed: str | None) -> frozenset[int]:
+    return frozenset(map(int, packed.strip(",").split(","))) if packed else frozenset()

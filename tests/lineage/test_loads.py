@@ -1,0 +1,76 @@
+"""Incremental tables, partitions and backfills."""
+
+import pytest
+
+from graphapp.lineage.history import History
+from graphapp.lineage.loads import earlier_loads, load_versions
+from graphapp.lineage.node_ids import resolve
+from tests.support.answers import Graph, reads_of, version_id, version_names
+from tests.support.events import STREAMING, dataset, event, ingest, run
+
+pytestmark = pytest.mark.django_db
+
+
+def dbt(materialized):
+    return {"outputs": [dataset("t", dbt_model={"config": {"materialized": materialized}})]}
+
+
+def skade(verb):
+    return {"outputs": ["t"], "job_facets": {"documentation": {"description": f"skade {verb} on t"}}}
+
+
+def partitions(*days):
+    return {"outputs": [dataset("t", partitions=days)]}
+
+
+OVERWRITE = {"outputs": [dataset("t", lifecycle="OVERWRITE")]}
+FULL_REFRESH = {**dbt("incremental"), "run_facets": {"dbt_run": {"full_refresh": True}}}
+
+
+@pytest.mark.parametrize(
+    ("writes", "held", "maybe_more"),
+    [
+        ([dbt("incremental"), OVERWRITE, dbt("incremental"), dbt("snapshot")], [2, 1], False),
+        ([dbt("incremental"), dbt("table")], [], False),
+        ([dbt("incremental"), FULL_REFRESH, dbt("incremental")], [1], False),
+        ([skade("append"), skade("create"), skade("append"), skade("delete")], [2, 1], False),
+        ([skade("append"), {"outputs": ["t"]}, skade("append")], [1], True),
+        ([skade("append"), {"outputs": ["t"]}], [], False),
+        ([OVERWRITE, {"outputs": ["t"], "job_facets": STREAMING}], [0], False),
+        ([OVERWRITE, {"outputs": [dataset("t", lifecycle="DROP")]}, skade("append")], [], False),
+        ([OVERWRITE, partitions("1"), partitions("2", "3"), partitions("3"), partitions("1")], [3, 2, 0], False),
+    ],
+)
+def test_a_version_holds_the_loads_since_the_last_that_replaced_them(writes, held, maybe_more):
+    ingest([event("COMPLETE", f"w{number}", "j", number, **write) for number, write in enumerate(writes)])
+    history = History()
+    (loads,) = earlier_loads(history, [resolve(history, version_id("t")).version])
+    ids = [version.id for version in load_versions(history, loads.rows)]
+    assert (ids, loads.maybe_more) == ([version_id("t", number) for number in held], maybe_more)
+
+
+def load(run_id, minute, *days):
+    return event("COMPLETE", run_id, "load", minute, [], [dataset("t", partitions=days)])
+
+
+def test_a_backfill_is_not_the_source_of_a_reader_of_todays_partition():
+    ingest(load("march3", 0, "03"), load("today", 5, "14"), load("backfill", 8, "03"))
+    for run_id, days in {"of today": ["14"], "of both": ["03", "14"], "of all": None, "of old": ["01"]}.items():
+        ingest(run(run_id, run_id, 10, 11, [dataset("t", partitions=days)]))
+    assert set(reads_of("of today")) == {"t@today"}
+    assert set(reads_of("of both")) == {"t@today", "t@backfill"}
+    assert set(reads_of("of all")) == {"t@backfill"}
+    assert set(reads_of("of old")) == {"t@initial"}
+    assert version_names("t") == ["t@initial", "t@march3", "t@today", "t@backfill"]
+    assert Graph(version_id("t", 2), "downstream").outputs("t@today") == {"of today", "of both"}
+
+
+def test_a_walk_through_partitions_follows_those_alone():
+    ingest(load("load1", 0, "1"), load("load2", 1, "2"))
+    ingest(run("copy", "copy", 2, 3, [dataset("t", partitions="12")], [dataset("u", partitions="12")]))
+    for day in "12":
+        ingest(run(f"read{day}", "read", 4, 5, [dataset("u", partitions=day)]))
+    upstream = Graph("run:read2", "upstream")
+    assert upstream.inputs("copy") == {"t@load1", "t@load2"}
+    assert {"load1", "load2"} & set(upstream.nodes) == {"load2"}
+    assert Graph(version_id("t", 0), "downstream").outputs("u@copy") == {"read1"}
