@@ -1,7 +1,7 @@
 /** A drawing of cards and edges that pans and zooms. It knows their boxes, and nothing of what they mean. */
 
 import { element } from "../shared/dom.js";
-import { centre, contains, grow, HEADING_OF_KEY, nearestToward } from "./geometry.js";
+import { centre, clamp, contains, grow, HEADING_OF_KEY, nearestToward } from "./geometry.js";
 import { attachGestures, pointIn, ZOOM_STEP } from "./gestures.js";
 import { Minimap } from "./minimap.js";
 import { Sheet } from "./sheet.js";
@@ -12,8 +12,9 @@ import { Viewport } from "./viewport.js";
 /** @typedef {import("./geometry.js").Point} Point */
 
 /** Below this scale a card's small print cannot be read. */
-const READABLE_SCALE = 0.62;
-const OPENING_SCALE = 0.85;
+const READABLE_SCALE = 0.68;
+/** A large graph opens showing about this much of its width, which is five columns of cards. */
+const OPENING_WIDTH = 1250;
 /** How near a pointer must come to a card that is too small to hit. */
 const REACH_PIXELS = 3;
 
@@ -61,7 +62,7 @@ export class Canvas {
   open(key) {
     const card = this.#cards.get(key ?? "") ?? this.#cards.values().next().value;
     if (!card || this.viewport.fitScale >= READABLE_SCALE) this.viewport.fit();
-    else this.viewport.frame(centre(card.box), OPENING_SCALE);
+    else this.viewport.frame(centre(card.box), this.#openingScale);
   }
 
   /** Where the corner of a card or frame is on screen. @param {string} key @returns {Point | undefined} */
@@ -82,7 +83,7 @@ export class Canvas {
     const card = this.#cards.get(key);
     if (!card) return;
     const { scale } = this.viewport;
-    this.viewport.centreOn(centre(card.box), scale < READABLE_SCALE ? OPENING_SCALE : scale);
+    this.viewport.centreOn(centre(card.box), scale < READABLE_SCALE ? this.#openingScale : scale);
     this.#sheet.draw();
     this.setCursor(key);
   }
@@ -124,6 +125,10 @@ export class Canvas {
     this.#sheet.draw();
     this.setCursor(next.key);
     this.surface.dispatchEvent(new Event("cursormove"));
+  }
+
+  get #openingScale() {
+    return clamp(this.viewport.width / OPENING_WIDTH, READABLE_SCALE, 1);
   }
 
   #follow() {

@@ -5,11 +5,14 @@ import { clamp, contains } from "./geometry.js";
 import { pointIn } from "./gestures.js";
 import { mergedPaths } from "./overview.js";
 
-const WIDTH = 168;
-const HEIGHT = 104;
+const LARGEST = { width: 168, height: 104 };
+const SMALLEST_SIDE = 36;
+/** In a small window the map shrinks, so that it hides little. */
+const SHARE_OF_CANVAS = 0.18;
 
 export class Minimap {
   #cards = svgElement("g", {});
+  #map = svgElement("svg", {}, this.#cards);
   #window = element("div", { class: "minimap-window" });
   #viewport;
   /** The drawing's origin on the map, and the map's scale. */
@@ -18,9 +21,8 @@ export class Minimap {
   /** @param {import("./viewport.js").Viewport} viewport */
   constructor(viewport) {
     this.#viewport = viewport;
-    const map = svgElement("svg", { width: WIDTH, height: HEIGHT }, this.#cards);
     // The keyboard pans the canvas itself, so this is for pointers alone.
-    this.element = element("div", { class: "minimap", "aria-hidden": "true" }, map, this.#window);
+    this.element = element("div", { class: "minimap", "aria-hidden": "true" }, this.#map, this.#window);
     this.element.addEventListener("pointerdown", (event) => {
       this.element.setPointerCapture(event.pointerId);
       this.#goTo(event);
@@ -33,9 +35,15 @@ export class Minimap {
   /** @param {import("./layer.js").Item[]} cards */
   draw(cards) {
     const { x, y, width, height } = this.#viewport.extent;
-    const scale = Math.min(WIDTH / Math.max(width, 1), HEIGHT / Math.max(height, 1));
-    const left = (WIDTH - width * scale) / 2 - x * scale;
-    const top = (HEIGHT - height * scale) / 2 - y * scale;
+    const shrink = clamp((this.#viewport.width * SHARE_OF_CANVAS) / LARGEST.width, 0.5, 1);
+    const scale = shrink * Math.min(LARGEST.width / Math.max(width, 1), LARGEST.height / Math.max(height, 1));
+    /** @type {(side: string, start: number, length: number) => number} */
+    const centred = (side, start, length) => {
+      const pixels = Math.max(SMALLEST_SIDE, Math.round(length * scale));
+      this.#map.setAttribute(side, String(pixels));
+      return (pixels - length * scale) / 2 - start * scale;
+    };
+    const [left, top] = [centred("width", x, width), centred("height", y, height)];
     this.#placement = { x: left, y: top, scale };
     this.#cards.setAttribute("transform", `translate(${left} ${top}) scale(${scale})`);
     this.#cards.replaceChildren(...mergedPaths(cards, "block"));
@@ -55,7 +63,7 @@ export class Minimap {
   #goTo(event) {
     const point = pointIn(this.element, event);
     const { x, y, scale } = this.#placement;
-    const within = { x: clamp(point.x, 0, WIDTH), y: clamp(point.y, 0, HEIGHT) };
+    const within = { x: clamp(point.x, 0, this.element.clientWidth), y: clamp(point.y, 0, this.element.clientHeight) };
     this.#viewport.centreOn({ x: (within.x - x) / scale, y: (within.y - y) / scale });
   }
 }

@@ -7,7 +7,7 @@ import { centre, clamp, contains, grow } from "./geometry.js";
 
 const MAX_SCALE = 2.5;
 const MAX_FIT_SCALE = 1.1;
-const FIT_PADDING = 28;
+const FIT_PADDING = 12;
 /** So much of the drawing always stays on screen, so that it cannot be lost. */
 const KEPT_PIXELS = 60;
 

@@ -2,8 +2,8 @@
 
 import { svgElement } from "../shared/dom.js";
 import { formatTime } from "../shared/time.js";
-import { beyond, hasMark, SIDES } from "./picture.js";
-import { cardTraits, describeCard, number } from "./words.js";
+import { beyond, SIDES } from "./picture.js";
+import { describeCard, number } from "./words.js";
 
 /** @typedef {import("./picture.js").Card} Card */
 /** @typedef {import("./picture.js").Row} Row */
@@ -17,7 +17,7 @@ import { cardTraits, describeCard, number } from "./words.js";
 /** The mean width of a character in small print, and in a bold title for each pixel of its size. */
 const SMALL_CHARACTER = 6;
 const TITLE_CHARACTER = 0.6;
-const MAX_TITLE_SIZE = 26;
+const MAX_TITLE_SIZE = 28;
 
 /** @param {SVGElement} group @param {Card} card @param {Handling} handling @param {boolean} detailed */
 export function paintCard(group, card, handling, detailed) {
@@ -45,10 +45,26 @@ function titleAlone(card) {
   const state = card.rows.findLast((row) => row.state)?.state;
   const left = state ? 36 : 8;
   const room = card.width - left - 8;
-  const size = Math.min(MAX_TITLE_SIZE, room / (Math.max(card.title.length, 1) * TITLE_CHARACTER));
-  const place = { x: left + room / 2, y: card.height / 2 + size * 0.35 };
-  const title = svgElement("text", { class: "large-title", ...place, "font-size": size }, card.title);
-  return state ? [stateIcon(state, 20, card.height / 2, 12), title] : [title];
+  /** @param {string[]} lines */
+  const sizeFor = (lines) => {
+    const longest = Math.max(1, ...lines.map((line) => line.length));
+    return Math.min(MAX_TITLE_SIZE, room / (longest * TITLE_CHARACTER), (card.height - 6) / lines.length);
+  };
+  const broken = inTwoLines(card.title);
+  const lines = sizeFor(broken) > 1.15 * sizeFor([card.title]) ? broken : [card.title];
+  const size = sizeFor(lines);
+  const texts = lines.map((line, index) => {
+    const y = card.height / 2 + size * (0.33 + index - (lines.length - 1) / 2);
+    return svgElement("text", { class: "large-title", x: left + room / 2, y, "font-size": size }, line);
+  });
+  return state ? [stateIcon(state, 20, card.height / 2, 12), ...texts] : texts;
+}
+
+/** Broken after the separator nearest the middle, if there is one. @param {string} title */
+function inTwoLines(title) {
+  const breaks = [...title.matchAll(/[._/ …-]/g)].map((match) => match.index + 1);
+  const [best] = breaks.sort((a, b) => Math.abs(a - title.length / 2) - Math.abs(b - title.length / 2));
+  return best ? [title.slice(0, best), title.slice(best)] : [title];
 }
 
 /** @param {Card} card */
@@ -86,32 +102,30 @@ function box(card, handling) {
   return [text("title", 12, 19, card.title), text("small", 12, 34, card.subtitle), ...rows];
 }
 
-/** What stands on a card's border: its traits, and the chips that open and close its sides. @param {Card} card @param {Handling} handling */
+/** The chips on a card's border, which open and close its sides and rows. @param {Card} card @param {Handling} handling */
 function handles(card, handling) {
   const parts = [];
-  const traits = cardTraits(card).join(" · ");
-  if (traits) parts.push(chip(traits, hasMark(card, "dropped") ? "trait bad" : "trait", card.width - 26, -10, -1, {}));
   for (const side of SIDES) {
     const [x, outward] = side === "upstream" ? [0, -1] : [card.width, 1];
     const count = beyond(card, side);
     const label = `+${count < 10_000 ? number(count) : `${Math.floor(count / 1000)}k`}`;
-    if (count) parts.push(chip(label, "chip", x + 4 * outward, 1, outward, { "data-expand": side }));
-    if (handling.opened.includes(side)) parts.push(chip("−", "chip", x - 2 * outward, -10, -outward, { "data-collapse": side }));
+    if (count) parts.push(chip(label, x + 4 * outward, 1, outward, { "data-expand": side }));
+    if (handling.opened.includes(side)) parts.push(chip("−", x - 2 * outward, -10, -outward, { "data-collapse": side }));
   }
-  if (handling.allRows) parts.push(chip("fewer", "chip", card.width / 2 - 21, card.height - 7, 1, { "data-fewer": "" }));
+  if (handling.allRows) parts.push(chip("fewer", card.width / 2 - 21, card.height - 7, 1, { "data-fewer": "" }));
   return parts;
 }
 
 /**
- * @param {string} label @param {string} className @param {number} x @param {number} y
+ * @param {string} label @param {number} x @param {number} y
  * @param {number} heading 1 to extend to the right of x, -1 to the left @param {Record<string, string>} data
  */
-function chip(label, className, x, y, heading, data) {
+function chip(label, x, y, heading, data) {
   const width = Math.max(18, label.length * SMALL_CHARACTER + 10);
   const left = heading > 0 ? x : x - width;
   return svgElement(
     "g",
-    { class: className, ...data },
+    { class: "chip", ...data },
     svgElement("rect", { x: left, y, width, height: 18, rx: 9 }),
     text("", left + width / 2, y + 13, label),
   );
