@@ -1,18 +1,13 @@
 """The slider's routes."""
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
 from graphapp.api.params import NodeQuery, NoQuery, RangeQuery, TextField, TimeField, WordField
-from graphapp.api.shapes.timeline import (
-    NearestSerializer,
-    RevisionSerializer,
-    SurroundingsSerializer,
-    TimelineSerializer,
-)
+from graphapp.api.schema import reads
+from graphapp.api.shapes.timeline import Nearest, Revision, Surroundings, Timeline, landmark_shape
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus, resolve
@@ -58,57 +53,41 @@ class NearestQuery(PlaceQuery):
 
 
 class TimelineView(ReadView):
-    @extend_schema(
-        operation_id="timeline",
-        summary="A dataset's versions or a job's runs in a range of time, or buckets of them",
-        parameters=[TimelineQuery],
-        responses=TimelineSerializer,
+    @reads(
+        "getTimeline", "A dataset's versions or a job's runs, or buckets of them", Timeline, TimelineQuery, "timeline"
     )
     def get(self, request: Request) -> Response:
         with self.reading(request, TimelineQuery) as (history, query):
             given, subject = query.validated_data, query.focus(history).subject
             timeline = timeline_of(history, subject, given.get("from"), given.get("to"), given["limit"])
-        return Response(TimelineSerializer(timeline).data)
+        return Response(Timeline.of(timeline))
 
 
 class StopView(ReadView):
-    @extend_schema(
-        operation_id="timeline_stop",
-        summary="One stop, by id, time or position, with its neighbours",
-        parameters=[StopQuery],
-        responses=SurroundingsSerializer,
-    )
+    @reads("getStop", "One stop, by id, time or position, with its neighbours", Surroundings, StopQuery, "timeline")
     def get(self, request: Request) -> Response:
         with self.reading(request, StopQuery) as (history, query):
             given, (subject, standing) = query.validated_data, query.place(history)
             found = surroundings(
                 history, subject, standing, at=given.get("at"), position=given.get("position"), around=given["around"]
             )
-        return Response(SurroundingsSerializer({"nodeId": standing.id, "focus": subject.id, **found._asdict()}).data)
+        return Response(Surroundings.of(found, standing, subject.id))
 
 
 class NearestView(ReadView):
-    @extend_schema(
-        operation_id="timeline_nearest",
-        summary="The previous or next change of schema or SQL, or failure",
-        parameters=[NearestQuery],
-        responses=NearestSerializer,
-    )
+    @reads("getNearest", "The previous or next change of schema or SQL, or failure", Nearest, NearestQuery, "timeline")
     def get(self, request: Request) -> Response:
         with self.reading(request, NearestQuery) as (history, query):
             given, (subject, standing) = query.validated_data, query.place(history)
             nearest = nearest_change if given["kind"] == "change" else nearest_attempt
             found = nearest(history, subject, standing, at=given.get("at"), backwards=given["direction"] == "previous")
-        return Response(NearestSerializer({"found": found}).data)
+        return Response(Nearest(found=landmark_shape(found)))
 
 
 class RevisionView(ReadView):
-    @extend_schema(
-        operation_id="revision",
-        summary="A number that changes whenever events are stored",
-        description="For polling. It counts commits, so unlike other replies it depends on how the events arrived.",
-        responses=RevisionSerializer,
+    @reads(
+        "getRevision", "A number that changes whenever events are stored, for polling", Revision, NoQuery, "timeline"
     )
     def get(self, request: Request) -> Response:
         with self.reading(request, NoQuery) as (history, _):
-            return Response(RevisionSerializer(history).data, headers={"Cache-Control": "no-store"})
+            return Response(Revision(revision=history.revision), headers={"Cache-Control": "no-store"})

@@ -1,99 +1,170 @@
-"""The replies of the slider's routes."""
+"""The replies of the slider's routes. A time is null for what is undated."""
 
-from typing import Any
+from typing import Annotated, cast
 
-from drf_spectacular.utils import extend_schema_field
-from rest_framework import serializers
+from msgspec import Meta, field
 
+from graphapp.api.shapes.common import RunState, Shape, Time
 from graphapp.events.times import format_known_time
+from graphapp.lineage.node_ids import Focus
+from graphapp.lineage.timeline import attempts, buckets, moves, overview, stops
+
+_PlainId = Annotated[str, Meta(description="The dataset's or job's plain id")]
+_Total = Annotated[int, Meta(description="How many stops its whole history has")]
+_Mean = Annotated[int | None, Meta(description="The mean of those known")]
+_Changed = Annotated[
+    bool | None, Meta(description="From the last stop that reported one. Null if this or every earlier stop did not")
+]
 
 
-@extend_schema_field({"type": "string", "format": "date-time"})
-class KnownTimeField(serializers.Field):
-    """Null for what is undated."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(allow_null=True, **options)
-
-    def to_representation(self, value: int) -> str | None:
-        return format_known_time(value)
+def _milliseconds(micros: int | None) -> int | None:
+    return None if micros is None else micros // 1000
 
 
-class MillisecondsField(serializers.IntegerField):
-    def to_representation(self, value: int) -> int:
-        return value // 1000
+class Landmark(Shape):
+    node_id: str
+    time: Time | None
 
 
-class LandmarkSerializer(serializers.Serializer):
-    nodeId = serializers.CharField(source="node_id")
-    time = KnownTimeField()
+def landmark_shape(found: buckets.Landmark | attempts.Attempt | None) -> Landmark | None:
+    return None if found is None else Landmark(node_id=found.node_id, time=format_known_time(found.time))
 
 
-class StopSerializer(LandmarkSerializer):
-    position = serializers.IntegerField(help_text="From 1. It is 0 for an initial version that no run has read")
-    initial = serializers.BooleanField(help_text="What the dataset held before any reported write")
-    label = serializers.CharField(allow_null=True)  # type: ignore[assignment]
-    runId = serializers.CharField(source="run_id", allow_null=True)
-    state = serializers.CharField(allow_null=True, help_text="Its run's")
-    rowCount = serializers.IntegerField(source="row_count", allow_null=True, help_text="Rows written")
-    durationMs = MillisecondsField(source="duration", allow_null=True)
-    logicalDate = KnownTimeField(source="logical_date")
-    schemaChanged = serializers.BooleanField(
-        source="schema_changed",
-        allow_null=True,
-        help_text="From the last stop that reported one. Null if this stop reported none, or no earlier one did",
-    )
-    sqlChanged = serializers.BooleanField(source="sql_changed", allow_null=True, help_text="As `schemaChanged`")
+class Stop(Landmark):
+    position: Annotated[int, Meta(description="From 1. It is 0 for an initial version that no run has read")]
+    initial: Annotated[bool, Meta(description="What the dataset held before any reported write")]
+    label: str | None
+    run_id: str | None
+    state: RunState | None
+    row_count: int | None
+    duration_ms: int | None
+    logical_date: Time | None
+    schema_changed: _Changed
+    sql_changed: _Changed
+
+    @classmethod
+    def of(cls, stop: stops.Stop) -> "Stop":
+        return cls(
+            node_id=stop.node_id,
+            time=format_known_time(stop.time),
+            position=stop.position,
+            initial=stop.initial,
+            label=stop.label,
+            run_id=stop.run_id,
+            state=cast(RunState | None, stop.state),
+            row_count=stop.row_count,
+            duration_ms=_milliseconds(stop.duration),
+            logical_date=format_known_time(stop.logical_date),
+            schema_changed=stop.schema_changed,
+            sql_changed=stop.sql_changed,
+        )
 
 
-class AttemptSerializer(LandmarkSerializer):
-    time = KnownTimeField(help_text="Its end, or its start while it is open")
-    runId = serializers.CharField(source="run_id")
-    state = serializers.ChoiceField(["FAILED", "ABORTED", "RUNNING", "NEW"])
-    startedAt = KnownTimeField(source="start")
+class TroubledAttempt(Shape):
+    """It failed, was aborted or has not finished."""
+
+    node_id: str
+    time: Annotated[Time | None, Meta(description="Its end, or its start while it is open")]
+    run_id: str
+    state: RunState
+    started_at: Time | None
+
+    @classmethod
+    def of(cls, attempt: attempts.Attempt) -> "TroubledAttempt":
+        return cls(
+            node_id=attempt.node_id,
+            time=format_known_time(attempt.time),
+            run_id=attempt.run_id,
+            state=cast(RunState, attempt.state),
+            started_at=format_known_time(attempt.start),
+        )
 
 
-class BucketSerializer(serializers.Serializer):
-    to = KnownTimeField(source="end", help_text="Inclusive. Null, as is `from`, for the bucket of what is undated")
-    count = serializers.IntegerField(help_text="Of stops")
-    rowCount = serializers.IntegerField(source="row_count", allow_null=True, help_text="The mean of those reported")
-    durationMs = MillisecondsField(source="duration", allow_null=True, help_text="The mean of those known")
-    schemaChanges = serializers.IntegerField(source="schema_changes")
-    sqlChanges = serializers.IntegerField(source="sql_changes")
-    failures = serializers.IntegerField(help_text="Failed and aborted attempts")
-    unfinished = serializers.IntegerField()
-    lastStop = LandmarkSerializer(source="last_stop", allow_null=True)
-    lastChange = LandmarkSerializer(source="last_change", allow_null=True)
-    lastAttempt = LandmarkSerializer(source="last_attempt", allow_null=True)
+class Bucket(Shape, kw_only=True):
+    """A span of time, with both its ends. What is undated has a bucket of its own."""
 
-    def get_fields(self) -> dict[str, serializers.Field]:
-        return {"from": KnownTimeField(source="start"), **super().get_fields()}
+    start: Time | None = field(name="from")
+    to: Time | None
+    count: Annotated[int, Meta(description="Of stops")]
+    row_count: _Mean
+    duration_ms: _Mean
+    schema_changes: int
+    sql_changes: int
+    failures: Annotated[int, Meta(description="Failed and aborted attempts")]
+    unfinished: int
+    last_stop: Landmark | None
+    last_change: Landmark | None
+    last_attempt: Landmark | None
 
-
-class TimelineSerializer(serializers.Serializer):
-    focus = serializers.CharField(source="subject.id", help_text="The dataset's or job's plain id")
-    total = serializers.IntegerField(help_text="The stops in its whole history")
-    first = KnownTimeField(help_text="Its earliest dated stop or attempt, else the earliest event that names it")
-    last = KnownTimeField(help_text="Likewise the latest")
-    count = serializers.IntegerField(help_text="The stops in the range")
-    stops = StopSerializer(many=True, help_text="Oldest first. Undated ones are left out by a `from` after 1970")
-    attempts = AttemptSerializer(many=True, help_text="Those that failed, were aborted or have not finished")
-    buckets = BucketSerializer(many=True, help_text="In place of `stops` and `attempts` when either exceeds `limit`")
-
-
-class SurroundingsSerializer(serializers.Serializer):
-    nodeId = serializers.CharField(help_text="The id that was asked for, in full")
-    focus = serializers.CharField(help_text="The dataset's or job's plain id")
-    total = serializers.IntegerField(help_text="The stops in its whole history")
-    stop = StopSerializer(allow_null=True, help_text="The first if none is that early. Null only if there is none")
-    before = StopSerializer(many=True, help_text="Oldest first")
-    after = StopSerializer(many=True, help_text="Oldest first")
-    attempt = AttemptSerializer(allow_null=True, help_text="If a run was asked for that failed to write the dataset")
+    @classmethod
+    def of(cls, bucket: buckets.Bucket) -> "Bucket":
+        return cls(
+            start=format_known_time(bucket.start),
+            to=format_known_time(bucket.end),
+            count=bucket.count,
+            row_count=bucket.row_count,
+            duration_ms=_milliseconds(bucket.duration),
+            schema_changes=bucket.schema_changes,
+            sql_changes=bucket.sql_changes,
+            failures=bucket.failures,
+            unfinished=bucket.unfinished,
+            last_stop=landmark_shape(bucket.last_stop),
+            last_change=landmark_shape(bucket.last_change),
+            last_attempt=landmark_shape(bucket.last_attempt),
+        )
 
 
-class NearestSerializer(serializers.Serializer):
-    found = LandmarkSerializer(allow_null=True)
+class Timeline(Shape):
+    focus: _PlainId
+    total: _Total
+    first: Annotated[Time | None, Meta(description="Its first dated stop or attempt, else the first event to name it")]
+    last: Time | None
+    count: Annotated[int, Meta(description="How many stops the range has")]
+    stops: Annotated[list[Stop], Meta(description="Oldest first. A `from` after 1970 leaves out the undated ones")]
+    attempts: list[TroubledAttempt]
+    buckets: Annotated[list[Bucket], Meta(description="In place of `stops` and `attempts`, if either exceeds `limit`")]
+
+    @classmethod
+    def of(cls, timeline: overview.Timeline) -> "Timeline":
+        return cls(
+            focus=timeline.subject.id,
+            total=timeline.total,
+            first=format_known_time(timeline.first),
+            last=format_known_time(timeline.last),
+            count=timeline.count,
+            stops=list(map(Stop.of, timeline.stops)),
+            attempts=list(map(TroubledAttempt.of, timeline.attempts)),
+            buckets=list(map(Bucket.of, timeline.buckets)),
+        )
 
 
-class RevisionSerializer(serializers.Serializer):
-    revision = serializers.IntegerField()
+class Surroundings(Shape):
+    node_id: Annotated[str, Meta(description="The id that was asked for, in full")]
+    focus: _PlainId
+    total: _Total
+    stop: Annotated[Stop | None, Meta(description="The first if none is that early. Null only if there is none")]
+    before: list[Stop]
+    after: list[Stop]
+    attempt: Annotated[TroubledAttempt | None, Meta(description="If the run asked for failed to write the dataset")]
+
+    @classmethod
+    def of(cls, found: moves.Surroundings, standing: Focus, focus: str) -> "Surroundings":
+        return cls(
+            node_id=standing.id,
+            focus=focus,
+            total=found.total,
+            stop=Stop.of(found.stop) if found.stop else None,
+            before=list(map(Stop.of, found.before)),
+            after=list(map(Stop.of, found.after)),
+            attempt=TroubledAttempt.of(found.attempt) if found.attempt else None,
+        )
+
+
+class Nearest(Shape):
+    found: Landmark | None
+
+
+class Revision(Shape):
+    """It counts commits, so unlike every other reply it depends on how the events arrived."""
+
+    revision: int

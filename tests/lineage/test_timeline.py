@@ -1,0 +1,278 @@
+"""The slider's routes: stops, attempts, buckets, and moves among them."""
+
+import random
+
+import pytest
+from django.db import transaction
+
+from tests.support.events import STREAMING, at, captured, dataset, dataset_event, event, ingest, job_event, run
+
+pytestmark = pytest.mark.django_db
+
+ORDERS = "dataset:db:orders"
+LOAD = "job:etl:load"
+
+
+@pytest.fixture
+def ask(client):
+    def get(route="", node_id=ORDERS, status=200, **parameters):
+        reply = client.get(f"/api/v1/timeline{route}", {"nodeId": node_id, **parameters})
+        assert reply.status_code == status, reply.content
+        return reply.json()
+
+    return get
+
+
+def load(run_id, end, *, sql=None, outcome="COMPLETE", **facts):
+    start = None if end is None else end - 1
+    return run(run_id, "load", start, end, [], [dataset("orders", **facts)], sql=sql, outcome=outcome)
+
+
+def column(items, name):
+    return [item[name] for item in items]
+
+
+def test_a_stop_tells_of_its_version_and_run(ask):
+    nominal = {"nominalTime": {"nominalStartTime": at(-1440)}}
+    written = [dataset("orders", label="s1", rows=42)]
+    started = event("START", "r1", "load", 0, [], written, run_facets=nominal)
+    ingest(started, event("COMPLETE", "r1", "load", 0) | {"eventTime": "2026-03-01T00:02:00.000007Z"})
+    (stop,) = ask()["stops"]
+    assert ask("/stop", f"{ORDERS}@s1")["nodeId"] == stop.pop("nodeId")
+    assert stop == {
+        "time": "2026-03-01T00:02:00.000007Z",
+        "position": 1,
+        "initial": False,
+        "label": "s1",
+        "runId": "r1",
+        "state": "COMPLETED",
+        "rowCount": 42,
+        "durationMs": 120_000,
+        "logicalDate": at(-1440),
+        "schemaChanged": None,
+        "sqlChanged": None,
+    }
+
+
+def test_the_initial_version_comes_first_and_undated_ones_do_not_stretch_time(ask):
+    ingest(load("late", 30), load("early", 20), run("reader", "report", 1, 2, ["orders"]))
+    timeline = ask()
+    assert column(timeline["stops"], "initial") == [True, False, False]
+    assert column(timeline["stops"], "time") == [None, at(20), at(30)]
+    assert column(ask(**{"from": at(0)})["stops"], "position") == [2, 3]
+
+    ingest(load("undated", None))
+    timeline = ask()
+    assert column(timeline["stops"], "runId") == ["undated", "early", "late"]
+    assert (timeline["stops"][0]["time"], timeline["first"], timeline["last"]) == (None, at(20), at(30))
+    assert [(bucket["from"], bucket["count"]) for bucket in ask(limit=2)["buckets"]] == [(None, 1), (at(20), 2)]
+
+
+def test_a_history_without_stops_spans_the_events_that_name_it(ask):
+    ingest(job_event("load", 5, [], ["orders"]), job_event("load", 9, [], ["orders"]))
+    for node_id in (ORDERS, LOAD):
+        timeline = ask("", node_id)
+        assert (timeline["total"], timeline["stops"], timeline["first"], timeline["last"]) == (0, [], at(5), at(9))
+        assert ask("/stop", node_id)["stop"] is None
+
+
+def test_what_is_not_reported_is_unknown_and_not_a_change(ask):
+    ingest(
+        load("a", 10, columns=["id"], sql="select 1"),
+        load("b", 20),
+        load("c", 30, columns=["id"], sql="select id from t"),
+        load("d", 40),
+        load("e", 50, columns=["id", "total"], sql="select id from t"),
+    )
+    for node_id in (ORDERS, LOAD):
+        stops = ask("", node_id)["stops"]
+        assert column(stops, "schemaChanged") == [None, None, False, None, True]
+        assert column(stops, "sqlChanged") == [None, None, True, None, False]
+    assert column(ask(**{"from": at(45)})["stops"], "schemaChanged") == [True]
+
+
+def test_a_run_without_sql_is_compared_by_its_children_in_order(ask):
+    first, second = "select a from t", "select b from u"
+    for index, queries in enumerate([(first, second), (first, second), (second, first), (second,)]):
+        end, parent = 10 * (index + 1), (f"r{index}", "load")
+        ingest(load(parent[0], end, outcome="FAIL" if index == 3 else "COMPLETE"))
+        for place, query in enumerate(queries):
+            ingest(run(f"r{index}.{9 - place}", "query", end - 0.9 + place / 10, end, sql=query, parent=parent))
+        ingest(run(f"r{index}.other", "copy", end, end, ["x"], sql=f"select c{index} from x", parent=parent))
+    assert column(ask()["stops"], "sqlChanged") == [None, False, True]
+    assert column(ask("", LOAD)["stops"], "sqlChanged") == [None, False, True, None]
+
+
+def test_captured_dbt_events_show_their_change_and_their_failure(ask, client):
+    ingest(captured("dbt-duckdb.jsonl"))
+
+    def timeline(name):
+        hits = client.get("/api/v1/find", {"q": name}).json()["results"]
+        return ask("", next(hit["nodeId"] for hit in hits if hit["kind"] == "dataset"))
+
+    assert column(timeline("fct_rentals")["stops"], "sqlChanged") == [None, True, False]
+    revenue = timeline("daily_revenue")
+    assert (revenue["total"], column(revenue["attempts"], "state")) == (2, ["FAILED"])
+
+
+def test_attempts_that_made_no_version_stand_beside_the_stops(ask):
+    ingest(
+        load("good", 10),
+        load("failed", 20, outcome="FAIL"),
+        run("bare", "load", 29, 30, outcome="ABORT"),
+        run("elsewhere", "load", 39, 40, [], ["other"], outcome="FAIL"),
+        run("stranger", "other job", 39, 40, outcome="FAIL"),
+        load("retried", 50, outcome="FAIL"),
+        load("retried", 60),
+        event("START", "open", "load", 70, [], ["orders"]),
+    )
+    timeline = ask()
+    assert column(timeline["stops"], "runId") == ["good", "retried"]
+    assert [(mark["nodeId"], mark["state"], mark["time"]) for mark in timeline["attempts"]] == [
+        ("run:failed", "FAILED", at(20)),
+        ("run:bare", "ABORTED", at(30)),
+        ("run:retried", "FAILED", at(50)),
+        ("run:open", "RUNNING", at(70)),
+    ]
+    assert timeline["last"] == at(70)
+    assert column(ask(**{"from": at(45), "to": at(55)})["attempts"], "runId") == ["retried"]
+    found = ask("/stop", stop="run:bare", around=1)
+    assert (found["attempt"]["state"], found["stop"]["runId"]) == ("ABORTED", "good")
+    assert column(ask("", LOAD)["stops"], "runId") == ["good", "failed", "bare", "elsewhere", "retried", "open"]
+
+
+def test_a_running_stream_is_no_failure_and_a_version_needs_no_run(ask):
+    for minute in (1, 2):
+        ingest(event("RUNNING", "s", "load", minute, [], [dataset("orders", label=f"s{minute}")], job_facets=STREAMING))
+    ingest(dataset_event(3, dataset("orders", label="s3")))
+    timeline = ask()
+    assert [(stop["label"], stop["runId"]) for stop in timeline["stops"]] == [("s1", "s"), ("s2", "s"), ("s3", None)]
+    assert timeline["attempts"] == []
+
+
+def test_a_versioned_or_run_id_means_its_dataset_or_job(ask):
+    ingest(load("a", 10, label="one", rows=3), load("b", 20, sql="select 1"))
+    assert ask("", f"{ORDERS}@one") == ask()
+    assert ask("", "run:a") == ask("", f"{LOAD}@latest") == ask("", LOAD)
+    assert column(ask("", LOAD)["stops"], "rowCount") == [3, None]
+    found = ask("/stop", f"{LOAD}@latest")
+    assert (found["focus"], found["stop"]["nodeId"]) == (LOAD, "run:b")
+    assert found["nodeId"].startswith(f"{LOAD}@")
+
+
+def test_an_initial_version_that_nothing_read_lies_before_the_first_stop(ask):
+    ingest(run("reader", "report", 5, 6, ["orders"]))
+    initial = ask()["stops"][0]["nodeId"]
+    ingest(load("a", 2))
+    found = ask("/stop", initial, around=1)
+    assert (found["stop"]["position"], found["total"], column(found["after"], "position")) == (0, 1, [1])
+
+
+def test_the_stop_current_at_a_time_is_exact_to_the_microsecond(ask):
+    ingest(load("a", 10), load("b", 20), load("c", 20))
+    times = {at(0): "a", "2026-03-01T00:19:59.999999Z": "a", at(20): "c", at(99): "c"}
+    assert {time: ask("/stop", at=time)["stop"]["runId"] for time in times} == times
+
+
+def test_failures_are_found_past_many_runs_that_only_repeated_themselves(ask):
+    repeats = [load(f"r{index}", 100 + 10 * index + again) for index in range(40) for again in (0, 5)]
+    ingest(load("first", 10, outcome="FAIL"), *repeats, load("last", 900, outcome="FAIL"))
+    assert ask("/nearest", stop="run:first", kind="failure", direction="next")["found"]["nodeId"] == "run:last"
+    assert ask("/nearest", stop="run:last", kind="failure", direction="previous")["found"]["nodeId"] == "run:first"
+
+
+@pytest.mark.parametrize(
+    ("route", "parameters", "status", "words"),
+    [
+        ("", {"limit": 501}, 400, "limit"),
+        ("", {"from": "yesterday"}, 400, "is not a time"),
+        ("", {"from": at(2), "to": at(1)}, 400, "later than"),
+        ("", {"node_id": "dataset:db:ordrs"}, 404, "No dataset"),
+        ("/stop", {"node_id": LOAD, "stop": f"{ORDERS}@latest"}, 400, "is not in the history of"),
+        ("/nearest", {"kind": "joy", "direction": "next"}, 400, "change, failure"),
+    ],
+)
+def test_a_bad_question_is_told_why(ask, route, parameters, status, words):
+    ingest(load("a", 10))
+    assert words in ask(route, status=status, **parameters)["message"]
+
+
+def test_the_revision_changes_with_new_events(client):
+    before = client.get("/api/v1/revision").json()
+    assert client.get("/api/v1/revision").json() == before
+    ingest(load("a", 10))
+    assert client.get("/api/v1/revision").json()["revision"] > before["revision"]
+
+
+def random_history(seed):
+    """Runs that tie in time, fail, and report schemas and SQL only now and then."""
+    chance = random.Random(seed)
+    events = run("reader", "report", 0, 1, ["orders"])
+    for index in range(30):
+        events += load(
+            f"r{index:02}",
+            chance.randrange(10, 400, 20),
+            outcome=chance.choice(["COMPLETE"] * 4 + ["FAIL"]),
+            columns=chance.choice([None, None, ["a"], ["a"], ["a"], ["b"]]),
+            sql=chance.choice([None, None, "select a from t", "select a from t", "select b from t"]),
+            rows=chance.choice([None, 10, 500]),
+        )
+    return events
+
+
+def is_change(stop):
+    return bool(stop["schemaChanged"] or stop["sqlChanged"])
+
+
+@pytest.mark.parametrize("node_id", [ORDERS, LOAD])
+@pytest.mark.parametrize("seed", range(3))
+def test_seeks_and_buckets_agree_with_the_full_list(ask, seed, node_id):
+    ingest(random_history(seed))
+    timeline = ask("", node_id)
+    stops, attempts = timeline["stops"], timeline["attempts"]
+    assert column(stops, "position") == list(range(1, timeline["total"] + 1))
+
+    def nearest(kind, direction, **place):
+        return (ask("/nearest", node_id, kind=kind, direction=direction, **place)["found"] or {}).get("nodeId")
+
+    def first_of(items):
+        return next((item["nodeId"] for item in items), None)
+
+    for index, stop in enumerate(stops):
+        found = ask("/stop", stop["nodeId"], around=2)
+        expected = (stops[max(0, index - 2) : index], stop, stops[index + 1 : index + 3])
+        assert (found["before"], found["stop"], found["after"]) == expected
+        assert ask("/stop", node_id, position=index + 1)["stop"] == stop
+        assert nearest("change", "next", stop=stop["nodeId"]) == first_of(filter(is_change, stops[index + 1 :]))
+        assert nearest("change", "previous", stop=stop["nodeId"]) == first_of(filter(is_change, stops[:index][::-1]))
+    for index, attempt in enumerate(attempts):
+        place = {"stop": attempt["nodeId"], "at": attempt["time"]}
+        assert nearest("failure", "next", **place) == first_of(attempts[index + 1 :])
+        assert nearest("failure", "previous", **place) == first_of(attempts[:index][::-1])
+
+    buckets = ask("", node_id, limit=6)["buckets"]
+    assert 1 < len(buckets) <= 6
+    assert sum(column(buckets, "count")) == len(stops)
+    assert sum(column(buckets, "failures")) == len(attempts)
+    for bucket in filter(lambda bucket: bucket["from"], buckets):
+        inside = ask("", node_id, **{"from": bucket["from"], "to": bucket["to"]})["stops"]
+        rows = [count for count in column(inside, "rowCount") if count is not None]
+        assert bucket["count"] == len(inside)
+        assert bucket["rowCount"] == (round(sum(rows) / len(rows)) if rows else None)
+        assert bucket["schemaChanges"] == column(inside, "schemaChanged").count(True)
+        assert bucket["sqlChanges"] == column(inside, "sqlChanged").count(True)
+        assert (bucket["lastStop"] or {}).get("nodeId") == first_of(inside[::-1])
+        assert (bucket["lastChange"] or {}).get("nodeId") == first_of(filter(is_change, inside[::-1]))
+
+
+def test_replies_do_not_depend_on_the_order_of_events(ask):
+    def replies(events):
+        with transaction.atomic():
+            for start in range(0, len(events), 7):
+                ingest(events[start : start + 7])
+            found = [ask("", node_id, limit=limit) for node_id in (ORDERS, LOAD) for limit in (5, 500)]
+            transaction.set_rollback(True)
+        return found
+
+    events = random_history(7)
+    assert replies(events) == replies(random.Random(1).sample(events, len(events)))
