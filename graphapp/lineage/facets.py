@@ -57,11 +57,11 @@ def _event_facets(event_rows: Iterable[int], whole: bool) -> dict[int, RunFacets
     return {row: _merged([event], whole) for row, event in events.items()}
 
 
-def job_facets(history: History, job_keys: Sequence[int]) -> dict[int, Facets]:
+def job_facets(history: History, job_keys: Sequence[int], *, whole: bool = False) -> dict[int, Facets]:
     """Those of each job's latest run and latest job event, the later winning."""
     runs, statements = latest_run(history, job_keys), latest_statements(history, job_keys)
-    of_runs = run_facets(history, (run.row for run in runs.values()))
-    of_events = _event_facets((statement.event_row for statement in statements.values()), whole=False)
+    of_runs = run_facets(history, (run.row for run in runs.values()), whole=whole)
+    of_events = _event_facets((statement.event_row for statement in statements.values()), whole)
     dated: dict[int, list[tuple[int, Facets]]] = {key: [] for key in job_keys}
     for key, run in runs.items():
         dated[key].append((run.last_event, of_runs[run.row].job))
