@@ -1,6 +1,7 @@
 from django.urls import URLPattern, path
 
 from graphapp.pages import lists
+from graphapp.pages.details import views as details
 from graphapp.pages.home import home_page
 from graphapp.pages.upload import upload_page
 from graphapp.pages.viewer import viewer
@@ -14,4 +15,9 @@ urlpatterns: list[URLPattern] = [
     path("events/raw", lists.raw_event),
     path("upload", upload_page),
     path("graph", viewer),
+    path("dataset", details.page),
+    path("job", details.page),
+    path("run", details.page),
+    path("panel", details.panel),
+    path("panel/facet", details.facet),
 ]

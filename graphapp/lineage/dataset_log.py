@@ -1,0 +1,79 @@
+"""One dataset's versions and test results."""
+
+from typing import Any, NamedTuple
+
+from graphapp.events.ids import key_of, normal_run_id
+from graphapp.lineage.binding import Read, bind
+from graphapp.lineage.facts import DatasetRef, RunFact, VersionFact
+from graphapp.lineage.history import History
+from graphapp.lineage.selection import Selection
+from graphapp.lineage.versions import VERSION_COLUMNS, page_of_versions, read_initial_versions, version_facts
+from graphapp.models import sql
+
+_VERSIONS = "FROM graphapp_version t WHERE t.dataset_id = %s AND NOT t.merged"
+
+
+class Place(NamedTuple):
+    number: int  # 0 for an initial version that no run read, which no list holds
+    total: int
+
+
+class TestReport(NamedTuple):
+    time: int
+    run: RunFact | None  # None for a dataset event
+    version: VersionFact
+    assertions: list[dict[str, Any]]
+
+
+def place_of(history: History, version: VersionFact) -> Place:
+    """Counted from the oldest, as the slider's stops are."""
+    time = sql.BEFORE_ALL if version.time is None else version.time
+    up_to = "COUNT(*) FILTER (WHERE t.time < %s OR (t.time = %s AND t.tiebreak <= %s))"
+    number, total = sql.fetch(
+        f"SELECT {up_to}, COUNT(*) {_VERSIONS}", (time, time, version.tiebreak, version.dataset.key)
+    )[0]
+    initial = len(read_initial_versions(history, [version.dataset]))
+    return Place(number + initial, total + initial)
+
+
+def list_versions(history: History, dataset: DatasetRef, wanted: Selection) -> tuple[list[VersionFact], int]:
+    """Newest first. The text is a label, the start of a version's id, or the id of the run that made it."""
+    if not wanted.text and wanted.since is None and wanted.until is None:
+        return page_of_versions(history, dataset, wanted.limit, wanted.offset)
+    source, params = f"{_VERSIONS} AND {wanted.during('t.time')}", list[Any]([dataset.key])
+    if wanted.text:
+        by_id, bounds = wanted.id_starts("t.uuid")
+        parts = history.runs_by_id([normal_run_id(wanted.text)]).values()
+        runs = ", ".join(f"{run.row:d}" for found in parts for run in found) or "NULL"
+        source += f" AND (t.label_key IN (%s, %s) OR {by_id} OR t.run_id IN ({runs}))"
+        params += [key_of(wanted.text), key_of(wanted.text.removeprefix("@")), *bounds]
+    rows = sql.fetch(f"SELECT {VERSION_COLUMNS} {source} ORDER BY t.time DESC, t.tiebreak DESC {wanted.paging}", params)
+    return version_facts(history, rows), sql.fetch(f"SELECT COUNT(*) {source}", params)[0][0]
+
+
+def list_test_reports(history: History, dataset: DatasetRef, wanted: Selection) -> tuple[list[TestReport], int]:
+    """Each time that a reader, a writer or a dataset event gave test results, newest first."""
+    outcome = {"": "TRUE", "failed": "a.tests_failed", "passed": "NOT a.tests_failed"}[wanted.choice]
+    tested, key = f"a.tests_id IS NOT NULL AND {outcome}", f"{dataset.key:d}"
+    source = (
+        "FROM (SELECT a.time, a.tests_id, a.run_id, a.until, a.label, CAST(NULL AS BIGINT) AS version_row "
+        f"FROM graphapp_access a WHERE a.dataset_id = {key} AND NOT a.writes AND {tested} "
+        "UNION ALL SELECT v.time, a.tests_id, a.run_id, v.time, NULL, v.id "
+        "FROM graphapp_version v CROSS JOIN graphapp_access a "
+        f"WHERE v.dataset_id = {key} AND NOT v.merged AND a.run_id = v.run_id AND a.name_id = v.name_id "
+        f"AND a.writes AND {tested} "
+        "UNION ALL SELECT a.time, a.tests_id, NULL, a.time, a.label, NULL "
+        f"FROM graphapp_observation a WHERE a.dataset_id = {key} AND {tested}"
+        f") t LEFT JOIN graphapp_run r ON r.id = t.run_id WHERE {wanted.during('t.time')}"
+    )
+    order = "ORDER BY t.time DESC, t.tests_id, COALESCE(r.run_key, 0), COALESCE(r.job_id, 0), t.version_row IS NULL"
+    rows = sql.fetch(f"SELECT t.* {source} {order} {wanted.paging}")
+    runs, contents = history.runs(row[2] for row in rows), history.contents(row[1] for row in rows)
+    select = f"SELECT {VERSION_COLUMNS} FROM graphapp_version t WHERE t.id IN ({{keys}})"
+    written = {made.row: made for made in version_facts(history, sql.fetch_in(select, {row[5] or 0 for row in rows}))}
+    reads = bind(history, [Read(dataset, run or 0, time, until, label) for time, _, run, until, label, _ in rows])
+    reports = [
+        TestReport(row[0], runs.get(row[2]), written.get(row[5], read.version), contents[row[1]])
+        for row, read in zip(rows, reads, strict=True)
+    ]
+    return reports, sql.fetch(f"SELECT COUNT(*) {source}")[0][0]

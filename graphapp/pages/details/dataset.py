@@ -1,0 +1,205 @@
+"""A dataset at a time, or one of its versions."""
+
+from functools import cached_property
+
+from graphapp.events.ids import Name, uuid_text
+from graphapp.lineage.catalog import dataset_nodes, neighbouring_jobs
+from graphapp.lineage.dataset_log import Place, list_test_reports, list_versions, place_of
+from graphapp.lineage.descriptions import CheckResult, Description, check_results, describe
+from graphapp.lineage.doubts import unfinished_writers
+from graphapp.lineage.facets import dataset_facets
+from graphapp.lineage.facts import DatasetRef, RunFact, VersionFact
+from graphapp.lineage.graph import DatasetNode, Side
+from graphapp.lineage.readers import Span, lifetimes
+from graphapp.lineage.run_details import datasets_of, sql_of
+from graphapp.lineage.schema_history import schema_changes
+from graphapp.lineage.versions import initial_versions, next_versions
+from graphapp.pages.details.listing import Context, Listing, Tab
+from graphapp.pages.details.reads import ShownInput, carried_at, explained
+from graphapp.pages.details.relatives import jobs_in_roles
+from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
+
+_MOST_WARNINGS = 3
+_SIDES: dict[str, Side] = {"writer": "upstream", "reader": "downstream"}
+_OUTCOMES = {"failed": "Failed", "passed": "Passed"}
+
+
+class DatasetSubject(Subject):
+    kind = "dataset"
+    named: DatasetRef
+
+    @cached_property
+    def version(self) -> VersionFact | None:
+        return self.focus.version or dataset_nodes(self.history, [self.named], self.at)[0].version
+
+    @cached_property
+    def place(self) -> Place | None:
+        return place_of(self.history, self.version) if self.version else None
+
+    @cached_property
+    def description(self) -> Description:
+        plain = self.focus.is_plain
+        node = DatasetNode(self.focus.id, self.named, self.version)
+        return describe(self.history, [node], as_datasets=plain, at=self.at if plain else None)[0]
+
+    @cached_property
+    def maker(self) -> ShownRun | None:
+        runs = self.history.runs([self.version.run_row if self.version else None])
+        return next(iter(self.shown(list(runs.values()))), None)
+
+    @cached_property
+    def inputs(self) -> list[ShownInput]:
+        """As the graph of this version draws them."""
+        if not (self.version and self.maker):
+            return []
+        run = self.maker.run
+        inputs = datasets_of(self.history, [run])[run.row].inputs
+        writes = [use for use in self.history.accesses([run.row])[run.row] if use.writes]
+        sources = next((use.sources for use in writes if use.name_key == self.version.name_key), None)
+        inputs = [read for read in inputs if sources is None or read.access.dataset.key in sources]
+        passing = self._passing_time(self.version, run)
+        return explained(self.history, inputs if passing is None else carried_at(self.history, inputs, passing))
+
+    def _passing_time(self, version: VersionFact, run: RunFact) -> int | None:
+        if self.at is not None and run.streaming:
+            return max(run.start, self.at if run.end is None else min(self.at, run.end))
+        if self.at is not None and version.is_view:
+            return max(run.start, self.at)
+        following = next_versions(self.history, [version])[0] if run.streaming else None
+        return version.time if following and following.run_row == run.row else None
+
+    @cached_property
+    def other_names(self) -> list[Name]:
+        names = self.history.names([self.named.key])[self.named.key]
+        return [known.name for known in names if known.name.key != self.named.key]
+
+    @cached_property
+    def _standing(self) -> VersionFact:
+        """What tests and failed writers bear on, even where no version is listed."""
+        return self.version or initial_versions(self.history, [self.named])[self.named.key]
+
+    @cached_property
+    def _until(self) -> Span:
+        return Span(end=self.at + 1) if self.focus.is_plain and self.at is not None else Span()
+
+    @cached_property
+    def checks(self) -> list[CheckResult]:
+        return [found for found in check_results(self.history, [self._standing])[0] if found.time < self._until.end]
+
+    @cached_property
+    def failed_checks(self) -> list[CheckResult]:
+        return [result for result in self.checks if not result.assertion["success"]]
+
+    @cached_property
+    def doubtful_writers(self) -> list[ShownRun]:
+        """One more than is shown, to tell that there are more."""
+        life = lifetimes(self.history, [self._standing])[0].within(self._until)
+        found = self.shown(unfinished_writers(self.history, self.named, life, self.now, _MOST_WARNINGS + 1))
+        return [writer for writer in found if writer.silent or writer.state in ("FAILED", "ABORTED")]
+
+    @cached_property
+    def queries(self) -> list[Query]:
+        if not self.maker:
+            return []
+        run = self.maker.run
+        return [Query(text, None if by is run else by) for text, by in sql_of(self.history, [run])[run.row]]
+
+    def facet_groups(self, whole: bool = False) -> list[FacetGroup]:
+        return [FacetGroup("dataset", "Dataset", dataset_facets(self.history, [self.description], whole=whole)[0])]
+
+    def panel_tabs(self) -> list[Tab]:
+        return [*self._schema_tab(), *self.sql_tab(), *self._tests_tab(), *self._facets_tab()]
+
+    def page_tabs(self) -> list[Tab]:
+        roles = {"writer": "Writers", "reader": "Readers"}
+        return [
+            Tab("versions", "Versions", self._versions, text_filter="Version id, label or run id", time_filter=True),
+            *self._schema_tab(),
+            Tab("schema-history", "Schema history", self._schema_history, text_filter="Column", time_filter=True),
+            Tab("jobs", "Readers and writers", self._jobs, text_filter="Job", choice_label="Role", choices=roles),
+            *self._tests_tab(),
+            Tab(
+                "test-history",
+                "Test history",
+                self._test_history,
+                choice_label="Outcome",
+                choices=_OUTCOMES,
+                time_filter=True,
+            ),
+            *self.sql_tab(),
+            *self._facets_tab(),
+        ]
+
+    def _facets_tab(self) -> list[Tab]:
+        return [self.facets_tab()] if self.description.reports else []
+
+    def _schema_tab(self) -> list[Tab]:
+        fields = self.description.fields
+
+        def load(listing: Listing) -> Context:
+            return listing.cut([field for field in fields if listing.matches(*field.values())])
+
+        return (
+            [Tab("schema", "Schema", load, len(fields), page_size=100, text_filter="Column or type")] if fields else []
+        )
+
+    def _tests_tab(self) -> list[Tab]:
+        def load(listing: Listing) -> Context:
+            found = [
+                result
+                for result in self.checks
+                if listing.matches(
+                    *(result.assertion[part] for part in ("name", "assertion", "column")),
+                    choice="passed" if result.assertion["success"] else "failed",
+                )
+            ]
+            context = listing.cut(found)
+            runs = self.history.runs(result.run_row for result in context["rows"])
+            return context | {"rows": [(result, runs.get(result.run_row)) for result in context["rows"]]}
+
+        failed = len(self.failed_checks)
+        count = failed or len(self.checks)
+        tab = Tab(
+            "tests", "Tests", load, count, failed > 0, text_filter="Test", choice_label="Outcome", choices=_OUTCOMES
+        )
+        return [tab] if self.checks else []
+
+    def _versions(self, listing: Listing) -> Context:
+        versions, total = list_versions(self.history, self.named, listing.wanted)
+        runs = self.history.runs(version.run_row for version in versions)
+        rows = [
+            {
+                "version": version,
+                "run": runs.get(version.run_row or 0),
+                "tests": len(results),
+                "failed": sum(not result.assertion["success"] for result in results),
+            }
+            for version, results in zip(versions, check_results(self.history, versions), strict=True)
+        ]
+        return listing.page(rows, total)
+
+    def _schema_history(self, listing: Listing) -> Context:
+        changes, cut = schema_changes(self.history, self.named)
+        since, until = listing.wanted.bounds
+        narrowed = [
+            change._replace(columns=columns)
+            for change in changes
+            if since <= change.time <= until
+            and (columns := tuple(column for column in change.columns if listing.matches(column.name)))
+        ]
+        context = listing.cut(narrowed)
+        runs = self.history.runs(change.run_row for change in context["rows"])
+        rows = [
+            (change, runs.get(change.run_row), change.version and f"{self.named.id}@{uuid_text(change.version)}")
+            for change in context["rows"]
+        ]
+        return context | {"rows": rows, "cut": cut}
+
+    def _jobs(self, listing: Listing) -> Context:
+        jobs = {role: neighbouring_jobs(self.history, self.named, side) for role, side in _SIDES.items()}
+        return jobs_in_roles(self, listing, jobs)
+
+    def _test_history(self, listing: Listing) -> Context:
+        reports, total = list_test_reports(self.history, self.named, listing.wanted)
+        rows = [(report, [test for test in report.assertions if not test["success"]]) for report in reports]
+        return listing.page(rows, total)

@@ -1,0 +1,123 @@
+"""What datasets, jobs and runs have in common as the subject of a panel or page."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+
+from graphapp.events.event import Facets
+from graphapp.events.times import format_time
+from graphapp.lineage.doubts import silent_runs
+from graphapp.lineage.facts import RunFact
+from graphapp.lineage.history import History
+from graphapp.lineage.node_ids import Focus
+from graphapp.pages.details.listing import Context, Listing, Tab
+from graphapp.pages.links import site_url
+from graphapp.pictures.labels import system_of
+from graphapp.templatetags.lineage import STATE_LABELS
+
+RUN_STATES = STATE_LABELS
+
+
+class FacetGroup(NamedTuple):
+    key: str
+    title: str
+    facets: Facets
+
+
+class Query(NamedTuple):
+    text: str
+    child: RunFact | None = None  # that ran it for its parent
+
+
+class ShownRun(NamedTuple):
+    """A run with its state at the subject's moment."""
+
+    run: RunFact
+    state: str
+    silent: bool
+
+
+class Subject(ABC):
+    """Templates read its attributes, which load when first asked for, so render it while its history is open."""
+
+    kind: str
+
+    def __init__(self, history: History, focus: Focus, at: int | None, choice: dict[str, str]) -> None:
+        """`choice` holds the `namespace` and `name` that picked it among the meanings of its id."""
+        self.history = history
+        self.focus = focus
+        self.named = focus.subject
+        self.at = at
+        self.now = time.time_ns() // 1000 if at is None else min(at, time.time_ns() // 1000)
+        self.system = system_of(self.named.namespace)
+        # Linked names have one id, which the name that the user chose by need not be part of.
+        chosen = {"namespace": self.named.namespace, "name": self.named.name} if choice and not focus.runs else {}
+        self.parameters = {"nodeId": focus.id, **chosen} | ({} if at is None else {"at": format_time(at)})
+
+    def url(self, path: str, **parameters: object) -> str:
+        return site_url(path, **self.parameters, **parameters)
+
+    @property
+    def page_url(self) -> str:
+        return self.url(self.kind)
+
+    @property
+    def graph_url(self) -> str:
+        return self.url("graph", view="time" if self.at is not None and self.focus.is_plain else None)
+
+    def template(self) -> dict[str, str]:
+        return {part: f"details/{self.kind}/{part}.html" for part in ("line", "notices", "facts")}
+
+    def shown(self, runs: Sequence[RunFact]) -> list[ShownRun]:
+        silent = silent_runs(self.history, runs, self.now)
+        at = self.at if self.focus.is_plain else None
+        return [ShownRun(run, run.state_at(at), run.row in silent) for run in runs]
+
+    @abstractmethod
+    def panel_tabs(self) -> list[Tab]:
+        """Those that follow Details."""
+
+    @abstractmethod
+    def page_tabs(self) -> list[Tab]: ...
+
+    @abstractmethod
+    def facet_groups(self, whole: bool = False) -> list[FacetGroup]: ...
+
+    @cached_property
+    def queries(self) -> list[Query]:
+        return []
+
+    def sql_tab(self) -> list[Tab]:
+        def load(listing: Listing) -> Context:
+            return listing.cut([query for query in self.queries if listing.matches(query.text)])
+
+        several = len(self.queries) > 1
+        count, text_filter = (len(self.queries), "Any part of the SQL") if several else (None, "")
+        return [Tab("sql", "SQL", load, count, page_size=20, text_filter=text_filter)] if self.queries else []
+
+    def facets_tab(self) -> Tab:
+        def load(listing: Listing) -> Context:
+            named = [(group, name) for group in self.facet_groups() for name in sorted(group.facets)]
+            context = listing.cut([(group, name) for group, name in named if listing.matches(group.title, name)])
+            context["rows"] = [
+                {
+                    "group": group.title,
+                    "name": name,
+                    "size": omitted_size(group.facets[name]) or len(msgspec.json.encode(group.facets[name])),
+                    "url": self.url("panel/facet", group=group.key, facet=name),
+                }
+                for group, name in context["rows"]
+            ]
+            return context
+
+        return Tab("facets", "Facets", load, text_filter="Facet")
+
+
+def omitted_size(facet: object) -> int | None:
+    """The size of a large facet, if this is the note that stands in for it."""
+    size = facet.get("_sizeBytes") if isinstance(facet, dict) and "_omitted" in facet else None
+    return size if isinstance(size, int) else None

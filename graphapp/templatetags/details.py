@@ -1,0 +1,19 @@
+"""Filters for the panel and the pages of one dataset, job or run."""
+
+from django import template
+
+from graphapp.lineage.run_clues import is_web_url
+from graphapp.templatetags.lineage import STATE_LABELS
+
+register = template.Library()
+register.filter(is_web_url)
+
+
+@register.filter
+def state_word(state: str) -> str:
+    return STATE_LABELS[state].lower()
+
+
+@register.filter
+def since(end: int, start: int) -> int:
+    return end - start
