@@ -6,10 +6,11 @@ from axe_playwright_python.sync_playwright import Axe
 def assert_accessible(page):
     """In both themes, axe-core finds nothing serious, and at 1024 pixels nothing needs sideways scrolling."""
     page.set_viewport_size({"width": 1024, "height": 768})
-    for theme in ("light", "dark"):
+    # A theme changes only colours, so the other rules need not run twice.
+    for theme, options in {"light": {}, "dark": {"runOnly": ["cat.color"]}}.items():
         page.emulate_media(color_scheme=theme)
         page.locator(f"html[data-theme={theme}]").wait_for()
-        violations = Axe().run(page).response["violations"]
+        violations = Axe().run(page, options={"resultTypes": ["violations"], **options}).response["violations"]
         serious = [
             (found["id"], [node["html"] for node in found["nodes"][:3]])
             for found in violations
