@@ -10,7 +10,6 @@ from graphapp.api.receiving import describe_receiving, receive
 from graphapp.api.schema import reads
 from graphapp.api.shapes.common import Candidate, Shape
 from graphapp.api.shapes.graph import Lineage, lineage_shape
-from graphapp.lineage.build import build_graph, build_marquez_graph
 from graphapp.lineage.catalog import neighbouring_jobs
 from graphapp.lineage.errors import BadQuestion
 
@@ -25,10 +24,7 @@ class NamespacedLineageView(ReadView):
     @reads("getLineageInNamespace", "As /lineage. The namespace does not filter", Lineage, LineageQuery, "lineage")
     def get(self, request: Request, namespace: str = "") -> Response:
         with self.reading(request, LineageQuery) as (history, query):
-            focus = query.focus(history)
-            as_marquez = focus.is_plain and not query.validated_data.keys() & {"direction", "at", "from", "to"}
-            build = build_marquez_graph if as_marquez else build_graph
-            return Response(lineage_shape(history, build(history, focus, query.question())))
+            return Response(lineage_shape(history, query.graph(history)))
 
 
 class LineageView(NamespacedLineageView):

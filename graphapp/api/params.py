@@ -9,9 +9,10 @@ from rest_framework import serializers
 
 from graphapp.events.text import quoted, storable
 from graphapp.events.times import parse_time
+from graphapp.lineage.build import build_graph, build_marquez_graph
 from graphapp.lineage.catalog import Page
 from graphapp.lineage.errors import NotFound
-from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES, Question
+from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES, LineageGraph, Question
 from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus, find_named, resolve
 
@@ -130,11 +131,22 @@ class LineageQuery(RangeQuery, NodeQuery):
     )
     maxNodes = serializers.IntegerField(default=DEFAULT_MAX_NODES, min_value=1, max_value=MOST_NODES)
     at = TimeField(required=False, help_text="Answer as of this time")
+    loads = serializers.ListField(
+        child=TextField(),
+        default=list,
+        help_text="Also walk back through the earlier loads that a version holds: `all`, or a dataset's plain id",
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if "at" in attrs and ("from" in attrs or "to" in attrs):
             raise serializers.ValidationError({"at": "Ask for a time with `at` or for a range with `from` and `to`."})
         return super().validate(attrs)
+
+    def graph(self, history: History) -> LineageGraph:
+        """A plain id with no direction and no time is what Marquez's clients ask, and gets Marquez's walk."""
+        focus = self.focus(history)
+        as_marquez = focus.is_plain and not self.validated_data.keys() & {"direction", "at", "from", "to"}
+        return (build_marquez_graph if as_marquez else build_graph)(history, focus, self.question())
 
     def question(self) -> Question:
         given = self.validated_data
@@ -143,6 +155,7 @@ class LineageQuery(RangeQuery, NodeQuery):
             depth=given["depth"],
             max_nodes=given["maxNodes"],
             at=given.get("at"),
+            loads=frozenset(given["loads"]),
             start=given.get("from"),
             end=given.get("to"),
         )

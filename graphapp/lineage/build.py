@@ -13,6 +13,7 @@ from graphapp.lineage.plain_view import PlainTopology
 from graphapp.lineage.range_view import OutlineTopology, RangeTopology
 from graphapp.lineage.time_view import TimeTopology
 from graphapp.lineage.version_view import VersionTopology
+from graphapp.lineage.version_walk import VersionWalk
 from graphapp.lineage.walk import SIDES, Spot, Walk
 
 MOST_VERSION_RUNS = 100
@@ -61,7 +62,7 @@ def build_marquez_graph(history: History, focus: Focus, question: Question) -> L
 
 def _version_graph(history: History, focus: Focus, question: Question) -> LineageGraph:
     topology = VersionTopology(history, question.at, question.max_nodes)
-    walk = Walk(history, topology, LineageGraph("version", focus.id, at=question.at), question)
+    walk = VersionWalk(history, topology, LineageGraph("version", focus.id, at=question.at), question)
     if focus.version:
         node = version_node(focus.version)
         walk.admit(node)

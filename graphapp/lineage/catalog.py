@@ -46,6 +46,10 @@ def listed_datasets(history: History, namespace: str | None = None) -> QuerySet[
     return datasets if namespace is None else datasets.filter(namespace_key=key_of(storable(namespace)))
 
 
+def all_datasets(history: History) -> list[DatasetRef]:
+    return [DatasetRef(*row) for row in listed_datasets(history).values_list("id", "namespace", "name")]
+
+
 def listed_jobs(history: History, namespace: str | None = None) -> QuerySet[models.Job]:
     """A job that only a parent facet has named is listed while it has a placeholder run."""
     jobs = models.Job.objects.filter(Q(sent=True) | Exists(models.Run.objects.filter(job=OuterRef("id"))))

@@ -151,13 +151,15 @@ class CheckResult(NamedTuple):
     run_row: int | None
 
 
-def check_results(history: History, versions: Sequence[VersionFact]) -> list[list[CheckResult]]:
-    """For each version, the latest result of each test that was run on it, failures first."""
+def check_results(history: History, versions: Sequence[VersionFact], at: int | None = None) -> list[list[CheckResult]]:
+    """For each version, the latest result of each test that was run on it by a time, failures first."""
     tested = "t.tests_id IS NOT NULL"
-    spans = list(zip((version.dataset.key for version in versions), lifetimes(history, versions), strict=True))
+    until = Span(end=sql.AFTER_ALL if at is None else at + 1)
+    lives = zip(versions, lifetimes(history, versions), strict=True)
+    spans = [(version.dataset.key, life.within(until)) for version, life in lives]
     parts = (
         _written(history, versions),
-        _read(history, versions, Span(), tested, _MOST_TEST_REPORTS),
+        _read(history, versions, until, tested, _MOST_TEST_REPORTS),
         _observed(spans, tested, _MOST_TEST_REPORTS),
     )
     reports = [

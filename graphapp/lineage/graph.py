@@ -14,6 +14,7 @@ View = Literal["version", "time", "range"]
 
 DEFAULT_DEPTH = 20
 DEFAULT_MAX_NODES = 1000
+ALL_LOADS = "all"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Question:
     at: int | None = None
     start: int | None = None
     end: int | None = None
+    loads: frozenset[str] = frozenset()  # plain ids of the datasets whose earlier loads unfold, or ALL_LOADS
     # The rest serves the viewer. All ids are plain, so that they hold while the slider moves.
     fan_out: int | None = None  # take at most this many runs or jobs on one side of a dataset...
     reveal: frozenset[str] = frozenset()  # ...and these jobs besides
@@ -44,6 +46,7 @@ class DatasetNode:
     id: str
     dataset: DatasetRef
     version: VersionFact | None = None
+    earlier_loads: int = 0  # version view: how many older versions it still holds
     beyond_upstream: int = 0
     beyond_downstream: int = 0
 
@@ -80,6 +83,7 @@ class Edge:
     provenance: Literal["reported", "inferred"] | None = None  # on reads
     confidence: float | None = None
     # Why a read binds to this version: label, current, overtaken, landed, initial or carried.
+    # An edge from an earlier load to the version that holds it has `held`.
     reason: str | None = None
     earlier_run: bool = False  # time view: kept from the run that made a dataset's current version
     run_count: int | None = None  # range view

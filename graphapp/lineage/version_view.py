@@ -118,9 +118,7 @@ def _consumers(
     return leads + [
         Lead(
             read.job_key,
-            Passage(
-                read.run_row, version, None, reach, partitions=followed & read.partitions or read.partitions or followed
-            ),
+            Passage(read.run_row, version, None, reach, partitions=followed & read.partitions or read.partitions),
         )
         for read in readings
         if read.run_row not in passing

@@ -15,6 +15,9 @@ VERSION_COLUMNS = (
 OF_DATASET = "WHERE t.dataset_id = p.dataset AND NOT t.merged"
 NEWEST = "ORDER BY t.time DESC, t.tiebreak DESC LIMIT 1"
 OLDEST = "ORDER BY t.time, t.tiebreak LIMIT 1"
+# Relative to a position_probe.
+AFTER = "t.time >= p.time AND (t.time > p.time OR t.tiebreak > p.tiebreak)"
+BEFORE = "t.time <= p.time AND (t.time < p.time OR t.tiebreak < p.tiebreak)"
 # Partition 0 stands for the whole dataset.
 HOLDS_PARTITION = "(p.part = 0 OR t.partitions IS NULL OR t.partitions LIKE '%,' || p.part || ',%')"
 READS_OF_PARTITIONS = "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.partitions IS NOT NULL"
@@ -100,21 +103,19 @@ def current_versions(history: History, datasets: Sequence[DatasetRef], at: int |
     return current | read_initial_versions(history, [dataset for dataset in datasets if dataset.key not in current])
 
 
-def _position(version: VersionFact) -> tuple[int, int, bytes]:
+def position_probe(version: VersionFact) -> tuple[int, int, bytes]:
     return version.dataset.key, sql.BEFORE_ALL if version.time is None else version.time, version.tiebreak
 
 
 def next_versions(history: History, versions: Sequence[VersionFact]) -> list[VersionFact | None]:
-    later = "t.time >= p.time AND (t.time > p.time OR t.tiebreak > p.tiebreak)"
-    probes = [_position(version) for version in versions]
-    return probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {later} {OLDEST}")
+    probes = [position_probe(version) for version in versions]
+    return probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {AFTER} {OLDEST}")
 
 
 def previous_versions(history: History, versions: Sequence[VersionFact]) -> list[VersionFact | None]:
     """The dated version before each."""
-    earlier = "t.time <= p.time AND (t.time < p.time OR t.tiebreak < p.tiebreak)"
-    probes = [_position(version) for version in versions]
-    return probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {earlier} {NEWEST}")
+    probes = [position_probe(version) for version in versions]
+    return probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {BEFORE} {NEWEST}")
 
 
 def versions_made(history: History, run_rows: Iterable[int]) -> dict[int, list[VersionFact]]:

@@ -58,9 +58,9 @@ class Walk:
         self.topology = topology
         self.graph = graph
         self.question = question
-        self._edges: dict[tuple[str, str], Edge] = {}
+        self.edges: dict[tuple[str, str], Edge] = {}
         self._neighbours: dict[tuple[str, Side], set[Hashable]] = defaultdict(set)
-        self._spots: dict[tuple[str, Side], dict[Hashable, Spot]] = defaultdict(dict)
+        self.spots: dict[tuple[str, Side], dict[Hashable, Spot]] = defaultdict(dict)
         self._left: set[tuple[str, Hashable, Side]] = set()
         self._crossed: set[tuple[Lead, Side]] = set()
 
@@ -90,12 +90,12 @@ class Walk:
     def _join(self, crossing: Crossing, side: Side, port: Port) -> None:
         actor, dataset = crossing.node.id, port.spot.node.id
         ends = (dataset, actor) if side == "upstream" else (actor, dataset)
-        known = self._edges.get(ends)
+        known = self.edges.get(ends)
         if known is None or _strength(port.edge) > _strength(known):
-            self._edges[ends] = port.edge
+            self.edges[ends] = port.edge
         self._neighbours[actor, side].add(dataset)
         self._neighbours[dataset, opposite(side)].add(crossing.key)
-        self._spots[dataset, side][port.spot[1:]] = port.spot
+        self.spots[dataset, side][port.spot[1:]] = port.spot
 
     def step(self, spots: Iterable[Spot], side: Side, sides: Sequence[Side]) -> dict[Side, list[Spot]]:
         """Cross every run or job on one side of these spots. Returns the spots reached on `sides` of those."""
@@ -141,22 +141,22 @@ class Walk:
         """Go one step on from each dataset that the user has unfolded, as soon as it is in the graph."""
         waiting = set(self.question.expand)
         while waiting and not self.graph.truncated:
-            nodes = self._dataset_nodes()
+            nodes = self.dataset_nodes()
             due = {(node.dataset.id, side) for node in nodes for side in SIDES} & waiting
             if not due:
                 return
             waiting -= due
             for side in SIDES:
                 unfolded = [node for node in nodes if (node.dataset.id, side) in due]
-                spots = [spot for node in unfolded for spot in self._spots[node.id, side].values() or [Spot(node)]]
+                spots = [spot for node in unfolded for spot in self.spots[node.id, side].values() or [Spot(node)]]
                 self.step(spots, side, [])
 
     def finish(self) -> LineageGraph:
         digraph = self.graph.digraph
         digraph.add_edges_from(
-            (*ends, {"edge": edge}) for ends, edge in self._edges.items() if ends[0] in digraph and ends[1] in digraph
+            (*ends, {"edge": edge}) for ends, edge in self.edges.items() if ends[0] in digraph and ends[1] in digraph
         )
-        datasets = self._dataset_nodes()
+        datasets = self.dataset_nodes()
         actors = [node for node in self.graph.nodes() if not isinstance(node, DatasetNode)]
         for side in SIDES:
             for node, degree in zip(datasets, self.topology.degrees(datasets, side), strict=True):
@@ -167,7 +167,7 @@ class Walk:
                 )
         return self.graph
 
-    def _dataset_nodes(self) -> list[DatasetNode]:
+    def dataset_nodes(self) -> list[DatasetNode]:
         return [node for node in self.graph.nodes() if isinstance(node, DatasetNode)]
 
 

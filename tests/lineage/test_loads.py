@@ -44,9 +44,9 @@ FULL_REFRESH = {**dbt("incremental"), "run_facets": {"dbt_run": {"full_refresh":
 def test_a_version_holds_the_loads_since_the_last_that_replaced_them(writes, held, maybe_more):
     ingest([event("COMPLETE", f"w{number}", "j", number, **write) for number, write in enumerate(writes)])
     history = History()
-    (loads,) = earlier_loads(history, [resolve(history, version_id("t")).version])
+    (loads,) = earlier_loads(history, [resolve(history, version_id("t")).version], 10)
     ids = [version.id for version in load_versions(history, loads.rows)]
-    assert (ids, loads.maybe_more) == ([version_id("t", number) for number in held], maybe_more)
+    assert (ids, loads.maybe_more, loads.total) == ([version_id("t", number) for number in held], maybe_more, len(held))
 
 
 def load(run_id, minute, *days):
@@ -74,3 +74,32 @@ def test_a_walk_through_partitions_follows_those_alone():
     assert upstream.inputs("copy") == {"t@load1", "t@load2"}
     assert {"load1", "load2"} & set(upstream.nodes) == {"load2"}
     assert Graph(version_id("t", 0), "downstream").outputs("u@copy") == {"read1"}
+
+
+def incremental_history():
+    for day in range(4):
+        ingest(run(f"w{day}", "load", day * 10, day * 10 + 1, [], ["src"]))
+        ingest(run(f"i{day}", "add", day * 10 + 2, day * 10 + 3, ["src"], **dbt("incremental")))
+    ingest(run("report", "report", 50, 51, ["t"], ["out"]))
+
+
+def test_earlier_loads_are_counted_and_unfold_with_all_that_they_were_built_from():
+    incremental_history()
+    folded = Graph(version_id("out"), "upstream")
+    assert (folded.data("t@i3")["earlierLoads"], "t@i0" in folded.nodes) == (3, False)
+    for loads in ("all", "dataset:db:t"):
+        graph = Graph(version_id("out"), "upstream", loads=loads)
+        assert graph.inputs("t@i3") == {"i3", "t@i0", "t@i1", "t@i2"}
+        assert (graph.edges["t@i0", "t@i3"]["reason"], graph.inputs("i0")) == ("held", {"src@w0"})
+    assert "t@i0" in Graph(version_id("t"), depth=0, loads="all").nodes
+    assert Graph(version_id("out"), "upstream", loads="all", maxNodes=5).truncated
+
+
+def test_a_reader_of_one_partition_got_no_load_of_the_others():
+    ingest(
+        load("load1", 0, "1"),
+        load("load2", 1, "2"),
+        run("one", "one", 4, 5, [dataset("t", partitions="2")]),
+        run("all", "all", 4, 5, ["t"]),
+    )
+    assert [Graph(f"run:{reader}", "upstream").data("t@load2")["earlierLoads"] for reader in ("one", "all")] == [0, 1]

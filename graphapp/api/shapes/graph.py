@@ -23,7 +23,7 @@ class GraphEdge(Shape, kw_only=True):
     destination: str
     provenance: Literal["reported", "inferred"] | UnsetType = UNSET
     confidence: float | UnsetType = UNSET
-    reason: Literal["label", "current", "overtaken", "landed", "initial", "carried"] | UnsetType = UNSET
+    reason: Literal["label", "current", "overtaken", "landed", "initial", "carried", "held"] | UnsetType = UNSET
     earlier_run: Annotated[bool, Meta(description="Kept from the run that made a current version")] | UnsetType = UNSET
     run_count: int | UnsetType = UNSET
 
@@ -43,6 +43,7 @@ class DatasetNodeData(DatasetData, kw_only=True):
     version_created_at: Time | UnsetType | None = UNSET
     row_count: int | UnsetType | None = UNSET
     created_by_run: Run | UnsetType | None = UNSET
+    earlier_loads: int | UnsetType = UNSET
     tests: list[dict[str, Any]] | UnsetType = UNSET
 
 
@@ -161,6 +162,7 @@ def _dataset_data(
         if version and versioned:
             data.version_created_at, data.row_count = format_known_time(version.time), version.row_count
             data.created_by_run = None if version.run_row is None else runs[version.run_row]
+            data.earlier_loads = node.earlier_loads
             data.tests = [result.assertion for result in next(tests)]
     return found
 

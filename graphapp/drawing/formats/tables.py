@@ -37,7 +37,7 @@ def to_graphml(picture: Picture) -> str:
 def to_csv(picture: Picture) -> str:
     """A line for each edge, and one with no destination for each node that has no edge."""
     nodes = {
-        (index, number): [_cell(_node_facts(card, row)[column]) for column in _END_COLUMNS]
+        (index, number): [spreadsheet_cell(_node_facts(card, row)[column]) for column in _END_COLUMNS]
         for index, number, card, row in _rows(picture)
     }
     lone = dict(nodes)
@@ -82,7 +82,7 @@ def _xml_values(facts: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _cell(value: object) -> object:
+def spreadsheet_cell(value: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
     if not isinstance(value, str):
         return value

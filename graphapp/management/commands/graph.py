@@ -9,7 +9,7 @@ from graphapp.api.picture import PictureQuery
 from graphapp.api.shapes.graph import lineage_shape
 from graphapp.drawing.formats import FORMATS
 from graphapp.drawing.formats.svg_style import THEMES
-from graphapp.lineage.build import build_graph, build_marquez_graph
+from graphapp.lineage.build import build_graph
 from graphapp.lineage.errors import Ambiguous, LineageError, NotFound
 from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
 from graphapp.lineage.history import History, open_history
@@ -63,12 +63,10 @@ class Command(StoreCommand):
 
 
 def _answer(history: History, query: PictureQuery, output: str) -> str:
-    focus, question = query.focus(history), query.question()
-    if output == "tree":
-        return "\n".join(tree_lines(build_graph(history, focus, question), question.sides))
-    as_marquez = focus.is_plain and not query.validated_data.keys() & {"direction", "at", "from", "to"}
-    graph = (build_marquez_graph if as_marquez else build_graph)(history, focus, question)
-    return msgspec.json.encode(lineage_shape(history, graph)).decode()
+    if output == "json":
+        return msgspec.json.encode(lineage_shape(history, query.graph(history))).decode()
+    question = query.question()
+    return "\n".join(tree_lines(build_graph(history, query.focus(history), question), question.sides))
 
 
 def _flag(parameter: str) -> str:
