@@ -113,6 +113,7 @@ def placeholder_row(row: int, run_id: str, job_key: int, first: int, last: int) 
 def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> list[sql.Row]:
     common = (run.row, run.counted.start, run.until, run.streaming)
     rows = []
+    own: sql.Row
     for name, known in run.merged.inputs.items():
         label = known.get("version")
         own = (

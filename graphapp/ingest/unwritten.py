@@ -69,12 +69,23 @@ def _settle_labels(labels: list[tuple[int, int]], names: dict[int, list[Name]]) 
         # A run never reads its own version, so its read of the label that it alone wrote needs another.
         own_read = own_reads.get((dataset, label_key))
         time = first.time if own_read is None else own_read
-        for position, name in enumerate(sorted({claim.name for claim in claims})):
-            identity = (dataset, name.key, labelled_version_id(name, first.label), time)
-            version = VersionRow(
-                *identity, tiebreak(None, "", first.label), None, first.label, label_key, *first.measures
+        schema, schema_shape, row_count = first.measures or (None, None, None)
+        versions += [
+            VersionRow(
+                dataset_id=dataset,
+                name_id=name.key,
+                uuid=labelled_version_id(name, first.label),
+                time=time,
+                tiebreak=tiebreak(None, "", first.label),
+                label=first.label,
+                label_key=label_key,
+                schema_id=schema,
+                schema_shape=schema_shape,
+                row_count=row_count,
+                merged=position > 0 or (written and own_read is None),
             )
-            versions.append(version._replace(merged=position > 0 or (written and own_read is None)))
+            for position, name in enumerate(sorted({claim.name for claim in claims}))
+        ]
     return versions
 
 

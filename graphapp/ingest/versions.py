@@ -73,10 +73,19 @@ def _batch_versions(run: FoldedRun, groups: dict[int, int], contents: Contents) 
         label, lifecycle = known.get("version"), known.get("lifecycleStateChange")
         # Spark wraps a CREATE with no inputs around the insert that fills the table.
         wraps = lifecycle is not None and lifecycle.change == "CREATE" and not run.merged.inputs
+        schema, schema_shape, row_count = contents.measures(known)
         yield VersionRow(
-            *(groups[name.key], name.key, written_version_id(name, run.run_id)),
-            *(run.counted.start if wraps else run.until, order, run.row, label, key_of(label) if label else None),
-            *contents.measures(known),
+            dataset_id=groups[name.key],
+            name_id=name.key,
+            uuid=written_version_id(name, run.run_id),
+            time=run.counted.start if wraps else run.until,
+            tiebreak=order,
+            run_id=run.row,
+            label=label,
+            label_key=key_of(label) if label else None,
+            schema_id=schema,
+            schema_shape=schema_shape,
+            row_count=row_count,
             dropped=is_dropped(known),
             is_view=is_view(known),
             mode=int(batch_mode(run.merged, known)),
@@ -92,10 +101,19 @@ def _stream_versions(
     run: FoldedRun, stored: list[VersionRow], groups: dict[int, int], contents: Contents
 ) -> list[VersionRow]:
     def version(name: Name, event: Event, known: dict[str, Any], label: str | None) -> VersionRow:
-        order = tiebreak(_without_deleted(event.run_known).get("skade_commit"), run.run_id, label)
+        schema, schema_shape, row_count = contents.measures(known)
         return VersionRow(
-            *(groups[name.key], name.key, written_version_id(name, run.run_id, label), event.time, order, run.row),
-            *(label, key_of(label) if label else None, *contents.measures(known)),
+            dataset_id=groups[name.key],
+            name_id=name.key,
+            uuid=written_version_id(name, run.run_id, label),
+            time=event.time,
+            tiebreak=tiebreak(_without_deleted(event.run_known).get("skade_commit"), run.run_id, label),
+            run_id=run.row,
+            label=label,
+            label_key=key_of(label) if label else None,
+            schema_id=schema,
+            schema_shape=schema_shape,
+            row_count=row_count,
             dropped=is_dropped(known),
             is_stream=True,
             mode=int(Mode.REPLACES if is_dropped(known) else Mode.ADDS),

@@ -80,7 +80,11 @@ def _observed(spans: Sequence[tuple[int, Span]], only: str, limit: int) -> list[
         f"ORDER BY t.time DESC, t.digest DESC LIMIT {limit:d}",
     )
     return [
-        [Report(row[0], *row[2:6], event_row=row[6]) for row in sorted(rows, key=lambda row: row[:2])] for rows in found
+        [
+            Report(time, schema, details, tests, mapping, event_row=event)
+            for time, _, schema, details, tests, mapping, event in sorted(rows, key=lambda row: row[:2])
+        ]
+        for rows in found
     ]
 
 

@@ -178,8 +178,10 @@ class History:
         datasets = self.datasets(row[2] for row in rows)
         sources = self.sources(row[12] for row in rows)
         return [
-            AccessFact(row[0], row[1], datasets[row[2]], *row[3:12], sources.get(row[12]), unpack_partitions(row[13]))  # type: ignore[misc]
-            for row in rows
+            AccessFact(
+                run, writes, datasets[dataset], *plain, sources=sources.get(exact), partitions=unpack_partitions(packed)
+            )  # type: ignore[misc]
+            for run, writes, dataset, *plain, exact, packed in rows
         ]
 
     def sources(self, content_keys: Iterable[int | None]) -> dict[int | None, frozenset[int]]:

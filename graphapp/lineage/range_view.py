@@ -51,10 +51,12 @@ class RangeTopology(PlainTopology):
 
     def job_nodes(self, jobs: Sequence[JobRef]) -> list[JobNode]:
         keys = [job.key for job in jobs]
-        counts = dict(sql.fetch_in(f"SELECT r.job_id, COUNT(*) {self._runs} {self._in_range} GROUP BY 1", keys))
+        counts: dict[int, int] = dict(
+            sql.fetch_in(f"SELECT r.job_id, COUNT(*) {self._runs} {self._in_range} GROUP BY 1", keys)
+        )
         runs = latest_run(self.history, counts, self.end)
         return [
-            JobNode(job.id, job, run, run and run.state_at(self.end), run_count=counts.get(job.key, 0))
+            JobNode(job.id, job, run, run.state_at(self.end) if run else None, run_count=counts.get(job.key, 0))
             for job in jobs
             for run in [runs.get(job.key)]
         ]

@@ -112,7 +112,7 @@ class Readers:
     def _doubtful(self) -> list[set[Reading]]:
         doubtful: list[set[Reading]] = [set() for _ in self.versions]
 
-        def add(names: str, probes: list[tuple[int, tuple[int, ...]]], where: str) -> None:
+        def add(names: str, probes: Sequence[tuple[int, tuple[int, ...]]], where: str) -> None:
             clauses = f"{where} {self.only} {_NEWEST_FIRST} LIMIT {_MOST_DOUBTFUL}"
             found = sql.probe_rows(names, [probe for _, probe in probes], "graphapp_access", _COLUMNS, clauses)
             for (index, _), rows in zip(probes, found, strict=True):

@@ -29,7 +29,10 @@ _EARLIEST_PARTITION_READS = 500
 def version_facts(history: History, rows: list[sql.Row]) -> list[VersionFact]:
     """`rows` hold VERSION_COLUMNS."""
     datasets = history.datasets(row[0] for row in rows)
-    return [VersionFact(datasets[row[0]], uuid_text(row[1]), *row[2:-1], unpack_partitions(row[-1])) for row in rows]  # type: ignore[misc]
+    return [
+        VersionFact(datasets[dataset], uuid_text(uuid), *plain, partitions=unpack_partitions(packed))  # type: ignore[misc]
+        for dataset, uuid, *plain, packed in rows
+    ]
 
 
 def probe_version(

@@ -173,7 +173,7 @@ def _column_lineage(mapping: dict[str, Any] | None) -> list[ColumnLineage] | Non
 
 
 def _input_field(source: dict[str, Any], column: dict[str, Any]) -> InputField:
-    first = next(iter(source["transformations"]), {})
+    first: dict[str, Any] = next(iter(source["transformations"]), {})
     return InputField(
         namespace=source["namespace"],
         dataset=source["name"],
