@@ -6,6 +6,8 @@ from msgspec import Struct
 
 CardKind = Literal["dataset", "job", "group"]
 Shape = Literal["box", "pill"]
+Tone = Literal["good", "warn", "bad", "muted"]
+LineKind = Literal["note", "loads", "heading", "column", "more"]
 
 
 class Wire(Struct, rename="camel", omit_defaults=True, kw_only=True):
@@ -25,8 +27,45 @@ class Row(Wire, kw_only=True):
     row_count: int | None = None
     run_count: int | None = None
     more: int = 0
+    logical_date: str | None = None
+    partitions: tuple[str, ...] = ()
+    fate: str | None = None
+    tone: Tone | None = None
     marks: tuple[str, ...] = ()
     focus: bool = False
+
+
+class Line(Wire, kw_only=True):
+    """Text under a card's rows: a remark, the switch for its earlier loads, or one of its columns."""
+
+    kind: LineKind
+    y: int
+    text: str
+    note: str = ""
+    field: str | None = None
+    tone: Tone | None = None
+    marks: tuple[str, ...] = ()
+
+
+class ColumnPage(Wire, kw_only=True):
+    """Which of an unfolded card's columns it shows."""
+
+    total: int
+    matching: int
+    previous: int | None = None
+    next: int | None = None
+
+
+class Tag(Wire, kw_only=True):
+    """Short text in a rounded box: a badge on a card, or the label of a column's edge."""
+
+    text: str
+    detail: str
+    x: int
+    y: int
+    width: int
+    tone: Tone = "muted"
+    kind: str = ""
 
 
 class Card(Wire, kw_only=True):
@@ -47,6 +86,10 @@ class Card(Wire, kw_only=True):
     group: str | None = None
     beyond_upstream: int = 0
     beyond_downstream: int = 0
+    lines: tuple[Line, ...] = ()
+    columns: ColumnPage | None = None
+    badges: tuple[Tag, ...] = ()
+    tone: Tone | None = None
     focus: bool = False
 
 
@@ -64,6 +107,40 @@ class Link(Wire, kw_only=True):
     run_count: int | None = None
     count: int = 1
     marks: tuple[str, ...] = ()
+
+
+class ColumnLink(Wire, kw_only=True):
+    """An edge of the traced column's path. Its ends are indexes into the cards, and into those cards' lines."""
+
+    origin: int
+    destination: int
+    path: str
+    transformation: str
+    origin_line: int | None = None  # None on a folded group
+    destination_line: int | None = None
+    label: Tag | None = None
+    marks: tuple[str, ...] = ()
+
+
+class Trace(Wire, kw_only=True):
+    card: str
+    field: str
+    columns: int
+    note: str = ""
+
+
+class ChangeEntry(Wire, kw_only=True):
+    kind: str
+    summary: str
+    cards: list[str]
+
+
+class Comparison(Wire, kw_only=True):
+    baseline: str | None
+    changes: list[ChangeEntry]
+    time: str | None = None
+    reason: str | None = None
+    note: str = ""
 
 
 class Frame(Wire, kw_only=True):
@@ -118,3 +195,6 @@ class Picture(Wire, kw_only=True):
     frames: list[Frame]
     groups: list[GroupEntry]
     namespaces: list[NamespaceEntry]
+    column_edges: tuple[ColumnLink, ...] = ()
+    trace: Trace | None = None
+    comparison: Comparison | None = None
