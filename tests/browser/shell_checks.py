@@ -7,7 +7,7 @@ def assert_accessible(page):
     """In both themes, axe-core finds nothing serious, and at 1024 pixels nothing needs sideways scrolling."""
     page.set_viewport_size({"width": 1024, "height": 768})
     # A theme changes only colours, so the other rules need not run twice.
-    for theme, options in {"light": {}, "dark": {"runOnly": ["cat.color"]}}.items():
+    for theme, options in {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}.items():
         page.emulate_media(color_scheme=theme)
         page.locator(f"html[data-theme={theme}]").wait_for()
         violations = Axe().run(page, options={"resultTypes": ["violations"], **options}).response["violations"]
