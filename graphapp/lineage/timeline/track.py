@@ -111,11 +111,8 @@ def _run_columns() -> Columns:
     outputs = "FROM graphapp_access a WHERE a.run_id = r.id AND a.writes"
     # A total in floating point, because the sum of 64-bit counts can overflow.
     rows = f"(SELECT SUM(CAST(a.row_count AS DOUBLE PRECISION)) {outputs})"
-    # With one output's schema missing, the schemas as a whole are unknown.
-    schemas = (
-        f"(SELECT CASE WHEN COUNT(*) = COUNT(shape) THEN {_joined('shape')} END "
-        f"FROM (SELECT a.schema_shape AS shape {outputs} ORDER BY 1) shapes)"
-    )
+    # A sum of hashes, shortened so as not to overflow, needs no sorting. With one schema missing, all are unknown.
+    schemas = f"(SELECT CASE WHEN COUNT(*) = COUNT(a.schema_shape) THEN SUM(a.schema_shape / 1048576) END {outputs})"
     wrote = "CASE WHEN r.has_outputs AND (r.completed OR r.streaming) THEN {} END".format
     duration = "r.ended_at - r.started_at"
     return Columns("r.started_at", "r.run_id", "r.run_id", "NULL", wrote(rows), duration, wrote(schemas), _sql_shape())
@@ -128,11 +125,9 @@ def _sql_shape() -> str:
         "AND c.sql_shape IS NOT NULL AND NOT c.has_inputs AND NOT c.has_outputs"
     )
     in_order = f"SELECT c.sql_shape AS shape {children} ORDER BY c.started_at, c.run_id, c.job_id"
+    joined = "string_agg(shape::text, ',')" if sql.is_postgres() else "group_concat(shape)"
+    # Most runs have no such child, and asking that first saves setting up a sort for each.
     return (
         "CASE WHEN r.sql_shape IS NOT NULL THEN CAST(r.sql_shape AS TEXT) "
-        f"WHEN r.completed THEN (SELECT {_joined('shape')} FROM ({in_order}) shapes) END"
+        f"WHEN r.completed AND EXISTS (SELECT 1 {children}) THEN (SELECT {joined} FROM ({in_order}) shapes) END"
     )
-
-
-def _joined(column: str) -> str:
-    return f"string_agg({column}::text, ',')" if sql.is_postgres() else f"group_concat({column})"

@@ -13,6 +13,8 @@ import { ticksOf } from "./ticks.js";
 const TRACK_Y = 58;
 export const AXIS_TOP = 68;
 const LABEL_Y = 82;
+const FLAG_Y = 8;
+const FLAG_SHIFT = 5.5;
 const BAR_FOOT = 50;
 const BAR_HEIGHT = 32;
 const LETTER_WIDTH = 6.4;
@@ -32,9 +34,15 @@ export function markShape(kind, attributes) {
 }
 
 /** @param {Column} column @param {MarkKind} kind */
-export function markY(column, kind) {
-  if (kind === "failed" || kind === "unfinished") return TRACK_Y;
-  return kind === "sql" && column.marks.some((mark) => mark.kind === "schema") ? 20 : 8;
+export function markPoint({ x, marks }, kind) {
+  if (!isChange({ kind })) return { x, y: TRACK_Y };
+  const aside = marks.filter(isChange).length > 1 ? FLAG_SHIFT : 0;
+  return { x: kind === "schema" ? x - aside : x + aside, y: FLAG_Y };
+}
+
+/** @param {{kind: MarkKind}} mark */
+function isChange({ kind }) {
+  return kind === "schema" || kind === "sql";
 }
 
 /** @param {Layout} layout @returns {SVGElement[]} */
@@ -53,9 +61,10 @@ export function drawStrip(layout) {
     ...columns.map((column) => drawColumn(column, highest, barWidth)),
     // Last, so that in a dense strip no neighbour covers them.
     ...columns.flatMap((column) =>
-      column.marks.map(({ kind, target }) =>
-        markShape(kind, { transform: `translate(${column.x} ${markY(column, kind)})`, "data-target": target.nodeId }),
-      ),
+      column.marks.map(({ kind, target }) => {
+        const { x, y } = markPoint(column, kind);
+        return markShape(kind, { transform: `translate(${x} ${y})`, "data-target": target.nodeId });
+      }),
     ),
   ];
 }
@@ -63,8 +72,8 @@ export function drawStrip(layout) {
 /** @param {Column} column @param {number} highest @param {number} barWidth */
 function drawColumn({ x, stop, value, marks }, highest, barWidth) {
   const height = value === null || !highest ? 0 : Math.max(1.5, (value / highest) * BAR_HEIGHT);
-  const flagged = marks.some(({ kind }) => kind === "schema" || kind === "sql");
-  const crossed = marks.some(({ kind }) => kind === "failed" || kind === "unfinished");
+  const flagged = marks.some(isChange);
+  const crossed = !marks.every(isChange);
   return svgElement(
     "g",
     { "data-stop": stop?.nodeId },

@@ -2,7 +2,7 @@
 
 import { element } from "../shared/dom.js";
 import { nearest } from "./columns.js";
-import { AXIS_TOP, markY } from "./drawing.js";
+import { AXIS_TOP, markPoint } from "./drawing.js";
 import { isoOfMillis } from "./instants.js";
 import { rounded } from "./ticks.js";
 
@@ -121,7 +121,10 @@ export function connectPointer(track, { cursor, overview, handles, layout, onPre
 /** @param {Layout} layout @param {{x: number, y: number}} point */
 function markAt({ columns }, { x, y }) {
   const marks = columns.flatMap((column) =>
-    column.marks.map(({ kind, target }) => ({ column, target, distance: Math.hypot(column.x - x, markY(column, kind) - y) })),
+    column.marks.map(({ kind, target }) => {
+      const point = markPoint(column, kind);
+      return { column, target, distance: Math.hypot(point.x - x, point.y - y) };
+    }),
   );
   return marks.filter(({ distance }) => distance <= MARK_REACH).sort((first, second) => first.distance - second.distance)[0];
 }

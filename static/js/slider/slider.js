@@ -111,7 +111,9 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
     }
     handles.show(layout);
     controls.showCursor(cursor, player.playing);
-    const current = cursor.position.view !== "range" && cursor.located && !cursor.attempt && cursor.stop?.nodeId;
+    const { position, located, attempt, stop } = cursor;
+    const reached = position.view === "version" ? !attempt : position.view === "time" && millis(stop?.time ?? null) <= (time ?? 0);
+    const current = located && reached && stop?.nodeId;
     strip.querySelector(".current")?.classList.remove("current");
     if (current) strip.querySelector(`[data-stop="${CSS.escape(current)}"]`)?.classList.add("current");
   }

@@ -65,7 +65,7 @@ export function attemptName(attempt) {
 export function describeBucket(bucket, noun) {
   const { from, to, count, rowCount, durationMs, schemaChanges, sqlChanges, failures, unfinished } = bucket;
   return present(
-    from ? `${formatTime(from, "short")} to ${formatTime(to)}` : "Undated",
+    from ? rangeName(from, to) : "Undated",
     count > 0 && counted(count, noun),
     rowCount !== null && `${counted(rowCount, "row")} on average`,
     durationMs ? `Took ${formatDuration(durationMs)} on average` : null,
@@ -80,12 +80,18 @@ export function describeBucket(bucket, noun) {
 export function describeCursor({ position, stop, attempt, target, located, index }) {
   const noun = nounOf(position.focus);
   const { view, at, from, to } = position;
-  if (view === "range") return [`${from ? formatTime(from) : "The beginning"} to ${to ? formatTime(to) : "the latest"}`];
+  if (view === "range") return [rangeName(from, to)];
   const total = index.total ?? 0;
   if (view === "time") return present(at ? `As of ${formatTime(at)}` : "Latest", located && currentAt(stop, at, total, noun));
   if (!located) return [target ? timeOrUndated(target.time) : "Loading…"];
   if (attempt) return [timeOrUndated(attempt.time), attemptName(attempt).toLowerCase(), "no version written"];
   return stop ? [stopTime(stop), ordinal(stop, total, noun), ...stopFacts(stop, noun)] : [`No ${noun} yet`];
+}
+
+/** @param {string | null} from @param {string | null} to */
+function rangeName(from, to) {
+  const start = from ? formatTime(from, from.slice(0, 4) === to?.slice(0, 4) ? "short" : "full") : "The beginning";
+  return `${start} to ${to ? formatTime(to) : "the latest"}`;
 }
 
 /** @param {Stop | null} stop @param {string | null} at @param {number} total @param {string} noun */
