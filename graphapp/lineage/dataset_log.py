@@ -18,7 +18,7 @@ class Place(NamedTuple):
     total: int
 
 
-class TestReport(NamedTuple):
+class CheckReport(NamedTuple):
     time: int
     run: RunFact | None  # None for a dataset event
     version: VersionFact
@@ -51,18 +51,18 @@ def list_versions(history: History, dataset: DatasetRef, wanted: Selection) -> t
     return version_facts(history, rows), sql.fetch(f"SELECT COUNT(*) {source}", params)[0][0]
 
 
-def list_test_reports(history: History, dataset: DatasetRef, wanted: Selection) -> tuple[list[TestReport], int]:
+def list_test_reports(history: History, dataset: DatasetRef, wanted: Selection) -> tuple[list[CheckReport], int]:
     """Each time that a reader, a writer or a dataset event gave test results, newest first."""
     outcome = {"": "TRUE", "failed": "a.tests_failed", "passed": "NOT a.tests_failed"}[wanted.choice]
     tested, key = f"a.tests_id IS NOT NULL AND {outcome}", f"{dataset.key:d}"
     source = (
-        "FROM (SELECT a.time, a.tests_id, a.run_id, a.until, a.label, CAST(NULL AS BIGINT) AS version_row "
+        "FROM (SELECT a.time, a.tests_id, a.run_id, a.label, CAST(NULL AS BIGINT) AS version_row "
         f"FROM graphapp_access a WHERE a.dataset_id = {key} AND NOT a.writes AND {tested} "
-        "UNION ALL SELECT v.time, a.tests_id, a.run_id, v.time, NULL, v.id "
+        "UNION ALL SELECT v.time, a.tests_id, a.run_id, NULL, v.id "
         "FROM graphapp_version v CROSS JOIN graphapp_access a "
         f"WHERE v.dataset_id = {key} AND NOT v.merged AND a.run_id = v.run_id AND a.name_id = v.name_id "
         f"AND a.writes AND {tested} "
-        "UNION ALL SELECT a.time, a.tests_id, NULL, a.time, a.label, NULL "
+        "UNION ALL SELECT a.time, a.tests_id, NULL, a.label, NULL "
         f"FROM graphapp_observation a WHERE a.dataset_id = {key} AND {tested}"
         f") t LEFT JOIN graphapp_run r ON r.id = t.run_id WHERE {wanted.during('t.time')}"
     )
@@ -70,10 +70,15 @@ def list_test_reports(history: History, dataset: DatasetRef, wanted: Selection) 
     rows = sql.fetch(f"SELECT t.* {source} {order} {wanted.paging}")
     runs, contents = history.runs(row[2] for row in rows), history.contents(row[1] for row in rows)
     select = f"SELECT {VERSION_COLUMNS} FROM graphapp_version t WHERE t.id IN ({{keys}})"
-    written = {made.row: made for made in version_facts(history, sql.fetch_in(select, {row[5] or 0 for row in rows}))}
-    reads = bind(history, [Read(dataset, run or 0, time, until, label) for time, _, run, until, label, _ in rows])
+    written = {made.row: made for made in version_facts(history, sql.fetch_in(select, {row[4] or 0 for row in rows}))}
+    # A reader's report is bound as its read is, partitions and all.
+    accesses = history.accesses(runs)
+    own = {
+        row: Read.of(use) for row, uses in accesses.items() for use in uses if use.dataset == dataset and not use.writes
+    }
+    reads = [own.get(run) or Read(dataset, 0, time, time, label) for time, _, run, label, _ in rows]
     reports = [
-        TestReport(row[0], runs.get(row[2]), written.get(row[5], read.version), contents[row[1]])
-        for row, read in zip(rows, reads, strict=True)
+        CheckReport(row[0], runs.get(row[2]), written.get(row[4], bindings[-1].version), contents[row[1]])
+        for row, bindings in zip(rows, bind(history, reads), strict=True)
     ]
     return reports, sql.fetch(f"SELECT COUNT(*) {source}")[0][0]

@@ -14,7 +14,7 @@ _USUAL_RUNS = 20
 
 
 def silent_runs(history: History, runs: Sequence[RunFact], now: int) -> set[int]:
-    """The rows of the open runs that have been quiet for SILENCE, and for twice as long as their job's recent runs took."""
+    """The rows of the open runs quiet for SILENCE, and for twice as long as any recent run of their job took."""
     quiet = [run for run in runs if run.state in ("NEW", "RUNNING") and not run.placeholder]
     quiet = [run for run in quiet if run.last_event and now - run.last_event > SILENCE]
     recent = (

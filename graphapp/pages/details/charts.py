@@ -9,9 +9,9 @@ from graphapp.pages.details.subject import ShownRun
 
 _SECOND = 10**6
 _STEPS = [
-    round(seconds * _SECOND)
-    for seconds in (0.001, 0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)
-    + tuple(3600 * hours for hours in (1, 2, 3, 6, 12, 24, 48, 168, 720, 8760))
+    *(_SECOND // 1000 * milliseconds for milliseconds in (1, 10, 100, 500)),
+    *(_SECOND * seconds for seconds in (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)),
+    *(_SECOND * 3600 * hours for hours in (1, 2, 3, 6, 12, 24, 48, 168, 720, 8760)),
 ]
 _FEWEST_SLOTS = 24  # so that a few runs do not get huge bars
 _LOWEST_BAR = 2.5

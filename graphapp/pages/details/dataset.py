@@ -8,14 +8,14 @@ from graphapp.lineage.dataset_log import Place, list_test_reports, list_versions
 from graphapp.lineage.descriptions import CheckResult, Description, check_results, describe
 from graphapp.lineage.doubts import unfinished_writers
 from graphapp.lineage.facets import dataset_facets
-from graphapp.lineage.facts import DatasetRef, RunFact, VersionFact
+from graphapp.lineage.facts import DatasetRef, VersionFact
 from graphapp.lineage.graph import DatasetNode, Side
 from graphapp.lineage.readers import Span, lifetimes
-from graphapp.lineage.run_details import datasets_of, sql_of
+from graphapp.lineage.run_details import sql_of
 from graphapp.lineage.schema_history import schema_changes
-from graphapp.lineage.versions import initial_versions, next_versions
+from graphapp.lineage.versions import initial_versions
 from graphapp.pages.details.listing import Context, Listing, Tab
-from graphapp.pages.details.reads import ShownInput, carried_at, explained
+from graphapp.pages.details.reads import ShownInput, inputs_of_version
 from graphapp.pages.details.relatives import jobs_in_roles
 from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
 
@@ -49,24 +49,7 @@ class DatasetSubject(Subject):
 
     @cached_property
     def inputs(self) -> list[ShownInput]:
-        """As the graph of this version draws them."""
-        if not (self.version and self.maker):
-            return []
-        run = self.maker.run
-        inputs = datasets_of(self.history, [run])[run.row].inputs
-        writes = [use for use in self.history.accesses([run.row])[run.row] if use.writes]
-        sources = next((use.sources for use in writes if use.name_key == self.version.name_key), None)
-        inputs = [read for read in inputs if sources is None or read.access.dataset.key in sources]
-        passing = self._passing_time(self.version, run)
-        return explained(self.history, inputs if passing is None else carried_at(self.history, inputs, passing))
-
-    def _passing_time(self, version: VersionFact, run: RunFact) -> int | None:
-        if self.at is not None and run.streaming:
-            return max(run.start, self.at if run.end is None else min(self.at, run.end))
-        if self.at is not None and version.is_view:
-            return max(run.start, self.at)
-        following = next_versions(self.history, [version])[0] if run.streaming else None
-        return version.time if following and following.run_row == run.row else None
+        return inputs_of_version(self.history, self.version, self.at) if self.version else []
 
     @cached_property
     def other_names(self) -> list[Name]:
@@ -193,7 +176,11 @@ class DatasetSubject(Subject):
             (change, runs.get(change.run_row), change.version and f"{self.named.id}@{uuid_text(change.version)}")
             for change in context["rows"]
         ]
-        return context | {"rows": rows, "cut": cut}
+        return context | {
+            "rows": rows,
+            "cut": cut,
+            "by_readers": any(change.reporter == "reader" for change, *_ in rows),
+        }
 
     def _jobs(self, listing: Listing) -> Context:
         jobs = {role: neighbouring_jobs(self.history, self.named, side) for role, side in _SIDES.items()}

@@ -22,7 +22,8 @@ from graphapp.pages.details.charts import duration_chart
 from graphapp.pages.details.differences import differences
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.relatives import jobs_in_roles
-from graphapp.pages.details.subject import RUN_STATES, FacetGroup, Query, ShownRun, Subject
+from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
+from graphapp.templatetags.lineage import STATE_LABELS
 
 _RECENT_RUNS = 5
 
@@ -89,15 +90,19 @@ class JobSubject(Subject):
         sides, roles = {"input": "Inputs", "output": "Outputs"}, {"parent": "Parents", "child": "Children"}
         return [
             Tab(
-                *("runs", "Runs", self._runs),
+                "runs",
+                "Runs",
+                self._runs,
                 text_filter="Run id or job version",
                 choice_label="State",
-                choices=RUN_STATES,
+                choices=STATE_LABELS,
                 time_filter=True,
             ),
             Tab("job-versions", "Versions", self._versions, page_size=20, text_filter="Version id", time_filter=True),
             Tab(
-                *("job-datasets", "Inputs and outputs", self._datasets),
+                "job-datasets",
+                "Inputs and outputs",
+                self._datasets,
                 text_filter="Dataset",
                 choice_label="Side",
                 choices=sides,

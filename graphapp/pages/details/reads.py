@@ -1,12 +1,15 @@
-"""A run's inputs, each with how its version is known."""
+"""Input versions, each with how it is known. They come from the graph's own walk, so the two always agree."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from graphapp.lineage.binding import Read, bind
-from graphapp.lineage.facts import VersionFact
+from graphapp.events.ids import key_of
+from graphapp.lineage.facts import RunFact, VersionFact
+from graphapp.lineage.graph import DEFAULT_MAX_NODES
 from graphapp.lineage.history import History
-from graphapp.lineage.run_details import Input
+from graphapp.lineage.passages import version_node
+from graphapp.lineage.version_view import VersionTopology
+from graphapp.lineage.walk import Port, Spot
 
 
 class Reason(NamedTuple):
@@ -45,22 +48,31 @@ class ShownInput(NamedTuple):
     partitions: list[str]
 
 
-def explained(history: History, inputs: Sequence[Input]) -> list[ShownInput]:
+def inputs_of_version(history: History, version: VersionFact, at: int | None) -> list[ShownInput]:
+    """Those of its run's inputs that feed it."""
+    topology = VersionTopology(history, at, DEFAULT_MAX_NODES)
+    leads = topology.leads([Spot(version_node(version))], "upstream", 1)[0]
+    crossings = topology.cross(leads, "upstream")
+    ports = [port for crossing in crossings for port in crossing.ports["upstream"] if port.onward]
+    return _explained(history, version.run_row, ports) if version.run_row is not None else []
+
+
+def inputs_of_runs(history: History, runs: Sequence[RunFact], at: int | None) -> dict[Hashable, list[ShownInput]]:
+    """By run row."""
+    topology = VersionTopology(history, at, DEFAULT_MAX_NODES)
+    ports = {found.key: found.ports["upstream"] for found in topology.cross_passages(topology.as_focus(runs), None)}
+    return {run.row: _explained(history, run.row, ports[run.row]) for run in runs}
+
+
+def _explained(history: History, run_row: int, ports: list[Port]) -> list[ShownInput]:
     """The uncertain ones first, so that a shortened list still has them."""
-    details = history.contents(read.access.details_key for read in inputs)
-    shown = [
-        ShownInput(
-            read.version,
-            REASONS[read.edge.reason or "current"],
-            read.edge.reason in ("overtaken", "landed"),
-            details.get(read.access.details_key, {}).get("partitions", []),
-        )
-        for read in inputs
-    ]
+    reads = {access.dataset: access for access in history.accesses([run_row])[run_row] if not access.writes}
+    details = history.contents(read.details_key for read in reads.values())
+    shown = []
+    # Two linked names can be one input.
+    for version, port in {port.spot.node.version: port for port in ports if port.spot.node.version}.items():
+        named = details.get(reads[version.dataset].details_key, {}).get("partitions", [])
+        partitions = [text for text in named if key_of(text) in port.spot.partitions]
+        reason = port.edge.reason or "current"
+        shown.append(ShownInput(version, REASONS[reason], reason in ("overtaken", "landed"), partitions))
     return sorted(shown, key=lambda read: not read.uncertain)
-
-
-def carried_at(history: History, inputs: Sequence[Input], time: int) -> list[Input]:
-    """What a view or stream was passing on at an instant."""
-    reads = [Read(read.access.dataset, read.access.run_row, time, time, carried=True) for read in inputs]
-    return [Input(read.access, *binding) for read, binding in zip(inputs, bind(history, reads), strict=True)]

@@ -20,11 +20,12 @@ from graphapp.lineage.run_details import ancestors_of, datasets_of, sql_of
 from graphapp.lineage.selection import Selection
 from graphapp.pages.details.charts import time_axis
 from graphapp.pages.details.listing import Context, Listing, Tab
-from graphapp.pages.details.reads import ShownInput, carried_at, explained
-from graphapp.pages.details.subject import RUN_STATES, FacetGroup, Query, ShownRun, Subject
+from graphapp.pages.details.reads import ShownInput, inputs_of_runs
+from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
 from graphapp.pages.filters import KIND_LABELS
 from graphapp.pages.lists import KIND_TONES
 from graphapp.pages.paging import keyset_pager
+from graphapp.templatetags.lineage import STATE_LABELS
 
 _MOST_ANCESTORS = 20
 _ANCESTORS_FOR_LINKS = 3
@@ -55,17 +56,14 @@ class RunSubject(Subject):
         runs = self.focus.runs
         datasets, accesses = datasets_of(self.history, runs), self.history.accesses(run.row for run in runs)
         errors = self.history.contents(run.error_key for run in runs)
+        inputs = inputs_of_runs(self.history, runs, self.at)
+        # Where two jobs share a run id and an output, one of them holds the version for both.
+        made = {version.dataset for found in datasets.values() for version in found.outputs}
         parts = []
         for run, shown in zip(runs, self.shown(runs), strict=True):
-            inputs, outputs = datasets[run.row]
-            if self.at is not None and (run.streaming or any(version.is_view for version in outputs)):
-                ended = run.end if run.streaming and run.end is not None else self.at
-                inputs = carried_at(self.history, inputs, max(run.start, min(self.at, ended)))
-            # Where two jobs share a run id and an output, one of them holds the version for both.
-            made = {version.dataset for found in datasets.values() for version in found.outputs}
             unwritten = {use.dataset: None for use in accesses[run.row] if use.writes and use.dataset not in made}
-            error = errors.get(run.error_key)
-            parts.append(Part(shown, explained(self.history, inputs), outputs, list(unwritten), error))
+            outputs = datasets[run.row].outputs
+            parts.append(Part(shown, inputs[run.row], outputs, list(unwritten), errors.get(run.error_key)))
         return parts
 
     @cached_property
@@ -133,17 +131,23 @@ class RunSubject(Subject):
         family = Tab("family", "Timeline", self._family)
         if children:
             family = Tab(
-                *("family", "Timeline", self._family, children),
+                "family",
+                "Timeline",
+                self._family,
+                children,
                 text_filter="Child's job or run id",
                 choice_label="State",
-                choices=RUN_STATES,
+                choices=STATE_LABELS,
             )
         if self.run.placeholder:
             return [family, *self.sql_tab()]
         sides = {"input": "Inputs", "output": "Outputs"}
         count = sum(len(part.inputs) + len(part.outputs) + len(part.unwritten) for part in self.parts)
         datasets = Tab(
-            *("run-datasets", "Inputs and outputs", self._datasets, count),
+            "run-datasets",
+            "Inputs and outputs",
+            self._datasets,
+            count,
             text_filter="Dataset",
             choice_label="Side",
             choices=sides,

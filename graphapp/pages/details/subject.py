@@ -17,9 +17,6 @@ from graphapp.lineage.node_ids import Focus
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.links import site_url
 from graphapp.pictures.labels import system_of
-from graphapp.templatetags.lineage import STATE_LABELS
-
-RUN_STATES = STATE_LABELS
 
 
 class FacetGroup(NamedTuple):

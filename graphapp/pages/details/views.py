@@ -106,7 +106,8 @@ def panel(request: HttpRequest, subject: Subject) -> HttpResponse:
 def page(request: HttpRequest, subject: Subject) -> HttpResponse:
     if request.path_info.strip("/") != subject.kind:
         return redirect(subject.page_url)
-    context = _tabbed(request, subject, subject.page_tabs()) | {"most_characters": PAGE_CHARACTERS}
+    context = _tabbed(request, subject, subject.page_tabs())
+    context["most_characters"] = PAGE_CHARACTERS
     if any(request.GET.get(name) for name in ("page", "before", "after")):
         context["first_page_url"] = url_with(request, dict.fromkeys(("page", "before", "after")))
     return render(request, "details/page.html", context, status=400 if context["filters"].errors else 200)
