@@ -11,6 +11,7 @@ COMMANDS = {
     "demo": "Serve a generated month of lineage, in a store of its own",
     "ingest": "Import files of OpenLineage events, or send them to a server",
     "graph": "Print the lineage of a dataset, job or run",
+    "diff": "List what changed upstream between two versions or runs",
     "rebuild": "Derive all facts again from the event log",
     "worker": "Run a Celery worker, which imports uploads",
 }
@@ -49,7 +50,8 @@ def manage(argv: list[str]) -> None:
     try:
         settings.INSTALLED_APPS  # noqa: B018 (loads the settings, whose errors Django would defer)
     except ImproperlyConfigured as error:
-        sys.exit(f"Error: {error}")
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if argv[1:2] == ["diff"] else 1)  # To diff, 1 means "different".
     try:
         execute_from_command_line(argv)
     except KeyboardInterrupt:

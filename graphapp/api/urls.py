@@ -3,6 +3,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from graphapp.api import datasets, health, jobs, lineage, namespaces, timeline
 from graphapp.api.converters import NameConverter, SlashedNameConverter
+from graphapp.api.diff import DiffView
 from graphapp.api.find import Find
 from graphapp.api.picture import PictureView
 from graphapp.api.receiving import BatchView
@@ -35,6 +36,7 @@ urlpatterns: list[URLPattern] = [
     *(path(route, lineage.LineageView.as_view()) for route in ("lineage", "lineage/")),
     *(path(route, BatchView.as_view()) for route in ("lineage/batch", "lineage/batch/")),
     path("graph", PictureView.as_view()),
+    path("diff", DiffView.as_view()),
     path("timeline", timeline.TimelineView.as_view()),
     path("timeline/stop", timeline.StopView.as_view()),
     path("timeline/nearest", timeline.NearestView.as_view()),

@@ -1,0 +1,117 @@
+"""GET /diff: what changed upstream between two versions or runs."""
+
+from typing import Annotated, Any, Literal
+
+from drf_spectacular.utils import extend_schema
+from msgspec import Meta, field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from graphapp.api.base import ReadView
+from graphapp.api.params import LineageQuery, TextField, TimeField
+from graphapp.api.schema import reads
+from graphapp.api.shapes.common import Shape, Time
+from graphapp.events.times import format_known_time
+from graphapp.lineage import diff
+from graphapp.lineage.diff.baseline import Reason
+from graphapp.lineage.history import History
+from graphapp.lineage.node_ids import resolve
+
+_ABOUT_DIFF = (
+    "Compares what lies upstream of two versions, two runs, or one plain id at two times, and lists the changes "
+    "furthest upstream first. With nothing to compare with, the reply is a 404 that says so."
+)
+
+
+class DiffQuery(serializers.Serializer):
+    to = TextField(help_text="A node id. A plain one stands for its latest version or run by `toAt`")
+    toAt = TimeField(required=False)
+    fromAt = TimeField(required=False, help_text="Without `from`: compare with `to`'s dataset or job at this time")
+    namespace = TextField(required=False, help_text="Says where to split ids that can be read in two ways")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        walk = LineageQuery().get_fields()
+        baseline = TextField(required=False, help_text="A node id. By default, the version or run before `to`")
+        return {"from": baseline, **super().get_fields(), "depth": walk["depth"], "maxNodes": walk["maxNodes"]}
+
+    def question(self, history: History) -> diff.DiffQuestion:
+        given = self.validated_data
+
+        def point(side: str) -> diff.Point:
+            at = given.get(f"{side}At")
+            return diff.Point(resolve(history, given[side], namespace=given.get("namespace"), at=at), at)
+
+        after, before = point("to"), None
+        if "from" in given:
+            before = point("from")
+        elif "fromAt" in given:
+            before = diff.Point(after.focus.plain(), given["fromAt"])
+        return diff.DiffQuestion(after, before, given["depth"], given["maxNodes"])
+
+
+class DiffLine(Shape):
+    op: Literal["same", "removed", "added"]
+    text: str
+
+
+class DiffChange(Shape):
+    kind: diff.Kind
+    node_id: Annotated[str, Meta(description="The `to` side's version, or its run if that made none")]
+    summary: str
+    before: Any
+    after: Any
+    from_node_id: str
+    distance: Annotated[int, Meta(description="Runs between the change and `to`, by the longest way")]
+    badge: str
+    dataset_ids: tuple[str, ...]
+    job_id: str | None
+    input_id: str | None
+    column: str | None
+    lines: list[DiffLine] | None
+
+    @classmethod
+    def of(cls, change: diff.Change) -> "DiffChange":
+        lines = None if change.lines is None else [DiffLine(op=op, text=text) for op, text in change.lines]
+        return cls(**{**vars(change), "lines": lines})
+
+
+class DiffSide(Shape):
+    node_id: str
+    plain_id: str
+    time: Annotated[Time | None, Meta(description="The version's date, or the run's start")]
+    at: Time | None
+
+    @classmethod
+    def of(cls, point: diff.Point) -> "DiffSide":
+        focus = point.focus
+        time = format_known_time(focus.version.time if focus.version else focus.runs[0].start)
+        return cls(node_id=focus.id, plain_id=focus.subject.id, time=time, at=format_known_time(point.at))
+
+
+class Diff(Shape, kw_only=True):
+    changes: list[DiffChange]
+    from_: DiffSide = field(name="from")
+    to: DiffSide
+    baseline: Annotated[Reason, Meta(description="How `from` was chosen")]
+    truncated: Annotated[bool, Meta(description="`maxNodes` left something uncompared")]
+    beyond_depth: Annotated[bool, Meta(description="`depth` left something uncompared")]
+
+    @classmethod
+    def of(cls, found: diff.Diff) -> "Diff":
+        return cls(
+            changes=[DiffChange.of(change) for change in found.changes],
+            from_=DiffSide.of(found.before),
+            to=DiffSide.of(found.after),
+            baseline=found.reason,
+            truncated=found.truncated,
+            beyond_depth=found.beyond_depth,
+        )
+
+
+class DiffView(ReadView):
+    @extend_schema(description=_ABOUT_DIFF)
+    @reads("getDiff", "What changed upstream between two versions or runs", Diff, DiffQuery, "lineage")
+    def get(self, request: Request) -> Response:
+        with self.reading(request, DiffQuery) as (history, query):
+            return Response(Diff.of(diff.find_changes(history, query.question(history))))

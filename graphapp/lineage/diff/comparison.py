@@ -1,0 +1,75 @@
+"""Answer a diff."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+from graphapp.lineage.build import build_graph
+from graphapp.lineage.diff.baseline import Point, Reason, pinned, required_baseline
+from graphapp.lineage.diff.changes import Change, in_order
+from graphapp.lineage.diff.columns import column_changes, schemas_of
+from graphapp.lineage.diff.making import making_changes
+from graphapp.lineage.diff.mappings import mapping_changes
+from graphapp.lineage.diff.pairing import Pairing
+from graphapp.lineage.diff.quality import failed_tests, volume_changes
+from graphapp.lineage.diff.refresh import unrefreshed_inputs
+from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES, LineageGraph, Question
+from graphapp.lineage.history import History
+
+
+@dataclass(frozen=True)
+class DiffQuestion:
+    after: Point
+    before: Point | None = None  # by default, see default_baseline
+    depth: int = DEFAULT_DEPTH
+    max_nodes: int = DEFAULT_MAX_NODES
+
+
+@dataclass(frozen=True)
+class Diff:
+    before: Point  # each focus is a version or a run
+    after: Point
+    reason: Reason  # why `before` is what it is
+    changes: list[Change]
+    truncated: bool  # the node cap left something uncompared
+    beyond_depth: bool  # the depth did
+
+
+@dataclass(frozen=True)
+class Comparison:
+    diff: Diff
+    before_graph: LineageGraph
+    after_graph: LineageGraph
+
+
+def find_changes(history: History, question: DiffQuestion) -> Diff:
+    """Raises NotFound for a plain id with nothing at its time, and NoBaseline if nothing came before."""
+    after = pinned(history, question.after)
+    reason: Reason = "given"
+    if question.before:
+        before = pinned(history, question.before)
+    else:
+        focus, reason = required_baseline(history, after)
+        before = Point(focus)
+    pairing = Pairing(history, (before, after), question.depth, question.max_nodes)
+    pairs = pairing.pairs
+    datasets = [pair for pair in pairs if pair.is_dataset]
+    schemas = schemas_of(history, datasets)
+    changes = chain(
+        making_changes(history, pairs, pairing.extras),
+        unrefreshed_inputs(history, pairs, pairing.extras),
+        *(column_changes(pair, *columns) for pair, columns in schemas.items()),
+        mapping_changes(history, pairs, schemas),
+        volume_changes(datasets),
+        failed_tests(history, datasets),
+    )
+    return Diff(before, after, reason, in_order(changes), pairing.truncated, pairing.beyond_depth)
+
+
+def compare(history: History, question: DiffQuestion) -> Comparison:
+    """As find_changes, with the upstream graph of each side to draw them on."""
+    diff = find_changes(history, question)
+    before, after = (
+        build_graph(history, focus, Question("upstream", question.depth, question.max_nodes, at, open_children=True))
+        for focus, at in (diff.before, diff.after)
+    )
+    return Comparison(diff, before, after)

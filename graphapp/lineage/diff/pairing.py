@@ -1,0 +1,210 @@
+"""Walk upstream on both sides at once, a hop at a time, and stop wherever the sides meet or part."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+import networkx as nx
+
+from graphapp.lineage.diff.baseline import Point
+from graphapp.lineage.diff.dates import same_but_for_run_dates, without_dates
+from graphapp.lineage.diff.pairs import Input, Pair, Step, paired_spots
+from graphapp.lineage.diff.roots import run_pairs
+from graphapp.lineage.diff.run_facts import RunExtras
+from graphapp.lineage.facts import AccessFact, DatasetRef, RunFact
+from graphapp.lineage.history import History
+from graphapp.lineage.passages import version_node
+from graphapp.lineage.version_view import VersionTopology
+from graphapp.lineage.walk import Spot
+
+
+class _Arrival(NamedTuple):
+    spot: Spot
+    time: int | None
+    read: AccessFact | None = None
+
+
+class Pairing:
+    def __init__(self, history: History, points: tuple[Point, Point], depth: int, max_nodes: int) -> None:
+        self.history = history
+        self.points = points
+        self.max_nodes = max_nodes
+        self.extras = RunExtras()
+        self.pairs: list[Pair] = []
+        self.truncated = False
+        self.beyond_depth = False
+        self._nodes: tuple[set[str], set[str]] = (set(), set())
+        self._crossed: dict[Hashable, Pair] = {}
+        self._ways: nx.DiGraph[Pair] = nx.DiGraph()
+        self._walk(depth)
+        self._measure()
+
+    def _walk(self, depth: int) -> None:
+        versions = [point.focus.version for point in self.points]
+        if versions[0] and versions[1]:
+            old, new = (
+                _Arrival(Spot(version_node(version)), point.at)
+                for version, point in zip((versions[0], versions[1]), self.points, strict=True)
+            )
+            frontier = self._arrive([(old, new, None)])
+        else:
+            frontier, self.truncated = run_pairs(self.history, self.points, self.max_nodes)
+            depth += 1  # a run in focus is at depth 0
+        for hops in range(depth + 1):
+            frontier = self._admit(frontier)
+            due = [pair for pair in frontier if self._is_due(pair)]
+            if hops == depth or not due:
+                self.beyond_depth = bool(due)
+                return
+            self._cross(due)
+            frontier = self._arrive([arrival for pair in due for arrival in _arrivals(pair)])
+
+    def _arrive(self, arrivals: Sequence[tuple[_Arrival, _Arrival, Pair | None]]) -> list[Pair]:
+        olds = self._steps([arrival[0] for arrival in arrivals], self.points[0].at)
+        news = self._steps([arrival[1] for arrival in arrivals], self.points[1].at)
+        pairs = (Pair(old, new, below) for old, new, (_, _, below) in zip(olds, news, arrivals, strict=True))
+        return [pair for pair in pairs if not _comes_round(pair)]
+
+    def _steps(self, arrivals: list[_Arrival], at: int | None) -> list[Step]:
+        topology = VersionTopology(self.history, at, self.max_nodes)
+        leads = topology.leads([arrival.spot for arrival in arrivals], "upstream", 1)
+        runs = self.history.runs(lead.token.run_row for found in leads for lead in found)
+        writes = {
+            (row, access.name_key): access
+            for row, accesses in self.history.accesses(runs).items()
+            for access in accesses
+            if access.writes
+        }
+        steps = []
+        for (spot, time, read), found in zip(arrivals, leads, strict=True):
+            step = Step(spot.node.id, [spot.node.dataset], time, spot.node.version, read=read)
+            if found and step.version:
+                step.passage = passage = found[0].token
+                step.run, step.write = runs[passage.run_row], writes.get((passage.run_row, step.version.name_key))
+            steps.append(step)
+        return steps
+
+    def _admit(self, pairs: list[Pair]) -> list[Pair]:
+        """Each side has room for as many versions and runs as a graph has."""
+        admitted = []
+        for pair in pairs:
+            fresh = [
+                {step.node_id, step.run.id if step.run else step.node_id} - known
+                for step, known in zip((pair.before, pair.after), self._nodes, strict=True)
+            ]
+            if any(len(known) + len(more) > self.max_nodes for known, more in zip(self._nodes, fresh, strict=True)):
+                self.truncated = True
+                continue
+            for known, more in zip(self._nodes, fresh, strict=True):
+                known |= more
+            admitted.append(pair)
+            self._ways.add_node(pair)
+            if pair.below:
+                self._ways.add_edge(pair.below, pair, hops=1)
+        self.pairs += admitted
+        return admitted
+
+    def _is_due(self, pair: Pair) -> bool:
+        """Whether the runs behind a pair can differ, and have not been crossed by another way."""
+        passages = pair.before.passage, pair.after.passage
+        if None in passages or passages[0] == passages[1]:
+            return False
+        first = self._crossed.setdefault(passages, pair)
+        if first is not pair:
+            self._ways.add_edge(pair, first, hops=0)
+        return first is pair
+
+    def _cross(self, pairs: list[Pair]) -> None:
+        steps = [step for pair in pairs for step in (pair.before, pair.after)]
+        passages = [step.passage for step in steps if step.passage]
+        # Passages that bind a run's inputs alike share a crossing. Those of other jobs in its run id come last.
+        visits = dict.fromkeys((passage.run_row, passage.window, passage.by_label) for passage in passages)
+        crossed = VersionTopology(self.history, None, 1).cross_passages(passages, "upstream")
+        crossings = dict(zip(visits, crossed, strict=False))
+        accesses = self.history.accesses(passage.run_row for passage in passages)
+        for step, passage in zip(steps, passages, strict=True):
+            exact = step.write.sources if step.write else None
+            reads = (access for access in reversed(accesses[passage.run_row]) if not access.writes)
+            inputs = {read.dataset: Input(read, []) for read in reads if exact is None or read.dataset.key in exact}
+            for port in crossings[passage.run_row, passage.window, passage.by_label].ports["upstream"]:
+                if (port.onward or passage.via is None) and port.spot.node.dataset in inputs:
+                    inputs[port.spot.node.dataset].spots.append(port.spot)
+            step.inputs = dict(reversed(inputs.items()))
+        self.extras.load(step.run for step in steps if step.run)
+        for pair in pairs:
+            self._match_inputs(pair)
+
+    def _match_inputs(self, pair: Pair) -> None:
+        before, after = pair.before.inputs or {}, pair.after.inputs or {}
+        pair.same_inputs = [(before[dataset], after[dataset]) for dataset in after if dataset in before]
+        if not pair.runs or not all(map(_lists_inputs, pair.runs)):
+            return
+        was, now = (self.extras.dates[run.row] for run in pair.runs)
+        gone: dict[str, list[DatasetRef]] = {}
+        for dataset in before:
+            if dataset not in after:
+                gone.setdefault(without_dates(dataset.id), []).append(dataset)
+        for dataset in after:
+            if dataset in before:
+                continue
+            # Each day's file has a name of its own, yet is the same input.
+            alike = gone.get(without_dates(dataset.id), [])
+            if twin := next((old for old in alike if same_but_for_run_dates(old.id, dataset.id, was, now)), None):
+                alike.remove(twin)
+                pair.same_inputs.append((before[twin], after[dataset]))
+            else:
+                pair.added.append(dataset)
+        pair.removed = [dataset for alike in gone.values() for dataset in alike]
+
+    def _measure(self) -> None:
+        """Distance is by the longest way, so that a cause is always further than its effects."""
+        groups = nx.condensation(self._ways)
+        group_of = groups.graph["mapping"]
+        distances = dict.fromkeys(groups, 0)
+        for group in nx.topological_sort(groups):
+            for pair in groups.nodes[group]["members"]:
+                pair.distance = distances[group]
+                for above, way in self._ways[pair].items():
+                    if group_of[above] != group:
+                        distances[group_of[above]] = max(distances[group_of[above]], pair.distance + way["hops"])
+
+
+def _lists_inputs(run: RunFact) -> bool:
+    """A run that did not complete may have stopped before it could say."""
+    return run.has_inputs or (run.completed and run.has_outputs)
+
+
+def _arrivals(pair: Pair) -> Iterator[tuple[_Arrival, _Arrival, Pair]]:
+    was, now = _reading_time(pair.before), _reading_time(pair.after)
+    for before, after in pair.same_inputs:
+        if before.spots and after.spots:
+            for old, new in paired_spots(before, after):
+                yield _Arrival(old, was, before.access), _Arrival(new, now, after.access), pair
+
+
+def _reading_time(step: Step) -> int | None:
+    if step.passage and step.passage.window:
+        return step.passage.window.end
+    return step.run.until if step.run else None
+
+
+def _comes_round(pair: Pair) -> bool:
+    """Whether the walk is back at a dataset that it came through, only to compare older loads by the same jobs."""
+    below = pair.below
+    while below:
+        if pair.after.datasets[0] in (*below.before.datasets, *below.after.datasets):
+            same_jobs = all(
+                not step.run or (other.run and step.run.job == other.run.job)
+                for step, other in ((pair.before, below.before), (pair.after, below.after))
+            )
+            if same_jobs or _same_run(pair.after, below.before) or _same_run(pair.before, below.after):
+                return _has_producer(pair)
+        below = below.below
+    return False
+
+
+def _same_run(first: Step, second: Step) -> bool:
+    return bool(first.run and second.run and first.run.row == second.run.row)
+
+
+def _has_producer(pair: Pair) -> bool:
+    return bool(pair.before.run or pair.after.run)

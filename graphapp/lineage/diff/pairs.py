@@ -1,0 +1,74 @@
+"""Places that correspond on the two sides of a diff."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphapp.lineage.facts import AccessFact, DatasetRef, RunFact, VersionFact
+from graphapp.lineage.passages import Passage
+from graphapp.lineage.walk import Spot
+
+
+class Input(NamedTuple):
+    access: AccessFact
+    spots: list[Spot]  # one for each version read, oldest first
+
+    @property
+    def versions(self) -> list[VersionFact]:
+        return [spot.node.version for spot in self.spots if spot.node.version]
+
+
+@dataclass
+class Step:
+    """A version with the run that made it, or a run in focus, or one output of that run."""
+
+    node_id: str
+    datasets: list[DatasetRef]  # the version's, or all that the run in focus writes
+    time: int | None  # when the reader below had ended, or the time asked for
+    version: VersionFact | None = None
+    run: RunFact | None = None
+    passage: Passage | None = None  # None where there is no run to cross
+    read: AccessFact | None = None  # what the reader below reported
+    write: AccessFact | None = None
+    inputs: dict[DatasetRef, Input] | None = None  # None until the run is crossed
+
+
+@dataclass(eq=False)
+class Pair:
+    before: Step
+    after: Step
+    below: "Pair | None" = None  # where the walk came from
+    is_dataset: bool = True  # False for a run in focus, whose outputs are pairs of their own
+    distance: int = 0
+    same_inputs: list[tuple[Input, Input]] = field(default_factory=list)
+    added: list[DatasetRef] = field(default_factory=list)
+    removed: list[DatasetRef] = field(default_factory=list)
+
+    @property
+    def runs(self) -> tuple[RunFact, RunFact] | None:
+        """Both runs, if they were crossed and are not one and the same."""
+        before, after = self.before.run, self.after.run
+        return (
+            (before, after) if before and after and before.row != after.row and self.after.inputs is not None else None
+        )
+
+    @property
+    def name(self) -> str:
+        """What to call it in a summary."""
+        step = self.after
+        return step.run.job.name if step.run and len(step.datasets) != 1 else step.datasets[0].name
+
+
+def paired_spots(before: Input, after: Input) -> list[tuple[Spot, Spot]]:
+    """A read of partitions has several versions. The pairs are the same whichever side is `from`.
+
+    Each version of the later read goes with itself, else with the one of the same partitions, else with the newest.
+    """
+    positions = [[version.position for version in reversed(side.versions)] for side in (before, after)]
+    if positions[0] > positions[1]:
+        return [(old, new) for new, old in paired_spots(after, before)]
+    by_version = {spot.node.id: spot for spot in before.spots}
+    by_partitions = {spot.partitions: spot for spot in before.spots}
+    return [
+        (by_version.get(spot.node.id) or by_partitions.get(spot.partitions) or before.spots[-1], spot)
+        for spot in after.spots
+    ]

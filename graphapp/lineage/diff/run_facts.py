@@ -1,0 +1,40 @@
+"""What a diff needs to know of runs beyond RunFact: the dates that they were run for, and their source code."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from graphapp.lineage.facts import RunFact
+from graphapp.models import sql
+
+# Enough for a Spark job, in an application, in a task, in a DAG.
+_GENERATIONS = 4
+
+
+def inherited(column: str, run: str, generations: int = _GENERATIONS) -> str:
+    """SQL for a column of a run, else of its nearest ancestor that has it. Only the scheduler knows a logical date."""
+    if not generations:
+        return f"{run}.{column}"
+    parent = f"parent{generations}"
+    above = f"MAX({inherited(column, parent, generations - 1)}) FROM graphapp_run {parent}"
+    return f"COALESCE({run}.{column}, (SELECT {above} WHERE {parent}.run_key = {run}.parent_key))"
+
+
+class RunDates(NamedTuple):
+    logical: int | None
+    logical_end: int | None
+    start: int
+
+
+class RunExtras:
+    """Loads each run's once."""
+
+    def __init__(self) -> None:
+        self.dates: dict[int, RunDates] = {}  # by run row
+        self.code_keys: dict[int, int | None] = {}
+
+    def load(self, runs: Iterable[RunFact]) -> "RunExtras":
+        dates = f"{inherited('nominal_start', 't')}, {inherited('nominal_end', 't')}, t.started_at"
+        select = f"SELECT t.id, t.code_id, {dates} FROM graphapp_run t WHERE t.id IN ({{keys}})"
+        for row, code_key, *times in sql.fetch_in(select, {run.row for run in runs} - self.dates.keys()):
+            self.dates[row], self.code_keys[row] = RunDates(*times), code_key
+        return self

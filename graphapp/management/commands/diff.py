@@ -1,0 +1,118 @@
+import argparse
+import sys
+import traceback
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from django.core.management import CommandError
+
+from graphapp.api.diff import Diff as DiffShape
+from graphapp.api.diff import DiffQuery
+from graphapp.lineage.diff import Change, Diff, Line, find_changes
+from graphapp.lineage.diff.changes import counted
+from graphapp.lineage.errors import LineageError
+from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
+from graphapp.lineage.history import open_history
+from graphapp.management.commands.graph import _explanation, _flag
+from graphapp.management.store import StoreCommand, prepare_store
+from graphapp.management.terminal import printable
+from lineage_viewer.cli import COMMANDS
+
+DIFFERENT, TROUBLE = 1, 2
+_CONTEXT_LINES = 2
+_MARKS = {"same": " ", "removed": "-", "added": "+"}
+_BASELINES = {
+    "given": "",
+    "previous": " (the one before)",
+    "same_logical_date": " (for the same logical date)",
+    "earlier_logical_date": " (for the logical date before)",
+    "last_completed": " (the last that completed)",
+}
+
+
+class Command(StoreCommand):
+    help = f"{COMMANDS['diff']}. Exits with 0 if nothing did, 1 if something did, and 2 on any trouble."
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        # Each `dest` is the API's name for the parameter, so that the API's own checks apply.
+        parser.add_argument("from", metavar="A", nargs="?", help="the earlier node (default: the one before B)")
+        parser.add_argument("to", metavar="B", help="a version, a run, or a dataset or job for its latest")
+        parser.add_argument("--from-at", dest="fromAt", metavar="TIME", help="take A, or else B, as of this time")
+        parser.add_argument("--to-at", dest="toAt", metavar="TIME", help="take B as of this time")
+        parser.add_argument("--depth", metavar="N", help=f"how many runs to cross (default: {DEFAULT_DEPTH})")
+        parser.add_argument("--max-nodes", dest="maxNodes", metavar="N", help=f"default: {DEFAULT_MAX_NODES}")
+        parser.add_argument("--namespace", help="says where to split an id that can be read in two ways")
+        parser.add_argument(
+            "--format", dest="output", choices=["text", "json"], default="text", help="json is that of GET /diff"
+        )
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        try:
+            super().run_from_argv(argv)
+        except Exception:
+            # Python would exit with 1, which a deploy gate reads as "different".
+            traceback.print_exc()
+            sys.exit(TROUBLE)
+
+    def execute(self, *args: Any, **options: Any) -> None:
+        try:
+            super().execute(*args, **options)
+        except CommandError as error:
+            error.returncode = TROUBLE
+            raise
+
+    def handle(self, *args: Any, output: str, **options: Any) -> None:
+        query = DiffQuery(data={name: value for name, value in options.items() if value is not None})
+        if not query.is_valid():
+            raise CommandError(printable(" ".join(f"{_flag(name)}: {why[0]}" for name, why in query.errors.items())))
+        prepare_store()
+        try:
+            with open_history() as history:
+                found = find_changes(history, query.question(history))
+        except LineageError as error:
+            raise CommandError("\n".join(map(printable, _explanation(error)))) from None
+        if output == "json":
+            self.stdout.write(msgspec.json.encode(DiffShape.of(found)).decode())
+        else:
+            self.stdout.write("\n".join(printable(line.expandtabs(4)) for line in _report(found)))
+        if found.changes:
+            sys.exit(DIFFERENT)
+        # A depth that was asked for is the question's scope, and no cut.
+        if found.truncated or (found.beyond_depth and options["depth"] is None):
+            flag = "--max-nodes" if found.truncated else "--depth"
+            raise CommandError(f"No change showed, but part of the graph was not compared. Raise {flag}.")
+
+
+def _report(found: Diff) -> Iterator[str]:
+    yield f"from {found.before.focus.id}{_BASELINES[found.reason]}"
+    yield f"to   {found.after.focus.id}"
+    node_id = None
+    for change in found.changes:
+        if change.node_id != node_id:
+            node_id = change.node_id
+            yield from ("", node_id + (f" ({counted(change.distance, 'run')} upstream)" if change.distance else ""))
+        yield from _described(change)
+    yield ""
+    yield f"{counted(len(found.changes), 'change')}." if found.changes else "No changes."
+    if found.truncated or found.beyond_depth:
+        yield f"More lies upstream than {'--max-nodes' if found.truncated else '--depth'} allowed to compare."
+
+
+def _described(change: Change) -> Iterator[str]:
+    yield f"  {change.kind}: {change.summary}"
+    if change.kind == "column_mapping_changed":
+        for mark, sources, others in (("-", change.before, change.after), ("+", change.after, change.before)):
+            for source in (source for source in sources if source not in others):
+                yield f"      {mark} {source['datasetId']} {source['field']} {', '.join(source['transformations'])}"
+    yield from (f"      {line}".rstrip() for line in _with_context(change.lines or ()))
+
+
+def _with_context(lines: tuple[Line, ...]) -> Iterator[str]:
+    last = None
+    for index, line in enumerate(lines):
+        if any(near.op != "same" for near in lines[max(0, index - _CONTEXT_LINES) : index + _CONTEXT_LINES + 1]):
+            if last is not None and index > last + 1:
+                yield "  …"
+            last = index
+            yield f"{_MARKS[line.op]} {line.text}"
