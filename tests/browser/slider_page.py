@@ -82,5 +82,7 @@ class Strip(Viewer):
 
 
 def centre(locator):
-    box = locator.bounding_box()
+    expect(locator).to_be_attached()
+    # In one call, because a redraw replaces the strip's elements.
+    (box,) = locator.evaluate_all("found => found.map(element => element.getBoundingClientRect().toJSON())")
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.shell_checks import assert_accessible
 from tests.browser.slider_page import CROWD, DAILY, DAY, Strip, centre, histories, write
 from tests.support.browser import open_page
 from tests.support.events import at
@@ -193,6 +194,7 @@ def test_a_range_has_two_handles_that_never_cross(strip):
     expect(strip.notice).to_contain_text("before the start of the range")
     strip.type_date("2026-03-02", "From (UTC)")
     strip.expect_query(**{"from": at(DAY)})
+    assert_accessible(strip.page)
     start.press("Home")
     end.press("End")
     strip.expect_query(**{"from": None, "to": None, "view": "range"})
@@ -323,6 +325,7 @@ def test_new_versions_are_followed_only_from_the_newest_stop(page, server):
     expect(strip.button("Live")).to_have_attribute("aria-pressed", "true")
     add(4)
     strip.stands_on(4)
+    strip.expect_query(nodeId=server.get("/api/v1/timeline/stop", params={"nodeId": DAILY}).json()["stop"]["nodeId"])
     strip.button("Live").click()
     add(5)
     strip.stands_on(4)

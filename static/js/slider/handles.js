@@ -3,7 +3,7 @@
 import { element } from "../shared/dom.js";
 import { formatTime } from "../shared/time.js";
 import { INSET } from "./columns.js";
-import { millis } from "./instants.js";
+import { isoOfMillis, millis } from "./instants.js";
 import { describeCursor, nounOf } from "./words.js";
 
 /** @typedef {import("./cursor.js").End} End */
@@ -108,7 +108,7 @@ export class Handles {
     const side = end === "from" ? "from" : "to";
     const now = time ? millis(time) : extent[side];
     const open = end === "from" ? "The beginning" : "The latest";
-    const text = end === "at" ? describeCursor(cursor).join(", ") : time ? formatTime(time) : open;
+    const text = end === "at" ? describeCursor(cursor).join(", ") : time ? formatTime(isoOfMillis(Math.floor(now))) : open;
     describe(handle, label, [Math.min(extent.from, now), now, Math.max(extent.to, now)].map(Math.floor), text);
     handle.hidden = false;
     const spot = layout && (time ? timePlace(layout, now) : { x: edge(layout, side), away: !this.#overview.reaches(side) });

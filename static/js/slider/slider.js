@@ -153,7 +153,9 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
     if (!cursor.position.focus) return;
     if (failed) controls.notify("");
     failed = false;
+    const showedEnd = overview.reaches("to");
     await Promise.all([cursor.reload().catch(onFailure), overview.load()]);
+    if (showedEnd && cursor.live) overview.reveal(Infinity);
   }
 
   /** @param {boolean} now */

@@ -1,7 +1,7 @@
 /** What the slider says about stops, attempts and buckets. */
 
 import { formatDuration, formatTime } from "../shared/time.js";
-import { micros } from "./instants.js";
+import { isoOf, micros } from "./instants.js";
 
 /** @typedef {import("./stops.js").Stop} Stop */
 
@@ -79,7 +79,9 @@ export function describeBucket(bucket, noun) {
 /** Where the cursor stands: a heading, and then details. @param {import("./cursor.js").Cursor} cursor @returns {string[]} */
 export function describeCursor({ position, stop, attempt, target, located, index }) {
   const noun = nounOf(position.focus);
-  const { view, at, from, to } = position;
+  const { view } = position;
+  // The server takes an address's time with no zone for UTC, where Date would take it for local.
+  const [at, from, to] = [position.at, position.from, position.to].map((time) => time && isoOf(micros(time)));
   if (view === "range") return [rangeName(from, to)];
   const total = index.total ?? 0;
   if (view === "time") return present(at ? `As of ${formatTime(at)}` : "Latest", located && currentAt(stop, at, total, noun));
