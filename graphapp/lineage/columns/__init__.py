@@ -1,0 +1,1 @@
+"""Column lineage: which columns fed which, by version or as of a time."""
