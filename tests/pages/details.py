@@ -24,7 +24,7 @@ class Details(Page):
         bodies = "".join(re.findall(r"<tbody>.*?</tbody>", self.html, re.DOTALL))
         self.rows = [plain(row) for row in re.findall(r"<tr.*?</tr>", bodies, re.DOTALL)]
         self.tabs = [plain(tab) for tab in re.findall(r'<button [^>]*role="tab".*?</button>', self.html, re.DOTALL)]
-        self.facet_urls = [unescape(url) for url in re.findall(r'data-facet-url="([^"]*)"', self.html)]
+        self.facet_urls = [unescape(url) for url in re.findall(r'data-fold-url="([^"]*)"', self.html)]
 
 
 def plain(html):

@@ -1,4 +1,4 @@
-// Pieces of HTML that the server draws, and the controls in them: copy buttons, and facets that load when opened.
+// Pieces of HTML that the server draws, and the controls in them: copy buttons, and folds that load when opened.
 
 import { element } from "../shared/dom.js";
 import { localizeTimes } from "../shared/time.js";
@@ -15,7 +15,10 @@ const CONFIRMATION_MS = 1500;
 export async function fetchFragment(url, retry, signal) {
   const response = await fetch(url, { signal }).catch(() => null);
   const holder = element("template");
-  holder.innerHTML = (await response?.text().catch(() => "")) ?? "";
+  if (response?.headers.get("Content-Type")?.startsWith("text/html")) {
+    // eslint-disable-next-line no-restricted-properties -- our own templates drew this, and escaped users' text
+    holder.innerHTML = await response.text().catch(() => "");
+  }
   const fragment = holder.content.querySelector("[data-fragment]");
   if (fragment) {
     localizeTimes(fragment);
@@ -28,20 +31,39 @@ export async function fetchFragment(url, retry, signal) {
 
 /** Serves whatever is under `root` now or later. @param {HTMLElement} root */
 export function connectControls(root) {
-  root.addEventListener("click", ({ target }) => {
-    const button = target instanceof Element && target.closest("button.copy");
-    if (button) void copy(button);
+  root.addEventListener("click", (event) => {
+    const control = event.target instanceof Element && event.target.closest("button.copy, [data-fold-url] .pager a");
+    if (control instanceof HTMLAnchorElement) {
+      event.preventDefault();
+      void turnPage(control);
+    } else if (control) {
+      void copy(control);
+    }
   });
   // `toggle` does not bubble.
-  root.addEventListener("toggle", ({ target }) => target instanceof HTMLDetailsElement && void loadFacet(target), true);
+  root.addEventListener("toggle", ({ target }) => target instanceof HTMLDetailsElement && void loadFold(target), true);
 }
 
-/** @param {HTMLDetailsElement} facet */
-async function loadFacet(facet) {
-  const [url, body] = [facet.dataset.facetUrl, facet.lastElementChild];
-  if (!facet.open || !url || !body || body.querySelector("pre")) return;
-  body.replaceChildren(element("p", { class: "muted", role: "status" }, "Loading the facet…"));
-  body.replaceChildren(await fetchFragment(url, () => void loadFacet(facet)));
+/** @param {HTMLDetailsElement} fold */
+async function loadFold(fold) {
+  const [url, body] = [fold.dataset.foldUrl, fold.lastElementChild];
+  if (!fold.open || !url || !body || body.querySelector("[data-fragment]")) return;
+  body.replaceChildren(element("p", { class: "muted", role: "status" }, "Loading…"));
+  await fill(body, url);
+}
+
+/** @param {HTMLAnchorElement} link */
+async function turnPage(link) {
+  const body = link.closest("details")?.lastElementChild;
+  if (!body) return;
+  await fill(body, link.href);
+  const links = [...body.querySelectorAll("a")];
+  (links.find(({ rel }) => rel && rel === link.rel) ?? links.at(-1))?.focus();
+}
+
+/** @param {Element} body @param {string} url */
+async function fill(body, url) {
+  body.replaceChildren(await fetchFragment(url, () => void fill(body, url)));
 }
 
 /** Copies the element before the button. @param {Element} button */

@@ -1,9 +1,11 @@
 // The page of one dataset, job or run.
 
 import { required } from "../shared/dom.js";
+import { loadFindings } from "./findings.js";
 import { connectControls } from "./fragments.js";
 
 connectControls(required("main", HTMLElement));
+void loadFindings(required(".details-page", HTMLElement));
 
 // A browser rewrites the line breaks in a form's values, which would spoil an id that holds one.
 const form = document.querySelector("form.filters");

@@ -2,39 +2,68 @@
 
 import { siteUrl } from "../shared/api.js";
 import { element } from "../shared/dom.js";
+import { keepFindings, loadFindings } from "./findings.js";
 import { connectControls, fetchFragment } from "./fragments.js";
+import { connectHighlights } from "./highlights.js";
 
 /** @typedef {{dataset: string, job: string, reason: string, confidence: number}} UncertainRead */
 /**
- * `namespace` and `name` choose among the meanings of an ambiguous id.
- * @typedef {{nodeId: string, at?: string | null, edges?: UncertainRead[], namespace?: string | null, name?: string | null}} Subject
+ * @typedef {object} Subject
+ * @property {string} nodeId
+ * @property {string | null} [at]
+ * @property {UncertainRead[]} [edges]
+ * @property {string | null} [namespace] With `name`, chooses among the meanings of an ambiguous id.
+ * @property {string | null} [name]
+ * @property {string | null} [tab] Null is the first tab. Left out, the tab stays as it is.
+ * @property {string | null} [compare] This subject's baseline, for Changes: a node id, a time or "previous".
+ * @property {string | null} [compareAt] The time at which to take the baseline.
+ * @property {string | null} [field] A traced column of this subject, to which Impact then keeps.
+ */
+/**
+ * @typedef {object} Callbacks
+ * @property {(nodeId: string, wishes: {tab?: string, compare?: string}) => void} onOpen A link to a graph was followed.
+ * @property {(name: string) => void} [onTab]
+ * @property {(datasetId: string, field: string | null) => void} [onTrace] Null ends the trace.
+ * @property {(cardIds: string[]) => void} [onHighlight] An empty list ends the highlight.
  */
 
 const MOST_UNCERTAIN_READS = 5;
+/** Longer than a step of Play or of a held arrow key. */
+const REST_MS = 700;
 
 /**
  * @param {HTMLElement} container
- * @param {{onOpen: (nodeId: string) => void}} callbacks
+ * @param {Callbacks} callbacks
  * @returns {{show: (subject: Subject) => void}}
  */
-export function createPanel(container, { onOpen }) {
+export function createPanel(container, { onOpen, onTab, onTrace, onHighlight }) {
   /** @type {Subject | undefined} */
   let subject;
   /** Kept while a subject lacks that tab, so that it comes back with the next one that has it. */
   let chosenTab = "details";
   let loading = new AbortController();
+  let awaitedUrl = "";
+  const endHighlight = connectHighlights(container, (cardIds) => onHighlight?.(cardIds));
 
   async function load() {
     if (!subject) return;
-    const { nodeId, at, namespace, name, edges = [] } = subject;
+    const { nodeId, at, namespace, name, compare, compareAt, field } = subject;
+    const url = siteUrl("panel", { nodeId, at, namespace, name, compare, compareAt, field, tab: chosenTab });
+    // The viewer echoes a choice that was made here.
+    if (url === awaitedUrl) return;
+    awaitedUrl = url;
     loading.abort();
     const { signal } = (loading = new AbortController());
     container.setAttribute("aria-busy", "true");
-    const fragment = await fetchFragment(siteUrl("panel", { nodeId, at, namespace, name, tab: chosenTab }), () => void load(), signal);
+    const fragment = await fetchFragment(url, () => void load(), signal);
     if (signal.aborted) return;
-    explainReads(fragment, edges);
+    awaitedUrl = "";
+    explainReads(fragment, subject.edges ?? []);
+    keepFindings(container.firstElementChild, fragment);
+    endHighlight();
     paint(container, fragment);
     container.removeAttribute("aria-busy");
+    setTimeout(() => void loadFindings(fragment, signal), REST_MS);
   }
 
   /** @param {HTMLElement} tab */
@@ -43,16 +72,27 @@ export function createPanel(container, { onOpen }) {
     for (const other of tabsOf(container)) other.setAttribute("aria-selected", String(other === tab));
     tab.focus();
     void load();
+    onTab?.(chosenTab);
+  }
+
+  /** @param {URLSearchParams} link @param {string} nodeId */
+  function follow(link, nodeId) {
+    const [traced, tab, compare] = [link.get("trace"), link.get("tab"), link.get("compare")];
+    chosenTab = tab ?? chosenTab;
+    if (traced === null) return onOpen(nodeId, { ...(tab && { tab }), ...(compare && { compare }) });
+    onTrace?.(traced, link.get("traceField"));
+    if (tab) onTab?.(tab);
   }
 
   container.addEventListener("click", (event) => {
     const control = event.target instanceof Element ? event.target.closest("a, [data-tab]") : null;
     if (control instanceof HTMLAnchorElement) {
-      const nodeId = new URLSearchParams(control.search).get("nodeId");
+      const link = new URLSearchParams(control.search);
+      const nodeId = link.get("nodeId");
       const inGraph = control.origin === location.origin && control.pathname === siteUrl("graph");
       if (!inGraph || !nodeId || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
       event.preventDefault();
-      onOpen(nodeId);
+      follow(link, nodeId);
     } else if (control instanceof HTMLElement) {
       choose(tabsOf(container).find((tab) => tab.dataset.tab === control.dataset.tab) ?? control);
     }
@@ -73,6 +113,7 @@ export function createPanel(container, { onOpen }) {
   return {
     show(next) {
       subject = next;
+      if (next.tab !== undefined) chosenTab = next.tab || "details";
       void load();
     },
   };
