@@ -9,6 +9,7 @@ from graphapp.lineage.facts import DatasetRef, JobRef, RunFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import NEWEST_RUN_FIRST
 from graphapp.lineage.listings import job_keys
+from graphapp.lineage.plain_view import EdgeSet, stated_names
 from graphapp.lineage.selection import Selection
 from graphapp.models import sql
 
@@ -134,27 +135,19 @@ def definitions(history: History, job: JobRef, versions: Sequence[str], at: int 
         [key for row in ran.values() for key in row[:3]] + [key for row in stated.values() for key in row]
     )
     runs, accesses = history.runs(row[3] for row in ran.values()), history.accesses(row[3] for row in ran.values())
-    names = {version: [(use.writes, use.name_key) for use in accesses[row[3]]] for version, row in ran.items()}
-    for version, row in stated.items():
-        edges = contents.get(row[3], {"inputs": [], "outputs": []})
-        names[version] = [(False, key) for key in edges["inputs"]] + [(True, key) for key, _ in edges["outputs"]]
-    datasets = history.datasets(key for named in names.values() for _, key in named)
+    declared = {version: contents[row[3]] for version, row in stated.items() if row[3] is not None}
+    history.datasets(name for edges in declared.values() for name in stated_names(edges))
 
-    def side(version: str, writes: bool) -> list[DatasetRef]:
-        return sorted({datasets[key] for role, key in names[version] if role == writes}, key=lambda ref: ref.id)
-
-    return {
-        version: Definition(
-            version=version,
-            run=runs[row[3]] if version in ran else None,
-            inputs=side(version, writes=False),
-            outputs=side(version, writes=True),
-            sql=contents.get(row[0]),
-            code=contents.get(row[1]),
-            details=contents.get(row[2], {}),
-        )
-        for version, row in (ran | stated).items()
-    }
+    defined = {}
+    for version, row in (ran | stated).items():
+        run = runs[row[3]] if version in ran else None
+        edges = EdgeSet.of_run(accesses[run.row] if run else ())
+        if version in declared:
+            edges.add_stated(history, declared[version])
+        inputs, outputs = edges.sorted_sides()
+        query, code, details = (contents.get(key) for key in row[:3])
+        defined[version] = Definition(version, run, inputs, outputs, query, code, details or {})
+    return defined
 
 
 def _stored(version: str) -> bytes:

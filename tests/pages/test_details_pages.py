@@ -178,6 +178,8 @@ def test_an_unknown_id_suggests_and_an_ambiguous_one_offers_its_meanings(client)
         for name, rows in (("b:c", 1), ("c", 2)):
             chosen = Details(client, offered.link(name))
             assert f"Row count {rows}" in Details(client, chosen.link("Readers and writers")).text
+    needless = panel(client, "dataset:db:orders", namespace="db", name="orders")
+    assert needless.link("Open the dataset’s page") == "/dataset?nodeId=dataset:db:orders"
     assert client.get("/job?nodeId=run:r").url == "/run?nodeId=run:r"
 
 

@@ -52,7 +52,7 @@ class Subject(ABC):
         self.now = time.time_ns() // 1000 if at is None else min(at, time.time_ns() // 1000)
         self.system = system_of(self.named.namespace)
         # Linked names have one id, which the name that the user chose by need not be part of.
-        chosen = {"namespace": self.named.namespace, "name": self.named.name} if choice and not focus.runs else {}
+        chosen = {"namespace": self.named.namespace, "name": self.named.name} if choice else {}
         self.parameters = {"nodeId": focus.id, **chosen} | ({} if at is None else {"at": format_time(at)})
 
     def url(self, path: str, **parameters: object) -> str:

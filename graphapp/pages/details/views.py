@@ -60,8 +60,13 @@ def _subject(request: HttpRequest, history: History) -> Subject:
     at = parse_time(given.get("at"))
     if at is None and given.get("at"):
         raise BadRequest(f"at must be a time such as 2026-03-14T02:06Z, not {quoted(given['at'])}.")
-    choice = {part: text for part in ("namespace", "name") if (text := given.get(part))}
-    focus = resolve(history, given.get("nodeId", ""), at=at, **choice)
+    node_id, choice = given.get("nodeId", ""), {}
+    try:
+        focus = resolve(history, node_id, at=at)
+    except Ambiguous:
+        # The choice is kept in links only where it is needed.
+        choice = {part: text for part in ("namespace", "name") if (text := given.get(part))}
+        focus = resolve(history, node_id, at=at, **choice)
     kind = RunSubject if focus.runs else DatasetSubject if focus.dataset else JobSubject
     return kind(history, focus, at, choice)
 
