@@ -5,6 +5,10 @@ import { number } from "./words.js";
 
 /** @typedef {import("./picture.js").Card} Card */
 
+/** Shorter words would match random parts of ids. */
+const SHORTEST_LABEL = 3;
+const SHORTEST_ID = 8;
+
 export class Find {
   #input = required("#find", HTMLInputElement);
   #count = required("#find-count", HTMLElement);
@@ -46,11 +50,7 @@ export class Find {
   refresh() {
     const words = this.#input.value.toLowerCase().split(/\s+/).filter(Boolean);
     const cards = words.length ? (this.#stage.shown?.picture.cards ?? []) : [];
-    this.#matches = cards.filter((card) => {
-      // A row's id starts with the card's, and ends with the whole version or run id.
-      const text = [card.id, card.name, ...card.rows.flatMap((row) => [row.id, row.label])].join(" ").toLowerCase();
-      return words.every((word) => text.includes(word));
-    });
+    this.#matches = cards.filter((card) => words.every((word) => isMatch(card, word)));
     /** @param {Card} card */
     const rank = (card) => Number(!words.every((word) => card.name.toLowerCase().includes(word)));
     this.#matches.sort((a, b) => rank(a) - rank(b));
@@ -72,4 +72,14 @@ export class Find {
     const text = total ? `${number(this.#index + 1)} of ${number(total)}` : "No match";
     this.#count.textContent = this.matches ? text : "";
   }
+}
+
+/** @param {Card} card @param {string} word in lower case */
+function isMatch(card, word) {
+  if (`${card.namespace} ${card.name}`.toLowerCase().includes(word)) return true;
+  return card.rows.some(
+    ({ id, label }) =>
+      (word.length >= SHORTEST_LABEL && label?.toLowerCase().startsWith(word.replace(/^@?/, "@"))) ||
+      (word.length >= SHORTEST_ID && id?.toLowerCase().includes(word)),
+  );
 }

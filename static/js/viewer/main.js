@@ -1,12 +1,11 @@
 /** The /graph page. State flows one way: the address, then the place that it names, then a picture, then the parts. */
 
-import { createPanel } from "../panel/panel.js";
 import { required } from "../shared/dom.js";
 import { onZoneChange } from "../shared/time.js";
 import { createSlider } from "../slider/slider.js";
 import { Actions } from "./actions.js";
 import { connectCards } from "./card-input.js";
-import { panelSubject } from "./details.js";
+import { Details } from "./details.js";
 import { hideFailure, isPassing, showFailure } from "./failure.js";
 import { Find } from "./find.js";
 import { Loader } from "./loader.js";
@@ -33,14 +32,13 @@ const toolbar = new Toolbar(store, actions, switchView);
 const picker = new Picker(stage, actions);
 const table = new Table(actions, showMore);
 const find = new Find(stage, () => stage.shown && table.show(stage.shown, find.matches));
-const panel = createPanel(required("#panel", HTMLElement), { onOpen: openNode });
+const details = new Details(required("#panel", HTMLElement), openNode);
 const slider = createSlider(required("#slider", HTMLElement), { onMove, onNeighbours, onNewEvents });
 
 /** What the newest state names, once that is known. @type {import("./place.js").Place | undefined} */
 let place;
 /** Counts changes of state, so that work for an old one can tell that it is late. */
 let turn = 0;
-let panelShows = "";
 
 connectCards(stage, actions, showMore);
 connectSharing(stage);
@@ -85,18 +83,14 @@ function paint(shown, anchor) {
   table.show(shown, find.matches);
   toolbar.showContents(shown);
   showStatus(shown, (change) => store.update(change));
-
-  const subject = panelSubject(shown);
-  if (shown.state.hidePanel || JSON.stringify(subject) === panelShows) return;
-  panelShows = JSON.stringify(subject);
-  panel.show(subject);
+  details.show(shown);
 }
 
 /** @param {unknown} error */
 function fail(error) {
   loader.cancel();
   viewer.dataset.state = "failed";
-  panelShows = "";
+  details.forget();
   if (!isPassing(error)) stage.clear();
   viewer.classList.toggle("empty", !stage.shown);
   showFailure(error, store.state.nodeId ?? "", () => void refresh());
@@ -135,6 +129,6 @@ function onNeighbours(moves) {
 function onNewEvents() {
   loader.forget();
   places.forgetNewest();
-  panelShows = "";
+  details.forget();
   void refresh();
 }
