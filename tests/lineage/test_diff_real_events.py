@@ -10,6 +10,7 @@ from graphapp.demo import generate_events, landmarks, story
 from graphapp.lineage.diff import DiffQuestion, Point, compare, default_baseline
 from graphapp.lineage.history import open_history
 from graphapp.lineage.node_ids import resolve
+from graphapp.models import sql
 from tests.support.answers import get
 from tests.support.events import captured, ingest
 from tests.test_invariant import scratch_store
@@ -51,10 +52,10 @@ def test_dbt_with_its_sql_on_child_runs():
     ingest(captured("dbt-structured.jsonl"))
     reply = get("diff", to=f"{MARTS}monthly_revenue")
     assert {change[1] for change in blamed(reply)} == {"bikeshop.main_marts.fct_rentals"}
-    [sql] = [change for change in reply["changes"] if change["kind"] == "sql_changed"]
-    assert sql["badge"] == "SQL +3 −1"
-    assert "s.district" in sql["after"]
-    assert "s.district" not in sql["before"]
+    [query] = [change for change in reply["changes"] if change["kind"] == "sql_changed"]
+    assert query["badge"] == "SQL +3 −1"
+    assert "s.district" in query["after"]
+    assert "s.district" not in query["before"]
 
 
 @pytest.mark.parametrize(
@@ -71,8 +72,8 @@ def test_a_failed_dbt_model_is_blamed_on_its_sql(file, job, mapped):
     run_id = f"run:{failed['run']['runId']}"
     reply = get("diff", to=run_id)
     assert reply["baseline"] == "last_completed"
-    sql, *others = reply["changes"]
-    assert (sql["kind"], sql["nodeId"], sql["badge"]) == ("sql_changed", run_id, "SQL +1 −1")
+    query, *others = reply["changes"]
+    assert (query["kind"], query["nodeId"], query["badge"]) == ("sql_changed", run_id, "SQL +1 −1")
     assert [(change["kind"], change["column"]) for change in others] == [("column_mapping_changed", c) for c in mapped]
 
 
@@ -94,6 +95,9 @@ def test_the_viewer_gets_both_graphs_with_every_card_to_badge():
 def month(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), scratch_store():
         ingest(list(generate_events(LAST_DAY)))
+        if sql.is_postgres():
+            # Earlier tests rolled back, so its planner takes the tables to be empty.
+            sql.execute("ANALYZE")
         yield
 
 
