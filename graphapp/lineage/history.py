@@ -54,7 +54,9 @@ class DatasetName(NamedTuple):
     updated_at: int
 
 
-_SELECT_RUNS = f"SELECT {', '.join(_RunRow._fields)} FROM graphapp_run WHERE run_key IN "
+_SELECT_RUNS = f"SELECT {', '.join(_RunRow._fields)} FROM graphapp_run WHERE run_key IN ({{keys}})"
+# Many index seeks in one statement look costly enough to compile, which takes far longer than running them.
+_BEGIN_ON_POSTGRES = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off"
 _decode_attempts = msgspec.json.Decoder(tuple[tuple[str, int, int | None], ...]).decode
 
 
@@ -119,15 +121,16 @@ class History:
 
     def runs(self, run_rows: Iterable[int | None]) -> dict[int, RunFact]:
         rows = list(run_rows)
-        select = _SELECT_RUNS + "(SELECT run_key FROM graphapp_run WHERE id IN ({keys}))"
-        self._keep_runs(sql.fetch_in(select, _missing(rows, self._runs)))
+        # By way of the key, so that a run id's other jobs come too. As one query, PostgreSQL can plan it badly.
+        keys = sql.fetch_in("SELECT run_key FROM graphapp_run WHERE id IN ({keys})", _missing(rows, self._runs))
+        self._keep_runs(sql.fetch_in(_SELECT_RUNS, {key for (key,) in keys}))
         return {row: self._runs[row] for row in rows if row is not None}
 
     def runs_by_id(self, run_ids: Iterable[str]) -> dict[str, list[RunFact]]:
         """Each job's part in these run ids, in the jobs' sort order. Unknown ids are left out."""
         ids = list(run_ids)
         keys = {run_key(run_id) for run_id in ids if run_id not in self._parts}
-        self._keep_runs(sql.fetch_in(_SELECT_RUNS + "({keys})", keys))
+        self._keep_runs(sql.fetch_in(_SELECT_RUNS, keys))
         return {run_id: self._parts[run_id] for run_id in ids if run_id in self._parts}
 
     def _keep_runs(self, fetched: list[sql.Row]) -> None:
@@ -203,7 +206,7 @@ def open_history() -> Iterator[History]:
         yield History()
         return
     # transaction.atomic() would take SQLite's write lock.
-    sql.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" if sql.is_postgres() else "BEGIN DEFERRED")
+    sql.execute(_BEGIN_ON_POSTGRES if sql.is_postgres() else "BEGIN DEFERRED")
     connection.holds_snapshot = True  # type: ignore[attr-defined]
     try:
         yield History()

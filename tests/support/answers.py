@@ -6,9 +6,12 @@ from django.test import Client
 
 from tests.support.events import at
 
+# A new client would load the middleware again, which costs more than most requests.
+_CLIENT = Client(HTTP_HOST="localhost")
+
 
 def get(path, status=200, **params):
-    response = Client(HTTP_HOST="localhost").get(f"/api/v1/{path}", params)
+    response = _CLIENT.get(f"/api/v1/{path}", params)
     assert response.status_code == status, response.content
     return response.json() if response.content else None
 

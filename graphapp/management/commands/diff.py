@@ -4,19 +4,15 @@ import traceback
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
 from django.core.management import CommandError
 
 from graphapp.api.diff import Diff as DiffShape
 from graphapp.api.diff import DiffQuery
 from graphapp.lineage.diff import Change, Diff, Line, find_changes
 from graphapp.lineage.diff.changes import counted
-from graphapp.lineage.errors import LineageError
 from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
-from graphapp.lineage.history import open_history
-from graphapp.management.commands.graph import _explanation, _flag
-from graphapp.management.store import StoreCommand, prepare_store
-from graphapp.management.terminal import printable
+from graphapp.management.questions import answering, as_json, as_text, checked
+from graphapp.management.store import StoreCommand
 from lineage_viewer.cli import COMMANDS
 
 DIFFERENT, TROUBLE = 1, 2
@@ -35,7 +31,6 @@ class Command(StoreCommand):
     help = f"{COMMANDS['diff']}. Exits with 0 if nothing did, 1 if something did, and 2 on any trouble."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        # Each `dest` is the API's name for the parameter, so that the API's own checks apply.
         parser.add_argument("from", metavar="A", nargs="?", help="the earlier node (default: the one before B)")
         parser.add_argument("to", metavar="B", help="a version, a run, or a dataset or job for its latest")
         parser.add_argument("--from-at", dest="fromAt", metavar="TIME", help="take A, or else B, as of this time")
@@ -63,19 +58,10 @@ class Command(StoreCommand):
             raise
 
     def handle(self, *args: Any, output: str, **options: Any) -> None:
-        query = DiffQuery(data={name: value for name, value in options.items() if value is not None})
-        if not query.is_valid():
-            raise CommandError(printable(" ".join(f"{_flag(name)}: {why[0]}" for name, why in query.errors.items())))
-        prepare_store()
-        try:
-            with open_history() as history:
-                found = find_changes(history, query.question(history))
-        except LineageError as error:
-            raise CommandError("\n".join(map(printable, _explanation(error)))) from None
-        if output == "json":
-            self.stdout.write(msgspec.json.encode(DiffShape.of(found)).decode())
-        else:
-            self.stdout.write("\n".join(printable(line.expandtabs(4)) for line in _report(found)))
+        query = checked(DiffQuery, options)
+        with answering() as history:
+            found = find_changes(history, query.question(history))
+        self.stdout.write(as_json(DiffShape.of(found)) if output == "json" else as_text(_report(found)))
         if found.changes:
             sys.exit(DIFFERENT)
         # A depth that was asked for is the question's scope, and no cut.
