@@ -1,6 +1,6 @@
 /** What a user can do to a card, from the canvas, the keyboard or the table. */
 
-import { hasMark, mainRow, neighboursOf } from "./picture.js";
+import { fanOf, hasMark, mainRow, neighboursOf } from "./picture.js";
 import { expansionOf, folding, including, refocused } from "./state.js";
 
 /** @typedef {import("./picture.js").Card} Card */
@@ -49,7 +49,7 @@ export class Actions {
   isFull(picture, card, side) {
     const { state } = this.#store;
     if (card.kind !== "dataset") return false;
-    return state[expansionOf(side)].includes(card.id) || neighboursOf(picture)(card, side).length >= state.fanOut;
+    return state[expansionOf(side)].includes(card.id) || fanOf(picture, card, side) >= state.fanOut;
   }
 
   /** @param {Card} card @param {Side} side */

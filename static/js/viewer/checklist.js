@@ -2,7 +2,7 @@
 
 import { element } from "../shared/dom.js";
 
-/** @typedef {{value: string, label: string, note: string, checked: boolean, disabled?: boolean}} Choice */
+/** @typedef {{value: string, label: string, note: string, checked: boolean}} Choice */
 
 /** @param {HTMLElement} container @param {Choice[]} choices */
 export function showChoices(container, choices) {
@@ -11,8 +11,8 @@ export function showChoices(container, choices) {
   const same = boxes.length === choices.length && choices.every(({ value }, index) => boxes[index]?.value === value);
   if (!same) container.replaceChildren(...choices.map(drawChoice));
   container.querySelectorAll("input").forEach((box, index) => {
-    const { checked = false, disabled = false, note = "" } = choices[index] ?? {};
-    Object.assign(box, { checked, disabled });
+    const { checked = false, note = "" } = choices[index] ?? {};
+    box.checked = checked;
     box.parentElement?.querySelector("small")?.replaceChildren(note);
     if (!same && box.value === focused) box.focus();
   });

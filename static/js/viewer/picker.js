@@ -51,7 +51,7 @@ export class Picker {
     void this.#search([], 0);
   }
 
-  /** Tick the jobs that are drawn. */
+  /** Tick the jobs that were picked. */
   refresh() {
     if (!this.#popup.open || !this.#stage.shown) return;
     const { picture, state } = this.#stage.shown;
@@ -59,8 +59,8 @@ export class Picker {
     const choices = this.#found.map(({ nodeId, name, namespace }) => {
       const picked = state.reveal.includes(nodeId);
       const drawn = Boolean(cardWithId(picture, nodeId));
-      const note = picked && !drawn ? "not in this view" : namespace;
-      return { value: nodeId, label: name, note, checked: picked || drawn, disabled: drawn && !picked };
+      const note = picked === drawn ? namespace : picked ? "not in this view" : "drawn";
+      return { value: nodeId, label: name, note, checked: picked };
     });
     showChoices(this.#list, choices);
   }
@@ -79,7 +79,7 @@ export class Picker {
       this.#found = [...kept, ...neighbours];
       this.#more.hidden = this.#found.length >= totalCount;
       this.#status.textContent = totalCount
-        ? `${number(this.#found.length)} of ${counted(totalCount, "job")}. Tick one to draw it.`
+        ? `${number(this.#found.length)} of ${counted(totalCount, "job")}. Tick one to draw it, with all its runs.`
         : `No job matches “${q}”. Try a shorter part of its name.`;
       this.refresh();
     } catch (error) {

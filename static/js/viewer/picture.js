@@ -44,7 +44,7 @@
  * @property {string} path
  * @property {number} [confidence]
  * @property {string} [reason]
- * @property {number} [runCount]
+ * @property {number} [count]
  * @property {string[]} [marks]
  */
 
@@ -108,6 +108,12 @@ export function neighboursOf(picture) {
   }
   /** @type {(card: Card, side: Side) => Card[]} */
   return (card, side) => [...(found.get(card)?.[side] ?? [])];
+}
+
+/** How many runs or jobs are drawn on one side of a dataset, which is what `fanOut` limits. @param {Picture} picture @param {Card} card @param {Side} side */
+export function fanOf(picture, card, side) {
+  const edges = picture.edges.filter((edge) => picture.cards[side === "upstream" ? edge.destination : edge.origin] === card);
+  return edges.reduce((sum, edge) => sum + (edge.count ?? 1), 0);
 }
 
 /** @param {Picture} picture @param {Edge} edge */

@@ -4,7 +4,7 @@ import { enclose, grow } from "../canvas/geometry.js";
 import { svgElement } from "../shared/dom.js";
 import { currentZone } from "../shared/time.js";
 import { cardTone, paintCard } from "./cards.js";
-import { edgeKey, neighboursOf, SIDES } from "./picture.js";
+import { edgeKey, fanOf, neighboursOf, SIDES } from "./picture.js";
 import { expansionOf } from "./state.js";
 
 /** @typedef {import("../canvas/layer.js").Item} Item */
@@ -15,13 +15,14 @@ const ARROW = { length: 7, halfWidth: 3.5 };
 /** @param {Picture} picture @param {import("./state.js").State} state @returns {import("../canvas/sheet.js").Scene} */
 export function sceneOf(picture, state) {
   const neighbours = state.reveal.length ? neighboursOf(picture) : () => [];
+  /** Some of a dataset's jobs are drawn only because the user picked them. @type {(card: import("./picture.js").Card, side: import("./picture.js").Side) => boolean} */
+  const hasPicked = (card, side) =>
+    card.kind === "dataset" &&
+    neighbours(card, side).some((job) => state.reveal.includes(job.id)) &&
+    fanOf(picture, card, side) > state.fanOut;
   const cards = picture.cards.map((card) => {
     const handling = {
-      opened: SIDES.filter(
-        (side) =>
-          state[expansionOf(side)].includes(card.id) ||
-          (card.kind === "dataset" && isCrowded(neighbours(card, side), state)),
-      ),
+      opened: SIDES.filter((side) => state[expansionOf(side)].includes(card.id) || hasPicked(card, side)),
       allRows: state.allRows.includes(card.id),
       selectedRow: state.select === card.id ? state.row : null,
     };
@@ -42,11 +43,6 @@ export function sceneOf(picture, state) {
     edges: picture.edges.map((edge) => edgeItem(edgeKey(picture, edge), edge)),
     cards,
   };
-}
-
-/** Whether some of a dataset's jobs are drawn only because the user picked them. @param {import("./picture.js").Card[]} jobs @param {import("./state.js").State} state */
-function isCrowded(jobs, state) {
-  return jobs.length > state.fanOut && jobs.some((job) => state.reveal.includes(job.id));
 }
 
 /** @param {string} key @param {import("./picture.js").Edge} edge @returns {Item} */

@@ -35,7 +35,7 @@ export function showStatus({ picture, state, place }, update) {
   if (counts.hiddenByPattern) parts.push(part(`${number(counts.hiddenByPattern)} hidden by pattern.`, "Show them", { hide: [] }));
   if (counts.folded) parts.push(part(`${number(counts.folded)} folded away.`, "Unfold all", { folded: false, fold: [], unfold: [] }));
   if (state.view !== place.view) parts.push(part("No version or run is recorded, so this is the view as of a time"));
-  if (!picture.edges.length && !counts.beyond && picture.cards.length === 1) parts.push(lonely(state, part));
+  if (counts.datasets + counts.jobs === 1 && state.depth > 0 && !picture.truncated) parts.push(lonely(state, part));
   if (picture.edges.some((edge) => hasMark(edge, "uncertain"))) parts.push(part("Dashed: it is not certain which version was read"));
   parts.push(part(`Times in ${zoneLabel()}`));
 
