@@ -13,6 +13,7 @@ SIDES: tuple[Side, Side] = ("upstream", "downstream")
 # Work goes in pieces of this size, so that a walk does little past the node cap.
 _PIECE = 500
 _MOST_LEADS_TO_CHOOSE_FROM = 20_000
+_MOST_REVEALED_RUNS = 200
 
 
 class Spot(NamedTuple):
@@ -122,7 +123,8 @@ class Walk:
         if most is None or len(leads) <= most:
             return leads
         jobs = sorted(self.history.jobs({lead.job_key for lead in leads}).values(), key=lambda job: job.id)
-        room = {job.key: most for rank, job in enumerate(jobs) if rank < most or job.id in self.question.reveal}
+        room = {job.key: most for job in jobs[:most]}
+        room |= {job.key: max(most, _MOST_REVEALED_RUNS) for job in jobs if job.id in self.question.reveal}
         chosen = []
         for lead in leads:
             if room.get(lead.job_key):
