@@ -21,6 +21,7 @@ const LEAD_IN = 40;
  * @returns {string}
  */
 export function hitUrl(hit, details) {
+  if (hit.kind === "column" && !details) return siteUrl("graph", { nodeId: hit.nodeId, trace: hit.nodeId, traceField: hit.text });
   return siteUrl(details ? hit.nodeId.slice(0, hit.nodeId.indexOf(":")) : "graph", { nodeId: hit.nodeId });
 }
 

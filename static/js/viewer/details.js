@@ -13,15 +13,20 @@ export class Details {
   #asked = "";
   #resting = false;
 
-  /** @param {HTMLElement} container @param {(nodeId: string) => void} onOpen */
-  constructor(container, onOpen) {
-    this.#panel = createPanel(container, { onOpen });
+  /** @param {HTMLElement} container @param {import("../panel/panel.js").Callbacks} callbacks */
+  constructor(container, callbacks) {
+    this.#panel = createPanel(container, callbacks);
   }
 
-  /** @param {import("./stage.js").Shown} shown */
-  show(shown) {
-    this.#wanted = shown.state.hidePanel ? undefined : subjectOf(shown);
+  /** @param {import("./stage.js").Shown} shown @param {string | null} tab the newest choice, which a late picture must not undo */
+  show(shown, tab) {
+    this.#wanted = shown.state.hidePanel ? undefined : { ...subjectOf(shown), tab };
     this.#ask();
+  }
+
+  /** The user chose a tab in the panel, which a `show` that is still waiting must not undo. @param {string} tab */
+  keepTab(tab) {
+    if (this.#wanted) this.#wanted = { ...this.#wanted, tab };
   }
 
   /** What the panel holds may be out of date, so the next `show` fetches it again. */
@@ -48,7 +53,8 @@ function subjectOf({ picture, state, place }) {
   const at = picture.view === "range" ? state.to : state.at;
   const selected = picture.cards.find((card) => card.id === state.select && card.kind !== "group");
   const card = selected ?? focusCard(picture);
-  if (!card) return { nodeId: place.nodeId ?? place.focus, at, edges: [] };
+  const baseline = picture.comparison && { compare: state.compare, compareAt: state.compareAt };
+  if (!card) return { nodeId: place.nodeId ?? place.focus, at, edges: [], ...baseline };
   const row = mainRow(card, selected && state.row);
   const versionId = selected ? row?.id : picture.focus;
   const edges = picture.edges.flatMap((edge) => {
@@ -59,5 +65,9 @@ function subjectOf({ picture, state, place }) {
     return [{ dataset: dataset.title, job: job.title, reason: edge.reason ?? "", confidence: edge.confidence ?? 0 }];
   });
   const nodeId = picture.view === "version" ? (versionId ?? card.id) : card.id;
-  return { nodeId, namespace: card.namespace, name: card.name, at, edges };
+  const field = state.trace === card.id ? state.traceField : null;
+  // A version named as the baseline is the focus's alone, while a time holds for every card.
+  const isFocus = picture.view === "version" ? nodeId === picture.focus : card.focus;
+  const compared = isFocus ? baseline : baseline && { compareAt: baseline.compareAt };
+  return { nodeId, namespace: card.namespace, name: card.name, at, edges, field, ...compared };
 }

@@ -5,14 +5,15 @@ import { onZoneChange } from "../shared/time.js";
 import { createSlider } from "../slider/slider.js";
 import { Actions } from "./actions.js";
 import { connectCards } from "./card-input.js";
+import { baselineOf, comparedWith, comparing } from "./comparing.js";
 import { Details } from "./details.js";
 import { hideFailure, isPassing, showFailure } from "./failure.js";
 import { Find } from "./find.js";
-import { Loader } from "./loader.js";
 import { Picker } from "./picker.js";
 import { focusCard } from "./picture.js";
-import { Places, switchedTo } from "./place.js";
+import { switchedTo } from "./place.js";
 import { connectSharing } from "./sharing.js";
+import { loader, places } from "./source.js";
 import { Stage } from "./stage.js";
 import { graphQuery, refocused } from "./state.js";
 import { showStatus } from "./status.js";
@@ -24,15 +25,21 @@ import { Toolbar } from "./toolbar.js";
 
 const viewer = required("#viewer", HTMLElement);
 const store = new Store(() => void refresh());
-const places = new Places();
-const loader = new Loader();
 const actions = new Actions(store);
 const stage = new Stage();
 const toolbar = new Toolbar(store, actions, switchView);
 const picker = new Picker(stage, actions);
 const table = new Table(actions, showMore);
 const find = new Find(stage, () => stage.shown && table.show(stage.shown, find.matches));
-const details = new Details(required("#panel", HTMLElement), openNode);
+const details = new Details(required("#panel", HTMLElement), {
+  onOpen: openNode,
+  onTab(tab) {
+    details.keepTab(tab);
+    store.update({ tab: tab === "details" ? null : tab });
+  },
+  onTrace: (datasetId, field) => store.update({ trace: field && datasetId, traceField: field }),
+  onHighlight: (cardIds) => stage.canvas.mark("highlighted", cardIds),
+});
 const slider = createSlider(required("#slider", HTMLElement), { onMove, onNeighbours, onNewEvents });
 
 /** What the newest state names, once that is known. @type {import("./place.js").Place | undefined} */
@@ -58,8 +65,6 @@ async function refresh() {
 
   place = found;
   toolbar.show(state, found.view);
-  const { at, from, to } = state;
-  slider.show({ view: found.view, focus: found.focus, nodeId: found.stop, at, from, to, live: found.live });
   loader.load({
     query: graphQuery(state, found),
     onFailure: fail,
@@ -68,6 +73,7 @@ async function refresh() {
       paint({ picture, state, place: found }, anchor);
     },
   });
+  showPosition(state, found);
 }
 
 /** @param {import("./stage.js").Shown} shown @param {string} [anchor] */
@@ -83,7 +89,7 @@ function paint(shown, anchor) {
   table.show(shown, find.matches);
   toolbar.showContents(shown);
   showStatus(shown, (change) => store.update(change));
-  details.show(shown);
+  details.show(shown, store.state.tab);
 }
 
 /** @param {unknown} error */
@@ -109,14 +115,15 @@ function showMore(card, side) {
   else actions.expand(card, side);
 }
 
-/** @param {string} nodeId */
-function openNode(nodeId) {
-  store.update(refocused(store.state, { nodeId, view: "version", at: null, from: null, to: null }));
+/** @param {string} nodeId @param {{tab?: string, compare?: string}} wishes */
+function openNode(nodeId, wishes) {
+  store.update(refocused(store.state, { nodeId, view: "version", at: null, from: null, to: null, compareAt: null, ...wishes }));
 }
 
-/** @param {Partial<State>} move @param {{final: boolean}} how */
-function onMove(move, { final }) {
-  if (place) store.update(places.moved(place, move), { final });
+/** @param {Partial<State>} move @param {{final?: boolean}} [how] */
+function onMove(move, { final = true } = {}) {
+  const compared = move.compare === undefined ? {} : comparing(store.state, move.compare);
+  if (place) store.update({ ...places.moved(place, move), ...compared }, { final });
 }
 
 /** @param {Partial<State>[]} moves */

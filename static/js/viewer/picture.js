@@ -13,9 +13,26 @@
  * @property {string} [state]
  * @property {number} [rowCount]
  * @property {number} [more]
+ * @property {string} [logicalDate]
+ * @property {string[]} [partitions]
+ * @property {string} [fate]
+ * @property {string} [tone]
  * @property {string[]} [marks]
  * @property {boolean} [focus]
  */
+
+/**
+ * @typedef {object} Line
+ * @property {"note" | "loads" | "heading" | "column" | "more"} kind
+ * @property {number} y
+ * @property {string} text
+ * @property {string} [note]
+ * @property {string} [field]
+ * @property {string} [tone]
+ * @property {string[]} [marks]
+ */
+
+/** @typedef {{text: string, detail: string, x: number, y: number, width: number, tone?: string, kind?: string}} Tag */
 
 /**
  * @typedef {object} CardFields
@@ -31,6 +48,10 @@
  * @property {string} [group]
  * @property {number} [beyondUpstream]
  * @property {number} [beyondDownstream]
+ * @property {Line[]} [lines]
+ * @property {{total: number, matching: number, previous?: number, next?: number}} [columns]
+ * @property {Tag[]} [badges]
+ * @property {string} [tone]
  * @property {boolean} [focus]
  * @typedef {CardFields & Box} Card
  */
@@ -48,6 +69,19 @@
  * @property {string[]} [marks]
  */
 
+/**
+ * @typedef {object} ColumnEdge
+ * @property {number} origin
+ * @property {number} destination
+ * @property {number} [originLine]
+ * @property {number} [destinationLine]
+ * @property {string} path
+ * @property {string} transformation
+ * @property {Tag} [label]
+ * @property {string[]} [marks]
+ */
+
+/** @typedef {{baseline: string | null, time?: string, reason?: string, changes: {kind: string, summary: string, cards: string[]}[], note?: string}} Comparison */
 /** @typedef {{id: string, title: string} & Box} Frame */
 /** @typedef {"datasets" | "jobs" | "versions" | "runs" | "beyond" | "hiddenJobs" | "hiddenByNamespace" | "hiddenByPattern" | "folded"} Counted */
 
@@ -66,6 +100,9 @@
  * @property {Frame[]} frames
  * @property {{id: string, name: string, cards: number}[]} groups
  * @property {{name: string, cards: number}[]} namespaces
+ * @property {ColumnEdge[]} [columnEdges]
+ * @property {{card: string, field: string, columns: number, note?: string}} [trace]
+ * @property {Comparison} [comparison]
  */
 
 /** @type {readonly Side[]} */
@@ -94,7 +131,7 @@ export function focusCard(picture) {
 /** The row that a card stands for: the one asked for, else the focus, else its newest. @param {Card} card @param {string | null} [wanted] */
 export function mainRow(card, wanted) {
   const named = card.rows.filter((row) => row.id !== null);
-  const written = named.filter((row) => !hasMark(row, "unwritten"));
+  const written = named.filter((row) => !["unwritten", "baseline", "held"].some((mark) => hasMark(row, mark)));
   return named.find((row) => row.id === wanted) ?? named.find((row) => row.focus) ?? written.at(-1) ?? named.at(-1);
 }
 
@@ -113,10 +150,10 @@ export function neighboursOf(picture) {
 /** How many runs or jobs are drawn on one side of a dataset, which is what `fanOut` limits. @param {Picture} picture @param {Card} card @param {Side} side */
 export function fanOf(picture, card, side) {
   const edges = picture.edges.filter((edge) => picture.cards[side === "upstream" ? edge.destination : edge.origin] === card);
-  return edges.reduce((sum, edge) => sum + (edge.count ?? 1), 0);
+  return edges.reduce((sum, edge) => sum + (hasMark(edge, "held") || hasMark(edge, "removed") ? 0 : (edge.count ?? 1)), 0);
 }
 
-/** @param {Picture} picture @param {Edge} edge */
+/** @param {Picture} picture @param {Edge | ColumnEdge} edge */
 export function endsOf(picture, edge) {
   return /** @type {[Card, Card]} */ ([picture.cards[edge.origin], picture.cards[edge.destination]]);
 }

@@ -27,7 +27,19 @@ const DRAWING_OPTIONS = {
   expandDownstream: list(),
   reveal: list(),
   allRows: list(),
+  loads: list(),
+  columns: list(),
+  columnFilter: list(),
+  columnOffset: list(),
+  trace: text(),
+  traceField: text(),
+  compare: text(),
+  compareAt: text(),
+  impact: false,
 };
+
+/** The nth value of these goes with the nth of `columns`, so an empty one counts. */
+const POSITIONAL = ["columnFilter", "columnOffset"];
 
 export const DEFAULTS = {
   nodeId: text(),
@@ -38,6 +50,9 @@ export const DEFAULTS = {
   /** The dataset whose slider is shown, while that stands on a run which failed to write it. */
   timeline: text(),
   ...DRAWING_OPTIONS,
+  /** Of the slider's stops: "logical", or null for the order in which they were written. */
+  order: text(),
+  tab: text(),
   select: text(),
   row: text(),
   table: false,
@@ -48,6 +63,7 @@ export const DEFAULTS = {
 export function parseState(search) {
   const query = new URLSearchParams(search);
   const entries = Object.entries(DEFAULTS).map(([name, fallback]) => {
+    if (POSITIONAL.includes(name)) return [name, query.getAll(name)];
     const value = query.get(name);
     if (!value) return [name, fallback];
     if (Array.isArray(fallback)) return [name, query.getAll(name).filter(Boolean)];
@@ -73,7 +89,10 @@ export function graphQuery(state, place) {
   const query = changedFrom(DRAWING_OPTIONS, state);
   query.set("fanOut", String(state.fanOut));
   query.set("nodeId", place.nodeId ?? place.focus);
+  if (marksImpact(state)) query.set("impact", "true");
   if (place.view === "range") {
+    query.delete("compare");
+    query.delete("compareAt");
     // The API tells a range by its having an end, so one with neither starts at the epoch.
     if (state.from || !state.to) query.set("from", state.from ?? "1970-01-01T00:00:00Z");
     if (state.to) query.set("to", state.to);
@@ -83,11 +102,18 @@ export function graphQuery(state, place) {
   return query;
 }
 
+/** @param {State} state */
+export function marksImpact(state) {
+  return state.impact || state.tab === "impact";
+}
+
 /** Another node in focus, with the filters kept and what was opened around the old one dropped. @param {State} state @param {Partial<State>} change @returns {State} */
 export function refocused(state, change) {
   const { view, at, from, to, direction, depth, group, folded, hideRuns, onlyNamespace, hide, table, hidePanel } = state;
   const kept = { view, at, from, to, direction, depth, group, folded, hideRuns, onlyNamespace, hide, table, hidePanel };
-  return { ...DEFAULTS, ...kept, ...change };
+  const compare = state.compare === "previous" ? state.compare : null;
+  const columns = state.columns.filter((id) => id === "all");
+  return { ...DEFAULTS, ...kept, tab: state.tab, compare, compareAt: state.compareAt, columns, ...change };
 }
 
 /** @param {string[]} values @param {string} value @param {boolean} wanted */
