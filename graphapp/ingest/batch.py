@@ -5,6 +5,7 @@ from graphapp.events.ids import run_key
 from graphapp.events.text import storable
 from graphapp.ingest import links, log
 from graphapp.ingest.contents import Contents
+from graphapp.ingest.feeds import save_feeds
 from graphapp.ingest.names import Names
 from graphapp.ingest.runs import RunWriter
 from graphapp.ingest.statements import write_dataset_events, write_job_events
@@ -36,6 +37,7 @@ def derive(logged: list[log.Logged]) -> None:
     joined = links.regroup(names.save_datasets())
     names.save_jobs()
     names.save_namespaces()
+    save_feeds(events)
     unsettled.add_datasets(joined)
 
     runs = RunWriter(events, links.runs_with_twin_versions(joined), contents, unsettled)

@@ -12,7 +12,7 @@ from graphapp.models import sql
 
 DERIVED_MODELS = (
     *(models.Event, models.Run, models.Access, models.Version, models.Observation, models.JobStatement),
-    *(models.Namespace, models.Dataset, models.Job, models.Link, models.JobEdge, models.Content),
+    *(models.Namespace, models.Dataset, models.Job, models.Link, models.JobEdge, models.ColumnFeed, models.Content),
 )
 
 

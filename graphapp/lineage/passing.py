@@ -21,16 +21,27 @@ def standing_runs(history: History, versions: Sequence[VersionFact], spans: Sequ
         if spans[index].start < spans[index].end
         for job in readers[version.dataset.key]
     ]
-    found = _streams(asked, spans) | _views(history, asked, spans)
-    runs, accesses = history.runs(row for _, row in found), history.accesses(row for _, row in found)
+    found = standing_among(history, asked, spans)
+    accesses = history.accesses(run.row for _, run in found)
     standing: list[list[RunFact]] = [[] for _ in versions]
-    for index, row in found:
-        run, version = runs[row], versions[index]
-        ended = run.streaming and run.end is not None and run.end < spans[index].start
-        reads = any(not access.writes and access.dataset == version.dataset for access in accesses[row])
-        if reads and not ended and row != version.run_row:
+    for index, run in found:
+        version = versions[index]
+        reads = any(not access.writes and access.dataset == version.dataset for access in accesses[run.row])
+        if reads and run.row != version.run_row:
             standing[index].append(run)
-    return [sorted(runs, key=lambda run: (run.start, run.run_id, run.job.key), reverse=True) for runs in standing]
+    return standing
+
+
+def standing_among(history: History, asked: list[tuple[int, int]], spans: Sequence[Span]) -> list[tuple[int, RunFact]]:
+    """For each index of a span and a job's key, that job's streams and view definitions then, newest first."""
+    found = _streams(asked, spans) | _views(history, asked, spans)
+    runs = history.runs(row for _, row in found)
+    standing = [
+        (index, run)
+        for index, row in found
+        if not ((run := runs[row]).streaming and run.end is not None and run.end < spans[index].start)
+    ]
+    return sorted(standing, key=lambda pair: (pair[1].start, pair[1].run_id, pair[1].job.key, pair[0]), reverse=True)
 
 
 def _streams(asked: list[tuple[int, int]], spans: Sequence[Span]) -> set[tuple[int, int]]:

@@ -48,7 +48,7 @@ class VersionTopology:
         readers = Readers(self.history, versions, began)
         spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
         standing = standing_runs(self.history, versions, spans)
-        return list(map(_consumers, versions, spans, standing, readers.newest(limit), spots))
+        return list(map(consumers, versions, spans, standing, readers.newest(limit), spots))
 
     def _producer(self, run: RunFact, version: VersionFact, spot: Spot) -> Lead:
         if isinstance(spot.carried, Window):
@@ -97,7 +97,7 @@ def _while_standing(run: RunFact, window: Window) -> Window:
     return Window(*(min(max(time, run.start), _stands_until(run)) for time in window))
 
 
-def _consumers(
+def consumers(
     version: VersionFact, span: Span, standing: list[RunFact], readings: list[Reading], spot: Spot
 ) -> list[Lead]:
     followed = spot.partitions

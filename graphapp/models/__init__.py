@@ -2,12 +2,13 @@
 
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
 from graphapp.models.log import Block, Event, Store
-from graphapp.models.names import Content, Dataset, Job, JobEdge, Link, Namespace
+from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
 from graphapp.models.uploads import Upload, UploadChunk, UploadFile
 
 __all__ = [
     "Access",
     "Block",
+    "ColumnFeed",
     "Content",
     "Dataset",
     "Event",

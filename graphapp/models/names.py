@@ -86,6 +86,20 @@ class JobEdge(models.Model):
         ]
 
 
+class ColumnFeed(models.Model):
+    """Some event has mapped columns of the target from the source, which may be a name that nothing else has sent."""
+
+    source = models.ForeignKey(Dataset, DO_NOTHING, **DERIVED)
+    target = models.ForeignKey(Dataset, DO_NOTHING, **DERIVED)
+    job = models.ForeignKey(Job, DO_NOTHING, null=True, **DERIVED)  # null for a dataset event
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["source"], name="feed_by_source"),
+            models.Index(fields=["target"], name="feed_by_target"),
+        ]
+
+
 class Content(models.Model):
     """A schema, SQL text, column mapping or other JSON value, stored once."""
 

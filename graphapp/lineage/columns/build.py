@@ -1,0 +1,91 @@
+"""Answer a question about columns with a graph."""
+
+from collections.abc import Iterable, Sequence
+
+from graphapp.lineage.columns.by_time import ColumnsByTime
+from graphapp.lineage.columns.by_version import ColumnsByVersion
+from graphapp.lineage.columns.graph import ColumnGraph
+from graphapp.lineage.columns.hops import ColumnView, Place
+from graphapp.lineage.columns.walk import ColumnWalk
+from graphapp.lineage.descriptions import describe
+from graphapp.lineage.facts import RunFact, VersionFact
+from graphapp.lineage.graph import DEFAULT_MAX_NODES, DatasetNode, Question
+from graphapp.lineage.history import History
+from graphapp.lineage.jobs import page_of_runs
+from graphapp.lineage.node_ids import Focus
+from graphapp.lineage.time_view import TimeTopology
+from graphapp.lineage.versions import current_versions, stream_versions, versions_made
+from graphapp.models import sql
+
+
+def build_column_graph(history: History, focus: Focus, field: str | None, question: Question) -> ColumnGraph:
+    """From one field of a dataset or version, or with no field, from all those of the focus or of its outputs.
+
+    `question.depth` counts column edges. A field that did not exist then gives a graph of itself alone.
+    """
+    places = _places(history, focus, question.at)
+    fields = known_fields(history, places, question.at) if field is None else [{field} for _ in places]
+    graph = ColumnGraph(versioned=not focus.is_plain)
+    walk = ColumnWalk(_view(history, graph.versioned, question.at), graph, question)
+    walk.follow([(place, name) for place, names in zip(places, fields, strict=True) for name in sorted(names)])
+    walk.count_beyond()
+    nodes = graph.nodes()
+    types = _schemas(history, (Place(node.dataset, node.version) for node in nodes), question.at)
+    for node in nodes:
+        node.type = types[Place(node.dataset, node.version)].get(node.field)
+    return graph
+
+
+def known_fields(history: History, places: Sequence[Place], at: int | None) -> list[set[str]]:
+    """Those in the schema, in the mapping behind it, and in its readers' mappings. All are versions, or none is."""
+    view, schemas = _view(history, any(place.version for place in places), at), _schemas(history, places, at)
+    above, below = view.hops(places, "upstream", 1), view.hops(places, "downstream", DEFAULT_MAX_NODES)
+    return [
+        set(schemas[place]).union(
+            *(hop.mapping.outputs.all for hop in writes.found),
+            *(paths.all for paths in {hop.mapping.inputs[place.dataset.key] for hop in reads.found}),
+        )
+        for place, writes, reads in zip(places, above, below, strict=True)
+    ]
+
+
+def _view(history: History, versioned: bool, at: int | None) -> ColumnView:
+    return ColumnsByVersion(history, at) if versioned else ColumnsByTime(history, at)
+
+
+def _schemas(history: History, places: Iterable[Place], at: int | None) -> dict[Place, dict[str, str | None]]:
+    schemas: dict[Place, dict[str, str | None]] = {place: {} for place in places}
+    known = history.datasets(place.dataset.key for place in schemas)
+    described = [place for place in schemas if place.dataset.key in known]
+    plain = not any(place.version for place in described)
+    current = current_versions(history, [place.dataset for place in described], at) if plain else {}
+    nodes = [DatasetNode("", place.dataset, place.version or current.get(place.dataset.key)) for place in described]
+    for place, found in zip(
+        described, describe(history, nodes, as_datasets=plain, at=at if plain else None), strict=True
+    ):
+        schemas[place] = {column["name"]: column["type"] for column in found.fields}
+    return schemas
+
+
+def _places(history: History, focus: Focus, at: int | None) -> list[Place]:
+    if focus.dataset:
+        return [Place(focus.dataset, focus.version)]
+    if focus.is_plain:
+        job = focus.subject.key
+        return [Place(output) for output in TimeTopology(history, at).own_edges([job])[job].sorted_sides()[1]]
+    runs = list(focus.runs)
+    if focus.job and focus.job_version:
+        runs, _ = page_of_runs(history, focus.job, 1, version=focus.job_version, at=at)
+    return [Place(version.dataset, version) for version in _made(history, runs, at)]
+
+
+def _made(history: History, runs: list[RunFact], at: int | None) -> list[VersionFact]:
+    """Of a stream, the version that stood at the time."""
+    batch = versions_made(history, [run.row for run in runs if not run.streaming])
+    time = sql.AFTER_ALL if at is None else at
+    streams = history.accesses(run.row for run in runs if run.streaming)
+    outputs = [
+        (row, access.name_key, time, time) for row, found in streams.items() for access in found if access.writes
+    ]
+    made = (*batch.values(), *stream_versions(history, outputs, 1))
+    return sorted({version for versions in made for version in versions}, key=lambda version: version.id)

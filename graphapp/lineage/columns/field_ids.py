@@ -1,0 +1,150 @@
+"""What a field's id means. Names and fields may hold `:`, `@` and `#`, so each way to split an id is looked up."""
+
+import re
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from itertools import islice
+from typing import NamedTuple
+
+from graphapp.events.ids import key_of
+from graphapp.events.text import quoted, storable
+from graphapp.lineage.columns.build import known_fields
+from graphapp.lineage.columns.feeds import feeds, only_version
+from graphapp.lineage.columns.graph import field_id
+from graphapp.lineage.columns.hops import Place
+from graphapp.lineage.columns.mappings import Paths
+from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
+from graphapp.lineage.facts import DatasetRef
+from graphapp.lineage.history import History
+from graphapp.lineage.node_ids import Focus, resolve
+from graphapp.lineage.version_ids import LATEST, find_versions, uuid_bounds
+
+FIELD_PREFIX = "datasetField:"
+
+_MOST_SEPARATORS = 64
+_MOST_SUGGESTIONS = 5
+_ID_IN_MESSAGE = 300
+
+
+class Split(NamedTuple):
+    namespace: str
+    name: str
+    field: str
+    version: str | None = None
+
+
+def resolve_field(
+    history: History,
+    node_id: str,
+    *,
+    namespace: str | None = None,
+    name: str | None = None,
+    field: str | None = None,
+    at: int | None = None,
+) -> tuple[Focus, str]:
+    """`namespace`, `name` and `field` choose among the ways to split the id.
+
+    The focus may be a dataset that only mappings name, which `History.datasets` does not know.
+    """
+    node_id = storable(node_id)
+    if not node_id.startswith(FIELD_PREFIX):
+        raise NotFound(f"{quoted(node_id, _ID_IN_MESSAGE)} is not a field's id: one starts with {FIELD_PREFIX}")
+    splits = [
+        split
+        for split in _splits(node_id.removeprefix(FIELD_PREFIX))
+        if all(
+            not given or storable(given) == part for given, part in zip((namespace, name, field), split, strict=False)
+        )
+    ]
+    return find_field(history, splits, node_id, at)
+
+
+def find_field(history: History, splits: list[Split], node_id: str, at: int | None) -> tuple[Focus, str]:
+    """The one of these readings that exists. `node_id` is for messages."""
+    datasets = _datasets(history, splits)
+    named = [(datasets[split[:2]], split) for split in splits if split[:2] in datasets]
+    if not named:
+        raise NotFound(f"No field has the id {quoted(node_id, _ID_IN_MESSAGE)}.", _in_close_datasets(history, splits))
+    readings = [(place, split) for dataset, split in named for place in _places(history, dataset, split.version, at)]
+    fields = {place: Paths(known_fields(history, [place], at)[0]) for place in {place for place, _ in readings}}
+    exact = [(place, split) for place, split in readings if split.field in fields[place].all]
+    # A member that no event names is still traced through its struct, and a struct through its members.
+    nested = [
+        (place, split)
+        for place, split in readings
+        if fields[place].overlapping(split.field) and not re.search("[@#]", split.field)
+    ]
+    matches = {place.column(split.field): split for place, split in exact or nested}
+    if len(matches) > 1:
+        raise Ambiguous(
+            f"{quoted(node_id, _ID_IN_MESSAGE)} can mean {len(matches)} things. Choose one with the separate "
+            "`namespace`, `name` and `field` parameters, or with the version's full id.",
+            sorted(Candidate(column.id, split.namespace, split.name) for column, split in matches.items()),
+        )
+    if not matches:
+        raise _no_such_field(named, readings, fields)
+    (column,) = matches
+    return Focus(dataset=column.dataset, version=column.version), column.field
+
+
+def _splits(text: str) -> Iterator[Split]:
+    colons = [colon.start() for colon in islice(re.finditer(":", text), _MOST_SEPARATORS)]
+    marks = [mark.start() for mark in re.finditer("[@#]", text)][-8:]
+    for position, first in enumerate(colons):
+        for second in colons[position + 1 :]:
+            namespace, name = text[:first], text[first + 1 : second]
+            yield Split(namespace, name, text[second + 1 :])
+            yield from (
+                Split(namespace, name, text[second + 1 : mark], text[mark + 1 :]) for mark in marks if mark > second
+            )
+
+
+def _datasets(history: History, splits: Iterable[Split]) -> dict[tuple[str, str], DatasetRef]:
+    named = [DatasetRef(key_of(*name), *name) for name in {split[:2] for split in splits}]
+    known = history.datasets(dataset.key for dataset in named)
+    mapped = feeds(history, [dataset for dataset in named if dataset.key not in known], "source")
+    return {
+        (dataset.namespace, dataset.name): known.get(dataset.key, dataset)
+        for dataset in named
+        if dataset.key in known or dataset.key in mapped
+    }
+
+
+def _places(history: History, dataset: DatasetRef, spelling: str | None, at: int | None) -> list[Place]:
+    if spelling is None:
+        return [Place(dataset)]
+    if history.datasets([dataset.key]):
+        return [Place(dataset, version) for version in find_versions(history, dataset, spelling, at)]
+    version, bounds = only_version(dataset), uuid_bounds(spelling)
+    is_meant = spelling == LATEST or (bounds and bounds[0] <= bytes.fromhex(version.uuid.replace("-", "")) <= bounds[1])
+    return [Place(dataset, version)] if is_meant else []
+
+
+def _no_such_field(
+    named: list[tuple[DatasetRef, Split]], readings: list[tuple[Place, Split]], fields: dict[Place, Paths]
+) -> NotFound:
+    for dataset, split in named:
+        lacks_version = split.version is not None and not any(split == other for _, other in readings)
+        if lacks_version and (not readings or split.field in fields.get(Place(dataset), Paths(())).all):
+            message = f"The dataset {quoted(dataset.name, _ID_IN_MESSAGE)} has no version {quoted(split.version)}."
+            return NotFound(message, [field_id(dataset, split.field)])
+    place, split = min(readings, key=lambda reading: len(reading[1].field))
+    folded = {name.lower(): name for name in sorted(fields[place].all)}
+    close = get_close_matches(split.field[:200].lower(), folded, _MOST_SUGGESTIONS)
+    subject = "That version of" if place.version else "The dataset"
+    return NotFound(
+        f"{subject} {quoted(place.dataset.name, _ID_IN_MESSAGE)} has no field {quoted(split.field)}.",
+        [place.column(folded[name]).id for name in close],
+    )
+
+
+def _in_close_datasets(history: History, splits: list[Split]) -> list[str]:
+    """The same field in the datasets whose ids are close to the likeliest reading."""
+    for split in [split for split in splits if split.version is None][-1:]:
+        try:
+            resolve(history, f"dataset:{split.namespace}:{split.name}")
+        except NotFound as error:
+            return [f"{FIELD_PREFIX}{close.removeprefix('dataset:')}:{split.field}" for close in error.suggestions]
+        except Ambiguous:
+            break
+    return []

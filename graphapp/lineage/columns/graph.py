@@ -1,0 +1,75 @@
+"""The graph that answers a question about columns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import networkx as nx
+
+from graphapp.lineage.columns.mappings import Transformation
+from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
+from graphapp.lineage.graph import Edge
+
+
+def field_id(dataset: DatasetRef, name: str, version: VersionFact | None = None) -> str:
+    plain = f"datasetField:{dataset.namespace}:{dataset.name}:{name}"
+    return f"{plain}@{version.uuid}" if version else plain
+
+
+class Column(NamedTuple):
+    """A field of a version, or in a plain graph, of a dataset."""
+
+    dataset: DatasetRef
+    version: VersionFact | None
+    field: str
+
+    @property
+    def id(self) -> str:
+        return field_id(self.dataset, self.field, self.version)
+
+
+@dataclass(slots=True)
+class ColumnNode:
+    id: str
+    dataset: DatasetRef
+    version: VersionFact | None  # None in a plain graph
+    field: str
+    type: str | None = None  # None if no schema gives one
+    beyond_upstream: int = 0
+    beyond_downstream: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnEdge:
+    binding: Edge  # how the source's version is known
+    transformations: tuple[Transformation, ...] = ()
+    run: RunFact | None = None  # that reported it; None for a dataset event's mapping, and for `nested`
+    nested: bool = False  # it joins a struct and its member, within one dataset
+
+    @property
+    def job(self) -> JobRef | None:
+        return self.run.job if self.run else None
+
+    @property
+    def masking(self) -> bool:
+        return any(step.masking for step in self.transformations)
+
+
+@dataclass
+class ColumnGraph:
+    """A networkx graph that follows the data. Its nodes carry a `node` attribute and its edges an `edge` attribute."""
+
+    versioned: bool
+    focus_ids: list[str] = field(default_factory=list)
+    digraph: "nx.DiGraph[str]" = field(default_factory=nx.DiGraph)
+    truncated: bool = False
+
+    def node(self, node_id: str) -> ColumnNode:
+        return self.digraph.nodes[node_id]["node"]
+
+    def nodes(self) -> list[ColumnNode]:
+        return [self.node(node_id) for node_id in sorted(self.digraph)]
+
+    def edges(self) -> Iterator[tuple[str, str, ColumnEdge]]:
+        for origin, destination in sorted(self.digraph.edges):
+            yield origin, destination, self.digraph.edges[origin, destination]["edge"]

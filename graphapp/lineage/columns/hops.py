@@ -1,0 +1,39 @@
+"""What the two column views share: a place to walk on from, and a mapping that leads on from it."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple, Protocol
+
+from graphapp.lineage.columns.graph import Column
+from graphapp.lineage.columns.mappings import Mapping
+from graphapp.lineage.facts import DatasetRef, RunFact, VersionFact
+from graphapp.lineage.graph import Edge, Side
+
+
+class Place(NamedTuple):
+    """A dataset or a version, with what the walk carries, as in graphapp.lineage.walk.Spot."""
+
+    dataset: DatasetRef
+    version: VersionFact | None = None
+    carried: Hashable = None
+    partitions: frozenset[int] = frozenset()
+
+    def column(self, field: str) -> Column:
+        return Column(self.dataset, self.version, field)
+
+
+class Hop(NamedTuple):
+    """A mapping beside a place. Upstream its ends are the mapping's sources, and downstream its output."""
+
+    mapping: Mapping
+    run: RunFact | None
+    ends: dict[int, list[tuple[Place, Edge]]]  # by dataset key
+
+
+class Hops(NamedTuple):
+    found: list[Hop]
+    complete: bool = True  # false if there were more readers than the limit
+
+
+class ColumnView(Protocol):
+    def hops(self, places: Sequence[Place], side: Side, limit: int) -> list[Hops]:
+        """For many places at once, in an order that arrival cannot change."""

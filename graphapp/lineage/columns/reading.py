@@ -1,0 +1,38 @@
+"""Bind the datasets that a mapping names, whether or not its run listed them as inputs."""
+
+from collections.abc import Sequence
+
+from graphapp.lineage.binding import INITIAL, Binding, Read, bind
+from graphapp.lineage.columns.feeds import only_version
+from graphapp.lineage.facts import DatasetRef
+from graphapp.lineage.history import History
+from graphapp.lineage.passages import Passage
+
+
+def bind_sources(history: History, asked: Sequence[tuple[Passage, DatasetRef]]) -> list[list[Binding]]:
+    """For each way through a run and one of its sources, the versions that the run took."""
+    runs = history.runs(passage.run_row for passage, _ in asked)
+    listed: dict[tuple[int, DatasetRef], list[Read]] = {}
+    for row, accesses in history.accesses(runs).items():
+        for access in accesses:
+            if not access.writes:
+                listed.setdefault((row, access.dataset), []).append(Read.of(access))
+
+    def reads_of(passage: Passage, dataset: DatasetRef) -> list[Read]:
+        run = runs[passage.run_row]
+        reads = listed.get((run.row, dataset)) or [Read(dataset, run.row, run.start, run.until)]
+        if passage.window is None:
+            return reads
+        start, end = passage.window
+        return [
+            read._replace(start=start, end=end, label=read.label if passage.by_label else None, carried=True)
+            for read in reads
+        ]
+
+    known = history.datasets(dataset.key for _, dataset in asked)
+    reads = [reads_of(passage, dataset) if dataset.key in known else [] for passage, dataset in asked]
+    bound = iter(bind(history, [read for some in reads for read in some]))
+    return [
+        [binding for _ in some for binding in next(bound)] or [Binding(only_version(dataset), INITIAL)]
+        for (_, dataset), some in zip(asked, reads, strict=True)
+    ]

@@ -1,0 +1,120 @@
+"""The breadth-first walk over columns. It asks about datasets, so a wide table costs no more queries."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from graphapp.lineage.columns.graph import Column, ColumnEdge, ColumnGraph, ColumnNode
+from graphapp.lineage.columns.hops import ColumnView, Hop, Hops, Place
+from graphapp.lineage.graph import DEFAULT_MAX_NODES, Edge, Question, Side
+from graphapp.lineage.walk import SIDES
+
+NESTED = ColumnEdge(Edge("inferred", 0.9), nested=True)
+MOST_READERS_COUNTED = 100
+
+Stop = tuple[Place, str]  # and a field
+
+
+class _Step(NamedTuple):
+    near: str  # the field that the mapping names: the one asked about, a struct around it, or a member of it
+    far: Stop
+    binding: Edge
+
+
+class ColumnWalk:
+    def __init__(self, view: ColumnView, graph: ColumnGraph, question: Question) -> None:
+        self.view = view
+        self.graph = graph
+        self.question = question
+        self._hops: dict[Side, dict[Place, Hops]] = {side: {} for side in SIDES}
+        self._seen: dict[Side, dict[Stop, None]] = {side: {} for side in SIDES}
+
+    def follow(self, starts: list[Stop]) -> None:
+        """The sides take turns, so that the cap cuts both at about the same depth."""
+        starts = [(place, field) for place, field in starts if self._admit(place.column(field))]
+        self.graph.focus_ids = [place.column(field).id for place, field in starts]
+        frontier = {side: self._unseen(starts, side) for side in self.question.sides}
+        for _ in range(self.question.depth):
+            if not any(frontier.values()):
+                break
+            frontier = {side: self._unseen(self._step(stops, side), side) for side, stops in frontier.items()}
+
+    def _unseen(self, stops: Iterable[Stop], side: Side) -> list[Stop]:
+        fresh = {stop: None for stop in stops if stop not in self._seen[side]}
+        self._seen[side] |= fresh
+        return list(fresh)
+
+    def _load(self, stops: list[Stop], side: Side, limit: int) -> dict[Place, Hops]:
+        known = self._hops[side]
+        if missing := list({place: None for place, _ in stops if place not in known}):
+            known.update(zip(missing, self.view.hops(missing, side, limit), strict=True))
+        return known
+
+    def _step(self, stops: list[Stop], side: Side) -> Iterator[Stop]:
+        hops = self._load(stops, side, max(self.question.max_nodes, DEFAULT_MAX_NODES) + 1)
+        for place, field in stops:
+            self.graph.truncated |= not hops[place].complete
+            for hop in hops[place].found:
+                for step in _steps(hop, place, field, side):
+                    near, far = place.column(step.near), step.far[0].column(step.far[1])
+                    if not self._admit(near):
+                        continue
+                    if step.near != field:
+                        self._join(place.column(field), near, NESTED, side)
+                    if self._admit(far):
+                        source, output = (far, near) if side == "upstream" else (near, far)
+                        steps = hop.mapping.between((source.dataset.key, source.field), output.field)
+                        self._join(near, far, ColumnEdge(step.binding, steps, hop.run), side)
+                        yield step.far
+
+    def _admit(self, column: Column) -> bool:
+        digraph, node_id = self.graph.digraph, column.id
+        if node_id not in digraph:
+            if len(digraph) >= self.question.max_nodes:
+                self.graph.truncated = True
+                return False
+            digraph.add_node(node_id, node=ColumnNode(node_id, *column))
+        return True
+
+    def _join(self, near: Column, far: Column, edge: ColumnEdge, side: Side) -> None:
+        ends = (far.id, near.id) if side == "upstream" else (near.id, far.id)
+        known = self.graph.digraph.get_edge_data(*ends)
+        if known is None or _strength(edge) > _strength(known["edge"]):
+            self.graph.digraph.add_edge(*ends, edge=edge)
+
+    def count_beyond(self) -> None:
+        """A node that the walk reached on a side is counted with the time that it carried there."""
+        digraph = self.graph.digraph
+        for side in SIDES:
+            stops = list(self._seen[side])
+            reached = {place.column(field).id for place, field in stops}
+            stops += [
+                (Place(node.dataset, node.version), node.field) for node in self.graph.nodes() if node.id not in reached
+            ]
+            hops = self._load(stops, side, MOST_READERS_COUNTED)
+            around: dict[str, set[str]] = defaultdict(set)
+            for place, field in stops:
+                around[place.column(field).id].update(
+                    (step.far[0].column(step.far[1]) if step.near == field else place.column(step.near)).id
+                    for hop in hops[place].found
+                    for step in _steps(hop, place, field, side)
+                )
+            for node_id, others in around.items():
+                setattr(self.graph.node(node_id), f"beyond_{side}", sum(other not in digraph for other in others))
+
+
+def _steps(hop: Hop, place: Place, field: str, side: Side) -> Iterator[_Step]:
+    mapping = hop.mapping
+    if side == "upstream":
+        for near in mapping.outputs.overlapping(field):
+            # Keys are hashes of names, so their order is the same on every installation.
+            for dataset, source in mapping.sources_of(near):
+                yield from (_Step(near, (end, source), binding) for end, binding in hop.ends[dataset])
+        return
+    for near in mapping.inputs[place.dataset.key].overlapping(field):
+        for output in mapping.outputs_of((place.dataset.key, near)):
+            yield from (_Step(near, (end, output), binding) for ends in hop.ends.values() for end, binding in ends)
+
+
+def _strength(edge: ColumnEdge) -> tuple[bool, float]:
+    return not edge.nested, edge.binding.confidence or 0
