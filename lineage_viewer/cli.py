@@ -12,6 +12,8 @@ COMMANDS = {
     "ingest": "Import files of OpenLineage events, or send them to a server",
     "graph": "Print the lineage of a dataset, job or run",
     "diff": "List what changed upstream between two versions or runs",
+    "impact": "List what a version, run or column reached, and the jobs to rerun",
+    "attention": "List unrecovered failures, failed tests, and overdue, changed or stale datasets",
     "rebuild": "Derive all facts again from the event log",
     "worker": "Run a Celery worker, which imports uploads",
 }

@@ -1,7 +1,7 @@
 from django.urls import URLPattern, path, register_converter
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from graphapp.api import datasets, health, jobs, lineage, namespaces, timeline
+from graphapp.api import datasets, health, impact, jobs, lineage, namespaces, timeline
 from graphapp.api.converters import NameConverter, SlashedNameConverter
 from graphapp.api.diff import DiffView
 from graphapp.api.find import Find
@@ -42,6 +42,7 @@ urlpatterns: list[URLPattern] = [
     path("timeline/nearest", timeline.NearestView.as_view()),
     path("revision", timeline.RevisionView.as_view()),
     path("neighbours", lineage.NeighboursView.as_view()),
+    path("impact", impact.ImpactView.as_view()),
     path("stale", health.StaleView.as_view()),
     path("attention", health.AttentionView.as_view()),
     path("namespaces", namespaces.NamespaceList.as_view()),

@@ -1,0 +1,1 @@
+"""What a bad version, run or column reached, and what to run again."""

@@ -1,0 +1,97 @@
+"""Answer a question of impact."""
+
+from collections.abc import Iterable
+
+import networkx as nx
+
+from graphapp.lineage.catalog import dataset_nodes, summarize_jobs
+from graphapp.lineage.descriptions import describe
+from graphapp.lineage.errors import BadQuestion
+from graphapp.lineage.facts import JobRef, RunFact
+from graphapp.lineage.history import History
+from graphapp.lineage.impact.dependents import Dependents
+from graphapp.lineage.impact.findings import Impact, Rerun
+from graphapp.lineage.impact.spread import Spread
+from graphapp.lineage.jobs import page_of_runs
+from graphapp.lineage.node_ids import Focus
+
+DEFAULT_MAX_AFFECTED = 10_000
+
+
+def assess_impact(
+    history: History,
+    focus: Focus,
+    field: str | None = None,
+    *,
+    depth: int | None = None,
+    max_nodes: int = DEFAULT_MAX_AFFECTED,
+) -> Impact:
+    """From a version or a run, what it reached. From a plain id, what depends on it now."""
+    if field is not None and focus.dataset is None:
+        raise BadQuestion("A column belongs to a dataset, not to a job or a run.")
+    impact = Impact(focus.id)
+    fields, max_depth = None if field is None else frozenset([field]), max_nodes + 1 if depth is None else depth
+    if focus.is_plain:
+        dependents = Dependents(history, impact, max_depth, max_nodes)
+        if focus.dataset:
+            dependents.of_dataset(focus.dataset, fields)
+        elif focus.job:
+            dependents.of_job(focus.job)
+        impact.reruns = _in_order({job: [] for job in dependents.jobs}, dependents.job_links)
+    else:
+        spread = Spread(history, impact, max_depth, max_nodes)
+        if focus.version:
+            spread.from_version(focus.version, fields)
+        elif focus.job and focus.job_version:
+            runs, total = page_of_runs(history, focus.job, max_nodes, version=focus.job_version)
+            spread.from_runs(runs)
+            impact.truncated |= total > len(runs)
+        else:
+            spread.from_runs(list(focus.runs))
+        impact.reruns = _in_order(_runs_to_repeat(impact), spread.job_links)
+    _add_owners_and_partitions(history, impact)
+    return impact
+
+
+def _runs_to_repeat(impact: Impact) -> dict[JobRef, list[RunFact]]:
+    """Those whose bad output still stands. A view needs none: it is clean as soon as what it reads is."""
+    runs: dict[JobRef, dict[int, RunFact]] = {}
+    for found in impact.affected:
+        passes_on = found.version is not None and found.version.is_view and found.source_id is not None
+        if found.run and found.fate in ("current", "held") and not passes_on:
+            runs.setdefault(found.run.job, {})[found.run.row] = found.run
+    return {job: sorted(some.values(), key=lambda run: (run.start, run.run_id)) for job, some in runs.items()}
+
+
+def _in_order(runs: dict[JobRef, list[RunFact]], links: Iterable[tuple[JobRef, JobRef]]) -> list[Rerun]:
+    """Each job after all that feed it, also by way of jobs that need no rerun. On a cycle, as they first ran."""
+    graph: nx.DiGraph[JobRef] = nx.DiGraph()
+    graph.add_nodes_from(runs)
+    graph.add_edges_from(links)
+    groups = nx.condensation(graph)
+    members = {group: groups.nodes[group]["members"] for group in groups}
+    reruns, cycles = [], 0
+    for group in nx.lexicographical_topological_sort(groups, key=lambda group: min(job.id for job in members[group])):
+        jobs = sorted(members[group] & runs.keys(), key=lambda job: (runs[job][0].start if runs[job] else 0, job.id))
+        cycles += len(jobs) > 1
+        reruns += [Rerun(job, runs[job], cycles if len(jobs) > 1 else None) for job in jobs]
+    return reruns
+
+
+def _add_owners_and_partitions(history: History, impact: Impact) -> None:
+    """The owner to tell is the dataset's present one, else that of the job that wrote it."""
+    nodes = dataset_nodes(history, list({found.dataset: None for found in impact.affected}))
+    described = dict(zip((node.dataset for node in nodes), describe(history, nodes, as_datasets=True), strict=True))
+    writers = {found.dataset: found.job for found in impact.affected if found.job}
+    jobs = {summary.job: summary.details for summary in summarize_jobs(history, list(set(writers.values())))}
+    partitioned = [found for found in impact.affected if found.version and found.version.partitions]
+    accesses = history.accesses(found.version.run_row or 0 for found in partitioned if found.version)
+    writes = {(row, access.name_key): access for row, some in accesses.items() for access in some if access.writes}
+    details = history.contents(access.details_key for access in writes.values())
+    for found in impact.affected:
+        of_job = jobs[writers[found.dataset]] if found.dataset in writers else {}
+        found.owners = described[found.dataset].details.get("owners") or of_job.get("owners", [])
+        if found.version and found.version.partitions:
+            found.partitions = details[writes[found.version.run_row or 0, found.version.name_key].details_key][
+                "partitions"
+            ]

@@ -1,0 +1,122 @@
+"""What depends on a dataset, a column or a job now."""
+
+from graphapp.lineage.columns.by_time import ColumnsByTime
+from graphapp.lineage.columns.hops import Place
+from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef
+from graphapp.lineage.graph import DatasetNode, JobNode
+from graphapp.lineage.history import History
+from graphapp.lineage.impact.fields import fields_fed, reached_by_mappings_alone
+from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fields, Impact, covers, union
+from graphapp.lineage.jobs import latest_run
+from graphapp.lineage.time_view import TimeTopology
+from graphapp.lineage.walk import Crossing, Spot
+
+
+class Dependents:
+    def __init__(self, history: History, impact: Impact, max_depth: int, max_nodes: int) -> None:
+        self.history = history
+        self.impact = impact
+        self.max_depth = max_depth
+        self.max_nodes = max_nodes
+        self.topology = TimeTopology(history, None)
+        self.columns = ColumnsByTime(history, None)
+        self.job_links: set[tuple[JobRef, JobRef]] = set()
+        self.jobs: dict[JobRef, None] = {}
+        self._fields: dict[DatasetRef, Fields] = {}
+        self._affected: dict[DatasetRef, Affected] = {}
+        self._writers: dict[DatasetRef, set[JobRef]] = {}
+        self._readers: dict[DatasetRef, set[JobRef]] = {}
+        self._sinks: dict[JobRef, None] = {}
+
+    def of_dataset(self, dataset: DatasetRef, fields: Fields) -> None:
+        self._fields[dataset] = fields
+        self._run([dataset])
+
+    def of_job(self, job: JobRef) -> None:
+        (crossing,) = self.topology.cross_whole([job.key])
+        outputs = [port.spot.node.dataset for port in crossing.ports["downstream"]]
+        self._run([output for output in outputs if self._note(Affected(output, None, 0, None, job, None, True, 1))])
+
+    def _run(self, frontier: list[DatasetRef]) -> None:
+        depth = 0
+        while frontier and not self.impact.truncated:
+            depth += 1
+            spots = [Spot(DatasetNode(dataset.id, dataset)) for dataset in frontier]
+            leads = [lead for found in self.topology.leads(spots, "downstream", self.max_nodes + 1) for lead in found]
+            tainted = [(Place(dataset), self._fields[dataset]) for dataset in frontier]
+            unlisted = list(reached_by_mappings_alone(self.history, self.columns, tainted, self.max_nodes))
+            if depth > self.max_depth:
+                self.impact.truncated = bool(leads or unlisted)
+                break
+            crossings = self.topology.cross(leads, "downstream")
+            writes = self._latest_writes([lead.job_key for lead in leads])
+            reached = [found for crossing in crossings for found in self._through(crossing, writes, depth)]
+            for position, run, output, _, fields in unlisted:
+                source = frontier[position]
+                self._readers.setdefault(source, set()).add(run.job)
+                confidence = self._confidence(source)
+                if self._note(
+                    Affected(output.dataset, None, depth, source.id, run.job, None, True, confidence, fields)
+                ):
+                    reached.append(output.dataset)
+            frontier = list(dict.fromkeys(reached))
+        self.impact.affected = sorted(self._affected.values(), key=lambda found: (found.depth, found.dataset.id))
+        self.impact.readers = [(job, None) for job in sorted(self._sinks, key=lambda job: job.id)]
+        for dataset, readers in self._readers.items():
+            self.job_links.update((writer, reader) for writer in self._writers.get(dataset, ()) for reader in readers)
+
+    def _latest_writes(self, job_keys: list[int]) -> dict[tuple[int, DatasetRef], AccessFact]:
+        if all(fields is None for fields in self._fields.values()):
+            return {}
+        runs = latest_run(self.history, set(job_keys), None, "t.has_outputs AND (t.completed OR t.streaming)")
+        accesses = self.history.accesses(run.row for run in runs.values())
+        return {
+            (job, access.dataset): access for job, run in runs.items() for access in accesses[run.row] if access.writes
+        }
+
+    def _through(
+        self, crossing: Crossing, writes: dict[tuple[int, DatasetRef], AccessFact], depth: int
+    ) -> list[DatasetRef]:
+        assert isinstance(crossing.node, JobNode)
+        job = crossing.node.job
+        inputs = [
+            port.spot.node.dataset for port in crossing.ports["upstream"] if port.spot.node.dataset in self._fields
+        ]
+        tainted = [(dataset.key, self._fields[dataset]) for dataset in inputs]
+        if not crossing.ports["downstream"]:
+            self._sinks[job] = None
+        changed = []
+        for port in crossing.ports["downstream"]:
+            output = port.spot.node.dataset
+            fields, mapped = fields_fed(self.history, writes.get((job.key, output)), tainted)
+            if not port.onward or fields == frozenset():
+                continue
+            known = [self._confidence(dataset) for dataset in inputs]
+            confidence = min(max(known), 1 if mapped else UNMAPPED_CONFIDENCE)
+            source = inputs[known.index(max(known))]
+            for dataset in inputs:
+                self._readers.setdefault(dataset, set()).add(job)
+            if self._note(Affected(output, None, depth, source.id, job, None, mapped, confidence, fields)):
+                changed.append(output)
+        return changed
+
+    def _confidence(self, dataset: DatasetRef) -> float:
+        return self._affected[dataset].confidence if dataset in self._affected else 1
+
+    def _note(self, found: Affected) -> bool:
+        """Whether this tells anything new of the dataset."""
+        dataset = found.dataset
+        if dataset not in self._fields:
+            if len(self._affected) >= self.max_nodes:
+                self.impact.truncated = True
+                return False
+            self._affected[dataset] = found
+        if found.job:
+            self.jobs[found.job] = None
+            self._writers.setdefault(dataset, set()).add(found.job)
+        if dataset in self._fields and covers(self._fields[dataset], found.fields):
+            return False
+        self._fields[dataset] = union(self._fields.get(dataset, frozenset()), found.fields)
+        if dataset in self._affected:
+            self._affected[dataset].fields = self._fields[dataset]
+        return True

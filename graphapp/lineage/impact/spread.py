@@ -1,0 +1,214 @@
+"""Follow bad data downstream, from a version or a run."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from graphapp.lineage.columns.by_version import ColumnsByVersion
+from graphapp.lineage.columns.hops import Place
+from graphapp.lineage.facts import JobRef, RunFact, VersionFact
+from graphapp.lineage.graph import Edge
+from graphapp.lineage.history import History
+from graphapp.lineage.impact.fields import fields_fed, reached_by_mappings_alone
+from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fate, Fields, Impact, covers, union
+from graphapp.lineage.impact.lingering import Aftermath
+from graphapp.lineage.passages import Passage, version_node
+from graphapp.lineage.readers import Span, lifetimes
+from graphapp.lineage.version_view import VersionTopology
+from graphapp.lineage.walk import Crossing, Spot
+
+
+class Taint(NamedTuple):
+    spot: Spot
+    fields: Fields
+    confidence: float
+    job: JobRef | None  # the last job that it passed through
+
+    @property
+    def version(self) -> VersionFact:
+        assert self.spot.node.version is not None
+        return self.spot.node.version
+
+
+class Spread:
+    def __init__(self, history: History, impact: Impact, max_depth: int, max_nodes: int) -> None:
+        self.history = history
+        self.impact = impact
+        self.max_depth = max_depth
+        self.max_nodes = max_nodes
+        self.topology = VersionTopology(history, None, max_nodes)
+        self.aftermath = Aftermath(history, max_nodes)
+        self.job_links: set[tuple[JobRef, JobRef]] = set()
+        self._focus: VersionFact | None = None
+        self._affected: dict[VersionFact, Affected] = {}
+        self._fates: dict[VersionFact, set[Fate]] = defaultdict(set)
+        self._readers: dict[int, RunFact] = {}
+        self._seen: dict[tuple[object, ...], Fields] = {}
+
+    def from_version(self, version: VersionFact, fields: Fields) -> None:
+        self._focus = version
+        self._run([Taint(Spot(version_node(version)), fields, 1, None)])
+        self.impact.fate = _worst(self._fates[version])
+
+    def from_runs(self, runs: list[RunFact]) -> None:
+        taints = []
+        for crossing in self.topology.cross_passages(self.topology.as_focus(runs), None):
+            run = self._run_of(crossing)
+            for port in crossing.ports["downstream"]:
+                taints.append(taint := Taint(port.spot, None, 1, run.job))
+                self._note(Affected(taint.version.dataset, taint.version, 0, None, run.job, run, True, 1))
+        self._run(taints)
+
+    def _run(self, frontier: list[Taint]) -> None:
+        depth = 0
+        while frontier := self._unseen(frontier):
+            frontier += self._unseen(self._linger(frontier, depth))
+            depth += 1
+            if self.impact.truncated:
+                break
+            frontier = self._cross(frontier, depth) + self._cross_unlisted(frontier, depth)
+        for version, affected in self._affected.items():
+            affected.fate = _worst(self._fates[version])
+        self.impact.affected = sorted(self._affected.values(), key=_nearest_first)
+        readers = sorted(self._readers.values(), key=lambda run: (run.start, run.run_id, run.job.id))
+        self.impact.readers = [(run.job, run) for run in readers]
+
+    def _unseen(self, taints: list[Taint]) -> list[Taint]:
+        fresh = []
+        for taint in taints:
+            key = (taint.version, *taint.spot[1:], taint.job)
+            if key not in self._seen or not covers(self._seen[key], taint.fields):
+                self._seen[key] = union(self._seen.get(key, frozenset()), taint.fields)
+                fresh.append(taint)
+        return fresh
+
+    def _note(self, found: Affected) -> bool:
+        assert found.version is not None
+        known = self._affected.get(found.version)
+        if known is None and found.version != self._focus:
+            if len(self._affected) >= self.max_nodes:
+                self.impact.truncated = True
+                return False
+            self._affected[found.version] = found
+        elif known is not None:
+            found.fields = known.fields = union(known.fields, found.fields)
+            # A version that read the bad data itself needs its run repeated; one that only holds it does not.
+            if (found.run is not None, found.confidence) > (known.run is not None, known.confidence):
+                found.depth = known.depth
+                self._affected[found.version] = found
+        return True
+
+    def _linger(self, frontier: list[Taint], depth: int) -> list[Taint]:
+        """Settle what became of these versions, and return the later ones that still have their bad data."""
+        views = [taint for taint in frontier if taint.version.is_view]
+        for taint, life in zip(views, lifetimes(self.history, [taint.version for taint in views]), strict=True):
+            # A view holds nothing. It is clean again as soon as what it reads is.
+            passing = taint.spot.carried if isinstance(taint.spot.carried, Span) else Span()
+            self._fates[taint.version].add("current" if life.within(passing).end == Span().end else "replaced")
+        tables = [taint for taint in frontier if not taint.version.is_view]
+        carriers: dict[tuple[object, ...], Taint] = {}
+        self.aftermath.load([taint.version for taint in tables])
+        for taint in sorted(tables, key=lambda taint: taint.version.position):
+            # Following an earlier load of the same table has told all that there is to tell of this one.
+            if (
+                taint.version,
+                taint.spot.partitions,
+                taint.fields,
+                taint.job,
+            ) in carriers and not taint.version.partitions:
+                continue
+            after = self.aftermath.follow(taint.version, taint.spot.partitions)
+            self._fates[taint.version].add(after.fate)
+            self.impact.truncated |= after.cut
+            for later in after.holders:
+                self._fates[later].add("current" if after.fate == "held" and later == after.holders[-1] else after.fate)
+                if later not in self._affected or taint.fields is not None:
+                    source, confidence = taint.version.id, taint.confidence
+                    self._note(
+                        Affected(later.dataset, later, depth, source, None, None, True, confidence, taint.fields)
+                    )
+            for later, partitions in after.carriers:
+                if (key := (later, partitions, taint.fields, taint.job)) not in carriers:
+                    carriers[key] = taint._replace(spot=Spot(version_node(later), None, partitions))
+        return list(carriers.values())
+
+    def _cross(self, frontier: list[Taint], depth: int) -> list[Taint]:
+        known = self.history.datasets(taint.version.dataset.key for taint in frontier)
+        frontier = [taint for taint in frontier if taint.version.dataset.key in known]
+        leads = self.topology.leads([taint.spot for taint in frontier], "downstream", self.max_nodes + 1)
+        if any(len(found) > self.max_nodes or (found and depth > self.max_depth) for found in leads):
+            self.impact.truncated = True
+        if depth > self.max_depth:
+            return []
+        entering: dict[int, list[Taint]] = defaultdict(list)
+        passages: dict[Passage, None] = {}
+        for taint, found in zip(frontier, leads, strict=True):
+            for lead in found:
+                entering[lead.token.run_row].append(taint)
+                passages[lead.token] = None
+        crossings = self.topology.cross_passages(list(passages), "downstream")
+        return [
+            taint
+            for crossing in crossings
+            if crossing.key in entering
+            for taint in self._through(crossing, entering[self._run_of(crossing).row], depth)
+        ]
+
+    def _cross_unlisted(self, frontier: list[Taint], depth: int) -> list[Taint]:
+        tainted = [(Place(taint.version.dataset, taint.version, *taint.spot[1:]), taint.fields) for taint in frontier]
+        view, taints = ColumnsByVersion(self.history, None), []
+        for position, run, output, edge, fields in reached_by_mappings_alone(
+            self.history, view, tainted, self.max_nodes
+        ):
+            source, version = frontier[position], output.version
+            confidence = min(source.confidence, edge.confidence or 1)
+            found = Affected(output.dataset, version, depth, source.version.id, run.job, run, False, confidence, fields)
+            self.impact.truncated |= depth > self.max_depth
+            if version and depth <= self.max_depth and self._note(found):
+                self.job_links.update([(source.job, run.job)] if source.job else [])
+                taints.append(Taint(Spot(version_node(version), *output[2:]), fields, confidence, run.job))
+        return taints
+
+    def _run_of(self, crossing: Crossing) -> RunFact:
+        assert isinstance(crossing.key, int)
+        return self.history.runs([crossing.key])[crossing.key]
+
+    def _through(self, crossing: Crossing, entering: list[Taint], depth: int) -> list[Taint]:
+        run = self._run_of(crossing)
+        edges: dict[str, Edge] = {port.spot.node.id: port.edge for port in crossing.ports["upstream"]}
+        entering = [taint for taint in entering if taint.version.id in edges]
+        writes = {access.dataset: access for access in self.history.accesses([run.row])[run.row] if access.writes}
+        if not crossing.ports["downstream"] and len(self._readers) < self.max_nodes:
+            self._readers[run.row] = run
+        taints = []
+        for port in crossing.ports["downstream"]:
+            output, version = writes[port.spot.node.dataset], port.spot.node.version
+            feeding = [
+                taint for taint in entering if output.sources is None or taint.version.dataset.key in output.sources
+            ]
+            fields, mapped = fields_fed(self.history, output, ((t.version.dataset.key, t.fields) for t in feeding))
+            if not (port.onward and feeding) or fields == frozenset():
+                continue
+            confidence, source = max(
+                ((min(taint.confidence, edges[taint.version.id].confidence or 1), taint) for taint in feeding),
+                key=lambda pair: pair[0],
+            )
+            reported = mapped and edges[source.version.id].provenance == "reported"
+            confidence = confidence if mapped else min(confidence, UNMAPPED_CONFIDENCE)
+            found = Affected(
+                output.dataset, version, depth, source.version.id, run.job, run, reported, confidence, fields
+            )
+            if self._note(found):
+                self.job_links.update((taint.job, run.job) for taint in feeding if taint.job)
+                taints.append(Taint(port.spot, fields, confidence, run.job))
+        return taints
+
+
+_FATES_WORST_FIRST: tuple[Fate, ...] = ("current", "held", "unknown", "replaced")
+
+
+def _worst(fates: set[Fate]) -> Fate:
+    return next((fate for fate in _FATES_WORST_FIRST if fate in fates), "unknown")
+
+
+def _nearest_first(affected: Affected) -> tuple[object, ...]:
+    return affected.depth, affected.dataset.id, affected.version and affected.version.position

@@ -1,0 +1,51 @@
+import argparse
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from msgspec import to_builtins
+
+from graphapp.api.health import AttentionQuery, AttentionReply, StaleDataset, attention_shape, stale_shapes
+from graphapp.lineage.attention import needs_attention
+from graphapp.lineage.catalog import all_datasets
+from graphapp.lineage.freshness import stale_datasets
+from graphapp.management.questions import answering, as_json, as_text, checked
+from graphapp.management.store import StoreCommand
+from lineage_viewer.cli import COMMANDS
+
+
+class Command(StoreCommand):
+    help = f"{COMMANDS['attention']}."
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--at", metavar="TIME", help="answer as of this time")
+        parser.add_argument(
+            "--format", dest="output", choices=["text", "json"], default="text", help="json joins /attention and /stale"
+        )
+
+    def handle(self, *args: Any, output: str, **options: Any) -> None:
+        at = checked(AttentionQuery, options).validated_data.get("at")
+        with answering() as history:
+            found = attention_shape(history, needs_attention(history, at))
+            stale = stale_shapes(stale_datasets(history, all_datasets(history), at))
+        if output == "json":
+            self.stdout.write(as_json({**to_builtins(found), "stale": stale}))
+        else:
+            self.stdout.write(as_text(_report(found, stale)) or "Nothing needs attention.")
+
+
+def _report(found: AttentionReply, stale: list[StaleDataset]) -> Iterator[str]:
+    for failure in found.failures:
+        first_line = (failure.error or "").strip().partition("\n")[0][:200]
+        yield f"failed   {failure.job_id}  {failure.node_id}  {first_line}".rstrip()
+    for failed in found.failed_tests:
+        names = ", ".join(test["name"] or test["assertion"] or "a test" for test in failed.tests)
+        yield f"tests    {failed.node_id}  {names}"
+    for late in found.overdue:
+        silence, usual = (timedelta(seconds=span) for span in (late.silent_seconds, late.usual_interval_seconds))
+        yield f"overdue  {late.node_id}  silent for {silence}; usually every {usual}"
+    for change in found.schema_changes:
+        marked = (("+", change.added), ("-", change.removed), ("~", change.retyped))
+        yield f"schema   {change.node_id}  {' '.join(mark + name for mark, names in marked for name in names)}"
+    for dataset in stale:
+        yield f"stale    {dataset.node_id}  because of {dataset.input_id}"

@@ -1,0 +1,247 @@
+"""What a bad version reached, and what to run again."""
+
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.answers import get, version_id, versions_of
+from tests.support.events import STREAMING, at, captured, dataset, event, ingest, run
+from tests.test_invariant import scratch_store, seeded
+
+pytestmark = pytest.mark.django_db
+
+ADDS = {"dbt_model": {"materialized": "incremental"}}
+REPLACES = {"lifecycle": "OVERWRITE"}
+
+
+def write(minute, output, *inputs, job=None, **options):
+    name = output if isinstance(output, str) else output["name"]
+    return event("COMPLETE", f"{name}{minute}", job or f"make {name}", minute, inputs, [output], **options)
+
+
+def impact(node_id, **params):
+    return get("impact", nodeId=node_id, **params)
+
+
+def fates(reply):
+    """By the run that made it, or its name and time if it only holds an earlier load."""
+    return {
+        found["runId"] or f"{found['name']} at {found['time'][14:16]}": found["fate"] for found in reply["affected"]
+    }
+
+
+def rerun(reply):
+    return [job.removeprefix("job:etl:").removeprefix("make ") for job in reply["rerun"]]
+
+
+def test_the_second_stg_bikes_reached_five_versions_of_which_two_are_current():
+    ingest(captured("dbt-duckdb.jsonl"))
+    reply = impact(version_id("bikeshop.main_staging.stg_bikes", 1, "duckdb://bikeshop.duckdb"))
+    assert {found["name"].split(".")[2]: found["current"] for found in reply["affected"]} == {
+        "fct_rentals": False,
+        "daily_revenue": True,
+        "rider_value": False,
+        "station_usage": False,
+        "monthly_revenue": True,
+    }
+    assert [job.split(".")[3] for job in reply["rerun"]] == ["daily_revenue", "monthly_revenue"]
+    assert (reply["affected"][0]["owners"], reply["truncated"], len(reply["readers"])) == (["data-team"], False, 4)
+
+
+def test_bad_data_stays_until_a_write_replaces_it():
+    ingest(
+        write(0, "src"), write(1, dataset("t", **ADDS), "src"), write(2, "src"), write(3, dataset("t", **ADDS), "src")
+    )
+    ingest(write(4, "report", "t"))
+    reply = impact(version_id("src", 0))
+    assert (fates(reply), rerun(reply)) == ({"t1": "held", "t at 03": "current", "report4": "current"}, ["t", "report"])
+    assert reply["rerunDetails"][0]["runIds"] == ["t1"]
+
+    ingest(write(5, dataset("t", **REPLACES), "src"), write(6, "clean", "t"))
+    reply = impact(version_id("src", 0))
+    assert (fates(reply), rerun(reply)) == ({"t1": "replaced", "t at 03": "replaced", "report4": "current"}, ["report"])
+
+
+def test_after_a_write_of_unknown_mode_the_table_may_still_hold_it_and_the_walk_stops():
+    ingest(write(0, "src"), write(1, "t", "src"), write(2, "t"), write(3, "report", "t"))
+    assert fates(impact(version_id("src"))) == {"t1": "unknown"}
+
+
+def test_rerunning_one_date_repairs_that_date_alone():
+    def nightly(minute, day, *inputs):
+        return write(
+            minute,
+            dataset("t", partitions=[day]),
+            *inputs,
+            run_facets={"nominalTime": {"nominalStartTime": f"2026-03-{day}"}},
+        )
+
+    ingest(write(0, "src"), nightly(1, "03", "src"), nightly(2, "04", "src"), write(3, "src"), nightly(4, "05", "src"))
+    ingest(write(5, "whole", "t"), write(5, "fifth", dataset("t", partitions=["05"])))
+    before = impact(version_id("src", 0))
+    assert fates(before) == {"t1": "current", "t2": "current", "whole5": "current"}
+    assert before["rerunDetails"][0]["logicalDates"] == ["2026-03-03T00:00:00Z", "2026-03-04T00:00:00Z"]
+
+    ingest(nightly(6, "03", "src"))
+    after = impact(version_id("src", 0))
+    assert fates(after) == {"t1": "replaced", "t2": "current", "whole5": "current"}
+    assert after["rerunDetails"][0]["logicalDates"] == ["2026-03-04T00:00:00Z"]
+    assert [found["partitions"] for found in after["affected"]] == [["dt=03"], ["dt=04"], []]
+
+
+@pytest.mark.parametrize("kind", ["view", "stream"])
+def test_bad_data_passes_through_views_and_streams(kind):
+    passing = (
+        write(1, dataset("v", view=True), "src")
+        if kind == "view"
+        else write(1, "v", "src", job_facets=STREAMING) | {"eventType": "START"}
+    )
+    ingest(
+        write(0, "src"),
+        passing,
+        write(2, "early", "v"),
+        write(3, "src"),
+        write(4, "bad", "v"),
+        write(5, "src"),
+        write(6, "late", "v"),
+    )
+    reply = impact(version_id("src", 1))
+    assert set(fates(reply)) == {"v1", "bad4"}
+    assert rerun(reply) == (["bad"] if kind == "view" else ["v", "bad"])
+
+
+def test_links_say_whether_they_were_reported():
+    ingest(write(0, dataset("a", label="1")), write(1, "b", dataset("a", label="1")), write(2, "c", "b"))
+    links = [
+        (found["sourceId"], found["provenance"], found["confidence"]) for found in impact(version_id("a"))["affected"]
+    ]
+    assert links == [(version_id("a"), "reported", 1), (version_id("b"), "inferred", 0.9)]
+
+
+def test_a_run_reaches_its_outputs_and_is_itself_to_be_rerun():
+    ingest(
+        write(0, "a", job_facets={"ownership": {"owners": [{"name": "ops"}]}}),
+        write(1, "b", "a"),
+        run("x", "export", 2, 3, ["b"]),
+    )
+    reply = impact("run:a0")
+    assert (fates(reply), rerun(reply)) == ({"a0": "current", "b1": "current"}, ["a", "b"])
+    assert reply["affected"][0]["owners"] == ["ops"]
+    assert reply["readers"] == [{"jobId": "job:etl:export", "runId": "x", "state": "COMPLETED"}]
+
+
+def test_jobs_are_rerun_in_dependency_order_with_cycles_marked():
+    ingest(
+        write(0, "src"),
+        write(1, dataset("z", **ADDS), "src"),
+        write(2, "y", "z"),
+        write(3, dataset("z", **ADDS), "y"),
+        write(4, "a", "z", "src"),
+    )
+    for node_id in (version_id("src"), "run:src0"):
+        details = impact(node_id)["rerunDetails"][-3:]
+        assert [(job["name"], job["cycle"]) for job in details] == [("make z", 1), ("make y", 1), ("make a", None)]
+
+
+def mapped(name, **sources):
+    fields = {
+        field: {"inputFields": [dict(zip(("namespace", "name", "field"), ("db", *source.split(".")), strict=True))]}
+        for field, source in sources.items()
+    }
+    return dataset(name, columnLineage={"fields": fields})
+
+
+@pytest.mark.parametrize("version", ["", "@latest"])
+def test_a_column_reaches_only_what_it_feeds_or_might(version):
+    ingest(write(0, dataset("a", columns="xy")), write(1, mapped("b", p="a.x", q="a.y"), "a"))
+    ingest(
+        write(2, mapped("from_p", r="b.p"), "b"), write(2, mapped("from_q", r="b.q"), "b"), write(2, "unmapped", "b")
+    )
+    reply = impact(f"datasetField:db:a:x{version}")
+    assert {found["name"]: found["fields"] for found in reply["affected"]} == {
+        "b": ["p"],
+        "from_p": ["r"],
+        "unmapped": None,
+    }
+    assert reply["affected"][-1]["confidence"] == 0.5
+    assert impact(f"dataset:db:a{version}", field="x") == reply
+
+
+@pytest.mark.parametrize("version", ["", "@latest"])
+def test_a_dataset_named_only_in_column_lineage_is_followed_too(version):
+    ingest(write(0, "a"), write(1, mapped("b", p="a.x", q="ghost.y")), write(2, "c", "b"))
+    assert rerun(impact(f"dataset:db:a{version}")) == ["b", "c"]
+    assert [found["fields"] for found in impact(f"datasetField:db:ghost:y{version}")["affected"]] == [["q"], None]
+
+
+def test_a_plain_id_gives_what_depends_on_it_now():
+    ingest(
+        write(0, "retired", "a", job="j"),
+        write(1, "retired", job="other"),
+        write(2, "b", "a", "ref", job="j"),
+        write(3, "c", "b"),
+    )
+    reply = impact("dataset:db:a")
+    assert [(found["nodeId"], found["current"]) for found in reply["affected"]] == [
+        ("dataset:db:b", True),
+        ("dataset:db:c", True),
+    ]
+    assert rerun(reply) == rerun(impact("job:etl:j")) == ["j", "c"]
+
+
+@pytest.mark.parametrize("node_id", ["dataset:db:t0", "dataset:db:t0@latest"])
+def test_it_goes_however_far_and_says_when_it_was_cut(node_id):
+    ingest(write(0, "t0"), [write(n, f"t{n}", f"t{n - 1}") for n in range(1, 40)])
+    for params, count in [
+        ({}, 39),
+        ({"maxNodes": 39}, 39),
+        ({"depth": 39}, 39),
+        ({"maxNodes": 5}, 5),
+        ({"depth": 3}, 3),
+    ]:
+        reply = impact(node_id, **params)
+        assert (len(reply["affected"]), reply["truncated"]) == (count, count < 39)
+
+
+def test_the_list_exports_as_csv_that_runs_no_formula(client):
+    ingest(write(0, "a"), write(1, "=1+1", "a"))
+    reply = client.get("/api/v1/impact", {"nodeId": version_id("a"), "format": "csv"}, headers={"Accept": "text/csv"})
+    (row,) = csv.DictReader(io.StringIO(reply.content.decode()))
+    assert (row["name"], row["current"], row["time"], row["rerun_order"]) == ("'=1+1", "true", at(1), "1")
+
+
+_WRITES = st.tuples(
+    st.sampled_from("abcd"),
+    st.sampled_from(["adds", "replaces", "unknown"]),
+    st.sets(st.sampled_from("abcd"), max_size=2),
+)
+
+
+@settings(seeded, max_examples=60)
+@given(st.lists(_WRITES, min_size=4, max_size=12))
+def test_impact_agrees_with_playing_the_history_forward(writes):
+    modes = {"adds": ADDS, "replaces": REPLACES, "unknown": {}}
+    with scratch_store():
+        ingest(
+            [write(n, dataset(table, **modes[mode]), *sorted(inputs)) for n, (table, mode, inputs) in enumerate(writes)]
+        )
+        ids = {
+            version["createdByRun"]["id"]: f"dataset:db:{table}@{version['version']}"
+            for table in {table for table, _, _ in writes}
+            for version in versions_of(table)
+            if version["createdByRun"]
+        }
+        last = {table: n for n, (table, _, _) in enumerate(writes)}
+        for bad in range(3):
+            tainted, expected = {writes[bad][0]}, {}
+            for n, (table, mode, inputs) in list(enumerate(writes))[bad + 1 :]:
+                if inputs & tainted or (mode == "adds" and table in tainted):
+                    tainted.add(table)
+                    expected[ids[f"{table}{n}"]] = last[table] == n
+                else:
+                    tainted.discard(table)
+            reply = impact(ids[f"{writes[bad][0]}{bad}"])
+            assert {found["nodeId"]: found["current"] for found in reply["affected"]} == expected
