@@ -133,7 +133,7 @@ def test_an_uncertain_read_is_dashed_and_explained(viewer):
     expect(viewer.canvas.locator(".edge.uncertain .line")).not_to_have_css("stroke-dasharray", "none")
     expect(viewer.status).to_contain_text("Dashed")
     viewer.click(BUILD)
-    expect(viewer.panel).to_contain_text("while")
+    expect(viewer.panel).to_contain_text("Uncertain read of stations by build. This version was the newest")
     viewer.menu("Legend")
     expect(viewer.page.get_by_text("Uncertain read: the panel says why")).to_be_visible()
 

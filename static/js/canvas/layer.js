@@ -1,13 +1,13 @@
 /** A group of SVG elements kept in step with a list of items, touching only those that changed. */
 
 import { svgElement } from "../shared/dom.js";
+import { apply } from "./shapes.js";
 
 /**
  * @typedef {object} Item
  * @property {string} key the same from one scene to the next
  * @property {import("./geometry.js").Box} box
- * @property {string} look changes whenever `paint` would draw something else
- * @property {(element: SVGElement, detailed: boolean) => void} paint fills the item's element, which may be a used one
+ * @property {(detailed: boolean) => import("./shapes.js").Shape} draw a `g`; called only when the item is on the sheet
  * @property {string} [tone] a class for the plain shape that stands for it in the overview and the minimap
  * @property {string} [path] an edge's path data
  */
@@ -15,7 +15,7 @@ import { svgElement } from "../shared/dom.js";
 let elementCount = 0;
 
 export class Layer {
-  /** @type {Map<string, {element: SVGElement, look: string, detailed: boolean}>} */
+  /** @type {Map<string, {element: SVGElement, item: Item, detailed: boolean}>} */
   #mounted = new Map();
 
   /** @param {string} className */
@@ -31,8 +31,8 @@ export class Layer {
       const old = stale.get(item.key);
       stale.delete(item.key);
       const element = old?.element ?? this.#mount(item.key);
-      if (old?.look !== item.look || old.detailed !== detailed) item.paint(element, detailed);
-      this.#mounted.set(item.key, { element, look: item.look, detailed });
+      if (old?.item !== item || old.detailed !== detailed) apply(element, item.draw(detailed));
+      this.#mounted.set(item.key, { element, item, detailed });
     }
     for (const { element } of stale.values()) element.remove();
   }

@@ -4,6 +4,7 @@ import { element, svgElement } from "../shared/dom.js";
 import { clamp, contains } from "./geometry.js";
 import { pointIn } from "./gestures.js";
 import { mergedPaths } from "./overview.js";
+import { apply, shape } from "./shapes.js";
 
 const LARGEST = { width: 168, height: 104 };
 const SMALLEST_SIDE = 36;
@@ -11,8 +12,7 @@ const SMALLEST_SIDE = 36;
 const SHARE_OF_CANVAS = 0.18;
 
 export class Minimap {
-  #cards = svgElement("g", {});
-  #map = svgElement("svg", {}, this.#cards);
+  #map = svgElement("svg");
   #window = element("div", { class: "minimap-window" });
   #viewport;
   /** The drawing's origin on the map, and the map's scale. */
@@ -37,16 +37,12 @@ export class Minimap {
     const { x, y, width, height } = this.#viewport.extent;
     const shrink = clamp((this.#viewport.width * SHARE_OF_CANVAS) / LARGEST.width, 0.5, 1);
     const scale = shrink * Math.min(LARGEST.width / Math.max(width, 1), LARGEST.height / Math.max(height, 1));
-    /** @type {(side: string, start: number, length: number) => number} */
-    const centred = (side, start, length) => {
-      const pixels = Math.max(SMALLEST_SIDE, Math.round(length * scale));
-      this.#map.setAttribute(side, String(pixels));
-      return (pixels - length * scale) / 2 - start * scale;
-    };
-    const [left, top] = [centred("width", x, width), centred("height", y, height)];
+    const size = { width: Math.max(SMALLEST_SIDE, width * scale), height: Math.max(SMALLEST_SIDE, height * scale) };
+    const left = (size.width - width * scale) / 2 - x * scale;
+    const top = (size.height - height * scale) / 2 - y * scale;
     this.#placement = { x: left, y: top, scale };
-    this.#cards.setAttribute("transform", `translate(${left} ${top}) scale(${scale})`);
-    this.#cards.replaceChildren(...mergedPaths(cards, "block"));
+    const drawing = shape("g", { transform: `translate(${left} ${top}) scale(${scale})` }, mergedPaths(cards, "block"));
+    apply(this.#map, shape("svg", size, [drawing]));
   }
 
   follow() {

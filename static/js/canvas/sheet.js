@@ -7,6 +7,7 @@ import { svgElement } from "../shared/dom.js";
 import { contains, grow, intersects } from "./geometry.js";
 import { Layer } from "./layer.js";
 import { mergedPaths } from "./overview.js";
+import { apply, shape } from "./shapes.js";
 
 /** @typedef {import("./layer.js").Item} Item */
 /** @typedef {{extent: import("./geometry.js").Box, frames: Item[], edges: Item[], cards: Item[]}} Scene */
@@ -61,15 +62,14 @@ export class Sheet {
     style.height = `${height + 2 * OVERHANG_PIXELS}px`;
     style.transformOrigin = `${OVERHANG_PIXELS}px ${OVERHANG_PIXELS}px`;
     style.transform = "";
-    this.element.dataset.detail = merged ? "blocks" : detailed ? "full" : "titles";
-    this.#drawing.setAttribute("transform", `translate(${x + OVERHANG_PIXELS} ${y + OVERHANG_PIXELS}) scale(${scale})`);
+    setIfChanged(this.element, "data-detail", merged ? "blocks" : detailed ? "full" : "titles");
+    setIfChanged(this.#drawing, "transform", `translate(${x + OVERHANG_PIXELS} ${y + OVERHANG_PIXELS}) scale(${scale})`);
 
     this.#frames.show(onSheet(scene.frames), detailed);
     this.#edges.show(merged ? [] : edges, detailed);
     this.#cards.show(merged ? [] : cards, detailed);
-    this.#overview.replaceChildren(
-      ...(merged ? [...mergedPaths(edges, "thread", this.#marks), ...mergedPaths(cards, "block", this.#marks)] : []),
-    );
+    const blocks = merged ? [...mergedPaths(edges, "thread", this.#marks), ...mergedPaths(cards, "block", this.#marks)] : [];
+    apply(this.#overview, shape("g", {}, blocks));
     for (const [className, keys] of this.#marks) this.#markMounted(className, keys);
   }
 
@@ -103,4 +103,9 @@ export class Sheet {
     this.#edges.mark(className, keys);
     this.#cards.mark(className, keys);
   }
+}
+
+/** Setting even the same value makes the browser lay out all that is inside. @param {Element} element @param {string} name @param {string} value */
+function setIfChanged(element, name, value) {
+  if (element.getAttribute(name) !== value) element.setAttribute(name, value);
 }

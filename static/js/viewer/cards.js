@@ -1,6 +1,6 @@
 /** Draws one card, by the geometry of docs/graph-format.md. */
 
-import { svgElement } from "../shared/dom.js";
+import { shape } from "../canvas/shapes.js";
 import { formatTime } from "../shared/time.js";
 import { beyond, SIDES } from "./picture.js";
 import { describeCard, number } from "./words.js";
@@ -19,19 +19,20 @@ const SMALL_CHARACTER = 6;
 const TITLE_CHARACTER = 0.6;
 const MAX_TITLE_SIZE = 28;
 
-/** @param {SVGElement} group @param {Card} card @param {Handling} handling @param {boolean} detailed */
-export function paintCard(group, card, handling, detailed) {
-  const classes = ["card", card.kind, card.shape, cardTone(card), ...(card.marks ?? [])];
-  group.setAttribute("class", classes.join(" "));
-  group.setAttribute("transform", `translate(${card.x} ${card.y})`);
-  group.setAttribute("role", "button");
-  group.setAttribute("aria-label", describeCard(card));
-  group.setAttribute(card.kind === "group" ? "data-group" : "data-node", card.id);
+/** @param {Card} card @param {Handling} handling @param {boolean} detailed */
+export function drawCard(card, handling, detailed) {
   const { width, height } = card;
-  const outline = svgElement("rect", { class: "outline", width, height, rx: card.shape === "pill" ? height / 2 : 8 });
-  const stack = card.kind === "group" ? [svgElement("rect", { class: "stack", x: 4, y: 4, width, height, rx: 8 })] : [];
+  const attributes = {
+    class: [...new Set(["card", card.kind, card.shape, cardTone(card), ...(card.marks ?? [])])].join(" "),
+    transform: `translate(${card.x} ${card.y})`,
+    role: "button",
+    "aria-label": describeCard(card),
+    [card.kind === "group" ? "data-group" : "data-node"]: card.id,
+  };
+  const outline = shape("rect", { class: "outline", width, height, rx: card.shape === "pill" ? height / 2 : 8 });
+  const stack = card.kind === "group" ? [shape("rect", { class: "stack", x: 4, y: 4, width, height, rx: 8 })] : [];
   const inside = !detailed ? titleAlone(card) : card.shape === "pill" ? pill(card) : box(card, handling);
-  group.replaceChildren(...stack, outline, ...inside, ...(detailed ? handles(card, handling) : []));
+  return shape("g", attributes, [...stack, outline, ...inside, ...(detailed ? handles(card, handling) : [])]);
 }
 
 /** The one thing to show of a card that is too small for more. @param {Card} card */
@@ -55,7 +56,7 @@ function titleAlone(card) {
   const size = sizeFor(lines);
   const texts = lines.map((line, index) => {
     const y = card.height / 2 + size * (0.33 + index - (lines.length - 1) / 2);
-    return svgElement("text", { class: "large-title", x: left + room / 2, y, "font-size": size }, line);
+    return shape("text", { class: "large-title", x: left + room / 2, y, "font-size": size }, line);
   });
   return state ? [stateIcon(state, 20, card.height / 2, 12), ...texts] : texts;
 }
@@ -92,7 +93,7 @@ function box(card, handling) {
     return rowGroup(
       row,
       classes.filter(Boolean).join(" "),
-      svgElement("rect", { class: "band", x: 6, y: row.y - 9, width: card.width - 12, height: 18, rx: 4 }),
+      shape("rect", { class: "band", x: 6, y: row.y - 9, width: card.width - 12, height: 18, rx: 4 }),
       ...(row.state
         ? [stateIcon(row.state, 18, row.y, 6), text("small", 30, baseline, time)]
         : [text(isVersion ? "version" : "small label", 12, baseline, row.label ?? "")]),
@@ -123,26 +124,22 @@ function handles(card, handling) {
 function chip(label, x, y, heading, data) {
   const width = Math.max(18, label.length * SMALL_CHARACTER + 10);
   const left = heading > 0 ? x : x - width;
-  return svgElement(
-    "g",
-    { class: "chip", ...data },
-    svgElement("rect", { x: left, y, width, height: 18, rx: 9 }),
-    text("", left + width / 2, y + 13, label),
-  );
+  const outline = shape("rect", { x: left, y, width, height: 18, rx: 9 });
+  return shape("g", { class: "chip", ...data }, [outline, text("", left + width / 2, y + 13, label)]);
 }
 
-/** @param {Row} row @param {string} className @param {...SVGElement} children */
+/** @param {Row} row @param {string} className @param {...import("../canvas/shapes.js").Shape} children */
 function rowGroup(row, className, ...children) {
-  return svgElement("g", { class: className, "data-row": row.id, "data-more": Boolean(row.more) }, children);
+  return shape("g", { class: className, "data-row": row.id, "data-more": row.more }, children);
 }
 
 /** The shapes are symbols in the page, which the legend shares. @param {string} state @param {number} x @param {number} y @param {number} radius */
 function stateIcon(state, x, y, radius) {
   const place = { x: x - radius, y: y - radius, width: 2 * radius, height: 2 * radius };
-  return svgElement("use", { href: `#state-${state.toLowerCase()}`, ...place });
+  return shape("use", { href: `#state-${state.toLowerCase()}`, ...place });
 }
 
 /** @param {string} className @param {number} x @param {number} y @param {string} content */
 function text(className, x, y, content) {
-  return svgElement("text", { class: className, x, y }, content);
+  return shape("text", { class: className, x, y }, content);
 }

@@ -79,7 +79,7 @@ export class Picker {
       this.#found = [...kept, ...neighbours];
       this.#more.hidden = this.#found.length >= totalCount;
       this.#status.textContent = totalCount
-        ? `${number(this.#found.length)} of ${counted(totalCount, "job")}. Tick one to draw it, with all its runs.`
+        ? `${number(this.#found.length)} of ${counted(totalCount, "job")}. Tick one to draw it, or more of its runs.`
         : `No job matches “${q}”. Try a shorter part of its name.`;
       this.refresh();
     } catch (error) {

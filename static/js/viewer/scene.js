@@ -1,9 +1,8 @@
 /** A picture as the items that the canvas draws. */
 
 import { enclose, grow } from "../canvas/geometry.js";
-import { svgElement } from "../shared/dom.js";
-import { currentZone } from "../shared/time.js";
-import { cardTone, paintCard } from "./cards.js";
+import { shape } from "../canvas/shapes.js";
+import { cardTone, drawCard } from "./cards.js";
 import { edgeKey, fanOf, neighboursOf, SIDES } from "./picture.js";
 import { expansionOf } from "./state.js";
 
@@ -20,22 +19,14 @@ export function sceneOf(picture, state) {
     card.kind === "dataset" &&
     neighbours(card, side).some((job) => state.reveal.includes(job.id)) &&
     fanOf(picture, card, side) > state.fanOut;
+  /** @type {Item[]} */
   const cards = picture.cards.map((card) => {
     const handling = {
       opened: SIDES.filter((side) => state[expansionOf(side)].includes(card.id) || hasPicked(card, side)),
       allRows: state.allRows.includes(card.id),
       selectedRow: state.select === card.id ? state.row : null,
     };
-    return /** @satisfies {Item} */ ({
-      key: card.id,
-      box: card,
-      tone: cardTone(card),
-      // Worked out only for the cards that get drawn.
-      get look() {
-        return JSON.stringify([card, handling, currentZone()]);
-      },
-      paint: (group, detailed) => paintCard(group, card, handling, detailed),
-    });
+    return { key: card.id, box: card, tone: cardTone(card), draw: (detailed) => drawCard(card, handling, detailed) };
   });
   return {
     extent: { x: 0, y: 0, width: picture.width, height: picture.height },
@@ -48,19 +39,17 @@ export function sceneOf(picture, state) {
 /** @param {string} key @param {import("./picture.js").Edge} edge @returns {Item} */
 function edgeItem(key, edge) {
   const points = pointsOf(edge.path);
-  const className = ["edge", ...(edge.marks ?? [])].join(" ");
   return {
     key,
     box: grow(enclose(points), ARROW.halfWidth),
     path: edge.path,
-    look: className + edge.path,
-    paint(group) {
+    draw() {
       const tip = points.at(-1) ?? { x: 0, y: 0 };
       const before = points.findLast((point) => point.x !== tip.x) ?? tip;
       const back = before.x > tip.x ? ARROW.length : -ARROW.length;
       const head = `M${tip.x} ${tip.y}l${back} ${-ARROW.halfWidth}v${2 * ARROW.halfWidth}z`;
-      group.setAttribute("class", className);
-      group.replaceChildren(svgElement("path", { class: "line", d: edge.path }), svgElement("path", { class: "head", d: head }));
+      const parts = [shape("path", { class: "line", d: edge.path }), shape("path", { class: "head", d: head })];
+      return shape("g", { class: ["edge", ...(edge.marks ?? [])].join(" ") }, parts);
     },
   };
 }
@@ -80,20 +69,13 @@ function frameItem(frame) {
   return {
     key: frame.id,
     box: frame,
-    look: JSON.stringify(frame),
-    paint(group) {
+    draw() {
       const { width, height } = frame;
-      group.setAttribute("class", "frame");
-      group.setAttribute("transform", `translate(${frame.x} ${frame.y})`);
-      group.replaceChildren(
-        svgElement("rect", { class: "outline", width, height, rx: 12 }),
-        svgElement(
-          "g",
-          { class: "heading", "data-fold": frame.id },
-          svgElement("rect", { width, height: 28, rx: 12 }),
-          svgElement("text", { x: 14, y: 19 }, frame.title, svgElement("tspan", { dx: 8 }, "▾")),
-        ),
-      );
+      const heading = [shape("rect", { width, height: 28, rx: 12 }), shape("text", { x: 14, y: 19 }, `${frame.title} ▾`)];
+      return shape("g", { class: "frame", transform: `translate(${frame.x} ${frame.y})` }, [
+        shape("rect", { class: "outline", width, height, rx: 12 }),
+        shape("g", { class: "heading", "data-fold": frame.id }, heading),
+      ]);
     },
   };
 }
