@@ -2,12 +2,14 @@
 
 import json
 from contextlib import contextmanager
+from random import Random
 
 import pytest
 from django.db import transaction
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from graphapp import models
 from graphapp.ingest.rebuild import DERIVED_MODELS, rebuild
 from tests.support.answers import get, route
 from tests.support.events import at, captured, ingest
@@ -16,7 +18,7 @@ from tests.support.histories import histories
 pytestmark = pytest.mark.django_db
 
 seeded = settings(
-    max_examples=25,
+    max_examples=12,
     derandomize=True,
     database=None,
     deadline=None,
@@ -45,12 +47,17 @@ def every_reply():
         ask("lineage", nodeId=node_id)
         ask("lineage", nodeId=node_id, direction="both", **{"from": at(4), "to": at(9)})
 
+    ask("stale", at=at(9))
+    ask("attention", at=at(12))
     for namespace in ask("namespaces")["namespaces"]:
         for dataset in ask(route("datasets", "", namespace["name"]).rstrip("/"))["datasets"]:
             node_id = f"dataset:{dataset['namespace']}:{dataset['name']}"
             ask_about(node_id)
-            for version in ask(f"{route('datasets', dataset['name'], dataset['namespace'])}/versions")["versions"]:
-                ask("lineage", nodeId=f"{node_id}@{version['version']}")
+            versions = ask(f"{route('datasets', dataset['name'], dataset['namespace'])}/versions")["versions"]
+            for version in versions:
+                ask("lineage", nodeId=f"{node_id}@{version['version']}", loads="all")
+            for version in versions[-2:]:
+                ask("impact", nodeId=f"{node_id}@{version['version']}")
     for job in ask("jobs")["jobs"]:
         path = route("jobs", job["name"], job["namespace"])
         ask_about(f"job:{job['namespace']}:{job['name']}")
@@ -72,12 +79,30 @@ def with_keys_reversed(value):
     return [with_keys_reversed(item) for item in value] if isinstance(value, list) else value
 
 
-@seeded
-@given(histories(), st.randoms(use_true_random=True), st.sampled_from([1, 1, 3, 12]))
-def test_order_repetition_and_batching_change_no_reply(events, random, largest_batch):
+def every_fact():
+    """The derived tables, with what depends on arrival replaced by what it stands for."""
+    runs = {run.id: (run.run_id, run.job_id) for run in models.Run.objects.all()}
+    by_arrival = {"id", "event_id", "block_id", "position", "size", "memo", "longest_run"}
+    return {
+        model.__name__: sorted(
+            repr(
+                {
+                    key: runs.get(value, value) if key == "run_id" else value
+                    for key, value in row.items()
+                    if key not in by_arrival
+                }
+            )
+            for row in model.objects.values()
+        )
+        # A content that a later event superseded lingers, but nothing refers to it.
+        for model in set(DERIVED_MODELS) - {models.Content}
+    }
+
+
+def assert_arrival_changes_nothing(observe, events, random, largest_batch):
     with scratch_store():
         distinct = ingest(events).new
-        expected = every_reply()
+        expected = observe()
 
     arrivals = events + [with_keys_reversed(event) for event in random.sample(events, len(events) // 3)]
     random.shuffle(arrivals)
@@ -88,10 +113,26 @@ def test_order_repetition_and_batching_change_no_reply(events, random, largest_b
             stored += ingest(arrivals[:size]).new
             arrivals = arrivals[size:]
         assert stored == distinct
-        assert_same(every_reply(), expected)
+        assert_same(observe(), expected)
 
 
-@settings(seeded, max_examples=6)
+arrivals = given(histories(), st.builds(Random, st.integers()), st.sampled_from([1, 1, 3, 12]))
+
+
+@seeded
+@arrivals
+def test_order_repetition_and_batching_change_no_reply(events, random, largest_batch):
+    assert_arrival_changes_nothing(every_reply, events, random, largest_batch)
+
+
+@settings(seeded, max_examples=150)
+@arrivals
+def test_order_repetition_and_batching_change_no_fact(events, random, largest_batch):
+    """Far cheaper than asking every question, so it can try many more histories."""
+    assert_arrival_changes_nothing(every_fact, events, random, largest_batch)
+
+
+@settings(seeded, max_examples=3)
 @given(histories())
 def test_rebuild_changes_no_reply(events):
     with scratch_store():

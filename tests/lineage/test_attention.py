@@ -10,6 +10,7 @@ from tests.support.events import at, captured, dataset, dataset_event, event, in
 pytestmark = pytest.mark.django_db
 
 DAY = 24 * 60
+AFTER_THE_CAPTURES = 300 * DAY
 
 
 def attention(minute=None):
@@ -19,19 +20,19 @@ def attention(minute=None):
 
 def test_a_recovered_failure_needs_none():
     ingest(captured("airflow.jsonl"))
-    assert attention() == {}
+    assert attention(AFTER_THE_CAPTURES) == {}
 
 
 def test_a_task_and_its_dag_fail_as_one():
     ingest(captured("airflow-killed.jsonl"))
-    assert [failure["jobId"] for failure in attention()["failures"]] == [
+    assert [failure["jobId"] for failure in attention(AFTER_THE_CAPTURES)["failures"]] == [
         "job:bikeshop-airflow:workshop_nightly.extract_faults"
     ]
 
 
 def test_dbts_third_build_has_a_failure_a_failed_test_and_an_earlier_schema_change():
     ingest(captured("dbt-duckdb.jsonl"))
-    found = attention()
+    found = attention(AFTER_THE_CAPTURES)
     assert [failure["jobId"].split(".")[3] for failure in found["failures"]] == ["daily_revenue"]
     assert [(failed["nodeId"].split("@")[0][-11:], len(failed["tests"])) for failed in found["failedTests"]] == [
         ("rider_value", 1)

@@ -36,6 +36,9 @@ def _datasets(draw, names, *, output=False, links=True):
         if output:
             extras["lifecycle"] = draw(st.sampled_from([None, None, None, None, "CREATE", "DROP"]))
             extras["view"] = name == "c"
+            extras["dbt_model"] = draw(st.sampled_from([None, {"materialized": "incremental"}]))
+            source = dict(zip(("namespace", "name", "field"), (*draw(st.sampled_from(NAMES)), "x"), strict=True))
+            extras["columnLineage"] = draw(st.sampled_from([None, {"fields": {"x": {"inputFields": [source]}}}]))
             extras["rows"] = draw(st.sampled_from([None, 1, 2]))
         elif draw(st.integers(0, 5)) == 0:
             extras["dataQualityAssertions"] = {"assertions": [{"assertion": "t", "success": draw(st.booleans())}]}
