@@ -33,7 +33,7 @@ def best_seconds(work: Callable[[], object]) -> float:
 def reply(graph: LineageGraph, union: Topology, options: Options, cached: bool) -> str:
     if not cached:
         arrange.cache_clear()
-    return FORMATS["json"].write(compose(graph, union, options), Look())
+    return FORMATS["json"].write(compose(Contents(graph), union, options), Look())
 
 
 def report(name: str, graph: LineageGraph, options: Options) -> None:

@@ -1,6 +1,7 @@
 """GET /graph: the laid-out graph, as JSON for the viewer or as a file."""
 
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -11,20 +12,23 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from graphapp.api.base import ReadView
-from graphapp.api.params import MOST_NODES, LineageQuery, TextField, WordField
+from graphapp.api.params import MOST_NODES, LineageQuery, TextField, TimeField, WordField
 from graphapp.api.schema import ShapeExtension
 from graphapp.api.shapes.common import Error
 from graphapp.drawing.formats import FORMATS, Look
 from graphapp.drawing.formats.svg_style import THEMES
 from graphapp.drawing.picture import Picture, Wire
 from graphapp.events.text import quoted
+from graphapp.lineage.diff import Point
 from graphapp.lineage.graph import Question
 from graphapp.lineage.history import History
+from graphapp.lineage.node_ids import Focus, resolve
 from graphapp.lineage.walk import SIDES
 from graphapp.pictures.draw import draw
-from graphapp.pictures.options import Options
+from graphapp.pictures.options import Column, ColumnWindow, Extras, Options
 
 MOST_PATTERNS = 50
+DEFAULT_BASELINE = "previous"
 _FILE_NAME_LENGTH = 60
 
 
@@ -48,6 +52,15 @@ class PictureQuery(LineageQuery):
     hideRuns = serializers.BooleanField(default=False, help_text="Show datasets alone")
     onlyNamespace = _repeated("Show only the datasets and jobs of these namespaces")
     hide = _repeated("Glob patterns of datasets to hide. Paths through them stay", max_length=MOST_PATTERNS)
+    columns = _repeated("Datasets to unfold into their columns, or `all`")
+    columnFilter = _repeated("The nth is text that the columns of the nth of `columns` must contain")
+    columnOffset = _repeated("The nth is how many columns of the nth of `columns` to skip")
+    trace = TextField(required=False, help_text="With `traceField`: the plain id of a dataset")
+    traceField = TextField(required=False, help_text="The column of `trace` whose path to show")
+    compare = TextField(required=False, help_text="`previous`, or a node id: mark what differs upstream")
+    compareAt = TimeField(required=False, help_text="Compare with the focus, or with `compare`, as of this time")
+    impact = serializers.BooleanField(default=False, help_text="Mark what the focus reached")
+    freshness = serializers.BooleanField(default=True, help_text="Mark stale datasets")
     theme = WordField(THEMES, default="light", help_text="For SVG")
     timeZone = TextField(default="UTC", help_text="For SVG: an IANA zone, such as Europe/London")
 
@@ -56,6 +69,18 @@ class PictureQuery(LineageQuery):
             return ZoneInfo(name)
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise serializers.ValidationError(f"{quoted(name)} is not a time zone, as Europe/London is.") from None
+
+    def validate_columnOffset(self, offsets: list[str | None]) -> list[int]:
+        field = serializers.IntegerField(min_value=0)
+        return [field.run_validation(offset or 0) for offset in offsets]
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if bool(attrs.get("trace")) != bool(attrs.get("traceField")):
+            raise serializers.ValidationError({"trace": "Give a dataset in `trace` and its column in `traceField`."})
+        for parameter in ("columnFilter", "columnOffset"):
+            if len(attrs.get(parameter, ())) > len(attrs.get("columns", ())):
+                raise serializers.ValidationError({parameter: "Each goes with one of `columns`, and there are more."})
+        return super().validate(attrs)
 
     def _values(self, parameter: str) -> frozenset[str]:
         return frozenset(filter(None, self.validated_data.get(parameter, ())))
@@ -76,8 +101,27 @@ class PictureQuery(LineageQuery):
             namespaces=self._values("onlyNamespace"),
             hide=self._values("hide"),
             all_rows=self._values("allRows"),
+            loads=self._values("loads"),
         )
-        return draw(history, self.focus(history), self.question(), options)
+        focus = self.focus(history)
+        return draw(history, focus, self.question(), options, self._extras(history, focus))
+
+    def _extras(self, history: History, focus: Focus) -> Extras:
+        given = self.validated_data
+        windows = zip_longest(*(given.get(name, ()) for name in ("columns", "columnFilter", "columnOffset")))
+        other, at, baseline = given.get("compare"), given.get("compareAt"), None
+        if other and other != DEFAULT_BASELINE:
+            baseline = Point(resolve(history, other, at=at), at)
+        elif at is not None:
+            baseline = Point(focus.plain(), at)
+        return Extras(
+            columns={card: ColumnWindow(text or "", offset or 0) for card, text, offset in windows if card},
+            trace=Column(given["trace"], given["traceField"]) if given.get("trace") else None,
+            compare=bool(other or baseline),
+            baseline=baseline,
+            impact=given["impact"],
+            freshness=given["freshness"],
+        )
 
     def written(self, picture: Picture) -> str:
         given = self.validated_data

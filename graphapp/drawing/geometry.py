@@ -15,12 +15,20 @@ PILL_TITLE_SIZE = 12
 TEXT_SIZE = 11
 MONOSPACE_ADVANCE = 6.63
 
+TAG_HEIGHT = 16
+TAG_SIZE = 10
+TAG_PADDING = 6
+
 FRAME_PADDING = 14
 FRAME_HEADER = 26
 
 
 def box_height(rows: int) -> int:
     return HEADER_HEIGHT + ROW_HEIGHT * rows
+
+
+def row_y(number: int) -> int:
+    return FIRST_ROW_Y + number * ROW_HEIGHT
 
 
 def rows_within(height: int) -> int:

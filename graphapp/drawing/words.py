@@ -1,8 +1,9 @@
 """The wording that cards, exports and the command line share."""
 
+from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
-from graphapp.drawing.picture import Card, Link, Picture, Row
+from graphapp.drawing.picture import Card, Comparison, Line, Link, Picture, Row, Trace
 from graphapp.drawing.text import plural, printable
 
 SEPARATOR = " · "
@@ -45,15 +46,46 @@ def clock_text(time: str | None, zone: tzinfo, with_day: bool = True) -> str:
     return f"{moment.day} {_MONTHS[moment.month - 1]} {moment:%H:%M}" if with_day else f"{moment:%H:%M}"
 
 
+def logical_text(time: str | None, brief: bool = False) -> str:
+    """A logical date names a period of data, so it stays in UTC whatever the reader's zone."""
+    if time is None:
+        return ""
+    day = f"for {int(time[8:10])} {_MONTHS[int(time[5:7]) - 1]}"
+    if brief:
+        return day
+    return f"{day} {time[:4]}" + ("" if time[11:16] == "00:00" else f" {time[11:16]} UTC")
+
+
+def partitions_text(partitions: Sequence[str]) -> str:
+    if len(partitions) > 1:
+        return f"{printable(partitions[0])} +{len(partitions) - 1:,}"
+    return printable("".join(partitions))
+
+
+def loads_text(count: int, partitioned: bool) -> str:
+    return f"and {plural(count, 'earlier partition load' if partitioned else 'earlier load')}"
+
+
 def row_text(row: Row) -> str:
     """A row on one line, for formats that lay text out by themselves."""
     time = row.time and f"{row.time[:10]} {row.time[11:16]} UTC"
     state = row.state and row.state.lower()
-    return joined(row.label, state, time, row.note if row.note != state else None)
+    baseline = "baseline" if "baseline" in row.marks else None
+    return joined(row.label, state, time, row.note if row.note != state else None, baseline)
+
+
+def line_text(line: Line) -> str:
+    return joined(line.text, line.note)
+
+
+def badges_text(card: Card) -> str:
+    sides = [mark for mark in card.marks if mark in ("added", "removed")]
+    return joined(*sides, *(badge.text for badge in card.badges))
 
 
 def card_lines(card: Card) -> list[str]:
-    return [card.title, *filter(None, [card.subtitle, *map(row_text, card.rows), beyond_text(card)])]
+    inside = [card.subtitle, *map(row_text, card.rows), *map(line_text, card.lines)]
+    return [card.title, *filter(None, [*inside, badges_text(card), beyond_text(card)])]
 
 
 def beyond_text(card: Card) -> str:
@@ -66,7 +98,7 @@ def full_name(card: Card) -> str:
 
 
 def is_broken_line(edge: Link) -> bool:
-    return any(mark != "back" for mark in edge.marks)
+    return any(mark not in ("back", "added") for mark in edge.marks)
 
 
 def summary(picture: Picture) -> str:
@@ -80,4 +112,17 @@ def summary(picture: Picture) -> str:
         f"{counts.folded:,} folded" if counts.folded else None,
         f"{counts.beyond:,} more beyond" if counts.beyond else None,
         "truncated by the node cap" if picture.truncated else None,
+        _comparison_text(picture.comparison) if picture.comparison else None,
+        _trace_text(picture.trace) if picture.trace else None,
     )
+
+
+def _trace_text(trace: Trace) -> str:
+    return printable(trace.note.removesuffix(".") or f"{plural(trace.columns, 'column')} on the path of {trace.field}")
+
+
+def _comparison_text(comparison: Comparison) -> str:
+    if comparison.baseline is None:
+        return printable(comparison.note)
+    since = f"{comparison.time[:10]} {comparison.time[11:16]} UTC" if comparison.time else "the baseline"
+    return joined(f"{plural(len(comparison.changes), 'change')} from {since}", comparison.note.removesuffix("."))

@@ -2,9 +2,10 @@
 
 import hashlib
 from functools import lru_cache
+from typing import NamedTuple
 
 from graphapp.drawing import geometry
-from graphapp.drawing.layout import Box, lay_out
+from graphapp.drawing.layout import Box, Place, lay_out
 from graphapp.pictures.contents import CardPair, Topology
 from graphapp.pictures.groups import Group, assign_groups
 from graphapp.pictures.hiding import bridged, hidden_cards
@@ -12,11 +13,21 @@ from graphapp.pictures.labels import group_headings, subject_headings
 from graphapp.pictures.options import Options
 
 
+class Room(NamedTuple):
+    """How many rows and lines each kind of card has room for."""
+
+    dataset: int
+    job: int
+    group: int
+    tall: frozenset[tuple[str, int]]  # exceptions, by card
+    gutter: int  # the least between two columns of cards, in pixels
+
+
 class Arrangement:
     """It is shared between requests, so nothing changes it once it is made."""
 
-    def __init__(self, topology: Topology, options: Options, rows: int, tall: frozenset[tuple[str, int]]) -> None:
-        """Each card gets room for `rows` rows, or as many as `tall` gives it."""
+    def __init__(self, topology: Topology, options: Options, room: Room) -> None:
+        self.gutter = room.gutter
         self.hidden = hidden_cards(topology, options)
         self.group_of = assign_groups(topology, options.grouping)
         self.folded_into: dict[str, str] = {}
@@ -37,20 +48,27 @@ class Arrangement:
             group_id: number for number, group_id in enumerate(sorted(self.groups)) if not options.folds(group_id)
         }
 
-        boxes, rows_of = [], dict(tall)
+        boxes, rows_of = [], dict(room.tall)
         for subject in shown:
-            room = rows_of.get(subject.id, rows)
-            height, port = geometry.box_height(room), geometry.FIRST_ROW_Y
+            rows = rows_of.get(subject.id, room.job if subject.kind == "job" else room.dataset)
+            height, port = geometry.box_height(rows), geometry.FIRST_ROW_Y
             if subject.kind == "job":
-                height, port = height if room > 1 else geometry.PILL_HEIGHT, geometry.PILL_HEIGHT // 2
+                height, port = height if rows > 1 else geometry.PILL_HEIGHT, geometry.PILL_HEIGHT // 2
             boxes.append(Box(self.headings[subject.id].width, height, port, self.frames.get(self.frame_of(subject.id))))
         folded = sorted(set(self.folded_into.values()))
-        boxes += [Box(self.headings[card].width, geometry.box_height(1), geometry.FIRST_ROW_Y) for card in folded]
+        boxes += [
+            Box(self.headings[card].width, geometry.box_height(room.group), geometry.FIRST_ROW_Y) for card in folded
+        ]
         self.box_of = {card: index for index, card in enumerate([subject.id for subject in shown] + folded)}
 
         edges = sorted((self.box_of[origin], self.box_of[destination]) for origin, destination in self._edges(topology))
-        self.layout = lay_out(boxes, edges)
-        self.key = hashlib.blake2b(ascii((list(self.box_of), boxes, edges)).encode(), digest_size=8).hexdigest()
+        self.layout = lay_out(boxes, edges, room.gutter)
+        self.key = hashlib.blake2b(
+            ascii((list(self.box_of), boxes, edges, room.gutter)).encode(), digest_size=8
+        ).hexdigest()
+
+    def place(self, card: str) -> Place:
+        return self.layout.boxes[self.box_of[card]]
 
     def frame_of(self, card: str) -> str:
         group = self.group_of.get(card)

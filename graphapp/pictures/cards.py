@@ -6,23 +6,32 @@ from functools import cached_property
 import networkx as nx
 
 from graphapp.drawing import geometry
-from graphapp.drawing.picture import Card, Row
+from graphapp.drawing.picture import Card, Row, Tone
 from graphapp.drawing.text import clip, plural, printable, text_width
 from graphapp.drawing.words import SEPARATOR, joined, rows_text
+from graphapp.lineage.facts import VersionFact
+from graphapp.lineage.graph import ALL_LOADS
 from graphapp.pictures.arrangement import Arrangement
 from graphapp.pictures.contents import Contents, End, Entry, Subject
 from graphapp.pictures.labels import system_of
+from graphapp.pictures.lines import LineWriter
+from graphapp.pictures.notes import Notes
+from graphapp.pictures.options import Options
+from graphapp.pictures.room import ALL_ROWS, USUAL_MAX_ROWS, column_lines
 from graphapp.pictures.rows import choose_entries, make_row
 
-USUAL_MAX_ROWS = 8
-ALL_ROWS = 200
+_SIDE_TONES: dict[str, Tone] = {"added": "good", "removed": "bad"}
 
 
 class CardMaker:
-    def __init__(self, contents: Contents, arrangement: Arrangement, all_rows: frozenset[str]) -> None:
+    def __init__(self, contents: Contents, arrangement: Arrangement, options: Options, notes: Notes) -> None:
         self.contents = contents
         self.arrangement = arrangement
-        self.all_rows = all_rows
+        self.options = options
+        self.notes = notes
+        self.on_path: dict[str, dict[str, str]] = {}
+        for (card, name), type_name in notes.path.types.items() if notes.path else ():
+            self.on_path.setdefault(card, {})[name] = type_name
 
     def cards(self) -> list[Card]:
         cards = []
@@ -42,10 +51,12 @@ class CardMaker:
         return dict(nx.single_source_shortest_path_length(graph, focus)) if focus and focus in graph else {}
 
     def _distance(self, end: End) -> int:
+        if self.contents.entries[end.card][end.entry].baseline:
+            return 1
         return 0 if end == self.contents.focus else self._distances.get(end, len(self.contents.edges) + 1)
 
     def _blank_card(self, card_id: str, namespace: str, name: str, members: list[Subject]) -> Card:
-        place = self.arrangement.layout.boxes[self.arrangement.box_of[card_id]]
+        place = self.arrangement.place(card_id)
         beyond = [self.contents.beyond[member.id] for member in members if member.id in self.contents.beyond]
         return Card(
             id=card_id,
@@ -80,45 +91,58 @@ class CardMaker:
         card = self._blank_card(subject.id, subject.namespace, subject.name, [subject])
         card.kind, card.group = subject.kind, self.arrangement.frame_of(subject.id) or None
         card.focus = self.contents.focus is not None and self.contents.focus.card == subject.id
-        shown = self._add_rows(card)
+        slots = geometry.rows_within(self.arrangement.place(card.id).height)
+        own_slots = slots - column_lines(self.notes, card.id)
+        shown = self._add_rows(card, own_slots - (card.id in self.contents.earlier_loads))
         place = self.arrangement.headings[subject.id].place
         if subject.kind == "dataset":
-            _describe_dataset(card, shown, place)
+            main = self.contents.main_entry(card.id)
+            _describe_dataset(card, main.version, place)
+            self._add_lines(card, main, own_slots, slots)
         else:
             _describe_job(card, shown, place)
+        if side := self.contents.card_marks.get(card.id):
+            card.marks, card.tone = (*card.marks, side), _SIDE_TONES[side]
+        card.marks += ("traced",) * (card.id in self.on_path)
         return card
 
-    def _add_rows(self, card: Card) -> list[Entry]:
+    def _add_lines(self, card: Card, main: Entry, own_slots: int, slots: int) -> None:
+        writer = LineWriter(card, self.notes)
+        loads = self.contents.earlier_loads.get(card.id)
+        # Under several rows, it would not be plain which of them the line speaks of.
+        is_last = card.rows[-1].id == main.id
+        if is_last and self.contents.view != "range" and writer.used + bool(loads) < own_slots:
+            writer.add_period(main.id)
+        if loads:
+            is_open = not self.options.loads.isdisjoint((card.id, ALL_LOADS))
+            writer.add_loads(loads.get(main.id) or max(loads.values()), main.id in self.notes.partitions, is_open)
+        writer.add_columns(self.on_path.get(card.id, {}), slots)
+
+    def _add_rows(self, card: Card, slots: int) -> list[Entry]:
         entries = list(self.contents.entries[card.id].values())
         total = len(entries) + self.contents.unlisted.get(card.id, 0)
         if total > 1:
-            room = self.arrangement.layout.boxes[self.arrangement.box_of[card.id]].height
-            lines = min(geometry.rows_within(room), ALL_ROWS + 1 if card.id in self.all_rows else USUAL_MAX_ROWS)
+            lines = min(slots, ALL_ROWS + 1 if card.id in self.options.all_rows else USUAL_MAX_ROWS)
             count = lines if len(entries) == total <= lines else lines - 1
             entries = choose_entries(entries, count, lambda entry: self._distance(End(card.id, entry.id)))
         for number, entry in enumerate(entries):
-            row = make_row(entry, _row_y(number), card.width, card.kind == "job", self.contents.view)
+            row = make_row(
+                entry, geometry.row_y(number), card.width, card.kind == "job", self.contents.view, self.notes
+            )
             row.focus = card.focus and (card.id, entry.id) == self.contents.focus
             card.rows.append(row)
         if more := total - len(entries):
-            card.rows.append(Row(id=None, y=_row_y(len(entries)), time=None, label=f"{more:,} more", more=more))
+            card.rows.append(Row(id=None, y=geometry.row_y(len(entries)), time=None, label=f"{more:,} more", more=more))
         card.height = geometry.box_height(len(card.rows))
         return entries
 
 
-def _row_y(number: int) -> int:
-    return geometry.FIRST_ROW_Y + number * geometry.ROW_HEIGHT
-
-
-def _describe_dataset(card: Card, shown: list[Entry], place: str) -> None:
+def _describe_dataset(card: Card, version: VersionFact | None, place: str) -> None:
     card.system = system_of(card.namespace)
-    versions = [entry.version for entry in shown if entry.version]
-    if not versions:
+    if version is None:
         card.marks = ("ghost",)
         _set_subtitle(card, place, "")
         return
-    focused = [entry.version for entry, row in zip(shown, card.rows, strict=False) if row.focus and entry.version]
-    version = (focused or versions)[-1]
     facts = (("dropped", version.dropped), ("view", version.is_view), ("stream", version.is_stream))
     card.marks = tuple(mark for mark, holds in facts if holds)
     size = "" if version.row_count is None else rows_text(version.row_count)

@@ -2,20 +2,32 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Mapping
 
 from graphapp.drawing import geometry
-from graphapp.drawing.picture import Card, Counts, Frame, GroupEntry, NamespaceEntry, Picture
-from graphapp.drawing.text import clip, printable
-from graphapp.lineage.graph import LineageGraph
+from graphapp.drawing.picture import (
+    Card,
+    ChangeEntry,
+    Comparison,
+    Counts,
+    Frame,
+    GroupEntry,
+    NamespaceEntry,
+    Picture,
+    Trace,
+)
+from graphapp.drawing.text import clip, plural, printable
+from graphapp.events.times import format_known_time
 from graphapp.pictures.arrangement import Arrangement, arrange
-from graphapp.pictures.cards import ALL_ROWS, CardMaker
-from graphapp.pictures.contents import CardPair, Contents, Topology
+from graphapp.pictures.badges import add_badges, cards_of
+from graphapp.pictures.cards import CardMaker
+from graphapp.pictures.column_links import ColumnLinker, lowest_point
+from graphapp.pictures.contents import Contents, Topology
 from graphapp.pictures.links import make_links
+from graphapp.pictures.notes import ColumnPath, Compared, Notes
 from graphapp.pictures.options import Options
+from graphapp.pictures.room import plan_room
 
-RESERVED_ROWS = 3
-ROWS_STEP = 10  # room for an opened card grows in steps, so that a row more or less moves nothing
 # A union is too empty for a stop when it has this many times its cards, and this many more...
 SPARSE_FACTOR = 4
 SPARSE_ALLOWANCE = 150
@@ -25,19 +37,22 @@ _DATED = re.compile(r"(19|20)\d\d[-/_]?[01]\d[-/_]?[0-3]\d|\d{10}|[0-9a-f]{8}[-_
 BOTTOM_MARGIN = 36
 
 
-def compose(
-    graph: LineageGraph, union: Topology | None, options: Options, shared_edges: Collection[CardPair] = ()
-) -> Picture:
-    contents = Contents(graph, shared_edges)
+def compose(contents: Contents, union: Topology | None, options: Options, notes: Notes | None = None) -> Picture:
+    notes = notes or Notes()
     own = contents.topology()
     topology = union if union and _suits(union, own) else own
-    tall = frozenset(
-        (card, min(ALL_ROWS + 1, (len(contents.entries[card]) // ROWS_STEP + 1) * ROWS_STEP))
-        for card in options.all_rows
-        if card in contents.entries and graph.view == "version"
-    )
-    arrangement = arrange(topology, options, RESERVED_ROWS if graph.view == "version" else 1, tall)
-    cards = CardMaker(contents, arrangement, options.all_rows).cards()
+    arrangement = arrange(topology, options, plan_room(contents, options, notes))
+    cards = CardMaker(contents, arrangement, options, notes).cards()
+    by_id = {card.id: card for card in cards}
+    drawn_as = {
+        subject: by_id[arrangement.folded_into.get(subject, subject)]
+        for subject in contents.subjects
+        if subject not in arrangement.hidden
+    }
+    add_badges(notes.remarks(), drawn_as)
+    edges = make_links(contents, arrangement, cards)
+    column_edges = ColumnLinker(arrangement, cards, edges, drawn_as).links(notes.path) if notes.path else ()
+    bottom = max([lowest_point(column_edges), *(card.y + card.height for card in cards)])
     members = Counter(
         arrangement.group_of[card].id
         for card in contents.subjects
@@ -45,16 +60,16 @@ def compose(
     )
     namespaces = Counter(subject.namespace for subject in contents.subjects.values())
     return Picture(
-        view=graph.view,
-        focus=graph.focus_id,
+        view=contents.view,
+        focus=contents.focus_id,
         layout_key=arrangement.key,
         stable=topology is union,
         width=arrangement.layout.width,
-        height=max([arrangement.layout.height, *(card.y + card.height + BOTTOM_MARGIN for card in cards)]),
-        truncated=graph.truncated,
+        height=max(arrangement.layout.height, bottom + BOTTOM_MARGIN),
+        truncated=contents.truncated,
         counts=_counts(contents, arrangement),
         cards=cards,
-        edges=make_links(contents, arrangement, cards),
+        edges=edges,
         frames=_frames(arrangement, cards),
         groups=[
             GroupEntry(id=group_id, name=arrangement.groups[group_id].name, cards=count, folded=options.folds(group_id))
@@ -64,6 +79,29 @@ def compose(
             NamespaceEntry(name=name, cards=count, shown=not options.namespaces or name in options.namespaces)
             for name, count in sorted(namespaces.items())
         ],
+        column_edges=column_edges,
+        trace=_trace(notes.path) if notes.path else None,
+        comparison=_comparison(notes.compared, drawn_as) if notes.compared else None,
+    )
+
+
+def _trace(path: ColumnPath) -> Trace:
+    return Trace(card=path.start.card, field=path.start.field, columns=len(path.types), note=path.note)
+
+
+def _comparison(compared: Compared, drawn_as: Mapping[str, Card]) -> Comparison:
+    changes = [
+        ChangeEntry(kind=change.kind, summary=change.detail, cards=[card.id for card in cards_of(change, drawn_as)])
+        for change in compared.changes
+    ]
+    unseen = sum(not change.cards for change in changes)
+    outside = f"{plural(unseen, 'change')} {'is' if unseen == 1 else 'are'} outside this picture." if unseen else ""
+    return Comparison(
+        baseline=compared.baseline,
+        time=format_known_time(compared.time),
+        reason=compared.reason,
+        changes=changes,
+        note=f"{compared.note} {outside}".strip(),
     )
 
 

@@ -36,6 +36,15 @@ class Entry(NamedTuple):
     state: str | None = None
     run_count: int | None = None
     unwritten: bool = False
+    held: bool = False  # an earlier load
+    baseline: bool = False  # from the other side of a comparison
+
+    @property
+    def age(self) -> tuple[bool, bool, int, bytes, str]:
+        """Sorts a card's entries, oldest first."""
+        if self.version:
+            return (False, *self.version.position, self.id)
+        return (self.run is None, True, self.run.start if self.run else 0, b"", self.id)
 
 
 class End(NamedTuple):
@@ -46,12 +55,16 @@ class End(NamedTuple):
 class Contents:
     def __init__(self, graph: LineageGraph, shared_edges: Collection[CardPair] = ()) -> None:
         """`shared_edges` are the true edges of jobs that share a run id, and so a node."""
-        self.view = graph.view
+        self.view, self.at, self.focus_id, self.truncated = graph.view, graph.at, graph.focus_id, graph.truncated
+        self.datasets: dict[str, DatasetRef] = {}
         self.subjects: dict[str, Subject] = {}
         self.entries: dict[str, dict[str, Entry]] = {}
         self.beyond: dict[str, tuple[int, int]] = {}
         self.unlisted: dict[str, int] = {}  # runs of a job version that the graph counts but does not hold
         self.edges: dict[tuple[End, End], Edge] = {}
+        self.earlier_loads: dict[str, dict[str, int]] = {}  # by card and entry
+        self.card_marks: dict[str, str] = {}  # added or removed, in a comparison
+        self.edge_marks: dict[tuple[End, End], str] = {}
         self._shared_edges = shared_edges
 
         ends: dict[str, list[End]] = {}
@@ -69,11 +82,21 @@ class Contents:
         for origin, destination, edge in graph.edges():
             for pair in self._likely_pairs(ends[origin], ends[destination]):
                 self.edges[pair] = edge
+                if edge.reason == "held":
+                    card, load = pair[0]
+                    self.entries[card][load] = self.entries[card][load]._replace(held=True)
         self.focus = next(iter(ends.get(graph.focus_id, ())), None)
 
     def topology(self) -> Topology:
-        edges = frozenset((origin.card, destination.card) for origin, destination in self.edges)
+        edges = frozenset((start.card, end.card) for (start, end), edge in self.edges.items() if edge.reason != "held")
         return Topology(frozenset(self.subjects.values()), edges, self.focus and self.focus.card)
+
+    def main_entry(self, card: str) -> Entry:
+        """The one that the card as a whole speaks of: the focus, else the newest version or run."""
+        return max(
+            self.entries[card].values(),
+            key=lambda entry: ((card, entry.id) == self.focus, not entry.baseline, not entry.unwritten, entry.age),
+        )
 
     def _add(self, about: DatasetRef | JobRef, entry: Entry) -> End:
         card = about.id
@@ -87,6 +110,9 @@ class Contents:
         return End(card, entry.id)
 
     def _add_dataset(self, node: DatasetNode) -> End:
+        self.datasets[node.dataset.id] = node.dataset
+        if node.earlier_loads:
+            self.earlier_loads.setdefault(node.dataset.id, {})[node.id] = node.earlier_loads
         plain = node.version.id if node.version else node.dataset.id
         return self._add(node.dataset, Entry(node.id if self.view == "version" else plain, version=node.version))
 
@@ -102,6 +128,7 @@ class Contents:
     def _add_runs(self, node: RunNode) -> list[End]:
         ends = [self._add(run.job, Entry(node.id, run=run, state=run.state)) for run in node.runs]
         for dataset in node.unwritten:
+            self.datasets[dataset.id] = dataset
             ghost = self._add(dataset, Entry(dataset.id, unwritten=True))
             self.edges.update(dict.fromkeys(self._likely_pairs(ends, [ghost]), Edge()))
         return ends

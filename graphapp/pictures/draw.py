@@ -8,18 +8,42 @@ from graphapp.lineage.build import build_graph, build_outline
 from graphapp.lineage.graph import LineageGraph, Question, RunNode
 from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus
+from graphapp.pictures.columns import Outline, unfold_columns
+from graphapp.pictures.comparing import compare_into
 from graphapp.pictures.compose import compose
-from graphapp.pictures.contents import CardPair, Contents, Topology
-from graphapp.pictures.options import Options
+from graphapp.pictures.contents import CardPair, Contents
+from graphapp.pictures.impact import add_impact
+from graphapp.pictures.lookups import look_up
+from graphapp.pictures.options import Extras, Options
+from graphapp.pictures.tracing import trace_column
 
 
-def draw(history: History, focus: Focus, question: Question, options: Options) -> Picture:
+def draw(history: History, focus: Focus, question: Question, options: Options, extras: Extras) -> Picture:
     question = replace(question, open_children=True)
+    if extras.compare and question.direction == "downstream":
+        question = replace(question, direction="both")
     graph = build_graph(history, focus, question)
-    slot = union_slot(history.revision, focus.plain(), replace(question, at=None, start=None, end=None))
+    contents = Contents(graph, _shared_edges(history, graph))
+    compared = compare_into(history, focus, extras.baseline, question, contents) if extras.compare else None
+    notes = look_up(history, focus, graph, contents, extras.freshness)
+    notes.compared = compared
+    outline = _outline(history, focus, question)
+    if extras.impact:
+        add_impact(history, focus, contents, notes)
+    if extras.columns:
+        unfold_columns(history, contents, outline, extras, notes)
+    if extras.trace:
+        notes.path = trace_column(history, contents, extras.trace)
+    return compose(contents, outline.topology, options, notes)
+
+
+def _outline(history: History, focus: Focus, question: Question) -> Outline:
+    timeless = replace(question, at=None, start=None, end=None, loads=frozenset())
+    slot = union_slot(history.revision, focus.plain(), timeless)
     if not slot:
-        slot.append(Contents(build_outline(history, focus, question)).topology())
-    return compose(graph, slot[0], options, _shared_edges(history, graph))
+        union = Contents(build_outline(history, focus, timeless))
+        slot.append(Outline(union.topology(), list(union.datasets.values())))
+    return slot[0]
 
 
 def _shared_edges(history: History, graph: LineageGraph) -> set[CardPair]:
@@ -33,6 +57,6 @@ def _shared_edges(history: History, graph: LineageGraph) -> set[CardPair]:
 
 
 @lru_cache(maxsize=16)
-def union_slot(revision: int, focus: Focus, question: Question) -> list[Topology]:
+def union_slot(revision: int, focus: Focus, question: Question) -> list[Outline]:
     """Where the stops of one slider keep their union. The caller fills it, as its snapshot must not be kept."""
     return []

@@ -21,17 +21,21 @@ def make_links(contents: Contents, arrangement: Arrangement, cards: list[Card]) 
     merged: dict[tuple[Port, Port], list[tuple[Edge, frozenset[str]]]] = {}
     for origin, second, before_last, destination in bridged(contents.edges, lambda end: end.card in arrangement.hidden):
         start, finish = port(origin), port(destination)
-        if start == finish and cards[start[0]].kind == "group":
-            continue
         first, last = contents.edges[origin, second], contents.edges[before_last, destination]
+        held = second == destination and first.reason == "held"
+        if start == finish and (held or cards[start[0]].kind == "group"):
+            continue
         # A hidden run is the usual thing between two datasets, and needs no mark.
         plain = second == destination or (second == before_last and arrangement.hidden[second.card] == "jobs")
         facts = {
             "unwritten": contents.entries[destination.card][destination.entry].unwritten,
             "earlier": first.earlier_run or last.earlier_run,
             "indirect": not plain,
+            "held": held,
         }
         marks = frozenset(mark for mark, holds in facts.items() if holds)
+        if side := contents.edge_marks.get((origin, second)) or contents.edge_marks.get((before_last, destination)):
+            marks |= {side}
         merged.setdefault((start, finish), []).append((min(first, last, key=_certainty), marks))
 
     links = []
@@ -64,7 +68,7 @@ def _link(start: Port, finish: Port, edges: list[tuple[Edge, frozenset[str]]], p
         origin_row=start[1],
         destination=finish[0],
         destination_row=finish[1],
-        path=path,
+        path="" if "held" in shared else path,
         provenance=edge.provenance,
         confidence=edge.confidence,
         reason=edge.reason,

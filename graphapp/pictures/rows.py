@@ -1,36 +1,35 @@
 """The rows of a card: which to show when there are too many, and what each says."""
 
+import re
 from collections.abc import Callable
 
 from graphapp.drawing import geometry
 from graphapp.drawing.picture import Row
-from graphapp.drawing.text import ELLIPSIS, plural, printable, text_width
-from graphapp.drawing.words import duration_text
+from graphapp.drawing.text import ELLIPSIS, clip, plural, printable, text_width
+from graphapp.drawing.words import duration_text, logical_text, partitions_text
 from graphapp.events.times import format_known_time
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.graph import View
 from graphapp.pictures.contents import Entry
+from graphapp.pictures.notes import Notes
 
 _TIME_WIDTH = 74  # "28 May 02:04" and a gap
 SHORT_ID = 8
+_MOST_PARTITIONS = 20
+_PARTITION_KEY = re.compile(r"\b\w{1,64}=")
+_BACKFILL_LAG = 2 * 86_400_000_000  # a run this long after its logical date shows that date in place of its duration
 
 
 def choose_entries(entries: list[Entry], count: int, distance: Callable[[Entry], int]) -> list[Entry]:
     """The `count` entries nearest the focus, oldest first. The newer wins a tie."""
-    ordered = sorted(entries, key=_age)
+    ordered = sorted(entries, key=lambda entry: entry.age)
     if len(ordered) <= count:
         return ordered
     nearest = sorted(range(len(ordered)), key=lambda index: (distance(ordered[index]), -index))
     return [ordered[index] for index in sorted(nearest[:count])]
 
 
-def _age(entry: Entry) -> tuple[bool, bool, int, bytes, str]:
-    if entry.version:
-        return (False, entry.version.time is not None, entry.version.time or 0, entry.version.tiebreak, entry.id)
-    return (entry.run is None, True, entry.run.start if entry.run else 0, b"", entry.id)
-
-
-def make_row(entry: Entry, y: int, card_width: int, is_job: bool, view: View) -> Row:
+def make_row(entry: Entry, y: int, card_width: int, is_job: bool, view: View, notes: Notes) -> Row:
     row = Row(id=entry.id, y=y, time=None, state=entry.state, run_count=entry.run_count)
     if entry.version:
         _describe_version(row, entry.version, card_width)
@@ -44,7 +43,28 @@ def make_row(entry: Entry, y: int, card_width: int, is_job: bool, view: View) ->
         row.label, row.marks = "no version yet", ("absent",)
     if view == "range" and entry.run_count is not None:
         row.time, row.note = None, plural(entry.run_count, "run")
+    _annotate(row, entry, card_width, notes)
     return row
+
+
+def _annotate(row: Row, entry: Entry, card_width: int, notes: Notes) -> None:
+    date, partitions = notes.logical_dates.get(entry.id), notes.partitions.get(entry.id, [])
+    row.logical_date, row.partitions = format_known_time(date), tuple(partitions[:_MOST_PARTITIONS])
+    if entry.held and (period := partitions_text(partitions) or logical_text(row.logical_date, brief=True)):
+        room = card_width - 2 * geometry.PADDING - _TIME_WIDTH
+        if text_width(period, geometry.TEXT_SIZE) > room:
+            period = _PARTITION_KEY.sub("", period)
+        row.label = clip(period, room, geometry.TEXT_SIZE)
+    if entry.run and date and row.time and row.state == "COMPLETED" and entry.run.start - date > _BACKFILL_LAG:
+        row.note = logical_text(row.logical_date, brief=True)
+    failed = entry.id in notes.failed_tests
+    if entry.baseline:
+        row.tone = "muted"
+    elif entry.id in notes.fates:
+        row.fate, row.tone = notes.fates[entry.id]
+    elif failed:
+        row.tone = "bad"
+    row.marks += ("held",) * entry.held + ("baseline",) * entry.baseline + ("failed-test",) * failed
 
 
 def _describe_version(row: Row, version: VersionFact, card_width: int) -> None:

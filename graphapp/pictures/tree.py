@@ -3,41 +3,51 @@
 from collections.abc import Iterator
 
 from graphapp.drawing.text import plural, printable
-from graphapp.drawing.words import UNCERTAIN_REASONS, duration_text, joined, rows_text
+from graphapp.drawing.words import (
+    UNCERTAIN_REASONS,
+    duration_text,
+    joined,
+    loads_text,
+    logical_text,
+    partitions_text,
+    rows_text,
+)
 from graphapp.events.times import format_known_time
 from graphapp.lineage.facts import RunFact
 from graphapp.lineage.graph import DatasetNode, Edge, JobNode, LineageGraph, Node, RunNode, Side
+from graphapp.pictures.notes import Notes
 from graphapp.pictures.rows import SHORT_ID
 
 _MAX_INDENT = 40  # levels; a deeper branch goes on as a tree of its own
 
 
-def tree_lines(graph: LineageGraph, sides: tuple[Side, ...]) -> Iterator[str]:
+def tree_lines(graph: LineageGraph, sides: tuple[Side, ...], notes: Notes | None = None) -> Iterator[str]:
+    notes = notes or Notes()
     if graph.focus_id not in graph.digraph:
         yield f"{printable(graph.focus_id)} has no lineage at that time."
         return
-    yield _describe(graph.node(graph.focus_id))
+    yield _describe(graph.node(graph.focus_id), notes)
     reached = {graph.focus_id}
     for side in sides:
         yield from ("", side.capitalize())
-        yield from list(_branches(graph, side, reached)) or ["└─ nothing"]
+        yield from list(_branches(graph, notes, side, reached)) or ["└─ nothing"]
     if others := [node for node in graph.nodes() if node.id not in reached]:
         yield from ("", "Also read or written by these runs")
         for node in others:
             neighbours = [*graph.digraph.predecessors(node.id), *graph.digraph.successors(node.id)]
-            yield f"   {_describe(node)}" + (f"  ({_name(graph.node(min(neighbours)))})" if neighbours else "")
+            yield f"   {_describe(node, notes)}" + (f"  ({_name(graph.node(min(neighbours)))})" if neighbours else "")
     if graph.truncated:
         yield from ("", f"Truncated at {plural(len(graph.digraph), 'node')}. Raise --max-nodes to see the rest.")
 
 
-def _branches(graph: LineageGraph, side: Side, reached: set[str]) -> Iterator[str]:
+def _branches(graph: LineageGraph, notes: Notes, side: Side, reached: set[str]) -> Iterator[str]:
     """Each node is spelled out once. Where it comes up again, by a second path or a cycle, the line says so."""
     seen = {graph.focus_id}
     roots = [graph.focus_id]
     for root in roots:
         if root != graph.focus_id:
             yield from ("", f"{_name(graph.node(root))}, continued")
-        stack = _twigs(graph, root, side, "")
+        stack = _twigs(graph, notes, root, side, "")
         while stack:
             indent, is_last, text, node_id = stack.pop()
             line = f"{indent}{'└─' if is_last else '├─'} {text}"
@@ -47,7 +57,7 @@ def _branches(graph: LineageGraph, side: Side, reached: set[str]) -> Iterator[st
                 yield line
             else:
                 seen.add(node_id)
-                twigs = _twigs(graph, node_id, side, indent + ("   " if is_last else "│  "))
+                twigs = _twigs(graph, notes, node_id, side, indent + ("   " if is_last else "│  "))
                 if twigs and len(indent) >= 3 * _MAX_INDENT:
                     roots.append(node_id)
                     yield f"{line}  (continued below)"
@@ -57,12 +67,14 @@ def _branches(graph: LineageGraph, side: Side, reached: set[str]) -> Iterator[st
     reached |= seen
 
 
-def _twigs(graph: LineageGraph, node_id: str, side: Side, indent: str) -> list[tuple[str, bool, str, str | None]]:
+def _twigs(
+    graph: LineageGraph, notes: Notes, node_id: str, side: Side, indent: str
+) -> list[tuple[str, bool, str, str | None]]:
     """The lines right under a node, last first."""
     node = graph.node(node_id)
     links = graph.digraph.pred[node_id] if side == "upstream" else graph.digraph.succ[node_id]
     twigs: list[tuple[str, str | None]] = [
-        (_describe(graph.node(other)) + _remark(link["edge"]), other) for other, link in links.items()
+        (_describe(graph.node(other), notes) + _remark(link["edge"]), other) for other, link in links.items()
     ]
     twigs.sort()
     if side == "downstream" and isinstance(node, RunNode):
@@ -75,6 +87,8 @@ def _twigs(graph: LineageGraph, node_id: str, side: Side, indent: str) -> list[t
 def _remark(edge: Edge) -> str:
     if edge.reason in UNCERTAIN_REASONS:
         return f"  [uncertain: {UNCERTAIN_REASONS[edge.reason]}]"
+    if edge.reason == "held":
+        return "  [earlier load]"
     return "  [from an earlier run]" if edge.earlier_run else ""
 
 
@@ -87,15 +101,16 @@ def _name(node: Node) -> str:
     return printable(node.dataset.name + (f" @{version.label or version.uuid[:SHORT_ID]}" if version else ""))
 
 
-def _describe(node: Node) -> str:
+def _describe(node: Node, notes: Notes) -> str:
     if isinstance(node, DatasetNode):
-        details = joined(_version_text(node), node.dataset.namespace)
+        details = joined(_version_text(node), _noted_text(node, notes), node.dataset.namespace)
     elif isinstance(node, RunNode):
-        details = joined(*(_run_text(run, run.state) for run in node.runs), node.id)
+        details = joined(*(_run_text(run, run.state) for run in node.runs), _logical_text(node.id, notes), node.id)
     else:
         details = joined(
             None if node.run_count is None else plural(node.run_count, "run"),
             _run_text(node.last_run, node.state or node.last_run.state) if node.last_run else None,
+            _logical_text(node.last_run.id, notes) if node.last_run else None,
             node.job.namespace,
         )
     return f"{_name(node)}  {printable(details)}"
@@ -110,6 +125,22 @@ def _version_text(node: DatasetNode) -> str:
         "dropped" if version.dropped else None,
         None if version.row_count is None else rows_text(version.row_count),
     )
+
+
+def _noted_text(node: DatasetNode, notes: Notes) -> str:
+    key = node.version.id if node.version else node.id
+    failed, stale = notes.failed_tests.get(key), notes.stale.get(key)
+    return joined(
+        partitions_text(notes.partitions.get(key, ())),
+        _logical_text(key, notes),
+        loads_text(node.earlier_loads, key in notes.partitions) if node.earlier_loads else None,
+        failed and failed.text,
+        stale and stale.text,
+    )
+
+
+def _logical_text(node_id: str, notes: Notes) -> str:
+    return logical_text(format_known_time(notes.logical_dates.get(node_id)))
 
 
 def _run_text(run: RunFact, state: str) -> str:

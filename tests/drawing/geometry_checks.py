@@ -3,6 +3,8 @@
 import re
 from itertools import combinations, pairwise
 
+from graphapp.drawing.layout import Place
+
 SAMPLES = 16
 
 
@@ -64,14 +66,40 @@ def assert_frames(frames, members):
             assert encloses(frame, box) if group == own else not overlap(frame, box), (box, frame)
 
 
+def assert_clean_tags(picture):
+    """No badge or label covers another, or any card but a badge's own."""
+    tags = [
+        (None, Place(link.label.x, link.label.y, link.label.width, 16)) for link in picture.column_edges if link.label
+    ]
+    for card in picture.cards:
+        assert all(0 <= tag.x < tag.x + tag.width <= card.width for tag in card.badges)
+        assert all(part.y + 9 < card.height for part in [*card.rows, *card.lines])
+        tags += [(card, Place(card.x + tag.x, card.y + tag.y, tag.width, 16)) for tag in card.badges]
+    for (_, a), (_, b) in combinations(tags, 2):
+        assert not overlap(a, b), (a, b)
+    for owner, tag in tags:
+        assert not any(overlap(tag, card) for card in picture.cards if card is not owner), tag
+
+
 def assert_clean_picture(picture):
     cards = picture.cards
-    assert_clean(cards, [edge.path for edge in picture.edges])
+    drawn = [edge for edge in picture.edges if "held" not in edge.marks]
+    assert_clean(cards, [edge.path for edge in [*drawn, *picture.column_edges]])
+    assert_clean_tags(picture)
     assert_frames({frame.id: frame for frame in picture.frames}, [(card, card.group) for card in cards])
     for box in [*cards, *picture.frames]:
         assert 0 < box.x < box.x + box.width < picture.width
         assert 0 < box.y < box.y + box.height < picture.height
-    for edge in picture.edges:
+    for link in picture.column_edges:
+        points = points_along(link.path)
+        for (x, y), card, line in (
+            (points[0], cards[link.origin], link.origin_line),
+            (points[-1], cards[link.destination], link.destination_line),
+        ):
+            assert x in (card.x, card.x + card.width)
+            assert abs(y - card.y - (card.rows[0] if line is None else card.lines[line]).y) < 9
+        assert all(y < picture.height for _, y in points)
+    for edge in drawn:
         points = points_along(edge.path)
         for (x, y), card, row in (
             (points[0], cards[edge.origin], edge.origin_row),

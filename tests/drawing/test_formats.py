@@ -15,6 +15,7 @@ from graphapp.drawing.text import printable
 from graphapp.drawing.words import card_lines
 from graphapp.lineage.graph import Edge
 from graphapp.pictures.compose import compose
+from graphapp.pictures.contents import Contents
 from graphapp.pictures.options import Options
 from tests.pictures.shapes import Builder
 from tests.support.programs import find_program, missing
@@ -47,7 +48,7 @@ def picture():
     builder.run("idle")
     graph = builder.focused("db.marts.table")
     graph.truncated, graph.node(graph.focus_id).beyond_downstream = True, 1988
-    drawn = compose(graph, None, Options(grouping="parent"))
+    drawn = compose(Contents(graph), None, Options(grouping="parent"))
     assert {card.title for card in drawn.cards} >= set(map(printable, HOSTILE))
     return drawn
 

@@ -4,44 +4,17 @@ import io
 import json
 import re
 
-import msgspec
 import pytest
 from django.core.management import CommandError, call_command
 from drf_spectacular.generators import SchemaGenerator
 
 from graphapp.api.picture import PictureQuery
 from graphapp.drawing.formats import FORMATS
-from graphapp.drawing.picture import Picture
 from graphapp.pictures.arrangement import arrange
 from graphapp.pictures.draw import union_slot
-from tests.drawing.geometry_checks import assert_clean_picture
+from tests.pictures.reading import RENTALS
 from tests.support.events import at, captured, dataset, event, ingest, run
 from tests.support.server import FIXTURES, ROOT, run_cli
-
-RENTALS = "dataset:duckdb://bikeshop.duckdb:bikeshop.main_marts.fct_rentals"
-
-
-@pytest.fixture(autouse=True)
-def _forget_unions():
-    """Each test's store starts again at revision 0."""
-    union_slot.cache_clear()
-
-
-@pytest.fixture
-def get(client, db):
-    return lambda node, **query: client.get("/api/v1/graph", {"nodeId": node, **query})
-
-
-@pytest.fixture
-def draw(get):
-    def drawn(node, **query):
-        reply = get(node, **query)
-        assert reply.status_code == 200, reply.content
-        picture = msgspec.json.decode(reply.content, type=Picture)
-        assert_clean_picture(picture)
-        return picture
-
-    return drawn
 
 
 def names(picture):

@@ -14,7 +14,7 @@ from tests.pictures.shapes import START, WAREHOUSE, Builder, run_fact, warehouse
 
 
 def draw(graph, union=None, **options):
-    picture = compose(graph, union and Contents(union).topology(), Options(**options))
+    picture = compose(Contents(graph), union and Contents(union).topology(), Options(**options))
     assert_clean_picture(picture)
     return picture
 

@@ -2,7 +2,7 @@
 
 from graphapp.drawing.picture import Card, Picture
 from graphapp.drawing.text import printable
-from graphapp.drawing.words import beyond_text, full_name, is_broken_line, row_text, summary
+from graphapp.drawing.words import badges_text, beyond_text, full_name, is_broken_line, line_text, row_text, summary
 
 _MAX_TOOLTIP = 1000  # Graphviz refuses strings over 16 kB
 _SPECIAL = str.maketrans({"&": "&amp;", **{character: f"\\{character}" for character in '\\"'}})
@@ -23,15 +23,23 @@ def to_dot(picture: Picture) -> str:
     for number, frame in enumerate(picture.frames):
         lines += [f"  subgraph cluster_{number} {{", f'    label="{_escaped(frame.title)}";']
         lines += [*(f"    {node}" for node in members[frame.id]), "  }"]
-    for edge in picture.edges:
+    for edge in filter(lambda edge: edge.path, picture.edges):
         style = " [style=dashed]" if is_broken_line(edge) else ""
         lines.append(f"  n{edge.origin}:r{edge.origin_row} -> n{edge.destination}:r{edge.destination_row}{style};")
+    for link in picture.column_edges:
+        ends = (link.origin, link.origin_line), (link.destination, link.destination_line)
+        arrow = " -> ".join(f"n{card}" if line is None else f"n{card}:l{line}" for card, line in ends)
+        style = ", style=dashed" * ("indirect" in link.marks)
+        lines.append(f'  {arrow} [color="#2458d3", fontsize=10, label="{_escaped(link.transformation)}"{style}];')
     return "\n".join([*lines, "}\n"])
 
 
 def _node(index: int, card: Card) -> str:
-    fields = ["\\n".join(_field(text) for text in (card.title, card.subtitle, beyond_text(card)) if text)]
+    fields = [
+        "\\n".join(_field(text) for text in (card.title, card.subtitle, badges_text(card), beyond_text(card)) if text)
+    ]
     fields += [f"<r{number}> {_field(row_text(row))}" for number, row in enumerate(card.rows)]
+    fields += [f"<l{number}> {_field(line_text(line))}" for number, line in enumerate(card.lines)]
     attributes = [f'label="{"|".join(fields)}"', f'tooltip="{_escaped(full_name(card)[:_MAX_TOOLTIP])}"']
     if card.kind == "job":
         attributes.append("shape=Mrecord")

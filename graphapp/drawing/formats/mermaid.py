@@ -4,7 +4,7 @@ import re
 
 from graphapp.drawing.picture import Picture
 from graphapp.drawing.text import printable
-from graphapp.drawing.words import card_lines, is_broken_line, summary
+from graphapp.drawing.words import card_lines, is_broken_line, joined, summary
 
 _BRACKETS = {"dataset": ("[", "]"), "job": ("([", "])"), "group": ("[[", "]]")}
 # Labels may hold HTML, Markdown, formulas, icons and directives, so all other punctuation goes as an entity code.
@@ -24,8 +24,16 @@ def to_mermaid(picture: Picture) -> str:
         lines += [*(f"    {node}" for node in members[frame.id]), "  end"]
     # Mermaid has no rows to attach to, so edges between the same two cards are one.
     lines += dict.fromkeys(
-        f"  n{edge.origin} {'-.->' if is_broken_line(edge) else '-->'} n{edge.destination}" for edge in picture.edges
+        f"  n{edge.origin} {'-.->' if is_broken_line(edge) else '-->'} n{edge.destination}"
+        for edge in picture.edges
+        if edge.path
     )
+    for link in picture.column_edges:
+        ends = (link.origin, link.origin_line), (link.destination, link.destination_line)
+        names = " to ".join(picture.cards[card].lines[line].text for card, line in ends if line is not None)
+        lines.append(
+            f'  n{link.origin} ==>|"{_escaped(joined(names, link.transformation) or "column")}"| n{link.destination}'
+        )
     lines += [f"  style n{index} stroke-width:3px" for index, card in enumerate(picture.cards) if card.focus]
     return "\n".join(lines) + "\n"
 

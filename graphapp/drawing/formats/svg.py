@@ -6,8 +6,8 @@ from html import escape
 from typing import NamedTuple
 
 from graphapp.drawing.formats.svg_style import style_sheet
-from graphapp.drawing.geometry import FRAME_PADDING, MARGIN, PADDING, PILL_TEXT_X, TEXT_SIZE
-from graphapp.drawing.picture import Card, Picture, Row
+from graphapp.drawing.geometry import FRAME_PADDING, MARGIN, PADDING, PILL_TEXT_X, TAG_HEIGHT, TEXT_SIZE
+from graphapp.drawing.picture import Card, ColumnLink, Line, Link, Picture, Row, Tag
 from graphapp.drawing.text import printable, text_width
 from graphapp.drawing.words import clock_text, full_name, joined, summary
 
@@ -23,6 +23,8 @@ _LEGEND = {
     "uncertain": "dashed: the input changed while the run was reading it",
     "indirect": "dotted: through hidden cards",
     "earlier": "dash and dot: from an earlier run",
+    "added": "green: added",
+    "removed": "red dashes: removed",
 }
 
 
@@ -34,6 +36,8 @@ class Look(NamedTuple):
 def to_svg(picture: Picture, look: Look) -> str:
     marks = {mark for edge in picture.edges for mark in edge.marks}
     legend = [meaning for mark, meaning in _LEGEND.items() if mark in marks]
+    if any("baseline" in row.marks for card in picture.cards for row in card.rows):
+        legend.append("dashed row: the baseline")
     footer = joined(summary(picture), f"times in {look.zone}", *legend)
     width = max(picture.width, int(text_width(footer, TEXT_SIZE)) + 2 * MARGIN)
     height = picture.height + _FOOTER_HEIGHT
@@ -41,16 +45,25 @@ def to_svg(picture: Picture, look: Look) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">',
         f"<title>Lineage of {_escaped(picture.focus)}</title>",
         f"<style>{style_sheet(look.theme)}</style>",
-        '<marker id="arrow" markerUnits="userSpaceOnUse" markerWidth="8" markerHeight="8" refX="7.5" refY="4"'
-        ' orient="auto"><path class="arrow" d="M0 0L8 4L0 8Z"/></marker>',
+        *(
+            f'<marker id="{name}" markerUnits="userSpaceOnUse" markerWidth="8" markerHeight="8" refX="7.5" refY="4"'
+            ' orient="auto"><path class="arrow" d="M0 0L8 4L0 8Z"/></marker>'
+            for name in ("arrow", "column-arrow")
+        ),
         _rect("canvas", 0, 0, width, height, 0),
     ]
     for frame in picture.frames:
         parts.append(_rect("frame", frame.x, frame.y, frame.width, frame.height, 12))
         parts.append(_text("title small", frame.x + FRAME_PADDING, frame.y + 19, frame.title))
-    parts += [f'<path class="{" ".join(("edge", *edge.marks))}" d="{edge.path}"/>' for edge in picture.edges]
+    parts += [_edge("edge", edge) for edge in picture.edges if edge.path]
+    parts += [_edge("column-edge", edge) for edge in picture.column_edges]
     parts += ["".join(_card(card, look.zone)) for card in picture.cards]
+    parts += [_tag(edge.label) for edge in picture.column_edges if edge.label]
     return "\n".join([*parts, _text("", MARGIN, height - 16, footer), "</svg>\n"])
+
+
+def _edge(kind: str, edge: Link | ColumnLink) -> str:
+    return f'<path class="{" ".join((kind, *edge.marks))}" d="{edge.path}"/>'
 
 
 def _card(card: Card, zone: tzinfo) -> Iterator[str]:
@@ -58,7 +71,8 @@ def _card(card: Card, zone: tzinfo) -> Iterator[str]:
     node = "".join(f"&#{ord(part)};" if part in "\t\n\r" else _escaped(part) for part in card.id)
     yield f'<g data-node="{node}" transform="translate({card.x} {card.y})"><title>{_escaped(full_name(card))}</title>'
     faint = "ghost" in card.marks or "placeholder" in card.marks
-    classes = "card" + " ghost" * faint + " focus" * card.focus
+    classes = "card" + " ghost" * faint + (" focus" if card.focus else f" {card.tone}" if card.tone else "")
+    classes += " removed" * ("removed" in card.marks)
     if card.kind == "group":
         yield _rect("card", 4, -4, card.width - 8, card.height, 8)
     if card.shape == "pill":
@@ -73,6 +87,9 @@ def _card(card: Card, zone: tzinfo) -> Iterator[str]:
         yield _text("", PADDING, 34, card.subtitle)
         for row in card.rows:
             yield from _row(card, row, zone)
+        for line in card.lines:
+            yield from _line(card, line)
+    yield from map(_tag, card.badges)
     if card.beyond_upstream:
         yield _chip(card.beyond_upstream, -4, -1)
     if card.beyond_downstream:
@@ -85,13 +102,35 @@ def _row(card: Card, row: Row, zone: tzinfo) -> Iterator[str]:
     if row.id in (None, card.id) and not row.state:
         yield _text("", PADDING, baseline, row.label)
         return
-    yield _rect("band focus" if row.focus and len(card.rows) > 1 else "band", 6, row.y - 9, card.width - 12, 18, 4)
+    look = "baseline" if "baseline" in row.marks else row.tone or ""
+    yield _band(card, row.y, look + " focus" * (row.focus and len(card.rows) > 1))
     if row.state:
         yield _state(row.state, 18, row.y, 0.75) + _text("", 30, baseline, time)
         yield _text("end", right, baseline, row.note)
     else:
-        yield _text("version dropped" if "dropped" in row.marks else "version", PADDING, baseline, row.label)
+        style = "version" * row.label.startswith("@") + " dropped" * ("dropped" in row.marks)
+        yield _text(style, PADDING, baseline, row.label)
         yield _text("end", right, baseline, time or row.note)
+
+
+def _line(card: Card, line: Line) -> Iterator[str]:
+    if "traced" in line.marks:
+        yield _band(card, line.y, " ".join(line.marks))
+    if line.kind == "heading":
+        yield f'<path class="rule" d="M0 {line.y - 9}H{card.width}"/>'
+    yield _text(line.kind, PADDING, line.y + 4, line.text)
+    yield _text("end", card.width - PADDING, line.y + 4, line.note)
+
+
+def _band(card: Card, y: int, classes: str) -> str:
+    return _rect(f"band {classes}".strip(), 6, y - 9, card.width - 12, 18, 4)
+
+
+def _tag(tag: Tag) -> str:
+    detail = "\n".join(map(_escaped, tag.detail.split("\n")))
+    box = _rect("", tag.x, tag.y, tag.width, TAG_HEIGHT, TAG_HEIGHT // 2)
+    text = _text("middle", tag.x + tag.width / 2, tag.y + 11.5, tag.text)
+    return f'<g class="tag {tag.tone}"><title>{detail}</title>{box}{text}</g>'
 
 
 def _state(state: str | None, x: int, y: int, scale: float) -> str:
@@ -112,7 +151,7 @@ def _rect(classes: str, x: int, y: int, width: int, height: int, radius: int) ->
     return f'<rect class="{classes}" x="{x}" y="{y}" width="{width}" height="{height}" rx="{radius}"/>'
 
 
-def _text(classes: str, x: int, y: int, text: str) -> str:
+def _text(classes: str, x: float, y: float, text: str) -> str:
     attribute = f' class="{classes}"' if classes else ""
     return f'<text{attribute} x="{x}" y="{y}">{_escaped(text)}</text>' if text else ""
 

@@ -12,9 +12,13 @@ _PALETTE = {  # light, dark
     "muted": ("#566176", "#a0abbf"),
     "edge": ("#8792a6", "#707d94"),
     "accent": ("#2458d3", "#82abff"),
-    "good": ("#17804a", "#4cc488"),
-    "bad": ("#c62f35", "#ff8085"),
-    "warning": ("#a86400", "#e6ac4e"),
+    "good": ("#14743f", "#4cc488"),
+    "bad": ("#bb272d", "#ff8085"),
+    "warning": ("#8f5500", "#e6ac4e"),
+    "accent_soft": ("#dfe9fd", "#22365e"),
+    "good_soft": ("#dcf3e5", "#173627"),
+    "bad_soft": ("#fde4e4", "#45232a"),
+    "warning_soft": ("#fdf0d2", "#3d3018"),
 }
 THEMES = ("light", "dark")
 
@@ -38,6 +42,30 @@ text{font:11px Arial,"Liberation Sans",Helvetica,sans-serif;fill:$muted;white-sp
 .indirect{stroke-dasharray:1 4;stroke-linecap:round;stroke-width:1.8}
 .uncertain{stroke-dasharray:5 4}
 .unwritten{stroke:$bad;stroke-dasharray:2 4}
+.edge.added{stroke:$good;stroke-width:2}
+.edge.removed{stroke:$bad;stroke-dasharray:6 4}
+.column-edge{fill:none;stroke:$accent;stroke-width:1.6;marker-end:url(#column-arrow)}
+.column-edge.indirect{stroke-dasharray:4 3;stroke-width:1.2}
+#column-arrow path{fill:$accent}
+.card.good{stroke:$good;stroke-width:1.6}
+.card.warn{stroke:$warning;stroke-width:1.6}
+.card.bad{stroke:$bad;stroke-width:1.6}
+.card.removed{stroke-dasharray:6 4}
+.rule{stroke:$border}
+.column{fill:$ink}
+.loads,.more{fill:$accent}
+.baseline{fill:none;stroke:$edge;stroke-dasharray:3 2}
+.traced{fill:$accent_soft}
+.start{stroke:$accent}
+.tag rect{fill:$card;stroke:$border}
+.tag text{font-weight:bold;font-size:10px}
+.tag.good rect{fill:$good_soft;stroke:none}
+.tag.warn rect,.band.warn{fill:$warning_soft}
+.tag.bad rect,.band.bad{fill:$bad_soft}
+.tag.warn rect,.tag.bad rect{stroke:none}
+.tag.good text{fill:$good}
+.tag.warn text{fill:$warning}
+.tag.bad text{fill:$bad}
 .state{fill:$edge}
 .COMPLETED{fill:$good}
 .FAILED{fill:$bad}

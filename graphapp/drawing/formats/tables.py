@@ -8,13 +8,29 @@ from typing import Any
 
 import networkx as nx
 
-from graphapp.drawing.picture import Card, Link, Picture, Row
-from graphapp.drawing.words import summary
+from graphapp.drawing.picture import Card, ColumnLink, Link, Picture, Row
+from graphapp.drawing.words import badges_text, summary
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-_END_COLUMNS = ("id", "kind", "namespace", "name", "label", "time", "state", "beyond_upstream", "beyond_downstream")
-_EDGE_COLUMNS = ("provenance", "confidence", "reason", "run_count", "marks")
+_END_COLUMNS = (
+    "id",
+    "kind",
+    "namespace",
+    "name",
+    "label",
+    "time",
+    "state",
+    "beyond_upstream",
+    "beyond_downstream",
+    "logical_date",
+    "partitions",
+    "fate",
+    "badges",
+    "marks",
+    "field",
+)
+_EDGE_COLUMNS = ("provenance", "confidence", "reason", "run_count", "marks", "transformation")
 
 
 def to_graphml(picture: Picture) -> str:
@@ -29,6 +45,11 @@ def to_graphml(picture: Picture) -> str:
     for index, edge in enumerate(picture.edges):
         ends = f"n{edge.origin}r{edge.origin_row}", f"n{edge.destination}r{edge.destination_row}"
         graph.add_edge(*ends, id=f"e{index}", **_xml_values(_edge_facts(edge)))
+    for index, link in enumerate(picture.column_edges):
+        for name, facts in _column_ends(picture, link):
+            graph.add_node(name, **_xml_values({"node_id": facts.pop("id"), **facts}))
+        origin, destination = (name for name, _ in _column_ends(picture, link))
+        graph.add_edge(origin, destination, id=f"c{index}", **_xml_values(_column_edge_facts(link)))
     output = io.BytesIO()
     nx.write_graphml_xml(graph, output, named_key_ids=False)
     return output.getvalue().decode()
@@ -51,6 +72,9 @@ def to_csv(picture: Picture) -> str:
         writer.writerow([*nodes[origin], *nodes[destination], *_edge_facts(edge).values(), truncated])
         lone.pop(origin, None)
         lone.pop(destination, None)
+    for link in picture.column_edges:
+        cells = [value for _, facts in _column_ends(picture, link) for value in facts.values()]
+        writer.writerow([*map(spreadsheet_cell, [*cells, *_column_edge_facts(link).values()]), truncated])
     blanks = [None] * (len(_END_COLUMNS) + len(_EDGE_COLUMNS))
     writer.writerows([*cells, *blanks, truncated] for cells in lone.values())
     return output.getvalue()
@@ -65,12 +89,26 @@ def _rows(picture: Picture) -> Iterator[tuple[int, int, Card, Row]]:
 def _node_facts(card: Card, row: Row) -> dict[str, Any]:
     identity = (row.id or card.id, card.kind, card.namespace, card.name, row.label.removeprefix("@") or None)
     facts = (*identity, row.time, row.state, card.beyond_upstream, card.beyond_downstream)
-    return dict(zip(_END_COLUMNS, facts, strict=True))
+    notes = (row.logical_date, ", ".join(row.partitions), row.fate, badges_text(card), " ".join(row.marks), None)
+    return dict(zip(_END_COLUMNS, (*facts, *(note or None for note in notes)), strict=True))
+
+
+def _column_ends(picture: Picture, link: ColumnLink) -> Iterator[tuple[str, dict[str, Any]]]:
+    for index, number in ((link.origin, link.origin_line), (link.destination, link.destination_line)):
+        card = picture.cards[index]
+        field = None if number is None else card.lines[number].field or card.lines[number].text
+        facts = {"id": card.id, "kind": "column", "namespace": card.namespace, "name": card.name, "field": field}
+        yield f"n{index}l{number or 0}", dict.fromkeys(_END_COLUMNS) | facts
+
+
+def _column_edge_facts(link: ColumnLink) -> dict[str, Any]:
+    facts = {"marks": " ".join(link.marks) or None, "transformation": link.transformation or None}
+    return dict.fromkeys(_EDGE_COLUMNS) | facts
 
 
 def _edge_facts(edge: Link) -> dict[str, Any]:
     confidence = None if edge.confidence is None else float(edge.confidence)
-    facts = (edge.provenance, confidence, edge.reason, edge.run_count, " ".join(edge.marks) or None)
+    facts = (edge.provenance, confidence, edge.reason, edge.run_count, " ".join(edge.marks) or None, None)
     return dict(zip(_EDGE_COLUMNS, facts, strict=True))
 
 

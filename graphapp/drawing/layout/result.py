@@ -68,6 +68,11 @@ class Layout:
             path += f"L{x} {y}"
         return f"{path}{_bend(x, y, end_x - step * ARROW, end_y)}L{end_x} {end_y}"
 
+    def side_path(self, origin: int, destination: int, start_y: int, end_y: int) -> str:
+        """As `path`, for a second kind of edge: it keeps to the far side of a lane, and ends at the very heights."""
+        lift = BACK_OFFSET if self.runs_back(origin, destination) else 0
+        return self.path(origin, destination, start_y - lift, end_y - lift, LANE_HEIGHT // TRACK)
+
 
 def _bend(x: int, y: int, to_x: int, to_y: int) -> str:
     middle = (x + to_x) // 2
@@ -81,7 +86,7 @@ def _loop(x: int, start_y: int, end_y: int) -> str:
     return f"M{x} {start_y}C{far} {start_y} {far} {end_y} {x + ARROW} {end_y}L{x} {end_y}"
 
 
-def lay_out(boxes: Sequence[Box], edges: Collection[Pair]) -> Layout:
+def lay_out(boxes: Sequence[Box], edges: Collection[Pair], gutter: int = 0) -> Layout:
     """Boxes in one column get the width of its widest. An edge may be drawn in either direction once laid out."""
     if not boxes:
         return Layout()
@@ -100,7 +105,7 @@ def lay_out(boxes: Sequence[Box], edges: Collection[Pair]) -> Layout:
     for bypass, level in zip(grid.bypasses, levels, strict=True):
         lane_heights.update(dict.fromkeys(bypass.pairs, top - pitch * (level + 1)))
 
-    sides = _column_sides(boxes, grid, heights)
+    sides = _column_sides(boxes, grid, heights, max(gutter, MIN_GUTTER))
     frames = {}
     for group, (upper, lower) in grid.borders.items():
         left, right = sides[grid.first[upper]][0] - FRAME_PADDING, sides[grid.last[upper]][1] + FRAME_PADDING
@@ -127,9 +132,9 @@ def _bypass_levels(bypasses: list[Bypass]) -> list[int]:
     return levels
 
 
-def _column_sides(boxes: Sequence[Box], grid: Grid, heights: list[int]) -> list[Pair]:
+def _column_sides(boxes: Sequence[Box], grid: Grid, heights: list[int], gutter: int) -> list[Pair]:
     sides: list[Pair] = []
-    least = MIN_GUTTER + (FRAME_PADDING if grid.borders else 0)
+    least = gutter + (FRAME_PADDING if grid.borders else 0)
     for items in grid.starting:
         drop = max((abs(heights[item] - heights[other]) for item in items for other in grid.left[item]), default=0)
         left = sides[-1][1] + min(MAX_GUTTER, least + drop // DROP_PER_GUTTER_PIXEL) if sides else MARGIN

@@ -15,8 +15,24 @@ from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
 from graphapp.lineage.history import History, open_history
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.terminal import printable
+from graphapp.pictures.contents import Contents
+from graphapp.pictures.lookups import look_up
 from graphapp.pictures.tree import tree_lines
 from lineage_viewer.cli import COMMANDS
+
+_FOR_DRAWINGS = {
+    "group",
+    "hideRuns",
+    "hide",
+    "columns",
+    "trace",
+    "traceField",
+    "compare",
+    "compareAt",
+    "impact",
+    "theme",
+    "timeZone",
+}
 
 
 class Command(StoreCommand):
@@ -33,6 +49,7 @@ class Command(StoreCommand):
         parser.add_argument("--at", metavar="TIME", help="answer as of this time")
         parser.add_argument("--from", metavar="TIME", help="the start of a range")
         parser.add_argument("--to", metavar="TIME", help="the end of a range")
+        parser.add_argument("--loads", metavar="DATASET", action="append", help="unfold its earlier loads, or `all`")
         parser.add_argument("--namespace", help="says where to split a NODE that can be read in two ways")
         parser.add_argument(
             "--format", dest="output", choices=["tree", *FORMATS], default="tree", help="json is that of GET /lineage"
@@ -41,13 +58,19 @@ class Command(StoreCommand):
         drawn.add_argument("--group", choices=["namespace", "schema", "parent"])
         drawn.add_argument("--hide-runs", dest="hideRuns", action="store_true", default=None, help="datasets alone")
         drawn.add_argument("--hide", metavar="PATTERN", action="append", help="hide the datasets that match")
+        drawn.add_argument("--columns", metavar="DATASET", action="append", help="unfold its columns, or `all`")
+        drawn.add_argument("--trace", metavar="DATASET", help="with --trace-field: show that column's path")
+        drawn.add_argument("--trace-field", dest="traceField", metavar="COLUMN")
+        drawn.add_argument("--compare", metavar="NODE", help="mark what differs from this node, or from `previous`")
+        drawn.add_argument("--compare-at", dest="compareAt", metavar="TIME", help="mark what differs from that time")
+        drawn.add_argument("--impact", action="store_true", default=None, help="mark what NODE reached")
         drawn.add_argument("--theme", choices=THEMES)
         drawn.add_argument("--time-zone", dest="timeZone", metavar="ZONE", help="such as Europe/London (default: UTC)")
 
     def handle(self, *args: Any, output: str, **options: Any) -> None:
         given = {name: value for name, value in options.items() if value is not None}
         drawn = output not in ("tree", "json")
-        if not drawn and (unused := given.keys() & {"group", "hideRuns", "hide", "theme", "timeZone"}):
+        if not drawn and (unused := given.keys() & _FOR_DRAWINGS):
             raise CommandError(f"{_flag(min(unused))} does not apply to --format {output}.")
         query = PictureQuery(data={**given, "format": output if drawn else "json"})
         if not query.is_valid():
@@ -65,8 +88,10 @@ class Command(StoreCommand):
 def _answer(history: History, query: PictureQuery, output: str) -> str:
     if output == "json":
         return msgspec.json.encode(lineage_shape(history, query.graph(history))).decode()
-    question = query.question()
-    return "\n".join(tree_lines(build_graph(history, query.focus(history), question), question.sides))
+    focus, question = query.focus(history), query.question()
+    graph = build_graph(history, focus, question)
+    notes = look_up(history, focus, graph, Contents(graph), freshness=True)
+    return "\n".join(tree_lines(graph, question.sides, notes))
 
 
 def _flag(parameter: str) -> str:

@@ -1,0 +1,97 @@
+"""Looks up what cards say of their versions and runs: dates, partitions, tests, freshness and impact."""
+
+from collections.abc import Sequence
+
+from graphapp.drawing.names import split_name
+from graphapp.drawing.picture import Tone
+from graphapp.drawing.text import plural
+from graphapp.lineage.descriptions import check_results
+from graphapp.lineage.diff.run_facts import RunExtras
+from graphapp.lineage.facts import VersionFact
+from graphapp.lineage.freshness import Staleness, stale_datasets
+from graphapp.lineage.graph import LineageGraph
+from graphapp.lineage.history import History
+from graphapp.lineage.jobs import latest_run
+from graphapp.lineage.node_ids import Focus
+from graphapp.lineage.readers import lifetimes
+from graphapp.lineage.versions import versions_made
+from graphapp.models import sql
+from graphapp.pictures.contents import Contents
+from graphapp.pictures.notes import Notes, Remark
+
+_TESTS_NAMED = 5
+
+
+def look_up(history: History, focus: Focus, graph: LineageGraph, contents: Contents, freshness: bool) -> Notes:
+    notes = Notes()
+    entries = [entry for of_card in contents.entries.values() for entry in of_card.values()]
+    versions = [entry.version for entry in entries if entry.version]
+    writers = history.runs(version.run_row for version in versions)
+    runs = {entry.id: entry.run for entry in entries if entry.run}
+    runs |= {version.id: writers[version.run_row] for version in versions if version.run_row is not None}
+    dates = RunExtras().load(runs.values()).dates
+    notes.logical_dates = {key: date for key, run in runs.items() if (date := dates[run.row].logical)}
+    notes.partitions = _partitions(history, [version for version in versions if version.partitions])
+    shown = [entry.version for entry in entries if entry.version and not entry.baseline]
+    notes.failed_tests = _failed_tests(history, shown, graph.at)
+    if freshness:
+        notes.stale = _stale(history, focus, graph, shown)
+    return notes
+
+
+def _partitions(history: History, versions: Sequence[VersionFact]) -> dict[str, list[str]]:
+    accesses = history.accesses(version.run_row for version in versions if version.run_row is not None)
+    keys = {(row, one.name_key): one.details_key for row, some in accesses.items() for one in some if one.writes}
+    details = history.contents(keys.values())
+    return {
+        version.id: details.get(keys.get((version.run_row or 0, version.name_key)), {}).get("partitions", [])
+        for version in versions
+    }
+
+
+def _failed_tests(history: History, versions: Sequence[VersionFact], at: int | None) -> dict[str, Remark]:
+    remarks = {}
+    for version, results in zip(versions, check_results(history, versions, at), strict=True):
+        if failed := [result.assertion for result in results if not result.assertion["success"]]:
+            names = [
+                " on ".join(filter(None, (test["assertion"] or test["name"] or "a test", test["column"])))
+                for test in failed[:_TESTS_NAMED]
+            ]
+            text = f"{plural(len(failed), 'test')} failed"
+            remarks[version.id] = Remark(
+                "test_failed", text, f"{text}: {', '.join(names)}", "bad", (version.dataset.id,)
+            )
+    return remarks
+
+
+def _stale(history: History, focus: Focus, graph: LineageGraph, versions: list[VersionFact]) -> dict[str, Remark]:
+    replaced = _replaced_at(history, focus)
+    at = min((time for time in (graph.at, replaced) if time is not None), default=None)
+    # Nearly every version is overtaken just before it is rebuilt, which is no cause for alarm afterwards.
+    tone: Tone = "muted" if replaced is not None and at == replaced else "warn"
+    stale = stale_datasets(history, list({version.dataset: None for version in versions}), at)
+    drawn = {version.id for version in versions}
+    return {found.version.id: _stale_remark(found, tone) for found in stale.values() if found.version.id in drawn}
+
+
+def _replaced_at(history: History, focus: Focus) -> int | None:
+    """The last moment at which the version or run in focus was the current one, unless it still is."""
+    versions = [focus.version] if focus.version else []
+    if focus.runs:
+        run = focus.runs[0]
+        if latest_run(history, [run.job.key]).get(run.job.key, run).row == run.row:
+            return None
+        versions = versions_made(history, [run.row]).get(run.row, [])
+        if not versions:
+            return run.until
+    end = min((life.end for life in lifetimes(history, versions)), default=sql.AFTER_ALL)
+    return None if end == sql.AFTER_ALL else end - 1
+
+
+def _stale_remark(found: Staleness, tone: Tone) -> Remark:
+    cause = f"{found.newer.dataset.name} has a newer version than the one that it was built from"
+    if found.is_inherited:
+        cause = f"its input {found.input.name} is behind {found.newer.dataset.name}"
+    opening = "Stale by the time that the focus was replaced" if tone == "muted" else "Stale"
+    text = f"stale: {split_name(found.input.name).core}"
+    return Remark("stale", text, f"{opening}: {cause}", tone, (found.version.dataset.id,))

@@ -1,0 +1,71 @@
+"""What a picture says that its lineage graph does not hold. It is looked up first, so that drawing needs no store."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphapp.drawing.picture import Tone
+from graphapp.pictures.options import Column, ColumnWindow
+
+
+class Remark(NamedTuple):
+    """A badge to be."""
+
+    kind: str
+    text: str
+    detail: str
+    tone: Tone
+    cards: tuple[str, ...]
+    fallback: tuple[str, ...] = ()  # where it goes if none of `cards` is drawn
+
+
+class Unfolded(NamedTuple):
+    types: dict[str, str]  # by column, in the schema's order
+    window: ColumnWindow
+
+
+class ColumnStep(NamedTuple):
+    origin: Column
+    destination: Column
+    job: str | None
+    transformation: str
+    marks: tuple[str, ...] = ()
+
+
+@dataclass
+class ColumnPath:
+    start: Column
+    types: dict[Column, str] = field(default_factory=dict)  # of every column on it, the most telling first
+    steps: list[ColumnStep] = field(default_factory=list)
+    note: str = ""
+
+
+@dataclass
+class Compared:
+    baseline: str | None
+    time: int | None = None
+    reason: str | None = None
+    changes: list[Remark] = field(default_factory=list)
+    note: str = ""
+
+
+@dataclass
+class Notes:
+    """Keyed by the ids of versions and runs, unless a comment says otherwise."""
+
+    logical_dates: dict[str, int] = field(default_factory=dict)
+    partitions: dict[str, list[str]] = field(default_factory=dict)
+    failed_tests: dict[str, Remark] = field(default_factory=dict)
+    stale: dict[str, Remark] = field(default_factory=dict)
+    fates: dict[str, tuple[str, Tone]] = field(default_factory=dict)
+    impact: list[Remark] = field(default_factory=list)
+    unfolded: dict[str, Unfolded] = field(default_factory=dict)  # by card
+    page_sizes: dict[str, int] = field(default_factory=dict)  # by card, also for those absent from this stop
+    path: ColumnPath | None = None
+    compared: Compared | None = None
+
+    def remarks(self) -> list[Remark]:
+        """The most telling first."""
+        changes = self.compared.changes if self.compared else []
+        # What went stale only afterwards would distract from a comparison or an impact.
+        stale = [remark for remark in self.stale.values() if remark.tone != "muted" or not (changes or self.impact)]
+        return [*changes, *self.impact, *self.failed_tests.values(), *stale]
