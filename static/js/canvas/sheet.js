@@ -10,7 +10,7 @@ import { mergedPaths } from "./overview.js";
 import { apply, shape } from "./shapes.js";
 
 /** @typedef {import("./layer.js").Item} Item */
-/** @typedef {{extent: import("./geometry.js").Box, frames: Item[], edges: Item[], cards: Item[]}} Scene */
+/** @typedef {{extent: import("./geometry.js").Box, frames: Item[], edges: Item[], cards: Item[], labels?: Item[]}} Scene */
 
 const OVERHANG_PIXELS = 260;
 const REST_MS = 120;
@@ -25,8 +25,9 @@ export class Sheet {
   #frames = new Layer("frames");
   #edges = new Layer("edges");
   #cards = new Layer("cards");
+  #labels = new Layer("labels");
   #overview = svgElement("g", { class: "overview" });
-  #drawing = svgElement("g", {}, this.#frames.element, this.#overview, this.#edges.element, this.#cards.element);
+  #drawing = svgElement("g", {}, this.#frames.element, this.#overview, this.#edges.element, this.#cards.element, this.#labels.element);
   element = svgElement("svg", { class: "sheet", role: "presentation" }, this.#drawing);
   #viewport;
   #drawn = { x: 0, y: 0, scale: 1, area: { x: 0, y: 0, width: 0, height: 0 }, merged: false };

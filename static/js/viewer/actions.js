@@ -1,5 +1,6 @@
 /** What a user can do to a card, from the canvas, the keyboard or the table. */
 
+import { ColumnActions } from "./column-actions.js";
 import { fanOf, hasMark, mainRow, neighboursOf } from "./picture.js";
 import { expansionOf, folding, including, refocused } from "./state.js";
 
@@ -15,6 +16,7 @@ export class Actions {
   /** @param {import("./store.js").Store} store */
   constructor(store) {
     this.#store = store;
+    this.columns = new ColumnActions(store, (key, change, final) => this.#around(key, change, final));
   }
 
   /** @param {Card} card @param {string | null} rowId */
@@ -32,7 +34,8 @@ export class Actions {
     if (card.kind === "group") return;
     const row = picture.view === "version" ? mainRow(card, rowId) : undefined;
     const nodeId = row && !hasMark(row, "unwritten") ? row.id : card.id;
-    this.#store.update(refocused(this.#store.state, { nodeId }));
+    const { trace, traceField } = this.#store.state;
+    this.#store.update(refocused(this.#store.state, hasMark(card, "traced") ? { nodeId, trace, traceField } : { nodeId }));
   }
 
   /** @param {string} groupId @param {boolean} folded */
@@ -75,8 +78,8 @@ export class Actions {
   }
 
   /** @param {string} key @param {Partial<import("./state.js").State>} change */
-  #around(key, change) {
+  #around(key, change, final = true) {
     this.anchor = key;
-    this.#store.update(change);
+    this.#store.update(change, { final });
   }
 }

@@ -1,5 +1,6 @@
 /** Clicks, hovering and keys on the canvas's cards. */
 
+import { hintAt } from "./line-input.js";
 import { beyond, cardWithId } from "./picture.js";
 import { Tooltip } from "./tooltip.js";
 
@@ -112,7 +113,7 @@ function connectHover(stage) {
     if (event.buttons) return tooltip.hide();
     const { card, rowId, expand, collapse } = aimOf(stage, event);
     if (card && expand) point(card, null, `Click for ${beyond(card, expand)} more ${expand}`);
-    else point(card, rowId, collapse ? `Click to collapse what was expanded ${collapse}` : "");
+    else point(card, rowId, collapse ? `Click to collapse what was expanded ${collapse}` : card && hintAt(card, event));
   });
   surface.addEventListener("cursormove", () => point(stage.shown && cardWithId(stage.shown.picture, canvas.cursor)));
   for (const type of ["pointerleave", "blur", "wheel", "click"]) surface.addEventListener(type, () => point(), { passive: true });

@@ -2,7 +2,8 @@
 
 import { shape } from "../canvas/shapes.js";
 import { formatTime } from "../shared/time.js";
-import { beyond, SIDES } from "./picture.js";
+import { cardLines, columnsHandle, tagShape, toneClass } from "./card-lines.js";
+import { beyond, hasMark, SIDES } from "./picture.js";
 import { describeCard, number } from "./words.js";
 
 /** @typedef {import("./picture.js").Card} Card */
@@ -11,7 +12,7 @@ import { describeCard, number } from "./words.js";
 
 /**
  * What the user has done to a card.
- * @typedef {{opened: Side[], allRows: boolean, selectedRow: string | null}} Handling
+ * @typedef {{opened: Side[], allRows: boolean, filtered: boolean, selectedRow: string | null}} Handling
  */
 
 /** The mean width of a character in small print, and in a bold title for each pixel of its size. */
@@ -38,6 +39,8 @@ export function drawCard(card, handling, detailed) {
 /** The one thing to show of a card that is too small for more. @param {Card} card */
 export function cardTone(card) {
   if (card.focus) return "focus";
+  if (card.tone) return toneClass(card.tone);
+  if (hasMark(card, "traced")) return "traced";
   return card.rows.some((row) => row.state === "FAILED") ? "failed" : card.kind;
 }
 
@@ -89,7 +92,7 @@ function box(card, handling) {
     const baseline = row.y + 4;
     const isVersion = card.kind === "dataset" && row.label?.startsWith("@");
     const chosen = card.rows.length > 1 && row.id !== null && (row.id === handling.selectedRow || row.focus);
-    const classes = ["row", row.more && "more", chosen && "chosen", ...(row.marks ?? [])];
+    const classes = ["row", row.more && "more", chosen && "chosen", toneClass(row.tone), ...(row.marks ?? [])];
     return rowGroup(
       row,
       classes.filter(Boolean).join(" "),
@@ -100,7 +103,7 @@ function box(card, handling) {
       text("small end", card.width - 12, baseline, (row.state ? row.note : time || row.note) ?? ""),
     );
   });
-  return [text("title", 12, 19, card.title), text("small", 12, 34, card.subtitle), ...rows];
+  return [text("title", 12, 19, card.title), text("small", 12, 34, card.subtitle), ...rows, ...cardLines(card, handling.filtered)];
 }
 
 /** The chips on a card's border, which open and close its sides and rows. @param {Card} card @param {Handling} handling */
@@ -113,7 +116,8 @@ function handles(card, handling) {
     if (count) parts.push(chip(label, x + 4 * outward, 1, outward, { "data-expand": side }));
     if (handling.opened.includes(side)) parts.push(chip("−", x - 2 * outward, -10, -outward, { "data-collapse": side }));
   }
-  if (handling.allRows) parts.push(chip("fewer", card.width / 2 - 21, card.height - 7, 1, { "data-fewer": "" }));
+  if (handling.allRows) parts.push(chip("fewer", card.width - 8, card.height - 7, -1, { "data-fewer": "" }));
+  if (card.kind === "dataset") parts.push(columnsHandle(card));
   return parts;
 }
 

@@ -5,10 +5,12 @@ import { onZoneChange } from "../shared/time.js";
 import { createSlider } from "../slider/slider.js";
 import { Actions } from "./actions.js";
 import { connectCards } from "./card-input.js";
+import { ColumnFinder } from "./column-finder.js";
 import { baselineOf, comparedWith, comparing } from "./comparing.js";
 import { Details } from "./details.js";
 import { hideFailure, isPassing, showFailure } from "./failure.js";
 import { Find } from "./find.js";
+import { connectLines } from "./line-input.js";
 import { Picker } from "./picker.js";
 import { focusCard } from "./picture.js";
 import { switchedTo } from "./place.js";
@@ -29,7 +31,8 @@ const actions = new Actions(store);
 const stage = new Stage();
 const toolbar = new Toolbar(store, actions, switchView);
 const picker = new Picker(stage, actions);
-const table = new Table(actions, showMore);
+const finder = new ColumnFinder(stage, actions.columns);
+const table = new Table(actions, showMore, finder);
 const find = new Find(stage, () => stage.shown && table.show(stage.shown, find.matches));
 const details = new Details(required("#panel", HTMLElement), {
   onOpen: openNode,
@@ -47,6 +50,7 @@ let place;
 /** Counts changes of state, so that work for an old one can tell that it is late. */
 let turn = 0;
 
+connectLines(stage, actions.columns, finder);
 connectCards(stage, actions, showMore);
 connectSharing(stage);
 onZoneChange(() => stage.shown && paint(stage.shown));
@@ -71,9 +75,19 @@ async function refresh() {
     onPicture(picture) {
       if (mine === turn) viewer.dataset.state = "ready";
       paint({ picture, state, place: found }, anchor);
+      if (mine === turn && picture.comparison) showPosition(state, found);
     },
   });
   showPosition(state, found);
+}
+
+/** @param {State} state @param {import("./place.js").Place} here */
+function showPosition(state, here) {
+  const { at, from, to } = state;
+  const compare = comparedWith(state, here.view);
+  const order = state.order === "logical" ? state.order : null;
+  const baseline = compare ? baselineOf(stage.shown, here) : null;
+  slider.show({ view: here.view, focus: here.focus, nodeId: here.stop, at, from, to, live: here.live, order, compare, baseline });
 }
 
 /** @param {import("./stage.js").Shown} shown @param {string} [anchor] */
@@ -87,6 +101,7 @@ function paint(shown, anchor) {
   find.refresh();
   picker.refresh();
   table.show(shown, find.matches);
+  finder.refresh();
   toolbar.showContents(shown);
   showStatus(shown, (change) => store.update(change));
   details.show(shown, store.state.tab);

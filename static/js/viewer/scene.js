@@ -24,20 +24,36 @@ export function sceneOf(picture, state) {
     const handling = {
       opened: SIDES.filter((side) => state[expansionOf(side)].includes(card.id) || hasPicked(card, side)),
       allRows: state.allRows.includes(card.id),
+      filtered: Boolean(card.columns && windowOf(state, card.id)?.filter),
       selectedRow: state.select === card.id ? state.row : null,
     };
     return { key: card.id, box: card, tone: cardTone(card), draw: (detailed) => drawCard(card, handling, detailed) };
   });
+  const columnEdges = picture.columnEdges ?? [];
   return {
     extent: { x: 0, y: 0, width: picture.width, height: picture.height },
     frames: picture.frames.map(frameItem),
-    edges: picture.edges.map((edge) => edgeItem(edgeKey(picture, edge), edge)),
+    edges: [
+      ...picture.edges.filter((edge) => edge.path).map((edge) => edgeItem(edgeKey(picture, edge), "edge", edge)),
+      ...columnEdges.map((edge, index) => ({ ...edgeItem(`column ${index}`, "column-edge", edge), tone: "lit" })),
+    ],
     cards,
+    labels: columnEdges.flatMap(({ label }, index) => (label ? [labelItem(`label ${index}`, label)] : [])),
   };
 }
 
-/** @param {string} key @param {import("./picture.js").Edge} edge @returns {Item} */
-function edgeItem(key, edge) {
+/** @param {string} key @param {import("./picture.js").Tag} label @returns {Item} */
+function labelItem(key, label) {
+  return {
+    key,
+    box: { ...label, height: 0 },
+    look: JSON.stringify(label),
+    paint: (group) => group.replaceChildren(svgElement("title", null, label.detail), tagShape(label)),
+  };
+}
+
+/** @param {string} key @param {string} kind @param {{path: string, marks?: string[]}} edge @returns {Item} */
+function edgeItem(key, kind, edge) {
   const points = pointsOf(edge.path);
   return {
     key,
@@ -49,7 +65,7 @@ function edgeItem(key, edge) {
       const back = before.x > tip.x ? ARROW.length : -ARROW.length;
       const head = `M${tip.x} ${tip.y}l${back} ${-ARROW.halfWidth}v${2 * ARROW.halfWidth}z`;
       const parts = [shape("path", { class: "line", d: edge.path }), shape("path", { class: "head", d: head })];
-      return shape("g", { class: ["edge", ...(edge.marks ?? [])].join(" ") }, parts);
+      return shape("g", { class: [kind, ...(edge.marks ?? [])].join(" ") }, parts);
     },
   };
 }

@@ -41,9 +41,11 @@ export class Stage {
       if (!before || subjectOf(before) !== subjectOf(shown)) return canvas.open(cardWithId(picture, state.select)?.id ?? home);
       if (picture.view !== before.picture.view && sawAll) return canvas.open(home);
       if (picture.layoutKey === before.picture.layoutKey) return;
+      if (!anchor && sawAll && overlaysOf(before) !== overlaysOf(shown)) return canvas.open(home);
       if (!held.some(({ key, position }) => canvas.hold(key, position))) canvas.open(home);
     });
     if (!canvas.cursor) canvas.setCursor(cardWithId(picture, state.select)?.id ?? home ?? picture.cards[0]?.id);
+    canvas.surface.classList.toggle("column-path", Boolean(picture.columnEdges?.length));
     canvas.mark("selected", state.select ? [state.select] : []);
     this.#light();
   }
@@ -67,6 +69,11 @@ export class Stage {
     this.canvas.mark("lit", card ? (this.#paths ??= new Paths(picture)).through(card.id, rowId) : []);
     this.canvas.surface.classList.toggle("tracing", Boolean(card && !card.focus));
   }
+}
+
+/** Turning one of these on or off changes the size of the whole drawing. @param {Shown} shown */
+function overlaysOf({ state, picture }) {
+  return JSON.stringify([state.columns, Boolean(picture.trace), Boolean(picture.comparison)]);
 }
 
 /** While this stays the same, the user is looking at the same drawing and keeps their place in it. @param {Shown} shown */

@@ -2,6 +2,7 @@
 
 import { element, required } from "../shared/dom.js";
 import { zoneLabel } from "../shared/time.js";
+import { findingsOf } from "./findings.js";
 import { hasMark } from "./picture.js";
 import { counted, number } from "./words.js";
 
@@ -10,7 +11,8 @@ import { counted, number } from "./words.js";
 const LARGEST_GRAPH = 5000;
 
 /** @param {import("./stage.js").Shown} shown @param {(change: Partial<State>) => void} update */
-export function showStatus({ picture, state, place }, update) {
+export function showStatus(shown, update) {
+  const { picture, state, place } = shown;
   const { counts } = picture;
   /** @type {(text: string, remedy?: string, change?: Partial<State>, className?: string) => HTMLElement} */
   const part = (text, remedy, change = {}, className) =>
@@ -21,7 +23,7 @@ export function showStatus({ picture, state, place }, update) {
       remedy ? [" ", element("button", { type: "button", class: "link", onclick: () => update(change) }, remedy)] : [],
     );
 
-  const parts = [part(summary(picture))];
+  const parts = [...findingsOf(shown).map((finding) => part(...finding, "finding")), part(summary(picture))];
   if (picture.truncated && state.maxNodes < LARGEST_GRAPH) {
     parts.push(part(`Cut short at ${number(state.maxNodes)} nodes.`, `Show up to ${number(LARGEST_GRAPH)}`, { maxNodes: LARGEST_GRAPH }, "cut"));
   } else if (picture.truncated) {

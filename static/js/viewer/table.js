@@ -3,6 +3,7 @@
 import { element, required } from "../shared/dom.js";
 import { beyond, endsOf, hasMark, SIDES } from "./picture.js";
 import { expansionOf } from "./state.js";
+import { badgeList, lineList } from "./table-lines.js";
 import { cardTraits, counted, describeRow, number } from "./words.js";
 
 /** @typedef {import("./picture.js").Card} Card */
@@ -16,6 +17,9 @@ const EDGE_WORDS = {
   unwritten: "not written",
   earlier: "from an earlier run",
   indirect: "through hidden cards",
+  added: "added",
+  removed: "removed",
+  held: "earlier load",
 };
 
 export class Table {
@@ -26,9 +30,11 @@ export class Table {
   #limit = PAGE_SIZE;
   #actions;
   #showMore;
+  #finder;
 
-  /** @param {import("./actions.js").Actions} actions @param {import("./card-input.js").ShowMore} showMore */
-  constructor(actions, showMore) {
+  /** @param {import("./actions.js").Actions} actions @param {import("./card-input.js").ShowMore} showMore @param {import("./column-finder.js").ColumnFinder} finder */
+  constructor(actions, showMore, finder) {
+    this.#finder = finder;
     this.#actions = actions;
     this.#showMore = showMore;
   }
@@ -76,9 +82,10 @@ export class Table {
       return element(
         "tr",
         { class: state.select === card.id && "selected" },
-        element("th", { scope: "row" }, button("select", card.name, () => actions.select(card, row.id)), element("small", null, about)),
+        element("th", { scope: "row" }, button("select", card.name, () => actions.select(card, row.id)), element("small", null, about), index ? [] : badgeList(card)),
         element("td", null, row.more ? button("rows", describeRow(row), () => actions.showAllRows(card, true)) : describeRow(row)),
         SIDES.map(sideCell),
+        !index && element("td", { rowspan: card.rows.length }, lineList(picture, card, actions.columns, this.#finder)),
         element(
           "td",
           null,

@@ -2,6 +2,7 @@
 
 import { element, required } from "../shared/dom.js";
 import { onChoice, showChoices } from "./checklist.js";
+import { ALL_CARDS } from "./columns.js";
 import { including, isFolded } from "./state.js";
 import { number } from "./words.js";
 
@@ -64,6 +65,7 @@ export class Toolbar {
     const filters = Number(state.hideRuns) + state.hide.length + Math.min(state.onlyNamespace.length, 1);
     Object.assign(required("#filter-count", HTMLElement), { textContent: String(filters), hidden: !filters });
 
+    required("#columns-toggle", HTMLElement).setAttribute("aria-pressed", String(state.columns.includes(ALL_CARDS)));
     this.#tableToggle.setAttribute("aria-pressed", String(state.table));
     this.#panelToggle.setAttribute("aria-pressed", String(!state.hidePanel));
   }

@@ -3,6 +3,7 @@
 import { clamp } from "../canvas/geometry.js";
 import { element, required } from "../shared/dom.js";
 import { mainRow } from "./picture.js";
+import { badgeList } from "./table-lines.js";
 import { describeRow } from "./words.js";
 
 const GAP = 12;
@@ -23,6 +24,7 @@ export class Tooltip {
     this.#element.replaceChildren(
       element("strong", null, card.name),
       ...lines.filter(Boolean).map((line) => element("div", null, line)),
+      ...badgeList(card),
     );
     this.#element.hidden = false;
     placeNear(this.#element, card, this.#canvas.viewport);

@@ -13,6 +13,20 @@ const CARD_MARKS = {
   stream: "stream",
   dropped: "dropped",
   placeholder: "never reported",
+  added: "added since the baseline",
+  removed: "removed since the baseline",
+  traced: "on the column's path",
+};
+
+/** @type {Record<string, string | undefined>} */
+const ROW_MARKS = { baseline: "the baseline", held: "an earlier load", "failed-test": "failed a test" };
+
+/** @type {Record<string, string | undefined>} */
+const FATES = {
+  current: "affected, and still current",
+  held: "affected, and still held",
+  unknown: "affected, and perhaps still held",
+  replaced: "affected, since replaced",
 };
 
 /** @param {number} count */
@@ -35,11 +49,20 @@ export function describeRow(row) {
   const state = row.state?.toLowerCase();
   const rows = row.rowCount === undefined ? "" : counted(row.rowCount, "row");
   const parts = [row.label, state, row.time && formatTime(row.time), row.note !== state && row.note, rows];
-  return parts.filter(Boolean).join(" · ");
+  const period = [row.partitions?.join(", "), row.logicalDate && `logical date ${formatTime(row.logicalDate)}`];
+  const marks = (row.marks ?? []).map((mark) => ROW_MARKS[mark]);
+  return [...new Set([...parts, ...period, ...marks, FATES[row.fate ?? ""]])].filter(Boolean).join(" · ");
+}
+
+/** @param {import("./picture.js").Line} line */
+export function describeLine(line) {
+  return [line.field ?? line.text, line.note, line.marks?.includes("traced") && "on the path"].filter(Boolean).join(" ");
 }
 
 /** @param {Card} card */
 export function describeCard(card) {
   const what = [card.kind, card.name, card.namespace && `in ${card.namespace}`].filter(Boolean).join(" ");
-  return [what, ...cardTraits(card), card.focus && "in focus", ...card.rows.map(describeRow)].filter(Boolean).join(", ");
+  const badges = (card.badges ?? []).map((badge) => `${badge.text}: ${badge.detail}`);
+  const contents = [...card.rows.map(describeRow), ...(card.lines ?? []).filter((line) => line.kind !== "note").map(describeLine)];
+  return [what, ...cardTraits(card), card.focus && "in focus", ...badges, ...contents].filter(Boolean).join(", ");
 }

@@ -1,0 +1,54 @@
+/** What the status line says of a comparison, a traced column and an impact. */
+
+import { formatTime } from "../shared/time.js";
+import { comparedWith, comparing } from "./comparing.js";
+import { cardWithId, focusCard } from "./picture.js";
+import { marksImpact } from "./state.js";
+import { counted } from "./words.js";
+
+/** @typedef {import("./stage.js").Shown} Shown */
+/** A sentence, then a button's text and what it changes. @typedef {[string, string, Partial<import("./state.js").State>]} Finding */
+
+/** @type {Record<string, string | undefined>} */
+const BASELINES = {
+  same_logical_date: "the last for the same logical date",
+  earlier_logical_date: "the one for the logical date before",
+  last_completed: "the last run that completed",
+};
+
+/** @param {Shown} shown @returns {Finding[]} */
+export function findingsOf(shown) {
+  return [comparison(shown), trace(shown), impact(shown)].filter((finding) => finding !== undefined);
+}
+
+/** @param {Shown} shown @returns {Finding | undefined} */
+function comparison({ picture, state }) {
+  if (!comparedWith(state, "version")) return undefined;
+  /** @type {(text: string) => Finding} */
+  const finding = (text) => [text, "Stop comparing", comparing(state, null)];
+  if (!picture.comparison) return finding("A range cannot be compared.");
+  const { baseline, time, reason = "", changes, note } = picture.comparison;
+  if (!baseline) return finding(`Nothing to compare with. ${note ?? ""}`.trim());
+  const when = reason === "given" && state.compareAt ? state.compareAt : time;
+  const kind = baseline.startsWith("run:") ? "run" : "version";
+  const what = !when ? `an undated ${kind}` : when === time ? `the ${kind} of ${formatTime(when, "short")}` : formatTime(when, "short");
+  const why = BASELINES[reason] ? `, ${BASELINES[reason]}` : "";
+  return finding(`Compared with ${what}${why}: ${changes.length ? counted(changes.length, "change") : "no change"}. ${note ?? ""}`.trim());
+}
+
+/** @param {Shown} shown @returns {Finding | undefined} */
+function trace({ picture }) {
+  if (!picture.trace) return undefined;
+  const { card, field, columns, note } = picture.trace;
+  const name = [cardWithId(picture, card)?.title, field].filter(Boolean).join(".");
+  return [`Tracing ${name}${note ? `. ${note}` : `: ${counted(columns, "column")} on its path.`}`, "End the trace", { trace: null, traceField: null }];
+}
+
+/** @param {Shown} shown @returns {Finding | undefined} */
+function impact({ picture, state }) {
+  if (!marksImpact(state)) return undefined;
+  const reached = picture.cards.filter((card) => card.badges?.some((badge) => badge.kind === "impact") || card.rows.some((row) => row.fate));
+  const text = `Impact of ${focusCard(picture)?.title ?? "the focus"}: ${reached.length ? counted(reached.length, "card") : "no card"} marked.`;
+  const change = { impact: false, tab: state.tab === "impact" ? null : state.tab };
+  return state.direction === "upstream" ? [text, "Look both ways", { direction: "both" }] : [text, "Hide the marks", change];
+}
