@@ -1,5 +1,6 @@
 """The lists of datasets and jobs. Their cost follows the number of names, not the length of the history."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,9 +71,13 @@ def job_keys(history: History, namespace: str, text: str) -> list[int]:
     return [key for key, *parts in job_names(history, query, namespace) if query.occurs_in(*parts)]
 
 
-def list_datasets(history: History, wanted: NameFilter, limit: int, offset: int = 0) -> tuple[list[DatasetRow], int]:
+def list_datasets(
+    history: History, wanted: NameFilter, limit: int, offset: int = 0, only: Collection[int] | None = None
+) -> tuple[list[DatasetRow], int]:
     """A page, and how many match in all. A linked dataset is listed once, and any of its names can match."""
     datasets = listed_datasets(history)
+    if only is not None:
+        datasets = datasets.filter(id__in=among(only))
     if wanted.namespace:
         datasets = datasets.filter(
             id__in=Dataset.objects.filter(namespace_key=key_of(wanted.namespace)).values("shown_as")

@@ -34,7 +34,6 @@ class Overview:
     namespaces: list[NamespaceRow]  # the largest first
     updated: list[DatasetRow]
     runs: list[RunRow]
-    failures: list[RunRow]
 
 
 def overview(history: History) -> Overview | None:
@@ -50,7 +49,6 @@ def overview(history: History) -> Overview | None:
         namespaces=namespaces,
         updated=updated,
         runs=list_runs(history, RunFilter(), Cursor(), SHOWN).rows,
-        failures=list_runs(history, RunFilter(state="FAILED"), Cursor(), SHOWN).rows,
     )
 
 

@@ -81,6 +81,7 @@ class DatasetFilters(Filters):
     since = TimeField(label="Last written from", required=False)
     until = TimeField(label="Last written until", required=False)
     sort = _choice("Sort by", "Name", {"recent": "Last written"})
+    stale = forms.BooleanField(label="Stale", required=False)
 
 
 class JobFilters(Filters):

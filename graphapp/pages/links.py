@@ -19,3 +19,16 @@ def graph_url(node_id: str) -> str:
 def page_url(node_id: str) -> str:
     """The page of a dataset, job or run."""
     return site_url(node_id.partition(":")[0], nodeId=node_id)
+
+
+def changes_url(node_id: str) -> str:
+    return site_url("graph", nodeId=node_id, compare="previous", tab="changes")
+
+
+def impact_url(node_id: str) -> str:
+    return site_url("graph", nodeId=node_id, tab="impact")
+
+
+def dependents_url(plain_id: str) -> str:
+    """With no view named, the viewer would open the newest version or run, and show what that reached."""
+    return site_url("graph", nodeId=plain_id, view="time", tab="impact")

@@ -11,11 +11,13 @@ from django.views.decorators.http import require_safe
 from graphapp.events.event import Kind
 from graphapp.events.text import quoted
 from graphapp.lineage.event_log import EVENT_POSITION, EventFilter, event_bytes, list_events
+from graphapp.lineage.freshness import stale_datasets
 from graphapp.lineage.history import History, open_history
 from graphapp.lineage.listings import NameFilter, list_datasets, list_jobs, namespace_names
 from graphapp.lineage.run_log import RunFilter, list_runs
 from graphapp.models import Dataset, Job
 from graphapp.pages.filters import KIND_LABELS, DatasetFilters, EventFilters, Filters, JobFilters, RunFilters
+from graphapp.pages.health import all_stale
 from graphapp.pages.paging import PAGE_SIZE, NumberedPage, keyset_pager, url_with
 
 Context = dict[str, Any]
@@ -82,7 +84,10 @@ def _numbered(page: NumberedPage, rows: list[Any], total: int) -> Context:
 
 def _datasets(request: HttpRequest, history: History, filters: Filters) -> Context:
     page = NumberedPage(request)
-    return _numbered(page, *list_datasets(history, _name_filter(filters), page.size, page.offset))
+    only = [dataset.key for dataset in all_stale(history)] if filters.cleaned_data["stale"] else None
+    rows, total = list_datasets(history, _name_filter(filters), page.size, page.offset, only)
+    stale = stale_datasets(history, [row.dataset for row in rows]) if only is None else all_stale(history)
+    return _numbered(page, [(row, stale.get(row.dataset)) for row in rows], total)
 
 
 def _jobs(request: HttpRequest, history: History, filters: Filters) -> Context:

@@ -2,12 +2,13 @@ from django.urls import URLPattern, path
 
 from graphapp.pages import lists
 from graphapp.pages.details import views as details
-from graphapp.pages.home import home_page
+from graphapp.pages.home import attention_page, home_page
 from graphapp.pages.upload import upload_page
 from graphapp.pages.viewer import viewer
 
 urlpatterns: list[URLPattern] = [
     path("", home_page),
+    path("attention", attention_page),
     path("datasets", lists.datasets_page),
     path("jobs", lists.jobs_page),
     path("runs", lists.runs_page),
@@ -20,4 +21,6 @@ urlpatterns: list[URLPattern] = [
     path("run", details.page),
     path("panel", details.panel),
     path("panel/facet", details.facet),
+    path("panel/findings", details.findings),
+    path("panel/loads", details.loads),
 ]

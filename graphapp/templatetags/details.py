@@ -1,8 +1,11 @@
 """Filters for the panel and the pages of one dataset, job or run."""
 
+from urllib.parse import urlencode
+
 from django import template
 
 from graphapp.lineage.run_clues import is_web_url
+from graphapp.pages.details.subject import Subject
 from graphapp.templatetags.lineage import STATE_LABELS
 
 register = template.Library()
@@ -17,3 +20,8 @@ def state_word(state: str) -> str:
 @register.filter
 def since(end: int, start: int) -> int:
     return end - start
+
+
+@register.simple_tag
+def trace_url(subject: Subject, field: str) -> str:
+    return f"{subject.graph_url}&{urlencode({'trace': subject.named.id, 'traceField': field})}"

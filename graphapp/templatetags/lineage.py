@@ -13,6 +13,7 @@ from graphapp.pages import links
 register = template.Library()
 register.filter(links.graph_url)
 register.filter(links.page_url)
+register.filter(links.impact_url)
 register.simple_tag(links.site_url)
 
 TIME_STYLES = {

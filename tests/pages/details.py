@@ -35,6 +35,11 @@ def panel(client, node_id, status=200, **parameters):
     return Details(client, site_url("panel", nodeId=node_id, **parameters), status)
 
 
+def findings(client, node_id, **parameters):
+    """Its text is the count of changes, the count of affected versions, and any notice of staleness."""
+    return Details(client, site_url("panel/findings", nodeId=node_id, **parameters))
+
+
 def page(client, node_id, status=200, **parameters):
     return Details(client, site_url(node_id.partition(":")[0], nodeId=node_id, **parameters), status)
 

@@ -46,7 +46,7 @@ def test_a_version_tells_its_place_its_run_and_its_exact_inputs(client):
     )
     version = versions("dataset:db:out")[1]
     shown = panel(client, version.id)
-    assert shown.tabs == ["Details", "Schema 1", "SQL", "Facets"]
+    assert shown.tabs == ["Details", "Schema 1", "Changes", "Impact", "SQL", "Facets"]
     for fact in (
         "out db · version 2 of 3 · 1 Mar 2026 00:05:00 UTC",
         f"Version {version.uuid} Copy Label 9007199254740993 Copy",
@@ -60,7 +60,7 @@ def test_a_version_tells_its_place_its_run_and_its_exact_inputs(client):
         assert fact in shown.text
     assert "version 1 of 3" in panel(client, "dataset:db:out", at=at(4)).text
     assert "had been reported by then" in panel(client, "dataset:db:out", at=at(1)).text
-    assert panel(client, "dataset:db:a").tabs == ["Details", "Facets"]
+    assert panel(client, "dataset:db:a").tabs == ["Details", "Changes", "Impact", "Facets"]
 
 
 def test_only_declared_inputs_and_read_partitions_count(client):
@@ -267,10 +267,10 @@ def test_huge_facets_and_schemas_stay_out_of_a_slider_step(client):
     wide = dataset("wide", columns=[f"c{n}" for n in range(2000)])
     ingest(event("COMPLETE", "r", "j", 1, [checked("a", ok=True)], [wide], run_facets={"spark.logicalPlan": plan}))
     for url in ("run:r", "run:r&tab=facets", "dataset:db:wide", "dataset:db:wide&tab=schema"):
-        assert len(client.get(f"/panel?nodeId={url}").content) < 20_000
+        assert len(client.get(f"/panel?nodeId={url}").content) < (50_000 if "schema" in url else 20_000)
         assert not any("graphapp_block" in query for query in queries_of(client, f"/panel?nodeId={url}"))
     assert "the first 100 of 2,000" in panel(client, "dataset:db:wide", tab="schema").text
-    assert page(client, "dataset:db:wide", tab="schema", q="c1999").rows == ["c1999 INT"]
+    assert page(client, "dataset:db:wide", tab="schema", q="c1999").rows == ["c1999 INT Trace Impact"]
 
     listed = panel(client, "run:r", tab="facets")
     assert "spark.logicalPlan 23.8 MB" in listed.text

@@ -9,11 +9,13 @@ from graphapp.lineage.descriptions import CheckResult, Description, check_result
 from graphapp.lineage.doubts import unfinished_writers
 from graphapp.lineage.facets import dataset_facets
 from graphapp.lineage.facts import DatasetRef, VersionFact
+from graphapp.lineage.freshness import Staleness, stale_datasets
 from graphapp.lineage.graph import DatasetNode, Side
+from graphapp.lineage.loads import EarlierLoads, builds_on_earlier, earlier_loads
 from graphapp.lineage.readers import Span, lifetimes
 from graphapp.lineage.run_details import sql_of
 from graphapp.lineage.schema_history import schema_changes
-from graphapp.lineage.versions import initial_versions
+from graphapp.lineage.versions import current_versions, initial_versions
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.reads import ShownInput, inputs_of_version
 from graphapp.pages.details.relatives import jobs_in_roles
@@ -50,6 +52,29 @@ class DatasetSubject(Subject):
     @cached_property
     def inputs(self) -> list[ShownInput]:
         return inputs_of_version(self.history, self.version, self.at) if self.version else []
+
+    @cached_property
+    def earlier(self) -> EarlierLoads | None:
+        """Only their number. `loads_url` lists them."""
+        version = self.version
+        return earlier_loads(self.history, [version], 0)[0] if version and builds_on_earlier(version) else None
+
+    @property
+    def loads_url(self) -> str:
+        return self.url("panel/loads")
+
+    @cached_property
+    def freshness_time(self) -> int | None:
+        """None is now. A version that has been replaced is judged at its own time, where the slider stands."""
+        version = self.focus.version
+        if version is None or version in current_versions(self.history, [self.named], self.at).values():
+            return self.at
+        return version.time
+
+    @cached_property
+    def staleness(self) -> Staleness | None:
+        found = stale_datasets(self.history, [self.named], self.freshness_time).get(self.named)
+        return found if found and found.version == self.version else None
 
     @cached_property
     def other_names(self) -> list[Name]:

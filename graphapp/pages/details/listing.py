@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from django import forms
+from django.core.exceptions import BadRequest
 from django.http import HttpRequest, QueryDict
 
-from graphapp.events.text import storable
+from graphapp.events.text import quoted, storable
+from graphapp.events.times import parse_time
 from graphapp.lineage.matching import Query
 from graphapp.lineage.selection import Selection
 from graphapp.pages.filters import TimeField
@@ -31,10 +33,20 @@ class Tab:
     choice_label: str = ""
     choices: Mapping[str, str] = field(default_factory=dict)
     time_filter: bool = False
+    counted_later: bool = False  # by the findings
+    parameters: Mapping[str, str] = field(default_factory=dict)  # that its address must keep
 
     @property
     def template(self) -> str:
         return f"details/tabs/{self.key}.html"
+
+
+def time_parameter(request: HttpRequest, name: str) -> int | None:
+    text = request.GET.get(name)
+    time = parse_time(text)
+    if text and time is None:
+        raise BadRequest(f"{name} must be a time such as 2026-03-14T02:06Z, not {quoted(text)}.")
+    return time
 
 
 class TabFilters(forms.Form):

@@ -10,15 +10,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from graphapp.events.text import quoted
-from graphapp.events.times import parse_time
+from graphapp.events.text import quoted, storable
 from graphapp.lineage.errors import Ambiguous, LineageError, NotFound
 from graphapp.lineage.history import History, open_history
 from graphapp.lineage.node_ids import resolve
 from graphapp.lineage.run_clues import is_web_url
+from graphapp.pages.details.changes import Changes
 from graphapp.pages.details.dataset import DatasetSubject
+from graphapp.pages.details.impact import Reach
 from graphapp.pages.details.job import JobSubject
-from graphapp.pages.details.listing import Context, Listing, Tab, TabFilters
+from graphapp.pages.details.listing import Context, Listing, Tab, TabFilters, time_parameter
+from graphapp.pages.details.loads import page_of_loads
 from graphapp.pages.details.reads import REASONS
 from graphapp.pages.details.run import RunSubject
 from graphapp.pages.details.subject import Subject, omitted_size
@@ -57,9 +59,7 @@ def _subject(request: HttpRequest, history: History) -> Subject:
     given = request.GET
     if not given.get("nodeId"):
         raise BadRequest("The address has no nodeId, so it does not say which dataset, job or run to show.")
-    at = parse_time(given.get("at"))
-    if at is None and given.get("at"):
-        raise BadRequest(f"at must be a time such as 2026-03-14T02:06Z, not {quoted(given['at'])}.")
+    at = time_parameter(request, "at")
     node_id, choice = given.get("nodeId", ""), {}
     try:
         focus = resolve(history, node_id, at=at)
@@ -88,15 +88,23 @@ def _failure(request: HttpRequest, template: str, error: LineageError, status: i
     return render(request, template, context, status=status)
 
 
-def _tabbed(request: HttpRequest, subject: Subject, tabs: list[Tab]) -> Context:
+def _inquiries(request: HttpRequest, subject: Subject) -> tuple[Changes, Reach]:
+    return Changes(subject, request), Reach(subject, storable(request.GET.get("field", "")))
+
+
+def _tabbed(request: HttpRequest, subject: Subject, own_tabs: list[Tab]) -> Context:
+    changes, reach = (inquiry.tab() for inquiry in _inquiries(request, subject))
+    leading = 1 + any(tab.key == "schema" for tab in own_tabs)
+    tabs = [*own_tabs[:leading], changes, reach, *own_tabs[leading:]]
     tab = next((tab for tab in tabs if tab.key == request.GET.get("tab")), tabs[0])
     filters = TabFilters(request.GET, tab)
     loaded = tab.load(Listing(request, tab, filters)) if filters.is_valid() else {}
     return loaded | {
         "subject": subject,
         "tab": tab,
-        "tabs": [(other, subject.url(subject.kind, tab=other.key)) for other in tabs],
-        "tab_url": subject.url(subject.kind, tab=tab.key),
+        "tabs": [(other, subject.url(subject.kind, tab=other.key, **other.parameters)) for other in tabs],
+        "tab_url": subject.url(subject.kind, tab=tab.key, **tab.parameters),
+        "findings_url": subject.url("panel/findings", **changes.parameters, **reach.parameters),
         "filters": filters,
     }
 
@@ -116,6 +124,20 @@ def page(request: HttpRequest, subject: Subject) -> HttpResponse:
     if any(request.GET.get(name) for name in ("page", "before", "after")):
         context["first_page_url"] = url_with(request, dict.fromkeys(("page", "before", "after")))
     return render(request, "details/page.html", context, status=400 if context["filters"].errors else 200)
+
+
+@_about_subject("panel/failure.html")
+def findings(request: HttpRequest, subject: Subject) -> HttpResponse:
+    """What takes a walk of the graph. The browser asks for it once the slider rests."""
+    changes, reach = _inquiries(request, subject)
+    return render(request, "panel/findings.html", {"subject": subject, "changes": changes, "reach": reach})
+
+
+@_about_subject("panel/failure.html")
+def loads(request: HttpRequest, subject: Subject) -> HttpResponse:
+    if not (isinstance(subject, DatasetSubject) and subject.version):
+        raise NotFound("Only a dataset's version has earlier loads.")
+    return render(request, "panel/loads.html", page_of_loads(request, subject.history, subject.version))
 
 
 @_about_subject("panel/failure.html")

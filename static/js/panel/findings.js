@@ -22,6 +22,6 @@ export function keepFindings(old, next) {
 function copyFindings(source, target) {
   for (const place of target.querySelectorAll("[data-finding]")) {
     const found = source.querySelector(`[data-finding="${place.getAttribute("data-finding")}"]`);
-    if (found && found.innerHTML !== place.innerHTML) place.replaceChildren(...found.cloneNode(true).childNodes);
+    if (found && !found.isEqualNode(place)) place.replaceChildren(...found.cloneNode(true).childNodes);
   }
 }

@@ -32,10 +32,15 @@ export async function fetchFragment(url, retry, signal) {
 /** Serves whatever is under `root` now or later. @param {HTMLElement} root */
 export function connectControls(root) {
   root.addEventListener("click", (event) => {
-    const control = event.target instanceof Element && event.target.closest("button.copy, [data-fold-url] .pager a");
+    const control = event.target instanceof Element && event.target.closest("button.copy, [data-jump], [data-fold-url] .pager a");
     if (control instanceof HTMLAnchorElement) {
       event.preventDefault();
       void turnPage(control);
+    } else if (control instanceof HTMLElement && control.dataset.jump) {
+      // A link to an anchor would add a step to the viewer's history.
+      const heading = root.querySelector(control.dataset.jump);
+      heading?.scrollIntoView();
+      if (heading instanceof HTMLElement) heading.focus();
     } else if (control) {
       void copy(control);
     }

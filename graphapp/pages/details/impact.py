@@ -1,0 +1,90 @@
+"""The Impact tab: what the subject reached, or what depends on it now, and what to rerun."""
+
+import json
+from functools import cached_property
+
+from graphapp.lineage.diff.run_facts import RunExtras
+from graphapp.lineage.impact.assess import assess_impact
+from graphapp.lineage.impact.findings import Fate, Impact, Rerun
+from graphapp.pages.details.listing import Context, Listing, Tab
+from graphapp.pages.details.subject import Subject
+from graphapp.pages.links import site_url
+
+# The CSV file goes further.
+MOST_AFFECTED = 2000
+_MOST_READERS = 20
+_MOST_RERUNS = 200
+_FATES: dict[Fate, tuple[str, str]] = {
+    "current": ("current", "bad"),
+    "held": ("still held", "bad"),
+    "unknown": ("may still be held", "warn"),
+    "replaced": ("replaced", "plain"),
+}
+
+
+class Reach:
+    def __init__(self, subject: Subject, field: str) -> None:
+        self.subject = subject
+        self.field = field if field and subject.kind == "dataset" else None
+
+    def tab(self) -> Tab:
+        fates: dict[str, str] = {fate: words.capitalize() for fate, (words, _) in _FATES.items()}
+        return Tab(
+            "impact",
+            "Impact",
+            self._load,
+            counted_later=True,
+            parameters={"field": self.field} if self.field else {},
+            text_filter="Dataset or owner",
+            choice_label="Fate",
+            choices={} if self.subject.focus.is_plain else fates,
+        )
+
+    @property
+    def count(self) -> str:
+        return f"{len(self._impact.affected):,}{'+' if self._impact.truncated else ''}"
+
+    @cached_property
+    def _impact(self) -> Impact:
+        return assess_impact(self.subject.history, self.subject.focus, self.field, max_nodes=MOST_AFFECTED)
+
+    def _dated(self, reruns: list[Rerun]) -> list[tuple[Rerun, list[int], str]]:
+        """As on cards, a run with no logical date of its own has its nearest ancestor's."""
+        dates = RunExtras().load(run for rerun in reruns for run in rerun.runs).dates
+        return [
+            (
+                rerun,
+                sorted({date for run in rerun.runs if (date := dates[run.row].logical)}),
+                json.dumps([rerun.job.id]),
+            )
+            for rerun in reruns
+        ]
+
+    def _load(self, listing: Listing) -> Context:
+        impact = self._impact
+        context = listing.cut(
+            [
+                found
+                for found in impact.affected
+                if listing.matches(found.dataset.namespace, found.dataset.name, *found.owners, choice=found.fate)
+            ]
+        )
+        fates = [found.fate for found in impact.affected]
+        timeless = {name: value for name, value in self.subject.parameters.items() if name != "at"}
+        return {
+            "rows": [
+                (found, *_FATES[found.fate], sorted(found.fields or ()), json.dumps([found.dataset.id]))
+                for found in context["rows"]
+            ],
+            # Not `pager`, which would be drawn under the whole tab.
+            "affected_pager": context["pager"],
+            "impact": impact,
+            "field": self.field,
+            "own_fate": _FATES[impact.fate] if impact.fate else None,
+            "tallies": [(fates.count(fate), words) for fate, (words, _) in _FATES.items() if fate in fates],
+            "readers": impact.readers[:_MOST_READERS],
+            "more_readers": len(impact.readers[_MOST_READERS:]),
+            "reruns": self._dated(impact.reruns[:_MOST_RERUNS]),
+            "more_reruns": len(impact.reruns[_MOST_RERUNS:]),
+            "csv_url": site_url("api/v1/impact", **timeless, field=self.field, format="csv"),
+        }

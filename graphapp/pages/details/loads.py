@@ -1,0 +1,26 @@
+"""The earlier loads that a version still holds."""
+
+from django.http import HttpRequest
+
+from graphapp.lineage.descriptions import describe
+from graphapp.lineage.facts import VersionFact
+from graphapp.lineage.graph import DatasetNode
+from graphapp.lineage.history import History
+from graphapp.lineage.loads import earlier_loads, load_versions
+from graphapp.pages.details.listing import Context
+from graphapp.pages.paging import NumberedPage
+
+_PAGE_SIZE = 10
+
+
+def page_of_loads(request: HttpRequest, history: History, version: VersionFact) -> Context:
+    page = NumberedPage(request, _PAGE_SIZE)
+    (found,) = earlier_loads(history, [version], page.offset + page.size)
+    loads, pager = page.cut(load_versions(history, found.rows[page.offset :]), found.total)
+    runs = history.runs(load.run_row for load in loads)
+    described = describe(history, [DatasetNode(load.id, load.dataset, load) for load in loads], as_datasets=False)
+    rows = [
+        (load, runs.get(load.run_row or 0), description.details.get("partitions"))
+        for load, description in zip(loads, described, strict=True)
+    ]
+    return {"rows": rows, "pager": pager, "maybe_more": found.maybe_more}
