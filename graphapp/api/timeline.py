@@ -11,13 +11,26 @@ from graphapp.api.shapes.timeline import Nearest, Revision, Surroundings, Timeli
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus, resolve
-from graphapp.lineage.timeline.moves import nearest_attempt, nearest_change, surroundings
+from graphapp.lineage.timeline import logical, moves
 from graphapp.lineage.timeline.overview import FEWEST_STOPS, MOST_STOPS, timeline_of
 
 _MOST_AROUND = 100
 
 
-class TimelineQuery(RangeQuery, NodeQuery):
+class OrderQuery(NodeQuery):
+    order = WordField(
+        ["time", "logical"],
+        default="time",
+        help_text="With `logical`, stops are in the order of their logical dates, and then of time. Positions count in "
+        "that order, and `from`, `to`, `first`, `last` and a plain id's `at` are logical dates",
+    )
+
+    @property
+    def is_logical(self) -> bool:
+        return bool(self.validated_data["order"] == "logical")
+
+
+class TimelineQuery(RangeQuery, OrderQuery):
     limit = serializers.IntegerField(
         default=MOST_STOPS,
         min_value=FEWEST_STOPS,
@@ -26,7 +39,7 @@ class TimelineQuery(RangeQuery, NodeQuery):
     )
 
 
-class PlaceQuery(NodeQuery):
+class PlaceQuery(OrderQuery):
     stop = TextField(
         required=False, help_text="A version or run in the history of `nodeId`, which may also name one itself"
     )
@@ -59,7 +72,8 @@ class TimelineView(ReadView):
     def get(self, request: Request) -> Response:
         with self.reading(request, TimelineQuery) as (history, query):
             given, subject = query.validated_data, query.focus(history).subject
-            timeline = timeline_of(history, subject, given.get("from"), given.get("to"), given["limit"])
+            read = logical.timeline_of if query.is_logical else timeline_of
+            timeline = read(history, subject, given.get("from"), given.get("to"), given["limit"])
         return Response(Timeline.of(timeline))
 
 
@@ -68,10 +82,10 @@ class StopView(ReadView):
     def get(self, request: Request) -> Response:
         with self.reading(request, StopQuery) as (history, query):
             given, (subject, standing) = query.validated_data, query.place(history)
-            found = surroundings(
+            found = (logical if query.is_logical else moves).surroundings(
                 history, subject, standing, at=given.get("at"), position=given.get("position"), around=given["around"]
             )
-        return Response(Surroundings.of(found, standing, subject.id))
+        return Response(Surroundings.of(found, standing, subject.id, given.get("at")))
 
 
 class NearestView(ReadView):
@@ -79,7 +93,8 @@ class NearestView(ReadView):
     def get(self, request: Request) -> Response:
         with self.reading(request, NearestQuery) as (history, query):
             given, (subject, standing) = query.validated_data, query.place(history)
-            nearest = nearest_change if given["kind"] == "change" else nearest_attempt
+            order = logical if query.is_logical else moves
+            nearest = order.nearest_change if given["kind"] == "change" else order.nearest_attempt
             found = nearest(history, subject, standing, at=given.get("at"), backwards=given["direction"] == "previous")
         return Response(Nearest(found=landmark_shape(found)))
 

@@ -3,7 +3,8 @@
 import random
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 
 from tests.support.events import STREAMING, at, captured, dataset, dataset_event, event, ingest, job_event, run
 
@@ -49,6 +50,8 @@ def test_a_stop_tells_of_its_version_and_run(ask):
         "rowCount": 42,
         "durationMs": 120_000,
         "logicalDate": at(-1440),
+        "partition": None,
+        "partitionCount": 0,
         "schemaChanged": None,
         "sqlChanged": None,
     }
@@ -276,3 +279,82 @@ def test_replies_do_not_depend_on_the_order_of_events(ask):
 
     events = random_history(7)
     assert replies(events) == replies(random.Random(1).sample(events, len(events)))
+
+
+def for_day(day):
+    return {"nominalTime": {"nominalStartTime": at(day * 1440)}} if day else None
+
+
+def dated_load(run_id, end, day, *, outcome="COMPLETE", parent=None, **facts):
+    written = [dataset("orders", **facts)]
+    return run(run_id, "load", end - 1, end, [], written, outcome=outcome, run_facets=for_day(day), parent=parent)
+
+
+def test_in_logical_order_a_backfill_stands_beside_the_first_run_of_its_date(ask):
+    ingest(dated_load("manual", 25, None), run("reader", "report", 1, 2, ["orders"]))
+    assert (ask()["hasLogicalDates"], ask()["withoutLogicalDate"]) == (False, None)
+    ingest(
+        *(dated_load(f"day{day}", 10 * day, day) for day in (1, 2, 3)),
+        dated_load("crash", 35, 1, outcome="FAIL"),
+        run("dag", "dag", 38, 41, run_facets=for_day(1)),
+        run("task", "task", 38, 41, parent=("dag", "dag")),
+        dated_load("again", 40, None, parent=("task", "task"), partitions=["day=1", "day=1b"]),
+    )
+    assert column(ask()["stops"], "runId") == [None, "day1", "day2", "manual", "day3", "again"]
+    timeline = ask(order="logical")
+    assert column(timeline["stops"], "runId") == [None, "manual", "day1", "again", "day2", "day3"]
+    assert (timeline["first"], timeline["last"]) == (at(1440), at(3 * 1440))
+    assert (timeline["hasLogicalDates"], timeline["withoutLogicalDate"]) == (True, 2)
+    assert column(timeline["attempts"], "logicalDate") == [at(1440)]
+    again = ask("/stop", at=at(1440), order="logical")["stop"]
+    assert (again["position"], again["time"], again["logicalDate"]) == (4, at(40), at(1440))
+    assert ("day=1" in again["partition"], again["partitionCount"]) == (True, 2)
+    assert column(ask(order="logical", **{"from": at(2 * 1440)})["stops"], "position") == [5, 6]
+    crash = ask("/stop", stop="run:crash", order="logical")
+    assert (crash["attempt"]["runId"], crash["stop"]["runId"]) == ("crash", "day1")
+    assert "time, logical" in ask(order="size", status=400)["message"]
+
+
+@pytest.mark.parametrize(("seed", "node_id"), [(1, ORDERS), (2, ORDERS), (3, LOAD)])
+def test_logical_order_is_a_stable_sort_of_the_order_of_time(ask, seed, node_id):
+    rng = random.Random(seed)
+    if seed == 1:
+        ingest(run("reader", "report", 1, 2, ["orders"]))
+    for index in range(16):
+        outcome, columns = rng.choice(["COMPLETE"] * 3 + ["FAIL"]), rng.choice([["a"], ["a"], ["b"]])
+        ingest(dated_load(f"r{index}", 10 * rng.randint(1, 6), rng.randint(0, 4), outcome=outcome, columns=columns))
+    by_time, logical = ask("", node_id), {"node_id": node_id, "order": "logical"}
+    stops = sorted(by_time["stops"], key=lambda stop: stop["logicalDate"] or "")
+    stops = [stop | {"position": position} for position, stop in enumerate(stops, 1)]
+    assert ask(**logical)["stops"] == stops
+    for index, stop in enumerate(stops):
+        before, after = stops[:index], stops[index + 1 :]
+        for place in ({"stop": stop["nodeId"]}, {"position": index + 1}):
+            found = ask("/stop", around=2, **place, **logical)
+            assert (found["before"], found["stop"], found["after"]) == (before[-2:], stop, after[:2])
+        for direction, beyond in (("previous", before[::-1]), ("next", after)):
+            found = ask("/nearest", stop=stop["nodeId"], kind="change", direction=direction, **logical)["found"]
+            assert (found and found["nodeId"]) == next((s["nodeId"] for s in beyond if s["schemaChanged"]), None)
+
+    failures = sorted(by_time["attempts"], key=lambda attempt: attempt["logicalDate"] or "")
+    assert len(failures) > 1
+    place = {}
+    for failure in reversed(failures):
+        found = ask("/nearest", kind="failure", direction="previous", **place, **logical)["found"]
+        assert found["nodeId"] == failure["nodeId"]
+        place = {"stop": found["nodeId"], "at": found["time"]}
+    buckets = ask(limit=3, **logical)["buckets"]
+    assert (sum(column(buckets, "count")), sum(column(buckets, "failures"))) == (len(stops), len(failures))
+    assert buckets[-1]["lastStop"]["nodeId"] == stops[-1]["nodeId"]
+
+
+@pytest.mark.parametrize("order", ["time", "logical"])
+def test_a_whole_history_is_kept_until_the_store_changes(ask, order):
+    ingest(*(dated_load(f"day{day}", 10 * day, day) for day in (1, 2, 3)))
+    with CaptureQueriesContext(connection) as first:
+        reply = ask(limit=2, order=order)
+    with CaptureQueriesContext(connection) as second:
+        assert ask(limit=2, order=order) == reply
+    assert [any("schema_shape" in query["sql"] for query in queries) for queries in (first, second)] == [True, False]
+    ingest(dated_load("day4", 40, 4))
+    assert ask(limit=2, order=order)["total"] == 4

@@ -5,13 +5,14 @@ from typing import Annotated, cast
 from msgspec import Meta, field
 
 from graphapp.api.shapes.common import RunState, Shape, Time
-from graphapp.events.times import format_known_time
+from graphapp.events.times import format_known_time, format_time
 from graphapp.lineage.node_ids import Focus
 from graphapp.lineage.timeline import attempts, buckets, moves, overview, stops
 
 _PlainId = Annotated[str, Meta(description="The dataset's or job's plain id")]
 _Total = Annotated[int, Meta(description="How many stops its whole history has")]
 _Mean = Annotated[int | None, Meta(description="The mean of those known")]
+_LogicalDate = Annotated[Time | None, Meta(description="Its run's, else that of the nearest ancestor with one")]
 _Changed = Annotated[
     bool | None, Meta(description="From the last stop that reported one. Null if this or every earlier stop did not")
 ]
@@ -38,7 +39,9 @@ class Stop(Landmark):
     state: RunState | None
     row_count: int | None
     duration_ms: int | None
-    logical_date: Time | None
+    logical_date: _LogicalDate
+    partition: Annotated[str | None, Meta(description="The first of those that this version wrote")]
+    partition_count: int
     schema_changed: _Changed
     sql_changed: _Changed
 
@@ -55,6 +58,8 @@ class Stop(Landmark):
             row_count=stop.row_count,
             duration_ms=_milliseconds(stop.duration),
             logical_date=format_known_time(stop.logical_date),
+            partition=next(iter(stop.partitions), None),
+            partition_count=len(stop.partitions),
             schema_changed=stop.schema_changed,
             sql_changed=stop.sql_changed,
         )
@@ -68,6 +73,7 @@ class TroubledAttempt(Shape):
     run_id: str
     state: RunState
     started_at: Time | None
+    logical_date: _LogicalDate
 
     @classmethod
     def of(cls, attempt: attempts.Attempt) -> "TroubledAttempt":
@@ -77,6 +83,7 @@ class TroubledAttempt(Shape):
             run_id=attempt.run_id,
             state=cast(RunState, attempt.state),
             started_at=format_known_time(attempt.start),
+            logical_date=format_known_time(attempt.logical_date),
         )
 
 
@@ -120,6 +127,8 @@ class Timeline(Shape):
     first: Annotated[Time | None, Meta(description="Its first dated stop or attempt, else the first event to name it")]
     last: Time | None
     count: Annotated[int, Meta(description="How many stops the range has")]
+    has_logical_dates: Annotated[bool, Meta(description="Whether any of its newest 1,000 stops has one")]
+    without_logical_date: Annotated[int | None, Meta(description="How many stops have none. Only with `order=logical`")]
     stops: Annotated[list[Stop], Meta(description="Oldest first. A `from` after 1970 leaves out the undated ones")]
     attempts: list[TroubledAttempt]
     buckets: Annotated[list[Bucket], Meta(description="In place of `stops` and `attempts`, if either exceeds `limit`")]
@@ -132,6 +141,8 @@ class Timeline(Shape):
             first=format_known_time(timeline.first),
             last=format_known_time(timeline.last),
             count=timeline.count,
+            has_logical_dates=timeline.has_logical_dates,
+            without_logical_date=timeline.without_logical_date,
             stops=list(map(Stop.of, timeline.stops)),
             attempts=list(map(TroubledAttempt.of, timeline.attempts)),
             buckets=list(map(Bucket.of, timeline.buckets)),
@@ -140,6 +151,7 @@ class Timeline(Shape):
 
 class Surroundings(Shape):
     node_id: Annotated[str, Meta(description="The id that was asked for, in full")]
+    at: Annotated[Time | None, Meta(description="The time that was asked for, as it was read")]
     focus: _PlainId
     total: _Total
     stop: Annotated[Stop | None, Meta(description="The first if none is that early. Null only if there is none")]
@@ -148,9 +160,10 @@ class Surroundings(Shape):
     attempt: Annotated[TroubledAttempt | None, Meta(description="If the run asked for failed to write the dataset")]
 
     @classmethod
-    def of(cls, found: moves.Surroundings, standing: Focus, focus: str) -> "Surroundings":
+    def of(cls, found: moves.Surroundings, standing: Focus, focus: str, at: int | None) -> "Surroundings":
         return cls(
             node_id=standing.id,
+            at=None if at is None else format_time(at),
             focus=focus,
             total=found.total,
             stop=Stop.of(found.stop) if found.stop else None,

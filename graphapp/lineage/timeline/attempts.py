@@ -8,6 +8,7 @@ import msgspec
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import jobs_around
+from graphapp.lineage.timeline.track import LOGICAL_DATE
 from graphapp.models import JobEdge, sql
 
 _FIRST_PAGE = 16
@@ -22,6 +23,7 @@ class Attempt(NamedTuple):
     start: int
     state: str
     job_key: int
+    logical_date: int  # 0 if it has none
 
     @property
     def node_id(self) -> str:
@@ -82,13 +84,15 @@ class Attempts:
 
     def _runs(self, test: str, order: str = "") -> list[sql.Row]:
         times = "r.first_event_at, r.last_event_at"
-        columns = f"{times}, r.run_id, r.job_id, r.streaming, r.attempts, r.state, r.started_at, r.ended_at"
+        columns = (
+            f"{times}, {LOGICAL_DATE}, r.run_id, r.job_id, r.streaming, r.attempts, r.state, r.started_at, r.ended_at"
+        )
         return sql.fetch(f"SELECT {columns} {self._source} AND {test} AND {self._aimed} {order}")
 
 
 def _attempts(rows: list[sql.Row]) -> Iterator[Attempt]:
-    for _, _, run_id, job_key, streaming, several, *only in rows:
+    for _, _, logical_date, run_id, job_key, streaming, several, *only in rows:
         for state, start, end in _decode_attempts(several) if several else [only]:
             # A stream is meant to stay open.
             if state != "COMPLETED" and not (streaming and end is None):
-                yield Attempt(start if end is None else end, run_id, start, state, job_key)
+                yield Attempt(start if end is None else end, run_id, start, state, job_key, logical_date or 0)

@@ -5,13 +5,17 @@ from itertools import groupby
 from typing import NamedTuple
 
 from graphapp.lineage.timeline.attempts import Attempt
-from graphapp.lineage.timeline.changes import changes_in
-from graphapp.lineage.timeline.track import Key, Track
+from graphapp.lineage.timeline.stops import Entry
+from graphapp.lineage.timeline.track import Track
 
 
 class Landmark(NamedTuple):
     node_id: str
     time: int
+
+
+def landmark_of(track: Track, entry: Entry) -> Landmark:
+    return Landmark(track.node_id(entry.stored_id), entry.time)
 
 
 @dataclass
@@ -30,33 +34,28 @@ class Bucket:
     last_attempt: Landmark | None = None
 
 
-def buckets_of(track: Track, start: Key, end: Key, attempts: list[Attempt], limit: int) -> list[Bucket]:
-    """At most `limit`, in order. Spans with nothing in them are left out."""
-    columns = track.columns
-    wanted = (columns.time, columns.id, columns.row_count, columns.duration, columns.schema_shape, columns.sql_shape)
-    rows = track.select(wanted, track.after(start), track.before(end))
-    times, ids, row_counts, durations, schemas, queries = zip(*rows, strict=True) if rows else [()] * len(wanted)
-    schema_changes = changes_in(track, columns.schema_shape, schemas, start)
-    sql_changes = changes_in(track, columns.sql_shape, queries, start)
-
-    initial = track.initial if start.time < 0 and end.time >= 0 else None
-    grid = _Grid({*times, *(attempt.time for attempt in attempts), *([0] if initial else [])}, limit)
+def buckets_of(
+    track: Track, entries: list[Entry], attempts: list[tuple[int, Attempt]], limit: int, *, with_initial: bool
+) -> list[Bucket]:
+    """At most `limit`, in order. Spans with nothing in them are left out. Each attempt comes after its place."""
+    initial = track.initial if with_initial else None
+    places = {entry.place for entry in entries} | {place for place, _ in attempts}
+    grid = _Grid(places | {0} if initial else places, limit)
     if initial:
         grid.bucket(0).count, grid.bucket(0).last_stop = 1, Landmark(initial.id, 0)
-    first = 0
-    for _, members in groupby(times, grid.slot):
-        part = slice(first, first := first + len(list(members)))
-        last, bucket = part.stop - 1, grid.bucket(times[part.start])
-        bucket.count += part.stop - part.start
-        bucket.row_count, bucket.duration = _mean(row_counts[part]), _mean(durations[part])
-        bucket.schema_changes += schema_changes[part].count(True)
-        bucket.sql_changes += sql_changes[part].count(True)
-        bucket.last_stop = Landmark(track.node_id(ids[last]), times[last])
-        if True in schema_changes[part] or True in sql_changes[part]:
-            changed = next(index for index in range(last, -1, -1) if schema_changes[index] or sql_changes[index])
-            bucket.last_change = Landmark(track.node_id(ids[changed]), times[changed])
-    for attempt in attempts:
-        bucket = grid.bucket(attempt.time)
+    for _, group in groupby(entries, lambda entry: grid.slot(entry.place)):
+        members = list(group)
+        *_, row_counts, durations, schema_changes, sql_changes = zip(*members, strict=True)
+        bucket = grid.bucket(members[0].place)
+        bucket.count += len(members)
+        bucket.row_count, bucket.duration = _mean(row_counts), _mean(durations)
+        bucket.schema_changes += schema_changes.count(True)
+        bucket.sql_changes += sql_changes.count(True)
+        bucket.last_stop = landmark_of(track, members[-1])
+        if True in schema_changes or True in sql_changes:
+            bucket.last_change = landmark_of(track, next(entry for entry in reversed(members) if entry.changed))
+    for place, attempt in attempts:
+        bucket = grid.bucket(place)
         bucket.failures += attempt.failed
         bucket.unfinished += not attempt.failed
         bucket.last_attempt = Landmark(attempt.node_id, attempt.time)

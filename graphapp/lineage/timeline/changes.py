@@ -7,10 +7,10 @@ from graphapp.lineage.timeline.track import Key, Test, Track
 
 
 def changes_in(track: Track, shape: str, values: Sequence[Any], start: Key) -> list[bool | None]:
-    """For the shapes of consecutive stops from `start` on: did each change? None if there is nothing to compare."""
+    """For the shapes of consecutive stops after `start`: did each change? None if there is nothing to compare."""
     if all(value is None for value in values):
         return [None] * len(values)
-    _, known = _report(track, shape, track.before(start), backwards=True)
+    _, known = _report(track, shape, track.before(start, inclusive=True), backwards=True)
     changes: list[bool | None] = []
     for value in values:
         changes.append(None if value is None or known is None else value != known)

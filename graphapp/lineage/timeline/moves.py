@@ -25,7 +25,7 @@ class Surroundings(NamedTuple):
     attempt: Attempt | None  # if the place is a run that failed to write the dataset, after `stop`
 
 
-class _Place(NamedTuple):
+class Place(NamedTuple):
     key: Key
     attempt: Attempt | None = None
 
@@ -47,7 +47,7 @@ def surroundings(
     total, head = count_stops(track), [initial_stop(track.initial)] if track.initial else []
     attempt = None
     if position is None:
-        place, attempt = _place(history, subject, standing, at)
+        place, attempt = place_of(history, subject, standing, at)
         key = track.nearest(track.before(place, inclusive=True), backwards=True)
     else:
         offset = min(position, total) - len(head) - 1
@@ -56,14 +56,14 @@ def surroundings(
     if key:
         keys = track.select(track.columns[:2], track.before(key, inclusive=True), backwards=True, limit=around + 1)
         here, earlier = position_of(track, key), len(keys) - 1
-        stops = stops_from(track, Key(*keys[-1]), here - earlier, earlier + 1 + around)
+        stops = stops_from(history, track, Key(*keys[-1]), here - earlier, earlier + 1 + around)
         before = (head + stops[:earlier]) if earlier < around else stops[:earlier]
         return Surroundings(total, stops[earlier], before, stops[earlier + 1 :], attempt)
     if position is None and standing.version and standing.version.time is None and not head:
         # No run has read this initial version, so it is in no list.
         head = [initial_stop(standing.version, position=0)]
     first = track.nearest()
-    stops = head + (stops_from(track, first, bool(track.initial) + 1, around + 1) if first else [])
+    stops = head + (stops_from(history, track, first, bool(track.initial) + 1, around + 1) if first else [])
     return Surroundings(total, stops[0] if stops else None, [], stops[1 : around + 1], attempt)
 
 
@@ -71,7 +71,7 @@ def nearest_change(
     history: History, subject: DatasetRef | JobRef, standing: Focus, *, at: int | None = None, backwards: bool = False
 ) -> Landmark | None:
     track = track_of(history, subject)
-    key, _ = _place(history, subject, standing, at)
+    key, _ = place_of(history, subject, standing, at)
     if not backwards:
         return _landmark(track, next_change(track, key))
     return _landmark(track, previous_change(track, Key(key.time - 1) if standing.is_plain else key))
@@ -81,7 +81,7 @@ def nearest_attempt(
     history: History, subject: DatasetRef | JobRef, standing: Focus, *, at: int | None = None, backwards: bool = False
 ) -> Attempt | None:
     """From a run with several attempts, `at` says which of them to start from."""
-    key, _ = _place(history, subject, standing, at)
+    key, _ = place_of(history, subject, standing, at)
     attempts = Attempts(history, subject)
     if standing.runs:
         return attempts.nearest(key.time if at is None else at, standing.runs[0].run_id, backwards=backwards)
@@ -89,25 +89,25 @@ def nearest_attempt(
     return attempts.nearest(key.time + 1 if backwards and standing.version else key.time, backwards=backwards)
 
 
-def _place(history: History, subject: DatasetRef | JobRef, standing: Focus, at: int | None) -> _Place:
+def place_of(history: History, subject: DatasetRef | JobRef, standing: Focus, at: int | None) -> Place:
     if standing.runs and isinstance(subject, DatasetRef):
         if attempts := Attempts(history, subject).of_run([run.row for run in standing.runs]):
             attempt = next((attempt for attempt in attempts if attempt.time == at), attempts[-1])
-            return _Place(Key(attempt.time), attempt)
+            return Place(Key(attempt.time), attempt)
         # It was unfinished when the link was made, and has completed since.
-        return _Place(Key(standing.runs[0].until))
+        return Place(Key(standing.runs[0].until))
     if run := next((run for run in standing.runs if run.job == subject), None):
-        return _Place(Key(run.start, run.run_id))
+        return Place(Key(run.start, run.run_id))
     if standing.subject != subject:
         raise BadQuestion(
             f"{quoted(standing.id, _ID_IN_MESSAGE)} is not in the history of {quoted(subject.id, _ID_IN_MESSAGE)}."
         )
     if version := standing.version:
-        return _Place(START if version.time is None else Key(version.time, version.tiebreak))
+        return Place(START if version.time is None else Key(version.time, version.tiebreak))
     if standing.job and standing.job_version:
         for run in page_of_runs(history, standing.job, 1, version=standing.job_version, at=at)[0]:
-            return _Place(Key(run.start, run.run_id))
-    return _Place(END if at is None else Key(at))
+            return Place(Key(run.start, run.run_id))
+    return Place(END if at is None else Key(at))
 
 
 def _landmark(track: Track, key: Key | None) -> Landmark | None:

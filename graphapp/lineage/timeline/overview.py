@@ -1,19 +1,20 @@
 """What lies in a range of time: each stop and attempt, or buckets of them when there are too many."""
 
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 
 from graphapp.events.times import earliest, latest
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
 from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Bucket, buckets_of
-from graphapp.lineage.timeline.stops import Stop, count_stops, initial_stop, position_of, stops_from
-from graphapp.lineage.timeline.track import END, START, Key, Test, Track, track_of
+from graphapp.lineage.timeline.stops import Stop, count_stops, entries_of, initial_stop, position_of, stops_from
+from graphapp.lineage.timeline.track import END, LOGICAL_DATE, START, Key, Test, Track, track_of
 from graphapp.models import sql
 
 MOST_STOPS = 500
 FEWEST_STOPS = 2  # one bucket for what is dated and one for what is not
+_ASKED_FOR_LOGICAL_DATE = 1000
 
 
 @dataclass
@@ -23,6 +24,8 @@ class Timeline:
     first: int  # the whole history's dated span, or 0
     last: int
     count: int  # of stops in the range
+    has_logical_dates: bool
+    without_logical_date: int | None = None  # counted only in logical order
     stops: list[Stop] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     buckets: list[Bucket] = field(default_factory=list)
@@ -36,19 +39,40 @@ def timeline_of(
     limit: int = MOST_STOPS,
 ) -> Timeline:
     """Both ends count. What is undated sorts at the epoch, so it is in any range that starts early enough."""
+    slot = _whole_slot(history.revision, subject, limit) if start is None and end is None else []
+    if not slot:
+        slot.append(_read_timeline(history, subject, start, end, limit))
+    return slot[0]
+
+
+def has_logical_dates(track: Track) -> bool:
+    """Only the newest stops are asked, since no index could show that a long history has none."""
+    return any(date for (date,) in track.select([LOGICAL_DATE], backwards=True, limit=_ASKED_FOR_LOGICAL_DATE))
+
+
+# The caller fills it, so that no snapshot is kept.
+@lru_cache(maxsize=16)
+def _whole_slot(revision: int, subject: DatasetRef | JobRef, limit: int) -> list[Timeline]:
+    return []
+
+
+def _read_timeline(
+    history: History, subject: DatasetRef | JobRef, start: int | None, end: int | None, limit: int
+) -> Timeline:
     track, troubles = track_of(history, subject), Attempts(history, subject)
     low, high = START if start is None else Key(start - 1), END if end is None else Key(end)
     initial = [initial_stop(track.initial)] if track.initial and low.time < 0 <= high.time else []
     total = count_stops(track)
     count = total if (low, high) == (START, END) else track.count(track.after(low), track.before(high)) + len(initial)
-    timeline = Timeline(subject, total, *_span(history, track, troubles), count)
+    timeline = Timeline(subject, total, *_span(history, track, troubles), count, has_logical_dates(track))
     attempts = troubles.between(low.time + 1, high.time)
     if max(count, len(attempts)) > limit:
-        timeline.buckets = buckets_of(track, low, high, attempts, limit)
+        entries, placed = entries_of(track, low, track.before(high)), [(attempt.time, attempt) for attempt in attempts]
+        timeline.buckets = buckets_of(track, entries, placed, limit, with_initial=bool(initial))
         return timeline
     timeline.attempts, timeline.stops = attempts, initial
     if first := track.nearest(track.after(low), track.before(high)):
-        timeline.stops = initial + stops_from(track, first, position_of(track, first), count - len(initial))
+        timeline.stops = initial + stops_from(history, track, first, position_of(track, first), count - len(initial))
     return timeline
 
 

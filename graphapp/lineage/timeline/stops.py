@@ -1,11 +1,12 @@
 """Stops in full, a page at a time."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from graphapp.lineage.facts import VersionFact
+from graphapp.lineage.history import History
 from graphapp.lineage.timeline.changes import changes_in
-from graphapp.lineage.timeline.track import Key, Track
-from graphapp.models import sql
+from graphapp.lineage.timeline.track import LOGICAL_DATE, START, Key, Test, Track
 
 
 class Stop(NamedTuple):
@@ -21,6 +22,24 @@ class Stop(NamedTuple):
     logical_date: int | None = None
     schema_changed: bool | None = None
     sql_changed: bool | None = None
+    partitions: Sequence[str] = ()
+
+
+class Entry(NamedTuple):
+    """A stop in brief."""
+
+    place: int  # on the axis: its time or its logical date, or 0
+    time: int
+    row: int
+    stored_id: bytes | str
+    row_count: float | None
+    duration: int | None
+    schema_changed: bool | None
+    sql_changed: bool | None
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.schema_changed or self.sql_changed)
 
 
 def initial_stop(version: VersionFact, position: int = 1) -> Stop:
@@ -36,28 +55,48 @@ def position_of(track: Track, key: Key) -> int:
     return track.count(track.before(key)) + bool(track.initial) + 1
 
 
-def stops_from(track: Track, first: Key, position: int, limit: int) -> list[Stop]:
-    """Consecutive stops that have a row, from the one with this key and position."""
-    previous = track.nearest(track.before(first), backwards=True) or Key(sql.BEFORE_ALL)
+def entries_of(track: Track, start: Key, *tests: Test, place: str = "", limit: int | None = None) -> list[Entry]:
+    """Consecutive stops that have a row, from the first after `start`. `place` is SQL, and by default the time."""
     columns = track.columns
-    rows = track.select((*columns, "r.run_id", "r.state", "r.nominal_start"), track.after(previous), limit=limit)
-    schema_changes = changes_in(track, columns.schema_shape, [row[6] for row in rows], first)
-    sql_changes = changes_in(track, columns.sql_shape, [row[7] for row in rows], first)
+    brief = (place or columns.time, columns.time, columns.row, columns.id, columns.row_count, columns.duration)
+    rows = track.select((*brief, columns.schema_shape, columns.sql_shape), track.after(start), *tests, limit=limit)
+    if not rows:
+        return []
+    *facts, schemas, queries = zip(*rows, strict=True)
+    changes = (
+        changes_in(track, columns.schema_shape, schemas, start),
+        changes_in(track, columns.sql_shape, queries, start),
+    )
+    return list(map(Entry._make, zip(*facts, *changes, strict=True)))
+
+
+def stops_from(history: History, track: Track, first: Key, position: int, limit: int) -> list[Stop]:
+    """Consecutive stops that have a row, from the one with this key and position."""
+    previous = track.nearest(track.before(first), backwards=True) or START
+    return in_full(history, track, entries_of(track, previous, limit=limit), position)
+
+
+def in_full(history: History, track: Track, entries: list[Entry], position: int) -> list[Stop]:
+    """`position` is the first one's."""
+    wanted = (track.columns.label, "r.run_id", "r.state", LOGICAL_DATE, track.columns.partitions)
+    rows = track.select_rows(wanted, [entry.row for entry in entries])
+    details = history.contents(row[-1] for row in rows)
     return [
         Stop(
-            track.node_id(stored_id),
+            track.node_id(entry.stored_id),
             position + index,
-            time,
+            entry.time,
             label=label,
             run_id=run_id,
             state=state,
-            row_count=None if row_count is None else int(row_count),
-            duration=duration,
+            row_count=None if entry.row_count is None else int(entry.row_count),
+            duration=entry.duration,
             logical_date=logical_date,
-            schema_changed=schema_changes[index],
-            sql_changed=sql_changes[index],
+            schema_changed=entry.schema_changed,
+            sql_changed=entry.sql_changed,
+            partitions=details.get(details_key, {}).get("partitions", ()),
         )
-        for index, (time, _, stored_id, label, row_count, duration, _, _, run_id, state, logical_date) in enumerate(
-            rows
+        for index, (entry, (label, run_id, state, logical_date, details_key)) in enumerate(
+            zip(entries, rows, strict=True)
         )
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from graphapp.events.ids import uuid_text
+from graphapp.lineage.diff.run_facts import inherited
 from graphapp.lineage.facts import DatasetRef, JobRef, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.versions import read_initial_versions
@@ -20,6 +21,7 @@ class Key(NamedTuple):
 
 START = Key(sql.BEFORE_ALL)
 END = Key(sql.AFTER_ALL)
+LOGICAL_DATE = inherited("nominal_start", "r")
 
 
 class Test(NamedTuple):
@@ -40,6 +42,8 @@ class Columns(NamedTuple):
     duration: str
     schema_shape: str
     sql_shape: str
+    row: str
+    partitions: str  # the key of the details that name them
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,13 @@ class Track:
         source = f"{self.table} {self.run_join}"
         return sql.fetch(f"SELECT {', '.join(columns)} FROM {source} WHERE {where} ORDER BY {order} {page}", params)
 
+    def select_rows(self, columns: Sequence[str], rows: Sequence[int]) -> list[sql.Row]:
+        """In the order given."""
+        row = self.columns.row
+        select = f"SELECT {row}, {', '.join(columns)} FROM {self.table} {self.run_join} WHERE {row} IN ({{keys}})"
+        found = {fetched[0]: fetched[1:] for fetched in sql.fetch_in(select, rows)}
+        return [found[wanted] for wanted in rows]
+
     def nearest(self, *tests: Test, backwards: bool = False, offset: int = 0) -> Key | None:
         rows = self.select(self.columns[:2], *tests, backwards=backwards, limit=1, offset=offset)
         return Key(*rows[0]) if rows else None
@@ -104,7 +115,10 @@ def track_of(history: History, subject: DatasetRef | JobRef) -> Track:
 
 def _version_columns() -> Columns:
     duration = "CASE WHEN NOT v.is_stream THEN r.ended_at - r.started_at END"
-    return Columns("v.time", "v.tiebreak", "v.uuid", "v.label", "v.row_count", duration, "v.schema_shape", _sql_shape())
+    write = "FROM graphapp_access a WHERE a.run_id = v.run_id AND a.writes AND a.name_id = v.name_id"
+    partitions = f"CASE WHEN v.partitions IS NOT NULL THEN (SELECT MAX(a.details_id) {write}) END"
+    shapes = "v.schema_shape", _sql_shape()
+    return Columns("v.time", "v.tiebreak", "v.uuid", "v.label", "v.row_count", duration, *shapes, "v.id", partitions)
 
 
 def _run_columns() -> Columns:
@@ -115,7 +129,8 @@ def _run_columns() -> Columns:
     schemas = f"(SELECT CASE WHEN COUNT(*) = COUNT(a.schema_shape) THEN SUM(a.schema_shape / 1048576) END {outputs})"
     wrote = "CASE WHEN r.has_outputs AND (r.completed OR r.streaming) THEN {} END".format
     duration = "r.ended_at - r.started_at"
-    return Columns("r.started_at", "r.run_id", "r.run_id", "NULL", wrote(rows), duration, wrote(schemas), _sql_shape())
+    shapes = wrote(schemas), _sql_shape()
+    return Columns("r.started_at", "r.run_id", "r.run_id", "NULL", wrote(rows), duration, *shapes, "r.id", "NULL")
 
 
 def _sql_shape() -> str:
