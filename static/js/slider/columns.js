@@ -1,16 +1,18 @@
 /** A timeline as the columns of the strip: one for each stop, attempt or bucket. */
 
-import { micros, millis } from "./instants.js";
+import { millis } from "./instants.js";
 import { Scale } from "./scale.js";
-import { attemptName, describeBucket, describeStopInFull, timeOrUndated } from "./words.js";
+import { axisTime, lead } from "./stops.js";
+import { describeAttempt, describeBucket, describeStopInFull } from "./words.js";
 
 /** @typedef {import("./stops.js").Landmark} Landmark */
 /** @typedef {import("./stops.js").Timeline} Timeline */
+/** @typedef {import("./stops.js").Order} Order */
 /** @typedef {"schema" | "sql" | "failed" | "unfinished"} MarkKind */
 
 /**
  * @typedef {object} Column
- * @property {string | null} time
+ * @property {string | null} time on the axis
  * @property {number} x
  * @property {Landmark | null} stop where the handle snaps to
  * @property {number | null} value its bar
@@ -26,6 +28,7 @@ import { attemptName, describeBucket, describeStopInFull, timeOrUndated } from "
  * @property {number} width
  * @property {"rowCount" | "durationMs" | null} measure what the bars show
  * @property {boolean} bucketed
+ * @property {Order} order
  */
 
 /** Room at each side for a handle at an open end of time. */
@@ -33,12 +36,12 @@ export const INSET = 30;
 const UNDATED_GAP = 16;
 const UNDATED_WIDTH = 44;
 
-/** @param {Timeline} timeline @param {import("./overview.js").Span | null} span @param {number} width @param {string} noun @returns {Layout} */
-export function layOut(timeline, span, width, noun) {
+/** @param {Timeline} timeline @param {import("./overview.js").Span | null} span @param {number} width @param {string} noun @param {Order} order @returns {Layout} */
+export function layOut(timeline, span, width, noun, order) {
   const bucketed = timeline.buckets.length > 0;
   const measured = [...timeline.stops, ...timeline.buckets];
   const measure = /** @type {const} */ (["rowCount", "durationMs"]).find((name) => measured.some((item) => item[name])) ?? null;
-  const all = bucketed ? timeline.buckets.map((bucket) => bucketColumn(bucket, measure, noun)) : singleColumns(timeline, measure, noun);
+  const all = bucketed ? timeline.buckets.map((bucket) => bucketColumn(bucket, measure, noun, order)) : singleColumns(timeline, measure, noun, order);
 
   const undated = all.filter((column) => !column.time);
   const dated = all.filter(({ time }) => time && span && millis(time) >= span.from && millis(time) <= span.to);
@@ -49,24 +52,24 @@ export function layOut(timeline, span, width, noun) {
   const times = dated.map((column) => millis(column.time));
   const scale = span && new Scale(span, start + INSET, width - INSET, bucketed ? [] : times);
   for (const [index, column] of dated.entries()) column.x = scale?.places[index] ?? scale?.x(times[index]) ?? 0;
-  return { columns: [...undated, ...dated], scale, start, width, measure, bucketed };
+  return { columns: [...undated, ...dated], scale, start, width, measure, bucketed, order };
 }
 
-/** @param {Timeline} timeline @param {Layout["measure"]} measure @param {string} noun @returns {Column[]} */
-function singleColumns({ stops, attempts, total }, measure, noun) {
+/** @param {Timeline} timeline @param {Layout["measure"]} measure @param {string} noun @param {Order} order @returns {Column[]} */
+function singleColumns({ stops, attempts, total }, measure, noun, order) {
   // A job's failed run is a stop already.
   const beside = attempts.filter((attempt) => !stops.some((stop) => stop.nodeId === attempt.nodeId && stop.time === attempt.startedAt));
   const columns = [
     ...beside.map((attempt) => ({
-      time: attempt.time,
+      shows: attempt,
       x: 0,
       stop: null,
       value: null,
       marks: marksOf({ [troubleOf(attempt.state)]: attempt }),
-      describe: () => [timeOrUndated(attempt.time), attemptName(attempt), `Run ${attempt.runId}`],
+      describe: () => describeAttempt(attempt),
     })),
     ...stops.map((stop) => ({
-      time: stop.time,
+      shows: stop,
       x: 0,
       stop,
       value: measure && stop[measure],
@@ -75,16 +78,19 @@ function singleColumns({ stops, attempts, total }, measure, noun) {
         sql: stop.sqlChanged && stop,
         [troubleOf(stop.state)]: noun === "run" && stop.state !== "COMPLETED" && stop,
       }),
-      describe: () => describeStopInFull(stop, total, noun),
+      describe: () => describeStopInFull(stop, total, noun, order),
     })),
   ];
   // The sort is stable, so stops that tie keep the server's order.
-  return columns.sort((first, second) => Number(micros(first.time) - micros(second.time)));
+  columns.sort((first, second) => lead(first.shows, second.shows, order));
+  return columns.map(({ shows, ...column }) => ({ ...column, time: axisTime(shows, order) ?? null }));
 }
 
-/** @param {import("./stops.js").Bucket} bucket @param {Layout["measure"]} measure @param {string} noun @returns {Column} */
-function bucketColumn(bucket, measure, noun) {
-  const { lastStop, lastChange, lastAttempt } = bucket;
+/** @param {import("./stops.js").Bucket} bucket @param {Layout["measure"]} measure @param {string} noun @param {Order} order @returns {Column} */
+function bucketColumn(bucket, measure, noun, order) {
+  // Near enough to place the handle by, until the stop itself has been fetched.
+  const dated = (/** @type {Landmark | null} */ landmark) => (order && landmark ? { ...landmark, logicalDate: bucket.to } : landmark);
+  const [lastStop, lastChange, lastAttempt] = [bucket.lastStop, bucket.lastChange, bucket.lastAttempt].map(dated);
   return {
     time: bucket.to,
     x: 0,
@@ -95,7 +101,7 @@ function bucketColumn(bucket, measure, noun) {
       sql: bucket.sqlChanges > 0 && lastChange,
       [bucket.failures ? "failed" : "unfinished"]: lastAttempt,
     }),
-    describe: () => describeBucket(bucket, noun),
+    describe: () => describeBucket(bucket, noun, order),
   };
 }
 

@@ -1,11 +1,11 @@
 /** The rows of controls above and below the strip. */
 
 import { element, svgElement } from "../shared/dom.js";
-import { zoneLabel } from "../shared/time.js";
+import { formatTime, zoneLabel } from "../shared/time.js";
 import { markShape } from "./drawing.js";
 import { BadTime, EXAMPLE } from "./instants.js";
 import { PRESETS } from "./overview.js";
-import { counted, describeCursor, nounOf } from "./words.js";
+import { counted, describeCursor, nounOf, withoutLogicalDate } from "./words.js";
 
 /** @typedef {import("./slider.js").Commands} Commands */
 
@@ -17,6 +17,8 @@ const ICONS = {
   in: "M-4.5 0H4.5M0 -4.5V4.5",
   out: "M-4.5 0H4.5",
 };
+const ORDER_HINT = "Order by the date that each run was for, so that a backfill stands beside the first run of its date";
+const COMPARE_HINT = "Mark what differs upstream. Shift+click a stop, or press b on it, to compare with that one";
 const MEASURES = { rowCount: "rows written", durationMs: "duration" };
 
 export class Controls {
@@ -24,6 +26,7 @@ export class Controls {
   #bars = element("span");
   #notice = element("p", { class: "slider-notice", id: "slider-notice", role: "status" });
   #preset = element("summary", { title: "The span of time in view" });
+  #baseline = element("span");
   #buttons;
   #dates;
 
@@ -34,6 +37,8 @@ export class Controls {
       play: element("button", { type: "button", class: "button slider-play", onclick: commands.togglePlay }, "Play"),
       next: iconButton("next", "", () => commands.step(1), "button icon"),
       live: element("button", { type: "button", class: "button slider-live", onclick: commands.toggleLive }, "Live"),
+      compare: element("button", { type: "button", class: "button slider-compare", onclick: commands.toggleCompare }, element("span", null, "Compare", this.#baseline)),
+      order: element("button", { type: "button", class: "button", hidden: true, title: ORDER_HINT, onclick: commands.toggleOrder }, "By logical date"),
       earlier: iconButton("earlier", "Show earlier times", () => commands.pan(-0.5)),
       out: iconButton("out", "Show more time", () => commands.zoom(2)),
       in: iconButton("in", "Show less time", () => commands.zoom(0.5)),
@@ -46,7 +51,7 @@ export class Controls {
       [buttons.previous, buttons.play, buttons.next, this.#readout],
       jumpButtons("change", "schema", "Change", commands),
       jumpButtons("failure", "failed", "Failure", commands),
-      [this.#dates.from, this.#dates.to, buttons.live],
+      [this.#dates.from, this.#dates.to, buttons.live, buttons.compare],
     );
 
     const menu = element("details", { class: "menu up end" }, this.#preset);
@@ -66,7 +71,7 @@ export class Controls {
       [legendEntry("failed", "failed"), legendEntry("unfinished", "unfinished")],
     );
     const zoom = element("div", { class: "segmented" }, buttons.earlier, buttons.out, buttons.in, buttons.later);
-    this.bottom = element("div", { class: "slider-row foot" }, this.#notice, legend, zoom, menu);
+    this.bottom = element("div", { class: "slider-row foot" }, this.#notice, legend, buttons.order, zoom, menu);
   }
 
   /** @param {string} text none to clear it */
@@ -96,8 +101,26 @@ export class Controls {
 
     const { from, to } = this.#dates;
     from.hidden = view !== "range";
-    describeField(from, "From");
-    describeField(to, view === "range" ? "To" : "Go to date");
+    describeField(from, `From (${zoneLabel()})`);
+    describeField(to, cursor.order ? "Go to logical date" : `${view === "range" ? "To" : "Go to date"} (${zoneLabel()})`);
+    this.#showCompare(cursor.position);
+  }
+
+  /** @param {boolean} offered @param {import("./stops.js").Order} order */
+  showOrder(offered, order) {
+    this.#buttons.order.hidden = !offered;
+    this.#buttons.order.setAttribute("aria-pressed", String(order !== null));
+  }
+
+  /** @param {import("./cursor.js").Position} position */
+  #showCompare({ view, compare, baseline }) {
+    const button = this.#buttons.compare;
+    const chosen = baseline?.time ? formatTime(baseline.time, "short") : "the chosen stop";
+    this.#baseline.textContent = ` with ${!compare || compare === "previous" ? "previous" : chosen}`;
+    button.hidden = view === "range";
+    button.title = COMPARE_HINT;
+    button.setAttribute("aria-label", button.textContent ?? "");
+    button.setAttribute("aria-pressed", String(Boolean(compare)));
   }
 
   /** @param {import("./overview.js").Overview} overview @param {import("./columns.js").Layout | undefined} layout @param {string} noun */
@@ -110,7 +133,8 @@ export class Controls {
     enable(buttons.in, overview.span !== null);
     const grouped = layout?.bucketed ? `${counted(overview.timeline?.count ?? 0, noun)}, grouped` : "";
     const bars = layout?.measure ? `bars: ${layout.bucketed ? "average " : ""}${MEASURES[layout.measure]}` : "";
-    this.#bars.textContent = [grouped, bars].filter(Boolean).join(" · ");
+    const undated = overview.timeline?.withoutLogicalDate;
+    this.#bars.textContent = [undated && withoutLogicalDate(undated, noun), grouped, bars].filter(Boolean).join(" · ");
   }
 
   /** @param {"from" | "to"} end @param {Commands} commands */
@@ -137,7 +161,7 @@ export class Controls {
 
 /** @param {HTMLInputElement} field @param {string} label */
 function describeField(field, label) {
-  field.placeholder = `${label} (${zoneLabel()})`;
+  field.placeholder = label;
   field.setAttribute("aria-label", field.placeholder);
   field.title = `Type a date, such as ${EXAMPLE}, and press Enter`;
 }

@@ -5,7 +5,7 @@ import { StopIndex } from "./stop-index.js";
 
 /** @typedef {import("./stops.js").Landmark} Landmark */
 /** @typedef {"at" | "from" | "to"} End */
-/** @typedef {{nodeId?: string, at?: string | null, from?: string | null, to?: string | null}} Change */
+/** @typedef {{nodeId?: string, at?: string | null, from?: string | null, to?: string | null, order?: import("./stops.js").Order, compare?: string | null}} Change */
 
 /**
  * @typedef {object} Position
@@ -16,6 +16,9 @@ import { StopIndex } from "./stop-index.js";
  * @property {string | null} from
  * @property {string | null} to
  * @property {boolean} live
+ * @property {import("./stops.js").Order} [order]
+ * @property {string | null} [compare] "previous", a node id, or in the time view a time
+ * @property {Landmark | null} [baseline] what the drawn picture was compared with
  */
 
 /**
@@ -32,7 +35,7 @@ const REST_MS = 80;
 export class Cursor {
   /** @type {Position} */
   position = { view: "version", focus: "", nodeId: null, at: null, from: null, to: null, live: false };
-  index = new StopIndex("");
+  index = new StopIndex("", null);
   /** The stop that it stands on, or that is current at its time. @type {import("./stops.js").Stop | null} */
   stop = null;
   /** The run that it stands on, if that failed to write the dataset. @type {import("./stops.js").Attempt | null} */
@@ -52,6 +55,10 @@ export class Cursor {
   /** @param {Listeners} listeners */
   constructor(listeners) {
     this.#listeners = listeners;
+  }
+
+  get order() {
+    return this.position.order ?? null;
   }
 
   /** The time that keys and buttons move. @returns {End} */
@@ -75,8 +82,8 @@ export class Cursor {
     const before = this.position;
     this.position = position;
     const isNews = identity(position) !== identity(before);
-    if (position.focus !== before.focus) {
-      this.index = new StopIndex(position.focus);
+    if (position.focus !== before.focus || this.order !== this.index.order) {
+      this.index = new StopIndex(position.focus, this.order);
       this.stop = this.attempt = null;
     }
     if (isNews) {
@@ -128,10 +135,10 @@ export class Cursor {
   async reload() {
     // The viewer itself moves a position that names no version.
     const follows = this.live && !this.position.live && this.position.view === "version" && !this.dragging;
-    const index = new StopIndex(this.position.focus);
+    const index = new StopIndex(this.position.focus, this.order);
     const { turn } = this;
     const newest = await index.ofTime(null);
-    if (index.focus !== this.position.focus) return;
+    if (index.focus !== this.position.focus || index.order !== this.order) return;
     this.index = index;
     // Not final, so that a busy stream makes one entry in the browser's history and not one for each version.
     if (follows && newest && turn === this.turn && newest.nodeId !== this.position.nodeId) this.goTo(newest, false);
@@ -202,6 +209,6 @@ export class Cursor {
 }
 
 /** @param {Position} position */
-function identity({ view, focus, nodeId, at, from, to }) {
-  return JSON.stringify([view, focus, { version: nodeId, time: at, range: [from, to] }[view]]);
+function identity({ view, focus, order, nodeId, at, from, to }) {
+  return JSON.stringify([view, focus, order, { version: nodeId, time: at, range: [from, to] }[view]]);
 }

@@ -3,6 +3,7 @@
 import { svgElement } from "../shared/dom.js";
 import { zoneLabel } from "../shared/time.js";
 import { INSET } from "./columns.js";
+import { zoneOf } from "./instants.js";
 import { ticksOf } from "./ticks.js";
 
 /** @typedef {import("./columns.js").Column} Column */
@@ -47,7 +48,7 @@ function isChange({ kind }) {
 
 /** @param {Layout} layout @returns {SVGElement[]} */
 export function drawStrip(layout) {
-  const { columns, width, start } = layout;
+  const { columns, width, start, order } = layout;
   const highest = Math.max(...columns.map((column) => column.value ?? 0));
   const gaps = columns.slice(1).map((column, index) => column.x - columns[index].x).sort((first, second) => first - second);
   // The last bucket can be narrower than the rest.
@@ -56,8 +57,8 @@ export function drawStrip(layout) {
   const line = (/** @type {string} */ name, /** @type {number} */ x1, /** @type {number} */ x2) =>
     svgElement("line", { class: name, x1, x2, y1: TRACK_Y, y2: TRACK_Y });
   return [
-    ...(start ? [line("slider-rail undated", INSET / 2, start), undatedLabel(start)] : []),
-    ...(layout.scale ? [line("slider-rail", start + INSET / 2, width - INSET / 2), ...drawAxis(layout.scale, width)] : []),
+    ...(start ? [line("slider-rail undated", INSET / 2, start), undatedLabel(start, order)] : []),
+    ...(layout.scale ? [line("slider-rail", start + INSET / 2, width - INSET / 2), ...drawAxis(layout.scale, width, order)] : []),
     ...columns.map((column) => drawColumn(column, highest, barWidth)),
     // Last, so that in a dense strip no neighbour covers them.
     ...columns.flatMap((column) =>
@@ -83,20 +84,20 @@ function drawColumn({ x, stop, value, marks }, highest, barWidth) {
   );
 }
 
-/** @param {number} start */
-function undatedLabel(start) {
-  return svgElement("text", { class: "slider-undated", x: (INSET / 2 + start) / 2, y: LABEL_Y }, "undated");
+/** @param {number} start @param {Layout["order"]} order */
+function undatedLabel(start, order) {
+  return svgElement("text", { class: "slider-undated", x: (INSET / 2 + start) / 2, y: LABEL_Y }, order ? "no date" : "undated");
 }
 
-/** @param {import("./scale.js").Scale} scale @param {number} width */
-function drawAxis(scale, width) {
-  const zone = zoneLabel(new Date(scale.span.to));
+/** @param {import("./scale.js").Scale} scale @param {number} width @param {Layout["order"]} order */
+function drawAxis(scale, width, order) {
+  const zone = order ? "logical date, UTC" : zoneLabel(new Date(scale.span.to));
   const drawn = [svgElement("text", { class: "slider-zone", x: width - INSET / 2, y: LABEL_Y }, zone)];
   const end = width - INSET / 2 - zone.length * LETTER_WIDTH - 10;
   /** @type {SVGElement[]} */
   const marks = [];
   let free = scale.left - INSET + 4;
-  for (const { time, label } of ticksOf(scale.span, Math.max(2, (scale.right - scale.left) / TICK_ROOM))) {
+  for (const { time, label } of ticksOf(scale.span, Math.max(2, (scale.right - scale.left) / TICK_ROOM), zoneOf(order))) {
     const x = scale.x(time);
     const half = (label.length * LETTER_WIDTH) / 2;
     const middle = drawn.length === 1 ? Math.max(x, free + half) : x;

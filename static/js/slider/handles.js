@@ -4,6 +4,7 @@ import { element } from "../shared/dom.js";
 import { formatTime } from "../shared/time.js";
 import { INSET } from "./columns.js";
 import { isoOfMillis, millis } from "./instants.js";
+import { axisTime } from "./stops.js";
 import { describeCursor, nounOf } from "./words.js";
 
 /** @typedef {import("./cursor.js").End} End */
@@ -29,6 +30,8 @@ const KEYS = {
   "+": (commands) => commands.zoom(0.5),
   "=": (commands) => commands.zoom(0.5),
   "-": (commands) => commands.zoom(2),
+  b: (commands) => commands.compareWithHere(),
+  c: (commands) => commands.toggleCompare(),
   0: (commands) => commands.choose(null),
 };
 
@@ -66,6 +69,11 @@ export class Handles {
     this.#first = handle("from");
     this.#last = handle("to");
     track.append(this.#band, this.#last);
+  }
+
+  /** Of the only handle, or the end of a range. */
+  get x() {
+    return parseFloat(this.#last.style.left);
   }
 
   /** Gives the keyboard to the handle that a press here should move. @param {number} x */
@@ -119,14 +127,19 @@ export class Handles {
   /** @param {Layout} layout */
   #stopPlace(layout) {
     const { located, attempt, stop, target } = this.#cursor;
-    const here = located ? (attempt ?? stop) : (target ?? attempt ?? stop);
-    if (!here) return undefined;
-    const isHere = (/** @type {import("./stops.js").Landmark | null} */ landmark) => landmark?.nodeId === here.nodeId && landmark.time === here.time;
-    const column = layout.bucketed ? undefined : layout.columns.find(({ stop, marks }) => isHere(stop) || marks.some((mark) => isHere(mark.target)));
-    if (column) return { x: column.x, away: false };
-    if (here.time) return timePlace(layout, millis(here.time));
-    return layout.bucketed && layout.start ? { x: layout.columns[0].x, away: false } : { x: INSET / 2, away: true };
+    const here = (located ? [attempt, stop] : [target, attempt, stop]).find((landmark) => landmark && axisTime(landmark, layout.order) !== undefined);
+    return here ? landmarkPlace(layout, here) : undefined;
   }
+}
+
+/** @param {Layout} layout @param {import("./stops.js").Landmark} here */
+export function landmarkPlace(layout, here) {
+  const isHere = (/** @type {import("./stops.js").Landmark | null} */ landmark) => landmark?.nodeId === here.nodeId && landmark.time === here.time;
+  const column = layout.bucketed ? undefined : layout.columns.find(({ stop, marks }) => isHere(stop) || marks.some((mark) => isHere(mark.target)));
+  if (column) return { x: column.x, away: false };
+  const time = axisTime(here, layout.order);
+  if (time) return timePlace(layout, millis(time));
+  return layout.bucketed && layout.start ? { x: layout.columns[0].x, away: false } : { x: INSET / 2, away: true };
 }
 
 /** @param {Layout} layout @param {"from" | "to"} side */

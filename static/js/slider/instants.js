@@ -2,6 +2,8 @@
 
 import { currentZone, wallClock, zoneLabel } from "../shared/time.js";
 
+/** @typedef {import("../shared/time.js").Zone} Zone */
+
 /** Where the server sorts what is undated. */
 export const EPOCH = "1970-01-01T00:00:00Z";
 export const EXAMPLE = "2026-03-14 02:06";
@@ -40,14 +42,29 @@ export function isoOfMillis(time) {
   return isoOf(BigInt(Math.round(time)) * 1000n);
 }
 
-/** The instant at which a clock in the shown zone reads as `wall` does in UTC. @param {number} wall in milliseconds */
-export function instantOfWall(wall) {
-  if (currentZone() === "utc") return wall;
+/** A logical date names a period of data, so it stays in UTC whatever the reader's zone. @param {import("./stops.js").Order} order @returns {Zone} */
+export function zoneOf(order) {
+  return order ? "utc" : currentZone();
+}
+
+/** "14 Mar 2026", from a date's UTC fields. @param {Date} wall */
+export function dayOfWall(wall) {
+  return `${wall.getUTCDate()} ${wall.toUTCString().split(" ")[2]} ${wall.getUTCFullYear()}`;
+}
+
+/** The instant at which a clock in a zone reads as `wall` does in UTC. @param {number} wall in milliseconds @param {Zone} zone */
+export function instantOfWall(wall, zone) {
+  if (zone === "utc") return wall;
   return new Date(new Date(wall).toISOString().slice(0, -1)).getTime();
 }
 
-/** Reads a time in the shown zone, unless it names its own. Throws BadTime. @param {string} typed @returns {Period} */
-export function parseTyped(typed) {
+/** The reverse of `instantOfWall`. @param {number} instant @param {Zone} zone */
+export function wallOfInstant(instant, zone) {
+  return zone === "utc" ? instant : wallClock(new Date(instant)).getTime();
+}
+
+/** Reads a time in a zone, unless it names its own. Throws BadTime. @param {string} typed @param {Zone} zone @returns {Period} */
+export function parseTyped(typed, zone) {
   const text = typed.trim().replace(/\s+/g, " ");
   const numeric = text.replace(DAY_IN_WORDS, (whole, day, month, year) => {
     const number = MONTHS.indexOf(month.toLowerCase()) + 1;
@@ -63,8 +80,8 @@ export function parseTyped(typed) {
   if (read.some((value, index) => value !== Number(fields[index + 1] ?? 0)) || read[0] < 2 || read[0] > 9998) {
     throw new BadTime(`“${text}” is not on the calendar or the clock. The order is year, month, day, as in ${EXAMPLE}.`);
   }
-  const instant = fields[8] ? wall - offsetOf(fields[8]) : instantOfWall(wall);
-  if (!fields[8] && fields[4] && Math.abs(wallClock(new Date(instant)).getTime() - wall) >= 60_000) {
+  const instant = fields[8] ? wall - offsetOf(fields[8]) : instantOfWall(wall, zone);
+  if (!fields[8] && fields[4] && Math.abs(wallOfInstant(instant, zone) - wall) >= 60_000) {
     throw new BadTime(`“${text}” was skipped when the clocks went forward. Type a time before or after it.`);
   }
   return { micros: BigInt(instant) * 1000n + fractionOf(fields), unit: unitOf(fields) };
@@ -73,7 +90,7 @@ export function parseTyped(typed) {
 /** @param {string} text */
 function withoutShownZone(text) {
   const fields = WRITTEN.exec(text.replace(/ [a-z]+$/i, ""));
-  return fields && text.endsWith(` ${zoneLabel(new Date(instantOfWall(wallOf(fields))))}`) ? fields[0] : text;
+  return fields && text.endsWith(` ${zoneLabel(new Date(instantOfWall(wallOf(fields), currentZone())))}`) ? fields[0] : text;
 }
 
 /** @param {RegExpExecArray} fields */

@@ -28,6 +28,8 @@ export class Overview {
   timeline;
   /** How many stops there is room for. */
   room = MOST_STOPS;
+  /** @type {import("./stops.js").Order} */
+  order = null;
   #focus = "";
   /** A span, or a length that ends with the history and moves as that grows, or null for all of it. @type {Span | number | null} */
   #chosen = null;
@@ -65,8 +67,9 @@ export class Overview {
     return !span || !extent || (end === "from" ? span.from <= extent.from : span.to >= extent.to);
   }
 
-  /** @param {string} focus */
-  open(focus) {
+  /** @param {string} focus @param {import("./stops.js").Order} order */
+  open(focus, order) {
+    this.order = order;
     this.#focus = focus;
     this.#chosen = null;
     this.timeline = undefined;
@@ -120,7 +123,7 @@ export class Overview {
     const to = span && !this.reaches("to") ? isoOfMillis(Math.ceil(span.to)) : null;
     const limit = Math.max(20, Math.min(MOST_STOPS, this.room));
     /** @type {import("./stops.js").Timeline | undefined} */
-    const timeline = await ask("timeline", { nodeId: this.#focus, from, to, limit }, signal).catch((error) => {
+    const timeline = await ask("timeline", { nodeId: this.#focus, order: this.order, from, to, limit }, signal).catch((error) => {
       if (!signal.aborted) this.#listeners.onFailure(error);
     });
     if (!timeline || signal.aborted) return;

@@ -18,9 +18,9 @@ const WHEEL_LINE = 30;
 
 /**
  * @param {HTMLElement} track
- * @param {{cursor: import("./cursor.js").Cursor, overview: import("./overview.js").Overview, handles: import("./handles.js").Handles, layout: () => Layout | undefined, onPress: () => void, onRelease: () => void}} parts
+ * @param {{cursor: import("./cursor.js").Cursor, overview: import("./overview.js").Overview, handles: import("./handles.js").Handles, layout: () => Layout | undefined, onPress: () => void, onRelease: () => void, onBaseline: (landmark: import("./stops.js").Landmark) => void}} parts
  */
-export function connectPointer(track, { cursor, overview, handles, layout, onPress, onRelease }) {
+export function connectPointer(track, { cursor, overview, handles, layout, onPress, onRelease, onBaseline }) {
   const tooltip = track.appendChild(element("div", { class: "slider-tooltip", "aria-hidden": true, hidden: true }));
   /** @type {{x: number, pans: boolean, moved: boolean} | null} */
   let press = null;
@@ -70,6 +70,11 @@ export function connectPointer(track, { cursor, overview, handles, layout, onPre
     const shown = layout();
     if (event.button !== 0 || !shown) return;
     const point = pointOf(event);
+    if (event.shiftKey && cursor.position.view !== "range") {
+      const chosen = markAt(shown, point)?.target ?? nearest(shown.columns.filter(({ stop }) => stop), point.x)?.stop;
+      if (chosen) onBaseline(chosen);
+      return;
+    }
     const onHandle = event.target instanceof Element && event.target.matches("[role=slider]");
     track.setPointerCapture(event.pointerId);
     tooltip.hidden = true;

@@ -3,6 +3,7 @@
 import { ApiError } from "../shared/api.js";
 import { element, svgElement } from "../shared/dom.js";
 import { onZoneChange } from "../shared/time.js";
+import { BaselineMarker } from "./baseline.js";
 import { layOut } from "./columns.js";
 import { Controls } from "./controls.js";
 import { Cursor } from "./cursor.js";
@@ -13,8 +14,10 @@ import { Overview } from "./overview.js";
 import { Player } from "./player.js";
 import { connectPointer } from "./pointer.js";
 import { Poller } from "./polling.js";
+import { axisTime } from "./stops.js";
 import { Travel } from "./travel.js";
 import { nounOf } from "./words.js";
+import { WrittenTimes } from "./written-times.js";
 
 /** @typedef {import("./cursor.js").Change} Change */
 
@@ -28,6 +31,9 @@ import { nounOf } from "./words.js";
  * @property {(text: string, end: "from" | "to") => void} toTyped throws BadTime
  * @property {() => void} togglePlay
  * @property {() => void} toggleLive
+ * @property {() => void} toggleOrder
+ * @property {() => void} toggleCompare
+ * @property {() => void} compareWithHere
  * @property {(factor: number) => void} zoom
  * @property {(share: number) => void} pan
  * @property {(length: number | null) => void} choose
@@ -49,12 +55,17 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
   let reachable = true;
   /** The notice tells of a failure that a reload may mend. */
   let failed = false;
+  /** The order that the viewer asked for, which only some views and histories can have. @type {import("./stops.js").Order} */
+  let wantedOrder = null;
+  /** Of the focus. Unknown until its history has loaded. @type {boolean | undefined} */
+  let hasLogicalDates;
 
   const cursor = new Cursor({ onMove, onNeighbours, onChange: showCursor, onFailure });
   const travel = new Travel(cursor, { onNotice: (text) => controls.notify(text), onFailure });
   const player = new Player(cursor, travel, showCursor);
   const overview = new Overview({ onChange: draw, onLoad, onFailure });
   const poller = new Poller({ onChanged, onReachable });
+  const written = new WrittenTimes(showAgain);
 
   /** @template {unknown[]} Values @param {(...values: Values) => unknown} move @returns {(...values: Values) => void} */
   const byUser = (move) => (...values) => {
@@ -70,6 +81,9 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
     toTyped: byUser((text, end) => travel.toTyped(text, cursor.position.view === "range" ? end : "at")),
     togglePlay: () => player.toggle(),
     toggleLive: byUser(() => (cursor.live ? cursor.stopFollowing() : goLive())),
+    toggleOrder: byUser(() => onMove({ order: cursor.order ? null : "logical" }, { final: true })),
+    toggleCompare: byUser(() => compareWith(cursor.position.compare ? null : "previous")),
+    compareWithHere: byUser(compareWithHere),
     zoom: (factor) => overview.zoom(factor, cursorTime()),
     pan: (share) => overview.pan(share),
     choose: (length) => overview.choose(length),
@@ -79,9 +93,10 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
   const strip = svgElement("svg", { "aria-hidden": true });
   const empty = element("p", { class: "slider-empty" });
   const track = element("div", { class: "slider-track" }, strip, empty);
+  const marker = new BaselineMarker(track, cursor, showCursor);
   const handles = new Handles(track, cursor, overview, commands);
   container.replaceChildren(controls.top, track, controls.bottom);
-  connectPointer(track, { cursor, overview, handles, layout: () => layout, onPress: takeOver, onRelease: draw });
+  connectPointer(track, { cursor, overview, handles, layout: () => layout, onPress: takeOver, onRelease: draw, onBaseline: byUser(chooseBaseline) });
   new ResizeObserver(draw).observe(track);
   onZoneChange(draw);
 
@@ -95,12 +110,33 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
     void travel.toLast();
   }
 
+  /** @param {string | null} compare */
+  function compareWith(compare) {
+    if (cursor.position.view !== "range") onMove({ compare }, { final: true });
+  }
+
+  /** @param {import("./stops.js").Landmark} landmark */
+  function chooseBaseline({ nodeId, time }) {
+    const compare = cursor.position.view === "version" ? nodeId : time;
+    if (compare) compareWith(compare);
+    else controls.notify("That stop is undated. Compare with it in This version.");
+  }
+
+  function compareWithHere() {
+    const { view, nodeId, at } = cursor.position;
+    const here = view === "version" ? nodeId : (at ?? cursor.stop?.time);
+    if (!here || view === "range") return;
+    compareWith(here);
+    controls.notify("This is now the baseline. Move to another stop to compare the two.");
+  }
+
   /** In milliseconds. An open end is infinite, and what is undated comes before all. */
   function cursorTime() {
     const { position, end, located, attempt, stop, target } = cursor;
     if (position.view !== "version") return position[end] ? millis(position[end]) : end === "from" ? -Infinity : Infinity;
     const here = located ? (attempt ?? stop) : target;
-    return here ? (here.time ? millis(here.time) : -Infinity) : undefined;
+    const time = here ? axisTime(here, cursor.order) : undefined;
+    return time === undefined ? undefined : time ? millis(time) : -Infinity;
   }
 
   function showCursor() {
@@ -110,7 +146,9 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
       if (!cursor.dragging) overview.reveal(time);
     }
     handles.show(layout);
+    marker.show(layout, handles.x);
     controls.showCursor(cursor, player.playing);
+    controls.showOrder(cursor.position.view === "version" && Boolean(hasLogicalDates), cursor.order);
     const { position, located, attempt, stop } = cursor;
     const reached = position.view === "version" ? !attempt : position.view === "time" && millis(stop?.time ?? null) <= (time ?? 0);
     const current = located && reached && stop?.nodeId;
@@ -125,7 +163,7 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
     if (cursor.dragging) return;
     // The viewer hides the slider while it has no graph.
     if (track.clientWidth) overview.room = Math.floor(track.clientWidth / PIXELS_PER_STOP);
-    layout = timeline && track.clientWidth ? layOut(timeline, span, track.clientWidth, noun) : undefined;
+    layout = timeline && track.clientWidth ? layOut(timeline, span, track.clientWidth, noun, overview.order) : undefined;
     strip.replaceChildren(...(layout ? drawStrip(layout) : []));
     container.dataset.state = timeline ? "ready" : "loading";
     empty.textContent = layout?.columns.length ? "" : emptyText(timeline, noun);
@@ -136,6 +174,8 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
   /** @param {import("./stops.js").Timeline} timeline */
   function onLoad(timeline) {
     if (timeline.total === (cursor.index.total ?? timeline.total)) cursor.index.learn(timeline.stops, timeline.total);
+    hasLogicalDates = timeline.hasLogicalDates;
+    showAgain();
     draw();
   }
 
@@ -164,17 +204,27 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
     reachable = now;
   }
 
-  return {
-    show(position) {
-      const refocused = position.focus !== cursor.position.focus;
-      if (cursor.show(position)) player.pause();
-      if (refocused) {
-        takeOver();
-        overview.open(position.focus);
-      }
-      showCursor();
-    },
-  };
+  /** @param {import("./cursor.js").Position} given */
+  function show(given) {
+    const { view, focus } = given;
+    const refocused = focus !== cursor.position.focus;
+    if (refocused) hasLogicalDates = undefined;
+    wantedOrder = given.order ?? null;
+    const order = view === "version" && hasLogicalDates !== false ? wantedOrder : null;
+    const [at, from, to] = [given.at, given.from, given.to].map((time) => written.iso(time, focus));
+    if (cursor.show({ ...given, order, at, from, to })) player.pause();
+    if (refocused || order !== overview.order) {
+      takeOver();
+      overview.open(focus, order);
+    }
+    showCursor();
+  }
+
+  function showAgain() {
+    show({ ...cursor.position, order: wantedOrder });
+  }
+
+  return { show };
 }
 
 /** @param {import("./stops.js").Timeline | undefined} timeline @param {string} noun */

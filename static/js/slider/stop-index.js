@@ -1,7 +1,7 @@
 /** The stops of one history that have been seen, so that most steps need no request. New events need a new index. */
 
 import { micros } from "./instants.js";
-import { ask } from "./stops.js";
+import { ask, axisTime } from "./stops.js";
 
 /** @typedef {import("./stops.js").Stop} Stop */
 /** @typedef {{stop: Stop | null, attempt?: import("./stops.js").Attempt | null}} Found */
@@ -22,9 +22,10 @@ export class StopIndex {
   #requests = new Map();
   #filling = false;
 
-  /** @param {string} focus */
-  constructor(focus) {
+  /** @param {string} focus @param {import("./stops.js").Order} order */
+  constructor(focus, order) {
     this.focus = focus;
+    this.order = order;
   }
 
   /** @param {Stop[]} stops @param {number} total */
@@ -56,13 +57,14 @@ export class StopIndex {
     if (at === null) return this.knownAt(this.total ?? NaN);
     const time = micros(at);
     if (!time) return undefined;
+    const isLater = (/** @type {Stop} */ stop) => micros(axisTime(stop, this.order) ?? null) > time;
     for (const stop of this.#byPosition.values()) {
-      if (micros(stop.time) > time) {
+      if (isLater(stop)) {
         if (stop.position === 1) return stop;
         continue;
       }
       const next = this.knownAt(stop.position + 1);
-      if (next ? micros(next.time) > time : stop.position === this.total) return stop;
+      if (next ? isLater(next) : stop.position === this.total) return stop;
     }
     return undefined;
   }
@@ -99,7 +101,7 @@ export class StopIndex {
     const key = JSON.stringify(params);
     let request = this.#requests.get(key);
     if (request) return request;
-    request = ask("timeline/stop", { nodeId: this.focus, ...params, around: AROUND })
+    request = ask("timeline/stop", { nodeId: this.focus, order: this.order, ...params, around: AROUND })
       .then((/** @type {import("./stops.js").Surroundings} */ found) => {
         this.learn([...found.before, ...(found.stop ? [found.stop] : []), ...found.after], found.total);
         return found;

@@ -1,8 +1,10 @@
 /** The timeline routes of the API. Times are the server's own strings, or null for what is undated. */
 
 import { getJson } from "../shared/api.js";
+import { micros } from "./instants.js";
 
-/** @typedef {{nodeId: string, time: string | null}} Landmark */
+/** @typedef {"logical" | null} Order */
+/** Not every reply gives the logical date. @typedef {{nodeId: string, time: string | null, logicalDate?: string | null}} Landmark */
 
 /**
  * @typedef {object} Stop
@@ -16,11 +18,13 @@ import { getJson } from "../shared/api.js";
  * @property {number | null} rowCount
  * @property {number | null} durationMs
  * @property {string | null} logicalDate
+ * @property {string | null} partition
+ * @property {number} partitionCount
  * @property {boolean | null} schemaChanged
  * @property {boolean | null} sqlChanged
  */
 
-/** @typedef {Landmark & {runId: string, state: string, startedAt: string | null}} Attempt */
+/** @typedef {Landmark & {runId: string, state: string, startedAt: string | null, logicalDate: string | null}} Attempt */
 
 /**
  * @typedef {object} Bucket
@@ -38,7 +42,7 @@ import { getJson } from "../shared/api.js";
  * @property {Landmark | null} lastAttempt
  */
 
-/** @typedef {{total: number, count: number, first: string | null, last: string | null, stops: Stop[], attempts: Attempt[], buckets: Bucket[]}} Timeline */
+/** @typedef {{total: number, count: number, first: string | null, last: string | null, hasLogicalDates: boolean, withoutLogicalDate: number | null, stops: Stop[], attempts: Attempt[], buckets: Bucket[]}} Timeline */
 /** @typedef {{nodeId: string, focus: string, total: number, stop: Stop | null, before: Stop[], after: Stop[], attempt: Attempt | null}} Surroundings */
 
 /** @param {string} route @param {Record<string, string | number | null | undefined>} params @param {AbortSignal} [signal] */
@@ -46,6 +50,17 @@ export function ask(route, params, signal) {
   // Where an id can be read in two ways, the page's address says which is meant.
   const address = new URLSearchParams(location.search);
   return getJson(route, { ...params, namespace: address.get("namespace"), name: address.get("name") }, signal);
+}
+
+/** Where it lies on the axis: null if it is undated, and undefined if that is not known yet. @param {Landmark} landmark @param {Order} order */
+export function axisTime(landmark, order) {
+  return order ? landmark.logicalDate : landmark.time;
+}
+
+/** Above 0 if the first comes after the second. @param {Landmark} first @param {Landmark} second @param {Order} order */
+export function lead(first, second, order) {
+  const [one, other] = [first, second].map((landmark) => micros(axisTime(landmark, order) ?? null));
+  return Number(one - other || micros(first.time) - micros(second.time));
 }
 
 /** The stop current at a time: the newest for null, and the first if none is that early. @param {string} plainId @param {string | null} at @returns {Promise<Landmark | null>} */

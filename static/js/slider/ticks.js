@@ -1,7 +1,6 @@
-/** Round times for the axis, in the shown zone. */
+/** Round times for the axis, in its zone. */
 
-import { formatTime, wallClock } from "../shared/time.js";
-import { instantOfWall, isoOfMillis } from "./instants.js";
+import { dayOfWall, instantOfWall, wallOfInstant } from "./instants.js";
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
@@ -22,14 +21,14 @@ const MULTIPLES = [
 ];
 const STEPS = MULTIPLES.flatMap(([unit, multiples]) => multiples.map((multiple) => unit * multiple));
 
-/** @param {import("./overview.js").Span} span @param {number} most @returns {{time: number, label: string}[]} */
-export function ticksOf({ from, to }, most) {
+/** @param {import("./overview.js").Span} span @param {number} most @param {import("./instants.js").Zone} zone @returns {{time: number, label: string}[]} */
+export function ticksOf({ from, to }, most, zone) {
   const step = STEPS.find((length) => (to - from) / length <= most) ?? STEPS[STEPS.length - 1];
-  const [start, end] = [from, to].map((time) => wallClock(new Date(time)).getTime());
+  const [start, end] = [from, to].map((time) => wallOfInstant(time, zone));
   const times = (step < MONTH ? evenWalls(start, end, step) : monthWalls(start, end, step / MONTH))
-    .map(instantOfWall)
+    .map((wall) => instantOfWall(wall, zone))
     .filter((time) => time >= from && time <= to);
-  return times.map((time, index) => ({ time, label: labelOf(time, step, index === 0) }));
+  return times.map((time, index) => ({ time, label: labelOf(new Date(wallOfInstant(time, zone)), step, index === 0) }));
 }
 
 /** A time rounded to no more than `finest`, so that an instant picked by hand reads well. @param {number} time @param {number} finest */
@@ -50,12 +49,12 @@ function monthWalls(start, end, months) {
   return evenWalls(first, last, months).map((month) => new Date(0).setUTCFullYear(Math.floor(month / 12), month % 12, 1));
 }
 
-/** The first label says more, so that the rest can be short. @param {number} time @param {number} step @param {boolean} isFirst */
-function labelOf(time, step, isFirst) {
-  const [day, month, year] = formatTime(isoOfMillis(time), "day").split(" ");
+/** The first label says more, so that the rest can be short. @param {Date} wall @param {number} step @param {boolean} isFirst */
+function labelOf(wall, step, isFirst) {
+  const [day, month, year] = dayOfWall(wall).split(" ");
   if (step >= MONTH) return step >= YEAR ? year : `${month} ${year}`;
   const date = isFirst ? `${day} ${month} ${year}` : `${day} ${month}`;
-  const clock = wallClock(new Date(time)).toISOString().slice(11, step < SECOND ? 23 : step < MINUTE ? 19 : 16);
+  const clock = wall.toISOString().slice(11, step < SECOND ? 23 : step < MINUTE ? 19 : 16);
   if (step >= DAY || !/[1-9]/.test(clock)) return date;
   return isFirst ? `${day} ${month} ${clock}` : clock;
 }

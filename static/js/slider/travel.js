@@ -1,7 +1,7 @@
 /** The moves that may have to ask the server: steps, jumps and typed dates. They happen in the order asked. */
 
-import { BadTime, DAY, EPOCH, isoOf, micros, parseTyped } from "./instants.js";
-import { ask } from "./stops.js";
+import { BadTime, DAY, EPOCH, isoOf, micros, parseTyped, zoneOf } from "./instants.js";
+import { ask, axisTime, lead } from "./stops.js";
 import { nounOf } from "./words.js";
 
 /** @typedef {import("./stops.js").Landmark} Landmark */
@@ -42,9 +42,9 @@ export class Travel {
   /** @param {"change" | "failure"} kind @param {"previous" | "next"} direction */
   jump(kind, direction) {
     return this.#go(async () => {
-      const { position, target, end } = this.#cursor;
+      const { position, target, end, order } = this.#cursor;
       const from = position.view === "version" ? { stop: position.nodeId, at: target?.time } : { at: this.#time(end) };
-      const { found } = await ask("timeline/nearest", { nodeId: position.focus, ...from, kind, direction });
+      const { found } = await ask("timeline/nearest", { nodeId: position.focus, order, ...from, kind, direction });
       if (found && (found.time || position.view === "version")) return found;
       const what = kind === "change" ? "change of schema or SQL" : "failed or unfinished run";
       return { reason: `There is no ${direction === "next" ? "later" : "earlier"} ${what}.` };
@@ -55,13 +55,13 @@ export class Travel {
   toTyped(text, end) {
     const cursor = this.#cursor;
     const { view, focus, from, to } = cursor.position;
-    const typed = parseTyped(text);
+    const typed = parseTyped(text, zoneOf(cursor.order));
     // The version "of 02:06" may be dated 02:06:07, and "as of 14 March" takes in that day.
     const wholePeriod = view === "version" || (typed.unit === DAY && end !== "from");
     const time = typed.micros + (wholePeriod ? typed.unit - 1n : 0n);
     if (view === "version") {
       void this.#go(() => cursor.index.ofTime(isoOf(time))).then(() => {
-        if (micros(cursor.target?.time ?? null) > time) this.#listeners.onNotice(`No ${nounOf(focus)} is that early. This is the first.`);
+        if (cursor.target && micros(axisTime(cursor.target, cursor.order) ?? null) > time) this.#listeners.onNotice(`No ${nounOf(focus)} is that early. This is the first.`);
       });
       return;
     }
@@ -98,7 +98,7 @@ export class Travel {
     const { stop, attempt } = await this.#cursor.find();
     if (!stop) return null;
     // An attempt lies between two stops, or before the first.
-    const half = attempt ? (micros(stop.time) > micros(attempt.time) ? -0.5 : 0.5) : 0;
+    const half = attempt ? (lead(stop, attempt, this.#cursor.order) > 0 ? -0.5 : 0.5) : 0;
     const here = stop.position + half;
     if (count < 0 ? here <= 1 : here >= (this.#cursor.index.total ?? 0)) return null;
     return this.#cursor.index.ofPosition((count < 0 ? Math.ceil(here) : Math.floor(here)) + count);

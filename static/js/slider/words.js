@@ -1,9 +1,10 @@
 /** What the slider says about stops, attempts and buckets. */
 
 import { formatDuration, formatTime } from "../shared/time.js";
-import { isoOf, micros } from "./instants.js";
+import { dayOfWall, isoOf, micros } from "./instants.js";
 
 /** @typedef {import("./stops.js").Stop} Stop */
+/** @typedef {import("./stops.js").Order} Order */
 
 /** @type {Record<string, string>} */
 const STATES = { FAILED: "Failed", ABORTED: "Aborted", RUNNING: "Unfinished", NEW: "Not started" };
@@ -28,9 +29,30 @@ export function timeOrUndated(time) {
   return time ? formatTime(time) : "Undated";
 }
 
-/** "version 20 of 28". @param {Stop} stop @param {number} total @param {string} noun */
-export function ordinal(stop, total, noun) {
-  return stop.position ? `${noun} ${number(stop.position)} of ${number(total)}` : "no run has read it";
+/** "14 Mar 2026", with the UTC clock unless that is midnight. @param {string} date */
+function logicalName(date) {
+  const clock = date.slice(11, 16);
+  return dayOfWall(new Date(date)) + (clock === "00:00" ? "" : ` ${clock} UTC`);
+}
+
+/** The data that it was run for. @param {{logicalDate: string | null, partition?: string | null, partitionCount?: number}} stop @param {Order} order */
+function period({ logicalDate, partition, partitionCount = 0 }, order) {
+  return present(
+    logicalDate ? `for ${logicalName(logicalDate)}` : order && "no logical date",
+    partition && (partitionCount > 1 ? `${partition} +${number(partitionCount - 1)}` : partition),
+  );
+}
+
+/** "version 20 of 28". @param {Stop} stop @param {number} total @param {string} noun @param {Order} [order] */
+export function ordinal(stop, total, noun, order) {
+  if (!stop.position) return "no run has read it";
+  const place = `${number(stop.position)} of ${number(total)}`;
+  return order ? `${place} by logical date` : `${noun} ${place}`;
+}
+
+/** @param {number} count @param {string} noun */
+export function withoutLogicalDate(count, noun) {
+  return `${counted(count, noun)} with no logical date ${count === 1 ? "comes" : "come"} first`;
 }
 
 /** @param {Stop} stop @param {string} noun */
@@ -45,27 +67,33 @@ export function stopFacts(stop, noun) {
   );
 }
 
-/** The lines of a tooltip. @param {Stop} stop @param {number} total @param {string} noun */
-export function describeStopInFull(stop, total, noun) {
+/** The lines of a tooltip. @param {Stop} stop @param {number} total @param {string} noun @param {Order} order */
+export function describeStopInFull(stop, total, noun, order) {
   return present(
     stopTime(stop),
-    [ordinal(stop, total, noun), ...stopFacts(stop, noun)].join(" · "),
+    period(stop, order).join(" · "),
+    [ordinal(stop, total, noun, order), ...stopFacts(stop, noun)].join(" · "),
     stop.durationMs ? `Took ${formatDuration(stop.durationMs)}` : null,
-    stop.logicalDate && `Logical date ${formatTime(stop.logicalDate)}`,
     stop.runId && `Run ${stop.runId}`,
   );
 }
 
 /** @param {import("./stops.js").Attempt} attempt */
-export function attemptName(attempt) {
+export function describeAttempt(attempt) {
+  return [timeOrUndated(attempt.time), ...period(attempt, null), attemptName(attempt), `Run ${attempt.runId}`];
+}
+
+/** @param {import("./stops.js").Attempt} attempt */
+function attemptName(attempt) {
   return `${STATES[attempt.state]} attempt`;
 }
 
-/** @param {import("./stops.js").Bucket} bucket @param {string} noun */
-export function describeBucket(bucket, noun) {
+/** @param {import("./stops.js").Bucket} bucket @param {string} noun @param {Order} order */
+export function describeBucket(bucket, noun, order) {
   const { from, to, count, rowCount, durationMs, schemaChanges, sqlChanges, failures, unfinished } = bucket;
+  const dates = from && to ? `For ${[...new Set([from, to].map(logicalName))].join(" to ")}` : "No logical date";
   return present(
-    from ? rangeName(from, to) : "Undated",
+    order ? dates : from ? rangeName(from, to) : "Undated",
     count > 0 && counted(count, noun),
     rowCount !== null && `${counted(rowCount, "row")} on average`,
     durationMs ? `Took ${formatDuration(durationMs)} on average` : null,
@@ -77,7 +105,7 @@ export function describeBucket(bucket, noun) {
 }
 
 /** Where the cursor stands: a heading, and then details. @param {import("./cursor.js").Cursor} cursor @returns {string[]} */
-export function describeCursor({ position, stop, attempt, target, located, index }) {
+export function describeCursor({ position, stop, attempt, target, located, index, order }) {
   const noun = nounOf(position.focus);
   const { view } = position;
   // The server takes an address's time with no zone for UTC, where Date would take it for local.
@@ -86,8 +114,8 @@ export function describeCursor({ position, stop, attempt, target, located, index
   const total = index.total ?? 0;
   if (view === "time") return present(at ? `As of ${formatTime(at)}` : "Latest", located && currentAt(stop, at, total, noun));
   if (!located) return [target ? timeOrUndated(target.time) : "Loading…"];
-  if (attempt) return [timeOrUndated(attempt.time), attemptName(attempt).toLowerCase(), "no version written"];
-  return stop ? [stopTime(stop), ordinal(stop, total, noun), ...stopFacts(stop, noun)] : [`No ${noun} yet`];
+  if (attempt) return [timeOrUndated(attempt.time), attemptName(attempt).toLowerCase(), ...period(attempt, order), "no version written"];
+  return stop ? [stopTime(stop), ...period(stop, order), ordinal(stop, total, noun, order), ...stopFacts(stop, noun)] : [`No ${noun} yet`];
 }
 
 /** @param {string | null} from @param {string | null} to */
