@@ -45,6 +45,7 @@ class PictureQuery(LineageQuery):
     expandUpstream = _repeated("Datasets to go one step further upstream from, whatever the depth")
     expandDownstream = _repeated("Datasets to go one step further downstream from, whatever the depth")
     allRows = _repeated("Cards that show up to 200 rows")
+    timeline = TextField(required=False, help_text="A dataset that the focus failed to write: keep to its layout")
     group = WordField(["none", "namespace", "schema", "parent"], default="none")
     folded = serializers.BooleanField(default=False, help_text="Fold every group")
     fold = _repeated("Groups to fold")
@@ -121,6 +122,7 @@ class PictureQuery(LineageQuery):
             baseline=baseline,
             impact=given["impact"],
             freshness=given["freshness"],
+            timeline=resolve(history, given["timeline"]) if focus.runs and given.get("timeline") else None,
         )
 
     def written(self, picture: Picture) -> str:

@@ -106,7 +106,10 @@ def _comparison(compared: Compared, drawn_as: Mapping[str, Card]) -> Comparison:
 
 
 def _suits(union: Topology, stop: Topology) -> bool:
-    if len(union.subjects) > SPARSE_FACTOR * len(stop.subjects) + SPARSE_ALLOWANCE or union.focus != stop.focus:
+    if len(union.subjects) > SPARSE_FACTOR * len(stop.subjects) + SPARSE_ALLOWANCE:
+        return False
+    # A run that failed to write a dataset is one of that dataset's stops.
+    if union.focus != stop.focus and (stop.focus, union.focus) not in stop.edges:
         return False
     known, present = ({subject.id for subject in topology.subjects} for topology in (union, stop))
     if not (present <= known and stop.edges <= union.edges):

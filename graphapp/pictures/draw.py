@@ -22,12 +22,14 @@ def draw(history: History, focus: Focus, question: Question, options: Options, e
     question = replace(question, open_children=True)
     if extras.compare and question.direction == "downstream":
         question = replace(question, direction="both")
+    outline = _outline(history, extras.timeline or focus, question)
+    if extras.timeline:
+        question = replace(question, depth=max(question.depth - 1, 0))  # the run is already a step from the dataset
     graph = build_graph(history, focus, question)
     contents = Contents(graph, _shared_edges(history, graph))
     compared = compare_into(history, focus, extras.baseline, question, contents) if extras.compare else None
     notes = look_up(history, focus, graph, contents, extras.freshness)
     notes.compared = compared
-    outline = _outline(history, focus, question)
     if extras.impact:
         add_impact(history, focus, contents, notes)
     if extras.columns:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from graphapp.lineage.diff import Point
+from graphapp.lineage.node_ids import Focus
 
 Grouping = Literal["none", "namespace", "schema", "parent"]
 ALL_CARDS = "all"
@@ -46,6 +47,7 @@ class Extras:
     baseline: Point | None = None  # by default, that of a diff
     impact: bool = False
     freshness: bool = True
+    timeline: Focus | None = None  # the dataset on whose slider the focus, a run that failed to write it, is a stop
 
     def window(self, card: str) -> ColumnWindow | None:
         return self.columns.get(card, self.columns.get(ALL_CARDS))

@@ -80,7 +80,7 @@ def test_a_failed_attempt_is_a_stop_of_the_dataset_even_after_a_reload(viewer):
     before = viewer.corners()
     viewer.step("{")
     assert "run:build-4" in viewer.row_ids()
-    assert viewer.corners()[FACTS] == before[FACTS]
+    assert viewer.corners().items() <= before.items()
     viewer.page.reload()
     viewer.ready().step("ArrowLeft")
     viewer.expect_version(FACTS, "103")

@@ -89,6 +89,7 @@ export function graphQuery(state, place) {
   const query = changedFrom(DRAWING_OPTIONS, state);
   query.set("fanOut", String(state.fanOut));
   query.set("nodeId", place.nodeId ?? place.focus);
+  if (state.timeline && place.nodeId) query.set("timeline", state.timeline);
   if (marksImpact(state)) query.set("impact", "true");
   if (place.view === "range") {
     query.delete("compare");
