@@ -69,6 +69,7 @@ export class Sheet {
     this.#frames.show(onSheet(scene.frames), detailed);
     this.#edges.show(merged ? [] : edges, detailed);
     this.#cards.show(merged ? [] : cards, detailed);
+    this.#labels.show(merged || !detailed ? [] : onSheet(scene.labels ?? []), detailed);
     const blocks = merged ? [...mergedPaths(edges, "thread", this.#marks), ...mergedPaths(cards, "block", this.#marks)] : [];
     apply(this.#overview, shape("g", {}, blocks));
     for (const [className, keys] of this.#marks) this.#markMounted(className, keys);

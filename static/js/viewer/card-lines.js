@@ -1,6 +1,6 @@
 /** Draws what a card says besides its rows: partitions, earlier loads, columns and badges. */
 
-import { svgElement } from "../shared/dom.js";
+import { shape } from "../canvas/shapes.js";
 import { hasMark } from "./picture.js";
 
 /** @typedef {import("./picture.js").Card} Card */
@@ -21,17 +21,15 @@ export function cardLines(card, filtered) {
   return (card.lines ?? []).map((line, index) => {
     const { kind, y } = line;
     const classes = ["card-line", `${kind}-line`, toneClass(line.tone), ...(line.marks ?? [])];
-    return svgElement(
-      "g",
-      { class: classes.filter(Boolean).join(" "), "data-line": index, "data-field": line.field },
+    return shape("g", { class: classes.filter(Boolean).join(" "), "data-line": index, "data-field": line.field }, [
       kind === "heading"
-        ? svgElement("path", { class: "rule", d: `M1 ${y - 9}H${card.width - 1}` })
-        : svgElement("rect", { class: "band", x: 6, y: y - 9, width: card.width - 12, height: 18, rx: 4 }),
-      svgElement("text", { class: "small name", x: 12, y: y + 4 }, line.text),
-      line.note && svgElement("text", { class: "small end", x: card.width - 12, y: y + 4 }, line.note),
-      kind === "loads" && sign(hasMark(line, "open") ? "up" : "down", card.width - 14, y),
-      kind === "heading" ? pageControls(card, y + 1, filtered) : [],
-    );
+        ? shape("path", { class: "rule", d: `M1 ${y - 9}H${card.width - 1}` })
+        : shape("rect", { class: "band", x: 6, y: y - 9, width: card.width - 12, height: 18, rx: 4 }),
+      shape("text", { class: "small name", x: 12, y: y + 4 }, line.text),
+      shape("text", { class: "small end", x: card.width - 12, y: y + 4 }, line.note ?? ""),
+      ...(kind === "loads" ? [sign(hasMark(line, "open") ? "up" : "down", card.width - 14, y)] : []),
+      ...(kind === "heading" ? pageControls(card, y + 1, filtered) : []),
+    ]);
   });
 }
 
@@ -44,35 +42,29 @@ function pageControls({ width, columns }, y, filtered) {
   return names.map((name, index) => {
     const x = width - 5 - (index + 0.5) * CONTROL_WIDTH;
     const look = name === "filter" ? filtered && "on" : columns[name] === undefined && "idle";
-    return svgElement(
-      "g",
-      { class: `control ${look || ""}`, "data-columns": name },
-      svgElement("rect", { x: x - 9, y: y - 8, width: 18, height: 16, rx: 4 }),
+    return shape("g", { class: `control ${look || ""}`, "data-columns": name }, [
+      shape("rect", { x: x - 9, y: y - 8, width: 18, height: 16, rx: 4 }),
       sign(name, x, y),
-    );
+    ]);
   });
 }
 
 /** The tab on a dataset's lower border that unfolds and folds its columns. @param {Card} card */
 export function columnsHandle(card) {
   const y = card.height;
-  return svgElement(
-    "g",
-    { class: `chip columns-handle ${card.columns ? "open" : ""}`, "data-columns": "toggle" },
-    svgElement("rect", { x: 8, y: y - 7, width: 62, height: 14, rx: 7 }),
-    svgElement("text", { x: 34, y: y + 3 }, "columns"),
+  return shape("g", { class: "columns-handle", "data-columns": "toggle" }, [
+    shape("rect", { x: 8, y: y - 7, width: 62, height: 14, rx: 7 }),
+    shape("text", { x: 34, y: y + 3 }, "columns"),
     sign(card.columns ? "up" : "down", 60, y),
-  );
+  ]);
 }
 
 /** A badge, or the label of a column's edge. @param {import("./picture.js").Tag} tag */
 export function tagShape({ text, x, y, width, tone, kind }) {
-  return svgElement(
-    "g",
-    { class: `tag ${toneClass(tone)}`, "data-badge": kind },
-    svgElement("rect", { x, y, width, height: TAG_HEIGHT, rx: TAG_HEIGHT / 2 }),
-    svgElement("text", { x: x + width / 2, y: y + 11.5 }, text),
-  );
+  return shape("g", { class: `tag ${toneClass(tone)}`, "data-badge": kind }, [
+    shape("rect", { x, y, width, height: TAG_HEIGHT, rx: TAG_HEIGHT / 2 }),
+    shape("text", { x: x + width / 2, y: y + 11.5 }, text),
+  ]);
 }
 
 /** @param {string | undefined} tone */
@@ -82,5 +74,5 @@ export function toneClass(tone) {
 
 /** @param {keyof SIGNS} name @param {number} x @param {number} y */
 function sign(name, x, y) {
-  return svgElement("path", { class: "arrow", d: SIGNS[name], transform: `translate(${x} ${y})` });
+  return shape("path", { class: "arrow", d: SIGNS[name], transform: `translate(${x} ${y})` });
 }

@@ -33,7 +33,7 @@ export function drawCard(card, handling, detailed) {
   const outline = shape("rect", { class: "outline", width, height, rx: card.shape === "pill" ? height / 2 : 8 });
   const stack = card.kind === "group" ? [shape("rect", { class: "stack", x: 4, y: 4, width, height, rx: 8 })] : [];
   const inside = !detailed ? titleAlone(card) : card.shape === "pill" ? pill(card) : box(card, handling);
-  return shape("g", attributes, [...stack, outline, ...inside, ...(detailed ? handles(card, handling) : [])]);
+  return shape("g", attributes, [...stack, outline, ...inside, ...(card.badges ?? []).map(tagShape), ...(detailed ? handles(card, handling) : [])]);
 }
 
 /** The one thing to show of a card that is too small for more. @param {Card} card */

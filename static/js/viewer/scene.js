@@ -2,7 +2,9 @@
 
 import { enclose, grow } from "../canvas/geometry.js";
 import { shape } from "../canvas/shapes.js";
+import { tagShape } from "./card-lines.js";
 import { cardTone, drawCard } from "./cards.js";
+import { windowOf } from "./columns.js";
 import { edgeKey, fanOf, neighboursOf, SIDES } from "./picture.js";
 import { expansionOf } from "./state.js";
 
@@ -44,12 +46,7 @@ export function sceneOf(picture, state) {
 
 /** @param {string} key @param {import("./picture.js").Tag} label @returns {Item} */
 function labelItem(key, label) {
-  return {
-    key,
-    box: { ...label, height: 0 },
-    look: JSON.stringify(label),
-    paint: (group) => group.replaceChildren(svgElement("title", null, label.detail), tagShape(label)),
-  };
+  return { key, box: { ...label, height: 0 }, draw: () => shape("g", {}, [shape("title", {}, label.detail), tagShape(label)]) };
 }
 
 /** @param {string} key @param {string} kind @param {{path: string, marks?: string[]}} edge @returns {Item} */
