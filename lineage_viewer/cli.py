@@ -11,6 +11,7 @@ COMMANDS = {
     "demo": "Serve a generated month of lineage, in a store of its own",
     "ingest": "Import files of OpenLineage events, or send them to a server",
     "graph": "Print the lineage of a dataset, job or run",
+    "columns": "Print where columns come from and go",
     "diff": "List what changed upstream between two versions or runs",
     "impact": "List what a version, run or column reached, and the jobs to rerun",
     "attention": "List unrecovered failures, failed tests, and overdue, changed or stale datasets",

@@ -53,10 +53,12 @@ def every_reply():
         for dataset in ask(route("datasets", "", namespace["name"]).rstrip("/"))["datasets"]:
             node_id = f"dataset:{dataset['namespace']}:{dataset['name']}"
             ask_about(node_id)
+            ask("column-lineage", nodeId=node_id, withDownstream=True, at=at(9))
             versions = ask(f"{route('datasets', dataset['name'], dataset['namespace'])}/versions")["versions"]
             for version in versions:
                 ask("lineage", nodeId=f"{node_id}@{version['version']}", loads="all")
             for version in versions[-2:]:
+                ask("column-lineage", nodeId=f"{node_id}@{version['version']}", direction="both")
                 ask("impact", nodeId=f"{node_id}@{version['version']}")
     for job in ask("jobs")["jobs"]:
         path = route("jobs", job["name"], job["namespace"])

@@ -12,11 +12,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
-from graphapp.api.params import MOST_NODES, NodeQuery, TextField, WordField
+from graphapp.api.params import MOST_NODES, FieldQuery, WordField
 from graphapp.api.shapes.common import Error, Shape, Time
 from graphapp.drawing.formats.tables import spreadsheet_cell
 from graphapp.events.times import format_known_time, format_time
-from graphapp.lineage.columns.field_ids import resolve_field
 from graphapp.lineage.history import History
 from graphapp.lineage.impact.assess import DEFAULT_MAX_AFFECTED, assess_impact
 from graphapp.lineage.impact.findings import Affected, Fate, Impact
@@ -27,20 +26,14 @@ _FATES = (
 )
 
 
-class ImpactQuery(NodeQuery):
-    field = TextField(required=False, help_text="A column of the dataset, as a `datasetField:` id also gives")
+class ImpactQuery(FieldQuery):
     depth = serializers.IntegerField(required=False, min_value=0, help_text="By default, however far it goes")
     maxNodes = serializers.IntegerField(default=DEFAULT_MAX_AFFECTED, min_value=1, max_value=MOST_NODES)
     format = WordField(["json", "csv"], default="json")
 
     def impact(self, history: History) -> Impact:
         given = self.validated_data
-        field = given.get("field")
-        if given.get("nodeId", "").startswith("datasetField:"):
-            parts = {part: given.get(part) for part in ("namespace", "name", "field")}
-            focus, field = resolve_field(history, given["nodeId"], **parts)
-        else:
-            focus = self.focus(history)
+        focus, field = self.focus_and_field(history)
         return assess_impact(history, focus, field, depth=given.get("depth"), max_nodes=given["maxNodes"])
 
 

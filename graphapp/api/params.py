@@ -11,7 +11,8 @@ from graphapp.events.text import quoted, storable
 from graphapp.events.times import parse_time
 from graphapp.lineage.build import build_graph, build_marquez_graph
 from graphapp.lineage.catalog import Page
-from graphapp.lineage.errors import NotFound
+from graphapp.lineage.columns.field_ids import FIELD_PREFIX, Split, find_field, resolve_field
+from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES, LineageGraph, Question
 from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus, find_named, resolve
@@ -124,13 +125,37 @@ class RangeQuery(serializers.Serializer):
         return super().validate(attrs)
 
 
-class LineageQuery(RangeQuery, NodeQuery):
+class FieldQuery(NodeQuery):
+    field = TextField(required=False, help_text="A column of the dataset, which a `datasetField:` id also gives")
+
+    def focus_and_field(self, history: History) -> tuple[Focus, str | None]:
+        given = self.validated_data
+        field, at = given.get("field"), given.get("at")
+        if given.get("nodeId", "").startswith(FIELD_PREFIX):
+            names = {part: given.get(part) for part in ("namespace", "name", "field")}
+            return resolve_field(history, given["nodeId"], **names, at=at)
+        focus = self.focus(history)
+        if field is None:
+            return focus, None
+        if focus.dataset is None:
+            raise BadQuestion("field: A column belongs to a dataset, not to a job or a run.")
+        split = Split(focus.dataset.namespace, focus.dataset.name, field, focus.version.uuid if focus.version else None)
+        return find_field(history, [split], focus.id, at)
+
+
+class WalkQuery(serializers.Serializer):
     direction = WordField(["upstream", "downstream", "both"], required=False, help_text="By default both")
     depth = serializers.IntegerField(
-        default=DEFAULT_DEPTH, min_value=0, max_value=_INT32_MAX, help_text="How many runs or jobs to cross"
+        default=DEFAULT_DEPTH,
+        min_value=0,
+        max_value=_INT32_MAX,
+        help_text="How many runs, jobs or column edges to cross",
     )
     maxNodes = serializers.IntegerField(default=DEFAULT_MAX_NODES, min_value=1, max_value=MOST_NODES)
     at = TimeField(required=False, help_text="Answer as of this time")
+
+
+class LineageQuery(RangeQuery, WalkQuery, NodeQuery):
     loads = serializers.ListField(
         child=TextField(),
         default=list,

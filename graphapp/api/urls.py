@@ -1,7 +1,7 @@
 from django.urls import URLPattern, path, register_converter
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from graphapp.api import datasets, health, impact, jobs, lineage, namespaces, timeline
+from graphapp.api import columns, datasets, health, impact, jobs, lineage, namespaces, timeline
 from graphapp.api.converters import NameConverter, SlashedNameConverter
 from graphapp.api.diff import DiffView
 from graphapp.api.find import Find
@@ -26,6 +26,7 @@ _ROUTES_WITH_NAMES = [
     ("namespaces/<name:namespace>/datasets", datasets.DatasetList.as_view()),
     ("namespaces/<name:namespace>/jobs", jobs.JobList.as_view()),
     ("namespaces/<name:namespace>/lineage", lineage.NamespacedLineageView.as_view()),
+    ("namespaces/<name:namespace>/column-lineage", columns.NamespacedColumnLineageView.as_view()),
     ("namespaces/<name:namespace>", namespaces.NamespaceDetail.as_view()),
     ("jobs/runs/<name:id>/facets", jobs.RunFacetsView.as_view()),
     ("jobs/runs/<name:id>", jobs.RunDetail.as_view()),
@@ -35,6 +36,7 @@ urlpatterns: list[URLPattern] = [
     # A redirect from the trailing slash would lose the event.
     *(path(route, lineage.LineageView.as_view()) for route in ("lineage", "lineage/")),
     *(path(route, BatchView.as_view()) for route in ("lineage/batch", "lineage/batch/")),
+    path("column-lineage", columns.ColumnLineageView.as_view()),
     path("graph", PictureView.as_view()),
     path("diff", DiffView.as_view()),
     path("timeline", timeline.TimelineView.as_view()),

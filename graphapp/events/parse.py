@@ -150,6 +150,8 @@ class _Parser:
         known = interpret(facets, DATASET_READERS, job_namespace, f"{field}.facets", self.remarks)
         if io_facets:
             known |= interpret(io_facets, DATASET_READERS, job_namespace, f"{field}.{io_key}", self.remarks)
+        if (declared := known.get("lineage", DELETED)) is not DELETED and declared.mapping:
+            known.setdefault("columnLineage", declared.mapping)
         mention = Mention(name_of(_text(dataset.get("namespace")) or job_namespace, name), known)
         if self.keep_facets:
             mention.facets, mention.io_facets = facets, io_facets
@@ -164,8 +166,10 @@ def _add_implied_datasets(event: Event) -> None:
         implied_inputs |= declared.inputs
         _add_missing(event.outputs, set(declared.sources))
     for output in event.outputs:
-        if (sources := output.known.get("lineage", DELETED)) is not DELETED:
-            implied_inputs |= sources
+        if (own := output.known.get("lineage", DELETED)) is not DELETED:
+            implied_inputs |= own.sources or set()
+        if declared is not DELETED and output.name in declared.mappings:
+            output.known.setdefault("columnLineage", declared.mappings[output.name])
         lifecycle = output.known.get("lifecycleStateChange", DELETED)
         if lifecycle is not DELETED and lifecycle.renamed_from not in (None, output.name):
             implied_inputs.add(lifecycle.renamed_from)

@@ -71,7 +71,8 @@ class Contents:
 
 def declared_sources(merged: Merged, output: Name) -> list[int] | None:
     """The keys of the inputs that feed an output, where a `lineage` facet says so."""
-    sources = merged.outputs[output].get("lineage")
+    own = merged.outputs[output].get("lineage")
+    sources = own.sources if own else None
     if sources is None and "lineage" in merged.job:
         sources = merged.job["lineage"].sources.get(output)
     return None if sources is None else sorted(source.key for source in sources)

@@ -1,4 +1,4 @@
-"""The `impact` and `attention` commands, as a user runs them."""
+"""The `columns`, `impact` and `attention` commands, as a user runs them."""
 
 import csv
 import io
@@ -43,3 +43,10 @@ def test_attention_has_a_line_for_each_problem(cli):
     lines = cli("attention", "--at", "2026-12-26").stdout.splitlines()
     assert [line.split()[0] for line in lines] == ["failed", "tests", "schema", "stale", "stale"]
     assert cli("attention", "--at", "2026-01-01").stdout == "Nothing needs attention.\n"
+
+
+def test_columns_prints_a_tree_in_both_directions(cli):
+    lines = cli("columns", RENTALS, "--field", "fare_cents").stdout.splitlines()
+    assert lines[0].endswith("of bikeshop.main_marts.fct_rentals")
+    assert any(line.startswith("  ← cents_per_minute") for line in lines)
+    assert any(line.startswith("    → revenue_cents") and "monthly_revenue" in line for line in lines)

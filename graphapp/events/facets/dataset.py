@@ -147,12 +147,18 @@ def _partitions(facet: _Subset, namespace: str) -> tuple[str, ...]:
     return tuple(sorted({text for partition in condition.partitions or () if (text := partition.text())}))
 
 
+class Declared(NamedTuple):
+    """What a dataset's `lineage` facet says."""
+
+    sources: frozenset[Name] | None  # None if it does not say
+    mapping: Content | None
+
+
 @reads(Endpoint)
-def _sources(facet: Endpoint, namespace: str) -> frozenset[Name] | None:
+def _declared(facet: Endpoint, namespace: str) -> Declared:
     declared = facet.sources()
-    if declared is None or any(source.is_job for source in declared):
-        return None
-    return datasets_among(declared, namespace)
+    exact = declared is not None and not any(source.is_job for source in declared)
+    return Declared(datasets_among(declared or [], namespace) if exact else None, facet.mapping(namespace))
 
 
 DATASET_READERS: dict[str, Reader] = {
@@ -170,7 +176,7 @@ DATASET_READERS: dict[str, Reader] = {
     "subset": _partitions,
     "documentation": documentation,
     "ownership": ownership,
-    "lineage": _sources,
+    "lineage": _declared,
 }
 
 

@@ -70,6 +70,7 @@ class ExactEdges(NamedTuple):
 
     inputs: frozenset[Name]
     sources: dict[Name, frozenset[Name] | None]  # by output; None where the entry does not say
+    mappings: dict[Name, Content]
 
 
 class _Lineage(Struct):
@@ -94,7 +95,8 @@ def _lineage(facet: _Lineage, namespace: str) -> ExactEdges:
     named = datasets_among(
         [source for entry in entries if not entry.is_job for source in entry.sources() or ()], namespace
     )
-    return ExactEdges(into_job | named, sources)
+    targets = ((entry.dataset(namespace), entry.mapping(namespace)) for entry in entries)
+    return ExactEdges(into_job | named, sources, {name: mapping for name, mapping in targets if name and mapping})
 
 
 JOB_READERS: dict[str, Reader] = {

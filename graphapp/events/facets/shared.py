@@ -1,7 +1,12 @@
 """Facets that jobs and datasets both have."""
 
-from msgspec import Struct
+from typing import Any
 
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from graphapp.events.content import Content
+from graphapp.events.facets.columns import column_lineage
 from graphapp.events.facets.reading import reads
 from graphapp.events.ids import Name, name_of
 
@@ -36,6 +41,8 @@ class Endpoint(Struct):
     name: str | None = None
     inputs: "list[Endpoint] | None" = None
     fields: "dict[str, Endpoint] | None" = None
+    field: str | None = None
+    transformations: list[dict[str, Any]] | None = None
 
     @property
     def is_job(self) -> bool:
@@ -50,6 +57,15 @@ class Endpoint(Struct):
             return None
         through_fields = [source for field in (self.fields or {}).values() for source in field.inputs or ()]
         return [*(self.inputs or ()), *through_fields]
+
+    def mapping(self, default_namespace: str) -> Content | None:
+        """What it says of fields, as a columnLineage facet would have said it."""
+
+        def named(sources: "list[Endpoint] | None") -> list[dict[str, Any]]:
+            return [asdict(source) for source in sources or () if source.field and source.dataset(default_namespace)]
+
+        fields = {name: {"inputFields": named(field.inputs)} for name, field in (self.fields or {}).items()}
+        return column_lineage({"fields": fields, "dataset": named(self.inputs)}, default_namespace)
 
 
 def datasets_among(endpoints: list[Endpoint], namespace: str) -> frozenset[Name]:
