@@ -15,7 +15,7 @@ from graphapp.lineage.node_ids import Focus
 from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Landmark, buckets_of, landmark_of
 from graphapp.lineage.timeline.moves import Surroundings, place_of
-from graphapp.lineage.timeline.overview import Timeline, has_logical_dates
+from graphapp.lineage.timeline.overview import Timeline, has_logical_dates, keeping_whole
 from graphapp.lineage.timeline.stops import Entry, entries_of, in_full, initial_stop
 from graphapp.lineage.timeline.track import END, LOGICAL_DATE, START, Track, track_of
 
@@ -46,6 +46,7 @@ class _Place(NamedTuple):
     attempt: Attempt | None = None
 
 
+@keeping_whole
 def timeline_of(
     history: History, subject: DatasetRef | JobRef, start: int | None, end: int | None, limit: int
 ) -> Timeline:

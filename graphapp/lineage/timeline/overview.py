@@ -1,5 +1,6 @@
 """What lies in a range of time: each stop and attempt, or buckets of them when there are too many."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
 
@@ -31,18 +32,26 @@ class Timeline:
     buckets: list[Bucket] = field(default_factory=list)
 
 
-def timeline_of(
-    history: History,
-    subject: DatasetRef | JobRef,
-    start: int | None = None,
-    end: int | None = None,
-    limit: int = MOST_STOPS,
-) -> Timeline:
-    """Both ends count. What is undated sorts at the epoch, so it is in any range that starts early enough."""
-    slot = _whole_slot(history.revision, subject, limit) if start is None and end is None else []
-    if not slot:
-        slot.append(_read_timeline(history, subject, start, end, limit))
-    return slot[0]
+Reader = Callable[[History, DatasetRef | JobRef, int | None, int | None, int], Timeline]
+
+
+def keeping_whole(read: Reader) -> Reader:
+    """A whole history reads every stop, so its answer is kept until the store changes. Do not change that answer."""
+
+    # Filled below, so that no snapshot is kept.
+    @lru_cache(maxsize=16)
+    def slot_for(revision: int, subject: DatasetRef | JobRef, limit: int) -> list[Timeline]:
+        return []
+
+    def kept(
+        history: History, subject: DatasetRef | JobRef, start: int | None, end: int | None, limit: int
+    ) -> Timeline:
+        slot = slot_for(history.revision, subject, limit) if start is None and end is None else []
+        if not slot:
+            slot.append(read(history, subject, start, end, limit))
+        return slot[0]
+
+    return kept
 
 
 def has_logical_dates(track: Track) -> bool:
@@ -50,15 +59,11 @@ def has_logical_dates(track: Track) -> bool:
     return any(date for (date,) in track.select([LOGICAL_DATE], backwards=True, limit=_ASKED_FOR_LOGICAL_DATE))
 
 
-# The caller fills it, so that no snapshot is kept.
-@lru_cache(maxsize=16)
-def _whole_slot(revision: int, subject: DatasetRef | JobRef, limit: int) -> list[Timeline]:
-    return []
-
-
-def _read_timeline(
+@keeping_whole
+def timeline_of(
     history: History, subject: DatasetRef | JobRef, start: int | None, end: int | None, limit: int
 ) -> Timeline:
+    """Both ends count. What is undated sorts at the epoch, so it is in any range that starts early enough."""
     track, troubles = track_of(history, subject), Attempts(history, subject)
     low, high = START if start is None else Key(start - 1), END if end is None else Key(end)
     initial = [initial_stop(track.initial)] if track.initial and low.time < 0 <= high.time else []
