@@ -9,7 +9,7 @@ import networkx as nx
 from graphapp.lineage.binding import Read, bind
 from graphapp.lineage.facts import AccessFact, DatasetRef, RunFact, VersionFact
 from graphapp.lineage.history import History
-from graphapp.lineage.versions import current_versions
+from graphapp.lineage.versions import current_versions, next_versions
 from graphapp.models import sql
 
 
@@ -60,6 +60,16 @@ def stale_datasets(
             if causes:
                 stale[dataset] = Staleness(one.version, *causes[0])
     return {dataset: stale[dataset] for dataset in datasets if dataset in stale}
+
+
+def time_as_stop(history: History, version: VersionFact) -> int | None:
+    """The time to judge a version at: its date, or for the newest, no limit.
+
+    By the end of its life nearly every version is stale, as inputs are rebuilt just before their outputs.
+    """
+    if next_versions(history, [version])[0] is None:
+        return None
+    return sql.BEFORE_ALL if version.time is None else version.time
 
 
 def _upstream_of(history: History, datasets: Iterable[DatasetRef], at: int | None) -> dict[DatasetRef, _Built]:

@@ -3,19 +3,15 @@
 from collections.abc import Sequence
 
 from graphapp.drawing.names import split_name
-from graphapp.drawing.picture import Tone
 from graphapp.drawing.text import plural
 from graphapp.lineage.descriptions import check_results
 from graphapp.lineage.diff.run_facts import RunExtras
 from graphapp.lineage.facts import VersionFact
-from graphapp.lineage.freshness import Staleness, stale_datasets
+from graphapp.lineage.freshness import Staleness, stale_datasets, time_as_stop
 from graphapp.lineage.graph import LineageGraph
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_run
 from graphapp.lineage.node_ids import Focus
-from graphapp.lineage.readers import lifetimes
-from graphapp.lineage.versions import versions_made
-from graphapp.models import sql
 from graphapp.pictures.contents import Contents
 from graphapp.pictures.notes import Notes, Remark
 
@@ -65,33 +61,23 @@ def _failed_tests(history: History, versions: Sequence[VersionFact], at: int | N
 
 
 def _stale(history: History, focus: Focus, graph: LineageGraph, versions: list[VersionFact]) -> dict[str, Remark]:
-    replaced = _replaced_at(history, focus)
-    at = min((time for time in (graph.at, replaced) if time is not None), default=None)
-    # Nearly every version is overtaken just before it is rebuilt, which is no cause for alarm afterwards.
-    tone: Tone = "muted" if replaced is not None and at == replaced else "warn"
+    at = _stop_time(history, focus) if graph.at is None else graph.at
     stale = stale_datasets(history, list({version.dataset: None for version in versions}), at)
     drawn = {version.id for version in versions}
-    return {found.version.id: _stale_remark(found, tone) for found in stale.values() if found.version.id in drawn}
+    return {found.version.id: _stale_remark(found) for found in stale.values() if found.version.id in drawn}
 
 
-def _replaced_at(history: History, focus: Focus) -> int | None:
-    """The last moment at which the version or run in focus was the current one, unless it still is."""
-    versions = [focus.version] if focus.version else []
+def _stop_time(history: History, focus: Focus) -> int | None:
+    """When the version or run in focus came about. The newest stands for the present, and has no time."""
     if focus.runs:
         run = focus.runs[0]
-        if latest_run(history, [run.job.key]).get(run.job.key, run).row == run.row:
-            return None
-        versions = versions_made(history, [run.row]).get(run.row, [])
-        if not versions:
-            return run.until
-    end = min((life.end for life in lifetimes(history, versions)), default=sql.AFTER_ALL)
-    return None if end == sql.AFTER_ALL else end - 1
+        return None if latest_run(history, [run.job.key]).get(run.job.key, run).row == run.row else run.until
+    return time_as_stop(history, focus.version) if focus.version else None
 
 
-def _stale_remark(found: Staleness, tone: Tone) -> Remark:
+def _stale_remark(found: Staleness) -> Remark:
     cause = f"{found.newer.dataset.name} has a newer version than the one that it was built from"
     if found.is_inherited:
         cause = f"its input {found.input.name} is behind {found.newer.dataset.name}"
-    opening = "Stale by the time that the focus was replaced" if tone == "muted" else "Stale"
     text = f"stale: {split_name(found.input.name).core}"
-    return Remark("stale", text, f"{opening}: {cause}", tone, (found.version.dataset.id,))
+    return Remark("stale", text, f"Stale: {cause}", "warn", (found.version.dataset.id,))

@@ -64,7 +64,7 @@ def test_stale_follows_the_slider_and_marks_only_the_current_version(client, dra
         run("a3", "make_a", 20, 21, [], ["a"]),
     )
     assert [badges(draw(TABLE, at=at(minute))) for minute in (5, 11, 15)] == [{}, {"t": ["stale: a"]}, {}]
-    assert [card(draw(stop), "t").badges[0].tone for stop in versions(client, TABLE)] == ["muted", "warn"]
+    assert [badges(draw(stop)) for stop in versions(client, TABLE)] == [{}, {"t": ["stale: a"]}]
     # While the first version of `a` was current, what was built from it was fresh.
     assert badges(draw(versions(client, "dataset:db:a")[0])) == {}
     without = draw(TABLE, freshness=False)

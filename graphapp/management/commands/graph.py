@@ -1,8 +1,6 @@
 import argparse
-import re
 from typing import Any
 
-import msgspec
 from django.core.management import CommandError
 
 from graphapp.api.picture import PictureQuery
@@ -10,11 +8,10 @@ from graphapp.api.shapes.graph import lineage_shape
 from graphapp.drawing.formats import FORMATS
 from graphapp.drawing.formats.svg_style import THEMES
 from graphapp.lineage.build import build_graph
-from graphapp.lineage.errors import Ambiguous, LineageError, NotFound
 from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
-from graphapp.lineage.history import History, open_history
-from graphapp.management.store import StoreCommand, prepare_store
-from graphapp.management.terminal import printable
+from graphapp.lineage.history import History
+from graphapp.management.questions import answering, as_json, checked, flag
+from graphapp.management.store import StoreCommand
 from graphapp.pictures.contents import Contents
 from graphapp.pictures.lookups import look_up
 from graphapp.pictures.tree import tree_lines
@@ -39,7 +36,6 @@ class Command(StoreCommand):
     help = f"{COMMANDS['graph']}."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        # Each `dest` is the API's name for the parameter, so that the API's own checks apply.
         parser.add_argument(
             "nodeId", metavar="NODE", help="dataset:NAMESPACE:NAME or job:NAMESPACE:NAME, with any @VERSION; or run:ID"
         )
@@ -71,36 +67,17 @@ class Command(StoreCommand):
         given = {name: value for name, value in options.items() if value is not None}
         drawn = output not in ("tree", "json")
         if not drawn and (unused := given.keys() & _FOR_DRAWINGS):
-            raise CommandError(f"{_flag(min(unused))} does not apply to --format {output}.")
-        query = PictureQuery(data={**given, "format": output if drawn else "json"})
-        if not query.is_valid():
-            problems = (f"{_flag(name)}: {messages[0]}" for name, messages in query.errors.items())
-            raise CommandError(printable(" ".join(problems)))
-        prepare_store()
-        try:
-            with open_history() as history:
-                text = query.written(query.picture(history)) if drawn else _answer(history, query, output)
-        except LineageError as error:
-            raise CommandError("\n".join(map(printable, _explanation(error)))) from None
+            raise CommandError(f"{flag(min(unused))} does not apply to --format {output}.")
+        query = checked(PictureQuery, {**given, "format": output if drawn else "json"})
+        with answering() as history:
+            text = query.written(query.picture(history)) if drawn else _answer(history, query, output)
         self.stdout.write(text)
 
 
 def _answer(history: History, query: PictureQuery, output: str) -> str:
     if output == "json":
-        return msgspec.json.encode(lineage_shape(history, query.graph(history))).decode()
+        return as_json(lineage_shape(history, query.graph(history)))
     focus, question = query.focus(history), query.question()
     graph = build_graph(history, focus, question)
     notes = look_up(history, focus, graph, Contents(graph), freshness=True)
     return "\n".join(tree_lines(graph, question.sides, notes))
-
-
-def _flag(parameter: str) -> str:
-    return "NODE" if parameter == "nodeId" else "--" + re.sub("([A-Z])", r"-\1", parameter).lower()
-
-
-def _explanation(error: LineageError) -> list[str]:
-    if isinstance(error, NotFound) and error.suggestions:
-        return [f"{error} Did you mean:", *(f"  {node_id}" for node_id in error.suggestions)]
-    if isinstance(error, Ambiguous):
-        return [str(error), *(f"  {found.node_id} (--namespace {found.namespace})" for found in error.candidates)]
-    return [str(error)]
