@@ -36,11 +36,7 @@ export class Canvas {
     corner.append(this.#minimap.element, this.#zoomButtons());
     surface.addEventListener("keydown", (event) => this.#moveCursor(event));
     attachGestures(surface, this.viewport);
-    const measure = () => {
-      if (surface.clientWidth) this.viewport.resize(surface.clientWidth, surface.clientHeight);
-    };
-    new ResizeObserver(measure).observe(surface);
-    measure();
+    new ResizeObserver(() => this.#measure()).observe(surface);
   }
 
   /**
@@ -60,6 +56,7 @@ export class Canvas {
 
   /** Fit the whole drawing if it can be read so, else start from one card. @param {string | undefined} key */
   open(key) {
+    this.#measure(); // the observer reports only with the next frame
     const card = this.#cards.get(key ?? "") ?? this.#cards.values().next().value;
     if (!card || this.viewport.fitScale >= READABLE_SCALE) this.viewport.fit();
     else this.viewport.frame(centre(card.box), this.#openingScale);
@@ -129,6 +126,11 @@ export class Canvas {
 
   get #openingScale() {
     return clamp(this.viewport.width / OPENING_WIDTH, READABLE_SCALE, 1);
+  }
+
+  #measure() {
+    const { clientWidth, clientHeight } = this.surface;
+    if (clientWidth) this.viewport.resize(clientWidth, clientHeight);
   }
 
   #follow() {
