@@ -150,6 +150,8 @@ def test_a_schema_row_leads_to_its_columns_trace_and_impact(client):
     shown = Details(client, next(href for _, href in schema.links if "field=x" in href))
     assert cards(shown) == [["dataset:db:b"], ["job:etl:make b"]]
     assert "Column: p" in shown.text
+    assert "no such column" not in shown.text
+    assert "no such column" in panel(client, "dataset:db:a", tab="impact", field="z").text
     assert shown.link("Download CSV") == "/api/v1/impact?nodeId=dataset:db:a&field=x&format=csv"
     assert "2 datasets depend" in Details(client, shown.link("Show all columns")).text
     assert "It reached 3 versions" in panel(client, "run:a0", tab="impact", field="x").text

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from django.http import HttpRequest
 
 from graphapp.drawing.names import short_titles
-from graphapp.events.times import parse_time
+from graphapp.events.times import format_time, parse_time
 from graphapp.lineage.diff import Change, Diff, DiffQuestion, Line, Point, find_changes
 from graphapp.lineage.errors import LineageError
 from graphapp.lineage.listings import namespace_names
@@ -99,17 +99,18 @@ class Changes:
         furthest = max(distances) if len(distances) > 1 else None
         titles = self._titles({_owners(change)[0] for change in context["rows"]})
         rows = [self._shown(change, titles, change.distance == furthest) for change in context["rows"]]
+        when = {} if self.baseline_at is None else {"compareAt": format_time(self.baseline_at)}
         return context | {
             "rows": rows,
             "diff": diff,
             "baseline": diff.before.focus,
             "why": _BASELINES[diff.reason],
-            "compare_query": urlencode({"compare": "previous"} | self.parameters),
+            "compare_query": urlencode({"compare": self.baseline_id or "previous"} | when),
         }
 
     def _titles(self, plain_ids: set[str]) -> dict[str, str]:
         """As short as cards have them."""
-        titles = {}
+        titles: dict[str, str] = {}
         for kind in ("dataset", "job"):
             names = {one: self._name(one) for one in sorted(plain_ids) if one.startswith(kind)}
             short = short_titles(list(names.values()), _TITLE_WIDTH, _TITLE_SIZE, are_jobs=kind == "job")

@@ -6,6 +6,7 @@ from functools import cached_property
 from graphapp.lineage.diff.run_facts import RunExtras
 from graphapp.lineage.impact.assess import assess_impact
 from graphapp.lineage.impact.findings import Fate, Impact, Rerun
+from graphapp.pages.details.dataset import DatasetSubject
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.subject import Subject
 from graphapp.pages.links import site_url
@@ -48,6 +49,11 @@ class Reach:
     def _impact(self) -> Impact:
         return assess_impact(self.subject.history, self.subject.focus, self.field, max_nodes=MOST_AFFECTED)
 
+    def _is_unlisted(self) -> bool:
+        """A mistyped or dropped column would else look as if nothing used it."""
+        schema = self.subject.description.fields if self.field and isinstance(self.subject, DatasetSubject) else []
+        return bool(schema) and all(column["name"] != self.field for column in schema)
+
     def _dated(self, reruns: list[Rerun]) -> list[tuple[Rerun, list[int], str]]:
         """As on cards, a run with no logical date of its own has its nearest ancestor's."""
         dates = RunExtras().load(run for rerun in reruns for run in rerun.runs).dates
@@ -80,6 +86,7 @@ class Reach:
             "affected_pager": context["pager"],
             "impact": impact,
             "field": self.field,
+            "unlisted_field": self._is_unlisted(),
             "own_fate": _FATES[impact.fate] if impact.fate else None,
             "tallies": [(fates.count(fate), words) for fate, (words, _) in _FATES.items() if fate in fates],
             "readers": impact.readers[:_MOST_READERS],

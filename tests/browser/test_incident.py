@@ -1,0 +1,98 @@
+"""The demo's bad load, followed as docs/tutorial.md tells it."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from graphapp.demo import generate_events, landmarks
+from tests.browser.shell_checks import assert_accessible
+from tests.browser.viewer_page import Viewer
+
+
+@pytest.fixture(scope="module")
+def demo_server(start_module_server, tmp_path_factory):
+    events = tmp_path_factory.mktemp("demo") / "demo.jsonl"
+    events.write_text("".join(json.dumps(event) + "\n" for event in generate_events()))
+    return start_module_server(events)
+
+
+@pytest.fixture
+def viewer(page, demo_server):
+    return Viewer(page, demo_server)
+
+
+def name_of(node_id):
+    return node_id.rpartition(":")[2]
+
+
+def test_the_bad_load_is_followed_from_the_home_page_to_its_cause_and_the_jobs_to_rerun(page, viewer):
+    page.goto(viewer.server.url)
+    expect(page.get_by_role("list", name="Unrecovered failures")).to_contain_text(name_of(landmarks.FAILED_JOB_ID))
+    failed_test = page.get_by_role("list", name="Failed tests")
+    expect(failed_test).to_contain_text(name_of(landmarks.FAILED_TEST_NODE_ID))
+    assert_accessible(page)
+
+    failed_test.get_by_role("link", name="What changed").click()
+    changes = viewer.ready().panel.locator(".changes > li")
+    cause = changes.first
+    expect(cause).to_contain_text("row count furthest upstream")
+    expect(cause).to_contain_text(re.compile(rf"{name_of(landmarks.BAD_LOAD_NODE_ID)} has [\d,]+ rows, was"))
+    expect(changes.last).to_contain_text("test failed")
+    expect(viewer.panel.get_by_role("tab", selected=True)).to_have_text(f"Changes {changes.count()}")
+    assert_accessible(page)
+
+    cause.get_by_role("link", name="Impact").click()
+    affected = viewer.panel.get_by_role("list", name="Affected versions").get_by_role("listitem")
+    expect(affected.filter(has_text=name_of(landmarks.START_NODE_ID))).to_contain_text("current")
+    expect(viewer.panel.get_by_role("heading", level=2)).to_have_text(name_of(landmarks.BAD_LOAD_NODE_ID))
+    assert viewer.query()["tab"] == ["impact"]
+    assert_accessible(page)
+
+    viewer.panel.get_by_role("button", name="jobs to rerun").click()
+    reruns = viewer.panel.get_by_role("list", name="Jobs to rerun").locator("li > a")
+    expect(reruns.first).to_be_in_viewport()
+    jobs = reruns.all_text_contents()
+    places = [
+        next(n for n, job in enumerate(jobs) if table in job)
+        for table in ("curated_order_lines", "daily_revenue", "dashboard")
+    ]
+    assert places == sorted(set(places))
+    with page.expect_download() as download:
+        viewer.panel.get_by_role("link", name="Download CSV").click()
+    assert download.value.path().read_text().count("\n") == 1 + affected.count()
+
+
+def test_a_column_is_traced_from_the_schema_and_its_impact_keeps_to_it(viewer):
+    viewer.open(landmarks.SQL_CHANGE_NODE_ID, tab="schema")
+    viewer.panel.get_by_role("link", name="Trace revenue_eur").click()
+    expect(viewer.page).to_have_url(re.compile("traceField=revenue_eur"))
+    viewer.panel.get_by_role("link", name="Impact of revenue_eur").click()
+    expect(viewer.panel).to_contain_text("Only what comes from the column revenue_eur")
+    viewer.panel.get_by_role("link", name="Show all columns").click()
+    expect(viewer.panel).not_to_contain_text("Only what comes from")
+    assert "traceField" not in viewer.query()
+
+
+def test_a_page_fills_in_its_counts_and_pages_through_earlier_loads_in_place(page, viewer):
+    page.goto(f"{viewer.server.url}/dataset?nodeId={landmarks.BACKFILL_NODE_ID}@latest&tab=impact")
+    expect(page.get_by_role("link", name=re.compile(r"^Changes \d+$"))).to_be_visible()
+    page.get_by_text("Holds this load and 29 earlier loads").click()
+    loads = page.locator(".loads")
+    loads.get_by_role("link", name="Next").press("Enter")
+    expect(loads).to_contain_text("11–20 of 29")
+    expect(loads.get_by_role("link", name="Next")).to_be_focused()
+    assert_accessible(page)
+
+
+def test_a_change_under_the_pointer_or_in_focus_lights_its_card(viewer):
+    viewer.open(landmarks.FAILED_TEST_NODE_ID, compare="previous", tab="changes")
+    change = viewer.panel.locator(".changes > li").last
+    card = viewer.card(landmarks.FAILED_TEST_NODE_ID)
+    change.hover()
+    expect(card).to_have_class(re.compile("highlighted"))
+    viewer.slider.hover()
+    expect(card).not_to_have_class(re.compile("highlighted"))
+    change.get_by_role("link", name="Impact").focus()
+    expect(card).to_have_class(re.compile("highlighted"))
