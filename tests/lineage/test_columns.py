@@ -211,19 +211,14 @@ def test_a_wide_table_takes_no_more_queries_than_a_narrow_one():
 
 
 def test_the_command_prints_a_tree_or_the_reply_of_the_api(monkeypatch):
-    monkeypatch.setattr("graphapp.management.commands.columns.prepare_store", lambda: None)
+    monkeypatch.setattr("graphapp.management.questions.prepare_store", lambda: None)
     two_builds()
 
     def printed(*arguments):
         call_command("columns", *arguments, stdout=(out := StringIO()))
         return out.getvalue()
 
-    assert [line.split("  db")[0] for line in printed("datasetField:db:c:w").splitlines()] == [
-        "c · w",
-        "Upstream",
-        "└─ b · v",
-        "   └─ a · y",
-    ]
+    assert printed("datasetField:db:c:w").splitlines() == ["w of c", "  ← v INT of b", "    ← y INT of a"]
     assert json.loads(printed("run:b2", "--direction", "both", "--format", "json")) == ask("run:b2", "both")
     with pytest.raises(CommandError, match="no field 'vv'"):
         printed("datasetField:db:b:vv")

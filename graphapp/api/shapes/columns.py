@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import replace
 
-from graphapp.api.shapes.common import Id, Shape, Uuid
+from graphapp.api.shapes.common import Shape, Uuid
 from graphapp.api.shapes.graph import Beyond
 from graphapp.lineage.columns.graph import ColumnEdge, ColumnGraph, ColumnNode
 
@@ -28,7 +28,7 @@ class FieldEdge(Shape):
     reason: Annotated[str | None, Meta(description="Why the source has this version, as in /lineage")]
     nested: Annotated[bool, Meta(description="It joins a struct and its member, within one dataset")]
     run_id: str | None
-    job: Id | None
+    job_id: str | None
 
 
 class FieldSource(Shape):
@@ -100,7 +100,7 @@ def _edge(origin: str, destination: str, edge: ColumnEdge) -> FieldEdge:
         reason=edge.binding.reason,
         nested=edge.nested,
         run_id=edge.run.run_id if edge.run else None,
-        job=Id.of(edge.job) if edge.job else None,
+        job_id=edge.job.id if edge.job else None,
     )
 
 

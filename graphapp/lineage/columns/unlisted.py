@@ -12,7 +12,10 @@ from graphapp.lineage.passing import standing_among
 from graphapp.lineage.readers import Reading, Span
 from graphapp.models import sql
 
-_UNLISTED = "NOT EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = t.id AND NOT a.writes AND a.dataset_id + 0 = p.dataset)"
+_UNLISTED = (
+    "NOT EXISTS (SELECT 1 FROM graphapp_access a "
+    "WHERE a.run_id = t.id AND NOT a.writes AND a.dataset_id + 0 = p.dataset)"
+)
 _MAPS = "EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = t.id AND a.column_lineage_id IS NOT NULL)"
 _LONGEST_RUN = "(SELECT longest_run FROM graphapp_job WHERE id = p.job)"
 
