@@ -1,7 +1,7 @@
 /** A drawing of cards and edges that pans and zooms. It knows their boxes, and nothing of what they mean. */
 
 import { element } from "../shared/dom.js";
-import { centre, clamp, contains, grow, HEADING_OF_KEY, nearestToward } from "./geometry.js";
+import { centre, clamp, contains, enclose, grow, HEADING_OF_KEY, nearestToward } from "./geometry.js";
 import { attachGestures, pointIn, ZOOM_STEP } from "./gestures.js";
 import { Minimap } from "./minimap.js";
 import { Sheet } from "./sheet.js";
@@ -15,6 +15,9 @@ import { Viewport } from "./viewport.js";
 const READABLE_SCALE = 0.68;
 /** A large graph opens showing about this much of its width, which is five columns of cards. */
 const OPENING_WIDTH = 1250;
+/** Worth a squint, if it brings all the cards that matter on screen. */
+const SMALLEST_DETAILED_SCALE = 0.58;
+const GROUP_MARGIN = 40;
 /** How near a pointer must come to a card that is too small to hit. */
 const REACH_PIXELS = 3;
 
@@ -60,6 +63,17 @@ export class Canvas {
     const card = this.#cards.get(key ?? "") ?? this.#cards.values().next().value;
     if (!card || this.viewport.fitScale >= READABLE_SCALE) this.viewport.fit();
     else this.viewport.frame(centre(card.box), this.#openingScale);
+  }
+
+  /** As `open`, but keeps in sight as many of these cards as it can, the first of them for certain. @param {string[]} keys */
+  openOnAll(keys) {
+    const { viewport } = this;
+    const [first, ...rest] = keys.flatMap((key) => this.#cards.get(key)?.box ?? []);
+    if (!first || viewport.fitScale >= READABLE_SCALE) return this.open(keys[0]);
+    /** @param {import("./geometry.js").Box} box */
+    const scaleFor = (box) => Math.min(viewport.width / (box.width + 2 * GROUP_MARGIN), viewport.height / (box.height + 2 * GROUP_MARGIN));
+    const area = rest.reduce((kept, box) => (scaleFor(enclose([kept, box])) >= SMALLEST_DETAILED_SCALE ? enclose([kept, box]) : kept), first);
+    viewport.frame(centre(area), clamp(scaleFor(area), SMALLEST_DETAILED_SCALE, this.#openingScale));
   }
 
   /** Where the corner of a card or frame is on screen. @param {string} key @returns {Point | undefined} */

@@ -27,7 +27,7 @@ export function cardLines(card, filtered) {
         : shape("rect", { class: "band", x: 6, y: y - 9, width: card.width - 12, height: 18, rx: 4 }),
       shape("text", { class: "small name", x: 12, y: y + 4 }, line.text),
       shape("text", { class: "small end", x: card.width - 12, y: y + 4 }, line.note ?? ""),
-      ...(kind === "loads" ? [sign(hasMark(line, "open") ? "up" : "down", card.width - 14, y)] : []),
+      ...(kind === "loads" ? [sign(hasMark(line, "open") ? "up" : "down", card.width - 7, y)] : []),
       ...(kind === "heading" ? pageControls(card, y + 1, filtered) : []),
     ]);
   });
@@ -51,7 +51,7 @@ function pageControls({ width, columns }, y, filtered) {
 
 /** The tab on a dataset's lower border that unfolds and folds its columns. @param {Card} card */
 export function columnsHandle(card) {
-  const y = card.height;
+  const y = card.height + 2;
   return shape("g", { class: "columns-handle", "data-columns": "toggle" }, [
     shape("rect", { x: 8, y: y - 7, width: 62, height: 14, rx: 7 }),
     shape("text", { x: 34, y: y + 3 }, "columns"),

@@ -2,7 +2,7 @@
 
 import { formatTime } from "../shared/time.js";
 import { comparedWith, comparing } from "./comparing.js";
-import { cardWithId, focusCard } from "./picture.js";
+import { cardWithId, focusCard, hasMark } from "./picture.js";
 import { marksImpact } from "./state.js";
 import { counted } from "./words.js";
 
@@ -19,6 +19,24 @@ const BASELINES = {
 /** @param {Shown} shown @returns {Finding[]} */
 export function findingsOf(shown) {
   return [comparison(shown), trace(shown), impact(shown)].filter((finding) => finding !== undefined);
+}
+
+/**
+ * The ids of the cards that these findings are about, the most wanted first. The cause of a change comes before the
+ * focus, which may lie far downstream of it.
+ * @param {import("./picture.js").Picture} picture @param {string | undefined} home the focus's card
+ */
+export function cardsOfFindings(picture, home) {
+  const traced = picture.cards.filter((card) => hasMark(card, "traced"));
+  const changed = picture.comparison?.changes.flatMap((change) => change.cards) ?? [];
+  const others = [...traced, ...picture.cards.filter(isReached)].map((card) => card.id);
+  const start = traced.length && picture.trace ? [picture.trace.card] : [];
+  return changed.length || others.length ? [...start, ...changed, home ?? "", ...others] : [];
+}
+
+/** @param {import("./picture.js").Card} card */
+function isReached(card) {
+  return card.badges?.some((badge) => badge.kind === "impact") || card.rows.some((row) => row.fate);
 }
 
 /** @param {Shown} shown @returns {Finding | undefined} */
@@ -47,7 +65,7 @@ function trace({ picture }) {
 /** @param {Shown} shown @returns {Finding | undefined} */
 function impact({ picture, state }) {
   if (!marksImpact(state)) return undefined;
-  const reached = picture.cards.filter((card) => card.badges?.some((badge) => badge.kind === "impact") || card.rows.some((row) => row.fate));
+  const reached = picture.cards.filter(isReached);
   const text = `Impact of ${focusCard(picture)?.title ?? "the focus"}: ${reached.length ? counted(reached.length, "card") : "no card"} marked.`;
   const change = { impact: false, tab: state.tab === "impact" ? null : state.tab };
   return state.direction === "upstream" ? [text, "Look both ways", { direction: "both" }] : [text, "Hide the marks", change];

@@ -9,6 +9,7 @@ import { ColumnFinder } from "./column-finder.js";
 import { baselineOf, comparedWith, comparing } from "./comparing.js";
 import { Details } from "./details.js";
 import { hideFailure, isPassing, showFailure } from "./failure.js";
+import { namesField, tracingField } from "./field-ids.js";
 import { Find } from "./find.js";
 import { connectLines } from "./line-input.js";
 import { Picker } from "./picker.js";
@@ -64,7 +65,10 @@ async function refresh() {
   toolbar.show(state, state.view);
   viewer.classList.toggle("without-panel", state.hidePanel);
   viewer.dataset.state = "loading";
-  const found = await places.resolve(state).catch((error) => void (mine === turn && fail(error)));
+  /** @param {unknown} error */
+  const failInTurn = (error) => void (mine === turn && fail(error));
+  if (namesField(state)) return tracingField(state).then((change) => mine === turn && store.replace(change), failInTurn);
+  const found = await places.resolve(state).catch(failInTurn);
   if (!found || mine !== turn) return;
 
   place = found;

@@ -3,9 +3,11 @@
 import { Canvas } from "../canvas/canvas.js";
 import { contains } from "../canvas/geometry.js";
 import { required } from "../shared/dom.js";
+import { cardsOfFindings } from "./findings.js";
 import { Paths } from "./paths.js";
 import { cardWithId, focusCard } from "./picture.js";
 import { sceneOf } from "./scene.js";
+import { marksImpact } from "./state.js";
 
 /**
  * @typedef {object} Shown
@@ -37,11 +39,19 @@ export class Stage {
       return key && position ? [{ key, position }] : [];
     });
 
+    const open = () => {
+      const selected = cardWithId(picture, state.select)?.id;
+      const found = cardsOfFindings(picture, home);
+      if (found.length) canvas.openOnAll(selected ? [selected, ...found] : found);
+      else canvas.open(selected ?? home);
+    };
+
     canvas.show(sceneOf(picture, state), () => {
-      if (!before || subjectOf(before) !== subjectOf(shown)) return canvas.open(cardWithId(picture, state.select)?.id ?? home);
+      if (!before || subjectOf(before) !== subjectOf(shown)) return open();
+      if (!anchor && asksMore(before, shown)) return open();
       if (picture.view !== before.picture.view && sawAll) return canvas.open(home);
       if (picture.layoutKey === before.picture.layoutKey) return;
-      if (!anchor && sawAll && overlaysOf(before) !== overlaysOf(shown)) return canvas.open(home);
+      if (!anchor && sawAll && overlaysOf(before) !== overlaysOf(shown)) return open();
       if (!held.some(({ key, position }) => canvas.hold(key, position))) canvas.open(home);
     });
     if (!canvas.cursor) canvas.setCursor(cardWithId(picture, state.select)?.id ?? home ?? picture.cards[0]?.id);
@@ -69,6 +79,12 @@ export class Stage {
     this.canvas.mark("lit", card ? (this.#paths ??= new Paths(picture)).through(card.id, rowId) : []);
     this.canvas.surface.classList.toggle("tracing", Boolean(card && !card.focus));
   }
+}
+
+/** A comparison, an impact or a trace has just been asked for, and its answer may lie off screen. @param {Shown} before @param {Shown} after */
+function asksMore(before, { picture, state }) {
+  const traces = state.trace && (state.trace !== before.state.trace || state.traceField !== before.state.traceField);
+  return traces || (picture.comparison && !before.picture.comparison) || (marksImpact(state) && !marksImpact(before.state));
 }
 
 /** Turning one of these on or off changes the size of the whole drawing. @param {Shown} shown */

@@ -42,6 +42,13 @@ export class Store {
     if (changed) this.#onChange();
   }
 
+  /** Another spelling of the same state, which takes its place in the history. @param {Partial<State>} change */
+  replace(change) {
+    this.state = { ...this.state, ...change };
+    this.#rewriteAddress();
+    this.#onChange();
+  }
+
   get #address() {
     return `${location.pathname}?${formatState(this.state)}`;
   }

@@ -1,0 +1,18 @@
+/** An address that names a column opens its dataset with that column traced. */
+
+import { getJson } from "../shared/api.js";
+
+/** @typedef {import("./state.js").State} State */
+
+/** @param {State} state */
+export function namesField(state) {
+  return state.nodeId?.startsWith("datasetField:") ?? false;
+}
+
+/** Names may hold colons, so only the server can split the id. @param {State} state @returns {Promise<Partial<State>>} */
+export async function tracingField({ nodeId, namespace, name, at }) {
+  const { graph } = await getJson("column-lineage", { nodeId, namespace, name, at, direction: "upstream", depth: 0, maxNodes: 1 });
+  const { data } = graph[0];
+  const trace = `dataset:${data.namespace}:${data.dataset}`;
+  return { nodeId: data.datasetVersion ? `${trace}@${data.datasetVersion}` : trace, trace, traceField: data.field };
+}
