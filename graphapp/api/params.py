@@ -133,7 +133,8 @@ class FieldQuery(NodeQuery):
         field, at = given.get("field"), given.get("at")
         if given.get("nodeId", "").startswith(FIELD_PREFIX):
             names = {part: given.get(part) for part in ("namespace", "name", "field")}
-            return resolve_field(history, given["nodeId"], **names, at=at)
+            version = f"@{given['version']}" if "version" in given else ""
+            return resolve_field(history, given["nodeId"] + version, **names, at=at)
         focus = self.focus(history)
         if field is None:
             return focus, None

@@ -1,10 +1,11 @@
 """What a version still holds of the ones before it."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from graphapp.events.loads import Mode, unpack_partitions
-from graphapp.lineage.facts import VersionFact
+from graphapp.lineage.facts import DatasetRef, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.versions import (
     BEFORE,
@@ -19,13 +20,6 @@ from graphapp.models import sql
 
 # A version that names no partitions and does not add holds nothing older that we know of.
 IS_BASE = f"t.partitions IS NULL AND t.mode <> {Mode.ADDS:d}"
-
-_PROBE = "dataset, time, tiebreak, base, base_tiebreak"
-_SINCE_BASE = (
-    f"{OF_DATASET} AND {BEFORE} AND t.time >= p.base AND (t.time > p.base OR t.tiebreak >= p.base_tiebreak) "
-    "AND NOT t.dropped"
-)
-_COLUMNS = "t.time, t.tiebreak, t.id, t.mode, t.partitions"
 
 
 class EarlierLoads(NamedTuple):
@@ -51,42 +45,75 @@ def earlier_loads(
         for version, only in wanted
         if builds_on_earlier(version) and not (only and version.mode != Mode.ADDS and only <= version.partitions)
     ]
-    positions = [position_probe(version) for version, _ in asked]
-    bases = probe_version(
-        history, "dataset, time, tiebreak", positions, f"{OF_DATASET} AND {BEFORE} AND {IS_BASE} {NEWEST}"
-    )
-    probes = [
-        (*position, base.time or 0, base.tiebreak) if base else (*position, sql.BEFORE_ALL, b"")
-        for position, base in zip(positions, bases, strict=True)
-    ]
-    # Where no load names a partition all of them stand, and need only be counted.
-    counts = sql.probe_values(
-        _PROBE,
-        probes,
-        f"SELECT CASE WHEN COUNT(t.partitions) = 0 THEN COUNT(*) END FROM graphapp_version t {_SINCE_BASE}",
-    )
-    newest = f"{_SINCE_BASE} ORDER BY t.time DESC, t.tiebreak DESC LIMIT {limit:d}"
-    counted = [probe for probe, count in zip(probes, counts, strict=True) if count is not None]
-    sifted = [probe for probe, count in zip(probes, counts, strict=True) if count is None]
-    rows = dict(zip(counted, sql.probe_rows(_PROBE, counted, "graphapp_version", _COLUMNS, newest), strict=True))
-    rows |= zip(sifted, sql.probe_rows(_PROBE, sifted, "graphapp_version", _COLUMNS, _SINCE_BASE), strict=True)
-    found = {}
-    for (version, only), probe, count, base in zip(asked, probes, counts, bases, strict=True):
-        held = _standing(version, only, sorted(rows[probe], reverse=True))
-        unknown = base is not None and base.mode == Mode.UNKNOWN and (count is not None or base.row in held)
-        found[version, only] = EarlierLoads(len(held) if count is None else count, held[:limit], unknown)
+    stretches = _stretches(history, [version for version, _ in asked])
+    found = {(version, only): stretches[version.dataset].held_by(version, only, limit) for version, only in asked}
     return [found.get(one) or EarlierLoads(0, [], False) for one in wanted]
 
 
-def _standing(version: VersionFact, only: frozenset[int], newest_first: list[sql.Row]) -> list[int]:
+class _Load(NamedTuple):
+    time: int
+    tiebreak: bytes
+    row: int
+    mode: int
+    packed_partitions: str | None
+    dropped: bool
+
+    @property
+    def is_base(self) -> bool:
+        return self.packed_partitions is None and self.mode != Mode.ADDS
+
+
+class _Stretch:
+    """A dataset's versions in order, read once however many of them are asked about."""
+
+    def __init__(self, rows: list[sql.Row]) -> None:
+        self.loads = [_Load(*row) for row in sorted(rows)]
+        self.bases = [index for index, load in enumerate(self.loads) if load.is_base]
+        self.partitioned = any(load.packed_partitions for load in self.loads)
+
+    def held_by(self, version: VersionFact, only: frozenset[int], limit: int) -> EarlierLoads:
+        end = bisect_left(self.loads, (version.time, version.tiebreak))
+        bases_before = bisect_left(self.bases, end)
+        start = self.bases[bases_before - 1] if bases_before else 0
+        base = self.loads[start] if bases_before else None
+        start += bool(base and base.dropped)
+        unknown = base is not None and base.mode == Mode.UNKNOWN and not base.dropped
+        if not (self.partitioned or only):
+            newest = self.loads[max(start, end - limit) : end]
+            return EarlierLoads(end - start, [load.row for load in reversed(newest)], unknown)
+        held = _standing(version, only, self.loads[start:end])
+        return EarlierLoads(len(held), held[:limit], unknown and base is not None and base.row in held[-1:])
+
+
+def _stretches(history: History, versions: list[VersionFact]) -> dict[DatasetRef, _Stretch]:
+    ordered = sorted(versions, key=lambda version: version.position)
+    newest = {version.dataset: version for version in ordered}
+    oldest = {version.dataset: version for version in reversed(ordered)}
+    positions = [position_probe(oldest[dataset]) for dataset in newest]
+    last_base = f"{OF_DATASET} AND {BEFORE} AND {IS_BASE} {NEWEST}"
+    bases = probe_version(history, "dataset, time, tiebreak", positions, last_base)
+    found = sql.probe_rows(
+        "dataset, since, till",
+        [
+            (dataset.key, base.time or 0 if base else sql.BEFORE_ALL, version.time or 0)
+            for (dataset, version), base in zip(newest.items(), bases, strict=True)
+        ],
+        "graphapp_version",
+        "t.time, t.tiebreak, t.id, t.mode, t.partitions, t.dropped",
+        f"{OF_DATASET} AND t.time BETWEEN p.since AND p.till",
+    )
+    return {dataset: _Stretch(rows) for dataset, rows in zip(newest, found, strict=True)}
+
+
+def _standing(version: VersionFact, only: frozenset[int], earlier: list[_Load]) -> list[int]:
     replaced = set() if version.mode == Mode.ADDS else set(version.partitions)
     held = []
-    for _, _, row, mode, packed in newest_first:
-        named = unpack_partitions(packed)
+    for load in reversed(earlier):
+        named = unpack_partitions(load.packed_partitions)
         relevant = named & only if named and only else named or only
-        if not (named or only) or relevant - replaced:
-            held.append(row)
-        if mode != Mode.ADDS:
+        if not load.dropped and (not (named or only) or relevant - replaced):
+            held.append(load.row)
+        if load.mode != Mode.ADDS:
             replaced |= named
     return held
 

@@ -37,13 +37,6 @@ def execute(sql: str, params: Sequence[Any] | None = None) -> None:
         cursor.execute(sql, params)
 
 
-def _literal(value: int | bytes) -> str:
-    """Only numbers and bytes are ever written into a statement. Text always goes as a parameter."""
-    if isinstance(value, bytes):
-        return f"'\\x{value.hex()}'::bytea" if is_postgres() else f"x'{value.hex()}'"
-    return f"{value:d}"
-
-
 def _keyed(sql: str, keys: Iterable[int]) -> Iterator[str]:
     for chunk in chunks(keys, 20_000):
         yield sql.replace("{keys}", ",".join(map("{:d}".format, chunk)))
@@ -60,9 +53,19 @@ def execute_in(sql: str, keys: Iterable[int]) -> None:
 
 
 def _with_probes(names: str, probes: Sequence[Sequence[int | bytes]]) -> Iterator[str]:
-    for chunk in chunks(enumerate(probes), _PROBES_PER_QUERY):
-        values = ",".join(f"({index},{','.join(map(_literal, probe))})" for index, probe in chunk)
-        yield f"WITH p(i, {names}) AS (VALUES {values}) "
+    """Only numbers and hex digits are ever written into a statement. Text always goes as a parameter."""
+    if not probes:
+        return
+    binary = [isinstance(value, bytes) for value in probes[0]]
+    blob = "'\\x%s'::bytea" if is_postgres() else "x'%s'"
+    template = f"(%d,{','.join(blob if is_bytes else '%d' for is_bytes in binary)})"
+    rows: Sequence[Sequence[Any]] = probes
+    if any(binary):
+        rows = [
+            [value.hex() if is_bytes else value for value, is_bytes in zip(row, binary, strict=True)] for row in rows
+        ]
+    for chunk in chunks(enumerate(rows), _PROBES_PER_QUERY):
+        yield f"WITH p(i, {names}) AS (VALUES {','.join([template % (index, *row) for index, row in chunk])}) "
 
 
 def probe_rows(
