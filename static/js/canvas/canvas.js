@@ -67,6 +67,7 @@ export class Canvas {
 
   /** As `open`, but keeps in sight as many of these cards as it can, the first of them for certain. @param {string[]} keys */
   openOnAll(keys) {
+    this.#measure();
     const { viewport } = this;
     const [first, ...rest] = keys.flatMap((key) => this.#cards.get(key)?.box ?? []);
     if (!first || viewport.fitScale >= READABLE_SCALE) return this.open(keys[0]);

@@ -75,7 +75,7 @@ export class ColumnFinder {
     return this.#stage.shown && cardWithId(this.#stage.shown.picture, this.#cardId);
   }
 
-  /** Without those that are listed only because they are on the path. */
+  /** None if the filter matches none, though the card still lists those on the path. */
   get #columns() {
     const card = this.#card;
     return card?.columns?.matching ? (card.lines ?? []).filter((line) => line.kind === "column") : [];
