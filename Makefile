@@ -6,7 +6,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 NODE_MODULES = .ci/js/node_modules
 
-.PHONY: run test test-postgres lint lint-python lint-js
+.PHONY: run pictures test test-postgres lint lint-python lint-js
 
 run: $(VENV)/installed
 	$(BIN)/lineage-viewer demo $(ARGS)
@@ -16,6 +16,9 @@ test: $(VENV)/installed-test
 
 test-postgres: $(VENV)/installed-test
 	$(BIN)/pytest --postgres $(ARGS)
+
+pictures: $(VENV)/installed-test
+	$(BIN)/python -m docs.make_pictures
 
 lint: lint-python lint-js
 
