@@ -57,6 +57,8 @@ export class Actions {
 
   /** @param {Card} card @param {Side} side */
   expand(card, side) {
+    // A group's chip counts the neighbours of the cards in it.
+    if (card.kind === "group") return this.setFolded(card.id, false);
     const name = expansionOf(side);
     if (!this.#store.state[name].includes(card.id)) this.#around(card.id, { [name]: [...this.#store.state[name], card.id] });
   }
