@@ -9,6 +9,7 @@ from tests.support.events import at, dataset, event, job_event, run
 
 DAY = 1440
 DAILY = "dataset:db:daily"
+NIGHTLY = "dataset:db:nightly"
 CROWD = 1500
 
 
@@ -18,8 +19,22 @@ def write(name, number, minute, *, rows=None, columns=None, **options):
     return run(f"{name}-{number:04}", f"make_{name}", start, minute, [], [written], **options)
 
 
-def histories():
+def for_day(day):
+    return {"nominalTime": {"nominalStartTime": at((day - 1) * DAY)}}
+
+
+def nightly():
+    """Versions 1 to 5 are for 1 to 5 March, 6 is for no date, and 7 is a backfill of the 2nd that failed once."""
     events = []
+    for number, day in enumerate([1, 2, 3, 4, 5, None, 2], 1):
+        written = dataset("nightly", label=f"v{number}", rows=100, partitions=day and [f"2026-03-0{day}"])
+        end = number * DAY + 120
+        events += run(f"nightly-{number}", "make_nightly", end - 5, end, [], [written], run_facets=day and for_day(day))
+    return events + run("nightly-crash", "make_nightly", 7 * DAY, 7 * DAY + 5, outcome="FAIL", run_facets=for_day(2))
+
+
+def histories():
+    events = nightly()
     # At 02:00 on 1 to 20 March. The schema changes on the 6th and the SQL on the 14th.
     for day in range(1, 21):
         columns, sql = ["id"] if day < 6 else ["id", "total"], f"select {'id' if day < 14 else 'total'} from t"
@@ -35,7 +50,10 @@ def histories():
         events.append(write("bunched", number, 0)[1] | {"eventTime": time})
     for number in range(1, CROWD + 1):
         written = dataset("crowd", label=f"v{number}", rows=number, columns=["id"] if number < 700 else ["key"])
-        events.append(event("COMPLETE", f"crowd-{number}", "make_crowd", 10 * number, [], [written]))
+        backwards = for_day(CROWD + 1 - number)
+        events.append(
+            event("COMPLETE", f"crowd-{number}", "make_crowd", 10 * number, [], [written], run_facets=backwards)
+        )
     return events + run("crowd-crash", "make_crowd", 3004, 3005, outcome="FAIL")
 
 
@@ -47,6 +65,7 @@ class Strip(Viewer):
         self.notice = self.root.get_by_role("status")
         self.readout = self.root.locator(".slider-readout")
         self.dots = self.root.locator(".slider-dot")
+        self.baseline = self.root.locator(".slider-baseline")
         self.ticks = self.root.locator(".slider-tick")
 
     def open(self, node_id, **parameters):
@@ -58,9 +77,9 @@ class Strip(Viewer):
     def marks(self, kind):
         return self.root.locator(f".slider-track .slider-mark.{kind}")
 
-    def stands_on(self, number):
+    def stands_on(self, number, position=None):
         """The handle and the graph both show this version."""
-        expect(self.slider).to_have_attribute("aria-valuenow", str(number))
+        expect(self.slider).to_have_attribute("aria-valuenow", str(position or number))
         self.expect_version(self.focus, f"v{number}")
 
     def expect_query(self, **wanted):
@@ -76,6 +95,16 @@ class Strip(Viewer):
     def choose_span(self, name):
         self.root.locator("summary").click()
         self.button(name).click()
+
+    def shift_click(self, point):
+        self.page.keyboard.down("Shift")
+        self.page.mouse.click(*point)
+        self.page.keyboard.up("Shift")
+
+    def compares_with(self, number):
+        left = int(float(self.dots.nth(number - 1).get_attribute("cx")))
+        expect(self.baseline).to_have_css("left", re.compile(rf"^{left}(\.|px)"))
+        expect(self.baseline).to_be_visible()
 
     def dot(self, number):
         return centre(self.dots.nth(number - 1))

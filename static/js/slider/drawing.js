@@ -91,7 +91,7 @@ function undatedLabel(start, order) {
 
 /** @param {import("./scale.js").Scale} scale @param {number} width @param {Layout["order"]} order */
 function drawAxis(scale, width, order) {
-  const zone = order ? "logical date, UTC" : zoneLabel(new Date(scale.span.to));
+  const zone = order ? "UTC" : zoneLabel(new Date(scale.span.to));
   const drawn = [svgElement("text", { class: "slider-zone", x: width - INSET / 2, y: LABEL_Y }, zone)];
   const end = width - INSET / 2 - zone.length * LETTER_WIDTH - 10;
   /** @type {SVGElement[]} */
