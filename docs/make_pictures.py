@@ -44,6 +44,21 @@ def groups(viewer: Viewer) -> None:
     save(viewer, "groups")
 
 
+def changes(viewer: Viewer) -> None:
+    """The bad load, seen from the table whose test it failed."""
+    viewer.open(landmarks.FAILED_TEST_NODE_ID, compare="previous", tab="changes", direction="upstream")
+    expect(viewer.panel.get_by_role("tab", name="Changes 5")).to_be_visible()
+    viewer.button("Fit to the window").click()
+    save(viewer, "changes")
+
+
+def impact(viewer: Viewer) -> None:
+    viewer.open(landmarks.BAD_LOAD_NODE_ID, tab="impact", direction="downstream")
+    expect(viewer.panel.get_by_role("tab", name="Impact 10")).to_be_visible()
+    viewer.button("Fit to the window").click()
+    save(viewer, "impact")
+
+
 def main() -> None:
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, launch_chromium() as browser:
@@ -51,7 +66,7 @@ def main() -> None:
         events.write_text("".join(json.dumps(event) + "\n" for event in generate_events(LAST_DAY)))
         server = Server("serve", "--port", "0", events, data_dir=Path(folder, "store"))
         try:
-            for picture, theme in ((one_version, "light"), (groups, "dark")):
+            for picture, theme in ((one_version, "light"), (groups, "dark"), (changes, "light"), (impact, "dark")):
                 with open_page(browser, viewport=WINDOW, color_scheme=theme) as page:
                     picture(Viewer(page, server))
         finally:
