@@ -101,7 +101,7 @@ def _affected(found: Affected) -> AffectedNode:
         confidence=found.confidence,
         fields=None if found.fields is None else sorted(found.fields),
         partitions=found.partitions,
-        logical_date=format_known_time(run.nominal_start) if run else None,
+        logical_date=format_known_time(found.logical_date),
     )
 
 

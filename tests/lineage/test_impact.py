@@ -113,6 +113,17 @@ def test_bad_data_passes_through_views_and_streams(kind):
     assert rerun(reply) == (["bad"] if kind == "view" else ["v", "bad"])
 
 
+def test_a_run_with_no_logical_date_is_rerun_for_its_parents():
+    ingest(event("START", "p", "dag", 0, run_facets={"nominalTime": {"nominalStartTime": at(-60)}}))
+    ingest(write(0, "a"), write(1, "b", "a", parent=("p", "dag")))
+    assert impact(version_id("a"))["rerunDetails"][0]["logicalDates"] == [at(-60)]
+
+
+def test_a_mistyped_column_is_an_error_and_not_an_empty_list():
+    ingest(write(0, dataset("a", columns=["price"])))
+    assert impact("dataset:db:a", field="prise", status=404)["suggestions"] == ["datasetField:db:a:price"]
+
+
 def test_links_say_whether_they_were_reported():
     ingest(write(0, dataset("a", label="1")), write(1, "b", dataset("a", label="1")), write(2, "c", "b"))
     links = [

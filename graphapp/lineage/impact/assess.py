@@ -6,6 +6,7 @@ import networkx as nx
 
 from graphapp.lineage.catalog import dataset_nodes, summarize_jobs
 from graphapp.lineage.descriptions import describe
+from graphapp.lineage.diff.run_facts import RunExtras
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.facts import JobRef, RunFact
 from graphapp.lineage.history import History
@@ -50,6 +51,7 @@ def assess_impact(
             spread.from_runs(list(focus.runs))
         impact.reruns = _in_order(_runs_to_repeat(impact), spread.job_links)
     _add_owners_and_partitions(history, impact)
+    _add_logical_dates(impact)
     return impact
 
 
@@ -76,6 +78,15 @@ def _in_order(runs: dict[JobRef, list[RunFact]], links: Iterable[tuple[JobRef, J
         cycles += len(jobs) > 1
         reruns += [Rerun(job, runs[job], cycles if len(jobs) > 1 else None) for job in jobs]
     return reruns
+
+
+def _add_logical_dates(impact: Impact) -> None:
+    """A run with none of its own has its nearest ancestor's."""
+    dates = RunExtras().load(found.run for found in impact.affected if found.run).dates
+    for found in impact.affected:
+        found.logical_date = dates[found.run.row].logical if found.run else None
+    for rerun in impact.reruns:
+        rerun.logical_dates = sorted({date for run in rerun.runs if (date := dates[run.row].logical) is not None})
 
 
 def _add_owners_and_partitions(history: History, impact: Impact) -> None:

@@ -41,6 +41,7 @@ class Affected:
     fate: Fate = "current"
     partitions: list[str] = field(default_factory=list)
     owners: list[str] = field(default_factory=list)
+    logical_date: int | None = None
 
     @property
     def id(self) -> str:
@@ -52,10 +53,7 @@ class Rerun:
     job: JobRef
     runs: list[RunFact]  # those whose bad output still stands, oldest first
     cycle: int | None  # jobs that feed each other share a number, and have no right order
-
-    @property
-    def logical_dates(self) -> list[int]:
-        return sorted({run.nominal_start for run in self.runs if run.nominal_start is not None})
+    logical_dates: list[int] = field(default_factory=list)
 
 
 @dataclass

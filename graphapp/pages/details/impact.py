@@ -3,9 +3,8 @@
 import json
 from functools import cached_property
 
-from graphapp.lineage.diff.run_facts import RunExtras
 from graphapp.lineage.impact.assess import assess_impact
-from graphapp.lineage.impact.findings import Fate, Impact, Rerun
+from graphapp.lineage.impact.findings import Fate, Impact
 from graphapp.pages.details.dataset import DatasetSubject
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.subject import Subject
@@ -54,18 +53,6 @@ class Reach:
         schema = self.subject.description.fields if self.field and isinstance(self.subject, DatasetSubject) else []
         return bool(schema) and all(column["name"] != self.field for column in schema)
 
-    def _dated(self, reruns: list[Rerun]) -> list[tuple[Rerun, list[int], str]]:
-        """As on cards, a run with no logical date of its own has its nearest ancestor's."""
-        dates = RunExtras().load(run for rerun in reruns for run in rerun.runs).dates
-        return [
-            (
-                rerun,
-                sorted({date for run in rerun.runs if (date := dates[run.row].logical)}),
-                json.dumps([rerun.job.id]),
-            )
-            for rerun in reruns
-        ]
-
     def _load(self, listing: Listing) -> Context:
         impact = self._impact
         context = listing.cut(
@@ -91,7 +78,9 @@ class Reach:
             "tallies": [(fates.count(fate), words) for fate, (words, _) in _FATES.items() if fate in fates],
             "readers": impact.readers[:_MOST_READERS],
             "more_readers": len(impact.readers[_MOST_READERS:]),
-            "reruns": self._dated(impact.reruns[:_MOST_RERUNS]),
+            "reruns": [
+                (rerun, rerun.logical_dates, json.dumps([rerun.job.id])) for rerun in impact.reruns[:_MOST_RERUNS]
+            ],
             "more_reruns": len(impact.reruns[_MOST_RERUNS:]),
             "csv_url": site_url("api/v1/impact", **timeless, field=self.field, format="csv"),
         }
