@@ -39,8 +39,9 @@ def _tokenizers() -> "tuple[type[Tokenizer], ...]":
 
 
 def _tokens(query: str) -> list[str]:
+    # The package first: two threads that each begin with a submodule can deadlock on its import.
+    from sqlglot import TokenType
     from sqlglot.errors import TokenError
-    from sqlglot.tokens import TokenType
 
     for tokenizer in _tokenizers() if len(query) <= _LONGEST_TOKENIZED else ():
         try:
