@@ -136,7 +136,7 @@ function showMore(card, side) {
 
 /** @param {string} nodeId @param {{tab?: string, compare?: string}} wishes */
 function openNode(nodeId, wishes) {
-  store.update(refocused(store.state, { nodeId, view: "version", at: null, from: null, to: null, compareAt: null, ...wishes }));
+  store.update(refocused(store.state, { nodeId, view: "version", at: null, from: null, to: null, compare: null, compareAt: null, ...wishes }));
 }
 
 /** @param {Partial<State>} move @param {{final?: boolean}} [how] */

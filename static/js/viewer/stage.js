@@ -48,11 +48,14 @@ export class Stage {
 
     canvas.show(sceneOf(picture, state), () => {
       if (!before || subjectOf(before) !== subjectOf(shown)) return open();
-      if (!anchor && asksMore(before, shown)) return open();
       if (picture.view !== before.picture.view && sawAll) return canvas.open(home);
-      if (picture.layoutKey === before.picture.layoutKey) return;
-      if (!anchor && sawAll && overlaysOf(before) !== overlaysOf(shown)) return open();
-      if (!held.some(({ key, position }) => canvas.hold(key, position))) canvas.open(home);
+      if (picture.layoutKey !== before.picture.layoutKey) {
+        if (!anchor && sawAll && overlaysOf(before) !== overlaysOf(shown)) return open();
+        if (!held.some(({ key, position }) => canvas.hold(key, position))) return open();
+      }
+      if (anchor || !asksMore(before, shown)) return;
+      const found = new Set(cardsOfFindings(picture, home));
+      if (picture.cards.some((card) => found.has(card.id) && !contains(canvas.viewport.visible, card))) open();
     });
     if (!canvas.cursor) canvas.setCursor(cardWithId(picture, state.select)?.id ?? home ?? picture.cards[0]?.id);
     canvas.surface.classList.toggle("column-path", Boolean(picture.columnEdges?.length));
