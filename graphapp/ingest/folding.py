@@ -123,7 +123,7 @@ def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> l
             label,
             label and key_of(label),
             None,
-            None if label else pack_partitions(known),
+            pack_partitions(known),
         )
         rows.append(common + own + contents.report_values(known))
     for name, known in run.merged.outputs.items():

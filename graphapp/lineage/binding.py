@@ -89,5 +89,6 @@ def _bind_each(history: History, reads: list[Read]) -> dict[Read, Binding]:
 
 
 def _probe(read: Read) -> tuple[int, ...]:
-    label, partition = key_of(read.label) if read.label else 0, next(iter(read.partitions), 0)
+    # A label names the whole table as it stood, whichever partitions were read of it.
+    label, partition = (key_of(read.label), 0) if read.label else (0, next(iter(read.partitions), 0))
     return read.dataset.key, read.run_row, read.start, read.end, label, partition

@@ -20,7 +20,7 @@ AFTER = "t.time >= p.time AND (t.time > p.time OR t.tiebreak > p.tiebreak)"
 BEFORE = "t.time <= p.time AND (t.time < p.time OR t.tiebreak < p.tiebreak)"
 # Partition 0 stands for the whole dataset.
 HOLDS_PARTITION = "(p.part = 0 OR t.partitions IS NULL OR t.partitions LIKE '%,' || p.part || ',%')"
-READS_OF_PARTITIONS = "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.partitions IS NOT NULL"
+READS_OF_PARTITIONS = "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.partitions IS NOT NULL AND t.label IS NULL"
 
 # A partition that predates the first reported write is nearly always read early on, if at all.
 _EARLIEST_PARTITION_READS = 500

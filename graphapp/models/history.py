@@ -111,7 +111,7 @@ class Access(DatasetReport):
     until = models.BigIntegerField()
     streaming = models.BooleanField()
     sources = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)  # exact edges: [name key]
-    partitions = models.TextField(null=True)  # graphapp.events.loads.pack_partitions; none on a read by label
+    partitions = models.TextField(null=True)  # graphapp.events.loads.pack_partitions
 
     class Meta:
         indexes = [

@@ -40,7 +40,7 @@ def by_the_table(read, versions):
 
 def by_partition(read, versions):
     bound = {}
-    for partition in read.partitions or [None]:
+    for partition in (None if read.label else read.partitions) or [None]:
         holding = [
             version for version in versions if not (partition and version.partitions) or partition in version.partitions
         ]

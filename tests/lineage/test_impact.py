@@ -92,6 +92,15 @@ def test_rerunning_one_date_repairs_that_date_alone():
     assert [found["partitions"] for found in after["affected"]] == [["dt=03"], ["dt=04"], []]
 
 
+def test_a_reader_of_a_snapshot_gets_only_the_partitions_that_it_names():
+    def snapshot(label, day):
+        return dataset("t", label=label, partitions=[day])
+
+    ingest(write(0, snapshot("1", "03")), write(1, "other", snapshot("1", "02")), write(2, snapshot("2", "04")))
+    ingest(write(3, "third", snapshot("2", "03")), write(3, "fourth", snapshot("2", "04")))
+    assert set(fates(impact("dataset:db:t@1"))) == {"third3"}
+
+
 @pytest.mark.parametrize("kind", ["view", "stream"])
 def test_bad_data_passes_through_views_and_streams(kind):
     passing = (

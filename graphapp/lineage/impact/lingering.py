@@ -82,6 +82,9 @@ class Aftermath:
             if touched or not later.partitions:
                 found.fate = "held"
                 found.holders.append(later)
-            found.carriers.append((later, touched or WHOLE_TABLE_ONLY if later.partitions else bad - replaced))
+            if bad or not later.partitions:
+                found.carriers.append((later, bad - replaced))
+            else:
+                found.carriers.append((later, touched or WHOLE_TABLE_ONLY))
         found.cut = len(stretch) > self.limit
         return found

@@ -134,7 +134,11 @@ class Spread:
     def _cross(self, frontier: list[Taint], depth: int) -> list[Taint]:
         known = self.history.datasets(taint.version.dataset.key for taint in frontier)
         frontier = [taint for taint in frontier if taint.version.dataset.key in known]
-        leads = self.topology.leads([taint.spot for taint in frontier], "downstream", self.max_nodes + 1)
+        # A write of some partitions spoils no other, though a reader of those may name it by its label.
+        spots = [
+            taint.spot._replace(partitions=taint.spot.partitions or taint.version.partitions) for taint in frontier
+        ]
+        leads = self.topology.leads(spots, "downstream", self.max_nodes + 1)
         if any(len(found) > self.max_nodes or (found and depth > self.max_depth) for found in leads):
             self.impact.truncated = True
         if depth > self.max_depth:
