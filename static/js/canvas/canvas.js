@@ -15,8 +15,6 @@ import { Viewport } from "./viewport.js";
 const READABLE_SCALE = 0.68;
 /** A large graph opens showing about this much of its width, which is five columns of cards. */
 const OPENING_WIDTH = 1250;
-/** Worth a squint, if it brings all the cards that matter on screen. */
-const SMALLEST_DETAILED_SCALE = 0.58;
 const GROUP_MARGIN = 40;
 /** How near a pointer must come to a card that is too small to hit. */
 const REACH_PIXELS = 3;
@@ -73,8 +71,8 @@ export class Canvas {
     if (!first || viewport.fitScale >= READABLE_SCALE) return this.open(keys[0]);
     /** @param {import("./geometry.js").Box} box */
     const scaleFor = (box) => Math.min(viewport.width / (box.width + 2 * GROUP_MARGIN), viewport.height / (box.height + 2 * GROUP_MARGIN));
-    const area = rest.reduce((kept, box) => (scaleFor(enclose([kept, box])) >= SMALLEST_DETAILED_SCALE ? enclose([kept, box]) : kept), first);
-    viewport.frame(centre(area), clamp(scaleFor(area), SMALLEST_DETAILED_SCALE, this.#openingScale));
+    const area = rest.reduce((kept, box) => (scaleFor(enclose([kept, box])) >= READABLE_SCALE ? enclose([kept, box]) : kept), first);
+    viewport.frame(centre(area), clamp(scaleFor(area), READABLE_SCALE, this.#openingScale));
   }
 
   /** Where the corner of a card or frame is on screen. @param {string} key @returns {Point | undefined} */

@@ -27,7 +27,7 @@ export function cardLines(card, filtered) {
         : shape("rect", { class: "band", x: 6, y: y - 9, width: card.width - 12, height: 18, rx: 4 }),
       shape("text", { class: "small name", x: 12, y: y + 4 }, line.text),
       shape("text", { class: "small end", x: card.width - 12, y: y + 4 }, line.note ?? ""),
-      ...(kind === "loads" ? [sign(hasMark(line, "open") ? "up" : "down", card.width - 7, y)] : []),
+      ...(kind === "loads" ? [sign(hasMark(line, "open") ? "up" : "down", card.width - 9, y)] : []),
       ...(kind === "heading" ? pageControls(card, y + 1, filtered) : []),
     ]);
   });
