@@ -2,7 +2,7 @@
 
 import csv
 import io
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from django.http import HttpResponse, HttpResponseBase
 from drf_spectacular.utils import extend_schema
@@ -150,10 +150,6 @@ def _text(value: object) -> object:
 
 
 class ImpactView(ReadView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """`format` chooses the reply, whatever the Accept header says."""
-        return super().perform_content_negotiation(request, force=True)
-
     @extend_schema(
         operation_id="getImpact",
         summary="What a version, run or column reached, or what depends on a plain id now, and what to rerun",

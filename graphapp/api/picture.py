@@ -135,10 +135,6 @@ class WireExtension(ShapeExtension):
 
 
 class PictureView(ReadView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        """`format` chooses the reply, whatever the Accept header says."""
-        return super().perform_content_negotiation(request, force=True)
-
     @extend_schema(
         operation_id="getGraph",
         summary="The graph around a node, laid out for drawing",

@@ -59,6 +59,7 @@ def _attempt(dated: list[Mark], undated_kinds: set[int]) -> Attempt:
         end = next((time for time, kind in reversed(dated) if kind in TERMINAL), last)
         # A lone START after the end is a skewed clock, and must not give a negative duration.
         return Attempt(_END_STATES[outcome], min(start, end), end)
-    if outcome == Kind.UNTYPED:
-        return Attempt("COMPLETED", first, last)
+    if outcome <= Kind.OTHER and Kind.UNTYPED in kinds:
+        untyped = [time for time, kind in dated if kind == Kind.UNTYPED] or [first, last]
+        return Attempt("COMPLETED", untyped[0], untyped[-1])
     return Attempt("NEW" if outcome == Kind.OTHER else "RUNNING", start, None)

@@ -66,18 +66,18 @@ def _nests_deeper(data: bytes, limit: int) -> bool:
     return b"\x01" * (limit + 1) in steps or max(accumulate(array("b", steps)), default=0) > limit
 
 
-def decode(data: bytes) -> tuple[Any, bool]:
-    """The document, and whether characters that no database can hold had to be respelled in it."""
+def decode(data: bytes) -> tuple[Any, Any]:
+    """The document, and the original too if characters that no database can hold had to be respelled in it."""
     try:
         try:
             document = _decoder.decode(data)
             if b"\\u0000" not in data:
-                return document, False
+                return document, None
         except msgspec.DecodeError:
             # msgspec refuses lone surrogates. The standard parser takes them, and says more of a real error.
             document = json.loads(data.decode(), parse_float=_number, parse_constant=_refuse_constant)
         respelled = storable_document(document)
-        return respelled, respelled != document
+        return respelled, None if respelled == document else document
     except UnicodeDecodeError:
         raise MalformedJson("", "the text is not valid UTF-8") from None
     except RecursionError:
@@ -86,5 +86,6 @@ def decode(data: bytes) -> tuple[Any, bool]:
         raise MalformedJson("", f"broken JSON: {error}") from None
 
 
-def digest_of(document: Any) -> bytes:
-    return hashlib.sha256(encode_canonical(document)).digest()[:16]
+def digest_of(document: Any, original: Any = None) -> bytes:
+    canonical = encode_canonical(document) if original is None else json.dumps(original, sort_keys=True).encode()
+    return hashlib.sha256(canonical).digest()[:16]

@@ -25,12 +25,12 @@ def parse_event(data: bytes, limits: Limits | None = None) -> Event:
     """Raises InvalidEvent. What was odd about an accepted event is in its `remarks`."""
     if limits is not None:
         check_limits(data, limits)
-    document, respelled = decode(data)
+    document, original = decode(data)
     if type(document) is not dict:
         raise InvalidEvent("", f"an event is a JSON object, but this is {_type_name(document)}")
-    event = _Parser(keep_facets=False).parse(document, data, digest_of(document))
+    event = _Parser(keep_facets=False).parse(document, data, digest_of(document, original))
     event.slim = slim_copy(document, len(data))
-    if respelled:
+    if original is not None:
         event.remarks.append(Remark("", "a NUL or a lone surrogate is shown as U+FFFD and its code"))
     return event
 
@@ -139,7 +139,10 @@ class _Parser:
         found = (
             self.mention(dataset, f"{field}[{index}]", io_key, namespace) for index, dataset in enumerate(datasets)
         )
-        return [mention for mention in found if mention]
+        mentions = [mention for mention in found if mention]
+        if len(mentions) > 1:
+            _join_partitions(mentions)
+        return mentions
 
     def mention(self, dataset: Any, field: str, io_key: str, job_namespace: str) -> Mention | None:
         name = _text(dataset.get("name")) if type(dataset) is dict else ""
@@ -156,6 +159,14 @@ class _Parser:
         if self.keep_facets:
             mention.facets, mention.io_facets = facets, io_facets
         return mention
+
+
+def _join_partitions(mentions: list[Mention]) -> None:
+    """A dataset that one event lists once for each partition has them all."""
+    named: dict[Name, tuple[str, ...]] = {}
+    for mention in mentions:
+        if (partitions := mention.known.get("subset", DELETED)) is not DELETED:
+            named[mention.name] = mention.known["subset"] = tuple(sorted({*named.get(mention.name, ()), *partitions}))
 
 
 def _add_implied_datasets(event: Event) -> None:

@@ -7,6 +7,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 UNDATED = 0
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_DAY = timedelta(days=1) // _MICROSECOND
+# A day short of what datetime can hold, so that any time can be shown in any zone.
 EARLIEST = (datetime(1, 1, 2, tzinfo=UTC) - EPOCH) // _MICROSECOND
 LATEST = (datetime(9999, 12, 31, tzinfo=UTC) - EPOCH) // _MICROSECOND
 
@@ -22,7 +24,9 @@ def parse_time(value: object) -> int | None:
         micros = _from_number(value)
     else:
         return None
-    return micros if micros is not None and EARLIEST <= micros <= LATEST else None
+    if micros is None or not EARLIEST - _DAY <= micros <= LATEST + _DAY:
+        return None
+    return min(max(micros, EARLIEST), LATEST)
 
 
 def _from_text(text: str) -> int | None:

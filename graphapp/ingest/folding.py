@@ -65,6 +65,7 @@ def fold_run(row: int, events: list[Event], memo: Memo | None) -> FoldedRun:
     times = [time for time, _ in marks if time != UNDATED] or [UNDATED]
     job, job_type = events[0].job, merged.job.get("jobType")
     assert job is not None
+    streaming = job_type is not None and job_type.streams
     return FoldedRun(
         row=row,
         run_id=events[0].run_id,
@@ -72,12 +73,19 @@ def fold_run(row: int, events: list[Event], memo: Memo | None) -> FoldedRun:
         events=events,
         merged=merged,
         attempts=attempts,
-        counted=next((attempt for attempt in reversed(attempts) if attempt.state == "COMPLETED"), attempts[-1]),
+        counted=_counted(attempts, streaming),
         first_event=min(times),
         last_event=max(times),
-        streaming=job_type is not None and job_type.streams,
+        streaming=streaming,
         memo=_memo(events, marks) if memo or len(events) > _EVENTS_WITHOUT_MEMO else None,
     )
+
+
+def _counted(attempts: list[Attempt], streaming: bool) -> Attempt:
+    if streaming:
+        # Every attempt of a stream passed data on, so a restart must not cut off its past.
+        return attempts[-1]._replace(start=attempts[0].start)
+    return next((attempt for attempt in reversed(attempts) if attempt.state == "COMPLETED"), attempts[-1])
 
 
 def _memo(events: list[Event], marks: list[Mark]) -> Memo:

@@ -22,7 +22,8 @@ def write_transaction() -> Iterator[None]:
             sql.execute(f"SET LOCAL lock_timeout = {int(settings.LINEAGE_BUSY_SECONDS * 1000)}")
         # It follows the clock, so a store that is restored from a backup never repeats a revision that was cached.
         sql.execute(
-            "INSERT INTO graphapp_store AS store (id, revision) VALUES (1, %s) ON CONFLICT (id) DO UPDATE SET revision = "
+            "INSERT INTO graphapp_store AS store (id, revision) VALUES (1, %s) "
+            "ON CONFLICT (id) DO UPDATE SET revision = "
             "CASE WHEN excluded.revision > store.revision THEN excluded.revision ELSE store.revision + 1 END",
             (time.time_ns() // 1000,),
         )

@@ -10,7 +10,7 @@ from graphapp.lineage.catalog import all_datasets, listed_jobs
 from graphapp.lineage.descriptions import CheckResult, check_results
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.history import History
-from graphapp.lineage.jobs import latest_run
+from graphapp.lineage.jobs import latest_runs
 from graphapp.lineage.recent_schemas import RecentChange, recent_schema_changes
 from graphapp.lineage.versions import (
     OF_DATASET,
@@ -23,6 +23,7 @@ DAY = 24 * HOUR
 # Trouble older than this is no longer news, and a dataset this long overdue has been retired.
 MEMORY = 30 * DAY
 RECENT_SCHEMA_CHANGE = 7 * DAY
+_TROUBLED_RUNS_PER_JOB = 20
 _INTERVALS_SAMPLED = 14
 _FEWEST_INTERVALS = 3
 _LEAST_LATENESS = HOUR // 4
@@ -50,7 +51,7 @@ class Attention:
 
 def needs_attention(history: History, at: int | None = None) -> Attention:
     """Each list has the newest first."""
-    now = _present() if at is None else at
+    now = _present(history) if at is None else at
     datasets = all_datasets(history)
     versions = [version for version in current_versions(history, datasets, now).values() if not version.dropped]
     failed_tests = _failed_tests(history, versions, now)
@@ -64,32 +65,33 @@ def needs_attention(history: History, at: int | None = None) -> Attention:
     )
 
 
-def _present() -> int:
+def _present(history: History) -> int:
     """The clock's time, unless the store is an archive: that is judged as of its last event."""
-    clock, last_event = time.time_ns() // 1000, sql.fetch("SELECT MAX(time) FROM graphapp_event")[0][0] or 0
+    clock = time.time_ns() // 1000
+    # One event from a machine whose clock is years out must not move the present.
+    last_event = history.last_event_time(clock + DAY) or history.last_event_time()
     return clock if 0 <= clock - last_event <= MEMORY else last_event
 
 
 def _failures(history: History, now: int, testers: set[int | None]) -> list[RunFact]:
     jobs = listed_jobs(history).values_list("id", flat=True)
     recent = f"t.started_at >= {now - MEMORY:d} - (SELECT longest_run FROM graphapp_job WHERE id = p.job)"
-    failed = list(latest_run(history, jobs, now, f"t.troubled AND t.state = 'FAILED' AND {recent}").values())
+    troubled = latest_runs(history, jobs, now, count=_TROUBLED_RUNS_PER_JOB, only=f"t.troubled AND {recent}")
+    failed = [run for runs in troubled.values() for run in runs if run.state_at(now) == "FAILED"]
     # A backfill of an earlier date does not make up for it.
     recovered = sql.probe_values(
         "job, own, since, till, nominal",
-        [(run.job.key, run.row, run.attempts[-1][1], now, run.nominal_start or sql.BEFORE_ALL) for run in failed],
-        "SELECT 1 FROM graphapp_run t WHERE t.job_id = p.job AND t.started_at BETWEEN p.since AND p.till AND t.id <> p.own "
-        "AND (t.state = 'COMPLETED' OR (t.streaming AND t.state = 'RUNNING')) AND t.until <= p.till "
-        "AND COALESCE(t.nominal_start, p.nominal) >= p.nominal LIMIT 1",
+        [(run.job.key, run.row, run.start, now, run.nominal_start or sql.BEFORE_ALL) for run in failed],
+        "SELECT 1 FROM graphapp_run t WHERE t.job_id = p.job AND t.started_at BETWEEN p.since AND p.till "
+        "AND t.id <> p.own AND COALESCE(t.nominal_start, p.nominal) >= p.nominal "
+        "AND ((t.state = 'COMPLETED' AND t.until <= p.till) OR (t.streaming AND t.started_at > p.since)) LIMIT 1",
     )
-    standing = [
-        run for run, found in zip(failed, recovered, strict=True) if not found and run.state_at(now) == "FAILED"
-    ]
-    # A DAG fails with its task, and a test's run with its test. Each is one problem.
-    parents = {run.parent_run_id for run in standing}
+    newest_first = [run for run, found in zip(failed, recovered, strict=True) if not found]
+    # A DAG fails with its task, and a test's run with its test. Each is one problem, as is a job failing again.
+    parents = {run.parent_run_id for run in newest_first}
     own = [
         run
-        for run in standing
+        for run in {run.job: run for run in reversed(newest_first)}.values()
         if (run.run_id not in parents or run.names_data) and (run.row not in testers or run.has_outputs)
     ]
     return sorted(own, key=lambda run: (-run.last_event, run.run_id, run.job.id))

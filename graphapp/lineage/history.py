@@ -81,6 +81,10 @@ class History:
         """Grows with each commit. It is for caches, and is outside the invariant."""
         return next((revision for (revision,) in sql.fetch("SELECT revision FROM graphapp_store")), 0)
 
+    def last_event_time(self, by: int = sql.AFTER_ALL) -> int:
+        """0 if there is none by then."""
+        return sql.fetch("SELECT MAX(time) FROM graphapp_event WHERE time <= %s", (by,))[0][0] or 0
+
     def datasets(self, name_keys: Iterable[int]) -> dict[int, DatasetRef]:
         """The dataset behind each name. Unknown names are left out."""
         keys = list(name_keys)

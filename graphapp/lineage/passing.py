@@ -9,7 +9,8 @@ from graphapp.lineage.readers import Span
 from graphapp.lineage.versions import NEWEST, OF_DATASET, VERSION_COLUMNS, probe_version, version_facts
 from graphapp.models import JobEdge, sql
 
-_MOST_PER_JOB = 1000
+# More than any node cap, so that the cap is what cuts a result, and says so.
+_MOST_PER_JOB = 100_001
 
 
 def standing_runs(history: History, versions: Sequence[VersionFact], spans: Sequence[Span]) -> list[list[RunFact]]:

@@ -20,11 +20,9 @@ _PROBE = "dataset, since, till, ended_before"
 _READS = "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.label IS NULL AND t.partitions IS NULL"
 _SURE = f"{_READS} AND t.time >= p.since AND t.time < p.till AND t.until < p.ended_before"
 _OF_PARTITION = f"{READS_OF_PARTITIONS} AND t.until >= p.since AND t.time + 0 <= p.till AND {HOLDS_PARTITION}"
-_OF_RUN = "(SELECT r.{} FROM graphapp_run r WHERE r.id = t.run_id)"
-_COLUMNS = f"t.time, {_OF_RUN.format('run_id')}, {_OF_RUN.format('job_id')}, t.name_id, t.run_id, t.until, t.label, t.partitions"
-_NEWEST_FIRST = (
-    f"ORDER BY t.time DESC, {_OF_RUN.format('run_id')} DESC, {_OF_RUN.format('job_id')} DESC, t.name_id DESC"
-)
+_RUN_ID, _JOB = (f"(SELECT r.{column} FROM graphapp_run r WHERE r.id = t.run_id)" for column in ("run_id", "job_id"))
+_COLUMNS = f"t.time, {_RUN_ID}, {_JOB}, t.name_id, t.run_id, t.until, t.label, t.partitions"
+_NEWEST_FIRST = f"ORDER BY t.time DESC, {_RUN_ID} DESC, {_JOB} DESC, t.name_id DESC"
 _MOST_DOUBTFUL = 20_000
 
 
@@ -163,7 +161,8 @@ class Readers:
         replaced = sql.probe_values(
             "dataset, time, part",
             [probe for _, probe in asked],
-            f"SELECT t.time FROM graphapp_version t {OF_DATASET} AND t.time > p.time AND {replaces} ORDER BY t.time LIMIT 1",
+            f"SELECT t.time FROM graphapp_version t {OF_DATASET} AND t.time > p.time AND {replaces} "
+            "ORDER BY t.time LIMIT 1",
         )
         return [
             (index, (dataset, since, sql.AFTER_ALL if till is None else till, partition))

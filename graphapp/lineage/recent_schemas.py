@@ -54,8 +54,8 @@ def _noticed_changes(history: History, sources: list[VersionFact], since: int, n
         [(source.dataset.key, since - (now - since), now) for source in sources],
         "graphapp_access",
         f"t.time, {run_id}, {job}, t.schema_shape, t.schema_id, t.run_id",
-        "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.time BETWEEN p.since AND p.till AND t.schema_id IS NOT NULL "
-        f"ORDER BY t.time DESC, {run_id} DESC, {job} DESC LIMIT {_RECENT_READS}",
+        "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.time BETWEEN p.since AND p.till "
+        f"AND t.schema_id IS NOT NULL ORDER BY t.time DESC, {run_id} DESC, {job} DESC LIMIT {_RECENT_READS}",
     )
     noticed = {}
     for source, rows in zip(sources, found, strict=True):

@@ -39,16 +39,29 @@ class VersionTopology:
     def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Lead]]:
         versions = _versions([spot.node for spot in spots])
         if side == "upstream":
-            runs = self.history.runs(version.run_row for version in versions)
+            writers = self._writers(versions)
             return [
-                [] if version.run_row is None else [self._producer(runs[version.run_row], version, spot)]
-                for version, spot in zip(versions, spots, strict=True)
+                [self._producer(run, version, spot) for run in runs[:limit]]
+                for runs, version, spot in zip(writers, versions, spots, strict=True)
             ]
         began = [spot.carried if isinstance(spot.carried, Span) else Span() for spot in spots]
         readers = Readers(self.history, versions, began)
         spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
         standing = standing_runs(self.history, versions, spans)
         return list(map(consumers, versions, spans, standing, readers.newest(limit), spots))
+
+    def _writers(self, versions: list[VersionFact]) -> list[list[RunFact]]:
+        """The run that made each, and then any other job's part in that run id that wrote the same dataset."""
+        runs = self.history.runs(version.run_row for version in versions)
+        parts = self.history.runs_by_id(run.run_id for run in runs.values())
+        shared = [part.row for some in parts.values() if len(some) > 1 for part in some if not part.streaming]
+        made = versions_made(self.history, shared)
+        return [
+            [run, *(part for part in parts[run.run_id] if part.row != run.row and version in made.get(part.row, ()))]
+            if (run := runs.get(version.run_row or 0))
+            else []
+            for version in versions
+        ]
 
     def _producer(self, run: RunFact, version: VersionFact, spot: Spot) -> Lead:
         if isinstance(spot.carried, Window):

@@ -124,10 +124,23 @@ def previous_versions(history: History, versions: Sequence[VersionFact]) -> list
 def versions_made(history: History, run_rows: Iterable[int]) -> dict[int, list[VersionFact]]:
     """What batch runs made. Ask stream_versions about a stream, which can have made any number."""
     made: dict[int, list[VersionFact]] = {row: [] for row in run_rows}
-    select = f"SELECT {VERSION_COLUMNS} FROM graphapp_version t WHERE t.run_id IN ({{keys}})"
-    found = version_facts(history, sql.fetch_in(f"{select} AND NOT t.merged", made))
-    for version in sorted(found, key=lambda version: version.id):
-        made[version.run_row or 0].append(version)
+    runs = history.runs(made)
+    parts = history.runs_by_id(run.run_id for run in runs.values())
+    select = f"SELECT {VERSION_COLUMNS}, t.merged FROM graphapp_version t WHERE t.run_id IN ({{keys}})"
+    rows = sql.fetch_in(select, {part.row for some in parts.values() for part in some if not part.streaming})
+    found = version_facts(history, [row[:-1] for row in rows])
+    writers = history.runs(version.run_row for version in found)
+    # Two jobs with one run id and one output made one version, and it is the output of both.
+    kept = {
+        (writers[version.run_row or 0].run_id, version.dataset): version
+        for version, row in zip(found, rows, strict=True)
+        if not row[-1]
+    }
+    for row, dataset in sorted(
+        {(version.run_row or 0, version.dataset) for version in found}, key=lambda pair: pair[1].id
+    ):
+        if row in made and (version := kept.get((runs[row].run_id, dataset))):
+            made[row].append(version)
     return made
 
 

@@ -26,7 +26,7 @@ class JobFacts(models.Model):
 
 
 class Run(JobFacts):
-    """One job's part in a run id. Its times are those of the last attempt that completed, else of the last."""
+    """One job's part in a run id. Its times are the last completed attempt's, else the last's; a stream's span all."""
 
     run_key = models.BigIntegerField()  # graphapp.events.ids.run_key
     run_id = OpaqueText()

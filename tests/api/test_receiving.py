@@ -144,3 +144,7 @@ def test_concurrent_posts_are_each_stored_once_and_a_faulty_one_fails_alone():
         outcomes = list(pool.map(send, range(80)))
     assert (outcomes.count(True), outcomes.count(False), outcomes[17]) == (40, 39, "failed")
     assert models.Event.objects.count() == 40
+
+
+def test_no_accept_header_loses_an_event(post):
+    assert post(EVENT, headers={"Accept": "text/plain"}).status_code == 201

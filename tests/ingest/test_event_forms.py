@@ -215,3 +215,13 @@ def test_an_import_resumes_from_a_saved_report_with_true_counts(monkeypatch):
 )
 def test_the_shape_of_sql_ignores_layout_comments_and_dates(other, same):
     assert (sql_shape(other) == sql_shape("select a, 'x -- y' from t where day = '2026-03-01'")) is same
+
+
+def test_an_event_is_no_duplicate_of_its_respelled_form():
+    assert ingest([event("START", "r", "j", 1, sql=text) for text in ("a\0", "a\ufffd0000")]).new == 2
+
+
+def test_the_end_of_time_is_a_time():
+    nominal = {"nominalTime": {"nominalStartTime": "2026-03-01", "nominalEndTime": "9999-12-31T23:59:59Z"}}
+    assert warned(ingest(event("START", "r", "j", 1, run_facets=nominal))) == []
+    assert run_of("r")["nominalEndTime"].startswith("9999-12-31")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.answers import get, version_id
-from tests.support.events import at, captured, dataset, dataset_event, event, ingest, run
+from tests.support.events import STREAMING, at, captured, dataset, dataset_event, event, ingest, run
 
 pytestmark = pytest.mark.django_db
 
@@ -83,3 +83,23 @@ def test_a_sources_schema_change_is_noticed_by_its_reader_and_is_news_for_a_week
     assert attention(4) == attention(8 * DAY) == {}
     (change,) = attention()["schemaChanges"]
     assert (change["added"], change["removed"], change["noticedBy"]) == (["z"], ["y"], "run:r2")
+
+
+def test_a_retried_backfill_hides_no_other_failure():
+    def night(run_id, minute, day, outcome):
+        nominal = {"nominalTime": {"nominalStartTime": at(day * DAY)}}
+        return run(run_id, "j", minute, minute + 1, outcome=outcome, run_facets=nominal)
+
+    ingest(night("today", 0, 0, "FAIL"), night("old", 2, -7, "FAIL"), night("again", 4, -7, "COMPLETE"))
+    assert [failure["nodeId"] for failure in attention()["failures"]] == ["run:today"]
+
+
+def test_an_event_from_the_far_future_does_not_move_the_present():
+    ingest(event("FAIL", "bad", "j", 0), event("START", "odd", "k", 0) | {"eventTime": "2262-01-01"})
+    assert [failure["nodeId"] for failure in attention()["failures"]] == ["run:bad"]
+
+
+def test_a_streams_next_run_recovers_it_at_once():
+    ingest(event("FAIL", "s1", "flow", 1, job_facets=STREAMING))
+    ingest([event("RUNNING", "s2", "flow", minute, job_facets=STREAMING) for minute in (2, 20)])
+    assert ("failures" in attention(1), attention(10)) == (True, {})

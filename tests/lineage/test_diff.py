@@ -273,3 +273,17 @@ def test_a_job_that_shares_its_run_id_is_compared_alone():
     twice({}, {"sql": "select 1"})
     ingest(run("build1", "other", DAY, DAY + 1, ["new"], ["elsewhere"], outcome="FAIL"))
     assert kinds() == []
+
+
+def test_sparks_create_around_an_insert_is_no_baseline():
+    for day in (0, 1):
+        wrapper = run(f"create{day}", "create", day * DAY, day * DAY + 9, [], [dataset("out", lifecycle="CREATE")])
+        ingest(wrapper, nightly(day, "insert", ["in"], ["out"], minute=2))
+    reply = get("diff", to="dataset:db:out")
+    assert (reply["from"]["nodeId"], reply["changes"]) == (version_id("out", 1), [])
+
+
+def test_then_against_now_looks_through_a_view_now():
+    ingest(nightly(0, "load", [], ["in"], sql="select 1"), nightly(1, "load", [], ["in"], sql="select 2"))
+    ingest(nightly(0, "define", ["in"], [dataset("out", view=True)], minute=2))
+    assert kinds(fromAt=at(5)) == ["sql_changed"]

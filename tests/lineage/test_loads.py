@@ -103,3 +103,12 @@ def test_a_reader_of_one_partition_got_no_load_of_the_others():
         run("all", "all", 4, 5, ["t"]),
     )
     assert [Graph(f"run:{reader}", "upstream").data("t@load2")["earlierLoads"] for reader in ("one", "all")] == [0, 1]
+
+
+def test_a_dataset_listed_once_for_each_partition_has_them_all():
+    ingest(
+        load("load1", 0, "1"),
+        load("load2", 1, "2"),
+        run("r", "j", 2, 3, [dataset("t", partitions=day) for day in "12"]),
+    )
+    assert set(reads_of("r")) == {"t@load1", "t@load2"}

@@ -23,6 +23,7 @@ pytestmark = pytest.mark.django_db
         ([("OTHER", 1)], "NEW", None, None),
         ([("complete", 1)], "COMPLETED", 1, 1),
         ([(None, 1), (None, 4)], "COMPLETED", 1, 4),
+        ([(None, 1), ("OTHER", 4)], "COMPLETED", 1, 1),
         ([("START", 1), ("FAIL", 2), ("START", 3)], "FAILED", 1, 2),
         ([("START", 1), ("FAIL", 2), ("START", 3), ("RUNNING", 4)], "RUNNING", 3, None),
         ([("START", 1), ("FAIL", 2), ("START", 3), ("COMPLETE", 3)], "COMPLETED", 3, 3),
@@ -154,3 +155,11 @@ def test_runs_share_a_job_version_until_edges_or_code_differ():
     assert versions[0] == versions[1]
     assert [version["version"] for version in get("namespaces/etl/jobs/j/versions")["versions"]] == versions[:0:-1]
     assert job_of("j")["currentVersion"] == versions[-1]
+
+
+def test_two_jobs_with_one_run_id_and_one_output_both_made_its_version():
+    ingest(run("wa", "load", 0, 1, [], ["a"]), run("wb", "load", 0, 1, [], ["b"]), run("r", "read", 6, 7, ["t"]))
+    ingest(run("x", "first", 2, 3, ["a"], ["t"]), run("x", "second", 2, 4, ["b"], ["t"]))
+    assert version_names("t") == ["t@x"]
+    assert {"wa", "wb"} <= set(Graph("run:r", "upstream").nodes)
+    assert all("r" in Graph(f"run:{writer}", "downstream").nodes for writer in ("wa", "wb"))

@@ -106,3 +106,11 @@ def test_a_stream_that_has_stopped_passes_on_nothing_newer():
 def test_a_stream_that_died_silently_gives_way_to_its_jobs_next_run():
     ingest(loads(1, 10), beat(2, event_type="START"), beat(6, event_type="START", run_id="restart"))
     assert Graph(version_id("a"), "downstream").outputs("a@w10") == {"restart"}
+
+
+@pytest.mark.parametrize("ending", ["FAIL", "COMPLETE"])
+def test_a_stream_that_restarts_under_its_run_id_keeps_its_past_and_goes_on(ending):
+    ingest(loads(1, 21, 40), readers(10, 45), beat(5, event_type="START"), beat(30, event_type=ending))
+    ingest(beat(31, event_type="START"), beat(32))
+    assert [Graph(f"run:r{minute}", "upstream").inputs("pass") for minute in (10, 45)] == [{"a@w1"}, {"a@w40"}]
+    assert "flow" in Graph("dataset:db:a", start=6, end=12).nodes

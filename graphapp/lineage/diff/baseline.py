@@ -20,6 +20,11 @@ _NAME_IN_MESSAGE = 300
 # The search for a logical date covers what was made since the day before it, and at least this many.
 _FEWEST_SEARCHED = 100
 _DAY = 86_400_000_000
+# Spark's CREATE around an insert: the version is the empty table, and the insert's is the one to compare with.
+_IS_WRAPPER = (
+    "(t.run_id IS NOT NULL AND NOT t.is_stream AND t.time < r.until AND EXISTS (SELECT 1 FROM graphapp_version v "
+    "WHERE v.dataset_id = t.dataset_id AND NOT v.merged AND v.time BETWEEN t.time AND r.until AND v.id <> t.id))"
+)
 
 
 class NoBaseline(NotFound):
@@ -114,7 +119,8 @@ def _of_version(history: History, version: VersionFact) -> Baseline | None:
         return None
     earlier = _Earlier(
         "FROM graphapp_version t LEFT JOIN graphapp_run r ON r.id = t.run_id WHERE t.dataset_id = %s "
-        "AND NOT t.merged AND NOT t.dropped AND t.time <= %s AND (t.time < %s OR t.tiebreak < %s)",
+        "AND NOT t.merged AND NOT t.dropped AND t.time <= %s AND (t.time < %s OR t.tiebreak < %s) "
+        f"AND NOT {_IS_WRAPPER}",
         [version.dataset.key, version.time, version.time, version.tiebreak],
         "t.time",
         "t.tiebreak",

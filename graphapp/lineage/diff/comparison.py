@@ -44,6 +44,9 @@ class Comparison:
 def find_changes(history: History, question: DiffQuestion) -> Diff:
     """Raises NotFound for a plain id with nothing at its time, and NoBaseline if nothing came before."""
     after = pinned(history, question.after)
+    if question.before and question.before.at is not None and after.at is None and question.after.focus.is_plain:
+        # "Then against now" looks through a view now, and not as it was when it was defined.
+        after = after._replace(at=history.last_event_time())
     reason: Reason = "given"
     if question.before:
         before = pinned(history, question.before)
