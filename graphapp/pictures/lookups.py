@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from graphapp.drawing.names import split_name
 from graphapp.drawing.text import plural
 from graphapp.lineage.descriptions import check_results
-from graphapp.lineage.diff.run_facts import RunExtras
 from graphapp.lineage.facts import VersionFact
 from graphapp.lineage.freshness import Staleness, stale_datasets, time_as_stop
 from graphapp.lineage.graph import LineageGraph
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_run
 from graphapp.lineage.node_ids import Focus
+from graphapp.lineage.run_extras import RunExtras
 from graphapp.pictures.contents import Contents
 from graphapp.pictures.notes import Notes, Remark
 

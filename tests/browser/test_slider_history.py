@@ -1,7 +1,5 @@
 """The slider's logical order and its comparisons, on the real /graph page."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 

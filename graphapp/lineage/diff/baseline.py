@@ -4,13 +4,13 @@ from typing import Literal, NamedTuple
 
 from graphapp.events.text import quoted
 from graphapp.events.times import format_time
-from graphapp.lineage.diff.run_facts import RunExtras, inherited
 from graphapp.lineage.errors import NotFound
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_run, page_of_runs
 from graphapp.lineage.loads import load_versions
 from graphapp.lineage.node_ids import Focus, find_run
+from graphapp.lineage.run_extras import RunExtras, inherited
 from graphapp.lineage.versions import current_versions, initial_versions
 from graphapp.models import sql
 

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 from graphapp.events.sql_shape import DATE
 from graphapp.events.times import to_datetime
-from graphapp.lineage.diff.run_facts import RunDates
+from graphapp.lineage.run_extras import RunDates
 
 _USUAL_DAYS = frozenset({*range(-35, 8), -45, -60, -90, -120, -180, -364, -365, -366, -730})
 _USUAL_MONTHS = frozenset({1, 0, -1, -3, -6, -12, -24})

@@ -8,11 +8,11 @@ from typing import Any
 from graphapp.lineage.diff.changes import Change, Kind, change_at, counted
 from graphapp.lineage.diff.dates import same_but_for_run_dates
 from graphapp.lineage.diff.pairs import Pair
-from graphapp.lineage.diff.run_facts import RunDates, RunExtras
 from graphapp.lineage.diff.sql import line_diff, same_sql, without_housekeeping
 from graphapp.lineage.facts import RunFact
 from graphapp.lineage.history import History
 from graphapp.lineage.run_details import sql_of
+from graphapp.lineage.run_extras import RunDates, RunExtras
 
 _COMMIT_IN_URL = re.compile(r"\b[0-9a-f]{7,64}\b")
 _SHORT_COMMIT = 12

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from graphapp.events.times import format_time
 from graphapp.lineage.diff.changes import Change, change_at
 from graphapp.lineage.diff.pairs import Input, Pair
-from graphapp.lineage.diff.run_facts import RunExtras
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import NEWEST_RUN_FIRST
 from graphapp.lineage.run_details import datasets_of
+from graphapp.lineage.run_extras import RunExtras
 from graphapp.models import sql
 
 RUNS_THAT_MAKE_A_HABIT = 4

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from graphapp.events.sql_shape import joined, text_tokens, without_temporary_suffixes
 from graphapp.lineage.diff.changes import Line
 from graphapp.lineage.diff.dates import same_but_for_run_dates, without_dates
-from graphapp.lineage.diff.run_facts import RunDates
+from graphapp.lineage.run_extras import RunDates
 
 if TYPE_CHECKING:
     from sqlglot.tokens import Tokenizer

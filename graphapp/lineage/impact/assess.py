@@ -6,7 +6,6 @@ import networkx as nx
 
 from graphapp.lineage.catalog import dataset_nodes, summarize_jobs
 from graphapp.lineage.descriptions import describe
-from graphapp.lineage.diff.run_facts import RunExtras
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.facts import JobRef, RunFact
 from graphapp.lineage.history import History
@@ -15,6 +14,7 @@ from graphapp.lineage.impact.findings import Impact, Rerun
 from graphapp.lineage.impact.spread import Spread
 from graphapp.lineage.jobs import page_of_runs
 from graphapp.lineage.node_ids import Focus
+from graphapp.lineage.run_extras import RunExtras
 
 DEFAULT_MAX_AFFECTED = 10_000
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from graphapp.events.ids import uuid_text
-from graphapp.lineage.diff.run_facts import inherited
 from graphapp.lineage.facts import DatasetRef, JobRef, VersionFact
 from graphapp.lineage.history import History
+from graphapp.lineage.run_extras import inherited
 from graphapp.lineage.versions import read_initial_versions
 from graphapp.models import sql
 

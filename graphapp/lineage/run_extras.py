@@ -1,4 +1,4 @@
-"""What a diff needs to know of runs beyond RunFact: the dates that they were run for, and their source code."""
+"""What few questions need of runs beyond RunFact: the dates that they were run for, and their source code."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
