@@ -9,6 +9,10 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.programs import find_program
 
 TIMEOUT_MS = 20_000
+# Each new window would load the address bar's popups, in a renderer of their own. This flag replaces Playwright's
+# list, so it repeats the entries of that list that matter here.
+_OFF = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,PaintHolding,HttpsUpgrades,MediaRouter,OptimizationHints,AimEnabled"
+FLAGS = ["--disable-gpu", "--disable-quic", f"--disable-features={_OFF},NetworkTimeServiceQuerying,PreconnectToSearch"]
 
 
 @contextmanager
@@ -17,7 +21,7 @@ def launch_chromium():
     expect.set_options(timeout=TIMEOUT_MS)
     # Playwright keeps an event loop running in this thread, which Django would take for async code.
     with mock.patch.dict(os.environ, DJANGO_ALLOW_ASYNC_UNSAFE="true"), sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+        browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
         try:
             yield browser
         finally:
