@@ -20,6 +20,7 @@ from django.urls import set_script_prefix
 
 from graphapp.events.limits import MEGABYTE
 from lineage_viewer.replies import refusal
+from lineage_viewer.static_cache import StaticCache
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -48,26 +49,29 @@ class Refused(Exception):
 class PooledHandler(BaseHandler):
     def __init__(self) -> None:
         self.load_middleware()
+        self.static = StaticCache()
         self.pool = ThreadPoolExecutor(THREADS, thread_name_prefix="request")
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             raise ValueError(f"Only HTTP is served, not {scope['type']}.")
-        response: HttpResponse | None
-        with SpooledTemporaryFile(max_size=4 * MEGABYTE) as body:
-            try:
-                await _read_body(scope, receive, body)
-                client = _Client(receive, send)
-                response = await client.loop.run_in_executor(
-                    self.pool, self._respond, scope, body, client, time.monotonic()
-                )
-            except Refused as refused:
-                response = refused.response
+        response = self.static.reply_to(scope) or await self._handle(scope, receive, send)
         if response is not None:
             if response.status_code not in (204, 304):
                 response["Content-Length"] = len(response.content)
             await send(_start_message(response))
             await send({"type": "http.response.body", "body": response.content})
+
+    async def _handle(self, scope: Message, receive: Receive, send: Send) -> HttpResponse | None:
+        with SpooledTemporaryFile(max_size=4 * MEGABYTE) as body:
+            try:
+                await _read_body(scope, receive, body)
+                client = _Client(receive, send)
+                return await client.loop.run_in_executor(
+                    self.pool, self._respond, scope, body, client, time.monotonic()
+                )
+            except Refused as refused:
+                return refused.response
 
     def _respond(self, scope: Message, body: IO[bytes], client: "_Client", queued_at: float) -> HttpResponse | None:
         """Run on a pool thread. Return the reply, or None after streaming it."""
@@ -86,6 +90,8 @@ class PooledHandler(BaseHandler):
         with closing(self.get_response(request)) as response:
             if isinstance(response, HttpResponse):
                 return response
+            if kept := self.static.keep(scope, response):
+                return kept
             assert isinstance(response, StreamingHttpResponse)
             client.stream(response)
             return None

@@ -14,6 +14,7 @@ from graphapp.models import sql
 
 _RECENT_REPORTS = 5
 _MOST_TEST_REPORTS = 200
+_TESTED = "t.tests_id IS NOT NULL"
 
 
 class Report(NamedTuple):
@@ -157,14 +158,24 @@ class CheckResult(NamedTuple):
 
 def check_results(history: History, versions: Sequence[VersionFact], at: int | None = None) -> list[list[CheckResult]]:
     """For each version, the latest result of each test that was run on it by a time, failures first."""
-    tested = "t.tests_id IS NOT NULL"
+    datasets = list({version.dataset.key for version in versions})
+    any_test = " OR ".join(
+        f"EXISTS (SELECT 1 FROM {table} t WHERE t.dataset_id = p.dataset AND {_TESTED})"
+        for table in ("graphapp_access", "graphapp_observation")
+    )
+    found = dict(zip(datasets, sql.probe_values("dataset", [(key,) for key in datasets], any_test), strict=True))
+    results = iter(_latest_results(history, [version for version in versions if found[version.dataset.key]], at))
+    return [next(results) if found[version.dataset.key] else [] for version in versions]
+
+
+def _latest_results(history: History, versions: Sequence[VersionFact], at: int | None) -> list[list[CheckResult]]:
     until = Span(end=sql.AFTER_ALL if at is None else at + 1)
     lives = zip(versions, lifetimes(history, versions), strict=True)
     spans = [(version.dataset.key, life.within(until)) for version, life in lives]
     parts = (
         _written(history, versions),
-        _read(history, versions, until, tested, _MOST_TEST_REPORTS),
-        _observed(spans, tested, _MOST_TEST_REPORTS),
+        _read(history, versions, until, _TESTED, _MOST_TEST_REPORTS),
+        _observed(spans, _TESTED, _MOST_TEST_REPORTS),
     )
     reports = [
         sorted(own + read + seen, key=lambda report: report.time) for own, read, seen in zip(*parts, strict=True)

@@ -75,10 +75,13 @@ def time_as_stop(history: History, version: VersionFact) -> int | None:
 def _upstream_of(history: History, datasets: Iterable[DatasetRef], at: int | None) -> dict[DatasetRef, _Built]:
     built: dict[DatasetRef, _Built] = {}
     checks: list[_Check] = []
+    current: dict[DatasetRef, VersionFact] = {}
     seen = set(datasets)
     frontier = list(seen)
     while frontier:
-        versions = [version for version in current_versions(history, frontier, at).values() if not version.dropped]
+        found = current_versions(history, frontier, at).values()
+        current.update((version.dataset, version) for version in found)
+        versions = [version for version in found if not version.dropped]
         runs = history.runs(version.run_row for version in versions)
         accesses = history.accesses(runs)
         for version in versions:
@@ -93,7 +96,7 @@ def _upstream_of(history: History, datasets: Iterable[DatasetRef], at: int | Non
             - seen
         )
         seen.update(frontier)
-    _compare(history, checks, at)
+    _compare(history, [check for check in checks if not _plainly_fresh(check.read, current.get(check.input))], at)
     return built
 
 
@@ -108,6 +111,11 @@ def _keeps_up(version: VersionFact, run: RunFact, at: int | None) -> bool:
 
 def _as_read(access: AccessFact, run: RunFact) -> Read:
     return Read.of(access)._replace(start=run.until, carried=True) if run.streaming else Read.of(access)
+
+
+def _plainly_fresh(read: Read, current: VersionFact | None) -> bool:
+    """Most reads began after their input's last write, and need no binding."""
+    return current is not None and not (read.label or current.is_view) and (current.time or 0) <= read.start
 
 
 def _compare(history: History, checks: list[_Check], at: int | None) -> None:

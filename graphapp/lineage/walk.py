@@ -63,6 +63,7 @@ class Walk:
         self._neighbours: dict[tuple[str, Side], set[Hashable]] = defaultdict(set)
         self.spots: dict[tuple[str, Side], dict[Hashable, Spot]] = defaultdict(dict)
         self._left: set[tuple[str, Hashable, Side]] = set()
+        self._exhausted: set[tuple[str, Side]] = set()  # all their neighbours were taken, so none needs counting
         self._crossed: set[tuple[Lead, Side]] = set()
 
     def admit(self, node: Node) -> bool:
@@ -108,7 +109,11 @@ class Walk:
         for piece in chunks(fresh.values(), _PIECE):
             if self.graph.truncated:
                 break
-            leads = [lead for found in self.topology.leads(piece, side, limit) for lead in self._fan_out(found)]
+            leads = []
+            for spot, found in zip(piece, self.topology.leads(piece, side, limit), strict=True):
+                leads += (chosen := self._fan_out(found))
+                if len(chosen) == len(found) < limit and spot.carried is None and not spot.partitions:
+                    self._exhausted.add((spot.node.id, side))
             uncrossed = [lead for lead in dict.fromkeys(leads) if (lead, side) not in self._crossed]
             self._crossed.update((lead, side) for lead in uncrossed)
             for some in chunks(uncrossed, _PIECE):
@@ -161,7 +166,8 @@ class Walk:
         datasets = self.dataset_nodes()
         actors = [node for node in self.graph.nodes() if not isinstance(node, DatasetNode)]
         for side in SIDES:
-            for node, degree in zip(datasets, self.topology.degrees(datasets, side), strict=True):
+            unsure = [node for node in datasets if self.graph.truncated or (node.id, side) not in self._exhausted]
+            for node, degree in zip(unsure, self.topology.degrees(unsure, side), strict=True):
                 setattr(node, f"beyond_{side}", max(0, degree - len(self._neighbours[node.id, side])))
             for actor in actors:
                 setattr(

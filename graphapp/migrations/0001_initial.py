@@ -798,6 +798,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="access",
             index=models.Index(
+                condition=models.Q(("tests__isnull", False)), fields=["dataset", "time"], name="access_with_tests"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="access",
+            index=models.Index(
                 condition=models.Q(("partitions__isnull", False), ("writes", False)),
                 fields=["dataset", "until"],
                 name="read_of_partitions",
