@@ -5,6 +5,7 @@ import os
 import sys
 
 from lineage_viewer import __version__
+from lineage_viewer.garbage import collect_rarely
 
 COMMANDS = {
     "serve": "Serve the viewer and the API, after importing any files given",
@@ -47,6 +48,7 @@ def manage(argv: list[str]) -> None:
 
     from lineage_viewer.environment import switch_to_demo_store
 
+    collect_rarely()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lineage_viewer.settings")
     if argv[1:2] == ["demo"]:
         switch_to_demo_store()
