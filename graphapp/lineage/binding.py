@@ -45,12 +45,17 @@ class Binding(NamedTuple):
 def bind(history: History, reads: Sequence[Read]) -> list[list[Binding]]:
     """For each read its one version, or if it names partitions, the version of each, oldest first."""
     parts = [
-        [read._replace(partitions=frozenset([partition])) for partition in sorted(read.partitions)] or [read]
+        [read._replace(partitions=frozenset([partition])) for partition in sorted(read.partitions)]
+        if read.partitions
+        else [read]
         for read in reads
     ]
     bound = _bind_each(history, [part for some in parts for part in some])
     bindings = []
     for some in parts:
+        if not some[0].partitions:
+            bindings.append([bound[some[0]]])
+            continue
         by_version: dict[VersionFact, Binding] = {}
         for part in some:
             version, edge, _ = bound[part]
@@ -83,7 +88,7 @@ def _bind_each(history: History, reads: list[Read]) -> dict[Read, Binding]:
         if overtaken or read.carried:
             bound[read] = Binding(bound[read].version, OVERTAKEN if overtaken else CARRIED)
 
-    settle([read for read in distinct if not read.carried], f"{_DURING} {OLDEST}", LANDED)
+    settle([read for read in distinct if read not in bound and not read.carried], f"{_DURING} {OLDEST}", LANDED)
     initial = initial_versions(history, [read.dataset for read in distinct if read not in bound])
     return {read: bound.get(read) or Binding(initial[read.dataset.key], INITIAL) for read in distinct}
 

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 
-class DatasetRef(Struct, frozen=True, gc=False):
+class DatasetRef(Struct, frozen=True, gc=False, cache_hash=True):
     """A dataset under the name that it is shown by."""
 
     key: int
@@ -17,7 +17,7 @@ class DatasetRef(Struct, frozen=True, gc=False):
         return f"dataset:{self.namespace}:{self.name}"
 
 
-class JobRef(Struct, frozen=True, gc=False):
+class JobRef(Struct, frozen=True, gc=False, cache_hash=True):
     key: int
     namespace: str
     name: str
@@ -27,7 +27,7 @@ class JobRef(Struct, frozen=True, gc=False):
         return f"job:{self.namespace}:{self.name}"
 
 
-class VersionFact(Struct, frozen=True, gc=False):
+class VersionFact(Struct, frozen=True, gc=False, cache_hash=True):
     dataset: DatasetRef
     uuid: str
     time: int | None = None  # None for the initial version

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from graphapp.lineage.facts import JobRef
-from graphapp.lineage.graph import DatasetNode, JobNode
+from graphapp.lineage.graph import DatasetNode, JobNode, Side
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_run, names_around
 from graphapp.lineage.plain_view import EdgeSet, PlainTopology, stated_names
@@ -83,3 +83,7 @@ class OutlineTopology(PlainTopology):
     def job_nodes(self, jobs: Sequence[JobRef]) -> list[JobNode]:
         runs = latest_run(self.history, [job.key for job in jobs])
         return [JobNode(job.id, job, runs.get(job.key)) for job in jobs]
+
+    def degrees(self, nodes: Sequence[DatasetNode], side: Side) -> list[int]:
+        """An outline is laid out but never shown, so nothing beyond it is counted."""
+        return [0] * len(nodes)

@@ -163,8 +163,9 @@ class Walk:
         digraph.add_edges_from(
             (*ends, {"edge": edge}) for ends, edge in self.edges.items() if ends[0] in digraph and ends[1] in digraph
         )
-        datasets = self.dataset_nodes()
-        actors = [node for node in self.graph.nodes() if not isinstance(node, DatasetNode)]
+        nodes = self.graph.nodes()
+        datasets = [node for node in nodes if isinstance(node, DatasetNode)]
+        actors = [node for node in nodes if not isinstance(node, DatasetNode)]
         for side in SIDES:
             unsure = [node for node in datasets if self.graph.truncated or (node.id, side) not in self._exhausted]
             for node, degree in zip(unsure, self.topology.degrees(unsure, side), strict=True):
