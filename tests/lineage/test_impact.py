@@ -153,6 +153,12 @@ def test_a_run_reaches_its_outputs_and_is_itself_to_be_rerun():
     assert reply["readers"] == [{"jobId": "job:etl:export", "runId": "x", "state": "COMPLETED"}]
 
 
+def test_a_dags_run_reaches_what_its_tasks_wrote():
+    ingest(run("p", "dag", 0, 9), write(1, "z", parent=("p", "dag")), write(2, "a", "z", parent=("p", "dag")))
+    reply = impact("run:p")
+    assert (set(fates(reply)), rerun(reply)) == ({"z1", "a2"}, ["z", "a"])
+
+
 def test_jobs_are_rerun_in_dependency_order_with_cycles_marked():
     ingest(
         write(0, "src"),

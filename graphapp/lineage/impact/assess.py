@@ -12,7 +12,7 @@ from graphapp.lineage.history import History
 from graphapp.lineage.impact.dependents import Dependents
 from graphapp.lineage.impact.findings import Impact, Rerun
 from graphapp.lineage.impact.spread import Spread
-from graphapp.lineage.jobs import page_of_runs
+from graphapp.lineage.jobs import family_of, page_of_runs
 from graphapp.lineage.node_ids import Focus
 from graphapp.lineage.run_extras import RunExtras
 
@@ -47,8 +47,12 @@ def assess_impact(
             runs, total = page_of_runs(history, focus.job, max_nodes, version=focus.job_version)
             spread.from_runs(runs)
             impact.truncated |= total > len(runs)
-        else:
+        elif any(run.names_data for run in focus.runs):
             spread.from_runs(list(focus.runs))
+        else:
+            family = family_of(history, focus.runs[0].run_id, max_nodes + 1)
+            spread.from_runs(family[:max_nodes])
+            impact.truncated |= len(family) > max_nodes
         impact.reruns = _in_order(_runs_to_repeat(impact), spread.job_links)
     _add_owners_and_partitions(history, impact)
     _add_logical_dates(impact)
