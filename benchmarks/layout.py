@@ -1,13 +1,18 @@
-"""Times the layout, and the whole picture, on graphs of several shapes: `python benchmarks/layout.py`."""
+"""Times the layout, and the whole picture, on graphs of several shapes: `python -m benchmarks.layout`."""
 
+import os
 import random
-import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+import django
+
+# The pictures' modules import the models, though nothing here opens a store.
+_SCRATCH = tempfile.TemporaryDirectory()
+os.environ |= {"DJANGO_SETTINGS_MODULE": "lineage_viewer.settings", "LINEAGE_DATA_DIR": _SCRATCH.name}
+django.setup()
 
 from graphapp.drawing.formats import FORMATS, Look
 from graphapp.lineage.graph import LineageGraph
