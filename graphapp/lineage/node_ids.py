@@ -19,9 +19,9 @@ from graphapp.lineage.jobs import latest_run
 from graphapp.lineage.version_ids import find_job_versions, find_versions
 from graphapp.models import sql
 
-_MOST_SEPARATORS = 64
-_MOST_SUGGESTIONS = 5
-_ID_IN_MESSAGE = 300
+MOST_SEPARATORS = 64
+MOST_SUGGESTIONS = 5
+ID_IN_MESSAGE = 300
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def resolve(
     if kind == "run":
         return find_run(history, rest)
     if kind not in ("dataset", "job"):
-        message = f"{quoted(node_id, _ID_IN_MESSAGE)} is not a node id: one starts with dataset:, job: or run:"
+        message = f"{quoted(node_id, ID_IN_MESSAGE)} is not a node id: one starts with dataset:, job: or run:"
         raise NotFound(message, _close_ids("dataset", node_id) + _close_ids("job", node_id))
     splits = [
         split
@@ -82,16 +82,16 @@ def resolve(
     if named:
         subject, (_, _, spelling) = named[0]
         raise NotFound(
-            f"The {kind} {quoted(subject.name, _ID_IN_MESSAGE)} has no version {quoted(spelling)}.", [subject.id]
+            f"The {kind} {quoted(subject.name, ID_IN_MESSAGE)} has no version {quoted(spelling)}.", [subject.id]
         )
-    raise NotFound(f"No {kind} has the id {quoted(node_id, _ID_IN_MESSAGE)}.", _close_ids(kind, rest))
+    raise NotFound(f"No {kind} has the id {quoted(node_id, ID_IN_MESSAGE)}.", _close_ids(kind, rest))
 
 
 def find_run(history: History, run_id: str) -> Focus:
     run_id = normal_run_id(storable(run_id))
     parts = history.runs_by_id([run_id]).get(run_id)
     if not parts:
-        raise NotFound(f"No run has the id {quoted(run_id, _ID_IN_MESSAGE)}.")
+        raise NotFound(f"No run has the id {quoted(run_id, ID_IN_MESSAGE)}.")
     return Focus(job=parts[0].job, runs=tuple(parts))
 
 
@@ -103,10 +103,10 @@ def find_named(
     key = key_of(namespace, name)
     subject = (history.datasets if kind == "dataset" else history.jobs)([key]).get(key)
     if subject is None:
-        raise NotFound(f"No {kind} is named {quoted(name, _ID_IN_MESSAGE)} in the namespace {quoted(namespace)}.")
+        raise NotFound(f"No {kind} is named {quoted(name, ID_IN_MESSAGE)} in the namespace {quoted(namespace)}.")
     matches = _versions(history, subject, version and storable(version), at)
     if not matches:
-        raise NotFound(f"The {kind} {quoted(name, _ID_IN_MESSAGE)} has no version {quoted(version)}.", [subject.id])
+        raise NotFound(f"The {kind} {quoted(name, ID_IN_MESSAGE)} has no version {quoted(version)}.", [subject.id])
     if len(matches) > 1:
         raise _ambiguous(f"{subject.id}@{version}", dict.fromkeys(matches, (namespace, name, version)))
     return matches[0]
@@ -122,7 +122,7 @@ def find_job(history: History, namespace: str, name: str) -> JobRef:
         return cast(JobRef, find_named(history, "job", namespace, name).job)
     except NotFound:
         namespace, name = storable(namespace), storable(name)
-        dots = islice(re.finditer(r"\.", name), _MOST_SEPARATORS)
+        dots = islice(re.finditer(r"\.", name), MOST_SEPARATORS)
         prefixes = {key_of(namespace, name[dot.end() :]): name[: dot.start()] for dot in dots}
         for key, run in latest_run(history, prefixes).items():
             parent = run.parent_job
@@ -133,7 +133,7 @@ def find_job(history: History, namespace: str, name: str) -> JobRef:
 
 def _ambiguous(node_id: str, matches: dict[Focus, tuple[str, str, str | None]]) -> Ambiguous:
     return Ambiguous(
-        f"{quoted(node_id, _ID_IN_MESSAGE)} can mean {len(matches)} things. Choose one with the separate "
+        f"{quoted(node_id, ID_IN_MESSAGE)} can mean {len(matches)} things. Choose one with the separate "
         "`namespace` and `name` parameters, or with the version's full id.",
         sorted(Candidate(focus.id, *split[:2]) for focus, split in matches.items()),
     )
@@ -141,13 +141,13 @@ def _ambiguous(node_id: str, matches: dict[Focus, tuple[str, str, str | None]]) 
 
 def _splits(text: str) -> Iterator[tuple[str, str, str | None]]:
     """Each way to read the text as a known namespace, a name and perhaps a version."""
-    colons = islice(re.finditer(":", text), _MOST_SEPARATORS)
+    colons = islice(re.finditer(":", text), MOST_SEPARATORS)
     namespaces = {key_of(text[: colon.start()]): colon.start() for colon in colons}
     known = sql.fetch_in("SELECT id FROM graphapp_namespace WHERE id IN ({keys})", namespaces)
     for end in sorted(namespaces[key] for (key,) in known):
         namespace, rest = text[:end], text[end + 1 :]
         yield namespace, rest, None
-        for mark in list(re.finditer("[@#]", rest))[-_MOST_SEPARATORS:]:
+        for mark in list(re.finditer("[@#]", rest))[-MOST_SEPARATORS:]:
             yield namespace, rest[: mark.start()], rest[mark.end() :]
 
 
@@ -176,4 +176,4 @@ def _close_ids(kind: str, text: str) -> list[str]:
         return 1.0 + whole if word in name.lower() else (whole + 2 * last) / 3
 
     ranked = sorted((-likeness(*name), f"{kind}:{name[0]}:{name[1]}") for name in names)
-    return [node_id for score, node_id in ranked[:_MOST_SUGGESTIONS] if score < -0.5]
+    return [node_id for score, node_id in ranked[:MOST_SUGGESTIONS] if score < -0.5]

@@ -20,9 +20,11 @@ _PROBE = "dataset, since, till, ended_before"
 _READS = "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.label IS NULL AND t.partitions IS NULL"
 _SURE = f"{_READS} AND t.time >= p.since AND t.time < p.till AND t.until < p.ended_before"
 _OF_PARTITION = f"{READS_OF_PARTITIONS} AND t.until >= p.since AND t.time + 0 <= p.till AND {HOLDS_PARTITION}"
-_RUN_ID, _JOB = (f"(SELECT r.{column} FROM graphapp_run r WHERE r.id = t.run_id)" for column in ("run_id", "job_id"))
-_COLUMNS = f"t.time, {_RUN_ID}, {_JOB}, t.name_id, t.run_id, t.until, t.label, t.partitions"
-_NEWEST_FIRST = f"ORDER BY t.time DESC, {_RUN_ID} DESC, {_JOB} DESC, t.name_id DESC"
+# The run id and job of an access, `t`.
+RUN_ID = "(SELECT r.run_id FROM graphapp_run r WHERE r.id = t.run_id)"
+JOB = "(SELECT r.job_id FROM graphapp_run r WHERE r.id = t.run_id)"
+_COLUMNS = f"t.time, {RUN_ID}, {JOB}, t.name_id, t.run_id, t.until, t.label, t.partitions"
+_NEWEST_FIRST = f"ORDER BY t.time DESC, {RUN_ID} DESC, {JOB} DESC, t.name_id DESC"
 _MOST_DOUBTFUL = 20_000
 
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.history import History
+from graphapp.lineage.readers import JOB, RUN_ID
 from graphapp.lineage.schema_history import ColumnChange, compare_columns
 from graphapp.lineage.versions import BEFORE, NEWEST, OF_DATASET, position_probe, probe_version
 from graphapp.models import sql
@@ -48,14 +49,13 @@ def _written_changes(history: History, versions: list[VersionFact], since: int, 
 
 def _noticed_changes(history: History, sources: list[VersionFact], since: int, now: int) -> list[RecentChange]:
     """Readers may each report only the columns that they use, so a job is compared with itself."""
-    job, run_id = (f"(SELECT r.{column} FROM graphapp_run r WHERE r.id = t.run_id)" for column in ("job_id", "run_id"))
     found = sql.probe_rows(
         "dataset, since, till",
         [(source.dataset.key, since - (now - since), now) for source in sources],
         "graphapp_access",
-        f"t.time, {run_id}, {job}, t.schema_shape, t.schema_id, t.run_id",
+        f"t.time, {RUN_ID}, {JOB}, t.schema_shape, t.schema_id, t.run_id",
         "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.time BETWEEN p.since AND p.till "
-        f"AND t.schema_id IS NOT NULL ORDER BY t.time DESC, {run_id} DESC, {job} DESC LIMIT {_RECENT_READS}",
+        f"AND t.schema_id IS NOT NULL ORDER BY t.time DESC, {RUN_ID} DESC, {JOB} DESC LIMIT {_RECENT_READS}",
     )
     noticed = {}
     for source, rows in zip(sources, found, strict=True):

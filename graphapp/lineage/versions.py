@@ -115,12 +115,6 @@ def next_versions(history: History, versions: Sequence[VersionFact]) -> list[Ver
     return probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {AFTER} {OLDEST}")
 
 
-def previous_versions(history: History, versions: Sequence[VersionFact]) -> list[VersionFact | None]:
-    """The dated version before each."""
-    probes = [position_probe(version) for version in versions]
-    return probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {BEFORE} {NEWEST}")
-
-
 def versions_made(history: History, run_rows: Iterable[int]) -> dict[int, list[VersionFact]]:
     """What batch runs made. Ask stream_versions about a stream, which can have made any number."""
     made: dict[int, list[VersionFact]] = {row: [] for row in run_rows}

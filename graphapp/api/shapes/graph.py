@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, cast
 
-from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
+from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict, replace
 
 from graphapp.api.shapes.common import Id, RunState, Shape, Time, Uuid
@@ -93,10 +93,6 @@ class Lineage(Shape):
 
 
 _NODE_SHAPES: dict[type, Any] = {lineage.DatasetNode: DatasetNode, lineage.JobNode: JobNode, lineage.RunNode: RunNode}
-
-
-def lineage_reply(history: History, graph: lineage.LineageGraph) -> dict[str, Any]:
-    return to_builtins(lineage_shape(history, graph))
 
 
 def lineage_shape(history: History, graph: lineage.LineageGraph) -> Lineage:

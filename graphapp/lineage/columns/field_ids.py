@@ -16,14 +16,10 @@ from graphapp.lineage.columns.mappings import Paths
 from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
 from graphapp.lineage.facts import DatasetRef
 from graphapp.lineage.history import History
-from graphapp.lineage.node_ids import Focus, resolve
+from graphapp.lineage.node_ids import ID_IN_MESSAGE, MOST_SEPARATORS, MOST_SUGGESTIONS, Focus, resolve
 from graphapp.lineage.version_ids import LATEST, find_versions, uuid_bounds
 
 FIELD_PREFIX = "datasetField:"
-
-_MOST_SEPARATORS = 64
-_MOST_SUGGESTIONS = 5
-_ID_IN_MESSAGE = 300
 
 
 class Split(NamedTuple):
@@ -48,7 +44,7 @@ def resolve_field(
     """
     node_id = storable(node_id)
     if not node_id.startswith(FIELD_PREFIX):
-        raise NotFound(f"{quoted(node_id, _ID_IN_MESSAGE)} is not a field's id: one starts with {FIELD_PREFIX}")
+        raise NotFound(f"{quoted(node_id, ID_IN_MESSAGE)} is not a field's id: one starts with {FIELD_PREFIX}")
     splits = [
         split
         for split in _splits(node_id.removeprefix(FIELD_PREFIX))
@@ -64,7 +60,7 @@ def find_field(history: History, splits: list[Split], node_id: str, at: int | No
     datasets = _datasets(history, splits)
     named = [(datasets[split[:2]], split) for split in splits if split[:2] in datasets]
     if not named:
-        raise NotFound(f"No field has the id {quoted(node_id, _ID_IN_MESSAGE)}.", _in_close_datasets(history, splits))
+        raise NotFound(f"No field has the id {quoted(node_id, ID_IN_MESSAGE)}.", _in_close_datasets(history, splits))
     readings = [(place, split) for dataset, split in named for place in _places(history, dataset, split.version, at)]
     fields = {place: Paths(known_fields(history, [place], at)[0]) for place in {place for place, _ in readings}}
     exact = [(place, split) for place, split in readings if split.field in fields[place].all]
@@ -77,7 +73,7 @@ def find_field(history: History, splits: list[Split], node_id: str, at: int | No
     matches = {place.column(split.field): split for place, split in exact or nested}
     if len(matches) > 1:
         raise Ambiguous(
-            f"{quoted(node_id, _ID_IN_MESSAGE)} can mean {len(matches)} things. Choose one with the separate "
+            f"{quoted(node_id, ID_IN_MESSAGE)} can mean {len(matches)} things. Choose one with the separate "
             "`namespace`, `name` and `field` parameters, or with the version's full id.",
             sorted(Candidate(column.id, split.namespace, split.name) for column, split in matches.items()),
         )
@@ -88,7 +84,7 @@ def find_field(history: History, splits: list[Split], node_id: str, at: int | No
 
 
 def _splits(text: str) -> Iterator[Split]:
-    colons = [colon.start() for colon in islice(re.finditer(":", text), _MOST_SEPARATORS)]
+    colons = [colon.start() for colon in islice(re.finditer(":", text), MOST_SEPARATORS)]
     marks = [mark.start() for mark in re.finditer("[@#]", text)][-8:]
     for position, first in enumerate(colons):
         for second in colons[position + 1 :]:
@@ -126,14 +122,14 @@ def _no_such_field(
     for dataset, split in named:
         lacks_version = split.version is not None and not any(split == other for _, other in readings)
         if lacks_version and (not readings or split.field in fields.get(Place(dataset), Paths(())).all):
-            message = f"The dataset {quoted(dataset.name, _ID_IN_MESSAGE)} has no version {quoted(split.version)}."
+            message = f"The dataset {quoted(dataset.name, ID_IN_MESSAGE)} has no version {quoted(split.version)}."
             return NotFound(message, [field_id(dataset, split.field)])
     place, split = min(readings, key=lambda reading: len(reading[1].field))
     folded = {name.lower(): name for name in sorted(fields[place].all)}
-    close = get_close_matches(split.field[:200].lower(), folded, _MOST_SUGGESTIONS)
+    close = get_close_matches(split.field[:200].lower(), folded, MOST_SUGGESTIONS)
     subject = "That version of" if place.version else "The dataset"
     return NotFound(
-        f"{subject} {quoted(place.dataset.name, _ID_IN_MESSAGE)} has no field {quoted(split.field)}.",
+        f"{subject} {quoted(place.dataset.name, ID_IN_MESSAGE)} has no field {quoted(split.field)}.",
         [place.column(folded[name]).id for name in close],
     )
 

@@ -7,14 +7,12 @@ from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import page_of_runs
-from graphapp.lineage.node_ids import Focus
+from graphapp.lineage.node_ids import ID_IN_MESSAGE, Focus
 from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Landmark
 from graphapp.lineage.timeline.changes import next_change, previous_change
 from graphapp.lineage.timeline.stops import Stop, count_stops, initial_stop, position_of, stops_from
 from graphapp.lineage.timeline.track import END, START, Key, Track, track_of
-
-_ID_IN_MESSAGE = 300
 
 
 class Surroundings(NamedTuple):
@@ -100,7 +98,7 @@ def place_of(history: History, subject: DatasetRef | JobRef, standing: Focus, at
         return Place(Key(run.start, run.run_id))
     if standing.subject != subject:
         raise BadQuestion(
-            f"{quoted(standing.id, _ID_IN_MESSAGE)} is not in the history of {quoted(subject.id, _ID_IN_MESSAGE)}."
+            f"{quoted(standing.id, ID_IN_MESSAGE)} is not in the history of {quoted(subject.id, ID_IN_MESSAGE)}."
         )
     if version := standing.version:
         return Place(START if version.time is None else Key(version.time, version.tiebreak))
