@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError, connection
 from rest_framework import exceptions, views
 from rest_framework.response import Response
 
+from graphapp.access.caller import Forbidden
 from graphapp.lineage.errors import Ambiguous, BadQuestion, NotFound
 
 logger = logging.getLogger(__name__)
@@ -20,6 +21,8 @@ def error_reply(status: int, message: str, **more: Any) -> Response:
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, NotFound):
         return error_reply(404, str(error), **({"suggestions": error.suggestions} if error.suggestions else {}))
+    if isinstance(error, Forbidden):
+        return error_reply(403, str(error))
     if isinstance(error, Ambiguous):
         candidates = [
             {"nodeId": node, "namespace": namespace, "name": name} for node, namespace, name in error.candidates

@@ -1,5 +1,6 @@
 """The event log, and the facts folded from it."""
 
+from graphapp.models.audit import AuditEntry
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
 from graphapp.models.log import Block, Event, Store
 from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
@@ -7,6 +8,7 @@ from graphapp.models.uploads import Upload, UploadChunk, UploadFile
 
 __all__ = [
     "Access",
+    "AuditEntry",
     "Block",
     "ColumnFeed",
     "Content",
