@@ -16,6 +16,7 @@ COMMANDS = {
     "diff": "List what changed upstream between two versions or runs",
     "impact": "List what a version, run or column reached, and the jobs to rerun",
     "attention": "List unrecovered failures, failed tests, and overdue, changed or stale datasets",
+    "export": "Write the event log as JSON Lines",
     "rebuild": "Derive all facts again from the event log",
     "worker": "Run a Celery worker, which imports uploads",
 }

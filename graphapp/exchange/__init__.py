@@ -1,0 +1,1 @@
+"""Moving lineage in and out."""

@@ -1,0 +1,55 @@
+import argparse
+from typing import Any
+
+from django.core.management import CommandError
+
+from graphapp.events.text import quoted, storable
+from graphapp.events.times import parse_time
+from graphapp.exchange.log_export import LogSelection, as_line, selected_events
+from graphapp.management import outputs
+from graphapp.management.questions import answering
+from graphapp.management.store import StoreCommand
+from graphapp.models import Namespace
+from lineage_viewer.cli import COMMANDS
+
+
+class Command(StoreCommand):
+    help = f"{COMMANDS['export']}. `ingest` reads it back."
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--from", dest="since", type=_time, metavar="TIME", help="events at or after this time")
+        parser.add_argument("--to", dest="until", type=_time, metavar="TIME", help="events at or before this time")
+        parser.add_argument(
+            "--namespace",
+            dest="namespaces",
+            type=storable,
+            action="append",
+            default=[],
+            metavar="NAMESPACE",
+            help="runs and other events whose job or some dataset is in it; may be repeated",
+        )
+        parser.add_argument(
+            "--output", "-o", default=outputs.STANDARD_OUTPUT, metavar="FILE", help="default: standard output"
+        )
+
+    def handle(
+        self, *args: Any, since: int | None, until: int | None, namespaces: list[str], output: str, **options: Any
+    ) -> None:
+        if since is not None and until is not None and since > until:
+            raise CommandError("--from is later than --to.")
+        selection = LogSelection(since, until, tuple(namespaces))
+        with answering() as history, outputs.writing(output) as stream:
+            self._warn_of_unknown_namespaces(selection)
+            stream.writelines(map(as_line, selected_events(history, selection)))
+
+    def _warn_of_unknown_namespaces(self, selection: LogSelection) -> None:
+        known = set(Namespace.objects.filter(id__in=selection.namespace_keys).values_list("name", flat=True))
+        for namespace in sorted(set(selection.namespaces) - known):
+            self.stderr.write(f"warning: there is no namespace {quoted(namespace)}", self.style.WARNING)
+
+
+def _time(text: str) -> int:
+    time = parse_time(text)
+    if time is None:
+        raise argparse.ArgumentTypeError(f"{quoted(text)} is not a time. Write it as 2026-03-14T02:06:00Z.")
+    return time
