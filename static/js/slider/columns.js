@@ -2,12 +2,14 @@
 
 import { millis } from "./instants.js";
 import { Scale } from "./scale.js";
+import { troubleOf } from "./source.js";
 import { axisTime, lead } from "./stops.js";
-import { describeAttempt, describeBucket, describeStopInFull } from "./words.js";
+import { describeAttempt, describeBucket } from "./words.js";
 
 /** @typedef {import("./stops.js").Landmark} Landmark */
 /** @typedef {import("./stops.js").Timeline} Timeline */
 /** @typedef {import("./stops.js").Order} Order */
+/** @typedef {import("./source.js").Source} Source */
 /** @typedef {"schema" | "sql" | "failed" | "unfinished"} MarkKind */
 
 /**
@@ -36,12 +38,12 @@ export const INSET = 30;
 const UNDATED_GAP = 16;
 const UNDATED_WIDTH = 44;
 
-/** @param {Timeline} timeline @param {import("./overview.js").Span | null} span @param {number} width @param {string} noun @param {Order} order @returns {Layout} */
-export function layOut(timeline, span, width, noun, order) {
+/** @param {Source} source @param {Timeline} timeline @param {import("./overview.js").Span | null} span @param {number} width @param {string} noun @param {Order} order @returns {Layout} */
+export function layOut(source, timeline, span, width, noun, order) {
   const bucketed = timeline.buckets.length > 0;
   const measured = [...timeline.stops, ...timeline.buckets];
   const measure = /** @type {const} */ (["rowCount", "durationMs"]).find((name) => measured.some((item) => item[name])) ?? null;
-  const all = bucketed ? timeline.buckets.map((bucket) => bucketColumn(bucket, measure, noun, order)) : singleColumns(timeline, measure, noun, order);
+  const all = bucketed ? timeline.buckets.map((bucket) => bucketColumn(bucket, measure, noun, order)) : singleColumns(source, timeline, measure, noun, order);
 
   const undated = all.filter((column) => !column.time);
   const dated = all.filter(({ time }) => time && span && millis(time) >= span.from && millis(time) <= span.to);
@@ -55,8 +57,8 @@ export function layOut(timeline, span, width, noun, order) {
   return { columns: [...undated, ...dated], scale, start, width, measure, bucketed, order };
 }
 
-/** @param {Timeline} timeline @param {Layout["measure"]} measure @param {string} noun @param {Order} order @returns {Column[]} */
-function singleColumns({ stops, attempts, total }, measure, noun, order) {
+/** @param {Source} source @param {Timeline} timeline @param {Layout["measure"]} measure @param {string} noun @param {Order} order @returns {Column[]} */
+function singleColumns(source, { stops, attempts, total }, measure, noun, order) {
   // A job's failed run is a stop already.
   const beside = attempts.filter((attempt) => !stops.some((stop) => stop.nodeId === attempt.nodeId && stop.time === attempt.startedAt));
   const columns = [
@@ -73,12 +75,8 @@ function singleColumns({ stops, attempts, total }, measure, noun, order) {
       x: 0,
       stop,
       value: measure && stop[measure],
-      marks: marksOf({
-        schema: stop.schemaChanged && stop,
-        sql: stop.sqlChanged && stop,
-        [troubleOf(stop.state)]: noun === "run" && stop.state !== "COMPLETED" && stop,
-      }),
-      describe: () => describeStopInFull(stop, total, noun, order),
+      marks: source.marks(stop, noun).map((kind) => ({ kind, target: stop })),
+      describe: () => source.describeStop(stop, total, noun, order),
     })),
   ];
   // The sort is stable, so stops that tie keep the server's order.
@@ -103,11 +101,6 @@ function bucketColumn(bucket, measure, noun, order) {
     }),
     describe: () => describeBucket(bucket, noun, order),
   };
-}
-
-/** @param {string | null} state */
-function troubleOf(state) {
-  return state === "FAILED" || state === "ABORTED" ? "failed" : "unfinished";
 }
 
 /** @param {Partial<Record<MarkKind, Landmark | false | null>>} targets */

@@ -5,9 +5,10 @@ import { formatTime, zoneLabel } from "../shared/time.js";
 import { markShape } from "./drawing.js";
 import { BadTime, EXAMPLE } from "./instants.js";
 import { PRESETS } from "./overview.js";
-import { counted, describeCursor, nounOf, withoutLogicalDate } from "./words.js";
+import { counted, withoutLogicalDate } from "./words.js";
 
 /** @typedef {import("./slider.js").Commands} Commands */
+/** @typedef {import("./source.js").Source} Source */
 
 const ICONS = {
   previous: "M1.5 -4L-2.5 0L1.5 4",
@@ -19,7 +20,6 @@ const ICONS = {
 };
 const ORDER_HINT = "Order by the date that each run was for, so that a backfill stands beside the first run of its date";
 const COMPARE_HINT = "Mark what differs upstream. Shift+click a stop, or press b on it, to compare with that one";
-const MEASURES = { rowCount: "rows written", durationMs: "duration" };
 
 export class Controls {
   #readout = element("p", { class: "slider-readout" });
@@ -29,9 +29,11 @@ export class Controls {
   #baseline = element("span");
   #buttons;
   #dates;
+  #source;
 
-  /** @param {Commands} commands */
-  constructor(commands) {
+  /** @param {Source} source @param {Commands} commands */
+  constructor(source, commands) {
+    this.#source = source;
     const buttons = (this.#buttons = {
       previous: iconButton("previous", "", () => commands.step(-1), "button icon"),
       play: element("button", { type: "button", class: "button slider-play", onclick: commands.togglePlay }, "Play"),
@@ -49,9 +51,10 @@ export class Controls {
       "div",
       { class: "slider-row" },
       [buttons.previous, buttons.play, buttons.next, this.#readout],
-      jumpButtons("change", "schema", "Change", commands),
-      jumpButtons("failure", "failed", "Failure", commands),
-      [this.#dates.from, this.#dates.to, buttons.live, buttons.compare],
+      jumpButtons("change", source, commands),
+      jumpButtons("failure", source, commands),
+      [this.#dates.from, this.#dates.to],
+      source.hasVersions ? [buttons.live, buttons.compare] : [],
     );
 
     const menu = element("details", { class: "menu up end" }, this.#preset);
@@ -64,14 +67,10 @@ export class Controls {
       return element("button", { type: "button", onclick }, name);
     });
     menu.append(element("div", null, choices));
-    const legend = element(
-      "p",
-      { class: "slider-legend" },
-      [this.#bars, legendEntry("schema", "schema changed"), legendEntry("sql", "SQL changed")],
-      [legendEntry("failed", "failed"), legendEntry("unfinished", "unfinished")],
-    );
+    const entries = Object.entries(source.legend).map(([kind, meaning]) => legendEntry(/** @type {import("./columns.js").MarkKind} */ (kind), meaning));
+    const legend = element("p", { class: "slider-legend" }, this.#bars, entries);
     const zoom = element("div", { class: "segmented" }, buttons.earlier, buttons.out, buttons.in, buttons.later);
-    this.bottom = element("div", { class: "slider-row foot" }, this.#notice, legend, buttons.order, zoom, menu);
+    this.bottom = element("div", { class: "slider-row foot" }, this.#notice, legend, buttons.order, zoom, source.hasVersions && menu);
   }
 
   /** @param {string} text none to clear it */
@@ -84,14 +83,14 @@ export class Controls {
   showCursor(cursor, playing) {
     const { view, focus } = cursor.position;
     const { previous, play, next, live } = this.#buttons;
-    const [heading, ...details] = describeCursor(cursor);
+    const [heading, ...details] = this.#source.describeCursor(cursor);
     this.#readout.replaceChildren(element("strong", null, heading), details.map((detail) => ` · ${detail}`).join(""));
     this.#readout.title = this.#readout.textContent ?? "";
 
     const total = cursor.index.total ?? Infinity;
     const here = view === "version" && cursor.located && !cursor.attempt ? cursor.stop?.position : undefined;
-    name(previous, `Previous ${nounOf(focus)}`);
-    name(next, `Next ${nounOf(focus)}`);
+    name(previous, `Previous ${this.#source.noun(focus)}`);
+    name(next, `Next ${this.#source.noun(focus)}`);
     enable(previous, total > 0 && (here ?? Infinity) > 1);
     enable(next, total > 0 && (here ?? -1) < total);
     enable(play, playing || total > 1);
@@ -132,7 +131,7 @@ export class Controls {
     enable(buttons.out, !overview.reaches("from") || !overview.reaches("to"));
     enable(buttons.in, overview.span !== null);
     const grouped = layout?.bucketed ? `${counted(overview.timeline?.count ?? 0, noun)}, grouped` : "";
-    const bars = layout?.measure ? `bars: ${layout.bucketed ? "average " : ""}${MEASURES[layout.measure]}` : "";
+    const bars = layout?.measure ? `bars: ${layout.bucketed ? "average " : ""}${this.#source.measures[layout.measure]}` : "";
     const undated = overview.timeline?.withoutLogicalDate;
     this.#bars.textContent = [undated && withoutLogicalDate(undated, noun), grouped, bars].filter(Boolean).join(" · ");
   }
@@ -178,14 +177,15 @@ function iconButton(shape, label, onclick, className) {
   return button;
 }
 
-/** @param {"change" | "failure"} kind @param {import("./columns.js").MarkKind} mark @param {string} label @param {Commands} commands */
-function jumpButtons(kind, mark, label, commands) {
+/** @param {"change" | "failure"} kind @param {Source} source @param {Commands} commands */
+function jumpButtons(kind, source, commands) {
+  const { mark, label } = source.jumps[kind];
   return element(
     "div",
     { class: "segmented slider-jump" },
-    iconButton("previous", `Previous ${kind}`, () => commands.jump(kind, "previous")),
+    iconButton("previous", `Previous ${label.toLowerCase()}`, () => commands.jump(kind, "previous")),
     element("span", { "aria-hidden": true }, icon(markShape(mark)), element("span", null, label)),
-    iconButton("next", `Next ${kind}`, () => commands.jump(kind, "next")),
+    iconButton("next", `Next ${label.toLowerCase()}`, () => commands.jump(kind, "next")),
   );
 }
 

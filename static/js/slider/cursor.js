@@ -35,7 +35,7 @@ const REST_MS = 80;
 export class Cursor {
   /** @type {Position} */
   position = { view: "version", focus: "", nodeId: null, at: null, from: null, to: null, live: false };
-  index = new StopIndex("", null);
+  index;
   /** The stop that it stands on, or that is current at its time. @type {import("./stops.js").Stop | null} */
   stop = null;
   /** The run that it stands on, if that failed to write the dataset. @type {import("./stops.js").Attempt | null} */
@@ -52,8 +52,10 @@ export class Cursor {
   #settled = true;
   #listeners;
 
-  /** @param {Listeners} listeners */
-  constructor(listeners) {
+  /** @param {import("./source.js").Source} source @param {Listeners} listeners */
+  constructor(source, listeners) {
+    this.source = source;
+    this.index = new StopIndex(source, "", null);
     this.#listeners = listeners;
   }
 
@@ -83,7 +85,7 @@ export class Cursor {
     this.position = position;
     const isNews = identity(position) !== identity(before);
     if (position.focus !== before.focus || this.order !== this.index.order) {
-      this.index = new StopIndex(position.focus, this.order);
+      this.index = new StopIndex(this.source, position.focus, this.order);
       this.stop = this.attempt = null;
     }
     if (isNews) {
@@ -135,7 +137,7 @@ export class Cursor {
   async reload() {
     // The viewer itself moves a position that names no version.
     const follows = this.live && !this.position.live && this.position.view === "version" && !this.dragging;
-    const index = new StopIndex(this.position.focus, this.order);
+    const index = new StopIndex(this.source, this.position.focus, this.order);
     const { turn } = this;
     const newest = await index.ofTime(null);
     if (index.focus !== this.position.focus || index.order !== this.order) return;

@@ -5,7 +5,6 @@ import { formatTime } from "../shared/time.js";
 import { INSET } from "./columns.js";
 import { isoOfMillis, millis } from "./instants.js";
 import { axisTime } from "./stops.js";
-import { describeCursor, nounOf } from "./words.js";
 
 /** @typedef {import("./cursor.js").End} End */
 /** @typedef {import("./columns.js").Layout} Layout */
@@ -93,9 +92,9 @@ export class Handles {
     else if (!this.#first.isConnected) this.#last.before(this.#first);
 
     if (view === "version") {
-      const label = nounOf(focus) === "run" ? "Run" : "Version";
+      const label = cursor.source.noun(focus) === "run" ? "Run" : "Version";
       const now = cursor.stop?.position ?? 0;
-      describe(this.#last, label, [Math.min(1, now), now, cursor.index.total ?? now], describeCursor(cursor).join(", "));
+      describe(this.#last, label, [Math.min(1, now), now, cursor.index.total ?? now], cursor.source.describeCursor(cursor).join(", "));
       place(this.#last, layout, layout && this.#stopPlace(layout));
       // A keyboard can step before the strip has loaded.
       this.#last.hidden = !cursor.stop && !cursor.attempt;
@@ -116,7 +115,7 @@ export class Handles {
     const side = end === "from" ? "from" : "to";
     const now = time ? millis(time) : extent[side];
     const open = end === "from" ? "The beginning" : "The latest";
-    const text = end === "at" ? describeCursor(cursor).join(", ") : time ? formatTime(isoOfMillis(Math.floor(now))) : open;
+    const text = end === "at" ? cursor.source.describeCursor(cursor).join(", ") : time ? formatTime(isoOfMillis(Math.floor(now))) : open;
     describe(handle, label, [Math.min(extent.from, now), now, Math.max(extent.to, now)].map(Math.floor), text);
     handle.hidden = false;
     const spot = layout && (time ? timePlace(layout, now) : { x: edge(layout, side), away: !this.#overview.reaches(side) });

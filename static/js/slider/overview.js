@@ -1,7 +1,6 @@
 /** The span of time in view, and what the server says lies in it. Times here are milliseconds. */
 
 import { isoOfMillis, millis } from "./instants.js";
-import { ask } from "./stops.js";
 
 /** @typedef {{from: number, to: number}} Span */
 
@@ -35,10 +34,12 @@ export class Overview {
   #chosen = null;
   #request = new AbortController();
   #timer = 0;
+  #source;
   #listeners;
 
-  /** @param {{onChange: () => void, onLoad: (timeline: import("./stops.js").Timeline) => void, onFailure: (error: unknown) => void}} listeners */
-  constructor(listeners) {
+  /** @param {import("./source.js").Source} source @param {{onChange: () => void, onLoad: (timeline: import("./stops.js").Timeline) => void, onFailure: (error: unknown) => void}} listeners */
+  constructor(source, listeners) {
+    this.#source = source;
     this.#listeners = listeners;
   }
 
@@ -123,7 +124,7 @@ export class Overview {
     const to = span && !this.reaches("to") ? isoOfMillis(Math.ceil(span.to)) : null;
     const limit = Math.max(20, Math.min(MOST_STOPS, this.room));
     /** @type {import("./stops.js").Timeline | undefined} */
-    const timeline = await ask("timeline", { nodeId: this.#focus, order: this.order, from, to, limit }, signal).catch((error) => {
+    const timeline = await this.#source.ask("timeline", { nodeId: this.#focus, order: this.order, from, to, limit }, signal).catch((error) => {
       if (!signal.aborted) this.#listeners.onFailure(error);
     });
     if (!timeline || signal.aborted) return;

@@ -14,9 +14,9 @@ import { Overview } from "./overview.js";
 import { Player } from "./player.js";
 import { connectPointer } from "./pointer.js";
 import { Poller } from "./polling.js";
+import { LINEAGE } from "./source.js";
 import { axisTime } from "./stops.js";
 import { Travel } from "./travel.js";
-import { nounOf } from "./words.js";
 import { WrittenTimes } from "./written-times.js";
 
 /** @typedef {import("./cursor.js").Change} Change */
@@ -45,9 +45,10 @@ const OFFLINE = "The server cannot be reached. Trying again…";
 /**
  * @param {HTMLElement} container
  * @param {{onMove: (change: Change, how: {final: boolean}) => void, onNeighbours: (changes: Change[]) => void, onNewEvents: () => void}} viewer
+ * @param {import("./source.js").Source} [source]
  * @returns {{show: (position: import("./cursor.js").Position) => void}}
  */
-export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
+export function createSlider(container, { onMove, onNeighbours, onNewEvents }, source = LINEAGE) {
   /** @type {import("./columns.js").Layout | undefined} */
   let layout;
   /** The cursor's last turn that has been brought into view. Until it moves again, the user may pan away from it. */
@@ -60,12 +61,12 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
   /** Of the focus. Unknown until its history has loaded. @type {boolean | undefined} */
   let hasLogicalDates;
 
-  const cursor = new Cursor({ onMove, onNeighbours, onChange: showCursor, onFailure });
+  const cursor = new Cursor(source, { onMove, onNeighbours, onChange: showCursor, onFailure });
   const travel = new Travel(cursor, { onNotice: (text) => controls.notify(text), onFailure });
   const player = new Player(cursor, travel, showCursor);
-  const overview = new Overview({ onChange: draw, onLoad, onFailure });
+  const overview = new Overview(source, { onChange: draw, onLoad, onFailure });
   const poller = new Poller({ onChanged, onReachable });
-  const written = new WrittenTimes(showAgain);
+  const written = new WrittenTimes(source, showAgain);
 
   /** @template {unknown[]} Values @param {(...values: Values) => unknown} move @returns {(...values: Values) => void} */
   const byUser = (move) => (...values) => {
@@ -89,7 +90,7 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
     choose: (length) => overview.choose(length),
   };
 
-  const controls = new Controls(commands);
+  const controls = new Controls(source, commands);
   const strip = svgElement("svg", { "aria-hidden": true });
   const empty = element("p", { class: "slider-empty" });
   const track = element("div", { class: "slider-track" }, strip, empty);
@@ -112,7 +113,7 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
 
   /** @param {string | null} compare */
   function compareWith(compare) {
-    if (cursor.position.view !== "range") onMove({ compare }, { final: true });
+    if (source.hasVersions && cursor.position.view !== "range") onMove({ compare }, { final: true });
   }
 
   /** @param {import("./stops.js").Landmark} landmark */
@@ -125,7 +126,7 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
   function compareWithHere() {
     const { view, nodeId, at } = cursor.position;
     const here = view === "version" ? nodeId : (at ?? cursor.stop?.time);
-    if (!here || view === "range") return;
+    if (!here || view === "range" || !source.hasVersions) return;
     compareWith(here);
     controls.notify("This is now the baseline. Move to another stop to compare the two.");
   }
@@ -158,12 +159,12 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }) {
 
   function draw() {
     const { timeline, span } = overview;
-    const noun = nounOf(cursor.position.focus);
+    const noun = source.noun(cursor.position.focus);
     // Nothing moves under a handle that is being dragged.
     if (cursor.dragging) return;
     // The viewer hides the slider while it has no graph.
     if (track.clientWidth) overview.room = Math.floor(track.clientWidth / PIXELS_PER_STOP);
-    layout = timeline && track.clientWidth ? layOut(timeline, span, track.clientWidth, noun, overview.order) : undefined;
+    layout = timeline && track.clientWidth ? layOut(source, timeline, span, track.clientWidth, noun, overview.order) : undefined;
     strip.replaceChildren(...(layout ? drawStrip(layout) : []));
     container.dataset.state = timeline ? "ready" : "loading";
     empty.textContent = layout?.columns.length ? "" : emptyText(timeline, noun);

@@ -1,7 +1,7 @@
 /** The stops of one history that have been seen, so that most steps need no request. New events need a new index. */
 
 import { micros } from "./instants.js";
-import { ask, axisTime } from "./stops.js";
+import { axisTime } from "./stops.js";
 
 /** @typedef {import("./stops.js").Stop} Stop */
 /** @typedef {{stop: Stop | null, attempt?: import("./stops.js").Attempt | null}} Found */
@@ -21,9 +21,11 @@ export class StopIndex {
   /** @type {Map<string, Promise<Found>>} */
   #requests = new Map();
   #filling = false;
+  #source;
 
-  /** @param {string} focus @param {import("./stops.js").Order} order */
-  constructor(focus, order) {
+  /** @param {import("./source.js").Source} source @param {string} focus @param {import("./stops.js").Order} order */
+  constructor(source, focus, order) {
+    this.#source = source;
     this.focus = focus;
     this.order = order;
   }
@@ -101,7 +103,8 @@ export class StopIndex {
     const key = JSON.stringify(params);
     let request = this.#requests.get(key);
     if (request) return request;
-    request = ask("timeline/stop", { nodeId: this.focus, order: this.order, ...params, around: AROUND })
+    request = this.#source
+      .ask("timeline/stop", { nodeId: this.focus, order: this.order, ...params, around: AROUND })
       .then((/** @type {import("./stops.js").Surroundings} */ found) => {
         this.learn([...found.before, ...(found.stop ? [found.stop] : []), ...found.after], found.total);
         return found;

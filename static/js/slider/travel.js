@@ -1,8 +1,7 @@
 /** The moves that may have to ask the server: steps, jumps and typed dates. They happen in the order asked. */
 
 import { BadTime, DAY, EPOCH, isoOf, micros, parseTyped, zoneOf } from "./instants.js";
-import { ask, axisTime, lead } from "./stops.js";
-import { nounOf } from "./words.js";
+import { axisTime, lead } from "./stops.js";
 
 /** @typedef {import("./stops.js").Landmark} Landmark */
 /** A landmark, "open" for the open end of time, or the reason why there is nowhere to go. @typedef {Landmark | "open" | {reason: string} | null} Destination */
@@ -42,12 +41,11 @@ export class Travel {
   /** @param {"change" | "failure"} kind @param {"previous" | "next"} direction */
   jump(kind, direction) {
     return this.#go(async () => {
-      const { position, target, end, order } = this.#cursor;
+      const { position, target, end, order, source } = this.#cursor;
       const from = position.view === "version" ? { stop: position.nodeId, at: target?.time } : { at: this.#time(end) };
-      const { found } = await ask("timeline/nearest", { nodeId: position.focus, order, ...from, kind, direction });
+      const { found } = await source.ask("timeline/nearest", { nodeId: position.focus, order, ...from, kind, direction });
       if (found && (found.time || position.view === "version")) return found;
-      const what = kind === "change" ? "change of schema or SQL" : "failed or unfinished run";
-      return { reason: `There is no ${direction === "next" ? "later" : "earlier"} ${what}.` };
+      return { reason: `There is no ${direction === "next" ? "later" : "earlier"} ${source.jumps[kind].what}.` };
     });
   }
 
@@ -61,7 +59,7 @@ export class Travel {
     const time = typed.micros + (wholePeriod ? typed.unit - 1n : 0n);
     if (view === "version") {
       void this.#go(() => cursor.index.ofTime(isoOf(time))).then(() => {
-        if (cursor.target && micros(axisTime(cursor.target, cursor.order) ?? null) > time) this.#listeners.onNotice(`No ${nounOf(focus)} is that early. This is the first.`);
+        if (cursor.target && micros(axisTime(cursor.target, cursor.order) ?? null) > time) this.#listeners.onNotice(`No ${cursor.source.noun(focus)} is that early. This is the first.`);
       });
       return;
     }

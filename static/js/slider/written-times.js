@@ -1,15 +1,16 @@
 /** An address may hold a time in any form that the server reads, such as seconds since 1970. The slider needs ISO 8601. */
 
 import { micros } from "./instants.js";
-import { ask } from "./stops.js";
 
 export class WrittenTimes {
   /** @type {Map<string, string>} */
   #read = new Map();
+  #source;
   #onRead;
 
-  /** @param {() => void} onRead */
-  constructor(onRead) {
+  /** @param {import("./source.js").Source} source @param {() => void} onRead */
+  constructor(source, onRead) {
+    this.#source = source;
     this.#onRead = onRead;
   }
 
@@ -18,7 +19,7 @@ export class WrittenTimes {
     if (!text || micros(text)) return text;
     if (!this.#read.has(text)) {
       this.#read.set(text, text);
-      ask("timeline/stop", { nodeId: focus, at: text }).then(
+      this.#source.ask("timeline/stop", { nodeId: focus, at: text }).then(
         ({ at }) => {
           this.#read.set(text, at);
           this.#onRead();
