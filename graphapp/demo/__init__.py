@@ -2,5 +2,6 @@
 
 from graphapp.demo.landmarks import START_NODE_ID
 from graphapp.demo.month import generate_events
+from graphapp.demo.traces import generate_traces
 
-__all__ = ["START_NODE_ID", "generate_events"]
+__all__ = ["START_NODE_ID", "generate_events", "generate_traces"]

@@ -1,5 +1,7 @@
 """When things happen, in days before the month's last day. Each night's runs load the day before."""
 
+from datetime import time
+
 DAYS = 30
 FIRST_DAY = DAYS - 1
 
@@ -19,3 +21,11 @@ BAD_LOAD_DAY = 0
 BAD_LOAD_SHARE = 0.4
 # The CRM's bucket refuses the export on both tries.
 UNRECOVERED_FAILURE_DAY = 0
+
+# On the last morning every request is traced for an hour, in which `reports-api` serves what the bad load left.
+TRACED_HOUR = time(8)
+TRACED_MINUTES = 60
+# `payments` hangs. Checkout's calls to it go unanswered, and its own calls stop.
+PAYMENTS_DOWN_MINUTES = range(22, 34)
+# The mobile app's certificate expires, so its orders stop arriving. Nothing reports an error.
+MOBILE_STOPS_MINUTE = 28
