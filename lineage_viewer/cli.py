@@ -18,6 +18,7 @@ COMMANDS = {
     "attention": "List unrecovered failures, failed tests, and overdue, changed or stale datasets",
     "export": "Write the event log as JSON Lines",
     "rebuild": "Derive all facts again from the event log",
+    "token": "Create, list and revoke the tokens that programs send",
     "worker": "Run a Celery worker, which imports uploads",
 }
 

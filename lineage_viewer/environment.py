@@ -43,15 +43,12 @@ def switch_to_demo_store() -> None:
     os.environ.pop("LINEAGE_BROKER_URL", None)
 
 
-def refuse_unsupported_auth() -> None:
-    value = text("LINEAGE_AUTH") or "off"
-    if value == "required":
-        raise ImproperlyConfigured(
-            "LINEAGE_AUTH=required asks for authentication, which this release does not have. "
-            "Unset it, and keep the server on loopback or behind a proxy that checks who is calling."
-        )
-    if value != "off":
+def auth() -> str:
+    """Empty if it is left to the address that the server listens on."""
+    value = text("LINEAGE_AUTH")
+    if value not in ("required", "off", ""):
         raise ImproperlyConfigured(f"LINEAGE_AUTH must be 'required' or 'off', not {value!r}.")
+    return value
 
 
 def secret_key(folder: Path) -> str:

@@ -19,6 +19,7 @@ from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingH
 from django.urls import set_script_prefix
 
 from graphapp.events.limits import MEGABYTE
+from lineage_viewer.public_url import under_prefix
 from lineage_viewer.replies import refusal
 from lineage_viewer.static_cache import StaticCache
 
@@ -55,6 +56,7 @@ class PooledHandler(BaseHandler):
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             raise ValueError(f"Only HTTP is served, not {scope['type']}.")
+        scope = under_prefix(scope, settings.LINEAGE_PUBLIC_URL.prefix)
         response = self.static.reply_to(scope) or await self._handle(scope, receive, send)
         if response is not None:
             if response.status_code not in (204, 304):

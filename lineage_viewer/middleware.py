@@ -4,6 +4,7 @@ import string
 from collections.abc import Callable
 from urllib.parse import quote
 
+from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponseBase
@@ -11,6 +12,8 @@ from django.http import HttpRequest, HttpResponseBase
 from lineage_viewer.replies import refusal
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
+
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
 def check_host(get_response: Handler) -> Handler:
@@ -39,3 +42,30 @@ def route_on_raw_path(get_response: Handler) -> Handler:
         return get_response(request)
 
     return middleware
+
+
+def refuse_foreign_pages(get_response: Handler) -> Handler:
+    """Another site's page may link to ours, and no more.
+
+    Producers may send no token and any Content-Type, so only the browser's own headers tell such a page from them.
+    """
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if _is_from_foreign_page(request):
+            page = request.META.get("HTTP_ORIGIN", "another site")
+            return refusal(403, f"A web page at {page} may not use this server.")
+        return get_response(request)
+
+    return middleware
+
+
+def _is_from_foreign_page(request: HttpRequest) -> bool:
+    # Sec-Fetch-Site holds even where a proxy has rewritten the Host header. Browsers send it over TLS and loopback.
+    site, origin = request.META.get("HTTP_SEC_FETCH_SITE"), request.META.get("HTTP_ORIGIN")
+    if site == "same-origin":
+        return False
+    if site in ("same-site", "cross-site"):
+        return request.method not in SAFE_METHODS or request.META.get("HTTP_SEC_FETCH_DEST") != "document"
+    if origin is None or origin == settings.LINEAGE_PUBLIC_URL.origin:
+        return False
+    return bool(origin.partition("://")[2].lower() != request.get_host().lower())

@@ -4,9 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from graphapp.events.limits import MEGABYTE, Limits
-from lineage_viewer import environment
-
-environment.refuse_unsupported_auth()
+from lineage_viewer import environment, public_url
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries the templates and static files inside the package; a checkout has them beside it.
@@ -17,7 +15,35 @@ SECRET_KEY = environment.secret_key(DATA_DIR)
 DEBUG = False
 
 LINEAGE_ALLOWED_HOSTS = environment.comma_list("LINEAGE_ALLOWED_HOSTS")
+LINEAGE_PUBLIC_URL = public_url.read()
+if LINEAGE_PUBLIC_URL.origin:
+    LINEAGE_ALLOWED_HOSTS.append(LINEAGE_PUBLIC_URL.host)
+    CSRF_TRUSTED_ORIGINS = [LINEAGE_PUBLIC_URL.origin]
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *LINEAGE_ALLOWED_HOSTS]
+LINEAGE_TRUSTED_PROXIES = environment.comma_list("LINEAGE_TRUSTED_PROXIES")
+FORCE_SCRIPT_NAME = LINEAGE_PUBLIC_URL.prefix or None
+if LINEAGE_PUBLIC_URL.is_https:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = LINEAGE_PUBLIC_URL.origin.removeprefix("https://")
+    # Producers and probes may come straight to the port, and a redirect would lose an event.
+    SECURE_REDIRECT_EXEMPT = [r"(^|/)(api/v1[^/]*/|v1/traces|healthz$|metrics$)"]
+    SECURE_HSTS_SECONDS = 365 * 86_400
+    # Whether HSTS covers subdomains, and is built into browsers, is for the domain's owner to say.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
+# Behind a proxy, listening on loopback keeps no one out.
+LINEAGE_AUTH = environment.auth() or ("required" if LINEAGE_PUBLIC_URL.origin else "")
+AUTH_USER_MODEL = "graphapp.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")
+]
+SESSION_ENGINE = "graphapp.access.sessions"
+SESSION_COOKIE_NAME = "lineage_session"
+SESSION_COOKIE_AGE = environment.whole_number("LINEAGE_SESSION_HOURS", 12) * 3600
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{LINEAGE_PUBLIC_URL.prefix}/"
+CSRF_FAILURE_VIEW = "graphapp.pages.errors.csrf_failure"
 
 LINEAGE_LIMITS = Limits(
     event_bytes=environment.whole_number("LINEAGE_MAX_EVENT_MB", Limits.event_bytes // MEGABYTE) * MEGABYTE,
@@ -37,6 +63,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "graphapp",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
     "django.contrib.staticfiles",
     "rest_framework",
     "drf_spectacular",
@@ -47,8 +75,11 @@ MIDDLEWARE = [
     "lineage_viewer.middleware.check_host",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "lineage_viewer.middleware.route_on_raw_path",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "lineage_viewer.middleware.refuse_foreign_pages",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "lineage_viewer.gate.Gate",
 ]
 ROOT_URLCONF = "lineage_viewer.urls"
 # A redirect would turn a producer's POST into a GET and lose the event.
@@ -62,7 +93,7 @@ TEMPLATES = [
         "OPTIONS": {"context_processors": ["django.template.context_processors.request"]},
     }
 ]
-STATIC_URL = "static/"
+STATIC_URL = f"{LINEAGE_PUBLIC_URL.prefix}/static/"
 STATICFILES_DIRS = [ASSET_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
 # ES modules import each other by plain names, so browsers must revalidate each one or mix two releases.

@@ -17,7 +17,10 @@ from django.core.management import CommandError
 from django.db import connection
 from django.urls import reverse
 
+from graphapp.access import grants
+from graphapp.access.caller import Grant, Role
 from graphapp.management.local_worker import LocalWorker
+from graphapp.models import User
 from lineage_viewer.handler import PooledHandler
 
 BACKLOG = 2048
@@ -55,6 +58,7 @@ def serve(listener: socket.socket, start_node_id: str | None = None) -> None:
     """Serve until Ctrl-C or SIGTERM. A link to the graph of `start_node_id` is printed under the URL."""
     url = admit_clients(listener)
     reverse("healthz")  # imports every view now rather than in the first request
+    how_to_get_in = _how_to_get_in()
     connection.close()  # requests use the pool's connections
     config = uvicorn.Config(
         PooledHandler(),
@@ -65,11 +69,12 @@ def serve(listener: socket.socket, start_node_id: str | None = None) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
+        forwarded_allow_ips=["127.0.0.1", "::1", *settings.LINEAGE_TRUSTED_PROXIES],
         timeout_keep_alive=75,  # longer than a proxy's usual 60 s, so that it never reuses a closing connection
         timeout_graceful_shutdown=5,
     )
     server = uvicorn.Server(config)
-    lines = [f"Lineage Viewer is at {url}"]
+    lines = [f"Lineage Viewer is at {url}", *how_to_get_in]
     if start_node_id:
         lines.append(f"Start with this graph: {url}graph?nodeId={quote(start_node_id, safe=':', errors='replace')}")
     if settings.LINEAGE_BROKER_URL:
@@ -77,6 +82,22 @@ def serve(listener: socket.socket, start_node_id: str | None = None) -> None:
     with _stopping_on_signals(server), nullcontext() if settings.LINEAGE_BROKER_URL else LocalWorker():
         print(*lines, "Press Ctrl-C to stop.", sep="\n", flush=True)
         server.run([listener])
+
+
+def _how_to_get_in() -> list[str]:
+    public = settings.LINEAGE_PUBLIC_URL
+    lines = [f"Through the proxy it is at {public.origin}{public.prefix}/"] if public.origin else []
+    if settings.LINEAGE_AUTH != "required":
+        return lines
+    lines.append("A login or a token is required.")
+    accounts = User.objects.filter(is_active=True).values_list("grants", flat=True).distinct()
+    if not any(Grant(Role.ADMIN) in grants.decode(granted) for granted in accounts):
+        lines += [
+            "There is no admin yet. With the same settings, create one, and a token for your producers:",
+            "  lineage-viewer user create NAME --role admin",
+            "  lineage-viewer token create NAME --role write",
+        ]
+    return lines
 
 
 @contextmanager
@@ -94,19 +115,20 @@ def _stopping_on_signals(server: uvicorn.Server) -> Iterator[None]:
 
 
 def admit_clients(listener: socket.socket) -> str:
-    """Allow the host names that clients of this address will send, and return the URL to open."""
+    """Settle which host names and whether a login this address calls for, and return the URL to open."""
     host, port = listener.getsockname()[:2]
     address = ipaddress.ip_address(host)
     if address.is_unspecified:
         host = "::1" if address.version == 6 else "127.0.0.1"
     name = f"[{host}]" if address.version == 6 else host
     settings.ALLOWED_HOSTS.append(name)
-    if not address.is_loopback:
-        if not settings.LINEAGE_ALLOWED_HOSTS:
-            settings.ALLOWED_HOSTS.append("*")
+    settings.LINEAGE_AUTH = settings.LINEAGE_AUTH or ("off" if address.is_loopback else "required")
+    if not address.is_loopback and not settings.LINEAGE_ALLOWED_HOSTS:
+        settings.ALLOWED_HOSTS.append("*")
+    if not address.is_loopback and settings.LINEAGE_AUTH == "off":
         print(
-            f"Warning: listening on {address}, beyond loopback. There is no authentication yet: "
-            "anyone who can reach this port can read and add lineage.",
+            f"Warning: listening on {address}, beyond loopback, with no authentication (LINEAGE_AUTH=off): "
+            "anyone who can reach this port can read, add and erase lineage.",
             file=sys.stderr,
         )
     return f"http://{name}:{port}/"

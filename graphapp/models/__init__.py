@@ -1,5 +1,6 @@
 """The event log, and the facts folded from it."""
 
+from graphapp.models.accounts import LoginAttempt, Session, Token, User
 from graphapp.models.audit import AuditEntry
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
 from graphapp.models.log import Block, Event, Store
@@ -18,12 +19,16 @@ __all__ = [
     "JobEdge",
     "JobStatement",
     "Link",
+    "LoginAttempt",
     "Namespace",
     "Observation",
     "Run",
+    "Session",
     "Store",
+    "Token",
     "Upload",
     "UploadChunk",
     "UploadFile",
+    "User",
     "Version",
 ]

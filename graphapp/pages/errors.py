@@ -25,7 +25,23 @@ def server_error(request: HttpRequest) -> HttpResponse:
     return _reply(request, 500, "The server failed", "Something went wrong on the server. Its log has the cause.")
 
 
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return _reply(request, 403, "Not allowed", f"The CSRF check failed: {reason} Reload the page and try again.")
+
+
+def unavailable(request: HttpRequest) -> HttpResponse:
+    response = _reply(
+        request, 503, "The database does not answer", "The database is busy or down. Send the request again."
+    )
+    response["Retry-After"] = "1"
+    return response
+
+
+def is_for_programs(request: HttpRequest) -> bool:
+    return request.path_info.startswith(("/api/", "/v1/", "/metrics"))
+
+
 def _reply(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
-    if request.path_info.startswith("/api/"):
+    if is_for_programs(request):
         return JsonResponse({"code": status, "message": message}, status=status)
     return render(request, "error.html", {"status": status, "title": title, "message": message}, status=status)

@@ -35,7 +35,8 @@ def test_an_unknown_api_address_answers_in_json(client):
     ("failure", "status", "message"),
     [
         (PermissionDenied("You may not read this."), 403, "You may not read this."),
-        (OperationalError("secret"), 500, "Its log has the cause"),
+        (OperationalError("secret"), 503, "busy or down"),
+        (RuntimeError("secret"), 500, "Its log has the cause"),
     ],
 )
 def test_a_failure_gets_a_page_without_the_database(monkeypatch, failure, status, message):

@@ -36,7 +36,7 @@ def get(settings):
     async def call(target, leave_after):
         raw_path, _, query = target.partition(b"?")
         scope = {"type": "http", "method": "GET", "path": raw_path.decode(), "raw_path": raw_path}
-        scope |= {"query_string": query, "headers": [(b"host", b"localhost")]}
+        scope |= {"query_string": query, "headers": [(b"host", b"localhost")], "client": ("127.0.0.1", 1)}
         sent, incoming = [], asyncio.Queue()
         incoming.put_nowait({"type": "http.request"})
 

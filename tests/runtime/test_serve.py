@@ -81,6 +81,7 @@ def test_a_port_in_use_is_explained(tmp_path, command):
 )
 def test_listening_beyond_loopback_warns_and_admits_other_names(settings, capsys, address, listed, any_name, warns):
     settings.ALLOWED_HOSTS, settings.LINEAGE_ALLOWED_HOSTS = [*listed], listed
+    settings.LINEAGE_AUTH = "off"
     listener = mock.Mock(getsockname=lambda: (address, 8123))  # tests themselves listen on loopback alone
     assert serving.admit_clients(listener) == "http://127.0.0.1:8123/"
     assert ("*" in settings.ALLOWED_HOSTS) == any_name

@@ -44,7 +44,7 @@ def test_a_data_folder_that_cannot_be_made_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("LINEAGE_AUTH", "required"),
+        ("LINEAGE_PUBLIC_URL", "https://me:hunter2@example.com"),
         ("LINEAGE_AUTH", "yes"),
         ("LINEAGE_MAX_EVENT_MB", "64MB"),
         ("LINEAGE_MAX_NESTING", "0"),

@@ -1,0 +1,51 @@
+"""What the `token` and `user` commands share."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.management import CommandError
+
+from graphapp.access.caller import Grant
+from graphapp.access.grants import ROLE_NAMES, BadInput, make_grant
+from graphapp.management.store import StoreCommand, prepare_store
+from graphapp.management.terminal import printable
+
+
+class ActionCommand(StoreCommand):
+    """`COMMAND ACTION …` runs the method that the action's parser names as `run`."""
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        prepare_store()
+        try:
+            options["run"](argparse.Namespace(**options))
+        except BadInput as error:
+            raise CommandError(printable(str(error))) from None
+
+    def print_table(self, heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        lines = [heads, *([printable(cell) for cell in row] for row in rows)]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        for line in lines:
+            self.stdout.write("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def add_role_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--role", required=True, choices=ROLE_NAMES, help="each includes those before it")
+    parser.add_argument(
+        "--namespace", action="append", default=[], metavar="NS", help="limit the role to this namespace (repeatable)"
+    )
+    parser.add_argument(
+        "--prefix",
+        action="append",
+        default=[],
+        nargs=2,
+        metavar=("NS", "PREFIX"),
+        help="limit the role to the names in NS that start with PREFIX (repeatable)",
+    )
+
+
+def grants_from(options: argparse.Namespace) -> frozenset[Grant]:
+    if any(not prefix for _, prefix in options.prefix):
+        raise BadInput("A prefix cannot be empty. For a whole namespace, use --namespace.")
+    places = [(namespace, "") for namespace in options.namespace] + options.prefix
+    return frozenset(make_grant(options.role, *place) for place in places or [(None, "")])

@@ -1,0 +1,109 @@
+"""The one place where a request is let in. It runs before routing, so a new route is closed until it is named here."""
+
+import logging
+from collections.abc import Iterator
+from copy import copy
+from typing import Any
+
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, QueryDict
+from django.http.response import StreamingHttpResponse
+from django.middleware.csrf import CsrfViewMiddleware
+
+from graphapp.access.caller import LOCAL, Caller, Forbidden, Role, acting_as
+from graphapp.access.identity import STRANGER, identify
+from graphapp.access.tokens import BadToken
+from graphapp.pages import errors
+from graphapp.pages.links import site_url
+from lineage_viewer.middleware import SAFE_METHODS, Handler
+from lineage_viewer.replies import refusal
+
+logger = logging.getLogger(__name__)
+
+# Static files are served before the gate.
+NEED_NO_LOGIN = frozenset({"/healthz", "/login", "/login/oidc", "/login/oidc/callback"})
+NEED_NO_ROLE = frozenset({"/logout", "/password"})
+
+
+class Gate:
+    """Sets `request.caller`, and `request.account`: the User of a session, or None."""
+
+    def __init__(self, get_response: Handler) -> None:
+        self._get_response = get_response
+        self._csrf = CsrfViewMiddleware(get_response)
+
+    def __call__(self, request: Any) -> HttpResponseBase:
+        response = admit(request)
+        if response is None:
+            with acting_as(request.caller):
+                response = self._get_response(request)
+        if request.caller is not LOCAL:
+            response.setdefault("Cache-Control", "no-store")
+            if isinstance(response, StreamingHttpResponse):
+                response.streaming_content = _streamed_as(request.caller, iter(response))
+        return response
+
+    def process_view(self, request: Any, view: Any, args: Any, kwargs: Any) -> HttpResponseBase | None:
+        """DRF exempts its views from the CSRF check, which a request that rides on a session needs."""
+        if request.account is None or not getattr(view, "csrf_exempt", False):
+            return None
+        # The token must be in the header: looking for it in a form would use up an upload's body.
+        bodiless = copy(request)
+        bodiless.POST = QueryDict()
+        return self._csrf.process_view(bodiless, self._get_response, (), {})
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, Forbidden):
+            return errors.forbidden(request, error)
+        return _unavailable(request, error) if isinstance(error, OperationalError | InterfaceError) else None
+
+
+def admit(request: Any) -> HttpResponse | None:
+    """Identify the caller, and return the refusal if there is one."""
+    request.caller, request.account = STRANGER, None
+    if request.path_info in NEED_NO_LOGIN:
+        return None
+    try:
+        request.caller, request.account = identify(request)
+    except BadToken as error:
+        return _unauthorized(str(error), 'Bearer realm="Lineage Viewer", error="invalid_token"')
+    except (DatabaseError, InterfaceError) as error:
+        return _unavailable(request, error)
+    if request.caller is STRANGER:
+        return _ask_for_login(request)
+    role = Role.READ if request.method in SAFE_METHODS else Role.WRITE
+    if request.caller.may_somewhere(role) or request.path_info in NEED_NO_ROLE:
+        return None
+    return errors.forbidden(request, Forbidden(f"This needs the {role.name.lower()} role, which you do not have."))
+
+
+def _ask_for_login(request: HttpRequest) -> HttpResponse:
+    # Browsers send this header when they open an address, such as the API's docs or an export.
+    opened = request.method == "GET" and "Upgrade-Insecure-Requests" in request.headers
+    if errors.is_for_programs(request) and not opened:
+        return _unauthorized("Send a token, as 'Authorization: Bearer TOKEN'.", 'Bearer realm="Lineage Viewer"')
+    return HttpResponseRedirect(site_url("login", next=request.get_full_path() if request.method == "GET" else None))
+
+
+def _unauthorized(message: str, challenge: str) -> HttpResponse:
+    response = refusal(401, message)
+    response["WWW-Authenticate"] = challenge
+    return response
+
+
+def _unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
+    """Never a 401: producers retry a 5xx, and drop the event after a 4xx."""
+    logger.warning("The database is unavailable: %s", error)
+    if not connection.in_atomic_block:
+        connection.close_if_unusable_or_obsolete()
+    return errors.unavailable(request)
+
+
+def _streamed_as(caller: Caller, parts: Iterator[bytes]) -> Iterator[bytes]:
+    """A streamed reply reads the database after the middleware has returned."""
+    while True:
+        with acting_as(caller):
+            part = next(parts, None)
+        if part is None:
+            return
+        yield part
