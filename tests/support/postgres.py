@@ -14,7 +14,8 @@ from tests.support.programs import PATIENCE_SECONDS, find_program, free_port, wa
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, durable=False):
+        self._fsync = "on" if durable else "off"
         debian_folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
         self._programs = Path(find_program("initdb", also_in=debian_folders)).resolve().parent
         self._folder = tempfile.mkdtemp(prefix="lineage-postgres-")
@@ -28,7 +29,7 @@ class Postgres:
         self.start()
 
     def start(self):
-        settings = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-c", "fsync=off"]
+        settings = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-c", f"fsync={self._fsync}"]
         command = [self._programs / "postgres", "-D", "data", *settings]
         self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._options)
         wait_until(self._answers, "PostgreSQL answers")
