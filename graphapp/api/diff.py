@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from drf_spectacular.utils import extend_schema
-from msgspec import Meta, field
+from msgspec import UNSET, Meta, UnsetType, field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from graphapp.api.base import ReadView
 from graphapp.api.params import LineageQuery, TextField, TimeField
 from graphapp.api.schema import reads
-from graphapp.api.shapes.common import Shape, Time
+from graphapp.api.shapes.common import Hidden, Shape, Time
 from graphapp.events.times import format_known_time
 from graphapp.lineage import diff
 from graphapp.lineage.diff.baseline import Reason
@@ -96,6 +96,7 @@ class Diff(Shape, kw_only=True):
     baseline: Annotated[Reason, Meta(description="How `from` was chosen")]
     truncated: Annotated[bool, Meta(description="`maxNodes` left something uncompared")]
     beyond_depth: Annotated[bool, Meta(description="`depth` left something uncompared")]
+    hidden: Hidden | UnsetType = UNSET
 
     @classmethod
     def of(cls, found: diff.Diff) -> "Diff":
@@ -106,6 +107,7 @@ class Diff(Shape, kw_only=True):
             baseline=found.reason,
             truncated=found.truncated,
             beyond_depth=found.beyond_depth,
+            hidden=found.hidden or UNSET,
         )
 
 

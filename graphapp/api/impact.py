@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 
 from django.http import HttpResponse, HttpResponseBase
 from drf_spectacular.utils import extend_schema
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
 from graphapp.api.params import MOST_NODES, FieldQuery, WordField
-from graphapp.api.shapes.common import Error, Shape, Time
+from graphapp.api.shapes.common import Error, Hidden, Shape, Time
 from graphapp.drawing.formats.tables import spreadsheet_cell
 from graphapp.events.times import format_known_time, format_time
 from graphapp.lineage.history import History
@@ -80,6 +80,7 @@ class ImpactReply(Shape):
     rerun: Annotated[list[str], Meta(description="Job ids, in dependency order")]
     rerun_details: list[RerunJob]
     truncated: bool
+    hidden: Hidden | UnsetType = UNSET
 
 
 def _affected(found: Affected) -> AffectedNode:
@@ -127,6 +128,7 @@ def impact_shape(impact: Impact) -> ImpactReply:
             for rerun in impact.reruns
         ],
         truncated=impact.truncated,
+        hidden=impact.hidden or UNSET,
     )
 
 
@@ -134,13 +136,14 @@ def impact_csv(reply: ImpactReply) -> str:
     """A line for each affected node. `rerun_order` is its job's place in the list, if that run is to be repeated."""
     order = {rerun.job_id: (place, set(rerun.run_ids)) for place, rerun in enumerate(reply.rerun_details, 1)}
     columns = AffectedNode.__struct_fields__
+    incomplete = reply.truncated or reply.hidden is True
     output = io.StringIO()
     writer = csv.writer(output)
     writer.writerow([*columns, "rerun_order", "truncated"])
     for node in reply.affected:
         place, runs = order.get(node.job_id or "", (None, set()))
         due = node.run_id is None or node.run_id in runs
-        values = [*(getattr(node, column) for column in columns), place if due else None, reply.truncated]
+        values = [*(getattr(node, column) for column in columns), place if due else None, incomplete]
         writer.writerow([spreadsheet_cell(_text(value)) for value in values])
     return output.getvalue()
 

@@ -189,6 +189,7 @@ class Picture(Wire, kw_only=True):
     width: int
     height: int
     truncated: bool
+    hidden: bool = False  # a path leads to something that the reader may not see
     counts: Counts
     cards: list[Card]
     edges: list[Link]

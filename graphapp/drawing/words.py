@@ -112,6 +112,7 @@ def summary(picture: Picture) -> str:
         f"{counts.folded:,} folded" if counts.folded else None,
         f"{counts.beyond:,} more beyond" if counts.beyond else None,
         "truncated by the node cap" if picture.truncated else None,
+        "more is hidden from this reader" if picture.hidden else None,
         _comparison_text(picture.comparison) if picture.comparison else None,
         _trace_text(picture.trace) if picture.trace else None,
     )

@@ -11,13 +11,14 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import transaction
 
+from graphapp.access.veil import veil
 from graphapp.models import sql
 
 
 @contextmanager
 def write_transaction() -> Iterator[None]:
     """Raises OperationalError if the store stays busy for LINEAGE_BUSY_SECONDS."""
-    with transaction.atomic():
+    with veil(lifted=True), transaction.atomic():
         if sql.is_postgres():
             sql.execute(f"SET LOCAL lock_timeout = {int(settings.LINEAGE_BUSY_SECONDS * 1000)}")
         # It follows the clock, so a store that is restored from a backup never repeats a revision that was cached.

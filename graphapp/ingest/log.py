@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from graphapp.access.screening import screen
+from graphapp.access.veil import veil
 from graphapp.events.attempts import Mark
 from graphapp.events.event import Event
 from graphapp.events.parse import parse_stored_event
@@ -99,6 +101,11 @@ def _entries(column: str, keys: Iterable[int]) -> list[_Entry]:
 
 
 def _read(entries: list[_Entry], whole: bool) -> Iterator[tuple[_Entry, bytes]]:
+    found, screened_by = _read_as_sent(entries, whole), screen()
+    return found if screened_by is None else ((entry, screened_by.event(data)) for entry, data in found)
+
+
+def _read_as_sent(entries: list[_Entry], whole: bool) -> Iterator[tuple[_Entry, bytes]]:
     by_block: dict[int, list[_Entry]] = defaultdict(list)
     for entry in entries:
         if entry.slim and not whole:
@@ -106,7 +113,9 @@ def _read(entries: list[_Entry], whole: bool) -> Iterator[tuple[_Entry, bytes]]:
         else:
             by_block[entry.block].append(entry)
     for chunk in sql.chunks(by_block, _BLOCKS_IN_MEMORY):
-        for block, packed in sql.fetch_in("SELECT id, data FROM graphapp_block WHERE id IN ({keys})", chunk):
+        with veil(lifted=True):
+            stored = sql.fetch_in("SELECT id, data FROM graphapp_block WHERE id IN ({keys})", chunk)
+        for block, packed in stored:
             data = blocks.decompress(packed)
             yield from ((entry, data[entry.position : entry.position + entry.size]) for entry in by_block[block])
 

@@ -12,6 +12,7 @@ Side = Literal["upstream", "downstream"]
 Direction = Literal["upstream", "downstream", "both"]
 View = Literal["version", "time", "range"]
 
+SIDES: tuple[Side, Side] = ("upstream", "downstream")
 DEFAULT_DEPTH = 20
 DEFAULT_MAX_NODES = 1000
 ALL_LOADS = "all"
@@ -98,6 +99,7 @@ class LineageGraph:
     digraph: "nx.DiGraph[str]" = field(default_factory=nx.DiGraph)
     truncated: bool = False
     at: int | None = None  # the time asked for, or the end of the range
+    hidden: dict[str, list[Side]] = field(default_factory=dict)  # by node id: where a limited reader's sight ends
 
     def node(self, node_id: str) -> Node:
         return self.digraph.nodes[node_id]["node"]

@@ -1,6 +1,6 @@
 """One consistent view of the facts. Every read goes through it, and it loads each thing once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import msgspec
 from django.db import Error, connection
 
+from graphapp.access.screening import read_contents, screen
+from graphapp.access.veil import reader, veil
 from graphapp.events.ids import Name, run_key, uuid_text
 from graphapp.events.loads import unpack_partitions
 from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef, RunFact
@@ -68,6 +70,7 @@ class History:
     """Each method takes many keys and asks the database at most once or twice. Do not change what it returns."""
 
     def __init__(self) -> None:
+        self.screen = screen()
         self._datasets: dict[int, DatasetRef] = {}
         self._names: dict[int, list[DatasetName]] = {}
         self._jobs: dict[int, JobRef] = {}
@@ -80,6 +83,15 @@ class History:
     def revision(self) -> int:
         """Grows with each commit. It is for caches, and is outside the invariant."""
         return next((revision for (revision,) in sql.fetch("SELECT revision FROM graphapp_store")), 0)
+
+    @property
+    def cache_key(self) -> Hashable:
+        """Answers may be shared between histories that agree in this: the same facts, seen with the same rights."""
+        return self.revision, reader().grants
+
+    def loaded_keys(self) -> tuple[set[int], set[int]]:
+        """Of the datasets and the jobs that were asked for so far."""
+        return {dataset.key for dataset in self._datasets.values()}, set(self._jobs)
 
     def last_event_time(self, by: int = sql.AFTER_ALL) -> int:
         """0 if there is none by then."""
@@ -117,10 +129,8 @@ class History:
     def contents(self, content_keys: Iterable[int | None]) -> dict[int | None, Any]:
         """Decoded schemas, SQL, details and so on. None is no key, so `.get(key)` gives None for it."""
         keys = list(content_keys)
-        rows = sql.fetch_in(
-            "SELECT id, body FROM graphapp_content WHERE id IN ({keys})", _missing(keys, self._contents)
-        )
-        self._contents.update((key, msgspec.json.decode(body)) for key, body in rows)
+        if missing := _missing(keys, self._contents):
+            self._contents |= read_contents(missing, self.screen)
         return {key: self._contents[key] for key in keys if key is not None}
 
     def runs(self, run_rows: Iterable[int | None]) -> dict[int, RunFact]:
@@ -205,15 +215,21 @@ def _access_order(access: AccessFact) -> tuple[bool, str, str, int]:
 @contextmanager
 def open_history() -> Iterator[History]:
     """A read-only snapshot: an answer never mixes the facts from before a commit with those after it."""
+    with veil(lifted=False), _snapshot():
+        yield History()
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
     connection.ensure_connection()
     if connection.in_atomic_block or getattr(connection, "holds_snapshot", False):
-        yield History()
+        yield
         return
     # transaction.atomic() would take SQLite's write lock.
     sql.execute(_BEGIN_ON_POSTGRES if sql.is_postgres() else "BEGIN DEFERRED")
     connection.holds_snapshot = True  # type: ignore[attr-defined]
     try:
-        yield History()
+        yield
     finally:
         connection.holds_snapshot = False  # type: ignore[attr-defined]
         with suppress(Error):

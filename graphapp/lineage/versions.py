@@ -120,7 +120,9 @@ def versions_made(history: History, run_rows: Iterable[int]) -> dict[int, list[V
     made: dict[int, list[VersionFact]] = {row: [] for row in run_rows}
     runs = history.runs(made)
     parts = history.runs_by_id(run.run_id for run in runs.values())
-    select = f"SELECT {VERSION_COLUMNS}, t.merged FROM graphapp_version t WHERE t.run_id IN ({{keys}})"
+    select = (
+        f"SELECT {VERSION_COLUMNS}, t.merged FROM graphapp_version t WHERE t.run_id IN ({{keys}}) {sql.OF_KNOWN_RUNS}"
+    )
     rows = sql.fetch_in(select, {part.row for some in parts.values() for part in some if not part.streaming})
     found = version_facts(history, [row[:-1] for row in rows])
     writers = history.runs(version.run_row for version in found)
@@ -142,7 +144,8 @@ def stream_versions(
     history: History, spans: Sequence[tuple[int, int, int, int]], limit: int
 ) -> list[list[VersionFact]]:
     """For each (run row, name key, start, end): that stream's version at the start, then those it made by the end."""
-    names, own = "run, name, since, till", "WHERE t.run_id = p.run AND t.name_id = p.name AND NOT t.merged"
+    names = "run, name, since, till"
+    own = f"WHERE t.run_id = p.run AND t.name_id = p.name AND NOT t.merged {sql.OF_KNOWN_RUNS}"
     standing = probe_version(history, names, spans, f"{own} AND t.time <= p.since {NEWEST}")
     later = f"{own} AND t.time > p.since AND t.time <= p.till ORDER BY t.time DESC, t.tiebreak DESC LIMIT {limit:d}"
     made = sql.probe_rows(names, spans, "graphapp_version", VERSION_COLUMNS, later)

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from graphapp.lineage.graph import DatasetNode, Edge, JobNode, LineageGraph, Node, Question, RunNode, Side
+from graphapp.lineage.concealment import hidden_sides
+from graphapp.lineage.graph import SIDES, DatasetNode, Edge, JobNode, LineageGraph, Node, Question, RunNode, Side
 from graphapp.lineage.history import History
 from graphapp.models.sql import chunks
-
-SIDES: tuple[Side, Side] = ("upstream", "downstream")
 
 # Work goes in pieces of this size, so that a walk does little past the node cap.
 _PIECE = 500
@@ -174,6 +173,7 @@ class Walk:
                 setattr(
                     actor, f"beyond_{side}", sum(other not in digraph for other in self._neighbours[actor.id, side])
                 )
+        self.graph.hidden = hidden_sides(nodes, self.question.sides, versioned=self.graph.view == "version")
         return self.graph
 
     def dataset_nodes(self) -> list[DatasetNode]:

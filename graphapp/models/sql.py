@@ -13,6 +13,10 @@ Row = tuple[Any, ...]
 BEFORE_ALL = -(2**62)
 AFTER_ALL = 2**62
 
+# Marks a query for the versions of runs that were loaded before. A limited reader's is then spared the test that
+# hides other runs' rows, which would keep it from using the index.
+OF_KNOWN_RUNS = "/* of known runs */"
+
 _PROBES_PER_QUERY = 2000
 
 

@@ -67,6 +67,7 @@ def compose(contents: Contents, union: Topology | None, options: Options, notes:
         width=arrangement.layout.width,
         height=max(arrangement.layout.height, bottom + BOTTOM_MARGIN),
         truncated=contents.truncated,
+        hidden=bool(notes.hidden),
         counts=_counts(contents, arrangement),
         cards=cards,
         edges=edges,

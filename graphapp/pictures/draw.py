@@ -1,5 +1,6 @@
 """From a question about the store to a picture."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -41,7 +42,7 @@ def draw(history: History, focus: Focus, question: Question, options: Options, e
 
 def _outline(history: History, focus: Focus, question: Question) -> Outline:
     timeless = replace(question, at=None, start=None, end=None, loads=frozenset())
-    slot = union_slot(history.revision, focus.plain(), timeless)
+    slot = union_slot(history.cache_key, focus.plain(), timeless)
     if not slot:
         union = Contents(build_outline(history, focus, timeless))
         slot.append(Outline(union.topology(), list(union.datasets.values())))
@@ -59,6 +60,6 @@ def _shared_edges(history: History, graph: LineageGraph) -> set[CardPair]:
 
 
 @lru_cache(maxsize=16)
-def union_slot(revision: int, focus: Focus, question: Question) -> list[Outline]:
+def union_slot(facts: Hashable, focus: Focus, question: Question) -> list[Outline]:
     """Where the stops of one slider keep their union. The caller fills it, as its snapshot must not be kept."""
     return []

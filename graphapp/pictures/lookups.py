@@ -7,7 +7,7 @@ from graphapp.drawing.text import plural
 from graphapp.lineage.descriptions import check_results
 from graphapp.lineage.facts import VersionFact
 from graphapp.lineage.freshness import Staleness, stale_datasets, time_as_stop
-from graphapp.lineage.graph import LineageGraph
+from graphapp.lineage.graph import DatasetNode, LineageGraph, RunNode
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_run
 from graphapp.lineage.node_ids import Focus
@@ -30,9 +30,23 @@ def look_up(history: History, focus: Focus, graph: LineageGraph, contents: Conte
     notes.partitions = _partitions(history, [version for version in versions if version.partitions])
     shown = [entry.version for entry in entries if entry.version and not entry.baseline]
     notes.failed_tests = _failed_tests(history, shown, graph.at)
+    notes.hidden = _hidden(graph)
     if freshness:
         notes.stale = _stale(history, focus, graph, shown)
     return notes
+
+
+def _hidden(graph: LineageGraph) -> list[Remark]:
+    remarks = []
+    for node_id, sides in sorted(graph.hidden.items()):
+        node, where = graph.node(node_id), " and ".join(sides)
+        if isinstance(node, RunNode):
+            cards = tuple(run.job.id for run in node.runs)
+        else:
+            cards = (node.dataset.id if isinstance(node, DatasetNode) else node.job.id,)
+        text = f"hidden {sides[0]}" if len(sides) == 1 else "hidden both ways"
+        remarks.append(Remark("hidden", text, f"Something that you may not see lies {where}", "muted", cards))
+    return remarks
 
 
 def _partitions(history: History, versions: Sequence[VersionFact]) -> dict[str, list[str]]:

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import replace
 
-from graphapp.api.shapes.common import Shape, Uuid
+from graphapp.api.shapes.common import Hidden, Shape, Uuid
 from graphapp.api.shapes.graph import Beyond
 from graphapp.lineage.columns.graph import ColumnEdge, ColumnGraph, ColumnNode
 
@@ -57,6 +57,7 @@ class FieldNode(Shape):
 class ColumnLineageGraph(Shape):
     graph: list[FieldNode]
     truncated: bool
+    hidden: Hidden | UnsetType = UNSET
 
 
 def column_lineage_shape(graph: ColumnGraph, *, reverse_in_edges: bool = False) -> ColumnLineageGraph:
@@ -71,7 +72,7 @@ def column_lineage_shape(graph: ColumnGraph, *, reverse_in_edges: bool = False) 
         for first in node.data.input_fields[:1]:
             node.data.transformation_type = first.transformation_type
             node.data.transformation_description = first.transformation_description
-    return ColumnLineageGraph(graph=list(shapes.values()), truncated=graph.truncated)
+    return ColumnLineageGraph(graph=list(shapes.values()), truncated=graph.truncated, hidden=graph.hidden or UNSET)
 
 
 def _node(node: ColumnNode) -> FieldNode:

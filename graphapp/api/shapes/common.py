@@ -9,6 +9,7 @@ from graphapp.lineage.facts import DatasetRef, JobRef
 Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
 Uuid = Annotated[str, Meta(extra_json_schema={"format": "uuid"})]
 Facets = dict[str, Any]
+Hidden = Annotated[bool, Meta(description="A path leads to something that the caller may not see. Absent if not")]
 RunState = Literal["NEW", "RUNNING", "COMPLETED", "FAILED", "ABORTED"]
 
 

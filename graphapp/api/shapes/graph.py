@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, cast
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict, replace
 
-from graphapp.api.shapes.common import Id, RunState, Shape, Time, Uuid
+from graphapp.api.shapes.common import Hidden, Id, RunState, Shape, Time, Uuid
 from graphapp.api.shapes.datasets import DatasetData, dataset_data
 from graphapp.api.shapes.jobs import JobBasics, job_basics
 from graphapp.api.shapes.runs import Attempt, ParentRun, Run, attempt_shapes, parent_shape, run_shapes, whole_run
@@ -73,6 +73,7 @@ class GraphNode(Struct, rename="camel", kw_only=True, tag_field="type"):
     in_edges: list[GraphEdge]
     out_edges: list[GraphEdge]
     beyond: Beyond
+    hidden: Annotated[list[lineage.Side], Meta(description="Where the caller's sight ends")] | UnsetType = UNSET
 
 
 class DatasetNode(GraphNode, tag="DATASET"):
@@ -90,6 +91,7 @@ class RunNode(GraphNode, tag="RUN"):
 class Lineage(Shape):
     graph: list[DatasetNode | JobNode | RunNode]
     truncated: bool
+    hidden: Hidden | UnsetType = UNSET
 
 
 _NODE_SHAPES: dict[type, Any] = {lineage.DatasetNode: DatasetNode, lineage.JobNode: JobNode, lineage.RunNode: RunNode}
@@ -122,10 +124,12 @@ def lineage_shape(history: History, graph: lineage.LineageGraph) -> Lineage:
                 in_edges=into[node.id],
                 out_edges=out_of[node.id],
                 beyond=Beyond(upstream=node.beyond_upstream, downstream=node.beyond_downstream),
+                hidden=graph.hidden.get(node.id, UNSET),
             )
             for node in nodes
         ],
         truncated=graph.truncated,
+        hidden=bool(graph.hidden) or UNSET,
     )
 
 

@@ -7,6 +7,7 @@ from graphapp.lineage.columns.by_version import ColumnsByVersion
 from graphapp.lineage.columns.graph import ColumnGraph
 from graphapp.lineage.columns.hops import ColumnView, Place
 from graphapp.lineage.columns.walk import ColumnWalk
+from graphapp.lineage.concealment import has_met_hidden
 from graphapp.lineage.descriptions import describe
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.graph import DEFAULT_MAX_NODES, DatasetNode, Question
@@ -33,6 +34,7 @@ def build_column_graph(history: History, focus: Focus, field: str | None, questi
     types = _schemas(history, (Place(node.dataset, node.version) for node in nodes), question.at)
     for node in nodes:
         node.type = types[Place(node.dataset, node.version)].get(node.field)
+    graph.hidden = has_met_hidden(history, question.sides)
     return graph
 
 

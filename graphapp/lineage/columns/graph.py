@@ -63,6 +63,7 @@ class ColumnGraph:
     focus_ids: list[str] = field(default_factory=list)
     digraph: "nx.DiGraph[str]" = field(default_factory=nx.DiGraph)
     truncated: bool = False
+    hidden: bool = False  # a path may lead to something that the reader may not see
 
     def node(self, node_id: str) -> ColumnNode:
         return self.digraph.nodes[node_id]["node"]

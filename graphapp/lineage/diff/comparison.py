@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from graphapp.lineage.build import build_graph
+from graphapp.lineage.concealment import has_met_hidden
 from graphapp.lineage.diff.baseline import Point, Reason, pinned, required_baseline
 from graphapp.lineage.diff.changes import Change, in_order
 from graphapp.lineage.diff.columns import column_changes, schemas_of
@@ -32,6 +33,7 @@ class Diff:
     changes: list[Change]
     truncated: bool  # the node cap left something uncompared
     beyond_depth: bool  # the depth did
+    hidden: bool = False  # the limits of the reader's rights did
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,9 @@ def find_changes(history: History, question: DiffQuestion) -> Diff:
         volume_changes(datasets),
         failed_tests(history, datasets),
     )
-    return Diff(before, after, reason, in_order(changes), pairing.truncated, pairing.beyond_depth)
+    ordered = in_order(changes)
+    hidden = has_met_hidden(history, ["upstream"])
+    return Diff(before, after, reason, ordered, pairing.truncated, pairing.beyond_depth, hidden)
 
 
 def compare(history: History, question: DiffQuestion) -> Comparison:

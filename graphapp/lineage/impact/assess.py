@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import networkx as nx
 
 from graphapp.lineage.catalog import dataset_nodes, summarize_jobs
+from graphapp.lineage.concealment import borders_hidden
 from graphapp.lineage.descriptions import describe
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.facts import JobRef, RunFact
@@ -56,7 +57,14 @@ def assess_impact(
         impact.reruns = _in_order(_runs_to_repeat(impact), spread.job_links)
     _add_owners_and_partitions(history, impact)
     _add_logical_dates(impact)
+    impact.hidden = _leaves_sight(focus, impact)
     return impact
+
+
+def _leaves_sight(focus: Focus, impact: Impact) -> bool:
+    datasets = [focus.dataset, *(found.dataset for found in impact.affected)]
+    jobs = [focus.job, *(found.job for found in impact.affected), *(job for job, _ in impact.readers)]
+    return borders_hidden({one.key for one in datasets if one}, {job.key for job in jobs if job}, ["downstream"])
 
 
 def _runs_to_repeat(impact: Impact) -> dict[JobRef, list[RunFact]]:

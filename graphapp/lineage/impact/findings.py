@@ -64,3 +64,4 @@ class Impact:
     readers: list[tuple[JobRef, RunFact | None]] = field(default_factory=list)  # they read it and wrote nothing
     reruns: list[Rerun] = field(default_factory=list)  # in dependency order
     truncated: bool = False
+    hidden: bool = False  # the data may have gone on to something that the reader may not see

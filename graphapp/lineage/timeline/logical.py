@@ -5,6 +5,7 @@ schema or SQL is still one from the version before in time. No index has this or
 """
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Hashable
 from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
@@ -148,7 +149,7 @@ def _place(history: History, ordered: _Sorted, standing: Focus, at: int | None) 
 
 
 def _sorted(history: History, subject: DatasetRef | JobRef) -> _Sorted:
-    slot = _sorted_slot(history.revision, subject)
+    slot = _sorted_slot(history.cache_key, subject)
     if not slot:
         track = track_of(history, subject)
         entries = sorted(entries_of(track, START, place=_DATE_OR_ZERO), key=_date)
@@ -159,5 +160,5 @@ def _sorted(history: History, subject: DatasetRef | JobRef) -> _Sorted:
 
 # The caller fills it, so that no snapshot is kept. Few, because each holds a whole history.
 @lru_cache(maxsize=3)
-def _sorted_slot(revision: int, subject: DatasetRef | JobRef) -> list[_Sorted]:
+def _sorted_slot(facts: Hashable, subject: DatasetRef | JobRef) -> list[_Sorted]:
     return []

@@ -1,6 +1,6 @@
 """What lies in a range of time: each stop and attempt, or buckets of them when there are too many."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
 
@@ -40,13 +40,13 @@ def keeping_whole(read: Reader) -> Reader:
 
     # Filled below, so that no snapshot is kept.
     @lru_cache(maxsize=16)
-    def slot_for(revision: int, subject: DatasetRef | JobRef, limit: int) -> list[Timeline]:
+    def slot_for(facts: Hashable, subject: DatasetRef | JobRef, limit: int) -> list[Timeline]:
         return []
 
     def kept(
         history: History, subject: DatasetRef | JobRef, start: int | None, end: int | None, limit: int
     ) -> Timeline:
-        slot = slot_for(history.revision, subject, limit) if start is None and end is None else []
+        slot = slot_for(history.cache_key, subject, limit) if start is None and end is None else []
         if not slot:
             slot.append(read(history, subject, start, end, limit))
         return slot[0]

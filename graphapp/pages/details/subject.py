@@ -10,8 +10,10 @@ import msgspec
 
 from graphapp.events.event import Facets
 from graphapp.events.times import format_time
+from graphapp.lineage.concealment import borders_hidden
 from graphapp.lineage.doubts import silent_runs
 from graphapp.lineage.facts import RunFact
+from graphapp.lineage.graph import SIDES
 from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus
 from graphapp.pages.details.listing import Context, Listing, Tab
@@ -68,6 +70,11 @@ class Subject(ABC):
 
     def template(self) -> dict[str, str]:
         return {part: f"details/{self.kind}/{part}.html" for part in ("line", "notices", "facts")}
+
+    @property
+    def borders_hidden(self) -> bool:
+        keys = [self.named.key]
+        return borders_hidden(*((keys, []) if self.focus.dataset else ([], keys)), SIDES)
 
     def shown(self, runs: Sequence[RunFact]) -> list[ShownRun]:
         silent = silent_runs(self.history, runs, self.now)

@@ -94,6 +94,7 @@
  * @property {number} width
  * @property {number} height
  * @property {boolean} truncated
+ * @property {boolean} [hidden]
  * @property {Record<Counted, number>} counts
  * @property {Card[]} cards
  * @property {Edge[]} edges

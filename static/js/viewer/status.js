@@ -29,6 +29,7 @@ export function showStatus(shown, update) {
   } else if (picture.truncated) {
     parts.push(part(`Cut short at ${number(state.maxNodes)} nodes: lower the depth, or pick one direction`, "", {}, "cut"));
   }
+  if (picture.hidden) parts.push(part("Some paths lead to datasets or jobs that you may not see", "", {}, "cut"));
   if (counts.beyond) parts.push(part(`${number(counts.beyond)} more behind the + chips`));
   if (counts.hiddenJobs) parts.push(part(`${counted(counts.hiddenJobs, "job")} hidden.`, "Show runs", { hideRuns: false }));
   if (counts.hiddenByNamespace) {
@@ -37,7 +38,7 @@ export function showStatus(shown, update) {
   if (counts.hiddenByPattern) parts.push(part(`${number(counts.hiddenByPattern)} hidden by pattern.`, "Show them", { hide: [] }));
   if (counts.folded) parts.push(part(`${number(counts.folded)} folded away.`, "Unfold all", { folded: false, fold: [], unfold: [] }));
   if (state.view !== place.view) parts.push(part("No version or run is recorded, so this is the view as of a time"));
-  if (counts.datasets + counts.jobs === 1 && state.depth > 0 && !picture.truncated) parts.push(lonely(state, part));
+  if (counts.datasets + counts.jobs === 1 && state.depth > 0 && !picture.truncated && !picture.hidden) parts.push(lonely(state, part));
   if (picture.edges.some((edge) => hasMark(edge, "uncertain"))) parts.push(part("Dashed: it is not certain which version was read"));
   parts.push(part(`Times in ${zoneLabel()}`));
 

@@ -1,0 +1,185 @@
+"""For each table, the SQL for what a limited reader sees of it. A table that is not listed here cannot be read.
+
+A job is visible if a grant covers its name, and a dataset if a grant covers any of its names. Only numbers and hex
+digits are written into the SQL.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+from django.apps import apps
+
+from graphapp.access.caller import Grant
+from graphapp.events.ids import key_of
+from graphapp.models import sql
+
+# In place of the key of a text that is withheld.
+WITHHELD_TEXT = 1
+WITHHELD_ERROR = 2
+
+# These name no dataset or job, or the views that read them admit only their sender or an admin of everything.
+UNFILTERED = {"store", "upload", "uploadfile", "uploadchunk"}
+
+
+class UnlistedTable(Exception):
+    pass
+
+
+class _View(NamedTuple):
+    """Of a table `t`: the rows that are kept, and the columns that are replaced."""
+
+    where: str = "TRUE"
+    replaced: dict[str, str] = {}
+
+
+class VisibleRows:
+    def __init__(self, grants: frozenset[Grant], schema: str) -> None:
+        self._grants = sorted(grants)
+        self._schema = schema
+        self._selects: dict[tuple[str, bool], str] = {}
+
+    def select(self, table: str, of_known_runs: bool) -> str | None:
+        """None if the table may be read as it is."""
+        name = table.removeprefix("graphapp_")
+        if name in UNFILTERED:
+            return None
+        if (name, of_known_runs) not in self._selects:
+            if name not in VIEWS:
+                raise UnlistedTable(f"What a limited reader may see of {table} is not defined.")
+            where, replaced = VIEWS[name](self)
+            if name == "version" and of_known_runs:
+                replaced = {}
+            model = next(model for model in apps.get_models() if model._meta.db_table == table)
+            names = [str(field.column) for field in model._meta.concrete_fields]
+            names += [] if sql.is_postgres() else ["rowid"]
+            columns = ", ".join(f'{replaced.get(column, f"t.{column}")} AS "{column}"' for column in names)
+            self._selects[name, of_known_runs] = f"SELECT {columns} FROM {self.real(name)} t WHERE {where}"
+        return self._selects[name, of_known_runs]
+
+    def real(self, name: str) -> str:
+        return f"{self._schema}.graphapp_{name}"
+
+    def covers(self, row: str, name: str = "name", namespace_key: str = "namespace_key") -> str:
+        """Whether a grant covers the name in this row."""
+        # With `+ 0` the planner never starts from a namespace's index, which would cost as much as it has names.
+        namespace = f"{row}.{namespace_key} + 0"
+        tests = [
+            f"({namespace} = {key_of(grant.namespace):d} AND {_starts_with(f'{row}.{name}', grant.prefix)})"
+            for grant in self._grants
+        ]
+        return f"({' OR '.join(tests) or 'FALSE'})"
+
+    def namespace(self, key: str) -> str:
+        keys = sorted({key_of(grant.namespace) for grant in self._grants})
+        return f"{key} IN ({', '.join(map(str, keys))})" if keys else "FALSE"
+
+    def _exists(self, table: str, alias: str, where: str) -> str:
+        return f"EXISTS (SELECT 1 FROM {self.real(table)} {alias} WHERE {where})"
+
+    def job(self, key: str) -> str:
+        return self._exists("job", "vj", f"vj.id = {key} AND {self.covers('vj')}")
+
+    def name(self, key: str) -> str:
+        return self._exists("dataset", "vn", f"vn.id = {key} AND {self.covers('vn')}")
+
+    def dataset(self, key: str) -> str:
+        return self._exists("dataset", "vd", f"vd.shown_as_id = {key} AND {self.covers('vd')}")
+
+    def dataset_named(self, name_key: str) -> str:
+        return self._exists("dataset", "vg", f"vg.id = {name_key} AND {self.dataset('vg.shown_as_id')}")
+
+    def run(self, row: str) -> str:
+        return self._exists("run", "vr", f"vr.id = {row} AND {self.job('vr.job_id')}")
+
+    def run_touches_hidden(self, row: str) -> str:
+        return self._exists("access", "va", f"va.run_id = {row} AND NOT {self.dataset('va.dataset_id')}")
+
+    def job_touches_hidden(self, key: str) -> str:
+        return self._exists("jobedge", "ve", f"ve.job_id = {key} AND NOT {self.dataset_named('ve.name_id')}")
+
+    def datasets_view(self) -> _View:
+        """A hidden name of a visible dataset is spelled as the first visible one."""
+
+        def spelled(column: str) -> str:
+            others = f"FROM {self.real('dataset')} vo WHERE vo.shown_as_id = t.shown_as_id AND {self.covers('vo')}"
+            first = f"SELECT vo.{column} {others} ORDER BY vo.id <> vo.shown_as_id, vo.namespace, vo.name LIMIT 1"
+            return f"CASE WHEN {self.covers('t')} THEN t.{column} ELSE ({first}) END"
+
+        columns = ("namespace", "namespace_key", "name", "sort_name")
+        return _View(self.dataset("t.shown_as_id"), {column: spelled(column) for column in columns})
+
+    def runs_view(self) -> _View:
+        # A run that names no dataset, such as one query of a task, holds SQL about its parent's.
+        parent = f"vp.run_key = t.parent_key AND (NOT {self.job('vp.job_id')} OR {self.run_touches_hidden('vp.id')})"
+        borrowed = f"NOT t.has_inputs AND NOT t.has_outputs AND {self._exists('run', 'vp', parent)}"
+        seen = self._exists("run", "vp", f"vp.run_key = t.parent_key AND {self.job('vp.job_id')}")
+        known_parent = f"{self.job('t.parent_job_id')} AND {seen}"
+        return _View(
+            self.job("t.job_id"),
+            {
+                **_without_code(f"{self.run_touches_hidden('t.id')} OR ({borrowed})"),
+                **{column: _only_if(known_parent, column) for column in ("parent_run_id", "parent_job_id")},
+            },
+        )
+
+    def events_view(self) -> _View:
+        """An event is visible only if all that its run has read and written is, under the names that were sent."""
+        hidden_name = self._exists("access", "vx", f"vx.run_id = t.run_id AND NOT {self.name('vx.name_id')}")
+        told = "vc.id = t.run_id AND vc.sql_id IS NOT NULL AND NOT vc.has_inputs AND NOT vc.has_outputs"
+        parent = f"vp.run_key = vc.parent_key AND (NOT {self.job('vp.job_id')} OR {self.run_touches_hidden('vp.id')})"
+        borrowed = self._exists("run", "vc", f"{told} AND {self._exists('run', 'vp', parent)}")
+        edges = self._exists("jobedge", "ve", f"ve.job_id = vs.job_id AND NOT {self.name('ve.name_id')}")
+        stated = self._exists("jobstatement", "vs", f"vs.event_id = t.id AND {self.job('vs.job_id')} AND NOT {edges}")
+        observed = self._exists("observation", "vb", f"vb.event_id = t.id AND {self.name('vb.name_id')}")
+        of_run = f"{self.run('t.run_id')} AND NOT {hidden_name} AND NOT {borrowed}"
+        return _View(f"CASE WHEN t.run_id IS NULL THEN {stated} OR {observed} ELSE {of_run} END")
+
+    def feeds_view(self) -> _View:
+        """A source that only column lineage names has no row to judge it by. Its mapping is screened when read."""
+        source = self._exists("dataset", "vf", f"vf.id = t.source_id AND NOT {self.dataset('vf.shown_as_id')}")
+        return _View(
+            f"{self.dataset_named('t.target_id')} AND NOT {source} AND (t.job_id IS NULL OR {self.job('t.job_id')})"
+        )
+
+
+def _starts_with(column: str, prefix: str) -> str:
+    if not prefix:
+        return "TRUE"
+    data = prefix.encode()
+    if sql.is_postgres():
+        return f"substr(convert_to({column}, 'UTF8'), 1, {len(data)}) = decode('{data.hex()}', 'hex')"
+    return f"substr(CAST({column} AS BLOB), 1, {len(data)}) = x'{data.hex()}'"
+
+
+def _only_if(condition: str, column: str) -> str:
+    return f"CASE WHEN {condition} THEN t.{column} END"
+
+
+def _without_code(condition: str) -> dict[str, str]:
+    stand_ins = {"sql_id": WITHHELD_TEXT, "sql_shape": 0, "code_id": WITHHELD_TEXT, "error_id": WITHHELD_ERROR}
+    return {
+        column: f"CASE WHEN t.{column} IS NULL THEN NULL WHEN {condition} THEN {key} ELSE t.{column} END"
+        for column, key in stand_ins.items()
+    }
+
+
+VIEWS: dict[str, Callable[[VisibleRows], _View]] = {
+    "namespace": lambda rows: _View(rows.namespace("t.id")),
+    "dataset": VisibleRows.datasets_view,
+    "job": lambda rows: _View(rows.covers("t")),
+    "link": lambda rows: _View(f"{rows.name('t.source_id')} AND (t.target_id IS NULL OR {rows.name('t.target_id')})"),
+    "jobedge": lambda rows: _View(f"{rows.job('t.job_id')} AND {rows.dataset_named('t.name_id')}"),
+    "columnfeed": VisibleRows.feeds_view,
+    "run": VisibleRows.runs_view,
+    "jobstatement": lambda rows: _View(rows.job("t.job_id"), _without_code(rows.job_touches_hidden("t.job_id"))),
+    "access": lambda rows: _View(f"{rows.run('t.run_id')} AND {rows.dataset('t.dataset_id')}"),
+    "observation": lambda rows: _View(rows.dataset("t.dataset_id")),
+    "version": lambda rows: _View(rows.dataset("t.dataset_id"), {"run_id": _only_if(rows.run("t.run_id"), "run_id")}),
+    "event": VisibleRows.events_view,
+    "block": lambda rows: _View(replaced={"data": "NULL"}),
+    "content": lambda rows: _View("FALSE"),
+    "auditentry": lambda rows: _View("FALSE"),
+}
+
+visible_rows = lru_cache(maxsize=256)(VisibleRows)
