@@ -5,6 +5,7 @@ from graphapp.api import columns, datasets, health, impact, jobs, lineage, names
 from graphapp.api.converters import NameConverter, SlashedNameConverter
 from graphapp.api.diff import DiffView
 from graphapp.api.find import Find
+from graphapp.api.marquez import urls as marquez
 from graphapp.api.picture import PictureView
 from graphapp.api.receiving import BatchView
 from graphapp.api.uploads import UploadDetail, UploadList
@@ -16,6 +17,7 @@ _DATASET = "namespaces/<name:namespace>/datasets/<name:name>"
 _JOB = "namespaces/<name:namespace>/jobs/<name:name>"
 # The longest first, for when names may hold slashes.
 _ROUTES_WITH_NAMES = [
+    *marquez.ROUTES_WITH_NAMES,
     (f"{_DATASET}/versions/<name:version>", datasets.DatasetVersionDetail.as_view()),
     (f"{_DATASET}/versions", datasets.DatasetVersionList.as_view()),
     (_DATASET, datasets.DatasetDetail.as_view()),
@@ -54,6 +56,6 @@ urlpatterns: list[URLPattern] = [
     path("uploads/<uuid:id>", UploadDetail.as_view()),
     path("schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
-    *(path(route, view) for route, view in _ROUTES_WITH_NAMES),
+    *(path(route, view) for route, view in (*marquez.ROUTES, *_ROUTES_WITH_NAMES)),
     *(path(route.replace("<name:", "<slashed:"), view) for route, view in _ROUTES_WITH_NAMES),
 ]

@@ -9,6 +9,7 @@ from graphapp.ingest.feeds import save_feeds
 from graphapp.ingest.names import Names
 from graphapp.ingest.runs import RunWriter
 from graphapp.ingest.statements import write_dataset_events, write_job_events
+from graphapp.ingest.summaries import count_events, save_sources
 from graphapp.ingest.unwritten import Unsettled
 from graphapp.models import sql
 
@@ -38,6 +39,8 @@ def derive(logged: list[log.Logged]) -> None:
     names.save_jobs()
     names.save_namespaces()
     save_feeds(events)
+    save_sources(events)
+    count_events(events)
     unsettled.add_datasets(joined)
 
     runs = RunWriter(events, links.runs_with_twin_versions(joined), contents, unsettled)

@@ -2,9 +2,11 @@
 
 from graphapp.models.accounts import LoginAttempt, Session, Token, User
 from graphapp.models.audit import AuditEntry
+from graphapp.models.curation import HiddenDataset, HiddenJob, NamespaceNote, Note, Source, Tag, Tagging
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
 from graphapp.models.log import Block, Event, Store
 from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
+from graphapp.models.summaries import EventCount, SourceUse
 from graphapp.models.uploads import Upload, UploadChunk, UploadFile
 
 __all__ = [
@@ -15,16 +17,25 @@ __all__ = [
     "Content",
     "Dataset",
     "Event",
+    "EventCount",
+    "HiddenDataset",
+    "HiddenJob",
     "Job",
     "JobEdge",
     "JobStatement",
     "Link",
     "LoginAttempt",
     "Namespace",
+    "NamespaceNote",
+    "Note",
     "Observation",
     "Run",
     "Session",
+    "Source",
+    "SourceUse",
     "Store",
+    "Tag",
+    "Tagging",
     "Token",
     "Upload",
     "UploadChunk",

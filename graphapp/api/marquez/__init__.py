@@ -1,0 +1,1 @@
+"""The routes that Marquez has beyond reading namespaces, datasets, jobs and runs."""

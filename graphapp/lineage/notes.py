@@ -1,0 +1,66 @@
+"""Read what people have added by hand. graphapp.curation changes it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from graphapp.lineage.history import History
+from graphapp.models import sql
+
+_OF_DATASETS = (
+    "SELECT d.shown_as_id, {columns} FROM graphapp_dataset d JOIN {table} t ON t.name_key = d.id "
+    "WHERE d.shown_as_id IN ({{keys}}) AND t.kind = 'dataset'"
+)
+_OF_JOBS = "SELECT t.name_key, {columns} FROM {table} t WHERE t.name_key IN ({{keys}}) AND t.kind = 'job'"
+
+
+@dataclass
+class Notes:
+    """Those of one dataset, job or column."""
+
+    description: str | None = None
+    owners: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    fields: dict[str, "Notes"] = field(default_factory=dict)
+
+    def of_field(self, name: str) -> "Notes":
+        return self.fields.get(name) or Notes()
+
+    def over(self, details: dict[str, Any]) -> dict[str, Any]:
+        """What events reported, with these in its place."""
+        own = {"description": self.description, "owners": self.owners}
+        return details | {name: value for name, value in own.items() if value}
+
+    def over_columns(self, columns: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [self.of_field(column["name"]).over(column) for column in columns] if self.fields else columns
+
+
+def dataset_notes(history: History, dataset_keys: Iterable[int]) -> dict[int, Notes]:
+    """By dataset, those of all its names."""
+    return _notes(_OF_DATASETS, set(dataset_keys))
+
+
+def job_notes(history: History, job_keys: Iterable[int]) -> dict[int, Notes]:
+    return _notes(_OF_JOBS, set(job_keys))
+
+
+def _notes(select: str, keys: set[int]) -> dict[int, Notes]:
+    found = {key: Notes() for key in keys}
+
+    def place(key: int, column: str) -> Notes:
+        return found[key].fields.setdefault(column, Notes()) if column else found[key]
+
+    columns = "t.updated_at, t.id, t.field, t.description, t.owners"
+    for key, _, _, column, description, owners in sorted(
+        sql.fetch_in(select.format(table="graphapp_note", columns=columns), keys)
+    ):
+        notes = place(key, column)
+        notes.description = description or notes.description
+        notes.owners = owners.split("\n") if owners else notes.owners
+    tags: dict[tuple[int, str], set[str]] = defaultdict(set)
+    for key, column, tag in sql.fetch_in(select.format(table="graphapp_tagging", columns="t.field, t.tag"), keys):
+        tags[key, column].add(tag)
+    for (key, column), names in tags.items():
+        place(key, column).tags = sorted(names)
+    return found

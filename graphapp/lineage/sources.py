@@ -1,0 +1,54 @@
+"""Marquez's sources: those that `dataSource` facets name, and those registered by hand, which take their place."""
+
+from typing import NamedTuple
+
+from django.db.models import Max, Min
+
+from graphapp.events.text import quoted, storable
+from graphapp.events.times import earliest, latest
+from graphapp.lineage.errors import NotFound
+from graphapp.lineage.history import History
+from graphapp.models import Dataset, Source, SourceUse
+
+DEFAULT_SOURCE = "default"
+
+
+class SourceFact(NamedTuple):
+    name: str
+    created_at: int
+    updated_at: int
+    connection_url: str
+    type: str = "POSTGRESQL"  # Marquez's clients get this for any source that came from an event
+    description: str | None = None
+
+
+def all_sources(history: History) -> list[SourceFact]:
+    """By name. A reported source has the times of its datasets, and the address of the one last updated."""
+    times = {"first": Min("name__created_at"), "last": Max("name__updated_at")}
+    uses = list(SourceUse.objects.values_list("source", "uri").annotate(**times))
+    everything = Dataset.objects.aggregate(first=Min("created_at"), last=Max("updated_at"))
+    if everything["first"] is not None:
+        uses.append((DEFAULT_SOURCE, "", everything["first"], everything["last"]))
+    found: dict[str, SourceFact] = {}
+    for name, uri, first, last in sorted(uses, key=lambda use: (bool(use[1]), use[3], use[1])):
+        found[name] = _widened(SourceFact(name, first, last, uri), found.get(name))
+    for row in Source.objects.all():
+        made = SourceFact(row.name, row.created_at, row.updated_at, row.connection_url, row.type, row.description)
+        found[row.name] = _widened(made, found.get(row.name))
+    return sorted(found.values())
+
+
+def find_source(history: History, name: str) -> SourceFact:
+    name = storable(name)
+    found = next((source for source in all_sources(history) if source.name == name), None)
+    if found is None:
+        raise NotFound(f"No source is named {quoted(name)}.")
+    return found
+
+
+def _widened(source: SourceFact, other: SourceFact | None) -> SourceFact:
+    if other is None:
+        return source
+    return source._replace(
+        created_at=earliest(source.created_at, other.created_at), updated_at=latest(source.updated_at, other.updated_at)
+    )
