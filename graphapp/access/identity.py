@@ -7,7 +7,7 @@ from django.contrib import auth
 from django.http import HttpRequest
 
 from graphapp.access import grants, tokens
-from graphapp.access.caller import LOCAL, Caller
+from graphapp.access.caller import LOCAL, Caller, current_caller
 from graphapp.models import User
 
 STRANGER = Caller("stranger", frozenset())
@@ -35,3 +35,10 @@ def identify(request: HttpRequest) -> tuple[Caller, User | None]:
     if isinstance(user, User):
         return Caller(user.username, grants.decode(user.grants)), user
     return STRANGER, None
+
+
+def sender_of(request: HttpRequest, source: str = "") -> str:
+    """What the log keeps of who sent an event. `source` stands in for the client's address and program."""
+    meta, caller = request.META, current_caller()
+    source = source or f"{meta.get('REMOTE_ADDR', 'unknown')} {meta.get('HTTP_USER_AGENT', '')[:200]}".strip()
+    return source if caller is LOCAL else f"{caller.name}, {source}"

@@ -10,8 +10,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from graphapp.access.identity import sender_of
 from graphapp.api.errors import error_reply
-from graphapp.api.origin import refuse_foreign_origin
 from graphapp.api.shapes.common import Error, Shape
 from graphapp.events.decoding import EventTooLarge, InvalidEvent, MalformedJson
 from graphapp.events.files import TooLarge, read_body
@@ -89,8 +89,7 @@ class BatchView(APIView):
 
 
 def receive(request: Request, *, always_batch: bool = False) -> Response:
-    refuse_foreign_origin(request)
-    sender = f"{request.META.get('REMOTE_ADDR', 'unknown')} {request.headers.get('User-Agent', '')[:200]}".strip()
+    sender = sender_of(request)
     try:
         # DRF's own stream is empty unless there is a Content-Length, which a chunked body lacks.
         body = read_body(request._request, settings.LINEAGE_LIMITS)  # type: ignore[arg-type]

@@ -18,7 +18,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from graphapp import tasks
-from graphapp.api.origin import refuse_foreign_origin
+from graphapp.access import grants
+from graphapp.access.caller import Role, current_caller
+from graphapp.access.identity import sender_of
 from graphapp.events.limits import MEGABYTE
 from graphapp.ingest.uploads import ENDED, UNFINISHED, discard, saved_report
 from graphapp.models.uploads import Upload, UploadFile
@@ -125,8 +127,9 @@ class UploadList(APIView):
         responses={202: UploadSerializer},
     )
     def post(self, request: Request) -> Response:
-        refuse_foreign_origin(request)
-        upload = Upload.objects.create(sender=f"upload from {request.META.get('REMOTE_ADDR', 'an unknown address')}")
+        caller = current_caller()
+        sender = sender_of(request, f"upload from {request.META.get('REMOTE_ADDR', 'an unknown address')}")
+        upload = Upload.objects.create(sender=sender, caller=caller.name, grants=grants.encode(caller.grants))
         try:
             _store_files(request, upload)
             _queue(upload)
@@ -147,7 +150,10 @@ class UploadDetail(APIView):
 
 
 def _accepted_uploads() -> QuerySet[Upload]:
-    return Upload.objects.exclude(state=Upload.State.RECEIVING).prefetch_related("files")
+    """A report quotes the files, so it is for their sender and for admins of everything."""
+    caller = current_caller()
+    uploads = Upload.objects.exclude(state=Upload.State.RECEIVING).prefetch_related("files")
+    return uploads if caller.may(Role.ADMIN) else uploads.filter(caller=caller.name)
 
 
 def _store_files(request: Request, upload: Upload) -> None:

@@ -9,6 +9,7 @@ from django.db import InterfaceError, OperationalError
 from graphapp.events.event import Event
 from graphapp.ingest.batch import store
 from graphapp.ingest.lock import write_transaction
+from graphapp.ingest.rights import require_rights
 
 
 @dataclass
@@ -28,7 +29,8 @@ class _SharedCommits:
         self._writing = False
 
     def commit(self, events: list[Event], sender: str) -> None:
-        """Returns once the events are durable and visible."""
+        """Returns once all are durable and visible. Stores none if the caller may not send one (Forbidden)."""
+        require_rights(events)
         ticket = _Ticket(events, sender)
         with self._changed:
             self._waiting.append(ticket)

@@ -17,6 +17,7 @@ from graphapp.events.records import Item, Record, Skipped, Unreadable
 from graphapp.ingest.batch import store
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.report import Problem, Report
+from graphapp.ingest.rights import refusals
 
 # A batch holds the write lock for about a fifth of a second, so producers are never kept waiting long.
 BATCH_ITEMS = 2000
@@ -34,6 +35,7 @@ class Batch:
     unparsed: int = 0  # the rejected records that were not even JSON
     accepted: list[tuple[Record, Event]] = field(default_factory=list)
     rejected: list[Problem] = field(default_factory=list)
+    _rejected_before: list[int] = field(default_factory=list)  # for each accepted record
 
     def add(self, item: Item) -> None:
         self.items += 1
@@ -45,10 +47,19 @@ class Batch:
         else:
             try:
                 self.accepted.append((item, parse_event(item.data, settings.LINEAGE_LIMITS)))
+                self._rejected_before.append(len(self.rejected))
                 self.size += len(item.data)
             except InvalidEvent as error:
                 self.rejected.append(Problem(item.file, item.place, error.field, error.reason))
                 self.unparsed += isinstance(error, MalformedJson)
+
+    def screened(self) -> "Batch":
+        """Reject the events that the caller may not send, each in its place among the other problems."""
+        for index, remark in reversed(refusals(self.events).items()):
+            record, _ = self.accepted.pop(index)
+            problem = Problem(record.file, record.place, remark.field, remark.reason)
+            self.rejected.insert(self._rejected_before.pop(index), problem)
+        return self
 
     @property
     def events(self) -> list[Event]:
@@ -84,10 +95,10 @@ def batches(items: Iterable[Item]) -> Iterator[Batch]:
     for item in items:
         batch.add(item)
         if batch.items >= BATCH_ITEMS or batch.size >= BATCH_BYTES:
-            yield batch
+            yield batch.screened()
             batch = Batch()
     if batch.items:
-        yield batch
+        yield batch.screened()
 
 
 def import_records(

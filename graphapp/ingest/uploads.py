@@ -12,6 +12,8 @@ from django.conf import settings
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
+from graphapp.access import grants
+from graphapp.access.caller import Caller, acting_as
 from graphapp.events.files import read_stream
 from graphapp.events.records import Item
 from graphapp.ingest.importer import import_records
@@ -108,7 +110,8 @@ def import_upload(upload_id: uuid.UUID | str, claim: uuid.UUID) -> None:
             raise Superseded  # rolls the batch back
 
     try:
-        report = import_records(contents, sender=upload.sender, report=saved_report(upload), on_batch=save)
+        with acting_as(Caller(upload.caller, grants.decode(upload.grants))):
+            report = import_records(contents, sender=upload.sender, report=saved_report(upload), on_batch=save)
         save(report, Upload.State.DONE)
     except Superseded:
         return

@@ -12,6 +12,7 @@ import msgspec
 from graphapp.events.limits import MEGABYTE
 from graphapp.events.records import Item, Record, Skipped, Unreadable
 from graphapp.ingest.report import Problem, Report
+from lineage_viewer import environment
 
 BATCH_ROUTE = "/api/v1/lineage/batch"
 BATCH_RECORDS = 500
@@ -53,6 +54,14 @@ def batch_url(server_url: str) -> str:
         raise SendingFailed("--url must look like http://localhost:8000, with no user name or password.")
     prefix = parts.path.rstrip("/").removesuffix("/batch").removesuffix("/lineage").removesuffix("/api/v1")
     return f"{parts.scheme}://{parts.netloc}{quote(prefix, safe='/%')}{BATCH_ROUTE}"
+
+
+def authorization() -> dict[str, str]:
+    """From the environment rather than a flag, since every user of a machine can list its commands' arguments."""
+    token = environment.text("LINEAGE_TOKEN")
+    if not (token.isascii() and token.isprintable()):
+        raise SendingFailed("LINEAGE_TOKEN holds a character that no token has.")
+    return {"Authorization": f"Bearer {token}"} if token else {}
 
 
 class Sender:
@@ -104,6 +113,8 @@ class Sender:
             raise SendingFailed(
                 f"{self._url} redirects to {location}. Nothing was sent there; give it as --url if it is right."
             )
+        if response.status == 401:
+            raise SendingFailed(f"{self._url}: {_describe(response, body)} This command sends LINEAGE_TOKEN.")
         if response.status != 200:
             raise SendingFailed(f"{self._url}: {_describe(response, body)}")
         try:
@@ -116,7 +127,7 @@ class Sender:
 
     def _post(self, events: bytes) -> tuple[HTTPResponse, bytes]:
         """Trying again is safe, because the server stores an event once."""
-        headers = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
+        headers = {"Content-Type": "application/json", "Content-Encoding": "gzip", **authorization()}
         request = urllib.request.Request(self._url, gzip.compress(events, compresslevel=1), headers)
         delays = iter(RETRY_SECONDS)
         while True:

@@ -18,6 +18,9 @@ class Upload(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     state = models.CharField(max_length=16, choices=State.choices, default=State.RECEIVING)
     sender = models.TextField()
+    # Who sent it, and their rights at the time (graphapp.access.grants), which the worker takes on.
+    caller = models.TextField(default="")
+    grants = models.TextField(default="[]")
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
     # Whichever task took the upload last. Only that one may commit a batch.
     claim = models.UUIDField(null=True)

@@ -17,7 +17,7 @@ COUNT = 6000  # several batches
 
 
 def stored_upload(data, state=Upload.State.QUEUED):
-    upload = Upload.objects.create(state=state, sender="test")
+    upload = Upload.objects.create(state=state, sender="test", grants='["write"]')
     file = upload.files.create(name="events.jsonl", size=len(data))
     for offset in range(0, len(data), 100_000):
         file.chunks.create(offset=offset, data=data[offset : offset + 100_000])

@@ -1,5 +1,6 @@
 // Shows an event's JSON under its row in the event log, when asked.
 
+import { request } from "../shared/api.js";
 import { element } from "../shared/dom.js";
 import { indentJson } from "./indent-json.js";
 
@@ -12,7 +13,7 @@ const PREVIEW_CHARACTERS = 200_000;
  * @returns {Promise<{text: string, whole: boolean}>}
  */
 async function readStart(url) {
-  const response = await fetch(url);
+  const response = await request(url);
   if (!response.ok || !response.body) throw new Error(`The server answered with status ${response.status}.`);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let text = "";

@@ -1,7 +1,7 @@
 // The upload page: choose or drop files, send them, follow the import, show its report.
 // The upload's id is in the URL, so a reload or a copied link shows the same report.
 
-import { ApiError, apiUrl, getJson, siteUrl } from "../shared/api.js";
+import { ApiError, apiUrl, csrfHeaders, getJson, logInAgain, siteUrl } from "../shared/api.js";
 import { required } from "../shared/dom.js";
 import { drawFailure, drawRecent, drawReport, progressView } from "./upload-report.js";
 
@@ -43,6 +43,7 @@ async function send(files) {
   } catch (error) {
     if (signal.aborted) return;
     if (!(error instanceof ApiError)) throw error;
+    if (error.status === 401) logInAgain();
     const advice = error.status ? "" : " Check that it is running, and that you chose files rather than a folder (zip a folder first).";
     fail("The files were not accepted", error.message + advice, () => send(files));
   } finally {
@@ -69,6 +70,7 @@ function post(files, signal, onProgress) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open("POST", apiUrl("uploads"));
+    for (const [name, value] of Object.entries(csrfHeaders())) request.setRequestHeader(name, value);
     request.responseType = "json";
     request.upload.addEventListener("progress", (event) => onProgress(event.loaded, event.total));
     request.addEventListener("loadend", () => {

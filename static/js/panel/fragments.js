@@ -1,5 +1,6 @@
 // Pieces of HTML that the server draws, and the controls in them: copy buttons, and folds that load when opened.
 
+import { request } from "../shared/api.js";
 import { element } from "../shared/dom.js";
 import { localizeTimes } from "../shared/time.js";
 
@@ -13,7 +14,7 @@ const CONFIRMATION_MS = 1500;
  * @returns {Promise<Element>}
  */
 export async function fetchFragment(url, retry, signal) {
-  const response = await fetch(url, { signal }).catch(() => null);
+  const response = await request(url, { signal }).catch(() => null);
   const holder = element("template");
   if (response?.headers.get("Content-Type")?.startsWith("text/html")) {
     // eslint-disable-next-line no-restricted-properties -- our own templates drew this, and escaped users' text

@@ -44,6 +44,34 @@ export function apiUrl(path, params) {
   return siteUrl(`api/v1/${path.replace(/^\/+/, "")}`, params);
 }
 
+/** What a request that changes something must carry when it rides on a login. @returns {Record<string, string>} */
+export function csrfHeaders() {
+  // The cookie rather than a copy in the page: a login in another tab changes it.
+  const token = /(?:^|; )csrftoken=(\w+)/.exec(document.cookie)?.[1];
+  return token ? { "X-CSRFToken": token } : {};
+}
+
+/** Go to the login page, which comes back here. */
+export function logInAgain() {
+  location.assign(siteUrl("login", { next: location.pathname + location.search + location.hash }));
+}
+
+/**
+ * fetch(), for this server: it sends the CSRF token, and leads to the login page once the login has ended.
+ * @param {string} url
+ * @param {RequestInit & {headers?: Record<string, string>}} [options]
+ * @returns {Promise<Response>}
+ */
+export async function request(url, options = {}) {
+  const response = await fetch(url, { ...options, headers: { ...csrfHeaders(), ...options.headers } });
+  if (response.status === 401 || (response.redirected && new URL(response.url).pathname === siteUrl("login"))) {
+    logInAgain();
+    // The page is leaving. An answer would only make it flash an error.
+    return new Promise(() => {});
+  }
+  return response;
+}
+
 /**
  * Throws an ApiError, or the signal's own AbortError once it is aborted.
  * @param {string} path under api/v1/
@@ -52,7 +80,7 @@ export function apiUrl(path, params) {
  * @returns {Promise<any>}
  */
 export async function getJson(path, params, signal) {
-  const response = await fetch(apiUrl(path, params), { signal, headers: { Accept: "application/json" } }).catch(() => null);
+  const response = await request(apiUrl(path, params), { signal, headers: { Accept: "application/json" } }).catch(() => null);
   const body = (await response?.json().catch(() => null)) ?? null;
   signal?.throwIfAborted();
   if (!response?.ok || body === null) throw new ApiError(response?.status ?? 0, body);

@@ -1,6 +1,6 @@
 /** Copy link, and Export. */
 
-import { ApiError, apiUrl } from "../shared/api.js";
+import { ApiError, apiUrl, request } from "../shared/api.js";
 import { element, required } from "../shared/dom.js";
 import { currentTheme } from "../shared/theme.js";
 import { currentZone } from "../shared/time.js";
@@ -62,7 +62,7 @@ async function download({ picture, state, place }, format) {
   query.set("format", format === "png" ? "svg" : format);
   query.set("theme", currentTheme());
   if (currentZone() === "local") query.set("timeZone", Intl.DateTimeFormat().resolvedOptions().timeZone);
-  const reply = await fetch(apiUrl("graph", query)).catch(() => null);
+  const reply = await request(apiUrl("graph", query)).catch(() => null);
   if (!reply?.ok) throw new ApiError(reply?.status ?? 0, await reply?.json().catch(() => null));
   const file = format === "png" ? await rasterize(await reply.blob()) : await reply.blob();
   const stem = (focusCard(picture)?.name ?? "graph").replace(/[^\p{L}\p{N}_.-]+/gu, "_").slice(-80);
