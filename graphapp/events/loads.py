@@ -36,10 +36,18 @@ def batch_mode(merged: Merged, output: dict[str, Any]) -> Mode:
     return _SKADE_MODES.get(skade[1], Mode.UNKNOWN) if skade else Mode.UNKNOWN
 
 
+def partition_key(text: str) -> int:
+    """A path has its columns in the table's order and a `subset` facet's are sorted, so their order is ignored."""
+    levels = text.split("/")
+    if all("=" in level for level in levels):
+        levels.sort(key=lambda level: level.partition("=")[0])
+    return key_of("/".join(levels))
+
+
 def pack_partitions(known: dict[str, Any]) -> str | None:
     """The keys of the partitions that a read or write names, as `,1,2,`: a query tests for one with LIKE."""
     partitions = known.get("subset")
-    return f",{','.join(str(key_of(partition)) for partition in partitions)}," if partitions else None
+    return f",{','.join(str(partition_key(partition)) for partition in partitions)}," if partitions else None
 
 
 def unpack_partitions(packed: str | None) -> frozenset[int]:

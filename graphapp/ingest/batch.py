@@ -3,10 +3,13 @@
 from graphapp.events.event import Event, Remark
 from graphapp.events.ids import run_key
 from graphapp.events.text import storable
-from graphapp.ingest import links, log
+from graphapp.ingest import log, stand_ins
 from graphapp.ingest.contents import Contents
 from graphapp.ingest.feeds import save_feeds
 from graphapp.ingest.names import Names
+from graphapp.ingest.regrouping import place_new_names
+from graphapp.ingest.remake import run_ids_of
+from graphapp.ingest.rules import current_rules
 from graphapp.ingest.runs import RunWriter
 from graphapp.ingest.statements import write_dataset_events, write_job_events
 from graphapp.ingest.summaries import count_events, save_sources
@@ -34,16 +37,18 @@ def derive(logged: list[log.Logged]) -> None:
         event.row = row
     contents, unsettled = Contents(), Unsettled()
 
-    names = Names(events)
-    joined = links.regroup(names.save_datasets())
+    names, rules = Names(events), current_rules()
+    regrouped = place_new_names(rules, *names.save_datasets())
     names.save_jobs()
     names.save_namespaces()
     save_feeds(events)
+    if rules.has_patterns:
+        stand_ins.fold(names.dataset_keys())
     save_sources(events)
     count_events(events)
-    unsettled.add_datasets(joined)
+    unsettled.add_datasets(regrouped.datasets)
 
-    runs = RunWriter(events, links.runs_with_twin_versions(joined), contents, unsettled)
+    runs = RunWriter(events, run_ids_of(regrouped.run_rows), contents, unsettled)
     runs.write()
     write_job_events(events, contents)
     write_dataset_events(events, contents, unsettled)

@@ -35,8 +35,10 @@ def _sight(sightings: dict[Name, _Sighting], name: Name, time: int, sent: bool) 
         sightings[name] = _Sighting(time, time, sent)
 
 
-def _save(table: str, sightings: dict[Name, _Sighting], own_column: str, own_value: Callable[[Name], int]) -> list[int]:
-    """Returns the names that were known before, and are now sent for the first time."""
+def _save(
+    table: str, sightings: dict[Name, _Sighting], own_column: str, own_value: Callable[[Name], int]
+) -> tuple[list[Name], list[int]]:
+    """Returns the new names, and those that were known before and are now sent for the first time."""
     select = f"SELECT id, created_at, updated_at, sent FROM {table} WHERE id IN ({{keys}})"
     stored = {key: _Sighting(*values) for key, *values in sql.fetch_in(select, [name.key for name in sightings])}
     new, changed, now_sent = [], [], []
@@ -54,7 +56,7 @@ def _save(table: str, sightings: dict[Name, _Sighting], own_column: str, own_val
     sql.insert(table, (*_NAME_COLUMNS, own_column), new)
     sql.update_numbers(table, ("created_at", "updated_at"), changed)
     sql.execute_in(f"UPDATE {table} SET sent = TRUE WHERE id IN ({{keys}})", now_sent)
-    return now_sent
+    return [name for name in sightings if name.key not in stored], now_sent
 
 
 class Names:
@@ -92,10 +94,13 @@ class Names:
             if target.namespace != mention.name.namespace:
                 _sight(self._datasets, target, time, False)
 
-    def save_datasets(self) -> set[int]:
-        """Returns the names whose group, or the name that it is shown under, may have changed."""
-        now_sent = _save("graphapp_dataset", self._datasets, "shown_as_id", lambda name: name.key)
-        return {*now_sent, *self._save_links()}
+    def save_datasets(self) -> tuple[list[Name], set[int]]:
+        """Returns the new names, and those whose group, or the name that it is shown under, may have changed."""
+        new, now_sent = _save("graphapp_dataset", self._datasets, "shown_as_id", lambda name: name.key)
+        return new, {*now_sent, *self._save_links()}
+
+    def dataset_keys(self) -> list[int]:
+        return [name.key for name in self._datasets]
 
     def _save_links(self) -> list[int]:
         rows: dict[int, sql.Row] = {}

@@ -13,7 +13,7 @@ from graphapp.models import sql
 DERIVED_MODELS = (
     *(models.Event, models.Run, models.Access, models.Version, models.Observation, models.JobStatement),
     *(models.Namespace, models.Dataset, models.Job, models.Link, models.JobEdge, models.ColumnFeed, models.Content),
-    *(models.EventCount, models.SourceUse),
+    *(models.EventCount, models.SourceUse, models.PendingName, models.PendingRun),
 )
 
 

@@ -18,7 +18,8 @@ from graphapp.ingest.folding import (
     placeholder_row,
     run_row,
 )
-from graphapp.ingest.links import groups_of
+from graphapp.ingest.links import places_of
+from graphapp.ingest.partitions import name_partitions
 from graphapp.ingest.unwritten import Unsettled
 from graphapp.ingest.versions import VersionRow, take_stream_versions, versions_of
 from graphapp.models import sql
@@ -57,7 +58,12 @@ class RunWriter:
     def write(self) -> None:
         folded = self._fold()
         runs = [run for parts in folded.values() for run in parts]
-        groups = groups_of({name.key for run in runs for name in (*run.merged.inputs, *run.merged.outputs)})
+        run_rows = [run_row(run, self.contents) for run in runs]
+        places = places_of({name.key for run in runs for name in (*run.merged.inputs, *run.merged.outputs)})
+        groups = places.groups
+        if places.folds:
+            for parts in folded.values():
+                name_partitions(parts, places)
         streams = {run_id for run_id, parts in folded.items() if self._continues_stream(run_id, parts)}
         sightings = take_stream_versions([folded[run_id][0] for run_id in streams], groups)
         placeholders = self._placeholders()
@@ -65,7 +71,7 @@ class RunWriter:
 
         accesses = [row for run in runs for row in access_rows(run, groups, self.contents)]
         versions = [row for parts in folded.values() for row in versions_of(parts, sightings, groups, self.contents)]
-        sql.insert("graphapp_run", RUN_COLUMNS, [run_row(run, self.contents) for run in runs] + placeholders)
+        sql.insert("graphapp_run", RUN_COLUMNS, run_rows + placeholders)
         sql.insert("graphapp_access", ACCESS_COLUMNS, accesses)
         sql.insert("graphapp_version", VersionRow._fields, versions)
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphapp.events.ids import Name, dropped_version_id, labelled_version_id
-from graphapp.events.loads import Mode
+from graphapp.events.loads import Mode, pack_partitions
 from graphapp.ingest.versions import VersionRow, tiebreak
 from graphapp.models import sql
 
 _MEASURES = "t.schema_id, t.schema_shape, t.row_count"
+_Paths = dict[tuple[int, int], dict[Name, str]]  # by dataset and label, the dated paths that have it, with partitions
 
 
 class _Claim(NamedTuple):
@@ -40,14 +41,43 @@ class Unsettled:
 
     def settle(self) -> None:
         names: dict[int, list[Name]] = defaultdict(list)
-        select = "SELECT shown_as_id, namespace, name, id FROM graphapp_dataset WHERE shown_as_id IN ({keys})"
-        for dataset, *name in sql.fetch_in(select, {dataset for dataset, _ in self.labels | self.drops}):
+        folded: set[int] = set()  # the datasets that hold dated paths, which are too many to ask about one by one
+        select = (
+            "SELECT d.shown_as_id, EXISTS (SELECT 1 FROM graphapp_dataset f WHERE f.base_id = d.id), "
+            "d.namespace, d.name, d.id FROM graphapp_dataset d WHERE d.shown_as_id IN ({keys}) AND d.base_id IS NULL"
+        )
+        for dataset, is_base, *name in sql.fetch_in(select, {dataset for dataset, _ in self.labels}):
             names[dataset].append(Name(*name))
-        rows = _settle_labels(list(self.labels), names) + _settle_drops(list(self.drops), names)
+            folded.update([dataset] if is_base else [])
+        paths = _labelled_paths([label for label in self.labels if label[0] in folded])
+        rows = _settle_labels(list(self.labels), names, paths) + _settle_drops(list(self.drops))
         sql.insert("graphapp_version", VersionRow._fields, rows)
 
 
-def _settle_labels(labels: list[tuple[int, int]], names: dict[int, list[Name]]) -> list[VersionRow]:
+def _partitions_by_name(name_keys: set[int]) -> dict[int, tuple[Name, str | None]]:
+    select = "SELECT namespace, name, id, partition_text FROM graphapp_dataset WHERE id IN ({keys})"
+    return {row[2]: (Name(*row[:3]), row[3]) for row in sql.fetch_in(select, name_keys)}
+
+
+def _packed(partitions: list[str | None]) -> str | None:
+    """A name that is no dated path stands for the whole dataset."""
+    return pack_partitions({"subset": sorted(set(filter(None, partitions)))}) if all(partitions) else None
+
+
+def _labelled_paths(labels: list[tuple[int, int]]) -> _Paths:
+    of_label = "WHERE t.dataset_id = p.dataset AND t.label_key = p.label"
+    read = sql.probe_rows(
+        "dataset, label", labels, "graphapp_access", "t.name_id", f"{of_label} AND t.partitions IS NOT NULL"
+    )
+    observed = sql.probe_rows("dataset, label", labels, "graphapp_observation", "t.name_id", of_label)
+    names = _partitions_by_name({key for rows in (*read, *observed) for (key,) in rows})
+    return {
+        label: {name: partition for (key,) in (*reads, *seen) for name, partition in [names[key]] if partition}
+        for label, reads, seen in zip(labels, read, observed, strict=True)
+    }
+
+
+def _settle_labels(labels: list[tuple[int, int]], names: dict[int, list[Name]], paths: _Paths) -> list[VersionRow]:
     stored = sql.probe_rows(
         "dataset, label",
         labels,
@@ -63,7 +93,7 @@ def _settle_labels(labels: list[tuple[int, int]], names: dict[int, list[Name]]) 
     }
     own_reads = _own_reads({label: min(runs) for label, runs in writers.items() if len(runs) == 1})
     versions = []
-    for (dataset, label_key), claims in _claims(labels, names).items():
+    for (dataset, label_key), claims in _claims(labels, names, paths).items():
         first = min(claims, key=lambda claim: claim[:4])
         written = bool(writers[dataset, label_key])
         # A run never reads its own version, so its read of the label that it alone wrote needs another.
@@ -83,14 +113,17 @@ def _settle_labels(labels: list[tuple[int, int]], names: dict[int, list[Name]]) 
                 schema_shape=schema_shape,
                 row_count=row_count,
                 merged=position > 0 or (written and own_read is None),
+                partitions=_packed([paths.get((dataset, label_key), {}).get(claim.name) for claim in claims]),
             )
             for position, name in enumerate(sorted({claim.name for claim in claims}))
         ]
     return versions
 
 
-def _claims(labels: list[tuple[int, int]], names: dict[int, list[Name]]) -> dict[tuple[int, int], list[_Claim]]:
-    asked = [(dataset, label_key, name) for dataset, label_key in labels for name in names[dataset]]
+def _claims(
+    labels: list[tuple[int, int]], names: dict[int, list[Name]], paths: _Paths
+) -> dict[tuple[int, int], list[_Claim]]:
+    asked = [(*label, name) for label in labels for name in (*names[label[0]], *paths.get(label, ()))]
     probes = [(name.key, label_key) for _, label_key, name in asked]
     claims: dict[tuple[int, int], list[_Claim]] = defaultdict(list)
     for table, by_reader in (("graphapp_observation", False), ("graphapp_access", True)):
@@ -115,7 +148,7 @@ def _own_reads(sole_writers: dict[tuple[int, int], int]) -> dict[tuple[int, int]
     return dict(zip(sole_writers, starts, strict=True))
 
 
-def _settle_drops(drops: list[tuple[int, int]], names: dict[int, list[Name]]) -> list[VersionRow]:
+def _settle_drops(drops: list[tuple[int, int]]) -> list[VersionRow]:
     at_that_time = "WHERE t.dataset_id = p.dataset AND t.time = p.time"
     stored = sql.probe_rows(
         "dataset, time", drops, "graphapp_version", "t.id", f"{at_that_time} AND t.run_id + 0 IS NULL AND t.dropped"
@@ -124,6 +157,7 @@ def _settle_drops(drops: list[tuple[int, int]], names: dict[int, list[Name]]) ->
     observed = sql.probe_rows(
         "dataset, time", drops, "graphapp_observation", "t.name_id", f"{at_that_time} AND t.dropped"
     )
+    names = _partitions_by_name({key for rows in observed for (key,) in rows})
     order = tiebreak(None, "", None) + b"\xff"
     return [
         VersionRow(
@@ -135,7 +169,8 @@ def _settle_drops(drops: list[tuple[int, int]], names: dict[int, list[Name]]) ->
             dropped=True,
             merged=position > 0,
             mode=int(Mode.REPLACES),
+            partitions=_packed([names[key][1] for (key,) in rows]),
         )
         for (dataset, time), rows in zip(drops, observed, strict=True)
-        for position, name in enumerate(sorted(name for name in names[dataset] if (name.key,) in rows))
+        for position, name in enumerate(sorted({names[key][0] for (key,) in rows}))
     ]

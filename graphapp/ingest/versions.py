@@ -56,7 +56,9 @@ def versions_of(
     # Linked names, or two jobs with one run id, can give one version twice.
     twins: dict[tuple[int, str | None], list[tuple[Any, VersionRow]]] = defaultdict(list)
     for row, job in made:
-        preference = (row.merged, row.is_stream, row.time if row.is_stream else 0, names[row.name_id], -row.time, job)
+        # A run that drops one partition and writes another has not dropped the dataset.
+        kind = (row.merged, row.is_stream, row.dropped and row.partitions is not None)
+        preference = (*kind, row.time if row.is_stream else 0, names[row.name_id], -row.time, job)
         twins[row.dataset_id, row.label if row.is_stream else None].append((preference, row))
     return [
         row._replace(merged=True) if position else row

@@ -71,15 +71,18 @@ def _bind_each(history: History, reads: list[Read]) -> dict[Read, Binding]:
     bound: dict[Read, Binding] = {}
     distinct = list(dict.fromkeys(reads))
 
-    def settle(candidates: list[Read], clauses: str, edge: Edge) -> list[Read]:
+    def settle(candidates: list[Read], clauses: str, edge: Edge, whole: bool = True) -> list[Read]:
         open_reads = [read for read in candidates if read not in bound]
-        versions = probe_version(history, _PROBE, [_probe(read) for read in open_reads], clauses)
+        versions = probe_version(history, _PROBE, [_probe(read, whole) for read in open_reads], clauses)
         found = {read: Binding(version, edge) for read, version in zip(open_reads, versions, strict=True) if version}
         bound.update(found)
         return list(found)
 
     labelled = [read for read in distinct if read.label]
-    settle(labelled, f"{_NOT_OWN} AND t.label_key = p.label AND t.time <= p.till {NEWEST}", BY_LABEL)
+    newest = f"{_NOT_OWN} AND t.label_key = p.label AND t.time <= p.till {NEWEST}"
+    # Dated paths count their labels apart, so each day can have a version 0.
+    settle([read for read in labelled if read.partitions], newest, BY_LABEL, whole=False)
+    settle(labelled, newest, BY_LABEL)
     settle(labelled, f"{_NOT_OWN} AND t.label_key = p.label {OLDEST}", BY_LABEL)
 
     current = settle(distinct, f"{_NOT_OWN} AND t.time <= p.since {NEWEST}", CURRENT)
@@ -93,7 +96,8 @@ def _bind_each(history: History, reads: list[Read]) -> dict[Read, Binding]:
     return {read: bound.get(read) or Binding(initial[read.dataset.key], INITIAL) for read in distinct}
 
 
-def _probe(read: Read) -> tuple[int, ...]:
+def _probe(read: Read, whole: bool = True) -> tuple[int, ...]:
     # A label names the whole table as it stood, whichever partitions were read of it.
-    label, partition = (key_of(read.label), 0) if read.label else (0, next(iter(read.partitions), 0))
+    label = key_of(read.label) if read.label else 0
+    partition = 0 if read.label and whole else next(iter(read.partitions), 0)
     return read.dataset.key, read.run_row, read.start, read.end, label, partition

@@ -12,6 +12,7 @@ from graphapp.access.screening import read_contents, screen
 from graphapp.access.veil import reader, veil
 from graphapp.events.ids import Name, run_key, uuid_text
 from graphapp.events.loads import unpack_partitions
+from graphapp.events.times import earliest, latest
 from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef, RunFact
 from graphapp.models import sql
 
@@ -109,15 +110,18 @@ class History:
         return {key: self._datasets[key] for key in keys if key in self._datasets}
 
     def names(self, dataset_keys: Iterable[int]) -> dict[int, list[DatasetName]]:
-        """Every name of each dataset, in sort order."""
+        """Every name of each dataset, in sort order. Dated paths are left out, and their base has their times."""
         keys = list(dataset_keys)
         rows = sql.fetch_in(
-            "SELECT namespace, name, id, sent, created_at, updated_at, shown_as_id "
-            "FROM graphapp_dataset WHERE shown_as_id IN ({keys})",
+            "SELECT d.namespace, d.name, d.id, d.sent, d.created_at, d.updated_at, d.shown_as_id, "
+            "(SELECT MIN(f.created_at) FROM graphapp_dataset f WHERE f.base_id = d.id AND f.created_at > 0), "
+            "(SELECT MAX(f.updated_at) FROM graphapp_dataset f WHERE f.base_id = d.id) "
+            "FROM graphapp_dataset d WHERE d.shown_as_id IN ({keys}) AND d.base_id IS NULL",
             _missing(keys, self._names),
         )
         for row in sorted(rows):
-            self._names.setdefault(row[6], []).append(DatasetName(Name(*row[:3]), *row[3:6]))
+            times = earliest(row[4], row[7] or 0), latest(row[5], row[8] or 0)
+            self._names.setdefault(row[6], []).append(DatasetName(Name(*row[:3]), row[3], *times))
         return {key: self._names[key] for key in keys}
 
     def jobs(self, job_keys: Iterable[int | None]) -> dict[int, JobRef]:

@@ -8,6 +8,7 @@ from graphapp.events.ids import run_key, uuid_text
 from graphapp.lineage.facts import JobRef, RunFact
 from graphapp.lineage.history import History
 from graphapp.models import JobEdge, sql
+from graphapp.models.names import NOT_FOLDED
 
 NEWEST_RUN_FIRST = "ORDER BY t.started_at DESC, t.run_id DESC"
 _NAMES_DATA = "(t.has_inputs OR t.has_outputs)"
@@ -104,7 +105,7 @@ def jobs_around(dataset_keys: Iterable[int], role: JobEdge.Role) -> dict[int, se
     jobs: dict[int, set[int]] = defaultdict(set)
     for dataset, job in sql.fetch_in(
         "SELECT d.shown_as_id, e.job_id FROM graphapp_dataset d CROSS JOIN graphapp_jobedge e "
-        f"WHERE d.shown_as_id IN ({{keys}}) AND e.name_id = d.id AND e.role = {role:d}",
+        f"WHERE d.shown_as_id IN ({{keys}}) AND d.base_id IS NULL AND e.name_id = d.id AND e.role = {role:d}",
         dataset_keys,
     ):
         jobs[dataset].add(job)
@@ -115,7 +116,7 @@ def names_around(job_keys: Iterable[int], role: JobEdge.Role) -> dict[int, set[i
     """By job, the dataset names that it has ever had this role towards."""
     names: dict[int, set[int]] = defaultdict(set)
     select = f"SELECT job_id, name_id FROM graphapp_jobedge WHERE job_id IN ({{keys}}) AND role = {role:d}"
-    for job, name in sql.fetch_in(select, job_keys):
+    for job, name in sql.fetch_in(f"{select} AND {NOT_FOLDED}", job_keys):
         names[job].add(name)
     return names
 

@@ -20,6 +20,7 @@ _PROBE = "dataset, since, till, ended_before"
 _READS = "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.label IS NULL AND t.partitions IS NULL"
 _SURE = f"{_READS} AND t.time >= p.since AND t.time < p.till AND t.until < p.ended_before"
 _OF_PARTITION = f"{READS_OF_PARTITIONS} AND t.until >= p.since AND t.time + 0 <= p.till AND {HOLDS_PARTITION}"
+_LABELLED_PARTITIONS = "WHERE t.dataset_id = p.dataset AND t.label_key = p.label AND t.partitions IS NOT NULL"
 # The run id and job of an access, `t`.
 RUN_ID = "(SELECT r.run_id FROM graphapp_run r WHERE r.id = t.run_id)"
 JOB = "(SELECT r.job_id FROM graphapp_run r WHERE r.id = t.run_id)"
@@ -143,6 +144,9 @@ class Readers:
             for known in names[version.dataset.key]
         ]
         add("name, label", labels, "WHERE t.name_id = p.name AND t.label_key = p.label")
+        # Those names leave out dated paths.
+        labels = [(index, (one.dataset.key, key_of(one.label))) for index, one in enumerate(self.versions) if one.label]
+        add("dataset, label", labels, _LABELLED_PARTITIONS)
 
         add("dataset, since, till, part", self._partition_probes(), _OF_PARTITION)
         return doubtful

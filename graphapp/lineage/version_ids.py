@@ -2,7 +2,7 @@
 
 import re
 
-from graphapp.events.ids import initial_version_id, key_of, uuid_text
+from graphapp.events.ids import Name, initial_version_id, key_of, uuid_text
 from graphapp.lineage.facts import DatasetRef, JobRef, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import current_job_versions
@@ -51,8 +51,12 @@ def _by_uuid(history: History, dataset: DatasetRef, spelling: str) -> list[Versi
     )
     versions = version_facts(history, [row[:-1] for row in rows])
     found = [_survivor(history, version) if row[-1] else version for version, row in zip(versions, rows, strict=True)]
-    names = history.names([dataset.key])[dataset.key]
-    if any(bounds[0] <= initial_version_id(known.name) <= bounds[1] for known in names):
+    names = [known.name for known in history.names([dataset.key])[dataset.key]]
+    if not found and not any(bounds[0] <= initial_version_id(name) <= bounds[1] for name in names):
+        # A dated path had an initial version of its own before it was folded.
+        select = "SELECT namespace, name, id FROM graphapp_dataset WHERE base_id IN ({keys})"
+        names = [Name(*row) for row in sql.fetch_in(select, [name.key for name in names])]
+    if any(bounds[0] <= initial_version_id(name) <= bounds[1] for name in names):
         found += initial_versions(history, [dataset]).values()
     return found
 

@@ -49,7 +49,7 @@ def initial_versions(history: History, datasets: Iterable[DatasetRef]) -> dict[i
     by_key = {dataset.key: dataset for dataset in datasets}
     versions = {}
     for key, names in history.names(by_key).items():
-        name = next(known.name for known in names if known.sent)
+        name = next((known.name for known in names if known.sent), names[0].name)
         versions[key] = VersionFact(by_key[key], uuid_text(initial_version_id(name)), name_key=name.key)
     return versions
 

@@ -1,6 +1,7 @@
 """The event log, and the facts folded from it."""
 
 from graphapp.models.accounts import LoginAttempt, Session, Token, User
+from graphapp.models.aliases import Alias, PendingName, PendingRun
 from graphapp.models.audit import AuditEntry
 from graphapp.models.curation import HiddenDataset, HiddenJob, NamespaceNote, Note, Source, Tag, Tagging
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
@@ -11,6 +12,7 @@ from graphapp.models.uploads import Upload, UploadChunk, UploadFile
 
 __all__ = [
     "Access",
+    "Alias",
     "AuditEntry",
     "Block",
     "ColumnFeed",
@@ -29,6 +31,8 @@ __all__ = [
     "NamespaceNote",
     "Note",
     "Observation",
+    "PendingName",
+    "PendingRun",
     "Run",
     "Session",
     "Source",

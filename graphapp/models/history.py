@@ -126,6 +126,11 @@ class Access(DatasetReport):
             models.Index(
                 fields=["name", "label_key", "time"], name="read_by_label", condition=Q(label_key__isnull=False)
             ),
+            models.Index(
+                fields=["dataset", "label_key"],
+                name="read_of_labelled_partitions",
+                condition=Q(label_key__isnull=False, partitions__isnull=False),
+            ),
         ]
 
 

@@ -1,10 +1,10 @@
-"""What has been named. Every id here is a hash of the row's content, and rows only accumulate.
+"""What has been named. Every id here is a hash of the row's content, and events only add rows.
 
 Times are microseconds since the Unix epoch, and 0 means undated.
 """
 
 from django.db import models
-from django.db.models import DO_NOTHING
+from django.db.models import DO_NOTHING, Q
 
 from graphapp.models.fields import DERIVED, OpaqueText
 
@@ -26,7 +26,7 @@ class Namespace(Seen):
 class InNamespace(Seen):
     namespace = OpaqueText()
     namespace_key = models.BigIntegerField()
-    sent = models.BooleanField()  # false while only a symlink or a parent facet has named it
+    sent = models.BooleanField()  # false while only a symlink, a rule or a parent facet has named it
 
     class Meta:
         abstract = True
@@ -36,11 +36,16 @@ class Dataset(InNamespace):
     """One name of a dataset. Linked names share `shown_as`, which is the key of the dataset as a whole."""
 
     shown_as = models.ForeignKey("self", DO_NOTHING, **DERIVED)
+    # For a dated path that a pattern has folded: the name before the date, and the rest.
+    base = models.ForeignKey("self", DO_NOTHING, null=True, **DERIVED)
+    partition_text = OpaqueText(null=True)
 
     class Meta:
         indexes = [
             models.Index(fields=["namespace_key", "sort_name"], name="dataset_by_name"),
-            models.Index(fields=["shown_as"], name="dataset_by_group"),
+            models.Index(fields=["shown_as", "base"], name="dataset_by_group"),
+            models.Index(fields=["base", "created_at"], name="path_by_first", condition=Q(base__isnull=False)),
+            models.Index(fields=["base", "updated_at"], name="path_by_last", condition=Q(base__isnull=False)),
         ]
 
 
@@ -67,6 +72,17 @@ class Link(models.Model):
         ]
 
 
+class Folding(models.IntegerChoices):
+    """See graphapp.ingest.stand_ins."""
+
+    AS_SENT = 0
+    STANDS_IN = 1
+    FOLDED = 2
+
+
+NOT_FOLDED = f"folding < {Folding.FOLDED:d}"
+
+
 class JobEdge(models.Model):
     """Some event has joined this job and this dataset name. It narrows a search to the jobs worth asking about."""
 
@@ -78,11 +94,12 @@ class JobEdge(models.Model):
     job = models.ForeignKey(Job, DO_NOTHING, **DERIVED)
     name = models.ForeignKey(Dataset, DO_NOTHING, **DERIVED)
     role = models.SmallIntegerField(choices=Role)
+    folding = models.SmallIntegerField(choices=Folding, db_default=Folding.AS_SENT.value)
 
     class Meta:
         indexes = [
             models.Index(fields=["name", "role"], name="edge_by_dataset"),
-            models.Index(fields=["job", "role"], name="edge_by_job"),
+            models.Index(fields=["job", "role", "folding"], name="edge_by_job"),
         ]
 
 
@@ -92,11 +109,12 @@ class ColumnFeed(models.Model):
     source = models.ForeignKey(Dataset, DO_NOTHING, **DERIVED)
     target = models.ForeignKey(Dataset, DO_NOTHING, **DERIVED)
     job = models.ForeignKey(Job, DO_NOTHING, null=True, **DERIVED)  # null for a dataset event
+    folding = models.SmallIntegerField(choices=Folding, db_default=Folding.AS_SENT.value)
 
     class Meta:
         indexes = [
-            models.Index(fields=["source"], name="feed_by_source"),
-            models.Index(fields=["target"], name="feed_by_target"),
+            models.Index(fields=["source", "folding"], name="feed_by_source"),
+            models.Index(fields=["target", "folding"], name="feed_by_target"),
         ]
 
 

@@ -41,6 +41,12 @@ def execute(sql: str, params: Sequence[Any] | None = None) -> None:
         cursor.execute(sql, params)
 
 
+def execute_many(sql: str, rows: Sequence[Row]) -> None:
+    if rows:
+        with connection.cursor() as cursor:
+            cursor.executemany(sql, rows)
+
+
 def _keyed(sql: str, keys: Iterable[int]) -> Iterator[str]:
     for chunk in chunks(keys, 20_000):
         yield sql.replace("{keys}", ",".join(map("{:d}".format, chunk)))

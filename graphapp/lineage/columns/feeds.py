@@ -8,6 +8,7 @@ from graphapp.events.ids import initial_version_id, name_of, uuid_text
 from graphapp.lineage.facts import DatasetRef, VersionFact
 from graphapp.lineage.history import History
 from graphapp.models import sql
+from graphapp.models.names import NOT_FOLDED
 
 
 class Feed(NamedTuple):
@@ -21,7 +22,7 @@ def feeds(history: History, datasets: Iterable[DatasetRef], end: Literal["source
     groups = {key: key for key in keys}
     groups |= {known.name.key: key for key, names in history.names(history.datasets(keys)).items() for known in names}
     select = f"SELECT {end}_id, target_id, job_id FROM graphapp_columnfeed WHERE {end}_id IN ({{keys}})"
-    rows = sql.fetch_in(select, groups)
+    rows = sql.fetch_in(f"{select} AND {NOT_FOLDED}", groups)
     targets = history.datasets(target for _, target, _ in rows)
     found: dict[int, set[Feed]] = defaultdict(set)
     for name, target, job in rows:

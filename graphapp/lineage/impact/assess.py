@@ -108,13 +108,15 @@ def _add_owners_and_partitions(history: History, impact: Impact) -> None:
     writers = {found.dataset: found.job for found in impact.affected if found.job}
     jobs = {summary.job: summary.details for summary in summarize_jobs(history, list(set(writers.values())))}
     partitioned = [found for found in impact.affected if found.version and found.version.partitions]
-    accesses = history.accesses(found.version.run_row or 0 for found in partitioned if found.version)
+    accesses = history.accesses(
+        version.run_row for found in partitioned if (version := found.version) and version.run_row
+    )
     writes = {(row, access.name_key): access for row, some in accesses.items() for access in some if access.writes}
     details = history.contents(access.details_key for access in writes.values())
     for found in impact.affected:
         of_job = jobs[writers[found.dataset]] if found.dataset in writers else {}
         found.owners = described[found.dataset].details.get("owners") or of_job.get("owners", [])
-        if found.version and found.version.partitions:
+        if found.version and found.version.partitions and found.version.run_row:
             found.partitions = details[writes[found.version.run_row or 0, found.version.name_key].details_key][
                 "partitions"
             ]

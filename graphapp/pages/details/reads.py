@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from graphapp.events.ids import key_of
+from graphapp.events.loads import partition_key
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.graph import DEFAULT_MAX_NODES
 from graphapp.lineage.history import History
@@ -72,7 +72,7 @@ def _explained(history: History, run_row: int, ports: list[Port]) -> list[ShownI
     # Two linked names can be one input.
     for version, port in {port.spot.node.version: port for port in ports if port.spot.node.version}.items():
         named = details.get(reads[version.dataset].details_key, {}).get("partitions", [])
-        partitions = [text for text in named if key_of(text) in port.spot.partitions]
+        partitions = [text for text in named if partition_key(text) in port.spot.partitions]
         reason = port.edge.reason or "current"
         shown.append(ShownInput(version, REASONS[reason], reason in ("overtaken", "landed"), partitions))
     return sorted(shown, key=lambda read: not read.uncertain)

@@ -1,0 +1,119 @@
+"""Which names are one dataset, by symlinks and rules, and which of them it is shown under. It only reads.
+
+A dated path that a pattern has folded is no member of a group: it goes where its base goes, and its links count
+as the base's. So a group stays small however many paths it holds.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import networkx as nx
+
+from graphapp.events.ids import Name
+from graphapp.ingest.rules import Rules
+from graphapp.models import sql
+
+_IS_LINKED = "EXISTS (SELECT 1 FROM graphapp_link l WHERE l.target_id = d.id)"
+_IS_BASE = "EXISTS (SELECT 1 FROM graphapp_dataset f WHERE f.base_id = d.id)"
+_SELECT_LINKS = "SELECT l.source_id, l.target_id, l.type FROM graphapp_link l"
+
+
+class StoredName(NamedTuple):
+    name: Name
+    shown_as: int
+    base: int | None
+    partition: str | None
+    sent: bool
+    is_linked: bool  # some symlink leads to it, cut or not
+    is_base: bool
+
+    @property
+    def from_events(self) -> bool:
+        """Any other is there only because a rule implies it."""
+        return self.sent or self.is_linked
+
+
+def stored_names(keys: Iterable[int], column: str = "id", only: str = "TRUE") -> dict[int, StoredName]:
+    rows = sql.fetch_in(
+        f"SELECT d.namespace, d.name, d.id, d.shown_as_id, d.base_id, d.partition_text, d.sent, {_IS_LINKED}, "
+        f"{_IS_BASE} FROM graphapp_dataset d WHERE d.{column} IN ({{keys}}) AND {only}",
+        keys,
+    )
+    return {row[2]: StoredName(Name(*row[:3]), *row[3:6], *map(bool, row[6:])) for row in rows}
+
+
+class Grouping:
+    """The groups that some names belong to by these rules, with all that the names are now stored together with."""
+
+    def __init__(self, rules: Rules, names: Iterable[Name]) -> None:
+        self.rules = rules
+        self.stored: dict[int, StoredName] = {}
+        self._graph: nx.Graph[Name] = nx.Graph()
+        self._link_types: set[tuple[Name, str]] = set()
+        reached: set[Name] = set()
+        frontier = set(names)
+        while frontier:
+            reached |= frontier
+            self._expand(frontier)
+            frontier = set(self._graph) - reached
+
+    def groups(self) -> list[tuple[Name, set[Name]]]:
+        """Each one's shown name and members. Names that only rules speak of make no group."""
+        return [
+            (self._shown_name(group, known), group)
+            for group in nx.connected_components(self._graph)
+            for known in [[self.stored[name.key] for name in group if name.key in self.stored]]
+            if any(member.from_events or member.is_base for member in known)
+        ]
+
+    def _expand(self, names: set[Name]) -> None:
+        self._graph.add_nodes_from(names)
+        pairs = [(name, other) for name in names for other in self.rules.same_as(name) if not self.rules.fold(name)]
+        found = stored_names({name.key for name in (*names, *(other for _, other in pairs))} - self.stored.keys())
+        # While a changed pattern is being applied, a path that it has yet to release joins nothing.
+        folded = {key for key, row in found.items() if row.base is not None}
+        self._graph.add_edges_from(pair for pair in pairs if pair[1].key not in folded)
+        self.stored |= {key: row for key, row in found.items() if key not in folded}
+        rows = [self.stored[name.key] for name in names if name.key in self.stored]
+        mates = stored_names({row.shown_as for row in rows}, "shown_as_id", "d.base_id IS NULL")
+        self.stored |= mates
+        self._graph.add_nodes_from(mate.name for mate in mates.values())
+        self._follow_links(rows)
+
+    def _follow_links(self, rows: list[StoredName]) -> None:
+        links = sql.fetch_in(
+            f"{_SELECT_LINKS} WHERE l.target_id IS NOT NULL "
+            "AND (l.source_id IN ({keys}) OR l.target_id IN ({keys}))",
+            [row.name.key for row in rows],
+        )
+        for end in ("source", "target"):
+            links += sql.fetch_in(
+                f"{_SELECT_LINKS} JOIN graphapp_dataset f ON f.id = l.{end}_id "
+                "WHERE f.base_id IN ({keys}) AND l.target_id IS NOT NULL",
+                [row.name.key for row in rows if row.is_base],
+            )
+        links = [link for link in links if not self.rules.cuts(*link[:2])]
+        ends = {key for link in links for key in link[:2]} - self.stored.keys()
+        wholes = dict(sql.fetch_in("SELECT id, COALESCE(base_id, id) FROM graphapp_dataset WHERE id IN ({keys})", ends))
+        self.stored |= stored_names(set(wholes.values()) - self.stored.keys())
+        for link in {(wholes.get(source, source), wholes.get(target, target), kind) for source, target, kind in links}:
+            source, target = self.stored[link[0]].name, self.stored[link[1]].name
+            self._graph.add_edge(source, target)
+            self._link_types.add((self.rules.leading(target), link[2]))
+
+    def _shown_name(self, group: set[Name], known: list[StoredName]) -> Name:
+        rules = self.rules
+        sent = {rules.leading(member.name) for member in known if member.sent or member.is_base}
+
+        def rank(member: Name) -> tuple[bool | Name, ...]:
+            name = rules.leading(member)
+            catalogued = (name, "TABLE") in self._link_types and not _has_path(name.namespace)
+            by_rules = (name != member, name not in rules.preferred, name in rules.outranked)
+            by_events = (False, False) if catalogued else (name not in sent, (name, "LOCATION") in self._link_types)
+            return *by_rules, not catalogued, *by_events, member
+
+        return min(group, key=rank)
+
+
+def _has_path(namespace: str) -> bool:
+    return "/" in namespace.split("://", 1)[-1].rstrip("/")
