@@ -28,6 +28,31 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Alias",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                (
+                    "kind",
+                    models.TextField(
+                        choices=[
+                            ("dataset", "Dataset"),
+                            ("namespace", "Namespace"),
+                            ("pattern", "Pattern"),
+                            ("cut", "Cut"),
+                        ]
+                    ),
+                ),
+                ("namespace", graphapp.models.fields.OpaqueText()),
+                ("name", graphapp.models.fields.OpaqueText()),
+                ("other_namespace", graphapp.models.fields.OpaqueText()),
+                ("other_name", graphapp.models.fields.OpaqueText()),
+                ("name_key", models.BigIntegerField(null=True)),
+                ("other_key", models.BigIntegerField(null=True)),
+                ("created_at", models.BigIntegerField()),
+                ("created_by", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="AuditEntry",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -64,6 +89,18 @@ class Migration(migrations.Migration):
                 ("namespace", graphapp.models.fields.OpaqueText()),
                 ("namespace_key", models.BigIntegerField()),
                 ("sent", models.BooleanField()),
+                ("partition_text", graphapp.models.fields.OpaqueText(null=True)),
+                (
+                    "base",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="graphapp.dataset",
+                    ),
+                ),
                 (
                     "shown_as",
                     models.ForeignKey(
@@ -118,6 +155,10 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("role", models.SmallIntegerField(choices=[(0, "Reads"), (1, "Writes"), (2, "Defines View")])),
+                (
+                    "folding",
+                    models.SmallIntegerField(choices=[(0, "As Sent"), (1, "Stands In"), (2, "Folded")], db_default=0),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -176,6 +217,18 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="PendingName",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PendingRun",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+            ],
         ),
         migrations.CreateModel(
             name="Run",
@@ -367,6 +420,10 @@ class Migration(migrations.Migration):
             name="ColumnFeed",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "folding",
+                    models.SmallIntegerField(choices=[(0, "As Sent"), (1, "Stands In"), (2, "Folded")], db_default=0),
+                ),
                 (
                     "source",
                     models.ForeignKey(
@@ -798,7 +855,19 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="dataset",
-            index=models.Index(fields=["shown_as"], name="dataset_by_group"),
+            index=models.Index(fields=["shown_as", "base"], name="dataset_by_group"),
+        ),
+        migrations.AddIndex(
+            model_name="dataset",
+            index=models.Index(
+                condition=models.Q(("base__isnull", False)), fields=["base", "created_at"], name="path_by_first"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="dataset",
+            index=models.Index(
+                condition=models.Q(("base__isnull", False)), fields=["base", "updated_at"], name="path_by_last"
+            ),
         ),
         migrations.AddField(
             model_name="jobstatement",
@@ -931,11 +1000,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="columnfeed",
-            index=models.Index(fields=["source"], name="feed_by_source"),
+            index=models.Index(fields=["source", "folding"], name="feed_by_source"),
         ),
         migrations.AddIndex(
             model_name="columnfeed",
-            index=models.Index(fields=["target"], name="feed_by_target"),
+            index=models.Index(fields=["target", "folding"], name="feed_by_target"),
         ),
         migrations.AddIndex(
             model_name="jobedge",
@@ -943,7 +1012,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="jobedge",
-            index=models.Index(fields=["job", "role"], name="edge_by_job"),
+            index=models.Index(fields=["job", "role", "folding"], name="edge_by_job"),
         ),
         migrations.AddIndex(
             model_name="link",
@@ -1029,6 +1098,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("label_key__isnull", False)),
                 fields=["name", "label_key", "time"],
                 name="read_by_label",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="access",
+            index=models.Index(
+                condition=models.Q(("label_key__isnull", False), ("partitions__isnull", False)),
+                fields=["dataset", "label_key"],
+                name="read_of_labelled_partitions",
             ),
         ),
         migrations.AddConstraint(
