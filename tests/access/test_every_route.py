@@ -1,0 +1,162 @@
+"""Walk the whole URL table, and every link in its pages, as a stranger, as a limited reader and as an admin."""
+
+import gzip
+import html
+import json
+import re
+from itertools import product
+from urllib.parse import quote, urlencode
+
+import pytest
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+from hypothesis import given, settings
+
+from lineage_viewer.gate import NEED_NO_LOGIN
+from tests.access import company
+from tests.access.company import HIDDEN, PLACES, SECRET
+from tests.support.access import token_client
+from tests.support.events import at, ingest
+from tests.support.histories import histories
+from tests.test_invariant import scratch_store, seeded
+
+pytestmark = pytest.mark.usefixtures("required")
+
+PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+LINK = re.compile(r'(?:href|data-[\w-]*(?:url|src))="(/[^"#]*)')
+NODES = (
+    "dataset:db:orders",
+    "dataset:bigquery:shop.costs@latest",
+    "dataset:db:daily@latest",
+    "job:etl:cost",
+    "run:own-1",
+)
+RANGE = {"from": at(0), "to": at(400)}
+QUESTIONS = [
+    {},
+    {
+        "q": "o",
+        "type": "job",
+        "period": "WEEK",
+        "timezone": "UTC",
+        "runId": "mixed-1",
+        "kind": "change",
+        "direction": "previous",
+    },
+    {"q": "ver", "type": "run", "format": "csv", **RANGE},
+    *({"nodeId": node, "direction": "both", "impact": True, "services": True} for node in NODES),
+    {"nodeId": "dataset:db:daily", "side": "downstream", **RANGE},
+    {"to": "dataset:bigquery:shop.costs@latest"},
+]
+PATH_VALUES = {
+    "namespace": ("db", "etl", "bigquery"),
+    "name": ("orders", "cost", "dag", "shop.costs"),
+    "id": ("mixed-1", "child-1", "own-1", "00000000-0000-0000-0000-000000000000"),
+}
+# Routes whose replies hold nothing hidden even for an admin, so that this test proves nothing of them.
+WITHOUT_LINEAGE = set()
+
+
+def routes(patterns=None, prefix="/"):
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern.url_patterns, f"{prefix}{pattern.pattern}")
+        elif "<slashed:" not in str(pattern.pattern):
+            yield f"{prefix}{pattern.pattern}"
+
+
+def addresses(route):
+    for values in product(*(PATH_VALUES.get(name, ("latest",)) for name in PARAMETER.findall(route))):
+        filling = iter(values)
+        yield PARAMETER.sub(lambda match, filling=filling: next(filling), route)
+
+
+def text_of(reply):
+    body = b"".join(reply.streaming_content) if reply.streaming else reply.content
+    body = gzip.decompress(body) if reply.get("Content-Encoding") == "gzip" else body
+    return f"{reply.headers} {body.decode(errors='replace')}"
+
+
+def crawl(client, urls, most_alike=12):
+    """Each reply's address and text. Links to the same view with the same parameters are followed a few times."""
+    waiting, seen, alike = list(urls), set(urls), {}
+    while waiting:
+        url = waiting.pop()
+        reply = client.get(url)
+        assert reply.status_code < 500, url
+        yield url, (text := text_of(reply))
+        for link in map(html.unescape, LINK.findall(text)):
+            kind = re.sub(r"(?<!tab)=[^&]*", "", link)
+            if link not in seen and not link.startswith("/static/") and alike.setdefault(kind, 0) < most_alike:
+                alike[kind] += 1
+                seen.add(link)
+                waiting.append(link)
+
+
+def every_address(route):
+    questions = QUESTIONS[:3] if PARAMETER.search(route) and not route.endswith("lineage") else QUESTIONS
+    found = list(addresses(route))
+    return [f"{address}?{urlencode(question)}" for address in found for question in questions]
+
+
+def test_a_stranger_gets_nothing():
+    company.fill()
+    closed = [route for route in routes() if route not in NEED_NO_LOGIN]
+    assert len(closed) > 50
+    for route, method in product(closed, ("get", "head", "post", "put", "patch", "delete", "options")):
+        reply = getattr(Client(), method)(next(addresses(route)))
+        assert reply.status_code == 401 or reply["Location"].startswith("/login"), (method, route)
+
+
+def test_a_limited_reader_gets_nothing_hidden_and_changes_nothing():
+    company.fill()
+    admin, team = token_client("admin"), token_client("read", *PLACES)
+    # The admin asks first, so that whatever is cached holds what the reader must not get.
+    telling = {route for route in routes() if any(HIDDEN in text_of(admin.get(url)) for url in every_address(route))}
+    urls = [url for route in routes() for url in every_address(route)]
+    leaks = [url for url, text in crawl(team, urls) if HIDDEN in text or SECRET in text]
+    assert leaks == []
+    assert set(routes()) - telling - NEED_NO_LOGIN == WITHOUT_LINEAGE
+    for route, method in product(
+        set(routes()) - NEED_NO_LOGIN - {"/logout", "/password"}, ("post", "put", "patch", "delete")
+    ):
+        assert getattr(team, method)(next(addresses(route))).status_code == 403, (method, route)
+
+
+def test_no_secret_reaches_a_reader_of_everything():
+    company.fill()
+    urls = ["/events", "/dataset?nodeId=dataset:db:orders", "/run?nodeId=run:own-1", "/api/v1/jobs", "/api/v1/sources"]
+    assert any(SECRET in text for _, text in crawl(token_client("admin"), urls))
+    assert [url for url, text in crawl(token_client("write"), urls, 6) if SECRET in text] == []
+
+
+def _with_hidden_names(events):
+    text = json.dumps(events).replace('"lake"', '"covert"').replace("hive://h", "hive://covert")
+    return json.loads(re.sub(r'"name": "(d|report|dag)"', r'"name": "covert_\1"', text))
+
+
+@settings(seeded, max_examples=6)
+@given(histories())
+def test_awkward_histories_neither_leak_nor_fail(events):
+    with scratch_store():
+        ingest(_with_hidden_names(events))
+        places = [*(("db", name) for name in "abc"), *(("etl", name) for name in ("load", "build", "flow"))]
+        nodes = [f"dataset:db:{name}{version}" for name in "abc" for version in ("", "@latest")]
+        nodes += [*(f"run:r{number}" for number in range(4)), "job:etl:load", "job:etl:flow"]
+        asked = [
+            *("api/v1/lineage?loads=all&direction=both&nodeId", "api/v1/graph?impact=true&compare=previous&nodeId"),
+            *("api/v1/column-lineage?direction=both&nodeId", "api/v1/impact?nodeId", "api/v1/diff?to"),
+            *("api/v1/timeline?nodeId", "panel?nodeId", "panel?tab=schema&nodeId", "panel?tab=facets&nodeId"),
+        ]
+        urls = [f"/{question}={quote(node)}" for question in asked for node in nodes]
+        urls += [
+            "/",
+            "/attention",
+            "/events",
+            "/runs",
+            "/jobs",
+            "/datasets",
+            "/api/v1/jobs",
+            "/api/v1/namespaces/db/datasets",
+        ]
+        assert [url for url, text in crawl(token_client("read", *places), urls, 1) if HIDDEN in text] == []

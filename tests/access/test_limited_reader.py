@@ -1,0 +1,163 @@
+"""What a reader who is limited to some namespaces sees, and what all but admins are spared."""
+
+import json
+
+import pytest
+from django.apps import apps
+
+from graphapp.access.screening import WITHHELD
+from graphapp.access.visible_rows import UNFILTERED, VIEWS
+from graphapp.events.secrets import mask_facet, mask_text
+from tests.access import company
+from tests.access.company import PLACES, SECRET
+from tests.support.access import token_client
+from tests.support.events import ingest, run
+
+pytestmark = pytest.mark.usefixtures("required")
+
+
+@pytest.fixture
+def ask():
+    company.fill()
+    team = token_client("read", *PLACES)
+
+    def ask(path, status=200, client=team, **params):
+        reply = client.get(f"/api/v1/{path}", params)
+        assert reply.status_code == status, reply.text
+        return reply.json()
+
+    return ask
+
+
+def names(graph):
+    return {node["data"].get("name") or node["data"]["id"]: node.get("hidden") for node in graph["graph"]}
+
+
+def test_every_table_has_a_rule():
+    tables = {model._meta.db_table.removeprefix("graphapp_") for model in apps.get_app_config("graphapp").get_models()}
+    assert tables == {*UNFILTERED, *VIEWS}
+
+
+def test_a_graph_ends_where_the_readers_sight_does_and_says_so(ask):
+    graph = ask("lineage", nodeId="dataset:bigquery:shop.costs@latest", direction="upstream")
+    assert names(graph) == {"shop.costs": None, "mixed-1": ["upstream"], "orders": ["upstream"]}
+    assert graph["hidden"] is True
+    assert names(ask("lineage", nodeId="dataset:db:daily", direction="downstream"))["daily"] == ["downstream"]
+    assert ask("graph", nodeId="dataset:db:daily@latest")["hidden"] is True
+
+
+def test_an_answer_that_lacks_nothing_says_nothing(ask):
+    assert "hidden" not in ask("lineage", nodeId="dataset:db:lake_orders@latest", direction="downstream")
+    assert "hidden" not in ask("impact", nodeId="dataset:db:lake_orders@latest")
+    assert "hidden" not in ask("lineage", nodeId="dataset:db:daily", client=token_client("read"))
+
+
+def test_impact_diff_and_columns_keep_what_is_visible(ask):
+    impact = ask("impact", nodeId="dataset:db:orders@latest")
+    assert {found["name"] for found in impact["affected"]} == {"daily", "shop.costs", "lake_orders", "report"}
+    diff = ask("diff", to="dataset:db:daily@latest")
+    assert {"select 1 from orders"} < {
+        change["after"] for change in diff["changes"] if change["kind"] == "sql_changed"
+    } | {""}
+    columns = ask("column-lineage", nodeId="datasetField:bigquery:shop.costs:cost")
+    assert [node["id"] for node in columns["graph"]] == [
+        "datasetField:bigquery:shop.costs:cost",
+        "datasetField:db:orders:total",
+    ]
+    assert impact["hidden"] is diff["hidden"] is columns["hidden"] is True
+
+
+def test_a_version_that_a_hidden_job_made_keeps_its_id_and_columns(ask):
+    path = "namespaces/db/datasets/orders/versions"
+    seen, whole = ask(path)["versions"], ask(path, client=token_client("admin"))["versions"]
+    assert [version["version"] for version in seen] == [version["version"] for version in whole]
+    assert [field["name"] for field in seen[0]["fields"]] == ["id", "total", "tax"]
+    assert (seen[0]["createdByRun"], whole[0]["createdByRun"]["id"]) == (None, "covert-1")
+
+
+def test_a_hidden_name_is_answered_as_an_unknown_one(ask):
+    def refusal(node_id):
+        return json.dumps(ask("lineage", 404, nodeId=node_id)).replace(node_id.removeprefix("run:"), "")
+
+    assert refusal("dataset:covert_db:covert.pay") == refusal("dataset:covert_db:covert.zzz")
+    assert refusal("dataset:bigquery:hr.covert_bonus") == refusal("dataset:bigquery:hr.covert_zzzzz")
+    assert refusal("run:covert-1") == refusal("run:covert-9")
+
+
+def test_a_linked_dataset_shows_under_a_name_that_the_reader_may_see(ask):
+    lake = token_client("read", company.PATH[0])
+    graph = ask("lineage", nodeId="dataset:s3://covert-lake:covert/orders", client=lake)
+    assert [node["id"] for node in graph["graph"]] == ["dataset:s3://covert-lake:covert/orders"]
+    assert "lake_orders" not in json.dumps([graph, ask("find", q="orders", client=lake)])
+    assert "lake_orders" in names(ask("lineage", nodeId="run:lake-1", depth=0))
+
+
+@pytest.mark.parametrize(
+    ("run_id", "shown"),
+    [("own-1", "select 1 from orders"), *((run_id, WITHHELD) for run_id in ("mixed-1", "query-1", "lake-1", "dag-1"))],
+)
+def test_sql_is_withheld_only_if_it_concerns_something_hidden(ask, run_id, shown):
+    graph = ask("lineage", nodeId=f"run:{run_id}", depth=0)["graph"]
+    assert [node["data"]["sql"] for node in graph if node["type"] == "RUN"] == [shown]
+
+
+def test_a_facet_is_left_out_only_if_it_names_something_hidden(ask):
+    assert list(ask("jobs/runs/dag-1/facets", type="job")["facets"]) == ["note"]
+
+
+def test_a_name_that_arrives_later_is_hidden_in_earlier_text(ask):
+    ingest(run("early", "sum", 400, 401, ["orders"], ["daily"], sql="select * from payroll.staff"))
+    assert "payroll.staff" in json.dumps(ask("lineage", nodeId="run:early", depth=0))
+    ingest(run("late", "sum", 402, 403, [], [company.dataset("corp.payroll.staff", "covert_db")]))
+    assert "payroll.staff" not in json.dumps(ask("lineage", nodeId="run:early", depth=0))
+
+
+def test_a_prefix_is_matched_as_plain_text(ask):
+    for prefix, expected in (("shop", ["shop.costs"]), ("sh_p", []), ("%", []), ("SHOP", []), ("'é", [])):
+        found = ask("namespaces/bigquery/datasets", client=token_client("read", ("bigquery", prefix)))
+        assert ([one["name"] for one in found["datasets"]], found["totalCount"]) == (expected, len(expected))
+
+
+def test_a_limited_writers_events_are_folded_with_all_that_it_cannot_see(ask):
+    admin = token_client("admin")
+    late = run("mixed-1", "cost", 104, 106)[1]
+    assert token_client("write", *PLACES).post("/api/v1/lineage", late, "application/json").status_code == 201
+    graph = ask("lineage", nodeId="run:mixed-1", depth=0, client=admin)
+    assert "covert.pay" in names(graph)
+    assert "select covert_salary, 1" in json.dumps(graph)
+
+
+def test_secrets_are_masked_for_all_but_admins(ask):
+    for role in ("read", "write"):
+        facets = ask("jobs/runs/own-1/facets", type="run", client=token_client(role))["facets"]
+        assert facets["spark_properties"]["properties"] == {"fs.s3a.secret.key": "***", "spark.master": "yarn"}
+        orders = ask("namespaces/db/datasets/orders", client=token_client(role))
+        assert orders["facets"]["dataSource"]["uri"] == "postgres://app:***@db/shop"
+    assert SECRET in json.dumps(ask("jobs/runs/own-1/facets", type="run", client=token_client("admin")))
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("postgres://app:p@ss:w@db:5432/shop", "postgres://app:***@db:5432/shop"),
+        ("redis://:pw@cache", "redis://:***@cache"),
+        ("jdbc:mysql://db/shop?user=a&password=pw&ssl=1", "jdbc:mysql://db/shop?user=a&password=***&ssl=1"),
+        ("Server=db;PWD={a;b};UID=x", "Server=db;PWD=***;UID=x"),
+        ("jdbc:oracle:thin:scott/tiger@db:1521", "jdbc:oracle:thin:scott/***@db:1521"),
+        ("https://blob/c?sv=1&sig=abc", "https://blob/c?sv=1&sig=***"),
+        ("abfss://c@acct.dfs.example/a", None),
+        ("http://host:8080/users/@ada", None),
+    ],
+)
+def test_passwords_in_connection_strings(text, masked):
+    assert mask_text(text) == (masked or text)
+
+
+def test_values_under_secret_looking_keys():
+    variables = [{"name": "AWS_SECRET_ACCESS_KEY", "value": "x"}, {"name": "REGION", "value": "eu"}]
+    assert [one["value"] for one in mask_facet("environmentVariables", {"all": variables})["all"]] == ["***", "eu"]
+    assert mask_facet("job", {"credentials": {"user": "a", "pin": [1]}}) == {
+        "credentials": {"user": "***", "pin": ["***"]}
+    }
+    of_a_column = {"fields": {"password": {"inputFields": [{"name": "users", "field": "password"}]}}}
+    assert mask_facet("columnLineage", of_a_column) == of_a_column
