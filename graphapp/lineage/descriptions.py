@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from graphapp.access.veil import reader
 from graphapp.events.times import earliest, latest
 from graphapp.lineage.facts import AccessFact, VersionFact
 from graphapp.lineage.graph import DatasetNode
@@ -57,9 +58,15 @@ def _written(history: History, versions: Sequence[VersionFact]) -> list[list[Rep
         [report._replace(schema_key=version.schema_key or report.schema_key)]
         if (access := writes.get((version.run_row or 0, version.name_key)))
         and (report := Report.of(access, version.time or 0))
-        else []
+        else _of_hidden_writer(version)
         for version in versions
     ]
+
+
+def _of_hidden_writer(version: VersionFact) -> list[Report]:
+    """A version's columns are the dataset's, even for a reader who may not see the job that reported them."""
+    is_known = version.schema_key is not None and reader().is_limited
+    return [Report(version.time or 0, version.schema_key, None, None, None)] if is_known else []
 
 
 def _read(history: History, versions: Sequence[VersionFact], began: Span, only: str, limit: int) -> list[list[Report]]:

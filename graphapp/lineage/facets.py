@@ -53,6 +53,7 @@ def run_facets(history: History, run_rows: Iterable[int], *, whole: bool = False
 
 
 def _event_facets(event_rows: Iterable[int], whole: bool) -> dict[int, RunFacets]:
+    """An event that the reader may not see is left out."""
     events = log.read_events(set(event_rows), keep_facets=True, whole=whole)
     return {row: _merged([event], whole) for row, event in events.items()}
 
@@ -66,7 +67,7 @@ def job_facets(history: History, job_keys: Sequence[int], *, whole: bool = False
     for key, run in runs.items():
         dated[key].append((run.last_event, of_runs[run.row].job))
     for key, statement in statements.items():
-        dated[key].append((statement.time, of_events[statement.event_row].job))
+        dated[key].append((statement.time, of_events.get(statement.event_row, RunFacets()).job))
     return {
         key: merge_facets(facets for _, facets in sorted(found, key=lambda pair: pair[0]))
         for key, found in dated.items()
@@ -81,8 +82,10 @@ def dataset_facets(history: History, descriptions: Sequence[Description], *, who
 
     def reported(report: Report) -> list[Facets]:
         if report.event_row is not None:
-            return list(of_events[report.event_row].dataset.values())
-        found, place = of_runs[report.run_row or 0], (report.writes, report.name_key or 0)
+            return list(of_events.get(report.event_row, RunFacets()).dataset.values())
+        if report.run_row is None:
+            return []
+        found, place = of_runs[report.run_row], (report.writes, report.name_key or 0)
         # How much one reader took says nothing of the dataset, but what the writer made does.
         return [found.dataset.get(place, {}), found.io.get(place, {}) if report.writes else {}]
 
