@@ -19,12 +19,21 @@ TAG_HEIGHT = 16
 TAG_SIZE = 10
 TAG_PADDING = 6
 
+CHAMFER = 10
+PLATE_WIDTH = 140
+PLATE_PADDING = 6
+PLATE_LINE = 12
+
 FRAME_PADDING = 14
 FRAME_HEADER = 26
 
 
 def box_height(rows: int) -> int:
     return HEADER_HEIGHT + ROW_HEIGHT * rows
+
+
+def plate_height(lines: int) -> int:
+    return PLATE_LINE * lines + 7
 
 
 def row_y(number: int) -> int:

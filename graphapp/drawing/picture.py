@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-CardKind = Literal["dataset", "job", "group"]
-Shape = Literal["box", "pill"]
+CardKind = Literal["dataset", "job", "group", "service", "entity"]
+Shape = Literal["box", "pill", "chamfered"]
 Tone = Literal["good", "warn", "bad", "muted"]
 LineKind = Literal["note", "loads", "heading", "column", "more"]
 
@@ -82,6 +82,7 @@ class Card(Wire, kw_only=True):
     subtitle: str
     rows: list[Row]
     system: str = ""
+    entity_type: str = ""
     marks: tuple[str, ...] = ()
     group: str | None = None
     beyond_upstream: int = 0
@@ -91,6 +92,29 @@ class Card(Wire, kw_only=True):
     badges: tuple[Tag, ...] = ()
     tone: Tone | None = None
     focus: bool = False
+
+
+class Figures(Wire, kw_only=True):
+    """What an edge of the entity graph carried in the minutes shown. Durations are in seconds."""
+
+    requests: int
+    unmatched: int
+    errors: int
+    per_minute: float
+    error_share: float | None
+    mean_duration: float | None
+    max_duration: float | None
+
+
+class Plate(Wire, kw_only=True):
+    """The box on an edge of the entity graph, with its relation and figures."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+    lines: list[str]
+    badge: Tag | None = None
 
 
 class Link(Wire, kw_only=True):
@@ -107,6 +131,10 @@ class Link(Wire, kw_only=True):
     run_count: int | None = None
     count: int = 1
     marks: tuple[str, ...] = ()
+    id: str = ""
+    relation: str = ""
+    figures: Figures | None = None
+    plate: Plate | None = None
 
 
 class ColumnLink(Wire, kw_only=True):
@@ -179,6 +207,7 @@ class Counts(Wire, kw_only=True):
     hidden_by_namespace: int
     hidden_by_pattern: int
     folded: int
+    services: int = 0
 
 
 class Picture(Wire, kw_only=True):
@@ -199,3 +228,20 @@ class Picture(Wire, kw_only=True):
     column_edges: tuple[ColumnLink, ...] = ()
     trace: Trace | None = None
     comparison: Comparison | None = None
+
+
+class Choice(Wire, kw_only=True):
+    name: str
+    count: int
+
+
+class ServicesPicture(Picture, kw_only=True):
+    """The JSON of `GET /services/graph`."""
+
+    caption: str
+    start: str
+    end: str
+    matching_entities: int  # before the cap
+    matching_edges: int
+    types: list[Choice]  # before the filters
+    relations: list[Choice]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
-from graphapp.drawing.picture import Card, Comparison, Line, Link, Picture, Row, Trace
+from graphapp.drawing.picture import Card, Comparison, Line, Link, Picture, Row, ServicesPicture, Trace
 from graphapp.drawing.text import plural, printable
 
 SEPARATOR = " · "
@@ -26,6 +26,35 @@ def duration_text(seconds: float) -> str:
         if round(seconds / length) < limit:
             return f"{round(seconds / length)} {unit}"
     return f"{round(seconds / 86400)} d"
+
+
+def seconds_text(seconds: float | None) -> str:
+    """As `duration_text`, for requests, which take milliseconds."""
+    if seconds is None:
+        return ""
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"
+    return f"{seconds:.1f} s" if seconds < 9.95 else duration_text(seconds)
+
+
+def rate_text(per_minute: float) -> str:
+    count, unit = per_minute, "min"
+    if per_minute >= 600:
+        count, unit = per_minute / 60, "s"
+    elif per_minute < 0.1:
+        count, unit = per_minute * 60, "h"
+    return f"{count:,.0f}/{unit}" if count >= 9.95 else f"{count:.2g}/{unit}"
+
+
+def share_text(share: float | None) -> str:
+    """Never rounded to none or all."""
+    percent = 100 * (share or 0)
+    return "<1%" if 0 < percent < 1 else ">99%" if 99 < percent < 100 else f"{percent:.0f}%"
+
+
+def plate_lines(edge: Link) -> list[str]:
+    plate = edge.plate
+    return [*filter(None, [*plate.lines, plate.badge.text if plate.badge else ""])] if plate else []
 
 
 def rows_text(count: int) -> str:
@@ -98,16 +127,19 @@ def full_name(card: Card) -> str:
 
 
 def is_broken_line(edge: Link) -> bool:
-    return any(mark not in ("back", "added") for mark in edge.marks)
+    return any(mark not in ("back", "added", "failing", "unanswered", "paused") for mark in edge.marks)
 
 
 def summary(picture: Picture) -> str:
     """What the picture holds and what it leaves out, so that no export looks more complete than it is."""
+    if isinstance(picture, ServicesPicture):
+        return picture.caption
     counts = picture.counts
     hidden = counts.hidden_jobs + counts.hidden_by_namespace + counts.hidden_by_pattern
     work = plural(counts.runs, "run") if picture.view == "version" else plural(counts.jobs, "job")
     return joined(
         f"{plural(counts.datasets, 'dataset')}, {work}",
+        plural(counts.services, "service") if counts.services else None,
         f"{hidden:,} hidden" if hidden else None,
         f"{counts.folded:,} folded" if counts.folded else None,
         f"{counts.beyond:,} more beyond" if counts.beyond else None,

@@ -10,7 +10,7 @@ from graphapp.pictures.notes import Remark
 
 _INSET = 6
 _GAP = 3
-_TOPS = {"box": -10, "pill": -12}  # a pill's title stands higher
+_TOPS = {"box": -10, "chamfered": -10, "pill": -12}  # a pill's title stands higher
 _MORE_WIDTH = 30
 _DETAILS_LISTED = 8
 _URGENCY: tuple[Tone, ...] = ("bad", "warn", "good", "muted")

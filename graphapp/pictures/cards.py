@@ -91,6 +91,8 @@ class CardMaker:
         card = self._blank_card(subject.id, subject.namespace, subject.name, [subject])
         card.kind, card.group = subject.kind, self.arrangement.frame_of(subject.id) or None
         card.focus = self.contents.focus is not None and self.contents.focus.card == subject.id
+        if subject.kind == "service":
+            return self._service_card(card)
         slots = geometry.rows_within(self.arrangement.place(card.id).height)
         own_slots = slots - column_lines(self.notes, card.id)
         shown = self._add_rows(card, own_slots - (card.id in self.contents.earlier_loads))
@@ -104,6 +106,15 @@ class CardMaker:
         if side := self.contents.card_marks.get(card.id):
             card.marks, card.tone = (*card.marks, side), _SIDE_TONES[side]
         card.marks += ("traced",) * (card.id in self.on_path)
+        return card
+
+    def _service_card(self, card: Card) -> Card:
+        counts: Counter[str] = Counter()
+        for use in self.notes.uses:
+            counts["write" if use.writes else "read"] += use.requests * (f"service:{use.service}" == card.id)
+        label = joined(*(plural(count, verb) for verb, count in sorted(counts.items()) if count))
+        card.shape, card.rows = "chamfered", [Row(id=card.id, y=geometry.FIRST_ROW_Y, time=None, label=label)]
+        _set_subtitle(card, self.arrangement.headings[card.id].place, "")
         return card
 
     def _add_lines(self, card: Card, main: Entry, own_slots: int, slots: int) -> None:

@@ -58,7 +58,7 @@ def compose(contents: Contents, union: Topology | None, options: Options, notes:
         for card in contents.subjects
         if card in arrangement.group_of and card not in arrangement.hidden
     )
-    namespaces = Counter(subject.namespace for subject in contents.subjects.values())
+    namespaces = Counter(subject.namespace for subject in contents.subjects.values() if subject.kind != "service")
     return Picture(
         view=contents.view,
         focus=contents.focus_id,
@@ -135,6 +135,7 @@ def _counts(contents: Contents, arrangement: Arrangement) -> Counts:
     return Counts(
         datasets=kinds["dataset"],
         jobs=kinds["job"],
+        services=kinds["service"],
         versions=sum(entry.version is not None for entry in entries),
         runs=len({entry.id for entry in entries if entry.run}),
         beyond=sum(map(sum, contents.beyond.values())),

@@ -10,10 +10,10 @@ CardPair = tuple[str, str]
 
 
 class Subject(NamedTuple):
-    """The dataset or job that a card is about."""
+    """The dataset, job or service that a card is about."""
 
     id: str
-    kind: Literal["dataset", "job"]
+    kind: Literal["dataset", "job", "service"]
     namespace: str
     name: str
     parent: tuple[str, str] | None = None  # the namespace and name of a job's parent

@@ -31,6 +31,16 @@ class ColumnStep(NamedTuple):
     marks: tuple[str, ...] = ()
 
 
+class ServiceUse(NamedTuple):
+    """A service's reads or writes of what one row of a dataset's card shows."""
+
+    service: str
+    card: str
+    entry: str
+    writes: bool
+    requests: int
+
+
 @dataclass
 class ColumnPath:
     start: Column
@@ -63,6 +73,7 @@ class Notes:
     page_sizes: dict[str, int] = field(default_factory=dict)  # by card, also for those absent from this stop
     path: ColumnPath | None = None
     compared: Compared | None = None
+    uses: list[ServiceUse] = field(default_factory=list)
 
     def remarks(self) -> list[Remark]:
         """The most telling first."""

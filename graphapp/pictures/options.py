@@ -47,6 +47,7 @@ class Extras:
     baseline: Point | None = None  # by default, that of a diff
     impact: bool = False
     freshness: bool = True
+    services: bool = False
     timeline: Focus | None = None  # the dataset on whose slider the focus, a run that failed to write it, is a stop
 
     def window(self, card: str) -> ColumnWindow | None:

@@ -36,6 +36,12 @@ def tree_lines(graph: LineageGraph, sides: tuple[Side, ...], notes: Notes | None
         for node in others:
             neighbours = [*graph.digraph.predecessors(node.id), *graph.digraph.successors(node.id)]
             yield f"   {_describe(node, notes)}" + (f"  ({_name(graph.node(min(neighbours)))})" if neighbours else "")
+    if notes.uses:
+        yield from ("", "Services")
+        for use in notes.uses:
+            verb, noun = ("writes", "write") if use.writes else ("reads", "read")
+            dataset = _name(graph.node(use.entry if use.entry in graph.digraph else use.card))
+            yield f"   {printable(use.service)} {verb} {dataset}  {plural(use.requests, noun)}"
     if graph.truncated:
         yield from ("", f"Truncated at {plural(len(graph.digraph), 'node')}. Raise --max-nodes to see the rest.")
 

@@ -2,7 +2,16 @@
 
 from graphapp.drawing.picture import Card, Picture
 from graphapp.drawing.text import printable
-from graphapp.drawing.words import badges_text, beyond_text, full_name, is_broken_line, line_text, row_text, summary
+from graphapp.drawing.words import (
+    badges_text,
+    beyond_text,
+    full_name,
+    is_broken_line,
+    line_text,
+    plate_lines,
+    row_text,
+    summary,
+)
 
 _MAX_TOOLTIP = 1000  # Graphviz refuses strings over 16 kB
 _SPECIAL = str.maketrans({"&": "&amp;", **{character: f"\\{character}" for character in '\\"'}})
@@ -24,7 +33,9 @@ def to_dot(picture: Picture) -> str:
         lines += [f"  subgraph cluster_{number} {{", f'    label="{_escaped(frame.title)}";']
         lines += [*(f"    {node}" for node in members[frame.id]), "  }"]
     for edge in filter(lambda edge: edge.path, picture.edges):
-        style = " [style=dashed]" if is_broken_line(edge) else ""
+        label = "\\n".join(map(_escaped, plate_lines(edge)))
+        looks = ["style=dashed"] * is_broken_line(edge) + [f'fontsize=10, label="{label}"'] * bool(label)
+        style = f" [{', '.join(looks)}]" if looks else ""
         lines.append(f"  n{edge.origin}:r{edge.origin_row} -> n{edge.destination}:r{edge.destination_row}{style};")
     for link in picture.column_edges:
         ends = (link.origin, link.origin_line), (link.destination, link.destination_line)
@@ -38,7 +49,10 @@ def _node(index: int, card: Card) -> str:
     fields = [
         "\\n".join(_field(text) for text in (card.title, card.subtitle, badges_text(card), beyond_text(card)) if text)
     ]
-    fields += [f"<r{number}> {_field(row_text(row))}" for number, row in enumerate(card.rows)]
+    if "bare" in card.rows[0].marks:
+        fields[0] = f"<r0> {fields[0]}"
+    else:
+        fields += [f"<r{number}> {_field(row_text(row))}" for number, row in enumerate(card.rows)]
     fields += [f"<l{number}> {_field(line_text(line))}" for number, line in enumerate(card.lines)]
     attributes = [f'label="{"|".join(fields)}"', f'tooltip="{_escaped(full_name(card)[:_MAX_TOOLTIP])}"']
     if card.kind == "job":

@@ -2,11 +2,11 @@
 
 import re
 
-from graphapp.drawing.picture import Picture
+from graphapp.drawing.picture import Link, Picture
 from graphapp.drawing.text import printable
-from graphapp.drawing.words import card_lines, is_broken_line, joined, summary
+from graphapp.drawing.words import card_lines, is_broken_line, joined, plate_lines, summary
 
-_BRACKETS = {"dataset": ("[", "]"), "job": ("([", "])"), "group": ("[[", "]]")}
+_BRACKETS = {"dataset": ("[", "]"), "job": ("([", "])"), "group": ("[[", "]]"), "service": ("{{", "}}")}
 # Labels may hold HTML, Markdown, formulas, icons and directives, so all other punctuation goes as an entity code.
 _SPECIAL = re.compile(r"[^\w ,./:@+·…=-]|:(?!\d)|(?<![^\W_])_|_(?![^\W_])|^[+-]|(?<=\d)\.(?= )|(?<=www)\.|(?<=\S)@")
 
@@ -15,7 +15,7 @@ def to_mermaid(picture: Picture) -> str:
     lines = ["flowchart LR", f"  %% {summary(picture)}"]
     members: dict[str | None, list[str]] = {}
     for index, card in enumerate(picture.cards):
-        opening, closing = _BRACKETS[card.kind]
+        opening, closing = _BRACKETS.get(card.kind, _BRACKETS["dataset"])
         label = "<br>".join(map(_escaped, card_lines(card)))
         members.setdefault(card.group, []).append(f'n{index}{opening}"{label}"{closing}')
     lines += [f"  {node}" for node in members.get(None, [])]
@@ -24,9 +24,7 @@ def to_mermaid(picture: Picture) -> str:
         lines += [*(f"    {node}" for node in members[frame.id]), "  end"]
     # Mermaid has no rows to attach to, so edges between the same two cards are one.
     lines += dict.fromkeys(
-        f"  n{edge.origin} {'-.->' if is_broken_line(edge) else '-->'} n{edge.destination}"
-        for edge in picture.edges
-        if edge.path
+        f"  n{edge.origin} {_arrow(edge)} n{edge.destination}" for edge in picture.edges if edge.path
     )
     for link in picture.column_edges:
         ends = (link.origin, link.origin_line), (link.destination, link.destination_line)
@@ -36,6 +34,11 @@ def to_mermaid(picture: Picture) -> str:
         )
     lines += [f"  style n{index} stroke-width:3px" for index, card in enumerate(picture.cards) if card.focus]
     return "\n".join(lines) + "\n"
+
+
+def _arrow(edge: Link) -> str:
+    label = "<br>".join(map(_escaped, plate_lines(edge)))
+    return ("-.->" if is_broken_line(edge) else "-->") + (f'|"{label}"|' if label else "")
 
 
 def _escaped(text: str) -> str:

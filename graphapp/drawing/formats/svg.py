@@ -6,8 +6,18 @@ from html import escape
 from typing import NamedTuple
 
 from graphapp.drawing.formats.svg_style import style_sheet
-from graphapp.drawing.geometry import FRAME_PADDING, MARGIN, PADDING, PILL_TEXT_X, TAG_HEIGHT, TEXT_SIZE
-from graphapp.drawing.picture import Card, ColumnLink, Line, Link, Picture, Row, Tag
+from graphapp.drawing.geometry import (
+    CHAMFER,
+    FRAME_PADDING,
+    MARGIN,
+    PADDING,
+    PILL_TEXT_X,
+    PLATE_LINE,
+    PLATE_PADDING,
+    TAG_HEIGHT,
+    TEXT_SIZE,
+)
+from graphapp.drawing.picture import Card, ColumnLink, Line, Link, Picture, Plate, Row, ServicesPicture, Tag
 from graphapp.drawing.text import printable, text_width
 from graphapp.drawing.words import clock_text, full_name, joined, summary
 
@@ -26,6 +36,12 @@ _LEGEND = {
     "added": "green: added",
     "removed": "red dashes: removed",
 }
+_SERVICES_LEGEND = {
+    "uncertain": "dashed: low confidence",
+    "asserted": "dash and dot: declared",
+    "unanswered": "thick: the callee stopped answering",
+    "stopped": "dotted: traffic stopped",
+}
 
 
 class Look(NamedTuple):
@@ -35,15 +51,16 @@ class Look(NamedTuple):
 
 def to_svg(picture: Picture, look: Look) -> str:
     marks = {mark for edge in picture.edges for mark in edge.marks}
-    legend = [meaning for mark, meaning in _LEGEND.items() if mark in marks]
+    of_services = isinstance(picture, ServicesPicture)
+    legend = [meaning for mark, meaning in (_SERVICES_LEGEND if of_services else _LEGEND).items() if mark in marks]
     if any("baseline" in row.marks for card in picture.cards for row in card.rows):
         legend.append("dashed row: the baseline")
-    footer = joined(summary(picture), f"times in {look.zone}", *legend)
+    footer = joined(summary(picture), None if of_services else f"times in {look.zone}", *legend)
     width = max(picture.width, int(text_width(footer, TEXT_SIZE)) + 2 * MARGIN)
     height = picture.height + _FOOTER_HEIGHT
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">',
-        f"<title>Lineage of {_escaped(picture.focus)}</title>",
+        "<title>Services</title>" if of_services else f"<title>Lineage of {_escaped(picture.focus)}</title>",
         f"<style>{style_sheet(look.theme)}</style>",
         *(
             f'<marker id="{name}" markerUnits="userSpaceOnUse" markerWidth="8" markerHeight="8" refX="7.5" refY="4"'
@@ -58,12 +75,28 @@ def to_svg(picture: Picture, look: Look) -> str:
     parts += [_edge("edge", edge) for edge in picture.edges if edge.path]
     parts += [_edge("column-edge", edge) for edge in picture.column_edges]
     parts += ["".join(_card(card, look.zone)) for card in picture.cards]
+    parts += [_plate(edge.plate, edge.marks) for edge in picture.edges if edge.plate]
     parts += [_tag(edge.label) for edge in picture.column_edges if edge.label]
     return "\n".join([*parts, _text("", MARGIN, height - 16, footer), "</svg>\n"])
 
 
 def _edge(kind: str, edge: Link | ColumnLink) -> str:
     return f'<path class="{" ".join((kind, *edge.marks))}" d="{edge.path}"/>'
+
+
+def _plate(plate: Plate, marks: tuple[str, ...]) -> str:
+    parts = [_rect("", 0, 0, plate.width, plate.height, 5)]
+    for number, line in enumerate(plate.lines, 1):
+        parts.append(_text("figures" * (number == 2), PLATE_PADDING, 1 + number * PLATE_LINE, line))
+    parts += [_tag(plate.badge)] if plate.badge else []
+    classes = " ".join(["plate", *(f"is-{mark}" for mark in marks)])
+    return f'<g class="{classes}" transform="translate({plate.x} {plate.y})">{"".join(parts)}</g>'
+
+
+def _chamfered(classes: str, card: Card) -> str:
+    cut, right, bottom = CHAMFER, card.width, card.height
+    sides = f"M{cut} 0H{right - cut}L{right} {cut}V{bottom - cut}L{right - cut} {bottom}H{cut}L0 {bottom - cut}V{cut}Z"
+    return f'<path class="{classes}" d="{sides}"/>'
 
 
 def _card(card: Card, zone: tzinfo) -> Iterator[str]:
@@ -82,7 +115,8 @@ def _card(card: Card, zone: tzinfo) -> Iterator[str]:
         yield _text("title small", PILL_TEXT_X, 17, card.title)
         yield _text("", PILL_TEXT_X, 31, joined(card.subtitle, clock_text(row.time, zone, with_day=False), row.note))
     else:
-        yield _rect(classes, 0, 0, card.width, card.height, 8)
+        is_box = card.shape == "box"
+        yield _rect(classes, 0, 0, card.width, card.height, 8) if is_box else _chamfered(classes, card)
         yield _text("title", PADDING, 19, card.title)
         yield _text("", PADDING, 34, card.subtitle)
         for row in card.rows:

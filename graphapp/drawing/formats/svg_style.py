@@ -41,6 +41,17 @@ text{font:11px Arial,"Liberation Sans",Helvetica,sans-serif;fill:$muted;white-sp
 .earlier{stroke-dasharray:9 3 2 3;opacity:.7}
 .indirect{stroke-dasharray:1 4;stroke-linecap:round;stroke-width:1.8}
 .uncertain{stroke-dasharray:5 4}
+.asserted:not(.uncertain){stroke-dasharray:9 3 2 3}
+.edge.idle,.edge.stopped{stroke-dasharray:.1 5;stroke-linecap:round;stroke-width:2}
+.edge.stopped{stroke:$warning}
+.edge.unanswered{stroke:$bad;stroke-width:3}
+.plate>rect{fill:$card;stroke:$border}
+.plate>text{font-size:10px}
+.plate .figures{fill:$ink;font-weight:bold}
+.is-failing .figures{fill:$bad}
+.is-idle>rect{fill:$canvas}
+.is-uncertain>rect{stroke:$edge;stroke-dasharray:4 3}
+.is-unanswered>rect{fill:$bad_soft;stroke:$bad}
 .unwritten{stroke:$bad;stroke-dasharray:2 4}
 .edge.added{stroke:$good;stroke-width:2}
 .edge.removed{stroke:$bad;stroke-dasharray:6 4}

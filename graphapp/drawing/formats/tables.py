@@ -8,7 +8,7 @@ from typing import Any
 
 import networkx as nx
 
-from graphapp.drawing.picture import Card, ColumnLink, Link, Picture, Row
+from graphapp.drawing.picture import Card, ColumnLink, Figures, Link, Picture, Row, ServicesPicture
 from graphapp.drawing.words import badges_text, summary
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -31,10 +31,12 @@ _END_COLUMNS = (
     "field",
 )
 _EDGE_COLUMNS = ("provenance", "confidence", "reason", "run_count", "marks", "transformation")
+_RELATION_COLUMNS = ("relation", *Figures.__struct_fields__)
 
 
 def to_graphml(picture: Picture) -> str:
-    graph: nx.DiGraph[str] = nx.DiGraph(
+    # Two entities can be joined by several relations.
+    graph: nx.DiGraph[str] = (nx.MultiDiGraph if isinstance(picture, ServicesPicture) else nx.DiGraph)(
         **_xml_values({"focus": picture.focus, "truncated": picture.truncated, "summary": summary(picture)})
     )
     # Nodes are numbered, as a name may hold characters that XML has no way to write.
@@ -44,7 +46,8 @@ def to_graphml(picture: Picture) -> str:
         graph.add_node(f"n{index}r{number}", **_xml_values({"node_id": facts.pop("id"), **facts, **place}))
     for index, edge in enumerate(picture.edges):
         ends = f"n{edge.origin}r{edge.origin_row}", f"n{edge.destination}r{edge.destination_row}"
-        graph.add_edge(*ends, id=f"e{index}", **_xml_values(_edge_facts(edge)))
+        key = {"key": f"e{index}"} if graph.is_multigraph() else {"id": f"e{index}"}
+        graph.add_edge(*ends, **key, **_xml_values(_edge_facts(edge)))
     for index, link in enumerate(picture.column_edges):
         for name, facts in _column_ends(picture, link):
             graph.add_node(name, **_xml_values({"node_id": facts.pop("id"), **facts}))
@@ -66,16 +69,18 @@ def to_csv(picture: Picture) -> str:
     output = io.StringIO()
     writer = csv.writer(output)
     ends = [f"{end}_{column}" for end in ("origin", "destination") for column in _END_COLUMNS]
-    writer.writerow([*ends, *_EDGE_COLUMNS, "truncated"])
+    columns = _EDGE_COLUMNS + _RELATION_COLUMNS * isinstance(picture, ServicesPicture)
+    writer.writerow([*ends, *columns, "truncated"])
     for edge in picture.edges:
         origin, destination = (edge.origin, edge.origin_row), (edge.destination, edge.destination_row)
-        writer.writerow([*nodes[origin], *nodes[destination], *_edge_facts(edge).values(), truncated])
+        cells = list(map(spreadsheet_cell, _edge_facts(edge).values()))
+        writer.writerow([*nodes[origin], *nodes[destination], *cells, truncated])
         lone.pop(origin, None)
         lone.pop(destination, None)
     for link in picture.column_edges:
         cells = [value for _, facts in _column_ends(picture, link) for value in facts.values()]
         writer.writerow([*map(spreadsheet_cell, [*cells, *_column_edge_facts(link).values()]), truncated])
-    blanks = [None] * (len(_END_COLUMNS) + len(_EDGE_COLUMNS))
+    blanks = [None] * (len(_END_COLUMNS) + len(columns))
     writer.writerows([*cells, *blanks, truncated] for cells in lone.values())
     return output.getvalue()
 
@@ -87,7 +92,8 @@ def _rows(picture: Picture) -> Iterator[tuple[int, int, Card, Row]]:
 
 
 def _node_facts(card: Card, row: Row) -> dict[str, Any]:
-    identity = (row.id or card.id, card.kind, card.namespace, card.name, row.label.removeprefix("@") or None)
+    kind = card.entity_type or card.kind
+    identity = (row.id or card.id, kind, card.namespace, card.name, row.label.removeprefix("@") or None)
     facts = (*identity, row.time, row.state, card.beyond_upstream, card.beyond_downstream)
     notes = (row.logical_date, ", ".join(row.partitions), row.fate, badges_text(card), " ".join(row.marks), None)
     return dict(zip(_END_COLUMNS, (*facts, *(note or None for note in notes)), strict=True))
@@ -109,7 +115,9 @@ def _column_edge_facts(link: ColumnLink) -> dict[str, Any]:
 def _edge_facts(edge: Link) -> dict[str, Any]:
     confidence = None if edge.confidence is None else float(edge.confidence)
     facts = (edge.provenance, confidence, edge.reason, edge.run_count, " ".join(edge.marks) or None, None)
-    return dict(zip(_EDGE_COLUMNS, facts, strict=True))
+    figures = {name: getattr(edge.figures, name, None) for name in Figures.__struct_fields__}
+    related = {"relation": edge.relation, **figures} if edge.relation else {}
+    return dict(zip(_EDGE_COLUMNS, facts, strict=True)) | related
 
 
 def _xml_values(facts: dict[str, Any]) -> dict[str, Any]:

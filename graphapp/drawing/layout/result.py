@@ -63,10 +63,10 @@ class Layout:
         if first + step != last:
             lane_y = self.lane_heights[(destination, origin) if back else (origin, destination)]
             lane_y += BACK_OFFSET if back else min(track * TRACK, LANE_HEIGHT)
-            path += _bend(x, y, sides[first + step][enter], lane_y)
+            path += bend(x, y, sides[first + step][enter], lane_y)
             x, y = sides[last - step][leave], lane_y
             path += f"L{x} {y}"
-        return f"{path}{_bend(x, y, end_x - step * ARROW, end_y)}L{end_x} {end_y}"
+        return f"{path}{bend(x, y, end_x - step * ARROW, end_y)}L{end_x} {end_y}"
 
     def side_path(self, origin: int, destination: int, start_y: int, end_y: int) -> str:
         """As `path`, for a second kind of edge: it keeps to the far side of a lane, and ends at the very heights."""
@@ -74,7 +74,7 @@ class Layout:
         return self.path(origin, destination, start_y - lift, end_y - lift, LANE_HEIGHT // TRACK)
 
 
-def _bend(x: int, y: int, to_x: int, to_y: int) -> str:
+def bend(x: int, y: int, to_x: int, to_y: int) -> str:
     middle = (x + to_x) // 2
     return "" if y == to_y else f"C{middle} {y} {middle} {to_y} {to_x} {to_y}"
 
