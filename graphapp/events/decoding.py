@@ -45,7 +45,7 @@ def _refuse_constant(word: str) -> NoReturn:
     raise ValueError(f"{word} is not JSON")
 
 
-_decoder = msgspec.json.Decoder(float_hook=_number)
+decode_strictly = msgspec.json.Decoder(float_hook=_number).decode
 encode_canonical = msgspec.json.Encoder(order="sorted").encode
 
 _BRACKET_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
@@ -56,11 +56,13 @@ def check_limits(data: bytes, limits: Limits) -> None:
     if len(data) > limits.event_bytes:
         size, limit = len(data) / MEGABYTE, limits.event_bytes / MEGABYTE
         raise EventTooLarge("", f"the event is {size:.1f} MB, over the limit of {limit:g} MB an event")
-    if data.count(b"{") + data.count(b"[") > limits.nesting and _nests_deeper(data, limits.nesting):
+    if nests_deeper(data, limits.nesting):
         raise MalformedJson("", f"the JSON nests deeper than the limit of {limits.nesting} levels")
 
 
-def _nests_deeper(data: bytes, limit: int) -> bool:
+def nests_deeper(data: bytes, limit: int) -> bool:
+    if data.count(b"{") + data.count(b"[") <= limit:
+        return False
     structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_BRACKET_STEPS, _NOT_STRUCTURE)
     steps = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
     return b"\x01" * (limit + 1) in steps or max(accumulate(array("b", steps)), default=0) > limit
@@ -70,7 +72,7 @@ def decode(data: bytes) -> tuple[Any, Any]:
     """The document, and the original too if characters that no database can hold had to be respelled in it."""
     try:
         try:
-            document = _decoder.decode(data)
+            document = decode_strictly(data)
             if b"\\u0000" not in data:
                 return document, None
         except msgspec.DecodeError:
@@ -88,4 +90,8 @@ def decode(data: bytes) -> tuple[Any, Any]:
 
 def digest_of(document: Any, original: Any = None) -> bytes:
     canonical = encode_canonical(document) if original is None else json.dumps(original, sort_keys=True).encode()
+    return digest_of_canonical(canonical)
+
+
+def digest_of_canonical(canonical: bytes) -> bytes:
     return hashlib.sha256(canonical).digest()[:16]

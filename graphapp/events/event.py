@@ -24,6 +24,7 @@ class Kind(IntEnum):
 
 
 TERMINAL = frozenset({Kind.COMPLETE, Kind.ABORT, Kind.FAIL})
+EVENT_TYPES = {kind.name: kind for kind in Kind if Kind.UNTYPED < kind < Kind.JOB}
 _TIE_RANK = {kind: min(kind, Kind.COMPLETE) for kind in Kind}
 
 DELETED: Final = object()  # the meaning of a facet with `_deleted`

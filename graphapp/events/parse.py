@@ -3,26 +3,31 @@
 from typing import Any
 
 from graphapp.events.decoding import InvalidEvent, check_limits, decode, digest_of
-from graphapp.events.event import DELETED, Event, Facets, Kind, Mention, Remark
+from graphapp.events.event import EVENT_TYPES, Event, Facets, Kind, Mention, Remark
 from graphapp.events.facets.dataset import DATASET_READERS
 from graphapp.events.facets.job import JOB_READERS
 from graphapp.events.facets.reading import interpret
 from graphapp.events.facets.run import RUN_READERS
 from graphapp.events.facets.sizes import slim_copy
 from graphapp.events.ids import Name, name_of, normal_run_id, uuid_of, uuid_text
+from graphapp.events.implied import add_declared_mapping, add_implied_datasets, join_partitions
 from graphapp.events.limits import Limits
+from graphapp.events.regular import parse_regular
 from graphapp.events.text import quoted
 from graphapp.events.times import UNDATED, parse_time
 
 DEFAULT_NAMESPACE = "default"
 UNKNOWN_JOB = "unknown"
 
-_EVENT_TYPES = {kind.name: kind for kind in Kind if Kind.UNTYPED < kind < Kind.JOB}
 _JSON_TYPES = {dict: "an object", list: "a list", str: "a string", bool: "a boolean", type(None): "null"}
 
 
 def parse_event(data: bytes, limits: Limits | None = None) -> Event:
     """Raises InvalidEvent. What was odd about an accepted event is in its `remarks`."""
+    return parse_regular(data, limits) or parse_leniently(data, limits)
+
+
+def parse_leniently(data: bytes, limits: Limits | None = None) -> Event:
     if limits is not None:
         check_limits(data, limits)
     document, original = decode(data)
@@ -37,6 +42,9 @@ def parse_event(data: bytes, limits: Limits | None = None) -> Event:
 
 def parse_stored_event(data: bytes, digest: bytes, *, keep_facets: bool = False) -> Event:
     """Read an accepted event again, or its slim copy."""
+    if not keep_facets and (event := parse_regular(data)):
+        event.digest = digest
+        return event
     return _Parser(keep_facets).parse(decode(data)[0], data, digest)
 
 
@@ -84,7 +92,7 @@ class _Parser:
         event.job_known = interpret(job_facets, JOB_READERS, namespace, "job.facets", self.remarks)
         event.inputs = self.mentions(inputs or [], "inputs", "inputFacets", namespace)
         event.outputs = self.mentions(outputs or [], "outputs", "outputFacets", namespace)
-        _add_implied_datasets(event)
+        add_implied_datasets(event)
         run_facets = self.facets(run or {}, "facets", "run")
         if run is not None or job is None:
             event.kind = self.event_type(document.get("eventType"))
@@ -108,9 +116,9 @@ class _Parser:
     def event_type(self, value: Any) -> Kind:
         if value is None or value == "":
             return Kind.UNTYPED
-        kind = _EVENT_TYPES.get(_text(value).strip().upper())
+        kind = EVENT_TYPES.get(_text(value).strip().upper())
         if kind is None:
-            self.warn("eventType", f"{quoted(value)} is none of {', '.join(_EVENT_TYPES)}, so it counts as OTHER")
+            self.warn("eventType", f"{quoted(value)} is none of {', '.join(EVENT_TYPES)}, so it counts as OTHER")
         return kind or Kind.OTHER
 
     def run_id(self, run: dict[str, Any], digest: bytes) -> str:
@@ -141,7 +149,7 @@ class _Parser:
         )
         mentions = [mention for mention in found if mention]
         if len(mentions) > 1:
-            _join_partitions(mentions)
+            join_partitions(mentions)
         return mentions
 
     def mention(self, dataset: Any, field: str, io_key: str, job_namespace: str) -> Mention | None:
@@ -153,40 +161,8 @@ class _Parser:
         known = interpret(facets, DATASET_READERS, job_namespace, f"{field}.facets", self.remarks)
         if io_facets:
             known |= interpret(io_facets, DATASET_READERS, job_namespace, f"{field}.{io_key}", self.remarks)
-        if (declared := known.get("lineage", DELETED)) is not DELETED and declared.mapping:
-            known.setdefault("columnLineage", declared.mapping)
+        add_declared_mapping(known)
         mention = Mention(name_of(_text(dataset.get("namespace")) or job_namespace, name), known)
         if self.keep_facets:
             mention.facets, mention.io_facets = facets, io_facets
         return mention
-
-
-def _join_partitions(mentions: list[Mention]) -> None:
-    """A dataset that one event lists once for each partition has them all."""
-    named: dict[Name, tuple[str, ...]] = {}
-    for mention in mentions:
-        if (partitions := mention.known.get("subset", DELETED)) is not DELETED:
-            named[mention.name] = mention.known["subset"] = tuple(sorted({*named.get(mention.name, ()), *partitions}))
-
-
-def _add_implied_datasets(event: Event) -> None:
-    """Count the datasets that only the `lineage` facet names, and a renamed dataset's old name, as edges."""
-    implied_inputs: set[Name] = set()
-    declared = event.job_known.get("lineage", DELETED)
-    if declared is not DELETED:
-        implied_inputs |= declared.inputs
-        _add_missing(event.outputs, set(declared.sources))
-    for output in event.outputs:
-        if (own := output.known.get("lineage", DELETED)) is not DELETED:
-            implied_inputs |= own.sources or set()
-        if declared is not DELETED and output.name in declared.mappings:
-            output.known.setdefault("columnLineage", declared.mappings[output.name])
-        lifecycle = output.known.get("lifecycleStateChange", DELETED)
-        if lifecycle is not DELETED and lifecycle.renamed_from not in (None, output.name):
-            implied_inputs.add(lifecycle.renamed_from)
-    if implied_inputs:
-        _add_missing(event.inputs, implied_inputs)
-
-
-def _add_missing(mentions: list[Mention], names: set[Name]) -> None:
-    mentions += [Mention(name, {}) for name in sorted(names - {mention.name for mention in mentions})]
