@@ -1,12 +1,16 @@
 # `make run` and `make test` need only Python 3.11 or later. `make lint` needs Node too.
 
-PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
-	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+find_python = $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, $(1)))' 2>/dev/null && echo $$python && break; done)
+PYTHON ?= $(call find_python,11)
 VENV ?= .venv
 BIN = $(VENV)/bin
 NODE_MODULES = .ci/js/node_modules
+# The peer needs Python 3.12, and both sides get the same interpreter.
+BENCH_PYTHON ?= $(call find_python,12)
+BENCH_HOME ?= .bench
 
-.PHONY: run pictures test test-postgres lint lint-python lint-js
+.PHONY: run bench pictures test test-postgres lint lint-python lint-js
 
 run: $(VENV)/installed
 	$(BIN)/lineage-viewer demo $(ARGS)
@@ -19,6 +23,9 @@ test-postgres: $(VENV)/installed-test
 
 pictures: $(VENV)/installed-test
 	$(BIN)/python -m docs.make_pictures
+
+bench: $(BENCH_HOME)/ours/installed $(BENCH_HOME)/peer/installed
+	@$(BENCH_HOME)/ours/bin/python -m benchmarks --home $(BENCH_HOME) $(ARGS)
 
 lint: lint-python lint-js
 
@@ -46,6 +53,18 @@ $(VENV)/installed: pyproject.toml | $(BIN)/pip
 
 $(VENV)/installed-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@
+
+$(BENCH_HOME)/ours/bin/pip $(BENCH_HOME)/peer/bin/pip:
+	@test -n "$(BENCH_PYTHON)" || { echo "Python 3.12 or later was not found. Name it: make bench BENCH_PYTHON=/path/to/python"; exit 1; }
+	$(BENCH_PYTHON) -m venv $(@:/bin/pip=)
+
+$(BENCH_HOME)/ours/installed: pyproject.toml | $(BENCH_HOME)/ours/bin/pip
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable '.[bench]'
+	@touch $@
+
+$(BENCH_HOME)/peer/installed: | $(BENCH_HOME)/peer/bin/pip
+	$(@D)/bin/pip install --quiet --disable-pip-version-check 'data-rentgen[server,consumer,postgres]==0.7.2'
 	@touch $@
 
 $(NODE_MODULES)/.package-lock.json: .ci/js/package-lock.json

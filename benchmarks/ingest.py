@@ -1,47 +1,63 @@
-"""What `lineage-viewer ingest` costs on SQLite, against `json.loads` of the same file, in CPU time.
+"""Ingest from a file and through the batch route, on both databases, against the peer."""
 
-python -m benchmarks.ingest [--days 12]
-"""
-
-import argparse
 import json
-import resource
-import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
-from benchmarks.workload import EVENTS_PER_DAY, generate_events
-from tests.support.server import run_cli
-
-
-def cpu_seconds(*arguments: object, store: Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    run_cli(*arguments, data_dir=store).check_returncode()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+from benchmarks.bench import DATABASES, Bench, events_in
+from benchmarks.client import Client
+from benchmarks.peer import Peer, shared_peer
+from benchmarks.stores import Store, postgres_bytes
+from benchmarks.table import Row, Target, note
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure an import.")
-    parser.add_argument("--days", type=int, default=12)
-    days = parser.parse_args().days
-    count = days * EVENTS_PER_DAY
-    with tempfile.TemporaryDirectory() as folder:
-        events, store = Path(folder, "events.jsonl"), Path(folder, "store")
-        with events.open("w") as file:
-            file.writelines(json.dumps(event, separators=(",", ":")) + "\n" for event in generate_events(days))
-        started = time.process_time()
-        with events.open("rb") as lines:
-            for line in lines:
-                json.loads(line)
-        parsing = time.process_time() - started
-        cpu_seconds("rebuild", store=store)  # creates the store
-        starting = cpu_seconds("rebuild", store=store)
-        importing = cpu_seconds("ingest", events, store=store) - starting
-        disk = sum(file.stat().st_size for file in store.glob("lineage.sqlite3*"))
-    print(f"{count:,} events: {count / importing:,.0f} a second, {importing / parsing:.1f} times json.loads")
-    print(f"{disk / count:,.0f} bytes an event on disk")
+def _loads_seconds(file: Path) -> float:
+    started = time.perf_counter()
+    with file.open("rb") as lines:
+        for line in lines:
+            json.loads(line)
+    return time.perf_counter() - started
 
 
-if __name__ == "__main__":
-    main()
+def _batch_route_seconds(store: Store, file: Path, batch_events: int) -> float:
+    lines = file.read_bytes().splitlines()
+    with store.serving() as server:
+        client = Client(server.url)
+        started = time.perf_counter()
+        for start in range(0, len(lines), batch_events):
+            client.post_batch(lines[start : start + batch_events])
+        seconds = time.perf_counter() - started
+    if store.count_events() != len(lines):
+        raise SystemExit(f"The batch route stored {store.count_events():,} of {len(lines):,} events.")
+    return seconds
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    file, events = bench.file(bench.days), events_in(bench.days)
+    seconds: dict[str, list[float]] = defaultdict(list)
+    peer_seconds, loads_seconds, disk = [], [], {}
+    for repeat in bench.repeats:
+        loads_seconds.append(_loads_seconds(file))
+        if bench.options.peer:
+            peer = Peer(bench) if repeat else shared_peer(bench)
+            peer_seconds.append(peer.import_seconds)
+        for database, title in DATABASES.items():
+            note(f"{title} takes in {events:,} events, twice")
+            with bench.empty_store(database) as store:
+                seconds[f"From a file, {title}"].append(store.ingest(file, events).seconds)
+                disk[database] = store.disk_bytes() / events
+            with bench.empty_store(database) as store:
+                seconds[f"Batch route, {title}"].append(_batch_route_seconds(store, file, bench.options.batch))
+
+    peer_rate = events / median(peer_seconds) if peer_seconds else None
+    for work, taken in seconds.items():
+        target = Target("≥", 10) if peer_rate else None
+        yield Row(f"{work}, {events:,} events", events / median(taken), "events/s", peer_rate, "peer", target)
+    yield Row("`json.loads` alone, for scale", events / median(loads_seconds), "events/s", peer_rate, "peer")
+    peer_disk = postgres_bytes(shared_peer(bench).url) / events if peer_rate else None
+    for database, title in DATABASES.items():
+        target = Target("<", 1) if peer_disk and database == "sqlite" else None
+        yield Row(f"Disk an event, {title}", disk[database], "bytes", peer_disk, "peer", target)

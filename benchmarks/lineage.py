@@ -1,0 +1,114 @@
+"""Lineage of five hops against the peer. No server process is asked a question twice, so every cache is cold."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from statistics import median
+from typing import NamedTuple
+
+import msgspec
+import networkx as nx
+
+from benchmarks import workload
+from benchmarks.bench import Bench
+from benchmarks.client import Client, ColdClient, first_line
+from benchmarks.peer import Peer, shared_peer
+from benchmarks.table import Row, Target
+
+HOPS = 5
+
+
+class Question(NamedTuple):
+    table: str
+    direction: str
+    with_runs: bool
+
+    def query(self) -> dict[str, object]:
+        node = workload.node_id(self.table) + "@latest" * self.with_runs
+        return {"nodeId": node, "direction": self.direction, "depth": HOPS, "maxNodes": 100_000}
+
+
+class Answer(NamedTuple):
+    datasets: set[str]
+    nodes: int
+    milliseconds: float
+
+
+def question_of(nodes: int, direction: str, with_runs: bool = False) -> Question:
+    return Question(workload.table_reaching(nodes, direction, HOPS), direction, with_runs)
+
+
+def _questions(upstream_nodes: int, downstream_nodes: int) -> list[Question]:
+    sizes = ((upstream_nodes, "upstream"), (downstream_nodes, "downstream"))
+    return [question_of(*size, with_runs) for size in sizes for with_runs in (False, True)]
+
+
+def _ask_ours(client: ColdClient, question: Question) -> Answer:
+    reply = client.ask("/api/v1/lineage", question.query())
+    nodes = msgspec.json.decode(reply.body)["graph"]
+    names = {node["id"]: node["data"]["name"] for node in nodes if node["type"] == "DATASET"}
+    # A run comes with all its inputs, also those that the walk did not pass through.
+    graph = nx.DiGraph((edge["origin"], edge["destination"]) for node in nodes for edge in node["outEdges"])
+    onward = nx.ancestors if question.direction == "upstream" else nx.descendants
+    reached = {found for node, name in names.items() if name == question.table for found in onward(graph, node)}
+    return Answer({question.table, *(names[node] for node in reached & names.keys())}, len(nodes), reply.milliseconds)
+
+
+def _ask_peer(peer: Peer, client: Client, days: range, question: Question) -> Answer:
+    # It gets the narrowest window that holds our runs. A source has one version, which the runs of every day read.
+    since = days[0] if question.with_runs and question.direction == "downstream" else days[-1]
+    query = {
+        "start_node_id": peer.dataset_ids[question.table],
+        "direction": question.direction.upper(),
+        "depth": 2 * HOPS,  # it counts the steps into and out of a job
+        "granularity": "RUN" if question.with_runs else "JOB",
+        "since": workload.day_start(since).isoformat(),
+    }
+    reply = client.get("/v1/datasets/lineage", query)
+    nodes = msgspec.json.decode(reply.body)["nodes"]
+    names = {dataset["name"] for dataset in nodes["datasets"].values()}
+    return Answer(names, sum(map(len, nodes.values())), reply.milliseconds)
+
+
+def _ask_once_each(ask: Callable[[Question], Answer], answers: dict[Question, list[Answer]]) -> None:
+    # Questions about other tables load the code and prepare the statements.
+    for question in _questions(20, 40) * 3:
+        ask(question)
+    for question in _questions(50, 500):
+        answer = ask(question)
+        expected, _ = workload.reach(question.table, question.direction, HOPS)
+        if answer.datasets != expected:
+            raise SystemExit(f"{question}: the answer and the workload differ in {sorted(answer.datasets ^ expected)}")
+        answers[question].append(answer)
+
+
+def _answers(bench: Bench, repeats: range) -> tuple[dict[Question, list[Answer]], dict[Question, list[Answer]]]:
+    ours: dict[Question, list[Answer]] = defaultdict(list)
+    theirs: dict[Question, list[Answer]] = defaultdict(list)
+    for _ in repeats:
+        with bench.store(bench.days).serving() as server:
+            _ask_once_each(partial(_ask_ours, ColdClient(server, first_line(bench.file(bench.days)))), ours)
+        if bench.options.peer:
+            peer = shared_peer(bench)
+            with peer.serving() as client:
+                _ask_once_each(partial(_ask_peer, peer, client, bench.days), theirs)
+    return ours, theirs
+
+
+def check_agreement(bench: Bench) -> None:
+    """Both sides must give the datasets that the workload's jobs connect, and so the same ones."""
+    _answers(bench, range(1))
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    ours, theirs = _answers(bench, bench.read_repeats)
+    for question, answers in ours.items():
+        tables, jobs = workload.reach(question.table, question.direction, HOPS)
+        view = f"with runs ({answers[0].nodes:,} nodes)" if question.with_runs else "plain"
+        work = f"{len(tables) + jobs} datasets and jobs {question.direction}, {view}"
+        row = Row(work, median(answer.milliseconds for answer in answers), "ms", inverted=True)
+        if peers := theirs.get(question):
+            row.against = median(answer.milliseconds for answer in peers)
+            row.against_what = f"peer, {peers[0].nodes:,} nodes"
+            row.target = Target("≥", 10 if question.direction == "upstream" else 5)
+        yield row

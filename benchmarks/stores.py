@@ -1,0 +1,76 @@
+"""Our side: a store, and the real command line on it."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psycopg
+
+from benchmarks.processes import MemoryWatch, finish, running, wait_until_idle
+from tests.support.server import Process, Server
+
+
+class Import(NamedTuple):
+    seconds: float  # from the start of the command to its end
+    peak_megabytes: float
+
+
+def postgres_bytes(url: str) -> int:
+    """Tables and indexes, without the system's catalogues or the write-ahead log."""
+    with psycopg.connect(url) as connection:
+        size = "SELECT SUM(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables"
+        return connection.execute(size).fetchall()[0][0]
+
+
+def analyze(url: str) -> None:
+    """What PostgreSQL would do by itself a minute after an import."""
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("VACUUM ANALYZE")
+
+
+@dataclass
+class Store:
+    folder: Path
+    url: str | None = None  # PostgreSQL's
+
+    def start(self, *arguments: object, kind: type[Process] = Process, **options: Any) -> Any:
+        return kind(*arguments, data_dir=self.folder, env={"LINEAGE_DATABASE_URL": self.url or ""}, **options)
+
+    def create(self) -> None:
+        finish(self.start("rebuild"))
+
+    def ingest(self, file: Path, events: int) -> Import:
+        started = time.perf_counter()
+        command = self.start("ingest", file)
+        with MemoryWatch(command.process.pid) as memory:
+            output = finish(command)
+            seconds = time.perf_counter() - started
+        if f"{events:,} new, 0 duplicate, 0 rejected" not in output:
+            raise SystemExit(f"The import of {events:,} events said: {output}")
+        return Import(seconds, memory.peak)
+
+    @contextmanager
+    def serving(self) -> Iterator[Server]:
+        with running(self.start("serve", "--port", 0, kind=Server)) as server:
+            wait_until_idle(server.process.pid)
+            yield server
+
+    def fetch(self, query: str) -> list[Any]:
+        with closing(psycopg.connect(self.url) if self.url else sqlite3.connect(self._file)) as connection:
+            return connection.execute(query).fetchall()
+
+    def count_events(self) -> int:
+        return self.fetch("SELECT COUNT(*) FROM graphapp_event")[0][0]
+
+    def disk_bytes(self) -> int:
+        if self.url:
+            return postgres_bytes(self.url)
+        return sum(file.stat().st_size for file in self.folder.glob(f"{self._file.name}*"))
+
+    @property
+    def _file(self) -> Path:
+        return self.folder / "lineage.sqlite3"
