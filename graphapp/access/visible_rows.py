@@ -84,7 +84,8 @@ class VisibleRows:
         return self._exists("dataset", "vn", f"vn.id = {key} AND {self.covers('vn')}")
 
     def dataset(self, key: str) -> str:
-        return self._exists("dataset", "vd", f"vd.shown_as_id = {key} AND {self.covers('vd')}")
+        """The right to one dated path that a pattern has folded is no right to all the others."""
+        return self._exists("dataset", "vd", f"vd.shown_as_id = {key} AND vd.base_id IS NULL AND {self.covers('vd')}")
 
     def dataset_named(self, name_key: str) -> str:
         return self._exists("dataset", "vg", f"vg.id = {name_key} AND {self.dataset('vg.shown_as_id')}")
@@ -102,7 +103,8 @@ class VisibleRows:
         """A hidden name of a visible dataset is spelled as the first visible one."""
 
         def spelled(column: str) -> str:
-            others = f"FROM {self.real('dataset')} vo WHERE vo.shown_as_id = t.shown_as_id AND {self.covers('vo')}"
+            others = f"FROM {self.real('dataset')} vo WHERE vo.shown_as_id = t.shown_as_id AND vo.base_id IS NULL"
+            others += f" AND {self.covers('vo')}"
             first = f"SELECT vo.{column} {others} ORDER BY vo.id <> vo.shown_as_id, vo.namespace, vo.name LIMIT 1"
             return f"CASE WHEN {self.covers('t')} THEN t.{column} ELSE ({first}) END"
 
@@ -135,6 +137,23 @@ class VisibleRows:
         of_run = f"{self.run('t.run_id')} AND NOT {hidden_name} AND NOT {borrowed}"
         return _View(f"CASE WHEN t.run_id IS NULL THEN {stated} OR {observed} ELSE {of_run} END")
 
+    def attached(self, row: str) -> str:
+        key = f"{row}.name_key"
+        return f"CASE WHEN {row}.kind = 'job' THEN {self.job(key)} ELSE {self.dataset_named(key)} END"
+
+    def tags_view(self) -> _View:
+        """A tag's name may tell of what it is on, unless that is nothing yet."""
+        on_visible = self._exists("tagging", "vt", f"vt.tag = t.name AND {self.attached('vt')}")
+        return _View(f"{on_visible} OR NOT {self._exists('tagging', 'vt', 'vt.tag = t.name')}")
+
+    def aliases_view(self) -> _View:
+        def whole(column: str) -> str:
+            names = [grant.namespace.encode() for grant in self._grants if grant.namespace and not grant.prefix]
+            return f"({' OR '.join(f'{_bytes_of(column)} = {_literal(name)}' for name in names) or 'FALSE'})"
+
+        of_namespaces = f"{whole('t.namespace')} AND (t.kind = 'pattern' OR {whole('t.other_namespace')})"
+        return _View(f"({of_namespaces}) OR ({self.name('t.name_key')} AND {self.name('t.other_key')})")
+
     def feeds_view(self) -> _View:
         """A source that only column lineage names has no row to judge it by. Its mapping is screened when read."""
         source = self._exists("dataset", "vf", f"vf.id = t.source_id AND NOT {self.dataset('vf.shown_as_id')}")
@@ -143,13 +162,17 @@ class VisibleRows:
         )
 
 
+def _bytes_of(column: str) -> str:
+    return f"convert_to({column}, 'UTF8')" if sql.is_postgres() else f"CAST({column} AS BLOB)"
+
+
+def _literal(data: bytes) -> str:
+    return f"decode('{data.hex()}', 'hex')" if sql.is_postgres() else f"x'{data.hex()}'"
+
+
 def _starts_with(column: str, prefix: str) -> str:
-    if not prefix:
-        return "TRUE"
     data = prefix.encode()
-    if sql.is_postgres():
-        return f"substr(convert_to({column}, 'UTF8'), 1, {len(data)}) = decode('{data.hex()}', 'hex')"
-    return f"substr(CAST({column} AS BLOB), 1, {len(data)}) = x'{data.hex()}'"
+    return f"substr({_bytes_of(column)}, 1, {len(data)}) = {_literal(data)}" if data else "TRUE"
 
 
 def _only_if(condition: str, column: str) -> str:
@@ -162,6 +185,10 @@ def _without_code(condition: str) -> dict[str, str]:
         column: f"CASE WHEN t.{column} IS NULL THEN NULL WHEN {condition} THEN {key} ELSE t.{column} END"
         for column, key in stand_ins.items()
     }
+
+
+def _nothing(rows: VisibleRows) -> _View:
+    return _View("FALSE")
 
 
 VIEWS: dict[str, Callable[[VisibleRows], _View]] = {
@@ -178,7 +205,19 @@ VIEWS: dict[str, Callable[[VisibleRows], _View]] = {
     "version": lambda rows: _View(rows.dataset("t.dataset_id"), {"run_id": _only_if(rows.run("t.run_id"), "run_id")}),
     "event": VisibleRows.events_view,
     "block": lambda rows: _View(replaced={"data": "NULL"}),
-    "content": lambda rows: _View("FALSE"),
+    "content": _nothing,
+    "eventcount": _nothing,
+    "pendingname": _nothing,
+    "pendingrun": _nothing,
+    "sourceuse": lambda rows: _View(rows.name("t.name_id")),
+    "source": _nothing,
+    "namespacenote": lambda rows: _View(rows.namespace("t.id")),
+    "tag": VisibleRows.tags_view,
+    "tagging": lambda rows: _View(rows.attached("t")),
+    "note": lambda rows: _View(rows.attached("t")),
+    "hiddendataset": lambda rows: _View(rows.dataset_named("t.name_id")),
+    "hiddenjob": lambda rows: _View(rows.job("t.job_id")),
+    "alias": VisibleRows.aliases_view,
 }
 
 visible_rows = lru_cache(maxsize=256)(VisibleRows)

@@ -101,10 +101,10 @@ def every_address(route):
 
 def test_a_stranger_gets_nothing():
     company.fill()
-    closed = [route for route in routes() if route not in NEED_NO_LOGIN]
+    stranger, closed = Client(), [route for route in routes() if route not in NEED_NO_LOGIN]
     assert len(closed) > 50
     for route, method in product(closed, ("get", "head", "post", "put", "patch", "delete", "options")):
-        reply = getattr(Client(), method)(next(addresses(route)))
+        reply = getattr(stranger, method)(next(addresses(route)))
         assert reply.status_code == 401 or reply["Location"].startswith("/login"), (method, route)
 
 
