@@ -3,12 +3,21 @@
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from graphapp.access.identity import sender_of
 from graphapp.api.base import ReadView
+from graphapp.api.marquez.bodies import DatasetMeta
+from graphapp.api.marquez.writing import read_body, writes
 from graphapp.api.params import NoQuery, PageQuery
 from graphapp.api.schema import reads
 from graphapp.api.shapes.common import Shape
 from graphapp.api.shapes.datasets import Dataset, DatasetVersion, dataset_shapes, version_shapes
+from graphapp.curation.changes import Target
+from graphapp.curation.hiding import hide
+from graphapp.curation.registering import declare_dataset
+from graphapp.curation.tags import add_tags
 from graphapp.lineage import catalog
+from graphapp.lineage.history import open_history
+from graphapp.lineage.namespaces import find_namespace
 from graphapp.lineage.node_ids import find_dataset, find_named
 from graphapp.lineage.versions import page_of_versions
 
@@ -27,17 +36,35 @@ class DatasetList(ReadView):
     @reads("listDatasets", "A namespace's datasets, by name", Datasets, PageQuery, "datasets")
     def get(self, request: Request, namespace: str) -> Response:
         with self.reading(request, PageQuery) as (history, query):
-            catalog.find_namespace(history, namespace)
+            find_namespace(history, namespace)
             nodes, total = catalog.page_of_datasets(history, namespace, query.page())
             return Response(Datasets(datasets=dataset_shapes(history, nodes), total_count=total))
+
+
+def dataset_reply(namespace: str, name: str) -> Response:
+    with open_history() as history:
+        nodes = catalog.dataset_nodes(history, [find_dataset(history, namespace, name)])
+        return Response(dataset_shapes(history, nodes)[0])
 
 
 class DatasetDetail(ReadView):
     @reads("getDataset", "One dataset, by any of its linked names", Dataset, NoQuery, "datasets")
     def get(self, request: Request, namespace: str, name: str) -> Response:
-        with self.reading(request, NoQuery) as (history, _):
-            nodes = catalog.dataset_nodes(history, [find_dataset(history, namespace, name)])
-            return Response(dataset_shapes(history, nodes)[0])
+        return dataset_reply(namespace, name)
+
+    @writes("putDataset", "Declare a dataset", Dataset, "datasets", body=DatasetMeta, deprecated=True)
+    def put(self, request: Request, namespace: str, name: str) -> Response:
+        meta = read_body(request, DatasetMeta)
+        tags = meta.tags_by_field()
+        declare_dataset(namespace, name, meta.declaration(), sender_of(request._request))
+        for field, names in tags.items():
+            add_tags(Target("dataset", namespace, name, field), names)
+        return dataset_reply(namespace, name)
+
+    @writes("hideDataset", "Hide a dataset until it has a later event", Dataset, "datasets")
+    def delete(self, request: Request, namespace: str, name: str) -> Response:
+        hide(Target("dataset", namespace, name))
+        return dataset_reply(namespace, name)
 
 
 class DatasetVersionList(ReadView):

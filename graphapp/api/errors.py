@@ -32,7 +32,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         return error_reply(400, str(error), errors=[str(error)])
     if isinstance(error, exceptions.ValidationError):
         problems = list(_problems(error.detail))
-        return error_reply(400, " ".join(problems), errors=problems)
+        return error_reply(error.status_code, " ".join(problems), errors=problems)
     if isinstance(error, OperationalError | InterfaceError):
         return _unavailable(error)
     response = views.exception_handler(error, context)

@@ -1,22 +1,31 @@
 """Jobs, their versions and their runs."""
 
 from typing import get_args
+from urllib.parse import quote
 
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from graphapp.access.identity import sender_of
 from graphapp.api.base import ReadView
+from graphapp.api.marquez.bodies import JobMeta, RunMeta
+from graphapp.api.marquez.writing import read_body, writes
 from graphapp.api.params import NoQuery, PageQuery, WordField
 from graphapp.api.schema import reads
 from graphapp.api.shapes.common import Facets, RunState, Shape
 from graphapp.api.shapes.jobs import Job, JobVersion, job_shapes, job_version_shapes
 from graphapp.api.shapes.runs import Run, run_shapes, whole_run
+from graphapp.curation.changes import Target
+from graphapp.curation.hiding import hide
+from graphapp.curation.registering import create_run, declare_job
 from graphapp.lineage import catalog
 from graphapp.lineage.facets import run_facets
+from graphapp.lineage.history import open_history
 from graphapp.lineage.job_versions import page_of_job_versions
 from graphapp.lineage.jobs import page_of_runs
 from graphapp.lineage.node_ids import find_job, find_named, find_run
+from graphapp.pages.links import site_url
 
 
 class JobQuery(PageQuery):
@@ -62,11 +71,30 @@ class JobList(AllJobs):
         return super().get(request, namespace)
 
 
+def job_reply(namespace: str, name: str) -> Response:
+    with open_history() as history:
+        return Response(job_shapes(history, [find_job(history, namespace, name)])[0])
+
+
+def run_reply(run_id: str) -> Response:
+    with open_history() as history:
+        return Response(whole_run(list(run_shapes(history, find_run(history, run_id).runs, "whole").values())))
+
+
 class JobDetail(ReadView):
     @reads("getJob", "One job", Job, NoQuery, "jobs")
     def get(self, request: Request, namespace: str, name: str) -> Response:
-        with self.reading(request, NoQuery) as (history, _):
-            return Response(job_shapes(history, [find_job(history, namespace, name)])[0])
+        return job_reply(namespace, name)
+
+    @writes("putJob", "Declare a job", Job, "jobs", body=JobMeta, deprecated=True)
+    def put(self, request: Request, namespace: str, name: str) -> Response:
+        declare_job(namespace, name, read_body(request, JobMeta).declaration(), sender_of(request._request))
+        return job_reply(namespace, name)
+
+    @writes("hideJob", "Hide a job until it has a later event", Job, "jobs")
+    def delete(self, request: Request, namespace: str, name: str) -> Response:
+        hide(Target("job", namespace, name))
+        return job_reply(namespace, name)
 
 
 class JobVersionList(ReadView):
@@ -95,12 +123,18 @@ class RunList(ReadView):
             runs, total = page_of_runs(history, find_job(history, namespace, name), *query.page())
             return Response(Runs(runs=list(run_shapes(history, runs, "abridged").values()), total_count=total))
 
+    @writes("createRun", "Create a run, in the state NEW", Run, "runs", body=RunMeta, status=201, deprecated=True)
+    def post(self, request: Request, namespace: str, name: str) -> Response:
+        meta, job = read_body(request, RunMeta), Target("job", namespace, name)
+        run_id = create_run(job, meta.id, meta.nominal_times(), meta.args_as_text(), sender_of(request._request))
+        location = request.build_absolute_uri(site_url(f"api/v1/jobs/runs/{quote(run_id, safe='')}"))
+        return Response(run_reply(run_id).data, status=201, headers={"Location": location})
+
 
 class RunDetail(ReadView):
     @reads("getRun", "One run, with all its facets", Run, NoQuery, "runs")
     def get(self, request: Request, id: str) -> Response:
-        with self.reading(request, NoQuery) as (history, _):
-            return Response(whole_run(list(run_shapes(history, find_run(history, id).runs, "whole").values())))
+        return run_reply(id)
 
 
 class RunFacetsView(ReadView):

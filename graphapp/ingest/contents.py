@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from graphapp.events.content import Content, content_of
-from graphapp.events.facets.dataset import DataSource
+from graphapp.events.facets.dataset import DataSource, Registration
 from graphapp.events.facets.job import CodeLocation, JobType
 from graphapp.events.ids import Name, job_version_id, key_of
 from graphapp.events.merging import Merged
@@ -55,7 +55,7 @@ class Contents:
         tests, lifecycle = get("dataQualityAssertions"), get("lifecycleStateChange")
         details = _dataset_details(
             *(get("documentation"), get("ownership"), get("dataSource")),
-            *(lifecycle and lifecycle.change, get("dbt_model"), get("subset")),
+            *(lifecycle and lifecycle.change, get("dbt_model"), get("subset"), get("marquez_dataset")),
         )
         return (
             *self.measures(known),
@@ -111,6 +111,7 @@ def _dataset_details(
     lifecycle: str | None,
     materialized: str | None,
     partitions: tuple[str, ...] | None,
+    registration: Registration | None,
 ) -> Content | None:
     return _details(
         description=description,
@@ -120,4 +121,5 @@ def _dataset_details(
         lifecycle=lifecycle,
         materialized=materialized,
         partitions=partitions,
+        registration=registration,
     )

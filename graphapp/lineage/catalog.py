@@ -1,4 +1,4 @@
-"""Pages of namespaces, datasets and jobs."""
+"""Pages of datasets and jobs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,12 +8,13 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from graphapp import models
 from graphapp.events.ids import key_of
-from graphapp.events.text import quoted, storable
-from graphapp.lineage.errors import NotFound
+from graphapp.events.text import storable
 from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef, RunFact
 from graphapp.lineage.graph import DatasetNode, Side
+from graphapp.lineage.hidden import hidden_dataset_keys, hidden_job_keys
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import current_job_versions, jobs_around, latest_run, latest_statements
+from graphapp.lineage.notes import Notes, job_notes
 from graphapp.lineage.plain_view import ROLES, EdgeSet
 from graphapp.lineage.time_view import TimeTopology
 from graphapp.lineage.versions import current_versions
@@ -29,20 +30,12 @@ class Page(NamedTuple):
         return slice(self.offset, self.offset + self.limit)
 
 
-def namespaces(history: History, page: Page) -> list[models.Namespace]:
-    return list(models.Namespace.objects.order_by("sort_name", "name")[page.rows])
-
-
-def find_namespace(history: History, name: str) -> models.Namespace:
-    namespace = models.Namespace.objects.filter(id=key_of(storable(name))).first()
-    if namespace is None:
-        raise NotFound(f"No namespace is named {quoted(storable(name))}.")
-    return namespace
-
-
-def listed_datasets(history: History, namespace: str | None = None) -> QuerySet[models.Dataset]:
+def listed_datasets(
+    history: History, namespace: str | None = None, *, with_hidden: bool = False
+) -> QuerySet[models.Dataset]:
     """Each dataset once, under the name that it is shown by."""
     datasets = models.Dataset.objects.filter(shown_as=F("id"))
+    datasets = datasets if with_hidden else datasets.exclude(id__in=hidden_dataset_keys())
     return datasets if namespace is None else datasets.filter(namespace_key=key_of(storable(namespace)))
 
 
@@ -50,9 +43,10 @@ def all_datasets(history: History) -> list[DatasetRef]:
     return [DatasetRef(*row) for row in listed_datasets(history).values_list("id", "namespace", "name")]
 
 
-def listed_jobs(history: History, namespace: str | None = None) -> QuerySet[models.Job]:
+def listed_jobs(history: History, namespace: str | None = None, *, with_hidden: bool = False) -> QuerySet[models.Job]:
     """A job that only a parent facet has named is listed while it has a placeholder run."""
     jobs = models.Job.objects.filter(Q(sent=True) | Exists(models.Run.objects.filter(job=OuterRef("id"))))
+    jobs = jobs if with_hidden else jobs.exclude(id__in=hidden_job_keys())
     return jobs if namespace is None else jobs.filter(namespace_key=key_of(storable(namespace)))
 
 
@@ -71,14 +65,14 @@ def page_of_datasets(history: History, namespace: str, page: Page) -> tuple[list
 def page_of_jobs(
     history: History, namespace: str | None, page: Page, last_run_states: Sequence[str] = ()
 ) -> tuple[list[JobRef], int]:
-    """Last updated first. A job with no run passes any filter on states."""
-    jobs = listed_jobs(history, namespace)
+    """Last updated first. A job with no run passes any filter on states, and the count ignores it, as in Marquez."""
+    jobs = listed = listed_jobs(history, namespace)
     if last_run_states:
         last_run = models.Run.objects.filter(job=OuterRef("id")).order_by("-started_at", "-run_id")
         passes = Q(last_state__in=last_run_states) | Q(last_state__isnull=True)
         jobs = jobs.alias(last_state=Subquery(last_run.values("state")[:1])).filter(passes)
     rows = jobs.order_by("-updated_at", "namespace", "name").values_list("id", "namespace", "name")[page.rows]
-    return [JobRef(*row) for row in rows], jobs.count()
+    return [JobRef(*row) for row in rows], listed.count()
 
 
 def neighbouring_jobs(history: History, dataset: DatasetRef, side: Side, containing: str = "") -> list[JobRef]:
@@ -94,14 +88,15 @@ class JobSummary:
     created_at: int
     updated_at: int
     last_run: RunFact | None
-    details: dict[str, Any]  # as RunFact.details, amended by a later job event
+    details: dict[str, Any]  # as RunFact.details, amended by a later job event and by hand
     inputs: list[DatasetRef]
     outputs: list[DatasetRef]
     version: str | None
+    notes: Notes
 
     def describe_as(self, run: RunFact, accesses: list[AccessFact]) -> None:
         """Show the job as one of its runs had it."""
-        self.details = run.details
+        self.details = self.notes.over(run.details)
         self.inputs, self.outputs = EdgeSet.of_run(accesses).sorted_sides()
 
 
@@ -111,6 +106,7 @@ def summarize_jobs(history: History, jobs: Sequence[JobRef], at: int | None = No
     times = {key: (first, last) for key, first, last in seen}
     runs, statements = latest_run(history, keys, at), latest_statements(history, keys, at)
     edges, versions = TimeTopology(history, at).own_edges(keys), current_job_versions(history, keys, at)
+    notes = job_notes(history, keys)
     summaries = []
     for job in jobs:
         run, statement = runs.get(job.key), statements.get(job.key)
@@ -118,5 +114,6 @@ def summarize_jobs(history: History, jobs: Sequence[JobRef], at: int | None = No
         dated += [(statement.time, statement.details)] if statement else []
         details = {name: value for _, some in sorted(dated, key=lambda pair: pair[0]) for name, value in some.items()}
         inputs, outputs = edges[job.key].sorted_sides()
-        summaries.append(JobSummary(job, *times[job.key], run, details, inputs, outputs, versions.get(job.key)))
+        own, version = notes[job.key], versions.get(job.key)
+        summaries.append(JobSummary(job, *times[job.key], run, own.over(details), inputs, outputs, version, own))
     return summaries

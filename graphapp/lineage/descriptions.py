@@ -9,6 +9,7 @@ from graphapp.events.times import earliest, latest
 from graphapp.lineage.facts import AccessFact, VersionFact
 from graphapp.lineage.graph import DatasetNode
 from graphapp.lineage.history import History
+from graphapp.lineage.notes import Notes, dataset_notes
 from graphapp.lineage.readers import Readers, Span, lifetimes
 from graphapp.lineage.versions import NEWEST, OF_DATASET, probe_version
 from graphapp.models import sql
@@ -42,9 +43,10 @@ class Description:
     created_at: int
     updated_at: int
     fields: list[dict[str, Any]] = field(default_factory=list)  # name, type, description
-    # description, owners, sourceName, sourceUri, lifecycle, materialized, partitions
+    # description, owners, sourceName, sourceUri, lifecycle, materialized, partitions, registration
     details: dict[str, Any] = field(default_factory=dict)
     reports: list[Report] = field(default_factory=list)  # those behind the above, the most telling last
+    notes: Notes = field(default_factory=Notes)  # by hand. They are in `fields` and `details` too
 
     @property
     def column_lineage_key(self) -> int | None:
@@ -127,6 +129,10 @@ def describe(
             description.updated_at = latest(description.updated_at, name.updated_at)
         descriptions.append(description)
     _fill(history, nodes, descriptions, as_datasets)
+    notes = dataset_notes(history, names)
+    for node, description in zip(nodes, descriptions, strict=True):
+        description.notes = own = notes[node.dataset.key]
+        description.fields, description.details = own.over_columns(description.fields), own.over(description.details)
     return descriptions
 
 

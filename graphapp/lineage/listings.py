@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce
 from graphapp.events.ids import Name, key_of
 from graphapp.lineage.catalog import listed_datasets, listed_jobs
 from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
+from graphapp.lineage.hidden import hidden_dataset_keys
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_runs
 from graphapp.lineage.matching import Query, among
@@ -54,21 +55,27 @@ def namespace_names(history: History, holding: type[Dataset | Job] | None = None
 
 def dataset_names(history: History, query: Query) -> list[tuple[int, str, str]]:
     """The dataset key, namespace and name of each name that may match: sent, linked, or linked within a namespace."""
-    names = Dataset.objects.filter(query.may_occur_in("namespace", "name")).values_list("shown_as", "namespace", "name")
+    names = Dataset.objects.filter(query.may_occur_in("namespace", "name"))
     links = Link.objects.filter(query.may_occur_in("source__namespace", "name"), target__isnull=True)
-    return [*names, *links.values_list("source__shown_as", "source__namespace", "name")]
+    hidden = hidden_dataset_keys()
+    return [
+        *names.exclude(shown_as__in=hidden).values_list("shown_as", "namespace", "name"),
+        *links.exclude(source__shown_as__in=hidden).values_list("source__shown_as", "source__namespace", "name"),
+    ]
 
 
-def job_names(history: History, query: Query, namespace: str = "") -> list[tuple[int, str, str]]:
+def job_names(
+    history: History, query: Query, namespace: str = "", *, with_hidden: bool = False
+) -> list[tuple[int, str, str]]:
     """The key, namespace and name of each job that may match."""
-    jobs = listed_jobs(history, namespace or None)
+    jobs = listed_jobs(history, namespace or None, with_hidden=with_hidden)
     return list(jobs.filter(query.may_occur_in("namespace", "name")).values_list("id", "namespace", "name"))
 
 
 def job_keys(history: History, namespace: str, text: str) -> list[int]:
-    """The jobs that match. An empty namespace or text matches all."""
+    """The jobs that match, even hidden ones, whose runs and events still show. An empty namespace or text is any."""
     query = Query(text)
-    return [key for key, *parts in job_names(history, query, namespace) if query.occurs_in(*parts)]
+    return [key for key, *parts in job_names(history, query, namespace, with_hidden=True) if query.occurs_in(*parts)]
 
 
 def list_datasets(

@@ -6,11 +6,13 @@ from typing import NamedTuple
 from django.db.models import Count
 
 from graphapp.lineage.catalog import listed_jobs
+from graphapp.lineage.hidden import hidden_dataset_keys
 from graphapp.lineage.history import History
 from graphapp.lineage.keyset import Cursor
 from graphapp.lineage.listings import DatasetRow, NameFilter, list_datasets
+from graphapp.lineage.namespaces import all_namespaces
 from graphapp.lineage.run_log import RunFilter, RunRow, list_runs
-from graphapp.models import Dataset, Event, Namespace, Run
+from graphapp.models import Dataset, Event, Run
 
 SHOWN = 7
 # An exact count of runs or events would read the whole history on every visit.
@@ -58,10 +60,12 @@ def _total(model: type[Run | Event]) -> Total:
 
 
 def _namespaces(history: History) -> list[NamespaceRow]:
-    datasets = dict(Dataset.objects.values_list("namespace_key").annotate(Count("shown_as", distinct=True)))
+    names = Dataset.objects.exclude(shown_as__in=hidden_dataset_keys())
+    datasets = dict(names.values_list("namespace_key").annotate(Count("shown_as", distinct=True)))
     jobs = dict(listed_jobs(history).values_list("namespace_key").annotate(Count("id")))
     rows = [
-        NamespaceRow(name, datasets.get(key, 0), jobs.get(key, 0))
-        for key, name in Namespace.objects.values_list("id", "name")
+        NamespaceRow(one.name, datasets.get(one.key, 0), jobs.get(one.key, 0))
+        for one in all_namespaces(history)
+        if not one.hidden
     ]
     return sorted(rows, key=lambda row: (-row.datasets - row.jobs, row.name))

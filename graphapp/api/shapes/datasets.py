@@ -1,8 +1,9 @@
 """Datasets and their versions."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import asdict
 
 from graphapp.api.shapes.common import Facets, Id, Shape, Time, Uuid
@@ -15,6 +16,7 @@ from graphapp.lineage.facts import DatasetRef, VersionFact
 from graphapp.lineage.graph import DatasetNode
 from graphapp.lineage.history import History
 from graphapp.lineage.passages import version_node
+from graphapp.lineage.sources import DEFAULT_SOURCE
 
 
 class Field(Shape):
@@ -34,6 +36,9 @@ class Named(Shape):
     fields: list[Field]
     tags: list[str]
     description: str | None
+
+
+_OfStream = Annotated[str, Meta(description="Only a STREAM has it")] | UnsetType
 
 
 class DatasetData(Named):
@@ -63,6 +68,7 @@ class Dataset(DatasetData):
     column_lineage: list[ColumnLineage] | None
     facets: Facets
     deleted: bool
+    schema_location: _OfStream = UNSET
 
 
 class DatasetVersion(Named):
@@ -73,20 +79,26 @@ class DatasetVersion(Named):
     current_schema_version: Uuid | None
     created_by_run: Run | None
     facets: Facets
+    schema_location: _OfStream = UNSET
 
 
 def _named(dataset: DatasetRef, description: Description) -> dict[str, Any]:
+    registration, notes = description.details.get("registration", {}), description.notes
     return {
         "id": Id.of(dataset),
-        "type": "DB_TABLE",
+        "type": registration.get("type", "DB_TABLE"),
         "name": dataset.name,
-        "physical_name": dataset.name,
+        "physical_name": registration.get("physicalName", dataset.name),
         "namespace": dataset.namespace,
-        "source_name": description.details.get("sourceName", "default"),
-        "fields": [Field(tags=[], **column) for column in description.fields],
-        "tags": [],
+        "source_name": description.details.get("sourceName", DEFAULT_SOURCE),
+        "fields": [Field(tags=notes.of_field(column["name"]).tags, **column) for column in description.fields],
+        "tags": notes.tags,
         "description": description.details.get("description"),
     }
+
+
+def _schema_location(description: Description) -> str | UnsetType:
+    return description.details.get("registration", {}).get("schemaLocation", UNSET)
 
 
 def _lifecycle(version: VersionFact | None, description: Description) -> str | None:
@@ -114,6 +126,7 @@ def dataset_shapes(history: History, nodes: Sequence[DatasetNode]) -> list[Datas
             column_lineage=_column_lineage(mappings.get(description.column_lineage_key)),
             facets=its_facets,
             deleted=bool(node.version and node.version.dropped),
+            schema_location=_schema_location(description),
         )
         for node, description, its_facets in zip(nodes, descriptions, found, strict=True)
     ]
@@ -132,6 +145,7 @@ def version_shapes(history: History, versions: Sequence[VersionFact], facets: Fa
             current_schema_version=_schema_version(description),
             created_by_run=None if version.run_row is None else runs[version.run_row],
             facets=its_facets,
+            schema_location=_schema_location(description),
         )
         for version, description, its_facets in zip(
             versions, descriptions, _facets(history, versions, descriptions, facets), strict=True

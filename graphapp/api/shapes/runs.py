@@ -6,6 +6,7 @@ from typing import Literal, cast
 from msgspec.structs import replace
 
 from graphapp.api.shapes.common import Facets, Id, RunState, Shape, Time, VersionId
+from graphapp.curation.registering import RUN_FACET
 from graphapp.events.times import format_known_time, format_time
 from graphapp.lineage.facets import RunFacets, run_facets
 from graphapp.lineage.facts import RunFact
@@ -69,7 +70,7 @@ def _run(run: RunFact, datasets: RunDatasets, facets: RunFacets) -> Run:
         started_at=started,
         ended_at=format_known_time(run.end),
         duration_ms=(run.end - run.start) // 1000 if started and run.end else None,
-        args=_args(run),
+        args=_args(run) | _given_args(facets.run.get(RUN_FACET)),
         job_version=VersionId.of(run.job, run.job_version) if run.job_version else None,
         input_dataset_versions=[
             RunDataset(
@@ -98,6 +99,12 @@ def _args(run: RunFact) -> dict[str, str]:
         "namespace": run.parent_job and run.parent_job.namespace,
     }
     return {name: value for name, value in args.items() if isinstance(value, str)}
+
+
+def _given_args(facet: object) -> dict[str, str]:
+    """Those that the run was created with. Anyone can send this facet, so it may hold anything."""
+    args = facet.get("args") if isinstance(facet, dict) else None
+    return {name: value for name, value in args.items() if isinstance(value, str)} if isinstance(args, dict) else {}
 
 
 def attempt_shapes(run: RunFact) -> list[Attempt]:

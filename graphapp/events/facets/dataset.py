@@ -1,6 +1,6 @@
 """Dataset facets. Producers disagree on `facets` and `inputFacets` or `outputFacets`, so both are read alike."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -122,6 +122,19 @@ def _data_source(facet: DataSource, namespace: str) -> DataSource:
     return facet
 
 
+class Registration(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """What Marquez's PUT of a dataset says, and no standard facet holds."""
+
+    type: Literal["DB_TABLE", "STREAM"]
+    physical_name: str
+    schema_location: str | None = None
+
+
+@reads(Registration, repeats=False)
+def _registration(facet: Registration, namespace: str) -> Registration:
+    return facet
+
+
 class _Partition(Struct):
     identifier: str | None = None
     dimensions: dict[str, Any] | None = None
@@ -173,6 +186,7 @@ DATASET_READERS: dict[str, Reader] = {
     "inputStatistics": _row_count,
     "dataQualityAssertions": _tests,
     "dataSource": _data_source,
+    "marquez_dataset": _registration,
     "subset": _partitions,
     "documentation": documentation,
     "ownership": ownership,

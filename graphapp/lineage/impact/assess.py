@@ -14,6 +14,7 @@ from graphapp.lineage.impact.dependents import Dependents
 from graphapp.lineage.impact.findings import Impact, Rerun
 from graphapp.lineage.impact.spread import Spread
 from graphapp.lineage.jobs import family_of, page_of_runs
+from graphapp.lineage.namespaces import all_namespaces
 from graphapp.lineage.node_ids import Focus
 from graphapp.lineage.run_extras import RunExtras
 
@@ -102,7 +103,7 @@ def _add_logical_dates(impact: Impact) -> None:
 
 
 def _add_owners_and_partitions(history: History, impact: Impact) -> None:
-    """The owner to tell is the dataset's present one, else that of the job that wrote it."""
+    """The owner to tell is the dataset's present one, else that of the job that wrote it, else its namespace's."""
     nodes = dataset_nodes(history, list({found.dataset: None for found in impact.affected}))
     described = dict(zip((node.dataset for node in nodes), describe(history, nodes, as_datasets=True), strict=True))
     writers = {found.dataset: found.job for found in impact.affected if found.job}
@@ -113,9 +114,11 @@ def _add_owners_and_partitions(history: History, impact: Impact) -> None:
     )
     writes = {(row, access.name_key): access for row, some in accesses.items() for access in some if access.writes}
     details = history.contents(access.details_key for access in writes.values())
+    of_namespace = {one.name: [one.owner] for one in all_namespaces(history) if one.owner}
     for found in impact.affected:
         of_job = jobs[writers[found.dataset]] if found.dataset in writers else {}
         found.owners = described[found.dataset].details.get("owners") or of_job.get("owners", [])
+        found.owners = found.owners or of_namespace.get(found.dataset.namespace, [])
         if found.version and found.version.partitions and found.version.run_row:
             found.partitions = details[writes[found.version.run_row or 0, found.version.name_key].details_key][
                 "partitions"

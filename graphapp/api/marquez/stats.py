@@ -1,0 +1,102 @@
+"""The figures of Marquez's dashboard."""
+
+from itertools import pairwise
+from typing import Any, cast
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import msgspec
+from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from graphapp.api.base import ReadView
+from graphapp.api.params import WordField
+from graphapp.api.shapes.common import Error, Shape, Time
+from graphapp.curation.changes import now
+from graphapp.events.event import Kind
+from graphapp.events.text import quoted
+from graphapp.events.times import format_time
+from graphapp.lineage import statistics
+
+
+@extend_schema_field({"type": "string", "examples": ["Europe/Stockholm"]})
+class ZoneField(serializers.Field):
+    def to_internal_value(self, data: Any) -> ZoneInfo:
+        try:
+            # The `+` of Etc/GMT+5 arrives as a space unless it was percent-encoded.
+            return ZoneInfo(str(data).replace(" ", "+"))
+        except (ValueError, OSError, TypeError, ZoneInfoNotFoundError):
+            raise serializers.ValidationError(f"{quoted(data)} is not an IANA time zone.") from None
+
+
+class PeriodQuery(serializers.Serializer):
+    period = WordField(["DAY", "WEEK"], help_text="24 hours or 7 days, up to and including the present one")
+    timezone = ZoneField(required=False, help_text="Where hours and days begin")
+
+    def edges(self) -> list[int]:
+        given = self.validated_data
+        return statistics.bounds(given["period"], given.get("timezone") or ZoneInfo("UTC"), now())
+
+
+class EventPeriodQuery(PeriodQuery):
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs["period"] == "WEEK" and "timezone" not in attrs:
+            raise serializers.ValidationError({"timezone": "It is required when `period` is WEEK."})
+        return attrs
+
+
+class Interval(Shape):
+    start_interval: Time
+    end_interval: Time
+
+
+class EventCounts(Interval):
+    fail: int
+    start: int
+    complete: int
+    abort: int
+
+
+class RunningTotal(Interval):
+    count: int
+
+
+def _described(operation_id: str, summary: str, item: type[Interval], query: type[PeriodQuery]) -> Any:
+    (_,), components = msgspec.json.schema_components([item])
+    array = {"type": "array", "items": components[item.__name__]}
+    responses = {200: array, 400: Error, 503: Error}
+    return extend_schema(
+        operation_id=operation_id, summary=summary, parameters=[query], responses=responses, tags=["statistics"]
+    )
+
+
+def _intervals(edges: list[int]) -> list[tuple[str, str]]:
+    return list(pairwise(map(format_time, edges)))
+
+
+class EventStats(ReadView):
+    @_described("getEventStats", "Run events by type, oldest interval first", EventCounts, EventPeriodQuery)
+    def get(self, request: Request) -> Response:
+        with self.reading(request, EventPeriodQuery) as (history, query):
+            edges = query.edges()
+            counts = statistics.events_by_kind(history, edges)
+        return Response(
+            [
+                EventCounts(*interval, of[Kind.FAIL], of[Kind.START], of[Kind.COMPLETE], of[Kind.ABORT])
+                for interval, of in zip(_intervals(edges), counts, strict=True)
+            ]
+        )
+
+
+def totals_of(things: str) -> type[ReadView]:
+    class Totals(ReadView):
+        def get(self, request: Request) -> Response:
+            with self.reading(request, PeriodQuery) as (history, query):
+                edges = query.edges()
+                totals = statistics.running_totals(history, things, edges)
+            return Response([RunningTotal(*span, total) for span, total in zip(_intervals(edges), totals, strict=True)])
+
+    summary = f"How many {things} there were at the end of each interval"
+    described = _described(f"get{things[:-1].title()}Stats", summary, RunningTotal, PeriodQuery)
+    return cast(type[ReadView], extend_schema_view(get=described)(Totals))

@@ -1,0 +1,61 @@
+"""What every change to a dataset or job begins with: the right to make it, and the names that it bears on."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from graphapp.access import audit
+from graphapp.access.caller import Role, current_caller
+from graphapp.events.ids import key_of
+from graphapp.events.text import storable
+from graphapp.ingest.lock import write_transaction
+from graphapp.lineage.facts import DatasetRef, JobRef
+from graphapp.lineage.history import History, open_history
+from graphapp.lineage.node_ids import find_dataset, find_job
+
+
+class Target(NamedTuple):
+    """A dataset or a job under any of its names, or with `field`, a dataset's column."""
+
+    kind: str
+    namespace: str
+    name: str
+    field: str = ""
+
+    def __str__(self) -> str:
+        whole = f"{self.namespace}:{self.name}"
+        return f"datasetField:{whole}:{self.field}" if self.field else f"{self.kind}:{whole}"
+
+
+class Found(NamedTuple):
+    subject: DatasetRef | JobRef
+    name_key: int  # the name that was asked for: what is added stays with it if a link is cut
+    name_keys: list[int]
+    field: str
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def _find_writable(history: History, target: Target) -> Found:
+    namespace, name = storable(target.namespace), storable(target.name)
+    caller = current_caller()
+    caller.require(Role.WRITE, namespace, name)
+    subject = (find_dataset if target.kind == "dataset" else find_job)(history, namespace, name)
+    caller.require(Role.WRITE, subject.namespace, subject.name)
+    if isinstance(subject, JobRef):
+        return Found(subject, subject.key, [subject.key], "")
+    keys = [known.name.key for known in history.names([subject.key])[subject.key]]
+    return Found(subject, key_of(namespace, name), keys, storable(target.field))
+
+
+@contextmanager
+def changing(target: Target, action: str, detail: str = "") -> Iterator[Found]:
+    """One transaction, in which the change is also recorded."""
+    with write_transaction():
+        with open_history() as history:
+            found = _find_writable(history, target)
+        yield found
+        audit.record(action, f"{target} {detail}" if detail else str(target))

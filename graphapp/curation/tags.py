@@ -1,0 +1,64 @@
+"""Tags, on datasets, their columns and jobs."""
+
+from collections.abc import Collection
+
+from graphapp.access import audit
+from graphapp.access.caller import Role, current_caller
+from graphapp.curation.changes import Found, Target, changing
+from graphapp.events.ids import key_of
+from graphapp.events.text import quoted, storable
+from graphapp.ingest.lock import write_transaction
+from graphapp.lineage.catalog import dataset_nodes
+from graphapp.lineage.descriptions import describe
+from graphapp.lineage.errors import BadQuestion, NotFound
+from graphapp.lineage.facts import DatasetRef
+from graphapp.lineage.history import History
+from graphapp.models import Tag, Tagging
+
+LONGEST_TAG = 255
+
+
+def define_tag(name: str, description: str | None) -> Tag:
+    """Tags are shared by all namespaces, and so are their descriptions."""
+    current_caller().require(Role.WRITE)
+    name = checked_tag(name)
+    tag = Tag(id=key_of(name), name=name, description=description and storable(description))
+    with write_transaction():
+        tag.save()
+        audit.record("describe tag", name)
+    return tag
+
+
+def add_tags(target: Target, tags: Collection[str]) -> None:
+    """A tag that is not known yet is made."""
+    names = sorted({checked_tag(tag) for tag in tags})
+    with changing(target, "add tag", ", ".join(names)) as found:
+        require_column(found)
+        Tag.objects.bulk_create([Tag(id=key_of(name), name=name) for name in names], ignore_conflicts=True)
+        place = {"kind": target.kind, "name_key": found.name_key, "field": found.field}
+        rows = [Tagging(id=key_of(*place.values(), name), tag=name, **place) for name in names]
+        Tagging.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def remove_tags(target: Target, tags: Collection[str]) -> None:
+    """From every linked name, or the tag would still show."""
+    names = sorted(map(storable, tags))
+    with changing(target, "remove tag", ", ".join(names)) as found:
+        rows = Tagging.objects.filter(kind=target.kind, name_key__in=found.name_keys, field=found.field, tag__in=names)
+        if not rows.delete()[0]:
+            require_column(found)
+
+
+def checked_tag(tag: str) -> str:
+    if not tag.strip() or len(tag) > LONGEST_TAG:
+        raise BadQuestion(f"A tag has 1 to {LONGEST_TAG} characters and is not blank, unlike {quoted(tag)}.")
+    return storable(tag)
+
+
+def require_column(found: Found) -> None:
+    if not (found.field and isinstance(found.subject, DatasetRef)):
+        return
+    history = History()
+    (description,) = describe(history, dataset_nodes(history, [found.subject]), as_datasets=True)
+    if all(column["name"] != found.field for column in description.fields):
+        raise NotFound(f"The dataset {quoted(found.subject.name)} has no field {quoted(found.field)}.")
