@@ -1,6 +1,7 @@
 """Measure Lineage Viewer, and print the figures as Markdown. docs/performance.md has the method."""
 
 import argparse
+import os
 import signal
 import sys
 import time
@@ -58,6 +59,7 @@ def _parse_arguments() -> argparse.Namespace:
 def main() -> None:
     options = _parse_arguments()
     parts = options.parts or list(PARTS)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would start by compiling its source
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the servers are stopped
     with Bench(options) as bench:
         if "prepare" in parts:

@@ -31,6 +31,10 @@ def essential_marks(marks: Iterable[Mark]) -> list[Mark]:
 
 def attempts_of(marks: Iterable[Mark]) -> list[Attempt]:
     ordered = sorted(set(marks))
+    if len(ordered) == 2:
+        (start, first_kind), (end, last_kind) = ordered
+        if first_kind == Kind.START and last_kind in _END_STATES and start > UNDATED:  # as nearly all runs are
+            return [Attempt(_END_STATES[last_kind], start, end)]
     dated = [mark for mark in ordered if mark[0] != UNDATED]
     undated_kinds = {kind for time, kind in ordered if time == UNDATED}
     groups = _split(dated)

@@ -21,18 +21,22 @@ class Merged(Struct, gc=False):
 
 def merge_meanings(ordered: list[Event]) -> Merged:
     """`ordered` is sorted by Event.precedence."""
-    merged = Merged({}, {}, {}, {})
+    run: dict[str, Any] = {}
+    job: dict[str, Any] = {}
+    inputs: dict[Name, dict[str, Any]] = {}
+    outputs: dict[Name, dict[str, Any]] = {}
     for event in ordered:
-        merged.run |= event.run_known
-        merged.job |= event.job_known
+        run |= event.run_known
+        job |= event.job_known
         for mention in event.inputs:
-            merged.inputs.setdefault(mention.name, {}).update(mention.known)
+            inputs.setdefault(mention.name, {}).update(mention.known)
         for mention in event.outputs:
-            merged.outputs.setdefault(mention.name, {}).update(mention.known)
-    for known in (merged.run, merged.job, *merged.inputs.values(), *merged.outputs.values()):
-        for name in [name for name, meaning in known.items() if meaning is DELETED]:
-            del known[name]
-    return merged
+            outputs.setdefault(mention.name, {}).update(mention.known)
+    for known in (run, job, *inputs.values(), *outputs.values()):
+        if DELETED in known.values():
+            for name in [name for name, meaning in known.items() if meaning is DELETED]:
+                del known[name]
+    return Merged(run, job, inputs, outputs)
 
 
 def _is_empty_schema(name: str, facet: Any) -> bool:

@@ -85,7 +85,10 @@ def _counted(attempts: list[Attempt], streaming: bool) -> Attempt:
     if streaming:
         # Every attempt of a stream passed data on, so a restart must not cut off its past.
         return attempts[-1]._replace(start=attempts[0].start)
-    return next((attempt for attempt in reversed(attempts) if attempt.state == "COMPLETED"), attempts[-1])
+    for attempt in reversed(attempts):
+        if attempt.state == "COMPLETED":
+            return attempt
+    return attempts[-1]
 
 
 def _memo(events: list[Event], marks: list[Mark]) -> Memo:

@@ -44,12 +44,14 @@ class Memo(msgspec.Struct, array_like=True):
 def unseen(events: list[Event]) -> list[Event]:
     """The events that are not in the log, each once."""
     distinct = list({event.digest: event for event in reversed(events)}.values())[::-1]
-    stored = sql.probe_values(
-        "time, digest",
-        [(event.time, event.digest) for event in distinct],
-        "SELECT 1 FROM graphapp_event t WHERE t.time = p.time AND t.digest = p.digest",
+    # Few events share their microsecond with another, so the times alone settle most.
+    free_times = set(sql.absent("graphapp_event", "time", {event.time for event in distinct}))
+    doubtful = [(event.time, event.digest) for event in distinct if event.time not in free_times]
+    found = sql.probe_values(
+        "time, digest", doubtful, "SELECT 1 FROM graphapp_event t WHERE t.time = p.time AND t.digest = p.digest"
     )
-    return [event for event, found in zip(distinct, stored, strict=True) if not found]
+    stored = {digest for (_, digest), is_stored in zip(doubtful, found, strict=True) if is_stored}
+    return [event for event in distinct if event.digest not in stored]
 
 
 def locate(block: int, events: list[Event]) -> Iterator[Logged]:

@@ -1,13 +1,13 @@
 """Record the namespaces, datasets, jobs, links and edges that a batch names. All of these only accumulate."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from graphapp.events.event import DELETED, Event, Mention
 from graphapp.events.facets.dataset import is_view
 from graphapp.events.ids import Name, key_of
-from graphapp.events.times import earliest, latest
+from graphapp.events.times import UNDATED
 from graphapp.ingest.contents import insert_missing
 from graphapp.models import JobEdge, sql
 from graphapp.models.fields import SORT_PREFIX
@@ -15,76 +15,82 @@ from graphapp.models.fields import SORT_PREFIX
 _READS, _WRITES, _DEFINES_VIEW = (int(role) for role in JobEdge.Role)
 _NAME_COLUMNS = ("id", "namespace", "namespace_key", "name", "sort_name", "created_at", "updated_at", "sent")
 
+_Span = tuple[int, int]  # the first and last time, undated only if all are
+
 _cached_key = lru_cache(maxsize=32_768)(key_of)
 
 
-@dataclass(slots=True)
-class _Sighting:
-    first: int
-    last: int
-    sent: bool
+class _Sightings:
+    """The times at which names were seen."""
 
-    def add(self, first: int, last: int, sent: bool) -> None:
-        self.first, self.last, self.sent = earliest(self.first, first), latest(self.last, last), self.sent or sent
+    def __init__(self) -> None:
+        self.sent: dict[Name, list[int]] = defaultdict(list)
+        self.implied: dict[Name, list[int]] = defaultdict(list)  # by a symlink or a parent facet
 
+    @cached_property
+    def spans(self) -> dict[Name, _Span]:
+        both = self.sent | {name: times + self.sent.get(name, []) for name, times in self.implied.items()}
+        return {name: _span(times) for name, times in both.items()}
 
-def _sight(sightings: dict[Name, _Sighting], name: Name, time: int, sent: bool) -> None:
-    if seen := sightings.get(name):
-        seen.add(time, time, sent)
-    else:
-        sightings[name] = _Sighting(time, time, sent)
-
-
-def _save(
-    table: str, sightings: dict[Name, _Sighting], own_column: str, own_value: Callable[[Name], int]
-) -> tuple[list[Name], list[int]]:
-    """Returns the new names, and those that were known before and are now sent for the first time."""
-    select = f"SELECT id, created_at, updated_at, sent FROM {table} WHERE id IN ({{keys}})"
-    stored = {key: _Sighting(*values) for key, *values in sql.fetch_in(select, [name.key for name in sightings])}
-    new, changed, now_sent = [], [], []
-    for name, seen in sightings.items():
-        before = stored.get(name.key)
-        if before is None:
+    def save(self, table: str, own_column: str, own_value: Callable[[Name], int]) -> tuple[list[Name], list[int]]:
+        """Returns the new names, and those that were known before and are now sent for the first time."""
+        spans = {name.key: span for name, span in self.spans.items()}
+        unsent = set(sql.absent(table, "id", spans, only="t.sent"))
+        absent = set(sql.absent(table, "id", unsent))
+        new = [name for name in self.spans if name.key in absent]
+        rows = []
+        for name in new:
             place = (name.key, name.namespace, _cached_key(name.namespace), name.name, name.name[:SORT_PREFIX])
-            new.append((*place, seen.first, seen.last, seen.sent, own_value(name)))
-            continue
-        seen.add(before.first, before.last, before.sent)
-        if seen != before:
-            changed.append((name.key, seen.first, seen.last))
-        if seen.sent and not before.sent:
-            now_sent.append(name.key)
-    sql.insert(table, (*_NAME_COLUMNS, own_column), new)
-    sql.update_numbers(table, ("created_at", "updated_at"), changed)
-    sql.execute_in(f"UPDATE {table} SET sent = TRUE WHERE id IN ({{keys}})", now_sent)
-    return [name for name in sightings if name.key not in stored], now_sent
+            rows.append((*place, *spans.pop(name.key), name in self.sent, own_value(name)))
+        sql.insert(table, (*_NAME_COLUMNS, own_column), rows)
+        _widen(table, spans)
+        implied = unsent - absent
+        now_sent = [name.key for name in self.sent if name.key in implied]
+        sql.execute_in(f"UPDATE {table} SET sent = TRUE WHERE id IN ({{keys}})", now_sent)
+        return new, now_sent
+
+
+def _span(times: list[int]) -> _Span:
+    if UNDATED in times:
+        times = [time for time in times if time != UNDATED] or times
+    return min(times), max(times)
+
+
+def _widen(table: str, spans: dict[int, _Span]) -> None:
+    earlier, later = "(created_at = 0 OR p.column2 < created_at)", "(updated_at = 0 OR p.column3 > updated_at)"
+    assignments = (
+        f"created_at = CASE WHEN {earlier} THEN p.column2 ELSE created_at END, "
+        f"updated_at = CASE WHEN {later} THEN p.column3 ELSE updated_at END"
+    )
+    dated = [(key, first, last) for key, (first, last) in spans.items() if first != UNDATED]
+    sql.update_from(table, assignments, dated, f"({earlier} OR {later})")
 
 
 class Names:
     def __init__(self, events: list[Event]) -> None:
-        self._datasets: dict[Name, _Sighting] = {}
-        self._jobs: dict[Name, _Sighting] = {}
+        self._datasets, self._jobs = _Sightings(), _Sightings()
         self._links: set[tuple[Name, Name, str]] = set()
         self._edges: set[tuple[int, int, int]] = set()
         for event in events:
             self._note(event)
 
     def _note(self, event: Event) -> None:
-        for mention in (*event.inputs, *event.outputs):
-            _sight(self._datasets, mention.name, event.time, True)
-            if "symlinks" in mention.known:
-                self._note_links(mention, event.time)
-        if event.job is None:
+        time, job = event.time, event.job
+        for role, mentions in ((_READS, event.inputs), (_WRITES, event.outputs)):
+            for mention in mentions:
+                self._datasets.sent[mention.name].append(time)
+                if "symlinks" in mention.known:
+                    self._note_links(mention, time)
+                if job is not None:
+                    self._edges.add((job.key, mention.name.key, role))
+                    if role == _WRITES and is_view(mention.known):
+                        self._edges.add((job.key, mention.name.key, _DEFINES_VIEW))
+        if job is None:
             return
-        _sight(self._jobs, event.job, event.time, True)
-        for facet in ("parent", "parentRun"):
+        self._jobs.sent[job].append(time)
+        for facet in ("parent", "parentRun") if event.run_known else ():
             if (parent := event.run_known.get(facet, DELETED)) is not DELETED:
-                _sight(self._jobs, parent.job, event.time, False)
-        job = event.job.key
-        self._edges.update((job, mention.name.key, _READS) for mention in event.inputs)
-        for mention in event.outputs:
-            self._edges.add((job, mention.name.key, _WRITES))
-            if is_view(mention.known):
-                self._edges.add((job, mention.name.key, _DEFINES_VIEW))
+                self._jobs.implied[parent.job].append(time)
 
     def _note_links(self, mention: Mention, time: int) -> None:
         if mention.known["symlinks"] is DELETED:
@@ -92,15 +98,15 @@ class Names:
         for target, link_type in mention.known["symlinks"]:
             self._links.add((mention.name, target, link_type))
             if target.namespace != mention.name.namespace:
-                _sight(self._datasets, target, time, False)
+                self._datasets.implied[target].append(time)
 
     def save_datasets(self) -> tuple[list[Name], set[int]]:
         """Returns the new names, and those whose group, or the name that it is shown under, may have changed."""
-        new, now_sent = _save("graphapp_dataset", self._datasets, "shown_as_id", lambda name: name.key)
+        new, now_sent = self._datasets.save("graphapp_dataset", "shown_as_id", lambda name: name.key)
         return new, {*now_sent, *self._save_links()}
 
     def dataset_keys(self) -> list[int]:
-        return [name.key for name in self._datasets]
+        return [name.key for name in self._datasets.spans]
 
     def _save_links(self) -> list[int]:
         rows: dict[int, sql.Row] = {}
@@ -111,24 +117,17 @@ class Names:
         return [rows[key][0] for key in new if rows[key][1] is not None]
 
     def save_jobs(self) -> None:
-        _save("graphapp_job", self._jobs, "longest_run", lambda name: 0)
+        self._jobs.save("graphapp_job", "longest_run", lambda name: 0)
         edges: dict[int, sql.Row] = {_cached_key(*edge): edge for edge in self._edges}
         insert_missing("graphapp_jobedge", ("job_id", "name_id", "role"), edges)
 
     def save_namespaces(self) -> None:
-        sightings: dict[str, _Sighting] = {}
-        for name, seen in (*self._datasets.items(), *self._jobs.items()):
-            sightings.setdefault(name.namespace, _Sighting(0, 0, True)).add(seen.first, seen.last, True)
-        names = {_cached_key(namespace): namespace for namespace in sightings}
-        rows = sql.fetch_in("SELECT id, created_at, updated_at FROM graphapp_namespace WHERE id IN ({keys})", names)
-        changed = []
-        for key, first, last in rows:
-            seen = sightings.pop(names.pop(key))
-            seen.add(first, last, True)
-            if (seen.first, seen.last) != (first, last):
-                changed.append((key, seen.first, seen.last))
-        sql.update_numbers("graphapp_namespace", ("created_at", "updated_at"), changed)
-        new = [
-            (key, name, name[:SORT_PREFIX], sightings[name].first, sightings[name].last) for key, name in names.items()
-        ]
+        times: dict[str, list[int]] = defaultdict(list)
+        for name, span in (*self._datasets.spans.items(), *self._jobs.spans.items()):
+            times[name.namespace] += span
+        names = {_cached_key(namespace): namespace for namespace in times}
+        spans = {key: _span(times[namespace]) for key, namespace in names.items()}
+        absent = sql.absent("graphapp_namespace", "id", names)
+        new = [(key, names[key], names[key][:SORT_PREFIX], *spans.pop(key)) for key in absent]
         sql.insert("graphapp_namespace", ("id", "name", "sort_name", "created_at", "updated_at"), new)
+        _widen("graphapp_namespace", spans)

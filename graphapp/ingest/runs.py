@@ -53,6 +53,11 @@ class RunWriter:
                 self.new.setdefault(event.run_id, {}).setdefault(event.job.key, []).append(event)
         self.parents = _named_parents(events)
         self.stored = _stored_runs(self.new.keys() | self.parents.keys())
+        self.reported = {
+            run_id: reported
+            for run_id, parts in self.stored.items()
+            if (reported := [part for part in parts if not part.placeholder])
+        }
         self.free_rows = count(sql.next_id("graphapp_run") if self.new else 0)
 
     def write(self) -> None:
@@ -64,7 +69,8 @@ class RunWriter:
         if places.folds:
             for parts in folded.values():
                 name_partitions(parts, places)
-        streams = {run_id for run_id, parts in folded.items() if self._continues_stream(run_id, parts)}
+        known_before = folded.keys() & self.reported.keys()
+        streams = {run_id for run_id in known_before if self._continues_stream(run_id, folded[run_id])}
         sightings = take_stream_versions([folded[run_id][0] for run_id in streams], groups)
         placeholders = self._placeholders()
         self._delete(streams, [row[0] for row in placeholders])
@@ -80,30 +86,30 @@ class RunWriter:
         self.unsettled.labels.update((row.dataset_id, row.label_key) for row in versions if row.label_key is not None)
         _note_longest_runs(runs)
 
-    def _reported(self, run_id: str) -> list[_StoredRun]:
-        return [stored for stored in self.stored.get(run_id, ()) if not stored.placeholder]
-
     def _continues_stream(self, run_id: str, parts: list[FoldedRun]) -> bool:
         """A stream's versions for the labels that its memo has forgotten can stay, if nothing else about it changed."""
-        before = self._reported(run_id)
+        before = self.reported[run_id]
         same_stream = len(before) == len(parts) == 1 and before[0].streaming and parts[0].streaming
         return same_stream and run_id not in self.relinked
 
     def _fold(self) -> dict[str, list[FoldedRun]]:
-        before = [stored for run_id in self.new for stored in self._reported(run_id)]
+        before = [stored for run_id in self.new for stored in self.reported.get(run_id, ())]
         memos = {stored.row: log.Memo.decode(stored.memo) if stored.memo else None for stored in before}
         earlier = log.read_run_events(memos)
         folded = {}
         for run_id, by_job in self.new.items():
-            rows = {stored.job_key: stored.row for stored in self._reported(run_id)}
-            rows |= {job: next(self.free_rows) for job in by_job if job not in rows}
+            rows = {stored.job_key: stored.row for stored in self.reported.get(run_id, ())}
+            for job, events in by_job.items():
+                if job not in rows:
+                    rows[job] = next(self.free_rows)
+                for event in events:
+                    self.run_rows[event.row] = rows[job]
             parts = [
                 fold_run(row, earlier.get(row, []) + by_job.get(job, []), memos.get(row)) for job, row in rows.items()
             ]
-            if not self._continues_stream(run_id, parts):
+            if run_id in self.reported and not self._continues_stream(run_id, parts):
                 parts = [self._with_every_label(part, memos.get(part.row)) for part in parts]
             folded[run_id] = parts
-            self.run_rows.update((event.row, rows[job]) for job, events in by_job.items() for event in events)
             if len(parts) > 1:
                 self.shared_run_ids.add(run_id)
         return folded
@@ -117,7 +123,7 @@ class RunWriter:
     def _placeholders(self) -> list[sql.Row]:
         rows = []
         for run_id, by_job in self.parents.items():
-            if run_id in self.new or self._reported(run_id):
+            if run_id in self.new or run_id in self.reported:
                 continue
             before = {stored.job_key: stored for stored in self.stored.get(run_id, ())}
             for job, (first, last) in by_job.items():
@@ -142,7 +148,7 @@ class RunWriter:
 def _named_parents(events: list[Event]) -> _Spans:
     parents: _Spans = defaultdict(dict)
     for event in events:
-        for facet in ("parent", "parentRun"):
+        for facet in ("parent", "parentRun") if event.run_known else ():
             if (parent := event.run_known.get(facet, DELETED)) is not DELETED:
                 first, last = parents[parent.run_id].get(parent.job.key, (0, 0))
                 parents[parent.run_id][parent.job.key] = (earliest(first, event.time), latest(last, event.time))
@@ -165,7 +171,5 @@ def _note_longest_runs(runs: list[FoldedRun]) -> None:
     longest: dict[int, int] = defaultdict(int)
     for run in runs:
         longest[run.job.key] = max(longest[run.job.key], run.until - run.counted.start)
-    bounds = sql.fetch_in("SELECT id, longest_run FROM graphapp_job WHERE id IN ({keys})", longest)
     # Twice the length is still a bound, and saves most updates.
-    exceeded = [(job, 2 * longest[job]) for job, bound in bounds if longest[job] > bound]
-    sql.update_numbers("graphapp_job", ("longest_run",), exceeded)
+    sql.update_from("graphapp_job", "longest_run = 2 * p.column2", list(longest.items()), "longest_run < p.column2")

@@ -1,9 +1,11 @@
 """Plain SQL for the hot paths, where the ORM costs several times the query. The dialects differ only here."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, islice
 from typing import Any, TypeVar
 
+import msgspec
 from django.db import connection
 
 Item = TypeVar("Item")
@@ -18,6 +20,8 @@ AFTER_ALL = 2**62
 OF_KNOWN_RUNS = "/* of known runs */"
 
 _PROBES_PER_QUERY = 2000
+_ROWS_PER_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, since SQLite compiles and keeps a statement for each
+_LITERALS = {None: "NULL", True: "1", False: "0"}
 
 
 def is_postgres() -> bool:
@@ -108,24 +112,95 @@ def probe_values(names: str, probes: Sequence[Sequence[int | bytes]], expression
     return found
 
 
+def _numbers(keys: Iterable[int]) -> tuple[str, str]:
+    """A table of `value`, and its one parameter."""
+    listed = msgspec.json.encode(list(keys)).decode()
+    return ("unnest(%s::bigint[]) AS k(value)", f"{{{listed[1:-1]}}}") if is_postgres() else ("json_each(%s) k", listed)
+
+
+def absent(table: str, column: str, keys: Collection[int], only: str = "TRUE") -> list[int]:
+    """The keys that an indexed column does not hold, among the rows `t` that pass `only`. They are mostly few."""
+    if not keys:
+        return []
+    source, listed = _numbers(keys)
+    found = f"SELECT 1 FROM {table} t WHERE t.{column} = k.value AND {only} LIMIT 1"
+    return [key for (key,) in fetch(f"SELECT k.value FROM {source} WHERE ({found}) IS NULL", (listed,))]
+
+
 def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
     if not rows:
         return
-    target = f"{table} ({', '.join(columns)})"
+    if is_postgres():
+        _copy(table, columns, rows)
+    else:
+        # OR FAIL spares SQLite a journal for undoing the one statement. An error undoes the whole transaction.
+        _with_values(f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES {{values}}", rows)
+
+
+def _with_values(statement: str, rows: Sequence[Row]) -> None:
+    """For SQLite. Many rows to a statement take half the time of executemany."""
+    marks = ["?"] * len(rows[0])
+    if len(rows) >= _ROWS_PER_STATEMENT[0]:
+        # Python binds None and booleans several times slower than numbers, and most such columns have one value.
+        bound = []
+        for position, column in enumerate(zip(*rows, strict=True)):
+            if (column[0] is None or type(column[0]) is bool) and column.count(column[0]) == len(column):
+                marks[position] = _LITERALS[column[0]]
+            else:
+                bound.append(column)
+        rows = list(zip(*bound, strict=True)) or [()] * len(rows)
+    values, done = f"({','.join(marks)})", 0
+    connection.ensure_connection()
+    with connection.wrap_database_errors:
+        for size in _ROWS_PER_STATEMENT:
+            while len(rows) - done >= size:
+                parameters = list(chain.from_iterable(rows[done : done + size]))
+                connection.connection.execute(_repeated(statement, values, size), parameters)
+                done += size
+
+
+@lru_cache(maxsize=256)
+def _repeated(statement: str, values: str, times: int) -> str:
+    return statement.format(values=",".join([values] * times))
+
+
+def _copy(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    listed = ", ".join(columns)
+    types = _column_types(f"SELECT {listed} FROM {table} LIMIT 0")
+    with (
+        connection.cursor() as cursor,
+        connection.wrap_database_errors,
+        cursor.cursor.copy(f"COPY {table} ({listed}) FROM STDIN (FORMAT BINARY)") as copy,
+    ):
+        copy.set_types(types)
+        for row in rows:
+            copy.write_row(row)
+
+
+@lru_cache(maxsize=256)
+def _column_types(select: str) -> list[int]:
     with connection.cursor() as cursor:
-        if is_postgres():
-            with connection.wrap_database_errors, cursor.cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        else:
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+        cursor.execute(select)
+        return [column.type_code for column in cursor.description]
 
 
-def update_numbers(table: str, columns: Sequence[str], rows: Sequence[Sequence[int]]) -> None:
+def update_numbers(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
     """Set integer columns by id. Each row is an id and then the values."""
-    assignments = ", ".join(f"{column} = p.{column}" for column in columns)
-    for prefix in _with_probes(f"row_id, {', '.join(columns)}", rows):
-        execute(f"{prefix} UPDATE {table} SET {assignments} FROM p WHERE id = p.row_id")
+    update_from(table, ", ".join(f"{column} = p.column{place}" for place, column in enumerate(columns, 2)), rows)
+
+
+def update_from(table: str, assignments: str, rows: Sequence[Row], condition: str = "TRUE") -> None:
+    """Each row is an id and then integers, which the clauses see as `p.column2`, `p.column3` and so on."""
+    if not rows:
+        return
+    where = f"WHERE id = p.column1 AND {condition}"
+    if is_postgres():
+        arrays = ["{%s}" % ",".join(map(str, column)) for column in zip(*rows, strict=True)]  # noqa: UP031
+        names = ", ".join(f"column{place + 1}" for place in range(len(arrays)))
+        source = f"unnest({', '.join(['%s::bigint[]'] * len(arrays))}) AS p({names})"
+        execute(f"UPDATE {table} SET {assignments} FROM {source} {where}", arrays)
+    else:
+        _with_values(f"UPDATE OR FAIL {table} SET {assignments} FROM (VALUES {{values}}) p {where}", rows)
 
 
 def next_id(table: str) -> int:
