@@ -21,6 +21,8 @@ from graphapp import tasks
 from graphapp.access import grants
 from graphapp.access.caller import Role, current_caller
 from graphapp.access.identity import sender_of
+from graphapp.api.params import TextField
+from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
 from graphapp.events.limits import MEGABYTE
 from graphapp.ingest.uploads import ENDED, UNFINISHED, discard, saved_report
 from graphapp.models.uploads import Upload, UploadFile
@@ -74,6 +76,13 @@ class UploadSerializer(serializers.Serializer):
         return super().to_representation({**vars(instance), "files": instance.files.all(), **derived})
 
 
+class UploadQuery(serializers.Serializer):
+    jobNamespace = TextField(
+        default=DEFAULT_JOB_NAMESPACE,
+        help_text="For flat rows: the namespace of their jobs, and of datasets with no instance",
+    )
+
+
 class BrokerUnavailable(APIException):
     status_code = 503
     default_detail = "The task broker does not answer, so the upload was not kept. Send it again."
@@ -122,14 +131,22 @@ class UploadList(APIView):
 
     @extend_schema(
         operation_id="createUpload",
-        summary="Upload files of events, for a worker to import",
+        summary="Upload files of events or flat rows, for a worker to import",
+        parameters=[UploadQuery],
         request=FILES_BODY,
         responses={202: UploadSerializer},
     )
     def post(self, request: Request) -> Response:
+        query = UploadQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
         caller = current_caller()
         sender = sender_of(request, f"upload from {request.META.get('REMOTE_ADDR', 'an unknown address')}")
-        upload = Upload.objects.create(sender=sender, caller=caller.name, grants=grants.encode(caller.grants))
+        upload = Upload.objects.create(
+            sender=sender,
+            caller=caller.name,
+            grants=grants.encode(caller.grants),
+            job_namespace=query.validated_data["jobNamespace"],
+        )
         try:
             _store_files(request, upload)
             _queue(upload)

@@ -8,6 +8,7 @@ from graphapp.api.find import Find
 from graphapp.api.marquez import urls as marquez
 from graphapp.api.picture import PictureView
 from graphapp.api.receiving import BatchView
+from graphapp.api.rows import RowsView
 from graphapp.api.uploads import UploadDetail, UploadList
 
 register_converter(NameConverter, "name")
@@ -38,6 +39,7 @@ urlpatterns: list[URLPattern] = [
     # A redirect from the trailing slash would lose the event.
     *(path(route, lineage.LineageView.as_view()) for route in ("lineage", "lineage/")),
     *(path(route, BatchView.as_view()) for route in ("lineage/batch", "lineage/batch/")),
+    path("lineage/rows", RowsView.as_view()),
     path("column-lineage", columns.ColumnLineageView.as_view()),
     path("graph", PictureView.as_view()),
     path("diff", DiffView.as_view()),

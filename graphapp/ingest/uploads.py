@@ -15,6 +15,7 @@ from django.utils import timezone
 from graphapp.access import grants
 from graphapp.access.caller import Caller, acting_as
 from graphapp.events.files import read_stream
+from graphapp.events.flat.records import with_job_namespace
 from graphapp.events.records import Item
 from graphapp.ingest.importer import import_records
 from graphapp.ingest.report import Report
@@ -111,7 +112,8 @@ def import_upload(upload_id: uuid.UUID | str, claim: uuid.UUID) -> None:
 
     try:
         with acting_as(Caller(upload.caller, grants.decode(upload.grants))):
-            report = import_records(contents, sender=upload.sender, report=saved_report(upload), on_batch=save)
+            items = with_job_namespace(contents, upload.job_namespace)
+            report = import_records(items, sender=upload.sender, report=saved_report(upload), on_batch=save)
         save(report, Upload.State.DONE)
     except Superseded:
         return

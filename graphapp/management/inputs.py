@@ -1,5 +1,6 @@
 """Reads the files that a command was given, under a progress bar."""
 
+import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,18 +11,37 @@ from django.conf import settings
 from rich.progress import DownloadColumn, Progress, TaskID
 
 from graphapp.events.files import list_files, read_path, read_stream
+from graphapp.events.flat.records import with_job_namespace
+from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
 from graphapp.events.records import Item
+from graphapp.events.text import storable
 from graphapp.management.terminal import progress_bar
 
 STANDARD_INPUT = "-"
 SENDER = "command line"
 
 
+def add_job_namespace_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--job-namespace",
+        type=_namespace,
+        default=DEFAULT_JOB_NAMESPACE,
+        metavar="NAMESPACE",
+        help="for flat rows: the namespace of their jobs, and of datasets with no instance (default: %(default)s)",
+    )
+
+
+def _namespace(text: str) -> str:
+    if not text:
+        raise argparse.ArgumentTypeError("a namespace cannot be empty")
+    return storable(text)
+
+
 @contextmanager
-def reading(names: list[str]) -> Iterator[Iterator[Item]]:
+def reading(names: list[str], job_namespace: str = DEFAULT_JOB_NAMESPACE) -> Iterator[Iterator[Item]]:
     with progress_bar(DownloadColumn()) as progress:
         total = None if STANDARD_INPUT in names or progress.disable else _total_size(names)
-        yield _items(names, progress, progress.add_task("Importing", total=total))
+        yield with_job_namespace(_items(names, progress, progress.add_task("Importing", total=total)), job_namespace)
 
 
 def _total_size(names: list[str]) -> int:

@@ -4,6 +4,8 @@ import uuid
 
 from django.db import models
 
+from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
+
 
 class Upload(models.Model):
     """Files sent together, and how far their import has come."""
@@ -21,6 +23,7 @@ class Upload(models.Model):
     # Who sent it, and their rights at the time (graphapp.access.grants), which the worker takes on.
     caller = models.TextField(default="")
     grants = models.TextField(default="[]")
+    job_namespace = models.TextField(default=DEFAULT_JOB_NAMESPACE)  # for flat rows
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
     # Whichever task took the upload last. Only that one may commit a batch.
     claim = models.UUIDField(null=True)

@@ -252,7 +252,6 @@ def test_a_bad_utf16_unit_costs_only_its_record():
         (b"a;b\n1;2\n", "a CSV table"),
         ("a\tb\n1\t2\n".encode("utf-16"), "a CSV table"),
         (b"<!DOCTYPE html><p>Sign in</p>", "an HTML page"),
-        (b"PAR1\x15\x04", "a Parquet file"),
         (b"%PDF-1.7", "a PDF document"),
         (b"\x89PNG\r\n", "an image"),
         (b'{"metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json"}}', "a dbt manifest"),

@@ -22,8 +22,6 @@ _ARCHIVES = _table(
 )
 _BINARIES = _table(
     {
-        "a Parquet file": rb"PAR1",
-        "an Arrow file": rb"ARROW1",
         "an Avro file": rb"Obj\x01",
         "a PDF document": rb"%PDF-",
         "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*",
@@ -43,7 +41,7 @@ _TEXTS = _table(
         "a dbt artifact": rb'\{.*"dbt_schema_version"',
         "OpenTelemetry data": rb'\{\s*"resource(?:Spans|Logs|Metrics)"',
         "a JSON Schema": rb'\{.*"\$schema"',
-        "an empty list": rb'\[\s*\]\s*\Z|\{[^\[]*"events"\s*:\s*\[\s*\]',
+        "an empty list": rb'\[\s*\]\s*\Z|\{[^\[]*"(?:events|rows)"\s*:\s*\[\s*\]',
         "a Python value, not JSON": rb"\[?\s*\{\s*'",
         "JSON of another kind": rb'\{\s*["}]|\[\s*[{\["]|\[[-\d\s.,]+\]\s*\Z|(?:null|true|false|[-\d.]+|"[^"]*")\s*\Z',
         "a log": rb"[^\n]{0,80}\b(?:DEBUG|INFO|WARN|WARNING|ERROR)\b",

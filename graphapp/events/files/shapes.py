@@ -7,6 +7,7 @@ import msgspec
 
 from graphapp.events.files.values import members
 from graphapp.events.files.window import Window
+from graphapp.events.flat.cells import are_row_headings
 
 Outline = Mapping[str, msgspec.Raw]  # Each key with at least the first byte of its value.
 
@@ -66,6 +67,11 @@ def is_event(keys: Outline, in_log: bool, expected: bool) -> bool:
         return True
     subjects = (memoryview(keys[name])[:1] for name in _SUBJECT_KEYS.intersection(keys))
     return expected and not is_log_entry(keys) and any(first in (b"{", b"[") for first in subjects)
+
+
+def is_flat_row(keys: Outline) -> bool:
+    # A table's description has the columns as keys too, with an object or a list for each.
+    return are_row_headings(key for key in keys if memoryview(keys[key])[:1] not in (b"{", b"["))
 
 
 def is_log_entry(keys: Outline) -> bool:

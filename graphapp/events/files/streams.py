@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from typing import IO
 
 from graphapp.events.files import kinds
+from graphapp.events.files.arrow_rows import columnar_kind, read_arrow_rows
 from graphapp.events.files.compression import Compression, compression_of
+from graphapp.events.files.csv_rows import find_header, read_csv_rows
 from graphapp.events.files.encoding import as_utf8
 from graphapp.events.files.scanner import Scanner
 from graphapp.events.files.verdicts import WHOLE_FILE, NoEvents, Outcome, judge_collection, judge_text, settle
@@ -60,11 +62,16 @@ def _read(window: Window, name: str, limits: Limits, depth: int, file: IO[bytes]
         yield from _read_zip(file, name, limits, depth + 1) if file else _spool_zip(window, name, limits, depth + 1)
     elif archive := kinds.unsupported_archive(head):
         yield Unreadable(name, WHOLE_FILE, f"it looks like {archive}: unpack it first, or use zip, gzip or zstd")
+    elif columnar := columnar_kind(head):
+        yield from read_arrow_rows(window, columnar, name, file)
     elif binary := kinds.binary_kind(head):
         yield NoEvents(name, binary)
     else:
         text = as_utf8(window)
-        yield from judge_text(Scanner(text, name, limits).scan(), name, text.peek(kinds.HEAD_BYTES))
+        if header := find_header(text):
+            yield from read_csv_rows(text, header, name)
+        else:
+            yield from judge_text(Scanner(text, name, limits).scan(), name, text.peek(kinds.HEAD_BYTES))
 
 
 def _read_compressed(

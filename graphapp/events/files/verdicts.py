@@ -9,6 +9,7 @@ from graphapp.events.limits import MEGABYTE
 from graphapp.events.records import Item, Record, Skipped, Unreadable
 
 WHOLE_FILE = "whole file"
+NO_ROWS = "a table with the columns of flat rows, and no row"
 _MOST_HELD_ITEMS = 1000
 _MOST_HELD_BYTES = 8 * MEGABYTE
 _MOST_NAMED_STRAYS = 3

@@ -1,16 +1,23 @@
 import argparse
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 from django.core.management import CommandError
 
+from graphapp.events.flat.arrow import ArrowMissing
+from graphapp.events.flat.writing import ROW_FORMATS
 from graphapp.events.text import quoted, storable
 from graphapp.events.times import parse_time
 from graphapp.exchange.log_export import LogSelection, as_line, selected_events
+from graphapp.exchange.rows import selected_rows
 from graphapp.management import outputs
 from graphapp.management.questions import answering
 from graphapp.management.store import StoreCommand
 from graphapp.models import Namespace
 from lineage_viewer.cli import COMMANDS
+
+EVENTS = "jsonl"
 
 
 class Command(StoreCommand):
@@ -29,23 +36,49 @@ class Command(StoreCommand):
             help="runs and other events whose job or some dataset is in it; may be repeated",
         )
         parser.add_argument(
+            "--format",
+            dest="form",
+            type=str.lower,
+            choices=[EVENTS, *ROW_FORMATS],
+            default=EVENTS,
+            help=f"{EVENTS} is the events. The others are skade's flat rows, of the runs that completed in the range",
+        )
+        parser.add_argument(
             "--output", "-o", default=outputs.STANDARD_OUTPUT, metavar="FILE", help="default: standard output"
         )
 
     def handle(
-        self, *args: Any, since: int | None, until: int | None, namespaces: list[str], output: str, **options: Any
+        self,
+        *args: Any,
+        since: int | None,
+        until: int | None,
+        namespaces: list[str],
+        output: str,
+        form: str,
+        **options: Any,
     ) -> None:
         if since is not None and until is not None and since > until:
             raise CommandError("--from is later than --to.")
         selection = LogSelection(since, until, tuple(namespaces))
+        parts = None if form == EVENTS else _rows(selection, form, output)
         with answering() as history, outputs.writing(output) as stream:
             self._warn_of_unknown_namespaces(selection)
-            stream.writelines(map(as_line, selected_events(history, selection)))
+            stream.writelines(parts or map(as_line, selected_events(history, selection)))
 
     def _warn_of_unknown_namespaces(self, selection: LogSelection) -> None:
         known = set(Namespace.objects.filter(id__in=selection.namespace_keys).values_list("name", flat=True))
         for namespace in sorted(set(selection.namespaces) - known):
             self.stderr.write(f"warning: there is no namespace {quoted(namespace)}", self.style.WARNING)
+
+
+def _rows(selection: LogSelection, form: str, output: str) -> Iterator[bytes]:
+    """Nothing is read until the first part is asked for."""
+    if ROW_FORMATS[form].is_binary and output == outputs.STANDARD_OUTPUT and sys.stdout.isatty():
+        raise CommandError(f"The {form} format is not text. Give --output FILE, or redirect the output.")
+    try:
+        return ROW_FORMATS[form].write(selected_rows(selection))
+    except ArrowMissing as error:
+        raise CommandError(str(error)) from None
 
 
 def _time(text: str) -> int:

@@ -1,0 +1,83 @@
+"""GET /lineage/rows: completed runs in skade's flat form."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import APIException
+from rest_framework.request import Request
+
+from graphapp.api.base import ReadView
+from graphapp.api.params import PageQuery, TextField, TimeField, WordField
+from graphapp.api.shapes.common import Error, Shape
+from graphapp.events.flat.arrow import ArrowMissing
+from graphapp.events.flat.rows import FlatRow
+from graphapp.events.flat.writing import ROW_FORMATS
+from graphapp.exchange.log_export import LogSelection
+from graphapp.exchange.rows import selected_rows
+
+
+class RowsQuery(PageQuery):
+    format = WordField(list(ROW_FORMATS), default="json")
+    namespace = serializers.ListField(
+        child=TextField(allow_null=True),
+        required=False,
+        help_text="Only runs whose job or some dataset is in one of these",
+    )
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | {
+            "from": TimeField(required=False, help_text="Only runs that ended at or after this time"),
+            "to": TimeField(required=False, help_text="Only runs that ended at or before this time"),
+        }
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "from" in attrs and "to" in attrs and attrs["from"] > attrs["to"]:
+            raise serializers.ValidationError({"from": "It is later than `to`."})
+        return attrs
+
+    def selection(self) -> LogSelection:
+        given = self.validated_data
+        return LogSelection(given.get("from"), given.get("to"), tuple(filter(None, given.get("namespace", ()))))
+
+
+class FlatRows(Shape):
+    rows: list[FlatRow]
+
+
+class FormatNotInstalled(APIException):
+    status_code = 501
+
+
+_BODIES = {
+    (200, form.media_type.partition(";")[0]): FlatRows
+    if name == "json"
+    else OpenApiTypes.BINARY
+    if form.is_binary
+    else str
+    for name, form in ROW_FORMATS.items()
+}
+
+
+class RowsView(ReadView):
+    @extend_schema(
+        operation_id="listFlatRows",
+        summary="Completed runs as skade's flat rows, oldest first",
+        parameters=[RowsQuery],
+        responses={**_BODIES, **dict.fromkeys((400, 501, 503), Error)},
+        tags=["lineage"],
+    )
+    def get(self, request: Request) -> HttpResponse:
+        with self.reading(request, RowsQuery) as (_, query):
+            given = query.validated_data
+            form = ROW_FORMATS[given["format"]]
+            try:
+                parts = form.write(selected_rows(query.selection(), given["offset"], given["limit"]))
+            except ArrowMissing as error:
+                raise FormatNotInstalled(str(error)) from None
+            response = HttpResponse(parts, content_type=form.media_type)
+        if given["format"] != "json":
+            response["Content-Disposition"] = f'attachment; filename="lineage_events.{given["format"]}"'
+        return response
