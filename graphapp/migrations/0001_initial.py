@@ -349,6 +349,7 @@ class Migration(migrations.Migration):
                 ("sender", models.TextField()),
                 ("caller", models.TextField(default="")),
                 ("grants", models.TextField(default="[]")),
+                ("job_namespace", models.TextField(default="skade")),
                 ("created_at", models.DateTimeField(auto_now_add=True, db_index=True)),
                 ("claim", models.UUIDField(null=True)),
                 ("done_bytes", models.BigIntegerField(default=0)),
