@@ -20,7 +20,7 @@ RUN_COLUMNS = (
     *("id", "run_key", "run_id", "state", "started_at", "ended_at", "until", "first_event_at", "last_event_at"),
     *("attempts", "completed", "troubled", "streaming", "placeholder", "has_inputs", "has_outputs"),
     *("parent_key", "parent_run_id", "parent_job_id", "nominal_start", "nominal_end", "commit_seq", "error_id"),
-    *("memo", *JOB_COLUMNS),
+    *("memo", "dependencies_id", *JOB_COLUMNS),
 )
 ACCESS_COLUMNS = (
     *("run_id", "time", "until", "streaming", "writes", "dataset_id", "name_id", "label", "label_key", "sources_id"),
@@ -109,6 +109,7 @@ def run_row(run: FoldedRun, contents: Contents) -> sql.Row:
         *((run_key(parent.run_id), parent.run_id, parent.job.key) if parent and is_child else (None, None, None)),
         *known.get("nominalTime", (None, None)),
         *(known.get("skade_commit"), contents.key(known.get("errorMessage")), run.memo and run.memo.encode()),
+        contents.key(known.get("jobDependencies")),
         *contents.job_values(run.job, run.merged),
     )
 

@@ -50,6 +50,8 @@ class Run(JobFacts):
     nominal_end = models.BigIntegerField(null=True)
     commit_seq = models.BigIntegerField(null=True)
     error = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
+    # The jobDependencies facet: [[upstream job], [downstream job]], each as [namespace, name]
+    dependencies = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
     memo = models.BinaryField(null=True)  # for a run with many events, graphapp.ingest.log.Memo
 
     class Meta:

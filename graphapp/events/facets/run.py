@@ -81,11 +81,27 @@ def _is_full_refresh(facet: _DbtRun, namespace: str) -> bool | None:
     return facet.full_refresh
 
 
+class _Dependency(Struct):
+    job: Named
+
+
+class _JobDependencies(Struct):
+    upstream: list[_Dependency] | None = None
+    downstream: list[_Dependency] | None = None
+
+
+@reads(_JobDependencies, repeats=False)
+def _job_dependencies(facet: _JobDependencies, namespace: str) -> Content:
+    sides = (facet.upstream or (), facet.downstream or ())
+    return content_of([sorted({dependency.job.resolve(namespace)[:2] for dependency in side}) for side in sides])
+
+
 RUN_READERS: dict[str, Reader] = {
     "parent": _parent,
     "parentRun": _parent,
     "nominalTime": _nominal_time,
     "errorMessage": _error_message,
     "skade_commit": _skade_commit,
+    "jobDependencies": _job_dependencies,
     "dbt_run": _is_full_refresh,
 }
