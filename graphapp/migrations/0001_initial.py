@@ -696,6 +696,18 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="run",
+            name="dependencies",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="graphapp.content",
+            ),
+        ),
+        migrations.AddField(
+            model_name="run",
             name="details",
             field=models.ForeignKey(
                 db_constraint=False,
