@@ -15,12 +15,12 @@ REPORT_COLUMNS = (
     *("schema_id", "schema_shape", "row_count"),
     *("tests_id", "tests_failed", "column_lineage_id", "details_id"),
 )
+_FACETS_WITHOUT_DETAILS = frozenset({"schema", "columnLineage", "inputStatistics", "outputStatistics", "version"})
 
 
 def insert_missing(table: str, columns: tuple[str, ...], rows: dict[int, sql.Row]) -> list[int]:
     """For tables whose id is a hash of the row. Returns the ids that were new."""
-    stored = {key for (key,) in sql.fetch_in(f"SELECT id FROM {table} WHERE id IN ({{keys}})", rows)}
-    new = sorted(rows.keys() - stored)
+    new = sorted(sql.absent(table, "id", rows))
     sql.insert(table, ("id", *columns), [(key, *rows[key]) for key in new])
     return new
 
@@ -51,17 +51,17 @@ class Contents:
 
     def report_values(self, known: dict[str, Any]) -> sql.Row:
         """Values for REPORT_COLUMNS."""
+        mapping = self.key(known.get("columnLineage"))
+        if known.keys() <= _FACETS_WITHOUT_DETAILS:
+            return (*self.measures(known), None, False, mapping, None)
         get = known.get
         tests, lifecycle = get("dataQualityAssertions"), get("lifecycleStateChange")
         details = _dataset_details(
             *(get("documentation"), get("ownership"), get("dataSource")),
             *(lifecycle and lifecycle.change, get("dbt_model"), get("subset"), get("marquez_dataset")),
         )
-        return (
-            *self.measures(known),
-            *(self.key(tests and tests.content), bool(tests and tests.failed)),
-            *(self.key(get("columnLineage")), self.key(details)),
-        )
+        tested = (self.key(tests.content), tests.failed) if tests else (None, False)
+        return (*self.measures(known), *tested, mapping, self.key(details))
 
     def measures(self, known: dict[str, Any]) -> tuple[int | None, int | None, int | None]:
         """The schema's key, its shape, and the row count."""
