@@ -48,7 +48,9 @@ export function createPanel(container, { onOpen, onTab, onTrace, onHighlight }) 
   async function load() {
     if (!subject) return;
     const { nodeId, at, namespace, name, compare, compareAt, field } = subject;
-    const url = siteUrl("panel", { nodeId, at, namespace, name, compare, compareAt, field, tab: chosenTab });
+    const url = nodeId.startsWith("service:")
+      ? siteUrl("services/panel", { select: nodeId, to: at })
+      : siteUrl("panel", { nodeId, at, namespace, name, compare, compareAt, field, tab: chosenTab });
     // The viewer echoes a choice that was made here.
     if (url === awaitedUrl) return;
     awaitedUrl = url;

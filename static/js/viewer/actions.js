@@ -1,5 +1,6 @@
 /** What a user can do to a card, from the canvas, the keyboard or the table. */
 
+import { siteUrl } from "../shared/api.js";
 import { ColumnActions } from "./column-actions.js";
 import { fanOf, hasMark, mainRow, neighboursOf } from "./picture.js";
 import { expansionOf, folding, including, refocused } from "./state.js";
@@ -32,6 +33,7 @@ export class Actions {
   /** @param {Picture} picture @param {Card} card @param {string | null} rowId */
   refocus(picture, card, rowId = null) {
     if (card.kind === "group") return;
+    if (card.kind === "service") return location.assign(siteUrl("services", { around: card.id, select: card.id, to: card.rows[0]?.time }));
     const row = picture.view === "version" ? mainRow(card, rowId) : undefined;
     const nodeId = row && !hasMark(row, "unwritten") ? row.id : card.id;
     const { trace, traceField } = this.#store.state;

@@ -19,6 +19,7 @@ import { describeCard, number } from "./words.js";
 const SMALL_CHARACTER = 6;
 const TITLE_CHARACTER = 0.6;
 const MAX_TITLE_SIZE = 28;
+const CHAMFER = 10;
 
 /** @param {Card} card @param {Handling} handling @param {boolean} detailed */
 export function drawCard(card, handling, detailed) {
@@ -30,10 +31,16 @@ export function drawCard(card, handling, detailed) {
     "aria-label": describeCard(card),
     [card.kind === "group" ? "data-group" : "data-node"]: card.id,
   };
-  const outline = shape("rect", { class: "outline", width, height, rx: card.shape === "pill" ? height / 2 : 8 });
   const stack = card.kind === "group" ? [shape("rect", { class: "stack", x: 4, y: 4, width, height, rx: 8 })] : [];
   const inside = !detailed ? titleAlone(card) : card.shape === "pill" ? pill(card) : box(card, handling);
-  return shape("g", attributes, [...stack, outline, ...inside, ...(card.badges ?? []).map(tagShape), ...(detailed ? handles(card, handling) : [])]);
+  return shape("g", attributes, [...stack, outlineOf(card), ...inside, ...(card.badges ?? []).map(tagShape), ...(detailed ? handles(card, handling) : [])]);
+}
+
+/** @param {Card} card */
+function outlineOf({ shape: form, width, height }) {
+  if (form !== "chamfered") return shape("rect", { class: "outline", width, height, rx: form === "pill" ? height / 2 : 8 });
+  const [right, bottom] = [width - CHAMFER, height - CHAMFER];
+  return shape("path", { class: "outline", d: `M${CHAMFER} 0H${right}L${width} ${CHAMFER}V${bottom}L${right} ${height}H${CHAMFER}L0 ${bottom}V${CHAMFER}Z` });
 }
 
 /** The one thing to show of a card that is too small for more. @param {Card} card */

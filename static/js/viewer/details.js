@@ -56,6 +56,7 @@ function subjectOf({ picture, state, place }) {
   const baseline = picture.comparison && { compare: state.compare, compareAt: state.compareAt };
   if (!card) return { nodeId: place.nodeId ?? place.focus, at, edges: [], ...baseline };
   const row = mainRow(card, selected && state.row);
+  if (card.kind === "service") return { nodeId: card.id, at: row?.time };
   const versionId = selected ? row?.id : picture.focus;
   const edges = picture.edges.flatMap((edge) => {
     const [dataset, job] = endsOf(picture, edge);

@@ -27,21 +27,21 @@ export function showFailure(error, nodeId, retry) {
 
   if (isPassing(error)) {
     const advice = error.status ? "" : " Check that it is still running.";
-    show("The graph could not be loaded", error.message + advice, element("button", { type: "button", class: "button primary", onclick: retry }, "Try again"));
+    showNotice("The graph could not be loaded", error.message + advice, element("button", { type: "button", class: "button primary", onclick: retry }, "Try again"));
   } else if (candidates.length) {
     const items = candidates.map((candidate) => [link(candidate.name, "graph", candidate), element("small", null, ` in ${candidate.namespace}`)]);
-    show("Which one do you mean?", error.message, list(items));
+    showNotice("Which one do you mean?", error.message, list(items));
   } else if (error.status === 404) {
     const items = suggestions.map((id) => [link(id, "graph", { nodeId: id })]);
-    show("Nothing has this id", error.message, ...(items.length ? [element("p", null, "Did you mean:"), list(items)] : []), browse);
+    showNotice("Nothing has this id", error.message, ...(items.length ? [element("p", null, "Did you mean:"), list(items)] : []), browse);
   } else {
     const hasOptions = [...new URLSearchParams(location.search).keys()].some((name) => name !== "nodeId");
-    show("This link is not valid", error.message, hasOptions ? element("p", null, link("Open it without its options", "graph", { nodeId })) : browse);
+    showNotice("This link is not valid", error.message, hasOptions ? element("p", null, link("Open it without its options", "graph", { nodeId })) : browse);
   }
 }
 
 /** @param {string} title @param {string} message @param {...HTMLElement} rest */
-function show(title, message, ...rest) {
+export function showNotice(title, message, ...rest) {
   box.replaceChildren(element("h2", null, title), element("p", null, message), ...rest);
   box.hidden = false;
 }

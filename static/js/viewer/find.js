@@ -17,7 +17,7 @@ export class Find {
   #index = 0;
   #stage;
 
-  /** @param {import("./stage.js").Stage} stage @param {() => void} onChange */
+  /** @param {{canvas: import("../canvas/canvas.js").Canvas, shown?: {picture: {cards: Card[]}}}} stage @param {() => void} onChange */
   constructor(stage, onChange) {
     this.#stage = stage;
     const search = () => {

@@ -2,14 +2,12 @@
 
 import { getJson } from "../shared/api.js";
 
-/** @typedef {import("./picture.js").Picture} Picture */
-/** @typedef {{query: URLSearchParams, onPicture: (picture: Picture) => void, onFailure: (error: unknown) => void}} Wish */
-
 const MAX_CACHED_PICTURES = 60;
 const MAX_CACHED_CARDS = 20_000;
 /** Two, so that one slow reply does not hold up the next. An abort would not stop the server's work. */
 const MAX_REQUESTS = 2;
 
+/** @template {{cards: unknown[]}} [Picture=import("./picture.js").Picture] */
 export class Loader {
   /** Least recently used first. @type {Map<string, Picture>} */
   #cache = new Map();
@@ -22,8 +20,14 @@ export class Loader {
   #waiting;
   /** @type {URLSearchParams[]} */
   #ahead = [];
+  #route;
 
-  /** @param {Wish} wish */
+  /** @param {string} route */
+  constructor(route) {
+    this.#route = route;
+  }
+
+  /** @param {{query: URLSearchParams, onPicture: (picture: Picture) => void, onFailure: (error: unknown) => void}} wish */
   load({ query, onPicture, onFailure }) {
     const turn = ++this.#wished;
     /** @param {Picture} picture */
@@ -78,7 +82,7 @@ export class Loader {
     let request = requests.get(key);
     if (request) return request;
     this.#running++;
-    request = getJson("graph", query)
+    request = getJson(this.#route, query)
       .then((picture) => {
         if (requests === this.#requests) this.#remember(key, picture);
         return picture;

@@ -14,11 +14,11 @@ import { Find } from "./find.js";
 import { connectLines } from "./line-input.js";
 import { Picker } from "./picker.js";
 import { focusCard } from "./picture.js";
-import { switchedTo } from "./place.js";
+import { atStop, switchedTo } from "./place.js";
 import { connectSharing } from "./sharing.js";
 import { loader, places } from "./source.js";
 import { Stage } from "./stage.js";
-import { graphQuery, refocused } from "./state.js";
+import { formatState, graphQuery, parseState, refocused } from "./state.js";
 import { showStatus } from "./status.js";
 import { Store } from "./store.js";
 import { Table } from "./table.js";
@@ -27,7 +27,7 @@ import { Toolbar } from "./toolbar.js";
 /** @typedef {import("./state.js").State} State */
 
 const viewer = required("#viewer", HTMLElement);
-const store = new Store(() => void refresh());
+const store = new Store({ parseState, formatState }, () => void refresh());
 const actions = new Actions(store);
 const stage = new Stage();
 const toolbar = new Toolbar(store, actions, switchView);
@@ -53,7 +53,7 @@ let turn = 0;
 
 connectLines(stage, actions.columns, finder);
 connectCards(stage, actions, showMore);
-connectSharing(stage);
+connectSharing({ pinned: () => stage.shown && pinnedLink(stage.shown), drawn: () => stage.shown && requestOf(stage.shown) });
 onZoneChange(() => stage.shown && paint(stage.shown));
 void refresh();
 
@@ -109,6 +109,17 @@ function paint(shown, anchor) {
   toolbar.showContents(shown);
   showStatus(shown, (change) => store.update(change));
   details.show(shown, store.state.tab);
+}
+
+/** @param {import("./stage.js").Shown} shown */
+function pinnedLink({ picture, state, place: here }) {
+  if (here.view !== "version") return undefined;
+  return { search: formatState({ ...state, ...atStop(here.focus, picture.focus), at: state.at }), note: "It stays on this version as new ones arrive." };
+}
+
+/** @param {import("./stage.js").Shown} shown */
+function requestOf({ picture, state, place: here }) {
+  return { route: "graph", query: graphQuery(state, here), name: `lineage-${(focusCard(picture)?.name ?? "graph").slice(-80)}` };
 }
 
 /** @param {unknown} error */

@@ -37,8 +37,9 @@
 /**
  * @typedef {object} CardFields
  * @property {string} id
- * @property {"dataset" | "job" | "group"} kind
- * @property {"box" | "pill"} shape
+ * @property {"dataset" | "job" | "group" | "service" | "entity"} kind
+ * @property {string} [entityType]
+ * @property {"box" | "pill" | "chamfered"} shape
  * @property {string} namespace
  * @property {string} name
  * @property {string} title
@@ -63,6 +64,7 @@
  * @property {number} [originRow]
  * @property {number} [destinationRow]
  * @property {string} path
+ * @property {string} [provenance]
  * @property {number} [confidence]
  * @property {string} [reason]
  * @property {number} [count]
@@ -95,7 +97,7 @@
  * @property {number} height
  * @property {boolean} truncated
  * @property {boolean} [hidden]
- * @property {Record<Counted, number>} counts
+ * @property {Record<Counted, number> & {services?: number}} counts
  * @property {Card[]} cards
  * @property {Edge[]} edges
  * @property {Frame[]} frames
@@ -151,7 +153,7 @@ export function neighboursOf(picture) {
 /** How many runs or jobs are drawn on one side of a dataset, which is what `fanOut` limits. @param {Picture} picture @param {Card} card @param {Side} side */
 export function fanOf(picture, card, side) {
   const edges = picture.edges.filter((edge) => picture.cards[side === "upstream" ? edge.destination : edge.origin] === card);
-  return edges.reduce((sum, edge) => sum + (hasMark(edge, "held") || hasMark(edge, "removed") ? 0 : (edge.count ?? 1)), 0);
+  return edges.reduce((sum, edge) => sum + (hasMark(edge, "held") || hasMark(edge, "removed") || edge.provenance === "trace" ? 0 : (edge.count ?? 1)), 0);
 }
 
 /** @param {Picture} picture @param {Edge | ColumnEdge} edge */

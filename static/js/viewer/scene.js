@@ -50,7 +50,7 @@ function labelItem(key, label) {
 }
 
 /** @param {string} key @param {string} kind @param {{path: string, marks?: string[]}} edge @returns {Item} */
-function edgeItem(key, kind, edge) {
+export function edgeItem(key, kind, edge) {
   const points = pointsOf(edge.path);
   return {
     key,

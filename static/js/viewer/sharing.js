@@ -4,12 +4,10 @@ import { ApiError, apiUrl, request } from "../shared/api.js";
 import { element, required } from "../shared/dom.js";
 import { currentTheme } from "../shared/theme.js";
 import { currentZone } from "../shared/time.js";
-import { focusCard } from "./picture.js";
-import { atStop } from "./place.js";
-import { formatState, graphQuery } from "./state.js";
-import { onPress } from "./toolbar.js";
+import { onPress } from "./controls.js";
 
-/** @typedef {import("./stage.js").Shown} Shown */
+/** A link that stays on what is shown, and a sentence that says so. @typedef {{search: string, note: string}} Pinned */
+/** The request that drew what is shown, and a name for its files. @typedef {{route: string, query: URLSearchParams, name: string}} Drawn */
 
 const TOAST_MS = 4000;
 const PNG_SCALE = 2;
@@ -22,30 +20,30 @@ const EXTENSIONS = { mermaid: "mmd" };
 const toast = required("#toast", HTMLElement);
 let toastTimer = 0;
 
-/** @param {import("./stage.js").Stage} stage */
-export function connectSharing(stage) {
-  required("#copy-link", HTMLElement).addEventListener("click", () => copyLink(stage.shown));
+/** @param {{pinned: () => Pinned | undefined, drawn: () => Drawn | undefined}} page */
+export function connectSharing(page) {
+  required("#copy-link", HTMLElement).addEventListener("click", () => copyLink(page.pinned()));
   const menu = required("#export", HTMLDetailsElement);
   onPress(menu, async (format) => {
     menu.open = false;
     menu.querySelector("summary")?.focus();
-    if (!stage.shown) return say("There is no graph to export.");
+    const drawn = page.drawn();
+    if (!drawn) return say("There is no graph to export.");
     try {
-      await download(stage.shown, format);
+      await download(drawn, format);
     } catch (error) {
       say(`The export failed. ${error instanceof Error ? error.message : ""} Try again, or pick another format.`);
     }
   });
 }
 
-/** The address bar may follow the newest version; a copied link names the one on screen. @param {Shown | undefined} shown */
-async function copyLink(shown) {
+/** The address bar may follow what is newest; a copied link names what is on screen. @param {Pinned | undefined} pinned */
+async function copyLink(pinned) {
   const link = new URL(location.href);
-  const pinned = shown?.place.view === "version";
-  if (pinned) link.search = formatState({ ...shown.state, ...atStop(shown.place.focus, shown.picture.focus), at: shown.state.at });
+  if (pinned) link.search = pinned.search;
   try {
     await navigator.clipboard.writeText(link.href);
-    say(pinned ? "Link copied. It stays on this version as new ones arrive." : "Link copied.");
+    say(pinned ? `Link copied. ${pinned.note}` : "Link copied.");
   } catch {
     // Browsers offer the clipboard only over HTTPS and on loopback.
     const field = element("input", { value: link.href, readonly: true, "aria-label": "Link", onblur: () => say("") });
@@ -56,18 +54,18 @@ async function copyLink(shown) {
   }
 }
 
-/** @param {Shown} shown @param {string} format */
-async function download({ picture, state, place }, format) {
-  const query = graphQuery(state, place);
+/** @param {Drawn} drawn @param {string} format */
+async function download(drawn, format) {
+  const query = new URLSearchParams(drawn.query);
   query.set("format", format === "png" ? "svg" : format);
   query.set("theme", currentTheme());
   if (currentZone() === "local") query.set("timeZone", Intl.DateTimeFormat().resolvedOptions().timeZone);
-  const reply = await request(apiUrl("graph", query)).catch(() => null);
+  const reply = await request(apiUrl(drawn.route, query)).catch(() => null);
   if (!reply?.ok) throw new ApiError(reply?.status ?? 0, await reply?.json().catch(() => null));
   const file = format === "png" ? await rasterize(await reply.blob()) : await reply.blob();
-  const stem = (focusCard(picture)?.name ?? "graph").replace(/[^\p{L}\p{N}_.-]+/gu, "_").slice(-80);
+  const stem = drawn.name.replace(/[^\p{L}\p{N}_.-]+/gu, "_");
   const href = URL.createObjectURL(file);
-  element("a", { href, download: `lineage-${stem}.${EXTENSIONS[format] ?? format}` }).click();
+  element("a", { href, download: `${stem}.${EXTENSIONS[format] ?? format}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 

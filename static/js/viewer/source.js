@@ -4,4 +4,5 @@ import { Loader } from "./loader.js";
 import { Places } from "./place.js";
 
 export const places = new Places();
-export const loader = new Loader();
+/** @type {Loader} */
+export const loader = new Loader("graph");

@@ -1,12 +1,9 @@
 /** All that decides what the viewer shows, to and from the page's query string. */
 
+import { changedFrom, list, readable, readState, text } from "../shared/query-state.js";
+
 /** @typedef {"version" | "time" | "range"} View */
 /** @typedef {typeof DEFAULTS} State */
-
-/** @type {(value?: string | null) => string | null} */
-const text = (value = null) => value;
-/** @type {() => string[]} */
-const list = () => [];
 
 /** These go to GET /graph under the same names. */
 const DRAWING_OPTIONS = {
@@ -36,6 +33,7 @@ const DRAWING_OPTIONS = {
   compare: text(),
   compareAt: text(),
   impact: false,
+  services: false,
 };
 
 /** The nth value of these goes with the nth of `columns`, so an empty one counts. */
@@ -62,16 +60,7 @@ export const DEFAULTS = {
 /** @param {string} search @returns {State} */
 export function parseState(search) {
   const query = new URLSearchParams(search);
-  const entries = Object.entries(DEFAULTS).map(([name, fallback]) => {
-    if (POSITIONAL.includes(name)) return [name, query.getAll(name)];
-    const value = query.get(name);
-    if (!value) return [name, fallback];
-    if (Array.isArray(fallback)) return [name, query.getAll(name).filter(Boolean)];
-    if (typeof fallback === "boolean") return [name, value === "true"];
-    if (typeof fallback === "number") return [name, /^\d{1,9}$/.test(value) ? Number(value) : fallback];
-    return [name, value];
-  });
-  const state = /** @type {State} */ (Object.fromEntries(entries));
+  const state = readState(DEFAULTS, query, POSITIONAL);
   if (!["version", "time", "range"].includes(query.get("view") ?? "")) state.view = impliedView(state);
   return state;
 }
@@ -80,8 +69,7 @@ export function parseState(search) {
 export function formatState(state) {
   const query = changedFrom(DEFAULTS, state);
   if (state.view === "version" && impliedView(state) !== "version") query.set("view", "version");
-  // These are legal in a query, and ids are far easier to read with them.
-  return query.toString().replace(/%(3A|2F|40)/g, decodeURIComponent);
+  return readable(query);
 }
 
 /** The parameters of GET /graph. @param {State} state @param {import("./place.js").Place} place */
@@ -110,8 +98,8 @@ export function marksImpact(state) {
 
 /** Another node in focus, with the filters kept and what was opened around the old one dropped. @param {State} state @param {Partial<State>} change @returns {State} */
 export function refocused(state, change) {
-  const { view, at, from, to, direction, depth, group, folded, hideRuns, onlyNamespace, hide, table, hidePanel } = state;
-  const kept = { view, at, from, to, direction, depth, group, folded, hideRuns, onlyNamespace, hide, table, hidePanel };
+  const { view, at, from, to, direction, depth, group, folded, hideRuns, onlyNamespace, hide, services, table, hidePanel } = state;
+  const kept = { view, at, from, to, direction, depth, group, folded, hideRuns, onlyNamespace, hide, services, table, hidePanel };
   const compare = state.compare === "previous" ? state.compare : null;
   const columns = state.columns.filter((id) => id === "all");
   return { ...DEFAULTS, ...kept, tab: state.tab, compare, compareAt: state.compareAt, columns, ...change };
@@ -143,15 +131,4 @@ export function expansionOf(side) {
 function impliedView(state) {
   if (state.from || state.to) return "range";
   return state.at ? "time" : "version";
-}
-
-/** @param {Partial<State>} defaults @param {State} state */
-function changedFrom(defaults, state) {
-  const query = new URLSearchParams();
-  for (const [name, fallback] of Object.entries(defaults)) {
-    const value = state[/** @type {keyof State} */ (name)];
-    if (value === fallback || value === null) continue;
-    for (const each of [value].flat()) query.append(name, String(each));
-  }
-  return query;
 }

@@ -1,7 +1,7 @@
 /** The line under the graph: what it holds, what it leaves out, and how to get that back. */
 
-import { element, required } from "../shared/dom.js";
 import { zoneLabel } from "../shared/time.js";
+import { showStatusLine, statusParts } from "./controls.js";
 import { findingsOf } from "./findings.js";
 import { hasMark } from "./picture.js";
 import { counted, number } from "./words.js";
@@ -14,16 +14,10 @@ const LARGEST_GRAPH = 5000;
 export function showStatus(shown, update) {
   const { picture, state, place } = shown;
   const { counts } = picture;
-  /** @type {(text: string, remedy?: string, change?: Partial<State>, className?: string) => HTMLElement} */
-  const part = (text, remedy, change = {}, className) =>
-    element(
-      "span",
-      { class: className },
-      text,
-      remedy ? [" ", element("button", { type: "button", class: "link", onclick: () => update(change) }, remedy)] : [],
-    );
+  const part = statusParts(update);
 
   const parts = [...findingsOf(shown).map((finding) => part(...finding, "finding")), part(summary(picture))];
+  if (state.services) parts.push(part(counts.services ? counted(counts.services, "service") : "No span shows a service using this data then"));
   if (picture.truncated && state.maxNodes < LARGEST_GRAPH) {
     parts.push(part(`Cut short at ${number(state.maxNodes)} nodes.`, `Show up to ${number(LARGEST_GRAPH)}`, { maxNodes: LARGEST_GRAPH }, "cut"));
   } else if (picture.truncated) {
@@ -40,11 +34,7 @@ export function showStatus(shown, update) {
   if (state.view !== place.view) parts.push(part("No version or run is recorded, so this is the view as of a time"));
   if (counts.datasets + counts.jobs === 1 && state.depth > 0 && !picture.truncated && !picture.hidden) parts.push(lonely(state, part));
   if (picture.edges.some((edge) => hasMark(edge, "uncertain"))) parts.push(part("Dashed: it is not certain which version was read"));
-  parts.push(part(`Times in ${zoneLabel()}`));
-
-  const line = required("#graph-status", HTMLElement);
-  // An unchanged line is not read out again, and keeps the keyboard's focus.
-  if (line.textContent !== parts.map((each) => each.textContent).join("")) line.replaceChildren(...parts);
+  showStatusLine([...parts, part(`Times in ${zoneLabel()}`)]);
 }
 
 /** @param {import("./picture.js").Picture} picture */

@@ -1,21 +1,20 @@
 /** The current state, kept in the address bar and the browser's history. */
 
-import { formatState, parseState } from "./state.js";
-
-/** @typedef {import("./state.js").State} State */
-
 /** Safari refuses more than 100 changes of address in 30 seconds. */
 const DRAFT_INTERVAL_MS = 350;
 
+/** @template [State=import("./state.js").State] */
 export class Store {
-  state = parseState(location.search);
   /** The newest history entry belongs to a drag or Play that is still going on. */
   #drafting = false;
   #timer = 0;
+  #format;
   #onChange;
 
-  /** @param {() => void} onChange */
-  constructor(onChange) {
+  /** @param {{parseState: (search: string) => State, formatState: (state: State) => string}} address @param {() => void} onChange */
+  constructor({ parseState, formatState }, onChange) {
+    this.state = parseState(location.search);
+    this.#format = formatState;
     this.#onChange = onChange;
     window.addEventListener("popstate", () => {
       this.#stopTimer();
@@ -27,9 +26,9 @@ export class Store {
 
   /** A run of changes that are not final, with the final one that ends it, makes one history entry. @param {Partial<State>} change */
   update(change, { final = true } = {}) {
-    const before = formatState(this.state);
+    const before = this.#format(this.state);
     this.state = { ...this.state, ...change };
-    const changed = formatState(this.state) !== before;
+    const changed = this.#format(this.state) !== before;
     if (!this.#drafting) {
       if (!changed) return;
       history.pushState(null, "", this.#address);
@@ -50,7 +49,7 @@ export class Store {
   }
 
   get #address() {
-    return `${location.pathname}?${formatState(this.state)}`;
+    return `${location.pathname}?${this.#format(this.state)}`;
   }
 
   #rewriteAddress() {

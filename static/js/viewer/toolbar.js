@@ -3,6 +3,7 @@
 import { element, required } from "../shared/dom.js";
 import { onChoice, showChoices } from "./checklist.js";
 import { ALL_CARDS } from "./columns.js";
+import { connectToggles, onPress, press, showToggles } from "./controls.js";
 import { including, isFolded } from "./state.js";
 import { number } from "./words.js";
 
@@ -18,8 +19,7 @@ export class Toolbar {
   #hideRuns = required("#hide-runs", HTMLInputElement);
   #patterns = required("#patterns", HTMLElement);
   #namespaces = required("#namespaces", HTMLElement);
-  #tableToggle = required("#table-toggle", HTMLElement);
-  #panelToggle = required("#panel-toggle", HTMLElement);
+  #services = required("#services-toggle", HTMLElement);
 
   /** @param {import("./store.js").Store} store @param {import("./actions.js").Actions} actions @param {(view: View) => void} switchView */
   constructor(store, actions, switchView) {
@@ -44,8 +44,8 @@ export class Toolbar {
       pattern.value = "";
     });
 
-    this.#tableToggle.addEventListener("click", () => store.update({ table: !store.state.table }));
-    this.#panelToggle.addEventListener("click", () => store.update({ hidePanel: !store.state.hidePanel }));
+    this.#services.addEventListener("click", () => store.update({ services: !store.state.services }));
+    connectToggles(store);
   }
 
   /** @param {State} state @param {View} view */
@@ -66,8 +66,8 @@ export class Toolbar {
     Object.assign(required("#filter-count", HTMLElement), { textContent: String(filters), hidden: !filters });
 
     required("#columns-toggle", HTMLElement).setAttribute("aria-pressed", String(state.columns.includes(ALL_CARDS)));
-    this.#tableToggle.setAttribute("aria-pressed", String(state.table));
-    this.#panelToggle.setAttribute("aria-pressed", String(!state.hidePanel));
+    this.#services.setAttribute("aria-pressed", String(state.services));
+    showToggles(state);
   }
 
   /** The lists that depend on what is in the graph. @param {import("./stage.js").Shown} shown */
@@ -90,14 +90,4 @@ export class Toolbar {
       })),
     );
   }
-}
-
-/** @param {HTMLElement} group @param {(value: string) => void} callback */
-export function onPress(group, callback) {
-  for (const button of group.querySelectorAll("button")) button.addEventListener("click", () => callback(button.value));
-}
-
-/** @param {HTMLElement} group @param {string} value */
-function press(group, value) {
-  for (const button of group.querySelectorAll("button")) button.setAttribute("aria-pressed", String(button.value === value));
 }

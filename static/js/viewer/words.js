@@ -15,6 +15,7 @@ const CARD_MARKS = {
   placeholder: "never reported",
   added: "added since the baseline",
   removed: "removed since the baseline",
+  virtual: "sent no spans",
   traced: "on the column's path",
 };
 
@@ -61,7 +62,7 @@ export function describeLine(line) {
 
 /** @param {Card} card */
 export function describeCard(card) {
-  const what = [card.kind, card.name, card.namespace && `in ${card.namespace}`].filter(Boolean).join(" ");
+  const what = [card.entityType ?? card.kind, card.name, card.namespace && `in ${card.namespace}`].filter(Boolean).join(" ");
   const badges = (card.badges ?? []).map((badge) => `${badge.text}: ${badge.detail}`);
   const contents = [...card.rows.map(describeRow), ...(card.lines ?? []).filter((line) => line.kind !== "note").map(describeLine)];
   return [what, ...cardTraits(card), card.focus && "in focus", ...badges, ...contents].filter(Boolean).join(", ");
