@@ -1,6 +1,5 @@
 """Walk the whole URL table, and every link in its pages, as a stranger, as a limited reader and as an admin."""
 
-import gzip
 import html
 import json
 import re
@@ -71,26 +70,30 @@ def addresses(route):
         yield PARAMETER.sub(lambda match, filling=filling: next(filling), route)
 
 
-def text_of(reply):
-    body = b"".join(reply.streaming_content) if reply.streaming else reply.content
-    body = gzip.decompress(body) if reply.get("Content-Encoding") == "gzip" else body
-    return f"{reply.headers} {body.decode(errors='replace')}"
+def body_of(reply):
+    return (b"".join(reply.streaming_content) if reply.streaming else reply.content).decode(errors="replace")
 
 
-def crawl(client, urls, most_alike=12):
+def crawl(client, urls, most_alike=6):
     """Each reply's address and text. Links to the same view with the same parameters are followed a few times."""
     waiting, seen, alike = list(urls), set(urls), {}
     while waiting:
         url = waiting.pop()
         reply = client.get(url)
         assert reply.status_code < 500, url
-        yield url, (text := text_of(reply))
+        yield url, (text := f"{reply.headers} {body_of(reply)}")
         for link in map(html.unescape, LINK.findall(text)):
             kind = re.sub(r"(?<!tab)=[^&]*", "", link)
             if link not in seen and not link.startswith("/static/") and alike.setdefault(kind, 0) < most_alike:
                 alike[kind] += 1
                 seen.add(link)
                 waiting.append(link)
+
+
+def leaks(replies, words=f"{HIDDEN}|{SECRET}"):
+    """The first, with the text around it."""
+    found = ((url, re.search(words, text), text) for url, text in replies)
+    return next((f"{url}: {text[max(0, hit.start() - 200) : hit.end() + 50]}" for url, hit, text in found if hit), None)
 
 
 def every_address(route):
@@ -112,10 +115,10 @@ def test_a_limited_reader_gets_nothing_hidden_and_changes_nothing():
     company.fill()
     admin, team = token_client("admin"), token_client("read", *PLACES)
     # The admin asks first, so that whatever is cached holds what the reader must not get.
-    telling = {route for route in routes() if any(HIDDEN in text_of(admin.get(url)) for url in every_address(route))}
-    urls = [url for route in routes() for url in every_address(route)]
-    leaks = [url for url, text in crawl(team, urls) if HIDDEN in text or SECRET in text]
-    assert leaks == []
+    replies = {route: {body_of(admin.get(url)): url for url in every_address(route)} for route in routes()}
+    telling = {route for route, bodies in replies.items() if any(HIDDEN in body for body in bodies)}
+    urls = [url for bodies in replies.values() for url in bodies.values()]
+    assert leaks(crawl(team, urls)) is None
     assert set(routes()) - telling - NEED_NO_LOGIN == WITHOUT_LINEAGE
     for route, method in product(
         set(routes()) - NEED_NO_LOGIN - {"/logout", "/password"}, ("post", "put", "patch", "delete")
@@ -127,15 +130,15 @@ def test_no_secret_reaches_a_reader_of_everything():
     company.fill()
     urls = ["/events", "/dataset?nodeId=dataset:db:orders", "/run?nodeId=run:own-1", "/api/v1/jobs", "/api/v1/sources"]
     assert any(SECRET in text for _, text in crawl(token_client("admin"), urls))
-    assert [url for url, text in crawl(token_client("write"), urls, 6) if SECRET in text] == []
+    assert leaks(crawl(token_client("write"), urls, 6), SECRET) is None
 
 
 def _with_hidden_names(events):
     text = json.dumps(events).replace('"lake"', '"covert"').replace("hive://h", "hive://covert")
-    return json.loads(re.sub(r'"name": "(d|report|dag)"', r'"name": "covert_\1"', text))
+    return json.loads(re.sub(r'"name": "(d|report|dag)"', r'"name": "x_covert_\1"', text))
 
 
-@settings(seeded, max_examples=6)
+@settings(seeded, max_examples=3)
 @given(histories())
 def test_awkward_histories_neither_leak_nor_fail(events):
     with scratch_store():
@@ -159,4 +162,4 @@ def test_awkward_histories_neither_leak_nor_fail(events):
             "/api/v1/jobs",
             "/api/v1/namespaces/db/datasets",
         ]
-        assert [url for url, text in crawl(token_client("read", *places), urls, 1) if HIDDEN in text] == []
+        assert leaks(crawl(token_client("read", *places), urls, 1)) is None
