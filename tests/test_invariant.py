@@ -118,7 +118,7 @@ def assert_arrival_changes_nothing(observe, events, random, largest_batch):
         assert_same(observe(), expected)
 
 
-arrivals = given(histories(), st.builds(Random, st.integers()), st.sampled_from([1, 1, 3, 12]))
+arrivals = given(histories(rows=True), st.builds(Random, st.integers()), st.sampled_from([1, 1, 3, 12]))
 
 
 @seeded
@@ -135,7 +135,7 @@ def test_order_repetition_and_batching_change_no_fact(events, random, largest_ba
 
 
 @settings(seeded, max_examples=3)
-@given(histories())
+@given(histories(rows=True))
 def test_rebuild_changes_no_reply(events):
     with scratch_store():
         stored = sum(ingest(event).new for event in reversed(events))

@@ -1,10 +1,10 @@
 """What a write does to the rows that were there."""
 
-import re
 from enum import IntEnum
 from typing import Any
 
 from graphapp.events.facets.dataset import is_view
+from graphapp.events.facets.skade import described_verb
 from graphapp.events.ids import key_of
 from graphapp.events.merging import Merged
 
@@ -20,7 +20,6 @@ class Mode(IntEnum):
 _REPLACING_CHANGES = ("OVERWRITE", "CREATE", "TRUNCATE", "DROP")
 _DBT_MODES = dict.fromkeys(("table", "seed"), Mode.REPLACES) | dict.fromkeys(("incremental", "snapshot"), Mode.ADDS)
 _SKADE_MODES = dict.fromkeys(("overwrite", "create"), Mode.REPLACES) | dict.fromkeys(("append", "delete"), Mode.ADDS)
-_SKADE_DESCRIPTION = re.compile(r"skade (\w+) on \S")
 
 
 def batch_mode(merged: Merged, output: dict[str, Any]) -> Mode:
@@ -32,8 +31,7 @@ def batch_mode(merged: Merged, output: dict[str, Any]) -> Mode:
         return Mode.REPLACES  # dbt build --full-refresh
     if materialized in _DBT_MODES:
         return _DBT_MODES[materialized]
-    skade = _SKADE_DESCRIPTION.match(merged.job.get("documentation", ""))
-    return _SKADE_MODES.get(skade[1], Mode.UNKNOWN) if skade else Mode.UNKNOWN
+    return _SKADE_MODES.get(described_verb(merged.job.get("documentation")) or "", Mode.UNKNOWN)
 
 
 def partition_key(text: str) -> int:

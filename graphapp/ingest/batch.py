@@ -6,13 +6,14 @@ from graphapp.events.text import storable
 from graphapp.ingest import log, stand_ins
 from graphapp.ingest.contents import Contents
 from graphapp.ingest.feeds import save_feeds
+from graphapp.ingest.flat_runs import FlatRuns
 from graphapp.ingest.names import Names
 from graphapp.ingest.regrouping import place_new_names
 from graphapp.ingest.remake import run_ids_of
 from graphapp.ingest.rules import current_rules
 from graphapp.ingest.runs import RunWriter
 from graphapp.ingest.statements import write_dataset_events, write_job_events
-from graphapp.ingest.summaries import count_events, save_sources
+from graphapp.ingest.summaries import save_sources
 from graphapp.ingest.unwritten import Unsettled
 from graphapp.models import sql
 
@@ -37,24 +38,28 @@ def derive(logged: list[log.Logged]) -> None:
         event.row = row
     contents, unsettled = Contents(), Unsettled()
 
-    names, rules = Names(events), current_rules()
-    regrouped = place_new_names(rules, *names.save_datasets())
+    flat = FlatRuns(events)
+    flat.count_events()
+    withdrawn = flat.revise_names()
+    names, rules = Names(flat.events), current_rules()
+    new, changed = names.save_datasets()
+    regrouped = place_new_names(rules, new, changed | withdrawn)
     names.save_jobs()
     names.save_namespaces()
     save_feeds(events)
     if rules.has_patterns:
         stand_ins.fold(names.dataset_keys())
     save_sources(events)
-    count_events(events)
     unsettled.add_datasets(regrouped.datasets)
 
-    runs = RunWriter(events, run_ids_of(regrouped.run_rows), contents, unsettled)
+    runs = RunWriter(flat.events, run_ids_of(regrouped.run_rows), contents, unsettled, flat.run_ids)
     runs.write()
     write_job_events(events, contents)
     write_dataset_events(events, contents, unsettled)
     unsettled.settle()
     contents.save()
     log.index(logged, runs.run_rows)
+    flat.move_stored_events(runs.run_rows)
     _warn_of_shared_run_ids(events, runs.shared_run_ids)
 
 

@@ -7,6 +7,7 @@ import msgspec
 from graphapp.events.attempts import Attempt, Mark, attempts_of, essential_marks
 from graphapp.events.content import content_of
 from graphapp.events.event import Event
+from graphapp.events.flat.yielding import is_row
 from graphapp.events.ids import Name, key_of, run_key
 from graphapp.events.loads import pack_partitions
 from graphapp.events.merging import Merged, decisive_events, merge_meanings
@@ -77,7 +78,7 @@ def fold_run(row: int, events: list[Event], memo: Memo | None) -> FoldedRun:
         first_event=min(times),
         last_event=max(times),
         streaming=streaming,
-        memo=_memo(events, marks) if memo or len(events) > _EVENTS_WITHOUT_MEMO else None,
+        memo=_memo(events, marks) if memo or _needs_memo(events) else None,
     )
 
 
@@ -89,6 +90,11 @@ def _counted(attempts: list[Attempt], streaming: bool) -> Attempt:
         if attempt.state == "COMPLETED":
             return attempt
     return attempts[-1]
+
+
+def _needs_memo(events: list[Event]) -> bool:
+    # What a row adds depends on all the other events, so a run with rows always reads them all.
+    return len(events) > _EVENTS_WITHOUT_MEMO and not any(map(is_row, events))
 
 
 def _memo(events: list[Event], marks: list[Mark]) -> Memo:

@@ -11,6 +11,7 @@ from graphapp.access.screening import screen
 from graphapp.access.veil import veil
 from graphapp.events.attempts import Mark
 from graphapp.events.event import Event
+from graphapp.events.flat.yielding import reconciled
 from graphapp.events.parse import parse_stored_event
 from graphapp.ingest import blocks
 from graphapp.models import sql
@@ -147,6 +148,4 @@ def read_run_events(
     found: dict[int, list[Event]] = {row: [] for row in memos}
     for entry, event in _parse(entries, keep_facets, whole):
         found[entry.run_row].append(event)
-    for events in found.values():
-        events.sort(key=Event.precedence)
-    return found
+    return {row: sorted(reconciled(events), key=Event.precedence) for row, events in found.items()}

@@ -1,4 +1,4 @@
-"""Record the namespaces, datasets, jobs, links and edges that a batch names. All of these only accumulate."""
+"""Record the namespaces, datasets, jobs, links and edges that a batch names. Here they only accumulate."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -68,9 +68,9 @@ def _widen(table: str, spans: dict[int, _Span]) -> None:
 
 class Names:
     def __init__(self, events: list[Event]) -> None:
-        self._datasets, self._jobs = _Sightings(), _Sightings()
+        self.datasets, self.jobs = _Sightings(), _Sightings()
         self._links: set[tuple[Name, Name, str]] = set()
-        self._edges: set[tuple[int, int, int]] = set()
+        self.edges: set[tuple[int, int, int]] = set()
         for event in events:
             self._note(event)
 
@@ -78,19 +78,19 @@ class Names:
         time, job = event.time, event.job
         for role, mentions in ((_READS, event.inputs), (_WRITES, event.outputs)):
             for mention in mentions:
-                self._datasets.sent[mention.name].append(time)
+                self.datasets.sent[mention.name].append(time)
                 if "symlinks" in mention.known:
                     self._note_links(mention, time)
                 if job is not None:
-                    self._edges.add((job.key, mention.name.key, role))
+                    self.edges.add((job.key, mention.name.key, role))
                     if role == _WRITES and is_view(mention.known):
-                        self._edges.add((job.key, mention.name.key, _DEFINES_VIEW))
+                        self.edges.add((job.key, mention.name.key, _DEFINES_VIEW))
         if job is None:
             return
-        self._jobs.sent[job].append(time)
+        self.jobs.sent[job].append(time)
         for facet in ("parent", "parentRun") if event.run_known else ():
             if (parent := event.run_known.get(facet, DELETED)) is not DELETED:
-                self._jobs.implied[parent.job].append(time)
+                self.jobs.implied[parent.job].append(time)
 
     def _note_links(self, mention: Mention, time: int) -> None:
         if mention.known["symlinks"] is DELETED:
@@ -98,15 +98,15 @@ class Names:
         for target, link_type in mention.known["symlinks"]:
             self._links.add((mention.name, target, link_type))
             if target.namespace != mention.name.namespace:
-                self._datasets.implied[target].append(time)
+                self.datasets.implied[target].append(time)
 
     def save_datasets(self) -> tuple[list[Name], set[int]]:
         """Returns the new names, and those whose group, or the name that it is shown under, may have changed."""
-        new, now_sent = self._datasets.save("graphapp_dataset", "shown_as_id", lambda name: name.key)
+        new, now_sent = self.datasets.save("graphapp_dataset", "shown_as_id", lambda name: name.key)
         return new, {*now_sent, *self._save_links()}
 
     def dataset_keys(self) -> list[int]:
-        return [name.key for name in self._datasets.spans]
+        return [name.key for name in self.datasets.spans]
 
     def _save_links(self) -> list[int]:
         rows: dict[int, sql.Row] = {}
@@ -117,13 +117,13 @@ class Names:
         return [rows[key][0] for key in new if rows[key][1] is not None]
 
     def save_jobs(self) -> None:
-        self._jobs.save("graphapp_job", "longest_run", lambda name: 0)
-        edges: dict[int, sql.Row] = {_cached_key(*edge): edge for edge in self._edges}
+        self.jobs.save("graphapp_job", "longest_run", lambda name: 0)
+        edges: dict[int, sql.Row] = {_cached_key(*edge): edge for edge in self.edges}
         insert_missing("graphapp_jobedge", ("job_id", "name_id", "role"), edges)
 
     def save_namespaces(self) -> None:
         times: dict[str, list[int]] = defaultdict(list)
-        for name, span in (*self._datasets.spans.items(), *self._jobs.spans.items()):
+        for name, span in (*self.datasets.spans.items(), *self.jobs.spans.items()):
             times[name.namespace] += span
         names = {_cached_key(namespace): namespace for namespace in times}
         spans = {key: _span(times[namespace]) for key, namespace in names.items()}

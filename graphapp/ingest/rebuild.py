@@ -9,10 +9,12 @@ from graphapp.ingest.batch import derive
 from graphapp.ingest.importer import BATCH_BYTES, BATCH_ITEMS
 from graphapp.ingest.lock import write_transaction
 from graphapp.models import sql
+from graphapp.models.names import NameWithoutRows, RowSighting
 
 DERIVED_MODELS = (
     *(models.Event, models.Run, models.Access, models.Version, models.Observation, models.JobStatement),
     *(models.Namespace, models.Dataset, models.Job, models.Link, models.JobEdge, models.ColumnFeed, models.Content),
+    *(RowSighting, NameWithoutRows),
     *(models.EventCount, models.SourceUse, models.PendingName, models.PendingRun),
 )
 

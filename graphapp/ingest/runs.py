@@ -1,6 +1,7 @@
 """Make the rows of every run that a batch touches again, from its earlier events and its new ones."""
 
 from collections import defaultdict
+from collections.abc import Set
 from itertools import count
 from typing import NamedTuple
 
@@ -40,8 +41,14 @@ class _StoredRun(NamedTuple):
 
 class RunWriter:
     def __init__(
-        self, events: list[Event], relinked_run_ids: set[str], contents: Contents, unsettled: Unsettled
+        self,
+        events: list[Event],
+        relinked_run_ids: set[str],
+        contents: Contents,
+        unsettled: Unsettled,
+        whole_run_ids: Set[str] = frozenset(),
     ) -> None:
+        """Of the runs in `whole_run_ids`, `events` has every event, so what is stored of them does not count."""
         self.contents = contents
         self.unsettled = unsettled
         self.relinked = relinked_run_ids
@@ -56,7 +63,7 @@ class RunWriter:
         self.reported = {
             run_id: reported
             for run_id, parts in self.stored.items()
-            if (reported := [part for part in parts if not part.placeholder])
+            if run_id not in whole_run_ids and (reported := [part for part in parts if not part.placeholder])
         }
         self.free_rows = count(sql.next_id("graphapp_run") if self.new else 0)
 

@@ -58,6 +58,7 @@ class Run(JobFacts):
         indexes = [
             models.Index(fields=["run_key"], name="run_by_id"),
             models.Index(fields=["started_at"], name="run_by_start"),
+            models.Index(fields=["ended_at"], name="run_with_rows", condition=Q(completed=True, has_outputs=True)),
             models.Index(fields=["job", "started_at"], name="run_by_job"),
             models.Index(fields=["job", "job_version", "started_at"], name="run_by_job_version"),
             models.Index(fields=["job", "started_at"], name="run_troubled", condition=Q(troubled=True)),

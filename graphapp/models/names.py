@@ -1,4 +1,4 @@
-"""What has been named. Every id here is a hash of the row's content, and events only add rows.
+"""What has been named. Ids hash the content, and events only add rows, unless they supersede flat rows.
 
 Times are microseconds since the Unix epoch, and 0 means undated.
 """
@@ -122,3 +122,43 @@ class Content(models.Model):
     """A schema, SQL text, column mapping or other JSON value, stored once."""
 
     body = models.BinaryField()
+
+
+class AboutName(models.Model):
+    """What lets a real event take back the names that flat rows gave its run. See graphapp.ingest.flat_names."""
+
+    class Kind(models.IntegerChoices):
+        DATASET = 0
+        JOB = 1
+        EDGE = 2
+
+    kind = models.SmallIntegerField(choices=Kind)
+    name_key = models.BigIntegerField()  # the id of a Dataset, Job or JobEdge
+
+    class Meta:
+        abstract = True
+
+
+class RowSighting(AboutName):
+    """The rows of a run id name this at this time. Every run with rows has at least its job's."""
+
+    run_hash = models.BigIntegerField()  # graphapp.events.ids.key_of(run id)
+    time = models.BigIntegerField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["run_hash"], name="sighting_by_run"),
+            models.Index(fields=["name_key", "kind", "time"], name="sighting_by_name"),
+        ]
+
+
+class NameWithoutRows(AboutName):
+    """For each name that has a RowSighting: what it would be if there were no rows."""
+
+    named = models.BooleanField()
+    sent = models.BooleanField()
+    created_at = models.BigIntegerField()
+    updated_at = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["name_key"], name="without_rows_by_name")]

@@ -2,7 +2,9 @@
 
 from hypothesis import strategies as st
 
+from graphapp.events.flat.to_event import event_of
 from tests.support.events import STREAMING, dataset, dataset_event, event, job_event
+from tests.support.flat import micros, row
 
 TABLES = ("a", "b", "c", "d")
 NAMES = [*(("db", table) for table in TABLES), ("lake", "a"), ("lake", "b")]
@@ -77,7 +79,29 @@ def _run(draw, run_id, *, undated):
 
 
 @st.composite
-def histories(draw, *, shared_run_ids=True, undated=True):
+def _row_event(draw):
+    """Of a run that real events may report too, under names that they may or may not use."""
+    instances = st.sampled_from([None, "db", "lake", "hive://h", "elsewhere"])
+    snapshots = st.sampled_from([None, 1, 2])
+    flat = row(
+        draw(st.sampled_from(["r0", "r1", "r2", "absent", "rows-only"])),
+        draw(st.sampled_from(["load", "commit"])),
+        draw(st.sampled_from([None, *TABLES])),
+        draw(st.sampled_from([*TABLES, "e"])),
+        operation=draw(st.sampled_from(["append", "overwrite"])),
+        input_snapshot=draw(snapshots),
+        output_snapshot=draw(snapshots),
+        source_system=draw(st.sampled_from([None, "kafka"])),
+        source_instance=draw(instances),
+        target_instance=draw(instances),
+        ts_micros=draw(st.sampled_from([0, *map(micros, (0, 3, 7, 15))])),
+        commit_seq=draw(snapshots),
+    )
+    return event_of(flat, draw(st.sampled_from(["skade", "etl"])))
+
+
+@st.composite
+def histories(draw, *, shared_run_ids=True, undated=True, rows=False):
     events = []
     for number in range(draw(st.integers(3, 8))):
         reused = shared_run_ids and number and draw(st.integers(0, 7)) == 0
@@ -86,4 +110,6 @@ def histories(draw, *, shared_run_ids=True, undated=True):
         events.append(dataset_event(draw(_minutes), draw(_datasets([name], output=True))[0]))
     for job in draw(st.lists(st.sampled_from(JOBS), max_size=1)):
         events.append(job_event(job, draw(_minutes), [draw(st.sampled_from(TABLES))], [draw(st.sampled_from(TABLES))]))
+    if rows:
+        events += draw(st.lists(_row_event(), max_size=6))
     return events

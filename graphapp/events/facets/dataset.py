@@ -9,6 +9,7 @@ from graphapp.events.decoding import encode_canonical
 from graphapp.events.facets.columns import column_lineage, schema
 from graphapp.events.facets.reading import INT64, Named, Reader, reads
 from graphapp.events.facets.shared import Endpoint, datasets_among, documentation, ownership
+from graphapp.events.facets.skade import SYSTEM_FACET, system
 from graphapp.events.ids import Name
 
 
@@ -188,6 +189,7 @@ DATASET_READERS: dict[str, Reader] = {
     "dataSource": _data_source,
     "marquez_dataset": _registration,
     "subset": _partitions,
+    SYSTEM_FACET: system,
     "documentation": documentation,
     "ownership": ownership,
     "lineage": _declared,

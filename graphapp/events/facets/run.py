@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from graphapp.events.content import Content, content_of
 from graphapp.events.facets.reading import INT64, Named, Reader, reads
+from graphapp.events.facets.skade import ROW_FACET, row_mark
 from graphapp.events.ids import Name, normal_run_id
 from graphapp.events.text import quoted
 from graphapp.events.times import parse_time
@@ -103,5 +104,6 @@ RUN_READERS: dict[str, Reader] = {
     "errorMessage": _error_message,
     "skade_commit": _skade_commit,
     "jobDependencies": _job_dependencies,
+    ROW_FACET: row_mark,
     "dbt_run": _is_full_refresh,
 }
