@@ -204,6 +204,18 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="NameWithoutRows",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("kind", models.SmallIntegerField(choices=[(0, "Dataset"), (1, "Job"), (2, "Edge")])),
+                ("name_key", models.BigIntegerField()),
+                ("named", models.BooleanField()),
+                ("sent", models.BooleanField()),
+                ("created_at", models.BigIntegerField()),
+                ("updated_at", models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Note",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -228,6 +240,16 @@ class Migration(migrations.Migration):
             name="PendingRun",
             fields=[
                 ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RowSighting",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("kind", models.SmallIntegerField(choices=[(0, "Dataset"), (1, "Job"), (2, "Edge")])),
+                ("name_key", models.BigIntegerField()),
+                ("run_hash", models.BigIntegerField()),
+                ("time", models.BigIntegerField()),
             ],
         ),
         migrations.CreateModel(
@@ -682,6 +704,18 @@ class Migration(migrations.Migration):
                 to="graphapp.dataset",
             ),
         ),
+        migrations.AddIndex(
+            model_name="namewithoutrows",
+            index=models.Index(fields=["name_key"], name="without_rows_by_name"),
+        ),
+        migrations.AddIndex(
+            model_name="rowsighting",
+            index=models.Index(fields=["run_hash"], name="sighting_by_run"),
+        ),
+        migrations.AddIndex(
+            model_name="rowsighting",
+            index=models.Index(fields=["name_key", "kind", "time"], name="sighting_by_name"),
+        ),
         migrations.AddField(
             model_name="run",
             name="code",
@@ -1042,6 +1076,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["started_at"], name="run_by_start"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("completed", True), ("has_outputs", True)),
+                fields=["ended_at"],
+                name="run_with_rows",
+            ),
         ),
         migrations.AddIndex(
             model_name="run",
