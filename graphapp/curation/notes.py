@@ -19,7 +19,7 @@ def set_note(target: Target, description: str | None, owners: Sequence[str] = ()
     with changing(target, "set description and owners") as found:
         Note.objects.filter(kind=target.kind, name_key__in=found.name_keys, field=found.field).delete()
         if description or lines:
-            require_column(found)
+            require_column(found.subject, found.field)
             place = {"kind": target.kind, "name_key": found.name_key, "field": found.field}
             own = {"description": _text(description), "owners": "\n".join(lines) or None}
             Note.objects.create(id=key_of(*place.values()), updated_at=now(), **place, **own)

@@ -4,14 +4,14 @@ from collections.abc import Collection
 
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
-from graphapp.curation.changes import Found, Target, changing
+from graphapp.curation.changes import Target, changing
 from graphapp.events.ids import key_of
 from graphapp.events.text import quoted, storable
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.catalog import dataset_nodes
 from graphapp.lineage.descriptions import describe
 from graphapp.lineage.errors import BadQuestion, NotFound
-from graphapp.lineage.facts import DatasetRef
+from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
 from graphapp.models import Tag, Tagging
 
@@ -33,7 +33,7 @@ def add_tags(target: Target, tags: Collection[str]) -> None:
     """A tag that is not known yet is made."""
     names = sorted({checked_tag(tag) for tag in tags})
     with changing(target, "add tag", ", ".join(names)) as found:
-        require_column(found)
+        require_column(found.subject, found.field)
         Tag.objects.bulk_create([Tag(id=key_of(name), name=name) for name in names], ignore_conflicts=True)
         place = {"kind": target.kind, "name_key": found.name_key, "field": found.field}
         rows = [Tagging(id=key_of(*place.values(), name), tag=name, **place) for name in names]
@@ -46,7 +46,7 @@ def remove_tags(target: Target, tags: Collection[str]) -> None:
     with changing(target, "remove tag", ", ".join(names)) as found:
         rows = Tagging.objects.filter(kind=target.kind, name_key__in=found.name_keys, field=found.field, tag__in=names)
         if not rows.delete()[0]:
-            require_column(found)
+            require_column(found.subject, found.field)
 
 
 def checked_tag(tag: str) -> str:
@@ -55,10 +55,11 @@ def checked_tag(tag: str) -> str:
     return storable(tag)
 
 
-def require_column(found: Found) -> None:
-    if not (found.field and isinstance(found.subject, DatasetRef)):
+def require_column(subject: DatasetRef | JobRef, field: str) -> None:
+    """An empty `field` asks for nothing."""
+    if not (field and isinstance(subject, DatasetRef)):
         return
     history = History()
-    (description,) = describe(history, dataset_nodes(history, [found.subject]), as_datasets=True)
-    if all(column["name"] != found.field for column in description.fields):
-        raise NotFound(f"The dataset {quoted(found.subject.name)} has no field {quoted(found.field)}.")
+    (description,) = describe(history, dataset_nodes(history, [subject]), as_datasets=True)
+    if all(column["name"] != field for column in description.fields):
+        raise NotFound(f"The dataset {quoted(subject.name)} has no field {quoted(field)}.")

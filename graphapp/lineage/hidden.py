@@ -3,11 +3,23 @@
 Going by the events' own times keeps the answer free of arrival order: a replay or a backfill unhides nothing.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
-from graphapp.models import Dataset, HiddenDataset, HiddenJob
+from graphapp.lineage.history import History
+from graphapp.lineage.namespaces import all_namespaces
+from graphapp.models import Dataset, HiddenDataset, HiddenJob, Job
+
+
+class HiddenThing(NamedTuple):
+    kind: str  # namespace, dataset or job
+    namespace: str
+    name: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"{self.kind}:{self.namespace}:{self.name}"
 
 
 def hidden_dataset_keys() -> QuerySet[Any, Any]:
@@ -19,6 +31,17 @@ def hidden_dataset_keys() -> QuerySet[Any, Any]:
 def hidden_job_keys() -> QuerySet[Any, Any]:
     """A subquery."""
     return HiddenJob.objects.filter(job__updated_at__lte=F("through")).values("job")
+
+
+def all_hidden(history: History) -> list[HiddenThing]:
+    """Namespaces, then datasets, then jobs, each by name."""
+    datasets = Dataset.objects.filter(id__in=hidden_dataset_keys()).values_list("namespace", "name")
+    jobs = Job.objects.filter(id__in=hidden_job_keys()).values_list("namespace", "name")
+    return [
+        *(HiddenThing("namespace", one.name) for one in all_namespaces(history) if one.hidden),
+        *(HiddenThing("dataset", *name) for name in sorted(datasets)),
+        *(HiddenThing("job", *name) for name in sorted(jobs)),
+    ]
 
 
 def is_hidden(kind: str, key: int) -> bool:

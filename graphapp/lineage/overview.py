@@ -44,7 +44,7 @@ def overview(history: History) -> Overview | None:
     if not events.value:
         return None
     updated, datasets = list_datasets(history, NameFilter(recent_first=True), SHOWN)
-    namespaces = _namespaces(history)
+    namespaces = namespace_rows(history)
     jobs = sum(namespace.jobs for namespace in namespaces)
     return Overview(
         totals={"datasets": Total(datasets), "jobs": Total(jobs), "runs": _total(Run), "events": events},
@@ -59,7 +59,7 @@ def _total(model: type[Run | Event]) -> Total:
     return Total(min(counted, COUNTED_UP_TO), counted > COUNTED_UP_TO)
 
 
-def _namespaces(history: History) -> list[NamespaceRow]:
+def namespace_rows(history: History) -> list[NamespaceRow]:
     names = Dataset.objects.exclude(shown_as__in=hidden_dataset_keys())
     datasets = dict(names.values_list("namespace_key").annotate(Count("shown_as", distinct=True)))
     jobs = dict(listed_jobs(history).values_list("namespace_key").annotate(Count("id")))

@@ -2,6 +2,8 @@ from django.urls import URLPattern, path
 
 from graphapp.pages import lists
 from graphapp.pages.details import views as details
+from graphapp.pages.editing.namespaces import hidden_page, namespace_page, namespaces_page
+from graphapp.pages.editing.subjects import edit_page
 from graphapp.pages.home import attention_page, home_page
 from graphapp.pages.upload import upload_page
 from graphapp.pages.viewer import viewer
@@ -19,6 +21,10 @@ urlpatterns: list[URLPattern] = [
     path("dataset", details.page),
     path("job", details.page),
     path("run", details.page),
+    path("namespaces", namespaces_page),
+    path("namespace", namespace_page),
+    path("edit", edit_page),
+    path("hidden", hidden_page),
     path("panel", details.panel),
     path("panel/facet", details.facet),
     path("panel/findings", details.findings),

@@ -270,7 +270,7 @@ def test_huge_facets_and_schemas_stay_out_of_a_slider_step(client):
         assert len(client.get(f"/panel?nodeId={url}").content) < (50_000 if "schema" in url else 20_000)
         assert not any("graphapp_block" in query for query in queries_of(client, f"/panel?nodeId={url}"))
     assert "the first 100 of 2,000" in panel(client, "dataset:db:wide", tab="schema").text
-    assert page(client, "dataset:db:wide", tab="schema", q="c1999").rows == ["c1999 INT Trace Impact"]
+    assert page(client, "dataset:db:wide", tab="schema", q="c1999").rows == ["c1999 INT Trace Impact Edit"]
 
     listed = panel(client, "run:r", tab="facets")
     assert "spark.logicalPlan 23.8 MB" in listed.text

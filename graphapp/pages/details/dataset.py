@@ -12,6 +12,7 @@ from graphapp.lineage.facts import DatasetRef, VersionFact
 from graphapp.lineage.freshness import Staleness, stale_datasets
 from graphapp.lineage.graph import DatasetNode, Side
 from graphapp.lineage.loads import EarlierLoads, builds_on_earlier, earlier_loads
+from graphapp.lineage.notes import Notes
 from graphapp.lineage.readers import Span, lifetimes
 from graphapp.lineage.run_details import sql_of
 from graphapp.lineage.schema_history import schema_changes
@@ -43,6 +44,10 @@ class DatasetSubject(Subject):
         plain = self.focus.is_plain
         node = DatasetNode(self.focus.id, self.named, self.version)
         return describe(self.history, [node], as_datasets=plain, at=self.at if plain else None)[0]
+
+    @cached_property
+    def notes(self) -> Notes:
+        return self.description.notes
 
     @cached_property
     def maker(self) -> ShownRun | None:
@@ -145,7 +150,10 @@ class DatasetSubject(Subject):
         fields = self.description.fields
 
         def load(listing: Listing) -> Context:
-            return listing.cut([field for field in fields if listing.matches(*field.values())])
+            tagged = ((field, self.notes.of_field(field["name"]).tags) for field in fields)
+            return listing.cut(
+                [field | {"tags": tags} for field, tags in tagged if listing.matches(*field.values(), *tags)]
+            )
 
         return (
             [Tab("schema", "Schema", load, len(fields), page_size=100, text_filter="Column or type")] if fields else []

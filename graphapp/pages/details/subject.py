@@ -8,14 +8,17 @@ from typing import NamedTuple
 
 import msgspec
 
+from graphapp.access.caller import Role, current_caller
 from graphapp.events.event import Facets
 from graphapp.events.times import format_time
 from graphapp.lineage.concealment import borders_hidden
 from graphapp.lineage.doubts import silent_runs
 from graphapp.lineage.facts import RunFact
 from graphapp.lineage.graph import SIDES
+from graphapp.lineage.hidden import is_hidden
 from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus
+from graphapp.lineage.notes import Notes, job_notes
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.links import site_url
 from graphapp.pictures.labels import system_of
@@ -75,6 +78,21 @@ class Subject(ABC):
     def borders_hidden(self) -> bool:
         keys = [self.named.key]
         return borders_hidden(*((keys, []) if self.focus.dataset else ([], keys)), SIDES)
+
+    @cached_property
+    def notes(self) -> Notes:
+        """A run shows its job's, unless several jobs share it."""
+        return Notes() if len(self.focus.runs) > 1 else job_notes(self.history, [self.named.key])[self.named.key]
+
+    @property
+    def is_hidden(self) -> bool:
+        return is_hidden(self.kind, self.named.key)
+
+    @cached_property
+    def edit_url(self) -> str | None:
+        namespace, name = self.named.namespace, self.named.name
+        editable = not self.focus.runs and current_caller().may(Role.WRITE, namespace, name)
+        return site_url("edit", kind=self.kind, namespace=namespace, name=name) if editable else None
 
     def shown(self, runs: Sequence[RunFact]) -> list[ShownRun]:
         silent = silent_runs(self.history, runs, self.now)

@@ -1,0 +1,1 @@
+"""The pages on which tags, descriptions and owners are set, and things are hidden."""
