@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError, call_command
-from django.db import DatabaseError, InterfaceError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import BaseCommand, CommandError
+from django.db import DatabaseError, InterfaceError, connection, connections
+
+from graphapp.exchange.databases import StoreRefused, migrate
 
 MIGRATION_LOCK_KEY = 0x6C696E656D696772
 
@@ -38,14 +39,14 @@ def explaining_store_errors() -> Iterator[None]:
         yield
     except (DatabaseError, InterfaceError) as error:
         raise CommandError(f"Cannot use the database {connection.settings_dict['NAME']}: {error}") from error
+    except StoreRefused as error:
+        raise CommandError(str(error)) from error
 
 
 def prepare_store() -> None:
-    """Create and migrate the database if it needs that. Processes that start together take turns."""
+    """Create or migrate the database, or refuse a newer one. Processes that start together take turns."""
     with explaining_store_errors(), _migration_lock():
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        migrate(connections["default"])
 
 
 @contextmanager

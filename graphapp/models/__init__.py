@@ -7,6 +7,7 @@ from graphapp.models.curation import HiddenDataset, HiddenJob, NamespaceNote, No
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
 from graphapp.models.log import Block, Event, Store
 from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
+from graphapp.models.places import CopiedStretch, WatchedFile
 from graphapp.models.summaries import EventCount, SourceUse
 from graphapp.models.uploads import Upload, UploadChunk, UploadFile
 
@@ -17,6 +18,7 @@ __all__ = [
     "Block",
     "ColumnFeed",
     "Content",
+    "CopiedStretch",
     "Dataset",
     "Event",
     "EventCount",
@@ -46,4 +48,5 @@ __all__ = [
     "UploadFile",
     "User",
     "Version",
+    "WatchedFile",
 ]

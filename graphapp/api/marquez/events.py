@@ -13,6 +13,7 @@ from graphapp.api.shapes.common import Shape
 from graphapp.events.decoding import decode
 from graphapp.events.parse import parse_stored_event
 from graphapp.events.text import storable
+from graphapp.events.times import LATEST
 from graphapp.lineage.event_pages import LoggedEvent, Stretch, page_of_events
 
 _YEAR_2030 = 1_893_456_000 * 10**6
@@ -37,7 +38,9 @@ class EventList(ReadView):
     def get(self, request: Request, namespace: str | None = None) -> Response:
         with self.reading(request, EventQuery) as (history, query):
             given = query.validated_data
-            stretch = Stretch(given.get("after", 0), given.get("before", _YEAR_2030), namespace and storable(namespace))
+            before = given.get("before", _YEAR_2030)
+            before += before == LATEST  # later times are read as this one, so no bound could otherwise include it
+            stretch = Stretch(given.get("after", 0), before, namespace and storable(namespace))
             runs_only = given["kinds"] == "run"
             found, total = page_of_events(
                 history, stretch, query.page(), newest_first=given["sortDirection"] == "desc", runs_only=runs_only

@@ -51,9 +51,10 @@ class Scanner:
         self._in_log = False
         self._envelopes = 0
 
-    def scan(self) -> Iterator[Found]:
+    def scan(self, *, began_with_json: bool = False) -> Iterator[Found]:
+        """`began_with_json` says that the text is the rest of a file that is no log."""
         window = self.window
-        if not self.json_only and window.skip(GAP) != b"{" and not window.match(_ARRAY):
+        if not (self.json_only or began_with_json) and window.skip(GAP) != b"{" and not window.match(_ARRAY):
             self._in_log = True
         while first := window.skip(GAP):
             if first == b"{":

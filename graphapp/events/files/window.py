@@ -23,13 +23,13 @@ def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 class Window:
-    def __init__(self, chunks: Iterable[bytes]) -> None:
+    def __init__(self, chunks: Iterable[bytes], first_line: int = 1) -> None:
         self.data = b""
         self.position = 0
         self.damage: str | None = None  # Why the input ended early, until a reader reports it.
         self._chunks = iter(chunks)
         self._ended = False
-        self._line = 1
+        self._line = first_line
         self._counted_to = 0
 
     def fill(self, size: int) -> int:

@@ -6,7 +6,7 @@ from django.core.management import CommandError
 
 from graphapp.ingest.importer import import_records
 from graphapp.ingest.report import Report
-from graphapp.management import inputs
+from graphapp.management import from_marquez, inputs
 from graphapp.management.remote import Sender, SendingFailed
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.terminal import print_report, printable
@@ -17,11 +17,23 @@ class Command(StoreCommand):
     help = f"{COMMANDS['ingest']}. Exits with 1 if any record was rejected; the others are still stored."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder, or - for standard input")
+        parser.add_argument("files", nargs="*", metavar="FILE", help="a file, a folder, or - for standard input")
         parser.add_argument("--url", help="send to this server instead of writing to the local store")
+        from_marquez.add_arguments(parser)
 
     def handle(self, *args: Any, files: list[str], url: str | None, **options: Any) -> None:
-        report = self._import(files) if url is None else self._send(files, url)
+        if (source := options["from_marquez"]) is not None:
+            if files or url is not None:
+                raise CommandError(
+                    "--from-marquez copies into the local store, and takes no FILE or --url.", returncode=2
+                )
+            report = from_marquez.copy_events(self, source, options["marquez_token"], options["from_start"])
+        elif options["marquez_token"] or options["from_start"]:
+            raise CommandError("--marquez-token and --from-start need --from-marquez.", returncode=2)
+        elif not files:
+            raise CommandError("Name a FILE, a folder or - for standard input, or give --from-marquez.", returncode=2)
+        else:
+            report = self._import(files) if url is None else self._send(files, url)
         print_report(self, report)
         if report.rejected:
             sys.exit(1)

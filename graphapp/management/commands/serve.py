@@ -1,5 +1,6 @@
 import argparse
 import os
+from functools import partial
 from typing import Any
 
 from django.core.management import CommandError
@@ -7,7 +8,8 @@ from django.core.management import CommandError
 from graphapp.ingest.importer import import_records
 from graphapp.management import inputs, serving
 from graphapp.management.store import StoreCommand, prepare_store
-from graphapp.management.terminal import print_report, printable
+from graphapp.management.terminal import print_problems, print_report, printable
+from graphapp.management.watcher import watching
 from lineage_viewer.cli import COMMANDS
 
 
@@ -16,15 +18,24 @@ class Command(StoreCommand):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("files", nargs="*", metavar="FILE", help="files or folders of events to import first")
+        parser.add_argument(
+            "--watch",
+            action="append",
+            default=[],
+            metavar="DIR",
+            help="keep importing what is written to this folder, as by OpenLineage's file transport; may be repeated",
+        )
         serving.add_address_arguments(parser)
 
-    def handle(self, *args: Any, files: list[str], host: str, port: int, **options: Any) -> None:
-        for name in files:
-            if name != inputs.STANDARD_INPUT and not os.path.exists(name):
+    def handle(self, *args: Any, files: list[str], watch: list[str], host: str, port: int, **options: Any) -> None:
+        for name in [*(file for file in files if file != inputs.STANDARD_INPUT), *watch]:
+            if not os.path.exists(name):
                 raise CommandError(f"There is no file or folder named {printable(name)}")
         with serving.bind(host, port) as listener:
             prepare_store()
-            serving.serve(listener, self._import(files) if files else None)
+            start_node_id = self._import(files) if files else None
+            with watching(watch, partial(print_problems, self)):
+                serving.serve(listener, start_node_id)
 
     def _import(self, files: list[str]) -> str | None:
         with inputs.reading(files) as items:

@@ -1,0 +1,30 @@
+import argparse
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+from django.db import connections
+
+from graphapp.exchange.backup import back_up
+from graphapp.management.store import StoreCommand, prepare_store
+from graphapp.management.terminal import counting, printable
+from lineage_viewer.cli import COMMANDS
+
+
+class Command(StoreCommand):
+    help = f"{COMMANDS['backup']}. `transfer --from FILE` restores it."
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help="replaced only once the new copy is complete")
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        prepare_store()
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the draft is deleted
+        try:
+            with counting("Backing up") as on_progress:
+                events = back_up(connections["default"], file, on_progress)
+        except OSError as error:
+            raise CommandError(f"Cannot write to {printable(str(file))}: {error.strerror or error}") from None
+        self.stdout.write(f"Backed up {events:,} event{'' if events == 1 else 's'} to {printable(str(file))}")
