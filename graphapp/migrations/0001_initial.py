@@ -418,6 +418,32 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="WatchedFile",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("folder_key", models.BigIntegerField(db_index=True)),
+                ("inode", models.TextField()),
+                ("size", models.BigIntegerField()),
+                ("modified_ns", models.BigIntegerField()),
+                ("read_bytes", models.BigIntegerField()),
+                ("read_lines", models.BigIntegerField()),
+                ("fingerprint", models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CopiedStretch",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("server_key", models.BigIntegerField()),
+                ("after", models.BigIntegerField()),
+                ("before", models.BigIntegerField()),
+                ("count", models.BigIntegerField()),
+            ],
+            options={
+                "indexes": [models.Index(fields=["server_key", "before"], name="stretch_by_server")],
+            },
+        ),
+        migrations.CreateModel(
             name="HiddenDataset",
             fields=[
                 ("through", models.BigIntegerField()),
