@@ -1,7 +1,7 @@
 from django.urls import URLPattern, path, register_converter
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from graphapp.api import columns, datasets, health, impact, jobs, lineage, namespaces, timeline
+from graphapp.api import aliases, columns, datasets, health, impact, jobs, lineage, namespaces, timeline
 from graphapp.api.converters import NameConverter, SlashedNameConverter
 from graphapp.api.diff import DiffView
 from graphapp.api.find import Find
@@ -54,6 +54,10 @@ urlpatterns: list[URLPattern] = [
     path("namespaces", namespaces.NamespaceList.as_view()),
     path("jobs", jobs.AllJobs.as_view()),
     path("find", Find.as_view()),
+    path("aliases", aliases.AliasList.as_view()),
+    path("aliases/preview", aliases.AliasPreviewView.as_view()),
+    path("aliases/suggestions", aliases.AliasSuggestionList.as_view()),
+    path("aliases/<uuid:id>", aliases.AliasDetail.as_view()),
     path("uploads", UploadList.as_view()),
     path("uploads/<uuid:id>", UploadDetail.as_view()),
     path("schema", SpectacularJSONAPIView.as_view(), name="api-schema"),

@@ -57,6 +57,10 @@ class Grouping:
             self._expand(frontier)
             frontier = set(self._graph) - reached
 
+    @property
+    def names(self) -> set[Name]:
+        return set(self._graph)
+
     def groups(self) -> list[tuple[Name, set[Name]]]:
         """Each one's shown name and members. Names that only rules speak of make no group."""
         return [

@@ -5,10 +5,10 @@ What is left to do is in the database, so any process can go on with it, and eac
 
 import time
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from graphapp.access.veil import veil
 from graphapp.events.ids import key_of
 from graphapp.events.patterns import parse_pattern
 from graphapp.ingest.contents import insert_missing
@@ -26,13 +26,9 @@ RUNS_PER_STEP = 500
 _PAUSE_SECONDS = 0.11
 
 
-class Pending(NamedTuple):
-    names: int
-    runs: int
-
-
-def pending() -> Pending:
-    return Pending(PendingName.objects.count(), PendingRun.objects.count())
+def is_done() -> bool:
+    with veil(lifted=True):
+        return not (PendingName.objects.exists() or PendingRun.objects.exists())
 
 
 def names_in(namespaces: Iterable[str], prefix: str = "") -> QuerySet[Dataset]:
@@ -60,7 +56,7 @@ def note_change(rule: Rule, rules: Rules) -> None:
 def catch_up(seconds: float | None = None) -> bool:
     """Work until nothing is pending, or for about this long. Returns whether all is done."""
     started = time.monotonic()
-    while PendingName.objects.exists() or PendingRun.objects.exists():
+    while not is_done():
         if seconds is not None and time.monotonic() - started >= seconds:
             return False
         if step() and not sql.is_postgres():

@@ -1,0 +1,162 @@
+"""Check, declare and undo rules. Afterwards graphapp.ingest.pending.catch_up() applies them to the history."""
+
+import time
+import uuid
+
+from django.db.models import QuerySet
+
+from graphapp.access import audit
+from graphapp.access.caller import Forbidden, Role, current_caller
+from graphapp.access.veil import veil
+from graphapp.events.ids import Name, key_of, uuid_of
+from graphapp.events.patterns import parse_pattern
+from graphapp.events.text import quoted, storable
+from graphapp.ingest.grouping import Grouping
+from graphapp.ingest.lock import write_transaction
+from graphapp.ingest.pending import names_in, note_change
+from graphapp.ingest.rules import Rule, Rules, current_rules
+from graphapp.lineage.errors import BadQuestion, NotFound
+from graphapp.models import Alias, Dataset
+
+Kind = Alias.Kind
+LONGEST_PART = 4000
+PARTS = {
+    Kind.DATASET: ("namespace", "name", "other_namespace", "other_name"),
+    Kind.NAMESPACE: ("namespace", "other_namespace"),
+    Kind.PATTERN: ("namespace", "name"),
+    Kind.CUT: ("namespace", "name", "other_namespace", "other_name"),
+}
+
+
+def make_rule(kind: str, namespace: str, name: str = "", other_namespace: str = "", other_name: str = "") -> Rule:
+    """Raises BadQuestion. The names need not exist: a rule also holds for events that are yet to come."""
+    if kind not in Kind.values:
+        raise BadQuestion(f"{quoted(kind)} is no kind of rule. The kinds are {', '.join(Kind.values)}.")
+    rule = Rule(str(kind), *map(storable, (namespace, name, other_namespace, other_name)))
+    for part, text in zip(Rule._fields[1:], rule[1:], strict=True):
+        if bool(text) != (part in PARTS[Kind(kind)]):
+            raise BadQuestion(f"A {kind} rule {'takes no' if text else 'needs its'} {part.replace('_', ' ')}.")
+        if len(text) > LONGEST_PART:
+            raise BadQuestion(f"The {part.replace('_', ' ')} is longer than {LONGEST_PART:,} characters.")
+    if rule[1:3] == rule[3:]:
+        raise BadQuestion(f"Both sides name the same {'namespace' if kind == Kind.NAMESPACE else 'dataset'}.")
+    if kind == Kind.PATTERN:
+        try:
+            parse_pattern(rule.name)
+        except ValueError as error:
+            raise BadQuestion(str(error)) from None
+        return rule._replace(name=rule.name.rstrip("/"))
+    if kind == Kind.CUT and rule.namespace == rule.other_namespace:
+        raise BadQuestion("A symlink within one namespace joins nothing, so there is nothing to cut.")
+    return min(rule, _reversed(rule)) if kind == Kind.CUT else rule
+
+
+def _reversed(rule: Rule) -> Rule:
+    return Rule(rule.kind, *rule[3:], *rule[1:3])
+
+
+def rule_of(alias: Alias) -> Rule:
+    return Rule(*(getattr(alias, part) for part in Rule._fields))
+
+
+def id_of(rule: Rule) -> uuid.UUID:
+    return uuid.UUID(bytes=uuid_of("alias", *rule))
+
+
+def in_words(rule: Rule) -> str:
+    first, other = (f"{name.name} in {name.namespace}" for name in rule.ends)
+    return {
+        Kind.DATASET: f"{other} is {first}",
+        Kind.NAMESPACE: f"the namespace {rule.other_namespace} is {rule.namespace}",
+        Kind.PATTERN: f"the paths {first} are one dataset",
+        Kind.CUT: f"no symlink joins {first} and {other}",
+    }[Kind(rule.kind)]
+
+
+def declare(rule: Rule) -> tuple[Alias, bool]:
+    """Also returns whether it is new."""
+    with write_transaction():
+        rules = Rules(current_rules().all | {rule})
+        require_admin(rule, rules)
+        if alias := Alias.objects.filter(id=id_of(rule)).first():
+            return alias, False
+        if _reversed(rule) in rules.all:
+            raise BadQuestion("These two are declared the same already, the other way round. Undo that rule first.")
+        places = [] if rule.kind == Kind.NAMESPACE else _places(rule)
+        alias = Alias.objects.create(
+            id=id_of(rule),
+            **rule._asdict(),
+            **{column: key_of(*place) for column, place in zip(("name_key", "other_key"), places, strict=False)},
+            created_at=time.time_ns() // 1000,
+            created_by=current_caller().name,
+        )
+        note_change(rule, rules)
+        audit.record(f"add {rule.kind} rule", in_words(rule))
+    return alias, True
+
+
+def undo(alias_id: uuid.UUID) -> Alias:
+    with write_transaction():
+        alias, rules = find_alias(alias_id), current_rules()
+        rule = rule_of(alias)
+        require_admin(rule, rules)
+        note_change(rule, rules)
+        Alias.objects.filter(id=alias_id).delete()
+        audit.record(f"undo {rule.kind} rule", in_words(rule))
+    return alias
+
+
+def _places(rule: Rule) -> list[tuple[str, str]]:
+    """The namespace and name, or start of names, of each side."""
+    if rule.kind == Kind.PATTERN:
+        return [(rule.namespace, parse_pattern(rule.name).base)]
+    return [name[:2] for name in rule.ends]
+
+
+def may(role: Role, rule: Rule) -> bool:
+    """Whether the caller has this role for all that the rule spells out."""
+    return all(current_caller().may(role, *place) for place in _places(rule))
+
+
+def list_aliases() -> list[Alias]:
+    """Those whose every name the caller may read."""
+    with veil(lifted=True):
+        aliases = Alias.objects.order_by(*Rule._fields)
+        return [alias for alias in aliases if may(Role.READ, rule_of(alias))]
+
+
+def find_alias(alias_id: uuid.UUID) -> Alias:
+    with veil(lifted=True):
+        alias = Alias.objects.filter(id=alias_id).first()
+    if alias is None or not may(Role.READ, rule_of(alias)):
+        raise NotFound(f"No rule has the id {alias_id}. It may have been undone.")
+    return alias
+
+
+def names_in_reach(rule: Rule, rules: Rules) -> QuerySet[Dataset]:
+    """Of a namespace rule or a pattern."""
+    return names_in(rules.namespaces(rule.namespace), _places(rule)[0][1])
+
+
+def require_admin(rule: Rule, rules: Rules) -> None:
+    """Whoever may read one name of a dataset may read it all, so every name that it joins or parts counts.
+
+    `rules` include it. Call it with the veil lifted.
+    """
+    caller = current_caller()
+    for place in _places(rule):
+        caller.require(Role.ADMIN, *place)
+    if caller.may(Role.ADMIN):
+        return
+    if rule.kind in (Kind.DATASET, Kind.CUT):
+        starts = {rules.whole(name) for name in rule.ends}
+        touched = []
+    else:
+        start = _places(rule)[0][1]
+        touched = [(namespace, start) for namespace in rules.namespaces(rule.namespace)]
+        rows = names_in_reach(rule, rules).values_list("namespace", "name", "id")
+        names = [name for row in rows for name in [Name(*row)] if rule.kind == Kind.NAMESPACE or rules.fold(name)]
+        starts = {*names, *map(rules.whole, names)}
+    touched += [name[:2] for name in Grouping(rules, starts).names]
+    if not all(caller.may(Role.ADMIN, *place) for place in touched):
+        raise Forbidden("This rule also bears on names that these are joined to, and needs the admin role for those.")
