@@ -21,6 +21,7 @@ COMMANDS = {
     "transfer": "Copy a whole store to another database, or restore a backup",
     "rebuild": "Derive all facts again from the event log",
     "token": "Create, list and revoke the tokens that programs send",
+    "user": "Create users, and manage their roles and passwords",
     "worker": "Run a Celery worker, which imports uploads",
 }
 

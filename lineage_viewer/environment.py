@@ -91,7 +91,7 @@ def database(folder: Path, busy_seconds: int) -> dict[str, Any]:
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
         }
     else:
-        _require("psycopg", "LINEAGE_DATABASE_URL", extra="postgres")
+        require_extra("psycopg", "LINEAGE_DATABASE_URL", extra="postgres")
         # A health check on a vanished host and one new attempt must together fit in a producer's 5 s.
         options = {"connect_timeout": 2, "tcp_user_timeout": 2000}
         config["CONN_HEALTH_CHECKS"] = True
@@ -107,7 +107,8 @@ def _parse_database_url() -> dict[str, Any]:
     except ValueError:
         config = {}
     engine = str(config.get("ENGINE")).rpartition(".")[2]
-    if engine not in ("postgresql", "sqlite3") or config.get("NAME") in ("", ":memory:"):
+    misread = engine == "postgresql" and _has_stray_credentials(url)
+    if misread or engine not in ("postgresql", "sqlite3") or config.get("NAME") in ("", ":memory:"):
         # The value is left out because it may hold a password.
         raise ImproperlyConfigured(
             "LINEAGE_DATABASE_URL must look like postgresql://user:password@host:5432/name or sqlite:////path/to/file, "
@@ -123,6 +124,7 @@ def broker_url() -> str:
     try:
         parts = urlsplit(url)
         valid = parts.scheme in BROKER_SCHEMES and parts.hostname and parts.port != 0
+        valid = valid and not _has_stray_credentials(url)
     except ValueError:
         valid = False
     if not valid:
@@ -130,10 +132,16 @@ def broker_url() -> str:
             "LINEAGE_BROKER_URL must look like redis://host:6379/0 or amqp://user:password@host."
         )
     if url.startswith("redis"):
-        _require("redis", "LINEAGE_BROKER_URL", extra="redis")
+        require_extra("redis", "LINEAGE_BROKER_URL", extra="redis")
     return url
 
 
-def _require(module: str, setting: str, extra: str) -> None:
+def _has_stray_credentials(url: str) -> bool:
+    """An unescaped / or # in a password makes its parts the port and the name, which messages would then show."""
+    parts = urlsplit(url)
+    return "@" in parts.path + parts.fragment
+
+
+def require_extra(module: str, setting: str, extra: str) -> None:
     if find_spec(module) is None:
         raise ImproperlyConfigured(f"{setting} needs the '{extra}' extra. In a checkout: pip install '.[{extra}]'")

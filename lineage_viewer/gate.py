@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from copy import copy
 from typing import Any
 
-from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, QueryDict
 from django.http.response import StreamingHttpResponse
 from django.middleware.csrf import CsrfViewMiddleware
 
 from graphapp.access.caller import LOCAL, Caller, Forbidden, Role, acting_as
 from graphapp.access.identity import STRANGER, identify
+from graphapp.access.sessions import SessionStore
 from graphapp.access.tokens import BadToken
 from graphapp.pages import errors
 from graphapp.pages.links import site_url
@@ -77,6 +79,14 @@ def admit(request: Any) -> HttpResponse | None:
     return errors.forbidden(request, Forbidden(f"This needs the {role.name.lower()} role, which you do not have."))
 
 
+def admit_large_body(request: Any) -> HttpResponse | None:
+    """Asked before the body is read, so that a stranger cannot fill the disk with one."""
+    request.session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+    if request.path_info in NEED_NO_LOGIN | NEED_NO_ROLE:
+        return refusal(413, "The request is too large for this address.")
+    return admit(request)
+
+
 def _ask_for_login(request: HttpRequest) -> HttpResponse:
     # Browsers send this header when they open an address, such as the API's docs or an export.
     opened = request.method == "GET" and "Upgrade-Insecure-Requests" in request.headers
@@ -94,8 +104,6 @@ def _unauthorized(message: str, challenge: str) -> HttpResponse:
 def _unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
     """Never a 401: producers retry a 5xx, and drop the event after a 4xx."""
     logger.warning("The database is unavailable: %s", error)
-    if not connection.in_atomic_block:
-        connection.close_if_unusable_or_obsolete()
     return errors.unavailable(request)
 
 

@@ -8,6 +8,8 @@ import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
+from io import BytesIO
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple
 
@@ -33,6 +35,7 @@ UPLOAD_PATH = "/api/v1/uploads"
 # A post that waits longer for a thread, and then for a busy store, would outlast its producer's 5 s.
 MAX_QUEUE_SECONDS = 1.5
 STALLED_CLIENT_SECONDS = 60
+BODY_BYTES_IN_MEMORY = 4 * MEGABYTE
 
 
 class BodyLimit(NamedTuple):
@@ -65,10 +68,12 @@ class PooledHandler(BaseHandler):
             await send({"type": "http.response.body", "body": response.content})
 
     async def _handle(self, scope: Message, receive: Receive, send: Send) -> HttpResponse | None:
-        with SpooledTemporaryFile(max_size=4 * MEGABYTE) as body:
+        with SpooledTemporaryFile(max_size=BODY_BYTES_IN_MEMORY) as body:
             try:
-                await _read_body(scope, receive, body)
                 client = _Client(receive, send)
+                admit = partial(client.loop.run_in_executor, self.pool, self._refusal_of_large_body, scope)
+                if refused_early := await _read_body(scope, receive, body, admit):
+                    return refused_early
                 return await client.loop.run_in_executor(
                     self.pool, self._respond, scope, body, client, time.monotonic()
                 )
@@ -79,15 +84,7 @@ class PooledHandler(BaseHandler):
         """Run on a pool thread. Return the reply, or None after streaming it."""
         if scope["method"] == "POST" and not _is_upload(scope) and time.monotonic() - queued_at > MAX_QUEUE_SECONDS:
             raise Refused(503, "The server is busy. Nothing was stored; send the request again.")
-        try:
-            request = ASGIRequest(scope, body)
-        except UnicodeDecodeError:
-            raise Refused(400, "The query string is not UTF-8.") from None
-        # A chunked request states no length, and Django and DRF read no body without one.
-        request.META["CONTENT_LENGTH"] = str(body.tell())
-        body.seek(0)
-        set_script_prefix(request.META["SCRIPT_NAME"])
-        signals.request_started.send(sender=type(self), scope=scope)
+        request = self._start_request(scope, body)
         # Closing sends request_finished, which must happen on the thread that owns the connection.
         with closing(self.get_response(request)) as response:
             if isinstance(response, HttpResponse):
@@ -97,6 +94,23 @@ class PooledHandler(BaseHandler):
             assert isinstance(response, StreamingHttpResponse)
             client.stream(response)
             return None
+
+    def _refusal_of_large_body(self, scope: Message) -> HttpResponse | None:
+        from lineage_viewer.gate import admit_large_body  # needs the models, which load after this module
+
+        return admit_large_body(self._start_request(scope, BytesIO()))
+
+    def _start_request(self, scope: Message, body: IO[bytes]) -> ASGIRequest:
+        try:
+            request = ASGIRequest(scope, body)
+        except UnicodeDecodeError:
+            raise Refused(400, "The query string is not UTF-8.") from None
+        # A chunked request states no length, and Django and DRF read no body without one.
+        request.META["CONTENT_LENGTH"] = str(body.tell())
+        body.seek(0)
+        set_script_prefix(request.META["SCRIPT_NAME"])
+        signals.request_started.send(sender=type(self), scope=scope)
+        return request
 
 
 class _Client:
@@ -133,13 +147,22 @@ def _is_upload(scope: Message) -> bool:
     return bool(scope["path"].removeprefix(scope.get("root_path", "")).rstrip("/") == UPLOAD_PATH)
 
 
-async def _read_body(scope: Message, receive: Receive, body: IO[bytes]) -> None:
+async def _read_body(
+    scope: Message, receive: Receive, body: IO[bytes], admit: Callable[[], Awaitable[HttpResponse | None]]
+) -> HttpResponse | None:
+    """Returns the gate's refusal, if the body is bound for the disk and its sender may not post."""
     if _is_upload(scope):
         limit = BodyLimit(settings.LINEAGE_UPLOAD_BYTES, "LINEAGE_MAX_UPLOAD_MB")
     else:
         limit = BodyLimit(settings.LINEAGE_LIMITS.request_bytes, "LINEAGE_MAX_REQUEST_MB")
-    _check_size(next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0), limit)
+    stated = next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0)
+    _check_size(stated, limit)
+    admitted = False
     while True:
+        if not admitted and max(stated, body.tell()) > BODY_BYTES_IN_MEMORY:
+            if refused := await admit():
+                return refused
+            admitted = True
         message = await receive()
         if message["type"] == "http.disconnect":
             raise Refused(400, "The connection closed before the body ended.")
@@ -150,7 +173,7 @@ async def _read_body(scope: Message, receive: Receive, body: IO[bytes]) -> None:
         except OSError as error:
             raise Refused(503, f"The server cannot hold the request in its temporary folder: {error}") from None
         if not message.get("more_body"):
-            return
+            return None
 
 
 def _check_size(size: int, limit: BodyLimit) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from graphapp.events.limits import MEGABYTE, Limits
-from lineage_viewer import environment, public_url
+from lineage_viewer import environment, oidc_settings, public_url
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries the templates and static files inside the package; a checkout has them beside it.
@@ -34,6 +34,7 @@ if LINEAGE_PUBLIC_URL.is_https:
 
 # Behind a proxy, listening on loopback keeps no one out.
 LINEAGE_AUTH = environment.auth() or ("required" if LINEAGE_PUBLIC_URL.origin else "")
+LINEAGE_OIDC = oidc_settings.read()
 AUTH_USER_MODEL = "graphapp.User"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
@@ -72,6 +73,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "lineage_viewer.content_policy.set_content_policy",
     "lineage_viewer.middleware.check_host",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "lineage_viewer.middleware.route_on_raw_path",
@@ -105,7 +107,8 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "filters": {"redact": {"()": "lineage_viewer.redaction.Redact"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["redact"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }
@@ -131,9 +134,9 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "PREPROCESSING_HOOKS": ["graphapp.api.schema.each_route_once"],
-    "POSTPROCESSING_HOOKS": [],
+    "SERVERS": [{"url": FORCE_SCRIPT_NAME}] if FORCE_SCRIPT_NAME else [],
+    "POSTPROCESSING_HOOKS": ["graphapp.api.schema.describe_tokens"],
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "deepLinking": True},
 }

@@ -100,7 +100,7 @@ def revoke(name_or_id: str) -> Token:
 
 def _find_unrevoked(name_or_id: str) -> Token:
     tokens = [token for token in listed() if token.revoked_at is None]
-    found = [token for token in tokens if token.id == name_or_id] or [
+    found = [token for token in tokens if token.id == name_or_id or token.digest == digest_of(name_or_id)] or [
         token for token in tokens if token.name == name_or_id
     ]
     if not found:

@@ -48,3 +48,16 @@ def each_route_once(endpoints: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
 
 def _spelling(route: tuple[Any, ...]) -> bool:
     return not route[0].endswith("/")
+
+
+def describe_tokens(result: dict[str, Any], **context: Any) -> dict[str, Any]:
+    """The gate stands before every route, and so do its refusals."""
+    result["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
+    refusals = {"401": "A token is required, and none that works was sent.", "403": "The caller lacks a role."}
+    for operations in result["paths"].values():
+        for operation in operations.values():
+            operation["security"] = [{"token": []}, {}]  # none is needed with LINEAGE_AUTH=off
+            for status, description in refusals.items():
+                operation["responses"].setdefault(status, {"description": description, "content": content})
+    return result

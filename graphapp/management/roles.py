@@ -1,6 +1,8 @@
 """What the `token` and `user` commands share."""
 
 import argparse
+import getpass
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -49,3 +51,15 @@ def grants_from(options: argparse.Namespace) -> frozenset[Grant]:
         raise BadInput("A prefix cannot be empty. For a whole namespace, use --namespace.")
     places = [(namespace, "") for namespace in options.namespace] + options.prefix
     return frozenset(make_grant(options.role, *place) for place in places or [(None, "")])
+
+
+def read_password() -> str:
+    """Never a flag: every user of a machine can list its commands' arguments."""
+    if not sys.stdin.isatty():
+        if password := sys.stdin.readline().rstrip("\r\n"):
+            return password
+        raise BadInput("There is no terminal to ask on, so give the password as a line on standard input.")
+    password = getpass.getpass("Password: ")
+    if password != getpass.getpass("The same again: "):
+        raise BadInput("The two passwords differ.")
+    return password

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from django.http import HttpRequest
 from django.http.request import split_domain_port
 
+from graphapp.access.identity import login_is_required
 from graphapp.pages.links import site_url
 
 SPARK_PACKAGE = "io.openlineage:openlineage-spark_2.12:1.37.0"
+SPARK_TOKEN = [f"--conf spark.openlineage.transport.auth.{setting}" for setting in ("type=api_key", "apiKey=TOKEN")]
 LOOPBACK_HOSTS = {"localhost", "127.0.0.1", "[::1]"}
 FIRST_EVENT = """{
   "eventType": "COMPLETE",
@@ -34,9 +36,13 @@ def producers_context(request: HttpRequest) -> dict[str, object]:
     root = request.build_absolute_uri(site_url(""))
     origin = f"{request.scheme}://{request.get_host()}"
     endpoint = site_url("api/v1/lineage")
+    needs_token = login_is_required(request)
+    transport: dict[str, object] = {"type": "http", "url": root}
+    if needs_token:
+        transport["auth"] = {"type": "api_key", "apiKey": "TOKEN"}
     airflow = [
         "pip install apache-airflow-providers-openlineage",
-        f"export AIRFLOW__OPENLINEAGE__TRANSPORT={shlex.quote(json.dumps({'type': 'http', 'url': root}))}",
+        f"export AIRFLOW__OPENLINEAGE__TRANSPORT={shlex.quote(json.dumps(transport))}",
         "export AIRFLOW__OPENLINEAGE__NAMESPACE=airflow",
     ]
     spark = [
@@ -45,12 +51,17 @@ def producers_context(request: HttpRequest) -> dict[str, object]:
         "--conf spark.openlineage.transport.type=http",
         f"--conf spark.openlineage.transport.url={shlex.quote(origin)}",
         f"--conf spark.openlineage.transport.endpoint={shlex.quote(endpoint)}",
+        *(SPARK_TOKEN if needs_token else []),
         "--conf spark.openlineage.namespace=spark",
         "your_job.py",
     ]
     dbt = ["pip install openlineage-dbt", f"OPENLINEAGE_URL={shlex.quote(root)} OPENLINEAGE_NAMESPACE=dbt dbt-ol build"]
     curl = f"curl {shlex.quote(origin + endpoint)} -H 'Content-Type: application/json' -d '{FIRST_EVENT}'"
+    if needs_token:
+        dbt.insert(1, "export OPENLINEAGE_API_KEY=TOKEN")
+        curl += " -H 'Authorization: Bearer TOKEN'"
     return {
+        "needs_token": needs_token,
         "producers": [
             Producer("Airflow", "2.7 or later. Set these for the scheduler and the workers.", "\n".join(airflow)),
             Producer("Spark", "Add the listener. Spark 4 needs the _2.13 package.", " \\\n  ".join(spark)),

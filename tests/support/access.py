@@ -4,6 +4,7 @@ from django.test import Client
 
 from graphapp.access import grants, tokens
 from graphapp.models import User
+from tests.support.programs import PATIENCE_SECONDS
 
 REQUIRED = {"LINEAGE_AUTH": "required"}
 PASSWORD = "plum-Orchard-41"
@@ -27,3 +28,10 @@ def user_client(role, *places, name="ada", **options):
     client = Client(**options)
     client.force_login(User.objects.create(username=name, grants=grants.encode(granted(role, *places))))
     return client
+
+
+def submit_login(session, url, name, password):
+    """Fill in a real server's login form, with a requests.Session."""
+    session.get(f"{url}/login", timeout=PATIENCE_SECONDS)
+    form = {"username": name, "password": password, "csrfmiddlewaretoken": session.cookies["csrftoken"]}
+    return session.post(f"{url}/login", form, allow_redirects=False, timeout=PATIENCE_SECONDS)

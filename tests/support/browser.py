@@ -30,14 +30,15 @@ def launch_chromium():
 
 @contextmanager
 def open_page(browser, **context_options):
-    """A page in a fresh context. An uncaught error in any of the context's pages fails the test."""
+    """A page in a fresh context. An uncaught error or a breach of the Content-Security-Policy fails the test."""
     defaults = {"viewport": {"width": 1400, "height": 900}, "timezone_id": "UTC", "locale": "en-US"}
     context = browser.new_context(**defaults | context_options)
     context.set_default_timeout(TIMEOUT_MS)
     errors = []
     context.on("weberror", lambda failure: errors.append(failure.error.stack or failure.error.message))
+    context.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
     try:
         yield context.new_page()
     finally:
         context.close()
-    assert not errors, "Uncaught errors in the page:\n" + "\n".join(errors)
+    assert not errors, "Errors in the page:\n" + "\n".join(errors)

@@ -27,7 +27,7 @@ class Command(ActionCommand):
         create.set_defaults(run=self._create)
         actions.add_parser("list", help="list tokens, without their secrets").set_defaults(run=self._list)
         revoke = actions.add_parser("revoke", help="stop a token from working, at once")
-        revoke.add_argument("name", metavar="NAME_OR_ID")
+        revoke.add_argument("name", metavar="NAME_OR_ID", help="or the token itself")
         revoke.set_defaults(run=self._revoke)
 
     def _create(self, options: argparse.Namespace) -> None:

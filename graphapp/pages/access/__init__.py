@@ -1,0 +1,1 @@
+"""Logging in, and the admin pages for tokens, users and the audit log."""
