@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from graphapp.pages import lists
+from graphapp.pages import aliases, lists
 from graphapp.pages.details import views as details
 from graphapp.pages.editing.namespaces import hidden_page, namespace_page, namespaces_page
 from graphapp.pages.editing.subjects import edit_page
@@ -25,6 +25,10 @@ urlpatterns: list[URLPattern] = [
     path("namespace", namespace_page),
     path("edit", edit_page),
     path("hidden", hidden_page),
+    path("aliases", aliases.rules_page),
+    path("aliases/suggestions", aliases.suggestions_page),
+    path("aliases/new", aliases.new_rule_page),
+    path("aliases/<uuid:id>/undo", aliases.undo_rule),
     path("panel", details.panel),
     path("panel/facet", details.facet),
     path("panel/findings", details.findings),
