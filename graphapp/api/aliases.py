@@ -34,7 +34,7 @@ class _Part(TextField):
         return super().to_internal_value(data)
 
 
-class AliasRuleSerializer(serializers.Serializer):
+class NewAliasSerializer(serializers.Serializer):
     kind = WordField(models.Alias.Kind.values)
     namespace = _Part(help_text="The side that is shown")
     name = _Part(required=False, allow_null=True, help_text="A dataset's name, or the pattern")
@@ -128,12 +128,12 @@ class AliasList(ReadView):
     @extend_schema(
         operation_id="createAlias",
         summary="Declare a rule. It holds for all history, and for events to come",
-        request=AliasRuleSerializer,
+        request=NewAliasSerializer,
         responses={200: AliasReply, 201: AliasReply, **_ERRORS},
         tags=["aliases"],
     )
     def post(self, request: Request) -> Response:
-        body = AliasRuleSerializer(data=request.data)
+        body = NewAliasSerializer(data=request.data)
         body.is_valid(raise_exception=True)
         alias, new = declaring.declare(body.rule())
         return Response(AliasReply(Alias.of(alias), tasks.start_applying_rules()), status=201 if new else 200)
@@ -156,12 +156,12 @@ class AliasPreviewView(ReadView):
     @extend_schema(
         operation_id="previewAlias",
         summary="What a rule would merge or part",
-        parameters=[AliasRuleSerializer],
+        parameters=[NewAliasSerializer],
         responses={200: AliasPreview, **_ERRORS},
         tags=["aliases"],
     )
     def get(self, request: Request) -> Response:
-        with self.reading(request, AliasRuleSerializer) as (history, query):
+        with self.reading(request, NewAliasSerializer) as (history, query):
             found = preview(history, query.rule())
         outcomes = [AliasOutcome.of_outcome(outcome) for outcome in found.outcomes]
         return Response(AliasPreview(found.before, found.after, outcomes, found.warnings))
