@@ -1,6 +1,6 @@
 """The JSON encoding. It departs from protobuf's own JSON mapping, above all in its hex ids."""
 
-import json
+import re
 from base64 import b64encode, urlsafe_b64decode
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
@@ -19,7 +19,7 @@ from graphapp.events.otlp.span import (
     make_span,
     plain_double,
 )
-from graphapp.events.text import quoted, storable_document
+from graphapp.events.text import quoted
 
 Part = TypeVar("Part")
 
@@ -28,6 +28,7 @@ _MOST_VALUES = 4_000_000
 _DEEPEST_VALUE = 32
 # The specification forbids enum names, but protobuf's own JSON printers write them.
 _ENUMS = {f"SPAN_KIND_{kind.name}": kind.value for kind in Kind} | {"STATUS_CODE_ERROR": 2}
+_ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|u(d[89a-f][0-9a-f]{2}))", re.IGNORECASE)
 
 
 class _Value(Struct, rename="camel", gc=False):
@@ -90,12 +91,19 @@ def resource_spans(request: bytes) -> Iterator[tuple[Raw, Iterator[Iterable[Raw]
     """Each resource, and its spans by scope."""
     if request.count(b",") > _MOST_VALUES:
         raise TooManyTraces(f"it holds more than the limit of {_MOST_VALUES:,} JSON values: send smaller batches")
+    if b"\\ud" in request or b"\\uD" in request:
+        request = _ESCAPE.sub(_respelled, request)
     try:
         groups = msgspec.json.decode(request.removeprefix(b"\xef\xbb\xbf"), type=_Request).resource_spans
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise BadTraces(f"it is not an ExportTraceServiceRequest in JSON: {error}") from None
     for group in groups or ():
         yield group.resource, (scope.spans or () for scope in group.scope_spans or ())
+
+
+def _respelled(escape: re.Match[bytes]) -> bytes:
+    """As `storable` spells it. msgspec refuses a lone surrogate, which a JavaScript string cut short can end in."""
+    return b"\\ufffd" + escape[1].lower() if escape[1] else escape[0]
 
 
 def read_resource(data: Raw) -> Resource:
@@ -116,13 +124,7 @@ def read_span(data: Raw, resource: Resource) -> Span:
 
 def _decode(data: Raw, part: type[Part]) -> Part:
     try:
-        try:
-            return msgspec.json.decode(data, type=part, strict=False)
-        except msgspec.ValidationError:
-            raise
-        except msgspec.DecodeError:
-            # msgspec refuses lone surrogates, which a JavaScript string that was cut short can end in.
-            return msgspec.convert(storable_document(json.loads(bytes(data))), part, strict=False)
+        return msgspec.json.decode(data, type=part, strict=False)
     except RecursionError:
         raise BadSpan("it nests too deeply") from None
     except ValueError as error:
