@@ -9,6 +9,7 @@ from rest_framework import exceptions, views
 from rest_framework.response import Response
 
 from graphapp.access.caller import Forbidden
+from graphapp.access.deadline import Stopped
 from graphapp.lineage.errors import Ambiguous, BadQuestion, NotFound
 
 logger = logging.getLogger(__name__)
@@ -33,6 +34,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, exceptions.ValidationError):
         problems = list(_problems(error.detail))
         return error_reply(error.status_code, " ".join(problems), errors=problems)
+    if isinstance(error, Stopped):
+        return error_reply(503, str(error))
     if isinstance(error, OperationalError | InterfaceError):
         return _unavailable(error)
     response = views.exception_handler(error, context)

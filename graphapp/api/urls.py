@@ -1,7 +1,19 @@
 from django.urls import URLPattern, path, register_converter
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from graphapp.api import aliases, columns, datasets, health, impact, jobs, lineage, namespaces, timeline
+from graphapp.api import (
+    aliases,
+    columns,
+    datasets,
+    declared,
+    entities,
+    health,
+    impact,
+    jobs,
+    lineage,
+    namespaces,
+    timeline,
+)
 from graphapp.api.converters import NameConverter, SlashedNameConverter
 from graphapp.api.diff import DiffView
 from graphapp.api.find import Find
@@ -53,6 +65,11 @@ urlpatterns: list[URLPattern] = [
     path("attention", health.AttentionView.as_view()),
     path("namespaces", namespaces.NamespaceList.as_view()),
     path("jobs", jobs.AllJobs.as_view()),
+    path("entities", entities.EntityList.as_view()),
+    path("relationships", entities.RelationshipList.as_view()),
+    path("relationships/declared", declared.DeclaredEdgeList.as_view()),
+    path("relationships/declared/<str:id>", declared.DeclaredEdgeDetail.as_view()),
+    path("declarations", declared.DeclarationList.as_view()),
     path("find", Find.as_view()),
     path("aliases", aliases.AliasList.as_view()),
     path("aliases/preview", aliases.AliasPreviewView.as_view()),

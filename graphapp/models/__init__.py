@@ -4,10 +4,12 @@ from graphapp.models.accounts import LoginAttempt, Session, Token, User
 from graphapp.models.aliases import Alias, PendingName, PendingRun
 from graphapp.models.audit import AuditEntry
 from graphapp.models.curation import HiddenDataset, HiddenJob, NamespaceNote, Note, Source, Tag, Tagging
+from graphapp.models.declared import DeclaredEdge, EntityDeclaration
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
 from graphapp.models.log import Block, Event, Store
 from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
 from graphapp.models.places import CopiedStretch, WatchedFile
+from graphapp.models.spans import Service, Span, SpanResource, SpanShape
 from graphapp.models.summaries import EventCount, SourceUse
 from graphapp.models.uploads import Upload, UploadChunk, UploadFile
 
@@ -20,6 +22,8 @@ __all__ = [
     "Content",
     "CopiedStretch",
     "Dataset",
+    "DeclaredEdge",
+    "EntityDeclaration",
     "Event",
     "EventCount",
     "HiddenDataset",
@@ -36,9 +40,13 @@ __all__ = [
     "PendingName",
     "PendingRun",
     "Run",
+    "Service",
     "Session",
     "Source",
     "SourceUse",
+    "Span",
+    "SpanResource",
+    "SpanShape",
     "Store",
     "Tag",
     "Tagging",

@@ -1,0 +1,211 @@
+"""Edges that a person or an agent asserts, with their validity and revisions."""
+
+import re
+import time
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from graphapp.access import audit
+from graphapp.access.caller import Caller, Role, current_caller
+from graphapp.access.veil import veil
+from graphapp.entities.ids import EntityRef, check_word, split_id
+from graphapp.entities.named import Named
+from graphapp.entities.rows import ANY_EDGE, EdgeFilter, Relationship, TimeRange
+from graphapp.events.ids import Name, key_of, name_of
+from graphapp.events.otlp.span import DEFAULT_NAMESPACE
+from graphapp.events.text import quoted, storable, storable_document
+from graphapp.ingest.lock import write_transaction
+from graphapp.lineage.errors import BadQuestion, NotFound
+from graphapp.lineage.history import History
+from graphapp.models import DeclaredEdge
+
+DEFAULT_CONFIDENCE = {"declared": 1.0, "agent": 0.5}
+LARGEST_ATTRIBUTES = 65_536
+_EDGE_ID = re.compile(r"[0-9a-f]{16}")
+
+
+class Revision(Struct):
+    id: str  # the edge's, which its revisions share
+    revision: int
+    src: EntityRef
+    dst: EntityRef
+    rel_type: str
+    provenance: Literal["declared", "agent"]
+    confidence: float
+    valid_from: int
+    valid_until: int | None
+    attributes: dict[str, Any] | None
+    asserted_at: int
+    asserted_by: str
+
+
+def assert_edge(
+    src: EntityRef,
+    dst: EntityRef,
+    rel_type: str,
+    *,
+    provenance: str = "declared",
+    confidence: float | None = None,
+    valid_from: int | None = None,
+    valid_until: int | None = None,
+    attributes: dict[str, Any] | None = None,
+) -> Revision:
+    """Add an edge, or a revision of one with the same ends, rel_type and provenance."""
+    src, dst, rel_type = EntityRef(*map(storable, src)), EntityRef(*map(storable, dst)), storable(rel_type)
+    encoded = msgspec.json.encode(storable_document(attributes), order="sorted").decode() if attributes else None
+    _check(src, dst, rel_type, provenance, confidence, encoded)
+    _require_write(src, dst)
+    key, now = key_of(src, dst, rel_type, provenance), time.time_ns() // 1000
+    with write_transaction():
+        before = DeclaredEdge.objects.filter(edge_key=key).order_by("-revision").first()
+        if valid_from is None:
+            # So that an edge can be ended by giving only the time at which it stopped holding.
+            valid_from = before.valid_from if before and valid_until is not None and valid_until <= now else now
+        if valid_until is not None and valid_until <= valid_from:
+            raise BadQuestion("valid_until: It must be later than valid_from, which is now unless it is given.")
+        src_name, dst_name = _guarded_name(src), _guarded_name(dst)
+        row = DeclaredEdge.objects.create(
+            edge_key=key,
+            revision=before.revision + 1 if before else 1,
+            src_type=src.type,
+            src_id=src.id,
+            src_key=src_name.key if src_name else None,
+            dst_type=dst.type,
+            dst_id=dst.id,
+            dst_key=dst_name.key if dst_name else None,
+            rel_type=rel_type,
+            provenance=provenance,
+            confidence=DEFAULT_CONFIDENCE[provenance] if confidence is None else confidence,
+            valid_from=valid_from,
+            valid_until=valid_until,
+            attributes=encoded,
+            asserted_at=now,
+            asserted_by=current_caller().name,
+        )
+        audit.record("assert edge", _subject(row))
+    return _revision(row)
+
+
+def remove_edge(id: str) -> None:
+    """Forget an edge with all its revisions, as if it had never been asserted."""
+    key = int.from_bytes(bytes.fromhex(id), signed=True) if _EDGE_ID.fullmatch(id) else None
+    with write_transaction():
+        rows = DeclaredEdge.objects.none() if key is None else DeclaredEdge.objects.filter(edge_key=key)
+        row = rows.first()
+        if row is None or not _may_read(current_caller(), edge := _revision(row)):
+            raise NotFound(f"No declared edge has the id {quoted(storable(id))}.")
+        _require_write(edge.src, edge.dst)
+        rows.delete()
+        audit.record("remove edge", _subject(row))
+
+
+def revisions(history: History, caller: Caller, only: EdgeFilter = ANY_EDGE) -> list[Revision]:
+    """As they were asserted, newest first."""
+    rows = map(_revision, _all_of(DeclaredEdge.objects.order_by("-asserted_at", "edge_key", "-revision")))
+    return [
+        row for row in rows if _may_read(caller, row) and only.passes(row.src, row.dst, row.rel_type, row.provenance)
+    ]
+
+
+def declared_in(named: Named, caller: Caller, during: TimeRange, only: EdgeFilter) -> list[Relationship]:
+    """One row for each edge that holds in the range, by its latest revision that had begun by the end."""
+    if not (only.admits("declared", *only.rel_types) or only.admits("agent", *only.rel_types)):
+        return []
+    begun = _all_of(DeclaredEdge.objects.filter(valid_from__lte=during.end).order_by("revision"))
+    latest = {row.edge_key: row for row in begun}
+    # Newest last, for where two edges turn out to be one because their datasets are linked.
+    holding = sorted(latest.values(), key=lambda row: (row.asserted_at, row.edge_key))
+    holding = [row for row in holding if row.valid_until is None or row.valid_until > during.start]
+    ends = [end for row in holding for end in ((row.src_type, row.src_key), (row.dst_type, row.dst_key))]
+    datasets = named.datasets(key for entity_type, key in ends if entity_type == "dataset" and key is not None)
+
+    def shown(ref: EntityRef, key: int | None) -> EntityRef:
+        return datasets[key].ref if ref.type == "dataset" and key is not None and key in datasets else ref
+
+    found = {}
+    for row in holding:
+        edge = _revision(row)
+        src, dst = shown(edge.src, row.src_key), shown(edge.dst, row.dst_key)
+        if _may_read(caller, edge) and only.passes(src, dst, edge.rel_type, edge.provenance):
+            start = max(edge.valid_from, during.start)
+            fresh_until = during.end if edge.valid_until is None else edge.valid_until
+            found[src, dst, edge.rel_type, edge.provenance] = Relationship(
+                *(start, start, min(fresh_until, during.end), fresh_until),
+                *(src.type, src.id, dst.type, dst.id, edge.rel_type, edge.provenance, edge.confidence),
+                attributes=edge.attributes,
+            )
+    return list(found.values())
+
+
+def _all_of(rows: Iterable[DeclaredEdge]) -> list[DeclaredEdge]:
+    """An end need not be in any table, so SQL cannot tell who may read it: _may_read does."""
+    with veil(lifted=True):
+        return list(rows)
+
+
+def _revision(row: DeclaredEdge) -> Revision:
+    return Revision(
+        id=row.edge_key.to_bytes(8, signed=True).hex(),
+        revision=row.revision,
+        src=EntityRef(row.src_type, row.src_id),
+        dst=EntityRef(row.dst_type, row.dst_id),
+        rel_type=row.rel_type,
+        provenance="agent" if row.provenance == "agent" else "declared",
+        confidence=row.confidence,
+        valid_from=row.valid_from,
+        valid_until=row.valid_until,
+        attributes=msgspec.json.decode(row.attributes) if row.attributes else None,
+        asserted_at=row.asserted_at,
+        asserted_by=row.asserted_by,
+    )
+
+
+def _subject(row: DeclaredEdge) -> str:
+    return f"{row.src_type} {row.src_id} {row.rel_type} {row.dst_type} {row.dst_id} ({row.provenance})"
+
+
+def _guarded_name(ref: EntityRef) -> Name | None:
+    """The name that rights to an entity go by. Owners, hosts and the like have none."""
+    values = split_id(ref.id)
+    if ref.type in ("job", "dataset") and len(values) == 2:
+        return name_of(*values)
+    if ref.type in ("service", "service.instance"):
+        namespace, qualified, name = values[0].partition("/")
+        return name_of(namespace, name) if qualified else name_of(DEFAULT_NAMESPACE, values[0])
+    return None
+
+
+def _places(src: EntityRef, dst: EntityRef) -> list[tuple[str | None, str]]:
+    """Where an edge needs a right: at each end that has a name, or with no such end everywhere."""
+    names = filter(None, map(_guarded_name, (src, dst)))
+    return [(name.namespace, name.name) for name in names] or [(None, "")]
+
+
+def _may_read(caller: Caller, edge: Revision) -> bool:
+    return not caller.is_limited or all(caller.may(Role.READ, *place) for place in _places(edge.src, edge.dst))
+
+
+def _require_write(src: EntityRef, dst: EntityRef) -> None:
+    for place in _places(src, dst):
+        current_caller().require(Role.WRITE, *place)
+
+
+def _check(
+    src: EntityRef, dst: EntityRef, rel_type: str, provenance: str, confidence: float | None, attributes: str | None
+) -> None:
+    for side, ref in (("src", src), ("dst", dst)):
+        check_word(f"{side}_type", ref.type)
+        if not ref.id:
+            raise BadQuestion(f"{side}_id: It must not be empty.")
+        if ref.type in ("job", "dataset") and _guarded_name(ref) is None:
+            raise BadQuestion(f"{side}_id: A {ref.type}'s id is namespace,name, with \\ before a comma within either.")
+    check_word("rel_type", rel_type)
+    if provenance not in DEFAULT_CONFIDENCE:
+        raise BadQuestion(f"provenance: {quoted(provenance)} is neither declared nor agent.")
+    if confidence is not None and not 0 <= confidence <= 1:
+        raise BadQuestion("confidence: It must be from 0 to 1.")
+    if attributes and len(attributes) > LARGEST_ATTRIBUTES:
+        raise BadQuestion(f"attributes: They are over the limit of {LARGEST_ATTRIBUTES:,} characters of JSON.")

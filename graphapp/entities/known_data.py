@@ -1,0 +1,91 @@
+"""Which known dataset a span means, by OpenLineage's naming and on the parts that the span has."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+from graphapp.access.caller import Caller, Role
+from graphapp.events.otlp.targets import Target
+from graphapp.lineage.history import History
+from graphapp.models import sql
+
+_SYSTEMS = {"postgres": "postgres", "postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql", "kafka": "kafka"}
+_DEFAULT_PORTS = {"postgres": "5432", "mysql": "3306", "kafka": "9092"}
+_ADDRESS = re.compile(r"\[?(.*?)\]?(?::([0-9]+))?", re.DOTALL)
+
+
+class _Server(NamedTuple):
+    namespace_key: int
+    system: str
+    addresses: list[tuple[str, str]]  # host and port; a Kafka namespace may list several brokers
+
+    def fits(self, target: Target) -> bool:
+        if (self.system == "kafka") == target.is_database:
+            return False
+        if target.system and _SYSTEMS.get(target.system.lower()) != self.system:
+            return False
+        return any(target.host.lower() in ("", host) and target.port in ("", port) for host, port in self.addresses)
+
+
+class KnownData:
+    """It knows only the names that the caller may read, so a hidden one neither matches nor makes a match doubtful."""
+
+    def __init__(self, history: History, caller: Caller) -> None:
+        self._history = history
+        self._caller = caller
+        self._matches: dict[Target, int | None] = {}
+        self._names: dict[int, dict[str, list[tuple[int, str]]]] = {}
+
+    def dataset_of(self, target: Target) -> int | None:
+        """The key of the linked dataset, if exactly one matches."""
+        if not target.collection:
+            return None
+        if target not in self._matches:
+            names = [
+                key
+                for server in self._servers
+                if server.fits(target)
+                for key, name in self._by_last_part(server).get(target.collection.rpartition(".")[2], ())
+                if _is_named(name, server.system, target)
+            ]
+            datasets = {dataset.key for dataset in self._history.datasets(names).values()}
+            self._matches[target] = datasets.pop() if len(datasets) == 1 else None
+        return self._matches[target]
+
+    @cached_property
+    def _servers(self) -> list[_Server]:
+        servers = []
+        for key, namespace in sql.fetch("SELECT id, name FROM graphapp_namespace WHERE name LIKE %s", ("%://%",)):
+            scheme, _, rest = namespace.lower().partition("://")
+            if system := _SYSTEMS.get(scheme):
+                parts = (_ADDRESS.fullmatch(address) for address in rest.partition("/")[0].split(","))
+                addresses = [(part[1], part[2] or _DEFAULT_PORTS[system]) for part in parts if part]
+                servers.append(_Server(key, system, addresses))
+        return servers
+
+    def _by_last_part(self, server: _Server) -> dict[str, list[tuple[int, str]]]:
+        if server.namespace_key not in self._names:
+            names = self._names[server.namespace_key] = defaultdict(list)
+            select = "SELECT id, namespace, name FROM graphapp_dataset WHERE namespace_key = %s"
+            for key, namespace, name in sql.fetch(select, (server.namespace_key,)):
+                if self._caller.may(Role.READ, namespace, name):
+                    names[name.rpartition(".")[2]].append((key, name))
+        return self._names[server.namespace_key]
+
+
+def _is_named(name: str, system: str, target: Target) -> bool:
+    if system == "kafka":
+        return name == target.collection
+    # PostgreSQL's `db.namespace` is the database, with the schema after a `|` where the client knows it.
+    database, _, schema = target.database.partition("|")
+    expected = [database, schema if "," not in schema else "", ""] if system == "postgres" else [database, ""]
+    stated = target.collection.split(".")
+    expected[-len(stated) :] = stated
+    parts = name.split(".")
+    if len(parts) < len(expected):
+        return False
+    # A database's own name may hold dots.
+    whole = len(parts) - len(expected) + 1
+    parts = [".".join(parts[:whole]), *parts[whole:]]
+    return all(part in ("", actual) for part, actual in zip(expected, parts, strict=True))

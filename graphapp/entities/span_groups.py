@@ -1,0 +1,98 @@
+"""The queries over spans. The database pairs and sums them, and only groups come back."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from graphapp.access.deadline import check_deadline
+from graphapp.entities.rows import WINDOW, TimeRange
+from graphapp.entities.span_sources import Origin, SpanSources
+from graphapp.entities.tally import Figures, Tally
+from graphapp.events.otlp.span import Kind
+from graphapp.models import sql
+from graphapp.models.spans import PERIOD_BITS
+
+EARLIEST_CHILD = 5 * WINDOW  # before its parent, as clocks differ
+LATEST_CHILD = 60 * WINDOW
+
+_PROBES_PER_QUERY = 2000
+
+
+class SpanGroup(NamedTuple):
+    origin: Origin
+    seen: TimeRange  # from the first span's start to the last's
+    figures: Figures
+
+
+def _sums(duration: str, failed: str) -> str:
+    # In two halves, because SQLite fails a sum that passes 64 bits, and a few absurd durations would reach that.
+    return (
+        f"MIN(c.started_at), MAX(c.started_at), COUNT(*), COUNT(CASE WHEN {failed} THEN 1 END), "
+        f"SUM({duration} >> 32), SUM({duration} & {2**32 - 1}), MAX({duration})"
+    )
+
+
+def _group(row: Sequence[Any]) -> SpanGroup:
+    """`row` starts with an Origin and ends with _sums."""
+    check_deadline()
+    first, last, count, errors, high, low, longest = row[-7:]
+    figures = Figures(count, errors, count, (int(high) << 32) + int(low), longest)
+    return SpanGroup(Origin(*row[:3]), TimeRange(first, last), figures)
+
+
+def all_spans(sources: SpanSources, tally: Tally) -> Iterator[SpanGroup]:
+    def select(origin: str) -> str:
+        return (
+            f"SELECT {origin}, {tally.bucket('c.started_at')}, {_sums('c.duration_ns', 'c.failed')} "
+            f"FROM graphapp_span c WHERE {tally.within('c.started_at')} AND {sources.readable('c')} "
+            "GROUP BY 1, 2, 3, 4"
+        )
+
+    return map(_group, sources.grouped(select, "c"))
+
+
+def calls(sources: SpanSources, tally: Tally) -> Iterator[tuple[SpanGroup, Origin | None]]:
+    """Calling spans, and the origin of their children. The figures are the children's, or without any their own."""
+    earliest, latest = f"c.started_at - {EARLIEST_CHILD}", f"c.started_at + {LATEST_CHILD}"
+    # The `+ 0` keeps the planner from searching by time.
+    is_child = (
+        f"s.period IN (({earliest}) >> {PERIOD_BITS}, ({latest}) >> {PERIOD_BITS}) AND s.caller_key = c.span_key "
+        f"AND s.started_at + 0 BETWEEN {earliest} AND {latest} AND {sources.readable('s')}"
+    )
+    children = f"graphapp_span s ON {is_child}"
+    if sql.is_postgres():
+        # OFFSET 0 keeps it to a seek for each span, where a hash join would read the spans of all time.
+        children = f"LATERAL (SELECT * FROM graphapp_span s WHERE {is_child} OFFSET 0) s ON TRUE"
+    sums = _sums("COALESCE(s.duration_ns, c.duration_ns)", "COALESCE(s.failed, c.failed)")
+
+    def select(caller: str, child: str) -> str:
+        return (
+            f"SELECT {caller}, {child}, {tally.bucket('c.started_at')}, {sums} "
+            f"FROM graphapp_span c LEFT JOIN {children} WHERE {tally.within('c.started_at')} "
+            f"AND c.kind IN ({Kind.CLIENT:d}, {Kind.PRODUCER:d}) AND {sources.readable('c')} "
+            f"AND (c.kind = {Kind.CLIENT:d} OR s.resource_id IS NOT NULL) GROUP BY 1, 2, 3, 4, 5, 6, 7"
+        )
+
+    for row in sources.grouped(select, "cs", services_only=True):
+        yield _group(row), None if row[3] is None else Origin(*row[3:6])
+
+
+def spans_of_shapes(
+    sources: SpanSources, probes: Sequence[tuple[int, TimeRange]], by_window: bool
+) -> Iterator[tuple[int, SpanGroup]]:
+    """For shapes that name data, the spans of each that start in its range. With the index of that probe."""
+    bucket = f"c.started_at / {WINDOW}" if by_window else "0"
+    matches = "c.names_data AND c.shape_id = p.column2 AND c.started_at BETWEEN p.column3 AND p.column4"
+    spans = f"graphapp_span c WHERE {matches}"
+    if sql.is_postgres():
+        spans = f"LATERAL (SELECT * FROM {spans} OFFSET 0) c"
+    for chunk in sql.chunks(enumerate(probes), _PROBES_PER_QUERY):
+        values = ",".join(f"({index:d},{shape:d},{start:d},{end:d})" for index, (shape, (start, end)) in chunk)
+
+        def select(origin: str, values: str = values) -> str:
+            return (
+                f"SELECT {origin}, p.column1, {bucket}, {_sums('c.duration_ns', 'c.failed')} "
+                f"FROM (VALUES {values}) p CROSS JOIN {spans} GROUP BY 1, 2, 3, 4, 5"
+            )
+
+        for row in sources.grouped(select, "c", services_only=True):
+            yield row[3], _group(row)

@@ -1,0 +1,149 @@
+"""Merge what the sources say into one row for each entity or edge, and window. The order of merging never matters."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from graphapp.entities.conventions import Identified
+from graphapp.entities.ids import EntityRef
+from graphapp.entities.rows import WINDOW, EdgeFilter, Entity, EntityFilter, Provenance, Relationship, TimeRange
+from graphapp.events.otlp.span import text_of
+
+_NANOSECONDS = 1e9
+
+
+class Figures(NamedTuple):
+    requests: int = 0
+    errors: int = 0
+    timed: int = 0
+    duration_ns: int = 0
+    longest_ns: int = 0
+    unmatched: int | None = None
+
+    def plus(self, other: "Figures") -> "Figures":
+        return Figures(
+            self.requests + other.requests,
+            self.errors + other.errors,
+            self.timed + other.timed,
+            self.duration_ns + other.duration_ns,
+            max(self.longest_ns, other.longest_ns),
+            None if self.unmatched is None else self.unmatched + (other.unmatched or 0),
+        )
+
+
+class Edge(NamedTuple):
+    src: EntityRef
+    dst: EntityRef
+    rel_type: str
+    provenance: Provenance
+
+
+@dataclass(slots=True)
+class _Seen:
+    first: int
+    last: int
+    notes: dict[str, Any] = field(default_factory=dict)
+
+    def add(self, seen: TimeRange, notes: dict[str, Any] | None) -> None:
+        self.first, self.last = min(self.first, seen.start), max(self.last, seen.end)
+        for name, value in notes.items() if notes else ():
+            self.notes[name] = min(self.notes.get(name, value), value, key=_rank)
+
+    def times(self) -> tuple[int, int, int, int]:
+        start, end = self.first - self.first % WINDOW, self.last - self.last % WINDOW + WINDOW
+        return start, start, end, end
+
+    def sorted_notes(self) -> dict[str, Any] | None:
+        return dict(sorted(self.notes.items())) or None
+
+
+def _rank(value: Any) -> tuple[str, bool]:
+    return text_of(value), isinstance(value, str)
+
+
+@dataclass(slots=True)
+class _SeenEntity(_Seen):
+    id_attrs: tuple[tuple[str, str], ...] = ()
+    scope: str = ""
+    sources: set[str] = field(default_factory=set)
+
+
+@dataclass(slots=True)
+class _SeenEdge(_Seen):
+    confidence: float = 0.0
+    figures: Figures | None = None
+
+
+class Tally:
+    """The rows of a range: by window, or `merged` into one each. A filter of None asks for no such rows."""
+
+    def __init__(
+        self, during: TimeRange, entities: EntityFilter | None, edges: EdgeFilter | None, *, merged: bool = False
+    ) -> None:
+        self.during = during.whole_windows
+        self.width = max(self.during.end - self.during.start + 1, WINDOW) if merged else WINDOW
+        self._entity_filter, self._edge_filter = entities, edges
+        self._entities: dict[tuple[int, EntityRef], _SeenEntity] = {}
+        self._edges: dict[tuple[int, Edge], _SeenEdge] = {}
+
+    @property
+    def wants_entities(self) -> bool:
+        return self._entity_filter is not None
+
+    def wants_edges(self, provenance: Provenance, *rel_types: str) -> bool:
+        return self._edge_filter is not None and self._edge_filter.admits(provenance, *rel_types)
+
+    def within(self, column: str) -> str:
+        """SQL for whether a time is in the range."""
+        return f"{column} BETWEEN {self.during.start:d} AND {self.during.end:d}"
+
+    def bucket(self, column: str) -> str:
+        """SQL that is the same for the times of one row."""
+        return f"({column} - ({self.during.start:d})) / {self.width:d}"
+
+    def add_entity(self, seen: TimeRange, entity: Identified, source: str) -> None:
+        if self._entity_filter is None or not self._entity_filter.passes(entity.ref):
+            return
+        key, id_attrs = ((seen.start - self.during.start) // self.width, entity.ref), tuple(entity.id_attrs.items())
+        row = self._entities.get(key) or self._entities.setdefault(key, _SeenEntity(*seen, id_attrs=id_attrs))
+        row.add(seen, entity.descriptive)
+        row.id_attrs = min(row.id_attrs, id_attrs)
+        row.scope = min(row.scope or entity.scope, entity.scope or row.scope)
+        row.sources.add(source)
+
+    def add_edge(
+        self,
+        seen: TimeRange,
+        edge: Edge,
+        figures: Figures | None = None,
+        confidence: float = 1.0,
+        attributes: dict[str, Any] | None = None,
+    ) -> None:
+        key = ((seen.start - self.during.start) // self.width, edge)
+        row = self._edges.get(key)
+        if row is None:
+            if self._edge_filter is None or not self._edge_filter.passes(*edge):
+                return
+            row = self._edges[key] = _SeenEdge(*seen)
+        row.add(seen, attributes)
+        row.confidence = max(row.confidence, confidence)
+        if figures is not None:
+            row.figures = figures if row.figures is None else row.figures.plus(figures)
+
+    def entities(self) -> list[Entity]:
+        return [
+            Entity(*row.times(), *ref, dict(row.id_attrs), row.scope, row.sorted_notes(), sorted(row.sources))
+            for (_, ref), row in sorted(self._entities.items())
+        ]
+
+    def relationships(self) -> list[Relationship]:
+        return [_relationship(edge, row) for (_, edge), row in sorted(self._edges.items())]
+
+
+def _relationship(edge: Edge, seen: _SeenEdge) -> Relationship:
+    row = Relationship(*seen.times(), *edge.src, *edge.dst, edge.rel_type, edge.provenance, seen.confidence)
+    row.attributes = seen.sorted_notes()
+    if (figures := seen.figures) is not None:
+        row.request_count, row.unmatched_count, row.error_count = figures.requests, figures.unmatched, figures.errors
+        row.duration_sum, row.duration_count = figures.duration_ns / _NANOSECONDS, figures.timed
+        row.duration_max = figures.longest_ns / _NANOSECONDS if figures.timed else None
+    return row
