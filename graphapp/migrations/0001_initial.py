@@ -114,6 +114,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="EntityDeclaration",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("body", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Event",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -282,6 +289,16 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Service",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("namespace", graphapp.models.fields.OpaqueText()),
+                ("namespace_key", models.BigIntegerField()),
+                ("name", graphapp.models.fields.OpaqueText()),
+                ("states_namespace", models.BooleanField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Session",
             fields=[
                 ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -307,6 +324,46 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("source", graphapp.models.fields.OpaqueText()),
                 ("uri", graphapp.models.fields.OpaqueText()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Span",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("trace_id", models.BinaryField()),
+                ("span_id", models.BinaryField()),
+                ("parent_id", models.BinaryField(null=True)),
+                ("span_key", models.BigIntegerField()),
+                ("caller_key", models.BigIntegerField(null=True)),
+                ("kind", models.SmallIntegerField()),
+                ("started_at", models.BigIntegerField()),
+                ("period", models.BigIntegerField()),
+                ("duration_ns", models.BigIntegerField()),
+                ("failed", models.BooleanField()),
+                ("names_data", models.BooleanField()),
+                ("digest", models.BigIntegerField()),
+                ("name", models.TextField()),
+                ("attributes", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SpanResource",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("body", models.BinaryField()),
+                ("last_period", models.BigIntegerField()),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="SpanShape",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("body", models.BinaryField()),
+                ("last_period", models.BigIntegerField()),
+                ("names_data", models.BooleanField()),
             ],
         ),
         migrations.CreateModel(
@@ -587,6 +644,33 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="DeclaredEdge",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("edge_key", models.BigIntegerField()),
+                ("revision", models.IntegerField()),
+                ("src_type", graphapp.models.fields.OpaqueText()),
+                ("src_id", graphapp.models.fields.OpaqueText()),
+                ("src_key", models.BigIntegerField(null=True)),
+                ("dst_type", graphapp.models.fields.OpaqueText()),
+                ("dst_id", graphapp.models.fields.OpaqueText()),
+                ("dst_key", models.BigIntegerField(null=True)),
+                ("rel_type", graphapp.models.fields.OpaqueText()),
+                ("provenance", models.TextField()),
+                ("confidence", models.FloatField()),
+                ("valid_from", models.BigIntegerField()),
+                ("valid_until", models.BigIntegerField(null=True)),
+                ("attributes", models.TextField(null=True)),
+                ("asserted_at", models.BigIntegerField()),
+                ("asserted_by", models.TextField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("edge_key", "revision"), name="declared_edge_revision")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="JobStatement",
             fields=[
                 ("job_version", models.BinaryField(null=True)),
@@ -857,6 +941,61 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.DO_NOTHING,
                 related_name="+",
                 to="graphapp.dataset",
+            ),
+        ),
+        migrations.AddField(
+            model_name="span",
+            name="service",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="graphapp.service",
+            ),
+        ),
+        migrations.AddField(
+            model_name="spanresource",
+            name="service",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="graphapp.service",
+            ),
+        ),
+        migrations.AddField(
+            model_name="span",
+            name="resource",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="graphapp.spanresource",
+            ),
+        ),
+        migrations.AddField(
+            model_name="spanshape",
+            name="service",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="graphapp.service",
+            ),
+        ),
+        migrations.AddField(
+            model_name="span",
+            name="shape",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="graphapp.spanshape",
             ),
         ),
         migrations.AddField(
@@ -1187,6 +1326,34 @@ class Migration(migrations.Migration):
                 condition=models.Q(("label_key__isnull", False), ("partitions__isnull", False)),
                 fields=["dataset", "label_key"],
                 name="read_of_labelled_partitions",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="spanshape",
+            index=models.Index(
+                condition=models.Q(("names_data", True)), fields=["last_period"], name="shape_naming_data"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="span",
+            index=models.Index(fields=["started_at"], name="span_by_start"),
+        ),
+        migrations.AddIndex(
+            model_name="span",
+            index=models.Index(fields=["span_key"], name="span_by_id"),
+        ),
+        migrations.AddIndex(
+            model_name="span",
+            index=models.Index(
+                condition=models.Q(("caller_key__isnull", False)),
+                fields=["period", "caller_key"],
+                name="span_by_caller",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="span",
+            index=models.Index(
+                condition=models.Q(("names_data", True)), fields=["shape", "started_at"], name="span_naming_data"
             ),
         ),
         migrations.AddConstraint(
