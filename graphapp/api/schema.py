@@ -54,8 +54,14 @@ def describe_tokens(result: dict[str, Any], **context: Any) -> dict[str, Any]:
     """The gate stands before every route, and so do its refusals."""
     result["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
-    refusals = {"401": "A token is required, and none that works was sent.", "403": "The caller lacks a role."}
-    for operations in result["paths"].values():
+    everywhere = {
+        "400": "The request is not valid.",
+        "401": "A token is required, and none that works was sent.",
+        "403": "The caller lacks a role.",
+        "503": "The database is busy or down. Send the request again.",
+    }
+    for path, operations in result["paths"].items():
+        refusals = everywhere | ({"404": "What the path names does not exist."} if "{" in path else {})
         for operation in operations.values():
             operation["security"] = [{"token": []}, {}]  # none is needed with LINEAGE_AUTH=off
             for status, description in refusals.items():
