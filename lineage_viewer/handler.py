@@ -4,6 +4,7 @@ Django's own handler makes a thread, and so a database connection, for each requ
 """
 
 import asyncio
+import threading
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +21,9 @@ from django.core.handlers.base import BaseHandler
 from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.urls import set_script_prefix
 
+from graphapp.access.deadline import abandoned_when
 from graphapp.events.limits import MEGABYTE
+from lineage_viewer.otlp import encode_refusal
 from lineage_viewer.public_url import under_prefix
 from lineage_viewer.replies import refusal
 from lineage_viewer.static_cache import StaticCache
@@ -62,6 +65,7 @@ class PooledHandler(BaseHandler):
         scope = under_prefix(scope, settings.LINEAGE_PUBLIC_URL.prefix)
         response = self.static.reply_to(scope) or await self._handle(scope, receive, send)
         if response is not None:
+            encode_refusal(scope, response)
             if response.status_code not in (204, 304):
                 response["Content-Length"] = len(response.content)
             await send(_start_message(response))
@@ -70,13 +74,12 @@ class PooledHandler(BaseHandler):
     async def _handle(self, scope: Message, receive: Receive, send: Send) -> HttpResponse | None:
         with SpooledTemporaryFile(max_size=BODY_BYTES_IN_MEMORY) as body:
             try:
-                client = _Client(receive, send)
-                admit = partial(client.loop.run_in_executor, self.pool, self._refusal_of_large_body, scope)
+                loop = asyncio.get_running_loop()
+                admit = partial(loop.run_in_executor, self.pool, self._refusal_of_large_body, scope)
                 if refused_early := await _read_body(scope, receive, body, admit):
                     return refused_early
-                return await client.loop.run_in_executor(
-                    self.pool, self._respond, scope, body, client, time.monotonic()
-                )
+                with closing(_Client(receive, send, watched=scope["method"] != "POST")) as client:
+                    return await loop.run_in_executor(self.pool, self._respond, scope, body, client, time.monotonic())
             except Refused as refused:
                 return refused.response
 
@@ -86,7 +89,7 @@ class PooledHandler(BaseHandler):
             raise Refused(503, "The server is busy. Nothing was stored; send the request again.")
         request = self._start_request(scope, body)
         # Closing sends request_finished, which must happen on the thread that owns the connection.
-        with closing(self.get_response(request)) as response:
+        with abandoned_when(client.gone), closing(self.get_response(request)) as response:
             if isinstance(response, HttpResponse):
                 return response
             if kept := self.static.keep(scope, response):
@@ -116,27 +119,30 @@ class PooledHandler(BaseHandler):
 class _Client:
     """Lets a pool thread stream a reply, since a generator that reads the database must stay on one thread."""
 
-    def __init__(self, receive: Receive, send: Send) -> None:
+    def __init__(self, receive: Receive, send: Send, *, watched: bool) -> None:
+        """A post is finished whether or not its sender waits, so it is spared the cost of watching."""
         self.loop = asyncio.get_running_loop()
-        self._receive = receive
+        self.gone = threading.Event()
         self._send = send
+        self._watching = self.loop.create_task(self._wait_for_disconnect(receive)) if watched else None
+
+    def close(self) -> None:
+        if self._watching:
+            self._watching.cancel()
 
     def stream(self, response: StreamingHttpResponse) -> None:
         if isinstance(response, FileResponse):
             response.block_size = MEGABYTE // 4
-        gone = asyncio.run_coroutine_threadsafe(self._wait_for_disconnect(), self.loop)
-        try:
-            self._send_from_thread(_start_message(response))
-            for part in response:
-                if gone.done():
-                    return
-                self._send_from_thread({"type": "http.response.body", "body": part, "more_body": True})
-            self._send_from_thread({"type": "http.response.body"})
-        finally:
-            gone.cancel()
+        self._send_from_thread(_start_message(response))
+        for part in response:
+            if self.gone.is_set():
+                return
+            self._send_from_thread({"type": "http.response.body", "body": part, "more_body": True})
+        self._send_from_thread({"type": "http.response.body"})
 
-    async def _wait_for_disconnect(self) -> None:
-        await self._receive()  # the body has been read, so no other message can come
+    async def _wait_for_disconnect(self, receive: Receive) -> None:
+        await receive()  # the body has been read, so no other message can come
+        self.gone.set()
 
     def _send_from_thread(self, message: Message) -> None:
         sending = asyncio.wait_for(self._send(message), STALLED_CLIENT_SECONDS)

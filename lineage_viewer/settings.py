@@ -59,6 +59,7 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 LINEAGE_BROKER_URL = environment.broker_url()
 # Producers give up after 5 s, so a busy store must be reported before then.
 LINEAGE_BUSY_SECONDS = 3
+LINEAGE_QUERY_SECONDS = environment.whole_number("LINEAGE_QUERY_SECONDS", 30)
 DATABASES = {"default": environment.database(DATA_DIR, LINEAGE_BUSY_SECONDS)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

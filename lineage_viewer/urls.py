@@ -1,9 +1,11 @@
 from django.urls import include, path
 
+from graphapp.api.traces import TracesView
 from lineage_viewer.replies import health
 
 urlpatterns = [
     path("healthz", health, name="healthz"),
+    path("v1/traces", TracesView.as_view()),
     path("api/v1/", include("graphapp.api.urls")),
     path("", include("graphapp.pages.access.urls")),
     path("", include("graphapp.pages.urls")),

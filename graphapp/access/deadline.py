@@ -131,7 +131,7 @@ def deadline(seconds: float | None = None) -> Iterator[None]:
         yield
         return
     connection.ensure_connection()
-    guard = _Guard(getattr(settings, "LINEAGE_QUERY_SECONDS", 30) if seconds is None else seconds)
+    guard = _Guard(settings.LINEAGE_QUERY_SECONDS if seconds is None else seconds)
     token = _current.set(guard)
     try:
         with _watchdog.watching(guard), connection.execute_wrapper(guard.execute):

@@ -137,6 +137,9 @@ class VisibleRows:
         of_run = f"{self.run('t.run_id')} AND NOT {hidden_name} AND NOT {borrowed}"
         return _View(f"CASE WHEN t.run_id IS NULL THEN {stated} OR {observed} ELSE {of_run} END")
 
+    def sent_by_visible_service(self) -> _View:
+        return _View(f"t.service_id + 0 IN (SELECT vs.id FROM {self.real('service')} vs WHERE {self.covers('vs')})")
+
     def attached(self, row: str) -> str:
         key = f"{row}.name_key"
         return f"CASE WHEN {row}.kind = 'job' THEN {self.job(key)} ELSE {self.dataset_named(key)} END"
@@ -217,6 +220,10 @@ VIEWS: dict[str, Callable[[VisibleRows], _View]] = {
     "note": lambda rows: _View(rows.attached("t")),
     "hiddendataset": lambda rows: _View(rows.dataset_named("t.name_id")),
     "hiddenjob": lambda rows: _View(rows.job("t.job_id")),
+    "service": lambda rows: _View(rows.covers("t")),
+    **dict.fromkeys(("span", "spanresource", "spanshape"), VisibleRows.sent_by_visible_service),
+    "declarededge": _nothing,
+    "entitydeclaration": lambda rows: _View(),
     "alias": VisibleRows.aliases_view,
 }
 
