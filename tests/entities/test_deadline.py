@@ -63,6 +63,7 @@ urlpatterns = [path("endless", endless)]
 def test_a_query_ends_when_its_client_disconnects(settings):
     settings.ROOT_URLCONF = __name__
     scope = {"type": "http", "method": "GET", "path": "/endless", "headers": [(b"host", b"localhost")]}
+    scope["client"] = ("127.0.0.1", 1)
     handler, incoming, sent = PooledHandler(), [{"type": "http.disconnect"}, {"type": "http.request"}], []
 
     async def receive():
