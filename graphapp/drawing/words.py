@@ -91,6 +91,10 @@ def partitions_text(partitions: Sequence[str]) -> str:
     return printable("".join(partitions))
 
 
+def commit_text(row: Row) -> str:
+    return joined(row.operation, row.commit_seq and f"commit {row.commit_seq}")
+
+
 def loads_text(count: int, partitioned: bool) -> str:
     return f"and {plural(count, 'earlier partition load' if partitioned else 'earlier load')}"
 

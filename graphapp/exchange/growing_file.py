@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from graphapp.events.files import kinds, read_stream
+from graphapp.events.files.csv_rows import find_header
 from graphapp.events.files.scanner import Doubtful, Scanner
 from graphapp.events.files.values import Fault, measure
 from graphapp.events.files.window import CHUNK_BYTES, Window
@@ -15,7 +16,7 @@ from graphapp.events.records import Item, Skipped
 
 _FINGERPRINT_BYTES = 16 * 1024
 _PADDING = b"\xef\xbb\xbf\0 \t\r\n"  # NULs stand where a file was truncated under its writer
-_ONE_DOCUMENT = re.compile(rb'\[\s*(?:\{|\Z)|\{\s*"events"\s*:')
+_ONE_DOCUMENT = re.compile(rb'\[\s*(?:\{|\Z)|\{\s*"(?:events|rows)"\s*:')
 _OPENS_A_BLOCK = re.compile(rb'[^{"\n]*\{[ \t\r]*\n')  # the first line of a pretty-printed event
 _LAST_RECORD = re.compile(rb'(?s:.*)\n(?=[^\s}\]"])')
 
@@ -34,6 +35,7 @@ class GrowingFile:
         self.reads_in_parts = not (
             _ONE_DOCUMENT.match(text)
             or kinds.binary_kind(head)
+            or find_header(Window([head]))
             or kinds.text_kind(text[:200] if self._is_json else text) in ("binary data", "a CSV table")
         )
         self.lines_read = 0

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from django.conf import settings
 
+from graphapp.events.flat.records import with_job_namespace
+from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
 from graphapp.events.ids import content_key
 from graphapp.events.records import Item
 from graphapp.exchange.growing_file import GrowingFile
@@ -47,7 +49,10 @@ class Place(NamedTuple):
 
 
 class Watch:
-    def __init__(self, folder: Path, on_report: Callable[[Report], None]) -> None:
+    def __init__(
+        self, folder: Path, on_report: Callable[[Report], None], job_namespace: str = DEFAULT_JOB_NAMESPACE
+    ) -> None:
+        self._job_namespace = job_namespace
         self.folder = folder.absolute()
         self.listing_seconds = 0.0
         self._on_report = on_report
@@ -116,7 +121,7 @@ class Watch:
                     return
                 # Taken first, so that a file which is rewritten during the read does not pass for read.
                 fingerprint = file.fingerprint(end)
-                yield from items
+                yield from with_job_namespace(items, self._job_namespace)
                 reached[key] = Place(look, end, file.lines_read, fingerprint)
         except FileNotFoundError:
             pass

@@ -6,6 +6,7 @@ from typing import Any
 from graphapp.events.content import Content, content_of
 from graphapp.events.facets.dataset import DataSource, Registration
 from graphapp.events.facets.job import CodeLocation, JobType
+from graphapp.events.facets.skade import SYSTEM_FACET, System
 from graphapp.events.ids import Name, job_version_id, key_of
 from graphapp.events.merging import Merged
 from graphapp.models import sql
@@ -59,6 +60,7 @@ class Contents:
         details = _dataset_details(
             *(get("documentation"), get("ownership"), get("dataSource")),
             *(lifecycle and lifecycle.change, get("dbt_model"), get("subset"), get("marquez_dataset")),
+            get(SYSTEM_FACET),
         )
         tested = (self.key(tests.content), tests.failed) if tests else (None, False)
         return (*self.measures(known), *tested, mapping, self.key(details))
@@ -112,6 +114,7 @@ def _dataset_details(
     materialized: str | None,
     partitions: tuple[str, ...] | None,
     registration: Registration | None,
+    system: System | None,
 ) -> Content | None:
     return _details(
         description=description,
@@ -121,5 +124,6 @@ def _dataset_details(
         lifecycle=lifecycle,
         materialized=materialized,
         partitions=partitions,
+        skadeSystem=system,
         registration=registration,
     )

@@ -80,6 +80,7 @@ class RunFact(Struct, frozen=True, gc=False):
     sql_key: int | None
     error_key: int | None
     details: dict[str, Any]  # integration, jobType, processingType, description, location, owners
+    commit_seq: int | None = None  # skade's commit number
 
     @property
     def id(self) -> str:

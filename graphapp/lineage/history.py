@@ -45,6 +45,7 @@ class _RunRow(NamedTuple):
     job_version: bytes | None
     sql_id: int | None
     error_id: int | None
+    commit_seq: int | None
     details_id: int | None
 
 
@@ -180,6 +181,7 @@ class History:
                 job_version=uuid_text(row.job_version) if row.job_version else None,
                 sql_key=row.sql_id,
                 error_key=row.error_id,
+                commit_seq=row.commit_seq,
                 details=details.get(row.details_id, {}),
             )
             self._parts.setdefault(row.run_id, []).append(run)

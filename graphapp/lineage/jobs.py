@@ -10,7 +10,7 @@ from graphapp.lineage.history import History
 from graphapp.models import JobEdge, sql
 from graphapp.models.names import NOT_FOLDED
 
-NEWEST_RUN_FIRST = "ORDER BY t.started_at DESC, t.run_id DESC"
+NEWEST_RUN_FIRST = "ORDER BY t.started_at DESC, t.commit_seq DESC NULLS LAST, t.run_id DESC"
 _NAMES_DATA = "(t.has_inputs OR t.has_outputs)"
 
 
@@ -23,6 +23,25 @@ class Statement(NamedTuple):
     details: dict[str, Any]
     edges: dict[str, Any] | None  # see graphapp.models.JobStatement
     sql_key: int | None
+
+
+def tie_of(run: RunFact) -> str:
+    """Text that orders a job's runs of one instant as their versions are ordered: by commit number, then run id."""
+    number = run.commit_seq
+    return ("0" if number is None else f"1{number + 2**63:019d}" if number < 0 else f"2{number:019d}") + run.run_id
+
+
+def tie_sql(run: str) -> str:
+    """`tie_of`, for the run with this alias."""
+
+    def padded(number: str) -> str:
+        return f"substr('{'0' * 19}' || CAST({number} AS TEXT), length(CAST({number} AS TEXT)) + 1)"
+
+    number = f"{run}.commit_seq"
+    return (
+        f"(CASE WHEN {number} IS NULL THEN '0' WHEN {number} < 0 THEN '1' || {padded(f'{number} + {2**63 - 1} + 1')} "
+        f"ELSE '2' || {padded(number)} END || {run}.run_id)"
+    )
 
 
 def _bound(at: int | None) -> int:
@@ -38,7 +57,7 @@ def latest_runs(
     found = sql.probe_rows("job, time", [(key, _bound(at)) for key in keys], "graphapp_run", "t.id", clauses)
     runs = history.runs(row for rows in found for (row,) in rows)
     return {
-        key: sorted((runs[row] for (row,) in rows), key=lambda run: (run.start, run.run_id), reverse=True)
+        key: sorted((runs[row] for (row,) in rows), key=lambda run: (run.start, tie_of(run)), reverse=True)
         for key, rows in zip(keys, found, strict=True)
     }
 

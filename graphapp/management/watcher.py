@@ -19,10 +19,12 @@ STOP_SECONDS = 2
 
 
 @contextmanager
-def watching(folders: list[str], on_report: Callable[[Report], None]) -> Iterator[None]:
+def watching(folders: list[str], on_report: Callable[[Report], None], job_namespace: str) -> Iterator[None]:
     stopping = threading.Event()
     threads = [
-        threading.Thread(target=_follow, args=(Watch(folder, on_report), stopping), name="watch", daemon=True)
+        threading.Thread(
+            target=_follow, args=(Watch(folder, on_report, job_namespace), stopping), name="watch", daemon=True
+        )
         for folder in {Path(name).absolute() for name in folders}
     ]
     for thread in threads:

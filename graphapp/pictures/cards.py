@@ -122,8 +122,11 @@ class CardMaker:
         loads = self.contents.earlier_loads.get(card.id)
         # Under several rows, it would not be plain which of them the line speaks of.
         is_last = card.rows[-1].id == main.id
-        if is_last and self.contents.view != "range" and writer.used + bool(loads) < own_slots:
-            writer.add_period(main.id)
+        if is_last and self.contents.view != "range":
+            if writer.used + bool(loads) < own_slots:
+                writer.add_period(main.id)
+            if writer.used + bool(loads) < own_slots:
+                writer.add_commit(card.rows[-1])
         if loads:
             is_open = not self.options.loads.isdisjoint((card.id, ALL_LOADS))
             writer.add_loads(loads.get(main.id) or max(loads.values()), main.id in self.notes.partitions, is_open)

@@ -1,9 +1,9 @@
 """The lines under a dataset card's rows."""
 
 from graphapp.drawing import geometry
-from graphapp.drawing.picture import Card, ColumnPage, Line, LineKind
-from graphapp.drawing.text import clip, plural, printable, text_width
-from graphapp.drawing.words import loads_text, logical_text, partitions_text
+from graphapp.drawing.picture import Card, ColumnPage, Line, LineKind, Row
+from graphapp.drawing.text import ELLIPSIS, clip, plural, printable, text_width
+from graphapp.drawing.words import commit_text, joined, loads_text, logical_text, partitions_text
 from graphapp.events.times import format_known_time
 from graphapp.pictures.notes import Notes, Unfolded
 from graphapp.pictures.room import MOST_PATH_LINES
@@ -44,6 +44,17 @@ class LineWriter:
             self._add("note", partitions, brief if fits else "")
         elif date:
             self._add("note", logical_text(date))
+
+    def add_commit(self, row: Row) -> None:
+        """Where both do not fit, the number keeps its last digits, in which commits differ."""
+        text = commit_text(row)
+        if row.commit_seq and text_width(text, geometry.TEXT_SIZE) > self.width:
+            digits = row.commit_seq
+            spellings = [digits, *(ELLIPSIS + digits[start:] for start in range(2, len(digits)))]
+            texts = [joined(row.operation, f"#{spelling}") for spelling in spellings]
+            text = next((text for text in texts if text_width(text, geometry.TEXT_SIZE) <= self.width), text)
+        if text:
+            self._add("note", text)
 
     def add_loads(self, count: int, partitioned: bool, is_open: bool) -> None:
         self._add("loads", loads_text(count, partitioned)).marks = ("open",) * is_open

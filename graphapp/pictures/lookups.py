@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from graphapp.drawing.names import split_name
 from graphapp.drawing.text import plural
+from graphapp.drawing.words import joined
+from graphapp.lineage.commits import ForeignSystem, commit_of, foreign_systems
 from graphapp.lineage.descriptions import check_results
-from graphapp.lineage.facts import VersionFact
+from graphapp.lineage.facts import DatasetRef, VersionFact
 from graphapp.lineage.freshness import Staleness, stale_datasets, time_as_stop
 from graphapp.lineage.graph import DatasetNode, LineageGraph, RunNode
 from graphapp.lineage.history import History
@@ -28,6 +30,8 @@ def look_up(history: History, focus: Focus, graph: LineageGraph, contents: Conte
     dates = RunExtras().load(runs.values()).dates
     notes.logical_dates = {key: date for key, run in runs.items() if (date := dates[run.row].logical)}
     notes.partitions = _partitions(history, [version for version in versions if version.partitions])
+    notes.commits = {key: commit for key, run in runs.items() if (commit := commit_of(run))}
+    notes.foreign = [_foreign_remark(*found) for found in foreign_systems(history, runs.values()).items()]
     shown = [entry.version for entry in entries if entry.version and not entry.baseline]
     notes.failed_tests = _failed_tests(history, shown, graph.at)
     notes.hidden = _hidden(graph)
@@ -57,6 +61,11 @@ def _partitions(history: History, versions: Sequence[VersionFact]) -> dict[str, 
         version.id: details.get(keys.get((version.run_row or 0, version.name_key)), {}).get("partitions", [])
         for version in versions
     }
+
+
+def _foreign_remark(dataset: DatasetRef, system: ForeignSystem) -> Remark:
+    detail = f"In a foreign system: {joined(system.kind, system.instance)}"
+    return Remark("foreign", system.kind, detail, "muted", (dataset.id,))
 
 
 def _failed_tests(history: History, versions: Sequence[VersionFact], at: int | None) -> dict[str, Remark]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphapp.drawing.picture import Tone
+from graphapp.lineage.commits import Commit
 from graphapp.pictures.options import Column, ColumnWindow
 
 
@@ -64,6 +65,8 @@ class Notes:
 
     logical_dates: dict[str, int] = field(default_factory=dict)
     partitions: dict[str, list[str]] = field(default_factory=dict)
+    commits: dict[str, Commit] = field(default_factory=dict)
+    foreign: list[Remark] = field(default_factory=list)
     failed_tests: dict[str, Remark] = field(default_factory=dict)
     stale: dict[str, Remark] = field(default_factory=dict)
     fates: dict[str, tuple[str, Tone]] = field(default_factory=dict)
@@ -80,4 +83,4 @@ class Notes:
         changes = self.compared.changes if self.compared else []
         # What went stale only afterwards would distract from a comparison or an impact.
         stale = [remark for remark in self.stale.values() if remark.tone != "muted" or not (changes or self.impact)]
-        return [*changes, *self.impact, *self.hidden, *self.failed_tests.values(), *stale]
+        return [*changes, *self.impact, *self.hidden, *self.failed_tests.values(), *stale, *self.foreign]

@@ -57,6 +57,8 @@ def _annotate(row: Row, entry: Entry, card_width: int, notes: Notes) -> None:
         row.label = clip(period, room, geometry.TEXT_SIZE)
     if entry.run and date and row.time and row.state == "COMPLETED" and entry.run.start - date > _BACKFILL_LAG:
         row.note = logical_text(row.logical_date, brief=True)
+    if commit := notes.commits.get(entry.id):
+        row.operation, row.commit_seq = commit.operation, None if commit.number is None else str(commit.number)
     failed = entry.id in notes.failed_tests
     if entry.baseline:
         row.tone = "muted"

@@ -51,6 +51,8 @@ def test_a_stop_tells_of_its_version_and_run(ask):
         "durationMs": 120_000,
         "logicalDate": at(-1440),
         "partition": None,
+        "operation": None,
+        "commitSeq": None,
         "partitionCount": 0,
         "schemaChanged": None,
         "sqlChanged": None,

@@ -42,6 +42,8 @@ class Stop(Landmark):
     logical_date: _LogicalDate
     partition: Annotated[str | None, Meta(description="The first of those that this version wrote")]
     partition_count: int
+    operation: Annotated[str | None, Meta(description="What a skade commit declared, such as `overwrite`")]
+    commit_seq: Annotated[str | None, Meta(description="skade's commit number, as text since it has 64 bits")]
     schema_changed: _Changed
     sql_changed: _Changed
 
@@ -60,6 +62,8 @@ class Stop(Landmark):
             logical_date=format_known_time(stop.logical_date),
             partition=next(iter(stop.partitions), None),
             partition_count=len(stop.partitions),
+            operation=stop.operation,
+            commit_seq=None if stop.commit_seq is None else str(stop.commit_seq),
             schema_changed=stop.schema_changed,
             sql_changed=stop.sql_changed,
         )

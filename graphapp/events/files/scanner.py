@@ -1,7 +1,7 @@
 """Cut UTF-8 text into records.
 
 One pass reads every text form, since real files mix them: objects one after another (on a line each or
-pretty-printed), arrays, the `events` wrapper, and log lines with or without an event.
+pretty-printed), arrays, the `events` or `rows` wrapper, and log lines with or without an event.
 """
 
 import json
@@ -14,6 +14,7 @@ from graphapp.events.files.encoding import encoding_fault
 from graphapp.events.files.recovery import explain, skip_element, skip_record
 from graphapp.events.files.values import Broken, Fault, measure, members
 from graphapp.events.files.window import LOOKAHEAD, Window
+from graphapp.events.flat.records import json_row_record
 from graphapp.events.limits import Limits
 from graphapp.events.records import Item, Record, Skipped, Unreadable
 
@@ -48,6 +49,7 @@ class Scanner:
         self.limits = limits
         self.json_only = json_only  # A request body is never a log, and nothing in it is skipped.
         self.arrays = 0
+        self._wrappers = ("events",) if json_only else ("events", "rows")
         self._in_log = False
         self._envelopes = 0
 
@@ -80,11 +82,12 @@ class Scanner:
         keys = shapes.outline_if_plain(line)
         if not keys or len(line) > self.limits.event_bytes:
             return None
-        if not shapes.is_event(keys, self._in_log, expected=False):
+        is_event = shapes.is_event(keys, self._in_log, expected=False)
+        if not is_event and not self._is_row(keys):
             return None
         place = self._line()
         window.position = end
-        return self._record(line, place)
+        return self._record(line, place) if is_event else self._row(line, place)
 
     def _object(self) -> Iterator[Found]:
         window = self.window
@@ -165,6 +168,8 @@ class Scanner:
         keys = shapes.outline(value)
         if shapes.is_event(keys, self._in_log, expected):
             yield self._record(value, place)
+        elif self._is_row(keys):
+            yield self._row(value, place)
         elif enclosed := list(self._enclosed_events(value, place)):
             yield from enclosed
         elif self._in_log or shapes.is_log_entry(keys):
@@ -196,7 +201,7 @@ class Scanner:
         for name, offset in members(self.window, _WRAPPER_HEAD_BYTES):
             if name in shapes.EVENT_KEYS:
                 break
-            if name == "events" and self.window.peek(1, offset) == b"[":
+            if name in self._wrappers and self.window.peek(1, offset) == b"[":
                 return offset if not self._in_log or self.window.match(_ARRAY_OF_EVENTS, offset) else None
         return None
 
@@ -226,6 +231,13 @@ class Scanner:
     def _record(self, data: bytes, place: str) -> Record | Unreadable:
         fault = encoding_fault(data)
         return Unreadable(self.file, place, fault) if fault else Record(data, self.file, place)
+
+    def _is_row(self, keys: shapes.Outline) -> bool:
+        return not (self.json_only or self._in_log) and shapes.is_flat_row(keys)
+
+    def _row(self, data: bytes, place: str) -> Record | Unreadable:
+        record = self._record(data, place)
+        return json_row_record(record) if isinstance(record, Record) else record
 
     def _unreadable(self, broken: Broken, place: str) -> Found:
         was_event = self._in_log or shapes.was_event(self.window.peek(max(broken.offset, LOOKAHEAD)))

@@ -7,7 +7,7 @@ from graphapp.events.times import format_time
 from graphapp.lineage.errors import NotFound
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.history import History
-from graphapp.lineage.jobs import latest_run, page_of_runs
+from graphapp.lineage.jobs import latest_run, page_of_runs, tie_of, tie_sql
 from graphapp.lineage.loads import load_versions
 from graphapp.lineage.node_ids import Focus, find_run
 from graphapp.lineage.run_extras import RunExtras, inherited
@@ -135,10 +135,10 @@ def _of_version(history: History, version: VersionFact) -> Baseline | None:
 def _of_run(history: History, run: RunFact) -> Baseline | None:
     earlier = _Earlier(
         "FROM graphapp_run t WHERE t.job_id = %s AND (t.completed OR t.streaming) "
-        "AND t.started_at <= %s AND (t.started_at < %s OR t.run_id < %s)",
-        [run.job.key, run.start, run.start, run.run_id],
+        f"AND t.started_at <= %s AND (t.started_at < %s OR {tie_sql('t')} < %s)",
+        [run.job.key, run.start, run.start, tie_of(run)],
         "t.started_at",
-        "t.run_id",
+        tie_sql("t"),
         inherited("nominal_start", "t"),
     )
     failed = run.state in ("FAILED", "ABORTED")

@@ -6,7 +6,7 @@ from graphapp.events.text import quoted
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
-from graphapp.lineage.jobs import page_of_runs
+from graphapp.lineage.jobs import page_of_runs, tie_of
 from graphapp.lineage.node_ids import ID_IN_MESSAGE, Focus
 from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Landmark
@@ -95,7 +95,7 @@ def place_of(history: History, subject: DatasetRef | JobRef, standing: Focus, at
         # It was unfinished when the link was made, and has completed since.
         return Place(Key(standing.runs[0].until))
     if run := next((run for run in standing.runs if run.job == subject), None):
-        return Place(Key(run.start, run.run_id))
+        return Place(Key(run.start, tie_of(run)))
     if standing.subject != subject:
         raise BadQuestion(
             f"{quoted(standing.id, ID_IN_MESSAGE)} is not in the history of {quoted(subject.id, ID_IN_MESSAGE)}."
@@ -104,7 +104,7 @@ def place_of(history: History, subject: DatasetRef | JobRef, standing: Focus, at
         return Place(START if version.time is None else Key(version.time, version.tiebreak))
     if standing.job and standing.job_version:
         for run in page_of_runs(history, standing.job, 1, version=standing.job_version, at=at)[0]:
-            return Place(Key(run.start, run.run_id))
+            return Place(Key(run.start, tie_of(run)))
     return Place(END if at is None else Key(at))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from graphapp.events.facets.skade import declared_operation
 from graphapp.lineage.facts import VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.timeline.changes import changes_in
@@ -23,6 +24,8 @@ class Stop(NamedTuple):
     schema_changed: bool | None = None
     sql_changed: bool | None = None
     partitions: Sequence[str] = ()
+    operation: str | None = None
+    commit_seq: int | None = None
 
 
 class Entry(NamedTuple):
@@ -78,9 +81,17 @@ def stops_from(history: History, track: Track, first: Key, position: int, limit:
 
 def in_full(history: History, track: Track, entries: list[Entry], position: int) -> list[Stop]:
     """`position` is the first one's."""
-    wanted = (track.columns.label, "r.run_id", "r.state", LOGICAL_DATE, track.columns.partitions)
+    wanted = (
+        track.columns.label,
+        "r.run_id",
+        "r.state",
+        LOGICAL_DATE,
+        "r.commit_seq",
+        "r.details_id",
+        track.columns.partitions,
+    )
     rows = track.select_rows(wanted, [entry.row for entry in entries])
-    details = history.contents(row[-1] for row in rows)
+    details = history.contents(key for row in rows for key in row[-2:])
     return [
         Stop(
             track.node_id(entry.stored_id),
@@ -95,8 +106,10 @@ def in_full(history: History, track: Track, entries: list[Entry], position: int)
             schema_changed=entry.schema_changed,
             sql_changed=entry.sql_changed,
             partitions=details.get(details_key, {}).get("partitions", ()),
+            operation=declared_operation(details.get(job_key, {}).get("description")),
+            commit_seq=commit_seq,
         )
-        for index, (entry, (label, run_id, state, logical_date, details_key)) in enumerate(
+        for index, (entry, (label, run_id, state, logical_date, commit_seq, job_key, details_key)) in enumerate(
             zip(entries, rows, strict=True)
         )
     ]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from graphapp.events.ids import uuid_text
 from graphapp.lineage.facts import DatasetRef, JobRef, VersionFact
 from graphapp.lineage.history import History
+from graphapp.lineage.jobs import tie_sql
 from graphapp.lineage.run_extras import inherited
 from graphapp.lineage.versions import read_initial_versions
 from graphapp.models import sql
@@ -130,7 +131,7 @@ def _run_columns() -> Columns:
     wrote = "CASE WHEN r.has_outputs AND (r.completed OR r.streaming) THEN {} END".format
     duration = "r.ended_at - r.started_at"
     shapes = wrote(schemas), _sql_shape()
-    return Columns("r.started_at", "r.run_id", "r.run_id", "NULL", wrote(rows), duration, *shapes, "r.id", "NULL")
+    return Columns("r.started_at", tie_sql("r"), "r.run_id", "NULL", wrote(rows), duration, *shapes, "r.id", "NULL")
 
 
 def _sql_shape() -> str:

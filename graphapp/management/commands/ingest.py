@@ -19,6 +19,7 @@ class Command(StoreCommand):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("files", nargs="*", metavar="FILE", help="a file, a folder, or - for standard input")
         parser.add_argument("--url", help="send to this server instead of writing to the local store")
+        inputs.add_job_namespace_argument(parser)
         from_marquez.add_arguments(parser)
 
     def handle(self, *args: Any, files: list[str], url: str | None, **options: Any) -> None:
@@ -33,22 +34,23 @@ class Command(StoreCommand):
         elif not files:
             raise CommandError("Name a FILE, a folder or - for standard input, or give --from-marquez.", returncode=2)
         else:
-            report = self._import(files) if url is None else self._send(files, url)
+            namespace = options["job_namespace"]
+            report = self._import(files, namespace) if url is None else self._send(files, namespace, url)
         print_report(self, report)
         if report.rejected:
             sys.exit(1)
 
-    def _import(self, files: list[str]) -> Report:
+    def _import(self, files: list[str], job_namespace: str) -> Report:
         prepare_store()
-        with inputs.reading(files) as items:
+        with inputs.reading(files, job_namespace) as items:
             return import_records(items, sender=inputs.SENDER)
 
-    def _send(self, files: list[str], url: str) -> Report:
+    def _send(self, files: list[str], job_namespace: str, url: str) -> Report:
         report = Report()
         try:
             # print() rather than self.stderr, so that the line goes above the progress bar.
             sender = Sender(url, report, on_retry=lambda notice: print(printable(notice), file=sys.stderr))
-            with inputs.reading(files) as items:
+            with inputs.reading(files, job_namespace) as items:
                 sender.send(items)
         except SendingFailed as error:
             if report != Report():

@@ -25,6 +25,7 @@ class Command(StoreCommand):
             metavar="DIR",
             help="keep importing what is written to this folder, as by OpenLineage's file transport; may be repeated",
         )
+        inputs.add_job_namespace_argument(parser)
         serving.add_address_arguments(parser)
 
     def handle(self, *args: Any, files: list[str], watch: list[str], host: str, port: int, **options: Any) -> None:
@@ -33,12 +34,12 @@ class Command(StoreCommand):
                 raise CommandError(f"There is no file or folder named {printable(name)}")
         with serving.bind(host, port) as listener:
             prepare_store()
-            start_node_id = self._import(files) if files else None
-            with watching(watch, partial(print_problems, self)):
+            start_node_id = self._import(files, options["job_namespace"]) if files else None
+            with watching(watch, partial(print_problems, self), options["job_namespace"]):
                 serving.serve(listener, start_node_id)
 
-    def _import(self, files: list[str]) -> str | None:
-        with inputs.reading(files) as items:
+    def _import(self, files: list[str], job_namespace: str) -> str | None:
+        with inputs.reading(files, job_namespace) as items:
             report = import_records(items, sender=inputs.SENDER)
         print_report(self, report)
         return report.node_id

@@ -20,6 +20,8 @@ import { micros } from "./instants.js";
  * @property {string | null} logicalDate
  * @property {string | null} partition
  * @property {number} partitionCount
+ * @property {string | null} [operation]
+ * @property {string | null} [commitSeq]
  * @property {boolean | null} schemaChanged
  * @property {boolean | null} sqlChanged
  */

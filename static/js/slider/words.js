@@ -61,6 +61,8 @@ export function stopFacts(stop, noun) {
     stop.initial && "from before any reported write",
     noun === "run" && STATES[stop.state ?? ""]?.toLowerCase(),
     stop.label !== null && `@${stop.label}`,
+    stop.operation,
+    stop.commitSeq && `commit ${stop.commitSeq}`,
     stop.rowCount !== null && counted(stop.rowCount, "row"),
     stop.schemaChanged && "schema changed",
     stop.sqlChanged && "SQL changed",

@@ -14,6 +14,8 @@
  * @property {number} [rowCount]
  * @property {number} [more]
  * @property {string} [logicalDate]
+ * @property {string} [operation]
+ * @property {string} [commitSeq]
  * @property {string[]} [partitions]
  * @property {string} [fate]
  * @property {string} [tone]

@@ -51,8 +51,9 @@ export function describeRow(row) {
   const rows = row.rowCount === undefined ? "" : counted(row.rowCount, "row");
   const parts = [row.label, state, row.time && formatTime(row.time), row.note !== state && row.note, rows];
   const period = [row.partitions?.join(", "), row.logicalDate && `logical date ${formatTime(row.logicalDate)}`];
+  const commit = [row.operation, row.commitSeq && `commit ${row.commitSeq}`];
   const marks = (row.marks ?? []).map((mark) => ROW_MARKS[mark]);
-  return [...new Set([...parts, ...period, ...marks, FATES[row.fate ?? ""]])].filter(Boolean).join(" · ");
+  return [...new Set([...parts, ...period, ...commit, ...marks, FATES[row.fate ?? ""]])].filter(Boolean).join(" · ");
 }
 
 /** @param {import("./picture.js").Line} line */
