@@ -77,9 +77,7 @@ class UpstreamRuns(Shape):
 
 
 class UpstreamView(ReadView):
-    @reads(
-        "getUpstreamRuns", "A run and the runs behind it, nearest first", UpstreamRuns, UpstreamQuery, "runs"
-    )
+    @reads("getUpstreamRuns", "A run and the runs behind it, nearest first", UpstreamRuns, UpstreamQuery, "runs")
     def get(self, request: Request) -> Response:
         with self.reading(request, UpstreamQuery) as (history, query):
             given = query.validated_data

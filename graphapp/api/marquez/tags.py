@@ -22,13 +22,13 @@ class TagMeta(Shape):
     description: str | None = None
 
 
-class Tag(Shape):
+class TagDefinition(Shape):
     name: str
     description: str | None
 
 
 class Tags(Shape):
-    tags: list[Tag]
+    tags: list[TagDefinition]
 
 
 class TagList(ReadView):
@@ -36,14 +36,14 @@ class TagList(ReadView):
     def get(self, request: Request) -> Response:
         with self.reading(request, PageQuery) as (_, query):
             rows = models.Tag.objects.order_by("name")[query.page().rows]
-            return Response(Tags(tags=[Tag(name=row.name, description=row.description) for row in rows]))
+            return Response(Tags(tags=[TagDefinition(name=row.name, description=row.description) for row in rows]))
 
 
 class TagDetail(APIView):
-    @writes("putTag", "Make or describe a tag", Tag, "tags", body=TagMeta)
+    @writes("putTag", "Make or describe a tag", TagDefinition, "tags", body=TagMeta)
     def put(self, request: Request, name: str) -> Response:
         tag = define_tag(name, read_body(request, TagMeta).description)
-        return Response(Tag(name=tag.name, description=tag.description))
+        return Response(TagDefinition(name=tag.name, description=tag.description))
 
 
 class DatasetTag(APIView):
