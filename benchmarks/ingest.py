@@ -8,8 +8,9 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.bench import DATABASES, Bench, events_in
-from benchmarks.client import Client
+from benchmarks.client import Client, first_line
 from benchmarks.peer import Peer, shared_peer
+from benchmarks.processes import finish
 from benchmarks.stores import Store, postgres_bytes
 from benchmarks.table import Row, Target, note
 
@@ -19,6 +20,15 @@ def _loads_seconds(file: Path) -> float:
     with file.open("rb") as lines:
         for line in lines:
             json.loads(line)
+    return time.perf_counter() - started
+
+
+def _loading_seconds(store: Store, file: Path) -> float:
+    """The command's start and end, as an import of one stored event. The peer's are not counted either."""
+    one_event = store.folder / "one-event.json"
+    one_event.write_bytes(first_line(file))
+    started = time.perf_counter()
+    finish(store.start("ingest", one_event))
     return time.perf_counter() - started
 
 
@@ -38,6 +48,7 @@ def _batch_route_seconds(store: Store, file: Path, batch_events: int) -> float:
 def measure(bench: Bench) -> Iterator[Row]:
     file, events = bench.file(bench.days), events_in(bench.days)
     seconds: dict[str, list[float]] = defaultdict(list)
+    with_start: dict[str, list[float]] = defaultdict(list)
     peer_seconds, loads_seconds, disk = [], [], {}
     for repeat in bench.repeats:
         loads_seconds.append(_loads_seconds(file))
@@ -47,7 +58,9 @@ def measure(bench: Bench) -> Iterator[Row]:
         for database, title in DATABASES.items():
             note(f"{title} takes in {events:,} events, twice")
             with bench.empty_store(database) as store:
-                seconds[f"From a file, {title}"].append(store.ingest(file, events).seconds)
+                whole = store.ingest(file, events).seconds
+                seconds[f"From a file, {title}"].append(whole - _loading_seconds(store, file))
+                with_start[title].append(whole)
                 disk[database] = store.disk_bytes() / events
             with bench.empty_store(database) as store:
                 seconds[f"Batch route, {title}"].append(_batch_route_seconds(store, file, bench.options.batch))
@@ -56,6 +69,9 @@ def measure(bench: Bench) -> Iterator[Row]:
     for work, taken in seconds.items():
         target = Target("≥", 10) if peer_rate else None
         yield Row(f"{work}, {events:,} events", events / median(taken), "events/s", peer_rate, "peer", target)
+    for title, taken in with_start.items():
+        work = f"From a file, {title}, with the start of the command"
+        yield Row(work, events / median(taken), "events/s", peer_rate, "peer")
     yield Row("`json.loads` alone, for scale", events / median(loads_seconds), "events/s", peer_rate, "peer")
     peer_disk = postgres_bytes(shared_peer(bench).url) / events if peer_rate else None
     for database, title in DATABASES.items():
