@@ -1,6 +1,6 @@
 """An OpenLineage event, as far as we interpret it."""
 
-from enum import IntEnum
+from enum import Enum, IntEnum
 from typing import Any, Final
 
 from msgspec import Struct
@@ -27,7 +27,14 @@ TERMINAL = frozenset({Kind.COMPLETE, Kind.ABORT, Kind.FAIL})
 EVENT_TYPES = {kind.name: kind for kind in Kind if Kind.UNTYPED < kind < Kind.JOB}
 _TIE_RANK = {kind: min(kind, Kind.COMPLETE) for kind in Kind}
 
-DELETED: Final = object()  # the meaning of a facet with `_deleted`
+
+class _Deleted(Enum):
+    """An enum, so that it stays itself when an event passes between processes."""
+
+    DELETED = 1
+
+
+DELETED: Final[Any] = _Deleted.DELETED  # the meaning of a facet with `_deleted`
 
 Facets = dict[str, Any]
 

@@ -2,14 +2,16 @@
 
 import threading
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, connection
 
 from graphapp.events.event import Event
 from graphapp.ingest.batch import store
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.rights import require_rights
+from graphapp.models import sql
 
 
 @dataclass
@@ -27,6 +29,8 @@ class _SharedCommits:
         self._changed = threading.Condition()
         self._waiting: list[_Ticket] = []
         self._writing = False
+        # A connection loses its cached pages whenever another writes, so all commits go through one thread's.
+        self._sqlite_writer = ThreadPoolExecutor(1, thread_name_prefix="writer")
 
     def commit(self, events: list[Event], sender: str) -> None:
         """Returns once all are durable and visible. Stores none if the caller may not send one (Forbidden)."""
@@ -46,7 +50,10 @@ class _SharedCommits:
     def _lead(self, group: list[_Ticket]) -> None:
         failure: BaseException | None = None
         try:
-            _write(group)
+            if sql.is_postgres() or connection.in_atomic_block:
+                _write(group)
+            else:
+                self._sqlite_writer.submit(_write, group).result()
         except BaseException as error:
             failure = error
         with self._changed:

@@ -6,6 +6,8 @@ from contextlib import ExitStack, suppress
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
+import msgspec
+
 from graphapp.events.files import kinds
 from graphapp.events.files.compression import compression_of
 from graphapp.events.files.encoding import as_utf8, encoding_fault
@@ -20,6 +22,7 @@ from graphapp.events.records import Item, Record, Unreadable
 _NAME = "request"
 _WHOLE_BODY = "body"
 _ITEMS_TO_TELL_A_BATCH = 100
+_MOST_ELEMENTS_AT_ONCE = 750_000  # bounds the memory of an array of tiny values
 
 
 class TooLarge(Exception):
@@ -46,15 +49,16 @@ def read_body(stream: IO[bytes], limits: Limits) -> Body:
         # Decompressing twice is cheaper than keeping what may be a bomb. The scanner reports any damage.
         with suppress(Damaged):
             content = _within_limit(_content(spool), limits, " once decompressed")
-            small = b""
+            held, size = [], 0
             for chunk in content:
-                small += chunk
-                if len(small) > CHUNK_BYTES:
+                held.append(chunk)
+                size += len(chunk)
+                if size > SPOOL_BYTES:
                     break
             else:
-                if event := _single_event(small, limits):
-                    return event
-                return _scan(Window([small]), limits)
+                whole = b"".join(held)
+                event = _single_event(whole, limits) if size <= CHUNK_BYTES else None
+                return event or _plain_array(whole, limits) or _scan(Window([whole]), limits)
             for _ in content:
                 pass
         return _scan(Window(_closing(_content(spool), cleanup.pop_all())), limits)
@@ -67,6 +71,19 @@ def _single_event(data: bytes, limits: Limits) -> Body | None:
     if not keys or not may_be_event(keys) or encoding_fault(data):
         return None
     return Body(False, [Record(data.strip(), _NAME, "line 1")])
+
+
+def _plain_array(data: bytes, limits: Limits) -> Body | None:
+    """The quick way through an array that has nothing wrong with it."""
+    if data.count(b",") >= _MOST_ELEMENTS_AT_ONCE or encoding_fault(data):
+        return None
+    try:
+        elements = msgspec.json.decode(data, type=list[msgspec.Raw])
+    except (msgspec.DecodeError, RecursionError):
+        return None
+    if any(len(element) > limits.event_bytes for element in elements):
+        return None
+    return Body(True, (Record(bytes(element), _NAME, f"index {index}") for index, element in enumerate(elements)))
 
 
 def _within_limit(chunks: Iterable[bytes], limits: Limits, when: str) -> Iterator[bytes]:
