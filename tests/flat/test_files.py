@@ -70,6 +70,7 @@ FORMS = {
     "array": json.dumps(ROWS, indent=2).encode(),
     "lines": "\n".join(map(json.dumps, ROWS)).encode(),
     "numbers as text": json.dumps([{key: v and str(v) for key, v in one.items()} for one in ROWS]).encode(),
+    "under a comment": b"# May\n" + written(ROWS, "json"),
     "semicolons": from_spreadsheet(";", "utf-8-sig"),
     "unicode text": from_spreadsheet("\t", "utf-16"),
 }
@@ -102,7 +103,8 @@ def test_no_cell_runs_as_a_formula_and_each_comes_back(first, second):
         ("4611686018427387904.0", "has been rounded"),
         ('"4,611,686,018,427,390,000"', "has been rounded"),
         ("1.000", "thousands separator or a decimal mark"),
-        ("1.5", "not an integer"),
+        ("1.77788E+15", "has been rounded"),
+        ("x", "not an integer"),
         (2**63, "does not fit"),
     ],
 )
@@ -111,6 +113,11 @@ def test_a_doubtful_number_is_refused_by_name(cell, reason):
     assert refused.startswith("line 2: output_snapshot: ")
     assert reason in refused
     assert kept == "b"
+
+
+@pytest.mark.parametrize("cell", ["-1312.0", '"-1,312"', "−1 312", "-1.312E+03", "'-1312"])
+def test_a_spelling_that_has_every_digit_is_read(cell):
+    assert rows_in(f"{HEADER}a,j,t,{cell},1\n".encode())[0]["output_snapshot"] == -1312
 
 
 def test_floats_count_only_while_they_are_exact():

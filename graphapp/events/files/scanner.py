@@ -26,7 +26,7 @@ _MOST_ENVELOPES = 4
 GAP = re.compile(rb"(?:[\s,\x00\x1a\x1e]+|\xef\xbb\xbf)++")
 # `[` also opens log lines, such as "[2026-05-04 08:00:00] INFO" and "[1] started".
 _ARRAY = re.compile(rb'\[\s*(?:[{\["]|\Z|(?:null|true|false|[-+.\deE]*)\s*(?:,|\][ \t]*(?:[\r\n\[]|\Z)))')
-_ARRAY_OF_EVENTS = re.compile(rb"\[\s*" + shapes.EVENT_OPENING)
+_ARRAY_OF_EVENTS = re.compile(rb'\[\s*(?:\{\s*"event_id"|%s)' % shapes.EVENT_OPENING)
 _WRAPPER_END = re.compile(rb"[\s,]*\}")
 _MORE_MEMBERS = re.compile(rb'[ \t]*,\s*"[^"\n]*"\s*:')
 _IN_TEXT = re.compile(rb'\n|\{(?:\s{0,200}"|[\r\n]|\Z)|' + shapes.EVENT_TRACE)
@@ -233,7 +233,8 @@ class Scanner:
         return Unreadable(self.file, place, fault) if fault else Record(data, self.file, place)
 
     def _is_row(self, keys: shapes.Outline) -> bool:
-        return not (self.json_only or self._in_log) and shapes.is_flat_row(keys)
+        # A log holds other JSON too, so it takes more there.
+        return not self.json_only and shapes.is_flat_row(keys) and (not self._in_log or "ts_micros" in keys)
 
     def _row(self, data: bytes, place: str) -> Record | Unreadable:
         record = self._record(data, place)

@@ -20,7 +20,7 @@ _BY_LETTERS = {column.replace("_", ""): column for column in COLUMNS}
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _WHOLE = re.compile(r"(?P<digits>[+-]?[0-9]{1,40})(?P<fraction>[.,]0{1,2}|\.0{4,})?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(?P<mark>[,.' \xa0\u202f’])[0-9]{3}(?:(?P=mark)[0-9]{3}){0,12}")
-_SCIENTIFIC = re.compile(r"[+-]?[0-9]+(?:[.,][0-9]*)?[eE][+-]?[0-9]+")
+_SCIENTIFIC = re.compile(r"(?P<first>[+-]?[0-9]{1,40})(?:[.,](?P<rest>[0-9]{0,40}))?[eE](?P<power>[+-]?[0-9]{1,4})")
 _NO_NUMBER = frozenset({"", "null", "none", "nan", "na", "n/a", "<na>", "\\n"})
 _EXACT_IN_A_FLOAT = 2**53
 _SPREADSHEET_DIGITS = 15
@@ -101,13 +101,18 @@ def _spelled_integer(value: Any) -> int | None:
         return int(value)
     if not isinstance(value, str | float):
         raise ValueError(f"must be an integer, but is {quoted(value)}")
-    text = str(value).strip()
+    text = str(value).strip().replace("\N{MINUS SIGN}", "-")
     if text.lower() in _NO_NUMBER:
         return None
     whole = _WHOLE.fullmatch(text)
     if whole and not (whole["fraction"] and abs(int(whole["digits"])) >= _EXACT_IN_A_FLOAT):
         return int(whole["digits"])
-    if whole or _SCIENTIFIC.fullmatch(text):
+    scientific = _SCIENTIFIC.fullmatch(text)
+    if scientific and len(scientific["rest"] or "") == int(scientific["power"]):  # every digit is there
+        number = int(scientific["first"] + (scientific["rest"] or ""))
+        if abs(number) < _EXACT_IN_A_FLOAT:
+            return number
+    if whole or scientific:
         raise ValueError(
             f"{quoted(text)} has been rounded, by a spreadsheet or as a floating-point number, "
             f"and its digits cannot be recovered. {_EXPORT_AGAIN}"
@@ -118,7 +123,7 @@ def _spelled_integer(value: Any) -> int | None:
 
 
 def _grouped_integer(text: str, mark: str) -> int:
-    if mark in ",." and text.count(mark) == 1:
+    if mark in ",." and text.count(mark) == 1 and text.endswith("000"):
         raise ValueError(f"{quoted(text)} may have a thousands separator or a decimal mark: write only the digits")
     number = int(text.replace(mark, ""))
     beyond = str(abs(number))[_SPREADSHEET_DIGITS:]
