@@ -15,6 +15,7 @@ from graphapp.api.base import ReadView
 from graphapp.api.params import MOST_NODES, FieldQuery, WordField
 from graphapp.api.shapes.common import Error, Hidden, Shape, Time
 from graphapp.drawing.formats.tables import spreadsheet_cell
+from graphapp.entities.exposure import Exposure, assess_exposure
 from graphapp.events.times import format_known_time, format_time
 from graphapp.lineage.history import History
 from graphapp.lineage.impact.assess import DEFAULT_MAX_AFFECTED, assess_impact
@@ -31,10 +32,11 @@ class ImpactQuery(FieldQuery):
     maxNodes = serializers.IntegerField(default=DEFAULT_MAX_AFFECTED, min_value=1, max_value=MOST_NODES)
     format = WordField(["json", "csv"], default="json")
 
-    def impact(self, history: History) -> Impact:
+    def reply(self, history: History) -> "ImpactReply":
         given = self.validated_data
         focus, field = self.focus_and_field(history)
-        return assess_impact(history, focus, field, depth=given.get("depth"), max_nodes=given["maxNodes"])
+        impact = assess_impact(history, focus, field, depth=given.get("depth"), max_nodes=given["maxNodes"])
+        return _impact_shape(impact, assess_exposure(history, focus, impact))
 
 
 class AffectedNode(Shape):
@@ -72,6 +74,20 @@ class RerunJob(Shape):
     cycle: Annotated[int | None, Meta(description="Jobs that feed each other share a number")]
 
 
+class ExposedService(Shape):
+    service_id: str
+    node_id: Annotated[str, Meta(description="The version that it read while that was current, or the dataset")]
+    reads: int
+    first_read: Time
+    last_read: Time
+
+
+class OwnerToTell(Shape):
+    name: str
+    node_ids: Annotated[list[str], Meta(description="Its affected datasets and jobs")]
+    service_ids: list[str]
+
+
 class ImpactReply(Shape):
     node_id: str
     fate: Annotated[Fate | None, Meta(description="Of the version asked about")]
@@ -79,6 +95,8 @@ class ImpactReply(Shape):
     readers: Annotated[list[AffectedReader], Meta(description="They read the data and made no version")]
     rerun: Annotated[list[str], Meta(description="Job ids, in dependency order")]
     rerun_details: list[RerunJob]
+    services: list[ExposedService]
+    owners: list[OwnerToTell]
     truncated: bool
     hidden: Hidden | UnsetType = UNSET
 
@@ -106,7 +124,7 @@ def _affected(found: Affected) -> AffectedNode:
     )
 
 
-def impact_shape(impact: Impact) -> ImpactReply:
+def _impact_shape(impact: Impact, exposure: Exposure) -> ImpactReply:
     return ImpactReply(
         node_id=impact.focus_id,
         fate=impact.fate,
@@ -126,6 +144,24 @@ def impact_shape(impact: Impact) -> ImpactReply:
                 cycle=rerun.cycle,
             )
             for rerun in impact.reruns
+        ],
+        services=[
+            ExposedService(
+                service_id=read.service,
+                node_id=read.node_id,
+                reads=read.requests,
+                first_read=format_time(read.first),
+                last_read=format_time(read.last),
+            )
+            for read in exposure.reads
+        ],
+        owners=[
+            OwnerToTell(
+                name=owner.name,
+                node_ids=sorted([*(one.id for one in owner.datasets), *(job.id for job in owner.jobs)]),
+                service_ids=sorted(owner.services),
+            )
+            for owner in exposure.owners
         ],
         truncated=impact.truncated,
         hidden=impact.hidden or UNSET,
@@ -166,7 +202,7 @@ class ImpactView(ReadView):
     )
     def get(self, request: Request) -> HttpResponseBase:
         with self.reading(request, ImpactQuery) as (history, query):
-            reply = impact_shape(query.impact(history))
+            reply = query.reply(history)
         if query.validated_data["format"] == "json":
             return Response(reply)
         headers = {"Content-Disposition": 'attachment; filename="impact.csv"'}

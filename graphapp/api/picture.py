@@ -3,22 +3,15 @@
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.http import HttpResponse
-from django.utils.text import slugify
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
 from graphapp.api.base import ReadView
+from graphapp.api.exports import ExportQuery, draws
 from graphapp.api.params import MOST_NODES, LineageQuery, TextField, TimeField, WordField
-from graphapp.api.schema import ShapeExtension
-from graphapp.api.shapes.common import Error
-from graphapp.drawing.formats import FORMATS, Look
-from graphapp.drawing.formats.svg_style import THEMES
-from graphapp.drawing.picture import Picture, Wire
-from graphapp.events.text import quoted
+from graphapp.drawing.picture import Picture
 from graphapp.lineage.diff import Point
 from graphapp.lineage.graph import Question
 from graphapp.lineage.history import History
@@ -29,15 +22,13 @@ from graphapp.pictures.options import Column, ColumnWindow, Extras, Options
 
 MOST_PATTERNS = 50
 DEFAULT_BASELINE = "previous"
-_FILE_NAME_LENGTH = 60
 
 
 def _repeated(help_text: str, **limits: Any) -> serializers.ListField:
     return serializers.ListField(child=TextField(allow_null=True), required=False, help_text=help_text, **limits)
 
 
-class PictureQuery(LineageQuery):
-    format = WordField(list(FORMATS), default="json")
+class PictureQuery(ExportQuery, LineageQuery):
     fanOut = serializers.IntegerField(
         required=False, min_value=1, max_value=MOST_NODES, help_text="Take at most this many jobs beside a dataset"
     )
@@ -62,14 +53,7 @@ class PictureQuery(LineageQuery):
     compareAt = TimeField(required=False, help_text="Compare with the focus, or with `compare`, as of this time")
     impact = serializers.BooleanField(default=False, help_text="Mark what the focus reached")
     freshness = serializers.BooleanField(default=True, help_text="Mark stale datasets")
-    theme = WordField(THEMES, default="light", help_text="For SVG")
-    timeZone = TextField(default="UTC", help_text="For SVG: an IANA zone, such as Europe/London")
-
-    def validate_timeZone(self, name: str) -> ZoneInfo:
-        try:
-            return ZoneInfo(name)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise serializers.ValidationError(f"{quoted(name)} is not a time zone, as Europe/London is.") from None
+    services = serializers.BooleanField(default=False, help_text="Add the services that write and read the datasets")
 
     def validate_columnOffset(self, offsets: list[str | None]) -> list[int]:
         field = serializers.IntegerField(min_value=0)
@@ -122,39 +106,15 @@ class PictureQuery(LineageQuery):
             baseline=baseline,
             impact=given["impact"],
             freshness=given["freshness"],
+            services=given["services"],
             timeline=resolve(history, given["timeline"]) if focus.runs and given.get("timeline") else None,
         )
 
-    def written(self, picture: Picture) -> str:
-        given = self.validated_data
-        return FORMATS[given["format"]].write(picture, Look(given["theme"], given["timeZone"]))
-
-
-class WireExtension(ShapeExtension):
-    target_class = Wire  # type: ignore[assignment]
-
 
 class PictureView(ReadView):
-    @extend_schema(
-        operation_id="getGraph",
-        summary="The graph around a node, laid out for drawing",
-        parameters=[PictureQuery],
-        responses={
-            **{(200, form.media_type): Picture if name == "json" else str for name, form in FORMATS.items()},
-            **dict.fromkeys((400, 404, 503), Error),
-        },
-        tags=["lineage"],
-    )
+    @draws("getGraph", "The graph around a node, laid out for drawing", Picture, PictureQuery, "lineage")
     def get(self, request: Request) -> HttpResponse:
         with self.reading(request, PictureQuery) as (history, query):
             picture = query.picture(history)
-        form = FORMATS[query.validated_data["format"]]
-        if form.extension == "json":
-            return HttpResponse(query.written(picture), content_type=form.media_type)
         title = next((card.title for card in picture.cards if card.focus), "")
-        file_name = slugify(f"lineage {title.replace('.', ' ')}")[:_FILE_NAME_LENGTH]
-        return HttpResponse(
-            query.written(picture),
-            content_type=f"{form.media_type}; charset=utf-8",
-            headers={"Content-Disposition": f'inline; filename="{file_name}.{form.extension}"'},
-        )
+        return query.reply(picture, f"lineage {title}")

@@ -21,6 +21,7 @@ from graphapp.api.marquez import urls as marquez
 from graphapp.api.picture import PictureView
 from graphapp.api.receiving import BatchView
 from graphapp.api.rows import RowsView
+from graphapp.api.services import ServicesPictureView, ServicesTimelineView
 from graphapp.api.uploads import UploadDetail, UploadList
 
 register_converter(NameConverter, "name")
@@ -54,6 +55,8 @@ urlpatterns: list[URLPattern] = [
     path("lineage/rows", RowsView.as_view()),
     path("column-lineage", columns.ColumnLineageView.as_view()),
     path("graph", PictureView.as_view()),
+    path("services/graph", ServicesPictureView.as_view()),
+    path("services/timeline", ServicesTimelineView.as_view()),
     path("diff", DiffView.as_view()),
     path("timeline", timeline.TimelineView.as_view()),
     path("timeline/stop", timeline.StopView.as_view()),

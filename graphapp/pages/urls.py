@@ -5,6 +5,8 @@ from graphapp.pages.details import views as details
 from graphapp.pages.editing.namespaces import hidden_page, namespace_page, namespaces_page
 from graphapp.pages.editing.subjects import edit_page
 from graphapp.pages.home import attention_page, home_page
+from graphapp.pages.services.declaring import declarations_page, edges_page
+from graphapp.pages.services.views import services_page, services_panel
 from graphapp.pages.upload import upload_page
 from graphapp.pages.viewer import viewer
 
@@ -18,6 +20,10 @@ urlpatterns: list[URLPattern] = [
     path("events/raw", lists.raw_event),
     path("upload", upload_page),
     path("graph", viewer),
+    path("services", services_page),
+    path("services/panel", services_panel),
+    path("services/edges", edges_page),
+    path("services/declarations", declarations_page),
     path("dataset", details.page),
     path("job", details.page),
     path("run", details.page),

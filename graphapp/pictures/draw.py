@@ -16,6 +16,7 @@ from graphapp.pictures.contents import CardPair, Contents
 from graphapp.pictures.impact import add_impact
 from graphapp.pictures.lookups import look_up
 from graphapp.pictures.options import Extras, Options
+from graphapp.pictures.services.in_lineage import add_services, find_uses, mark_exposed, with_services
 from graphapp.pictures.tracing import trace_column
 
 
@@ -37,7 +38,14 @@ def draw(history: History, focus: Focus, question: Question, options: Options, e
         unfold_columns(history, contents, outline, extras, notes)
     if extras.trace:
         notes.path = trace_column(history, contents, extras.trace)
-    return compose(contents, outline.topology, options, notes)
+    union = outline.topology
+    if extras.services:
+        notes.uses = find_uses(history, focus, question, contents)
+        add_services(contents, notes.uses)
+        union = with_services(history, union, outline.datasets, question)
+        if extras.impact:
+            mark_exposed(contents, notes)
+    return compose(contents, union, options, notes)
 
 
 def _outline(history: History, focus: Focus, question: Question) -> Outline:

@@ -133,7 +133,7 @@ def _card(card: Card, zone: tzinfo) -> Iterator[str]:
 
 def _row(card: Card, row: Row, zone: tzinfo) -> Iterator[str]:
     baseline, right, time = row.y + 4, card.width - PADDING, clock_text(row.time, zone)
-    if row.id in (None, card.id) and not row.state:
+    if row.id in (None, card.id) and not row.state and not time:
         yield _text("", PADDING, baseline, row.label)
         return
     look = "baseline" if "baseline" in row.marks else row.tone or ""

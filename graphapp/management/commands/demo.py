@@ -11,6 +11,7 @@ from graphapp.demo import START_NODE_ID, generate_events
 from graphapp.events.records import Record
 from graphapp.ingest.importer import import_records
 from graphapp.management import serving
+from graphapp.management.demo_services import load_services
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.terminal import print_report, progress_bar
 from lineage_viewer.cli import COMMANDS
@@ -48,6 +49,7 @@ class Command(StoreCommand):
             events = progress.track(list(generate_events(end=_month_end())), description="Loading the demo")
             records = (Record(json.dumps(event).encode(), "demo", f"index {n}") for n, event in enumerate(events))
             report = import_records(records, sender="demo")
+        load_services(_month_end())
         print_report(self, report)
 
 

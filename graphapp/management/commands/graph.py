@@ -14,6 +14,7 @@ from graphapp.management.questions import answering, as_json, checked, flag
 from graphapp.management.store import StoreCommand
 from graphapp.pictures.contents import Contents
 from graphapp.pictures.lookups import look_up
+from graphapp.pictures.services.in_lineage import find_uses
 from graphapp.pictures.tree import tree_lines
 from lineage_viewer.cli import COMMANDS
 
@@ -46,6 +47,9 @@ class Command(StoreCommand):
         parser.add_argument("--from", metavar="TIME", help="the start of a range")
         parser.add_argument("--to", metavar="TIME", help="the end of a range")
         parser.add_argument("--loads", metavar="DATASET", action="append", help="unfold its earlier loads, or `all`")
+        parser.add_argument(
+            "--services", action="store_true", default=None, help="add the services that write and read the datasets"
+        )
         parser.add_argument("--namespace", help="says where to split a NODE that can be read in two ways")
         parser.add_argument(
             "--format", dest="output", choices=["tree", *FORMATS], default="tree", help="json is that of GET /lineage"
@@ -66,7 +70,9 @@ class Command(StoreCommand):
     def handle(self, *args: Any, output: str, **options: Any) -> None:
         given = {name: value for name, value in options.items() if value is not None}
         drawn = output not in ("tree", "json")
-        if not drawn and (unused := given.keys() & _FOR_DRAWINGS):
+        if not drawn and (
+            unused := given.keys() & (_FOR_DRAWINGS | {"services"} if output == "json" else _FOR_DRAWINGS)
+        ):
             raise CommandError(f"{flag(min(unused))} does not apply to --format {output}.")
         query = checked(PictureQuery, {**given, "format": output if drawn else "json"})
         with answering() as history:
@@ -79,5 +85,8 @@ def _answer(history: History, query: PictureQuery, output: str) -> str:
         return as_json(lineage_shape(history, query.graph(history)))
     focus, question = query.focus(history), query.question()
     graph = build_graph(history, focus, question)
-    notes = look_up(history, focus, graph, Contents(graph), freshness=True)
+    contents = Contents(graph)
+    notes = look_up(history, focus, graph, contents, freshness=True)
+    if query.validated_data["services"]:
+        notes.uses = find_uses(history, focus, question, contents)
     return "\n".join(tree_lines(graph, question.sides, notes))

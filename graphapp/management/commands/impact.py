@@ -1,8 +1,10 @@
 import argparse
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from graphapp.api.impact import AffectedNode, ImpactQuery, ImpactReply, impact_csv, impact_shape
+from graphapp.api.impact import AffectedNode, ImpactQuery, ImpactReply, impact_csv
+from graphapp.drawing.text import plural
 from graphapp.lineage.impact.assess import DEFAULT_MAX_AFFECTED
 from graphapp.management.questions import answering, as_json, as_text, checked
 from graphapp.management.store import StoreCommand
@@ -27,7 +29,7 @@ class Command(StoreCommand):
     def handle(self, *args: Any, output: str, **options: Any) -> None:
         query = checked(ImpactQuery, options)
         with answering() as history:
-            reply = impact_shape(query.impact(history))
+            reply = query.reply(history)
         if output == "text":
             self.stdout.write(as_text(_report(reply)))
         else:
@@ -41,12 +43,27 @@ def _report(reply: ImpactReply) -> Iterator[str]:
     if reply.readers:
         yield from ("", "Read it and made no version:")
         yield from (f"  {one.job_id}" + (f"  (run {one.run_id})" if one.run_id else "") for one in reply.readers)
+    yield from _services_and_owners(reply)
     yield from ("", "Rerun, in this order:" if reply.rerun else "Nothing to rerun.")
     for place, job in enumerate(reply.rerun_details, 1):
         dates = f"  for {', '.join(job.logical_dates)}" if job.logical_dates else ""
         yield f"  {place}. {job.job_id}{dates}" + (f"  (on cycle {job.cycle})" if job.cycle else "")
     if reply.truncated:
         yield from ("", "More lies downstream than --depth or --max-nodes allowed to list.")
+
+
+def _services_and_owners(reply: ImpactReply) -> Iterator[str]:
+    if reply.services:
+        yield from ("", "Services that read it:")
+    for read in reply.services:
+        during = f"{read.first_read[:19]}Z to {read.last_read[:19]}Z"
+        yield f"  {read.service_id}  {read.node_id}  ({plural(read.reads, 'read')}, {during})"
+    if reply.owners:
+        yield from ("", "Owners to tell:")
+    for owner in reply.owners:
+        kinds = Counter(node_id.partition(":")[0] for node_id in owner.node_ids)
+        owned = [*(plural(count, kind) for kind, count in kinds.items()), *owner.service_ids]
+        yield f"  {owner.name}  ({', '.join(owned)})"
 
 
 def _notes(found: AffectedNode) -> Iterator[str]:

@@ -3,9 +3,11 @@
 import json
 from functools import cached_property
 
+from graphapp.entities.exposure import assess_exposure
 from graphapp.lineage.impact.assess import assess_impact
 from graphapp.lineage.impact.findings import Fate, Impact
 from graphapp.pages.details.dataset import DatasetSubject
+from graphapp.pages.details.exposure import exposure_context
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.subject import Subject
 from graphapp.pages.links import site_url
@@ -65,6 +67,7 @@ class Reach:
         fates = [found.fate for found in impact.affected]
         timeless = {name: value for name, value in self.subject.parameters.items() if name != "at"}
         return {
+            **exposure_context(assess_exposure(self.subject.history, self.subject.focus, impact)),
             "rows": [
                 (found, *_FATES[found.fate], sorted(found.fields or ()), json.dumps([found.dataset.id]))
                 for found in context["rows"]

@@ -1,0 +1,72 @@
+"""An edge's figures by minute, as SVG paths in a box one unit wide for each minute and 100 high."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from graphapp.drawing.words import seconds_text
+from graphapp.entities.rows import WINDOW, Relationship
+from graphapp.pictures.services.traffic import Minutes, Series
+from graphapp.pictures.services.trouble import expects_answers
+
+Measure = Callable[[Relationship], float]
+
+
+class Layer(NamedTuple):
+    look: str
+    name: str
+    path: str
+
+
+class Chart(NamedTuple):
+    title: str
+    top: str  # the value at its upper edge
+    layers: list[Layer]  # from the back
+
+
+def charts_of(series: Series) -> list[Chart]:
+    are_runs = series.key.provenance != "trace"
+
+    def unmatched(row: Relationship) -> int:
+        return (row.unmatched_count or 0) * (are_runs or expects_answers(row))
+
+    counts: list[tuple[str, str, Measure]] = [
+        ("unanswered", "never ended" if are_runs else "unanswered", lambda row: _requests(row) + unmatched(row)),
+        ("requests", "runs" if are_runs else "requests", _requests),
+        ("errors", "errors", lambda row: row.error_count or 0),
+    ]
+    durations: list[tuple[str, str, Measure]] = [
+        ("longest", "longest", lambda row: row.duration_max or 0),
+        ("requests", "mean", lambda row: (row.duration_sum or 0) / (row.duration_count or 1)),
+    ]
+    charts = [
+        _chart(
+            series, f"{'Runs' if are_runs else 'Requests'} a minute", counts[not any(map(unmatched, series.rows)) :]
+        ),
+        _chart(series, "Duration", durations, seconds_text),
+    ]
+    return [chart for chart in charts if chart]
+
+
+def cursor_of(whole: Minutes, shown: Minutes) -> int | None:
+    return None if shown == whole else (shown.start - whole.start) // WINDOW
+
+
+def _requests(row: Relationship) -> int:
+    return row.request_count or 0
+
+
+def _chart(
+    series: Series,
+    title: str,
+    measures: list[tuple[str, str, Measure]],
+    words: Callable[[float], str] = "{:,.0f}".format,
+) -> Chart | None:
+    top = max(map(measures[0][2], series.rows))
+    if not top:
+        return None
+    places = [((row.window_start - series.whole.start) // WINDOW, row) for row in series.rows]
+    layers = [
+        Layer(look, name, "".join(f"M{x}.1 100v-{100 * measure(row) / top:.1f}h.8V100z" for x, row in places))
+        for look, name, measure in measures
+    ]
+    return Chart(title, words(top), layers)

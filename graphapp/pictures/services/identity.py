@@ -1,0 +1,32 @@
+"""The ids and names of entities on cards."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graphapp.entities.ids import EntityRef, split_id
+from graphapp.entities.rows import Entity
+
+IN_LINEAGE = ("dataset", "job")
+_QUALIFIED = ("service", "service.instance")
+
+
+class EntityName(NamedTuple):
+    namespace: str
+    name: str
+
+
+def card_id(entity: EntityRef) -> str:
+    """A dataset or job keeps the plain id that it has in lineage."""
+    if entity.type in IN_LINEAGE:
+        return "{}:{}:{}".format(entity.type, *name_of(entity))
+    return f"{entity.type}:{entity.id}"
+
+
+def name_of(entity: EntityRef, seen: Sequence[Entity] = ()) -> EntityName:
+    """A pod or host is identified by an opaque id, and named by an attribute."""
+    *before, last = split_id(entity.id)
+    if entity.type in _QUALIFIED and not before:
+        namespace, _, name = last.partition("/")
+        return EntityName(namespace, name) if name else EntityName("", last)
+    described = (seen[-1].descriptive if seen else None) or {}
+    return EntityName(", ".join(before), str(described.get(f"{entity.type}.name") or last))

@@ -1,0 +1,61 @@
+"""The forms for declared edges and for declarations."""
+
+import pytest
+
+from graphapp.entities.declared_edges import assert_edge
+from graphapp.entities.ids import EntityRef
+from tests.pages.reading import HOSTILE, Page
+from tests.services.traffic import call
+from tests.support.access import user_client
+from tests.support.answers import get
+from tests.support.spans import send
+
+pytestmark = pytest.mark.django_db
+EDGE = {"src_type": "owner", "src_id": "ops", "rel_type": "owns", "dst_type": "service", "dst_id": "pay"}
+EDGE["provenance"] = "declared"
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"confidence": "1.5"}, "less than or equal to 1"),
+        ({"attributes": "[1"}, "Write a JSON object"),
+        ({"valid_from": "soon"}, "is not a time"),
+        ({"valid_from": "2026-03-02T00:00Z", "valid_until": "2026-03-01T00:00Z"}, "valid_until"),
+    ],
+)
+def test_a_refused_edge_comes_back_with_the_reason_and_what_was_typed(client, change, reason):
+    reply = client.post("/services/edges", EDGE | change)
+    assert reply.status_code == 400
+    assert reason in reply.content.decode().partition('role="alert"')[2].partition("<form")[0]
+    assert 'value="ops"' in reply.content.decode()
+    assert "No edge has been declared" in Page(client, "/services/edges").text
+
+
+def test_names_stay_text(client):
+    assert client.post("/services/edges", EDGE | {"src_id": HOSTILE}).status_code == 302
+    page = Page(client, "/services/edges")
+    assert "<img src=x" in page.text
+    assert "img" not in page.tags | Page(client, page.link("Revise")).tags
+
+
+def test_a_declaration_applies_to_stored_spans_until_it_is_removed(client):
+    def types():
+        return {choice["name"] for choice in get("services/graph", provenance="attribute")["types"]}
+
+    send(call("web", "pay", 0))
+    client.post("/services/declarations", {"entity_type": "peer", "id_columns": " peer.service, "})
+    assert types() == {"service", "peer"}
+    assert "declared for all" in Page(client, "/services/declarations").text
+    assert client.post("/services/declarations", {"remove": "peer", "source": ""}).status_code == 302
+    assert types() == {"service"}
+
+
+def test_a_reader_gets_no_form_and_only_an_admin_declares_types(settings):
+    assert_edge(EntityRef("owner", "ops"), EntityRef("service", "pay"), "owns")
+    settings.LINEAGE_AUTH = "required"
+    reader, writer = user_client("read"), user_client("write", name="bo")
+    page = Page(reader, "/services/edges")
+    assert "ops" in page.text
+    assert "form" not in page.tags
+    assert writer.post("/services/declarations", {"entity_type": "peer", "id_columns": "a"}).status_code == 403
