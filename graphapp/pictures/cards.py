@@ -9,6 +9,7 @@ from graphapp.drawing import geometry
 from graphapp.drawing.picture import Card, Row, Tone
 from graphapp.drawing.text import clip, plural, printable, text_width
 from graphapp.drawing.words import SEPARATOR, joined, rows_text
+from graphapp.events.times import format_known_time
 from graphapp.lineage.facts import VersionFact
 from graphapp.lineage.graph import ALL_LOADS
 from graphapp.pictures.arrangement import Arrangement
@@ -109,11 +110,11 @@ class CardMaker:
         return card
 
     def _service_card(self, card: Card) -> Card:
-        counts: Counter[str] = Counter()
-        for use in self.notes.uses:
-            counts["write" if use.writes else "read"] += use.requests * (f"service:{use.service}" == card.id)
-        label = joined(*(plural(count, verb) for verb, count in sorted(counts.items()) if count))
-        card.shape, card.rows = "chamfered", [Row(id=card.id, y=geometry.FIRST_ROW_Y, time=None, label=label)]
+        uses = [use for use in self.notes.uses if f"service:{use.service}" == card.id]
+        verbs = {"write" if use.writes else "read" for use in uses}
+        label = plural(sum(use.requests for use in uses), verbs.pop() if len(verbs) == 1 else "use")
+        last = format_known_time(max(use.last for use in uses))
+        card.shape, card.rows = "chamfered", [Row(id=card.id, y=geometry.FIRST_ROW_Y, time=last, label=label)]
         _set_subtitle(card, self.arrangement.headings[card.id].place, "")
         return card
 

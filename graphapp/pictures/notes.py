@@ -40,6 +40,7 @@ class ServiceUse(NamedTuple):
     entry: str
     writes: bool
     requests: int
+    last: int  # when the latest began
 
 
 @dataclass
