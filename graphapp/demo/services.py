@@ -59,12 +59,12 @@ STOREFRONT = Service("shop", "storefront", "8.14.0", pods=2)
 MOBILE_API = Service("shop", "mobile-api", "3.2.1", pods=1)
 CHECKOUT = Service("shop", "checkout", "5.7.3", pods=2)
 PAYMENTS = Service("shop", "payments", "2.9.0", pods=1)
-DASHBOARD = Service("office", "morning-dashboard", "1.4.2")
+DASHBOARD = Service("office", "dashboard", "1.4.2")
 REPORTS_API = Service("office", "reports-api", "1.11.0")
 
 # fmt: off
 _CHARGE = Handler(PAYMENTS, "POST /charges", 12, (
-    Outside("api.cardgate.example", 240, failing=0.02),
+    Outside("cards.example", 240, failing=0.02),
     Use("INSERT", lake.PAYMENTS, 6),
 ))
 _PLACE_ORDER = Handler(CHECKOUT, "POST /orders", 25, (

@@ -17,6 +17,7 @@ _MINUTE = 60_000 * _MILLISECOND
 _NETWORK = _MILLISECOND
 _TIMEOUT = 3000 * _MILLISECOND
 _DATABASES = {"postgres": "postgresql", "redshift": "aws.redshift"}
+_HOSTS = {"redshift": "larkspur.c7example.eu-west-1.redshift.amazonaws.com"}
 
 
 class _Instance(NamedTuple):
@@ -92,13 +93,13 @@ class _Tracer:
     def _use(self, span: _Span, use: Use) -> tuple[int, bool]:
         system, name = use.table.system, use.table.name
         address = urlsplit(system.namespace)
-        attributes: Json = {"server.address": address.hostname, "server.port": address.port}
+        attributes: Json = {"server.address": _HOSTS.get(address.scheme, address.hostname), "server.port": address.port}
         if address.scheme in _DATABASES:
             attributes |= {"db.system.name": _DATABASES[address.scheme], "db.namespace": system.database}
             attributes |= {"db.collection.name": name, "db.operation.name": use.operation}
         else:
             attributes |= {"messaging.system": address.scheme, "messaging.destination.name": name}
-            attributes |= {"messaging.operation.type": use.operation, "peer.service": address.scheme}
+            attributes |= {"messaging.operation.type": use.operation}
         kind = _CLIENT if address.scheme in _DATABASES else _PRODUCER
         end = span.start + self._about(use.milliseconds)
         return self._end(span, kind, f"{use.operation} {name}", end, False, attributes)

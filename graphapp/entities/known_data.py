@@ -11,7 +11,10 @@ from graphapp.lineage.history import History
 from graphapp.models import sql
 
 _SYSTEMS = {"postgres": "postgres", "postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql", "kafka": "kafka"}
-_DEFAULT_PORTS = {"postgres": "5432", "mysql": "3306", "kafka": "9092"}
+_SYSTEMS |= {"redshift": "redshift", "aws.redshift": "redshift"}
+_DEFAULT_PORTS = {"postgres": "5432", "mysql": "3306", "kafka": "9092", "redshift": "5439"}
+# OpenLineage names a Redshift cluster `{cluster}.{region}`, which is part of its host's name.
+_REDSHIFT_HOST = re.compile(r"([^.]+)\.[^.]+\.([^.]+)\.redshift(?:-serverless)?\.amazonaws\.com")
 _ADDRESS = re.compile(r"\[?(.*?)\]?(?::([0-9]+))?", re.DOTALL)
 
 
@@ -23,9 +26,12 @@ class _Server(NamedTuple):
     def fits(self, target: Target) -> bool:
         if (self.system == "kafka") == target.is_database:
             return False
-        if target.system and _SYSTEMS.get(target.system.lower()) != self.system:
+        system, called = _SYSTEMS.get(target.system.lower()), target.host.lower()
+        if cluster := _REDSHIFT_HOST.fullmatch(called):
+            system, called = "redshift", ".".join(cluster.groups())  # also through a PostgreSQL driver
+        if target.system and system != self.system:
             return False
-        return any(target.host.lower() in ("", host) and target.port in ("", port) for host, port in self.addresses)
+        return any(called in ("", host) and target.port in ("", port) for host, port in self.addresses)
 
 
 class KnownData:
@@ -79,7 +85,7 @@ def _is_named(name: str, system: str, target: Target) -> bool:
         return name == target.collection
     # PostgreSQL's `db.namespace` is the database, with the schema after a `|` where the client knows it.
     database, _, schema = target.database.partition("|")
-    expected = [database, schema if "," not in schema else "", ""] if system == "postgres" else [database, ""]
+    expected = [database, schema if "," not in schema else "", ""] if system != "mysql" else [database, ""]
     stated = target.collection.split(".")
     expected[-len(stated) :] = stated
     parts = name.split(".")

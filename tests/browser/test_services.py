@@ -97,7 +97,7 @@ def test_the_bad_load_leads_to_the_api_that_served_it_and_back(page, viewer):
     viewer.ready()
     page.get_by_label("Find in graph").fill("reports-api")
     viewer.click(API)
-    expect(viewer.panel).to_contain_text("morning-dashboard")
+    expect(viewer.panel).to_contain_text("dashboard calls")
 
 
 def test_an_edge_is_declared_revised_and_removed(page, viewer):

@@ -46,7 +46,6 @@ text{font:11px Arial,"Liberation Sans",Helvetica,sans-serif;fill:$muted;white-sp
 .edge.stopped{stroke:$warning}
 .edge.unanswered{stroke:$bad;stroke-width:3}
 .plate>rect{fill:$card;stroke:$border}
-.plate>text{font-size:10px}
 .plate .figures{fill:$ink;font-weight:bold}
 .is-failing .figures{fill:$bad}
 .is-idle>rect{fill:$canvas}

@@ -29,8 +29,11 @@ def charts_of(series: Series) -> list[Chart]:
     def unmatched(row: Relationship) -> int:
         return (row.unmatched_count or 0) * (are_runs or expects_answers(row))
 
+    def sent(row: Relationship) -> int:
+        return unmatched(row) and _requests(row) + unmatched(row)
+
     counts: list[tuple[str, str, Measure]] = [
-        ("unanswered", "never ended" if are_runs else "unanswered", lambda row: _requests(row) + unmatched(row)),
+        ("unanswered", "never ended" if are_runs else "unanswered", sent),
         ("requests", "runs" if are_runs else "requests", _requests),
         ("errors", "errors", lambda row: row.error_count or 0),
     ]
@@ -51,6 +54,10 @@ def cursor_of(whole: Minutes, shown: Minutes) -> int | None:
     return None if shown == whole else (shown.start - whole.start) // WINDOW
 
 
+def _bar(minute: int, share: float) -> str:
+    return f"M{minute}.1 100v-{100 * share:.1f}h.8V100z" if share else ""
+
+
 def _requests(row: Relationship) -> int:
     return row.request_count or 0
 
@@ -61,12 +68,11 @@ def _chart(
     measures: list[tuple[str, str, Measure]],
     words: Callable[[float], str] = "{:,.0f}".format,
 ) -> Chart | None:
-    top = max(map(measures[0][2], series.rows))
+    top = max(measure(row) for _, _, measure in measures for row in series.rows)
     if not top:
         return None
     places = [((row.window_start - series.whole.start) // WINDOW, row) for row in series.rows]
     layers = [
-        Layer(look, name, "".join(f"M{x}.1 100v-{100 * measure(row) / top:.1f}h.8V100z" for x, row in places))
-        for look, name, measure in measures
+        Layer(look, name, "".join(_bar(x, measure(row) / top) for x, row in places)) for look, name, measure in measures
     ]
     return Chart(title, words(top), layers)

@@ -153,7 +153,8 @@ class Panel:
 
 def _facts(series: Series, figures: Figures) -> list[tuple[str, str]]:
     are_runs = series.key.provenance != "trace"
-    facts = [("Runs" if are_runs else "Requests", f"{figures.requests:,} ({rate_text(figures.per_minute)})")]
+    rate = f" ({rate_text(figures.per_minute)})" if figures.requests else ""
+    facts = [("Runs" if are_runs else "Requests", f"{figures.requests:,}{rate}")]
     if figures.unmatched and (are_runs or expects_answers(series.rows[0])):
         facts.append(("Never ended" if are_runs else "Unanswered", f"{figures.unmatched:,}"))
     if figures.requests:

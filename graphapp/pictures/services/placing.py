@@ -12,8 +12,8 @@ from graphapp.drawing.layout import Box, Place, lay_out
 from graphapp.drawing.layout.ranks import assign_ranks
 from graphapp.drawing.layout.result import ARROW, BACK_OFFSET, bend
 
-_FAN = 26  # between a card and its plates
-_GAP = 11  # between plates, with room for a badge
+_FAN = 22  # between a card and its plates
+_GAP = 17  # between plates, with room for a badge
 
 
 class Connection(NamedTuple):

@@ -75,7 +75,7 @@ def make_link(series: Series, shown: Minutes, ends: tuple[int, int], path: str, 
             y=place.y,
             width=place.width,
             height=place.height,
-            lines=[clip(line, room, geometry.TAG_SIZE) for line in lines],
+            lines=[clip(line, room, geometry.TEXT_SIZE) for line in lines],
             badge=_badge(trouble, place) if trouble else None,
         ),
     )

@@ -16,7 +16,7 @@ import { figuresOf } from "./picture.js";
 const UNTOUCHED = { opened: [], allRows: false, filtered: false, selectedRow: null };
 /** A graph is shown whole down to this scale, at which plates still show their figures. */
 const WHOLE_SCALE = 0.5;
-const PLATE = { padding: 6, line: 12 };
+const PLATE = { padding: 6, line: 14 };
 
 export class Stage {
   canvas = new Canvas(required("#canvas", HTMLElement), required("#canvas-corner", HTMLElement));

@@ -152,7 +152,7 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }, s
     controls.showOrder(cursor.position.view === "version" && Boolean(hasLogicalDates), cursor.order);
     const { position, located, attempt, stop } = cursor;
     const reached = position.view === "version" ? !attempt : position.view === "time" && millis(stop?.time ?? null) <= (time ?? 0);
-    const current = located && reached && stop?.nodeId;
+    const current = located && reached && (source.hasVersions || position.at) && stop?.nodeId;
     strip.querySelector(".current")?.classList.remove("current");
     if (current) strip.querySelector(`[data-stop="${CSS.escape(current)}"]`)?.classList.add("current");
   }
