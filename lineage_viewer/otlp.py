@@ -5,9 +5,7 @@ from typing import Any
 import msgspec
 from django.http import HttpResponse
 
-from graphapp.events.otlp.replies import JSON, PROTOBUF, media_type, status_message
-
-TRACES_PATH = "/v1/traces"
+from graphapp.events.otlp.replies import JSON, PROTOBUF, TRACES_PATH, media_type, status_message
 
 
 def encode_refusal(scope: dict[str, Any], response: HttpResponse) -> None:

@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 
 from graphapp.events.otlp import BadTraces, Rejection, TooManyTraces, read_request
 from graphapp.events.otlp.bodies import ENCODINGS, decompressed
-from graphapp.events.otlp.replies import JSON, PROTOBUF, export_response, media_type, status_message
+from graphapp.events.otlp.replies import JSON, NEW_SPANS_HEADER, PROTOBUF, export_response, media_type, status_message
 from graphapp.events.text import quoted
 from graphapp.ingest.spans import store_spans
 
@@ -60,8 +60,8 @@ class TracesView(APIView):
             spans, rejected = read_request(body, sent_as == JSON, settings.LINEAGE_LIMITS)
         except BadTraces as error:
             return self._failure(413 if isinstance(error, TooManyTraces) else 400, f"The request is refused: {error}.")
-        store_spans(spans)
-        return HttpResponse(export_response(sent_as, len(rejected), _reasons(rejected)), content_type=sent_as)
+        headers = {"Content-Type": sent_as, NEW_SPANS_HEADER: str(store_spans(spans))}
+        return HttpResponse(export_response(sent_as, len(rejected), _reasons(rejected)), headers=headers)
 
     def handle_exception(self, exc: Exception) -> Any:
         usual = super().handle_exception(exc)

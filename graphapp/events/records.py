@@ -11,6 +11,15 @@ class Record(Struct, gc=False):
     place: str  # "line 7", "index 3"
 
 
+class TraceRequest(Struct, gc=False):
+    """One OTLP request of a file, with any number of spans."""
+
+    data: bytes
+    file: str
+    place: str
+    is_json: bool
+
+
 class Unreadable(Struct, gc=False):
     """Input that should have held an event and does not. It counts as rejected."""
 
@@ -27,4 +36,4 @@ class Skipped(Struct, gc=False):
     count: int = 1
 
 
-Item = Record | Unreadable | Skipped
+Item = Record | TraceRequest | Unreadable | Skipped

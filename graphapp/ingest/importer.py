@@ -13,11 +13,13 @@ from graphapp.events.decoding import InvalidEvent, MalformedJson
 from graphapp.events.event import Event
 from graphapp.events.limits import MEGABYTE
 from graphapp.events.parse import parse_event
-from graphapp.events.records import Item, Record, Skipped, Unreadable
+from graphapp.events.records import Item, Record, Skipped, TraceRequest, Unreadable
 from graphapp.ingest.batch import store
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.report import Problem, Report
 from graphapp.ingest.rights import refusals
+from graphapp.ingest.spans import SPANS_PER_COMMIT, span_transaction, store_spans
+from graphapp.ingest.traces import SpanBatch
 
 # A batch holds the write lock for about a fifth of a second, so producers are never kept waiting long.
 BATCH_ITEMS = 2000
@@ -35,6 +37,7 @@ class Batch:
     unparsed: int = 0  # the rejected records that were not even JSON
     accepted: list[tuple[Record, Event]] = field(default_factory=list)
     rejected: list[Problem] = field(default_factory=list)
+    traces: SpanBatch = field(default_factory=SpanBatch)
     _rejected_before: list[int] = field(default_factory=list)  # for each accepted record
 
     def add(self, item: Item) -> None:
@@ -44,6 +47,9 @@ class Batch:
         elif isinstance(item, Unreadable):
             self.rejected.append(Problem(item.file, item.place, "", item.reason))
             self.unparsed += 1
+        elif isinstance(item, TraceRequest):
+            self.traces.add(item)
+            self.size += len(item.data)
         else:
             try:
                 self.accepted.append((item, parse_event(item.data, settings.LINEAGE_LIMITS)))
@@ -94,7 +100,7 @@ def batches(items: Iterable[Item]) -> Iterator[Batch]:
     batch = Batch()
     for item in items:
         batch.add(item)
-        if batch.items >= BATCH_ITEMS or batch.size >= BATCH_BYTES:
+        if batch.items >= BATCH_ITEMS or batch.size >= BATCH_BYTES or len(batch.traces) >= SPANS_PER_COMMIT:
             yield batch.screened()
             batch = Batch()
     if batch.items:
@@ -108,7 +114,7 @@ def import_records(
     report: Report | None = None,
     on_batch: Callable[[Report], None] | None = None,
 ) -> Report:
-    """Store the events among `items`, and say what became of each.
+    """Store the events and spans among `items`, and say what became of each.
 
     `on_batch` runs inside each batch's transaction, so what it saves is true of what is stored. Pass a report
     that it saved to carry on from there.
@@ -123,9 +129,12 @@ def _store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callab
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
-            with write_transaction():
-                store({sender: batch.events})
+            # Spans alone must not move the revision, which would void every cache of lineage.
+            with span_transaction() if batch.traces and not batch.accepted else write_transaction():
+                if batch.accepted:
+                    store({sender: batch.events})
                 report = batch.added_to(before)
+                batch.traces.count_in(report, store_spans(batch.traces.spans))
                 if on_batch:
                     on_batch(report)
             return report

@@ -30,6 +30,7 @@ class Report(Struct):
     warnings: list[Problem] = []
     items_read: int = 0  # an interrupted import resumes by passing over this many items
     node_id: str | None = None  # a place to open the graph of what was imported
+    span_times: tuple[int, int] | None = None  # the first and last start of the spans that were imported
 
     def reject(self, problem: Problem) -> None:
         self.rejected += 1

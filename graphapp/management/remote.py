@@ -1,4 +1,4 @@
-"""Sends records to another server's batch route, for `ingest --url`."""
+"""Sends records to another server, for `ingest --url`."""
 
 import gzip
 import time
@@ -10,8 +10,10 @@ from urllib.parse import quote, urlsplit
 import msgspec
 
 from graphapp.events.limits import MEGABYTE
-from graphapp.events.records import Item, Record, Skipped, Unreadable
+from graphapp.events.otlp.replies import JSON, NEW_SPANS_HEADER, PROTOBUF, TRACES_PATH, message_of_status
+from graphapp.events.records import Item, Record, Skipped, TraceRequest, Unreadable
 from graphapp.ingest.report import Problem, Report
+from graphapp.ingest.traces import SpanBatch
 from lineage_viewer import environment
 
 BATCH_ROUTE = "/api/v1/lineage/batch"
@@ -20,6 +22,7 @@ BATCH_BYTES = 4 * MEGABYTE
 RETRY_SECONDS = (0.5, 1, 2, 4, 8, 15)
 RETRIED_STATUSES = (429, 502, 503, 504)
 TIMEOUT_SECONDS = 120
+_NOT_OURS = "did not answer as Lineage Viewer does, so what it stored is unknown."
 
 
 class SendingFailed(Exception):
@@ -84,6 +87,8 @@ class Sender:
                     self._report.skipped += item.count
                 elif isinstance(item, Unreadable):
                     self._report.reject(Problem(item.file, item.place, "", item.reason))
+                elif isinstance(item, TraceRequest):
+                    self._send_spans(item)
                 elif problem := refused.get(id(item)):
                     self._report.reject(problem)
 
@@ -91,7 +96,7 @@ class Sender:
         """Return why the server refused each record that it refused, by the record's identity."""
         if not records:
             return {}
-        response, body = self._post(b"[" + b",\n".join(record.data for record in records) + b"]")
+        response, body = self._post(self._url, b"[" + b",\n".join(record.data for record in records) + b"]", JSON)
         if response.status == 413 and len(records) > 1:  # the server's or a proxy's limit is lower than ours
             middle = len(records) // 2
             return self._send_records(records[:middle]) | self._send_records(records[middle:])
@@ -108,27 +113,38 @@ class Sender:
             self._report.warn(locate(warning))
         return {id(records[failure.index]): locate(failure) for failure in reply.failed_events}
 
+    def _send_spans(self, request: TraceRequest) -> None:
+        """It is read here as well, because the server's reply names only the first few spans that it rejects."""
+        batch, new, url = SpanBatch(), 0, self._url.removesuffix(BATCH_ROUTE) + TRACES_PATH
+        batch.add(request)
+        if batch.spans:
+            response, body = self._post(url, request.data, JSON if request.is_json else PROTOBUF)
+            if response.status in (403, 413):
+                batch.rejected += [Problem(request.file, request.place, "", _describe(response, body))] * len(
+                    batch.spans
+                )
+                batch.spans.clear()
+            else:
+                _demand_success(url, response, body)
+                if not response.headers.get(NEW_SPANS_HEADER, "").isdecimal():
+                    raise SendingFailed(f"{url} {_NOT_OURS}")
+                new = int(response.headers[NEW_SPANS_HEADER])
+        batch.count_in(self._report, new)
+
     def _parse(self, response: HTTPResponse, body: bytes, sent: int) -> _BatchReply:
-        if location := response.headers.get("Location"):
-            raise SendingFailed(
-                f"{self._url} redirects to {location}. Nothing was sent there; give it as --url if it is right."
-            )
-        if response.status == 401:
-            raise SendingFailed(f"{self._url}: {_describe(response, body)} This command sends LINEAGE_TOKEN.")
-        if response.status != 200:
-            raise SendingFailed(f"{self._url}: {_describe(response, body)}")
+        _demand_success(self._url, response, body)
         try:
             reply = msgspec.json.decode(body, type=_BatchReply)
             if all(0 <= remark.index < sent for remark in reply.failed_events + reply.warnings):
                 return reply
         except msgspec.DecodeError:
             pass
-        raise SendingFailed(f"{self._url} did not answer as Lineage Viewer does, so what it stored is unknown.")
+        raise SendingFailed(f"{self._url} {_NOT_OURS}")
 
-    def _post(self, events: bytes) -> tuple[HTTPResponse, bytes]:
-        """Trying again is safe, because the server stores an event once."""
-        headers = {"Content-Type": "application/json", "Content-Encoding": "gzip", **authorization()}
-        request = urllib.request.Request(self._url, gzip.compress(events, compresslevel=1), headers)
+    def _post(self, url: str, content: bytes, content_type: str) -> tuple[HTTPResponse, bytes]:
+        """Trying again is safe, because the server stores an event or a span once."""
+        headers = {"Content-Type": content_type, "Content-Encoding": "gzip", **authorization()}
+        request = urllib.request.Request(url, gzip.compress(content, compresslevel=1), headers)
         delays = iter(RETRY_SECONDS)
         while True:
             try:
@@ -141,10 +157,19 @@ class Sender:
                 trouble, asked = str(getattr(error, "reason", error)), ""
             delay = next(delays, None)
             if delay is None:
-                raise SendingFailed(f"Gave up on {self._url}: {trouble}")
+                raise SendingFailed(f"Gave up on {url}: {trouble}")
             delay = max(delay, min(int(asked), TIMEOUT_SECONDS) if asked.isdecimal() else 0)
-            self._on_retry(f"{self._url}: {trouble}; trying again in {delay:g} s")
+            self._on_retry(f"{url}: {trouble}; trying again in {delay:g} s")
             time.sleep(delay)
+
+
+def _demand_success(url: str, response: HTTPResponse, body: bytes) -> None:
+    if location := response.headers.get("Location"):
+        raise SendingFailed(f"{url} redirects to {location}. Nothing was sent there; give it as --url if it is right.")
+    if response.status == 401:
+        raise SendingFailed(f"{url}: {_describe(response, body)} This command sends LINEAGE_TOKEN.")
+    if response.status != 200:
+        raise SendingFailed(f"{url}: {_describe(response, body)}")
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -152,7 +177,7 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     size = 0
     for item in items:
         batch.append(item)
-        size += len(item.data) if isinstance(item, Record) else 0
+        size += len(item.data) if isinstance(item, Record | TraceRequest) else 0
         if len(batch) == BATCH_RECORDS or size >= BATCH_BYTES:
             yield batch
             batch, size = [], 0
@@ -163,5 +188,5 @@ def _describe(response: HTTPResponse, body: bytes) -> str:
     try:
         error = msgspec.json.decode(body, type=dict)
     except msgspec.DecodeError:
-        error = {}
+        error = {"message": message_of_status(body)} if response.headers.get("Content-Type") == PROTOBUF else {}
     return f"the server answered {response.status}: {error.get('message') or error.get('errors') or response.reason}"

@@ -39,7 +39,6 @@ _TEXTS = _table(
         "a Git LFS pointer": rb"version https://git-lfs",
         "a dbt manifest": rb"\{.*schemas\.getdbt\.com/dbt/manifest",
         "a dbt artifact": rb'\{.*"dbt_schema_version"',
-        "OpenTelemetry data": rb'\{\s*"resource(?:Spans|Logs|Metrics)"',
         "a JSON Schema": rb'\{.*"\$schema"',
         "an empty list": rb'\[\s*\]\s*\Z|\{[^\[]*"(?:events|rows)"\s*:\s*\[\s*\]',
         "a Python value, not JSON": rb"\[?\s*\{\s*'",

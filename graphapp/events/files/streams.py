@@ -14,6 +14,7 @@ from graphapp.events.files.compression import Compression, compression_of
 from graphapp.events.files.csv_rows import find_header, read_csv_rows
 from graphapp.events.files.encoding import as_utf8
 from graphapp.events.files.scanner import Scanner
+from graphapp.events.files.traces import holds_traces, read_traces
 from graphapp.events.files.verdicts import WHOLE_FILE, NoEvents, Outcome, judge_collection, judge_text, settle
 from graphapp.events.files.window import Damaged, Window, chunks_of
 from graphapp.events.limits import MEGABYTE, Limits
@@ -64,6 +65,8 @@ def _read(window: Window, name: str, limits: Limits, depth: int, file: IO[bytes]
         yield Unreadable(name, WHOLE_FILE, f"it looks like {archive}: unpack it first, or use zip, gzip or zstd")
     elif columnar := columnar_kind(head):
         yield from read_arrow_rows(window, columnar, name, file)
+    elif holds_traces(head):
+        yield from read_traces(window, name, limits)
     elif binary := kinds.binary_kind(head):
         yield NoEvents(name, binary)
     else:

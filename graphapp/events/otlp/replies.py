@@ -5,6 +5,9 @@ import msgspec
 from graphapp.events.text import storable
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
+TRACES_PATH = "/v1/traces"
+# Our own: OTLP's reply does not tell new spans from resent ones.
+NEW_SPANS_HEADER = "Lineage-New-Spans"
 
 # google.rpc.Code, by HTTP status
 _CODES = {400: 3, 401: 16, 403: 7, 405: 12, 413: 8, 415: 3, 503: 14}
@@ -26,6 +29,17 @@ def export_response(encoding: str, rejected: int, reasons: str) -> bytes:
 
     success = service.ExportTracePartialSuccess(rejected_spans=rejected, error_message=storable(reasons))
     return bytes(service.ExportTraceServiceResponse(partial_success=success).SerializeToString())
+
+
+def message_of_status(encoded: bytes) -> str:
+    """Empty unless it is a Status in protobuf."""
+    from google.protobuf.message import DecodeError
+    from google.rpc.status_pb2 import Status
+
+    try:
+        return str(Status.FromString(encoded).message)
+    except DecodeError:
+        return ""
 
 
 def status_message(encoding: str, http_status: int, message: str) -> bytes:
