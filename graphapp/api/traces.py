@@ -9,8 +9,8 @@ from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from graphapp.events.files.trace_bodies import ENCODINGS, decompressed
 from graphapp.events.otlp import BadTraces, Rejection, TooManyTraces, read_request
-from graphapp.events.otlp.bodies import ENCODINGS, decompressed
 from graphapp.events.otlp.replies import JSON, NEW_SPANS_HEADER, PROTOBUF, export_response, media_type, status_message
 from graphapp.events.text import quoted
 from graphapp.ingest.spans import store_spans

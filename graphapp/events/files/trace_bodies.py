@@ -1,4 +1,4 @@
-"""Decompress one request, and stop as soon as it is over the limit."""
+"""Decompress one OTLP request, and stop as soon as it is over the limit."""
 
 import zlib
 from collections.abc import Iterable, Iterator
