@@ -23,7 +23,7 @@ from graphapp.lineage import catalog
 from graphapp.lineage.facets import run_facets
 from graphapp.lineage.history import open_history
 from graphapp.lineage.job_versions import page_of_job_versions
-from graphapp.lineage.jobs import page_of_runs
+from graphapp.lineage.jobs import page_of_started_first
 from graphapp.lineage.node_ids import find_job, find_named, find_run
 from graphapp.pages.links import site_url
 
@@ -117,10 +117,10 @@ class JobVersionDetail(ReadView):
 
 
 class RunList(ReadView):
-    @reads("listRuns", "A job's runs, last started first", Runs, PageQuery, "runs")
+    @reads("listRuns", "A job's runs, last started first and NEW ones last", Runs, PageQuery, "runs")
     def get(self, request: Request, namespace: str, name: str) -> Response:
         with self.reading(request, PageQuery) as (history, query):
-            runs, total = page_of_runs(history, find_job(history, namespace, name), *query.page())
+            runs, total = page_of_started_first(history, find_job(history, namespace, name), *query.page())
             return Response(Runs(runs=list(run_shapes(history, runs, "abridged").values()), total_count=total))
 
     @writes("createRun", "Create a run, in the state NEW", Run, "runs", body=RunMeta, status=201, deprecated=True)

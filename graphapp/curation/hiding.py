@@ -11,6 +11,7 @@ from graphapp.events.text import storable
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.catalog import listed_datasets, listed_jobs
 from graphapp.lineage.history import History
+from graphapp.lineage.matching import among
 from graphapp.lineage.namespaces import find_namespace
 from graphapp.models import Dataset, HiddenDataset, HiddenJob, Job, Namespace, NamespaceNote
 
@@ -18,14 +19,14 @@ from graphapp.models import Dataset, HiddenDataset, HiddenJob, Job, Namespace, N
 def hide(target: Target) -> None:
     names, marks = (Dataset, HiddenDataset) if target.kind == "dataset" else (Job, HiddenJob)
     with changing(target, f"hide {target.kind}") as found:
-        newest = names.objects.filter(id__in=found.name_keys).aggregate(time=Max("updated_at"))["time"]
+        newest = names.objects.filter(id__in=among(found.name_keys)).aggregate(time=Max("updated_at"))["time"]
         marks(pk=found.name_key, through=newest, with_namespace=False).save()
 
 
 def unhide(target: Target) -> None:
     marks = HiddenDataset if target.kind == "dataset" else HiddenJob
     with changing(target, f"unhide {target.kind}") as found:
-        marks.objects.filter(pk__in=found.name_keys).delete()
+        marks.objects.filter(pk__in=among(found.name_keys)).delete()
 
 
 def hide_namespace(name: str) -> None:

@@ -10,6 +10,7 @@ from graphapp.events.ids import key_of
 from graphapp.events.text import storable
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.errors import BadQuestion
+from graphapp.lineage.matching import among
 from graphapp.models import NamespaceNote, Note, Source
 
 
@@ -17,7 +18,7 @@ def set_note(target: Target, description: str | None, owners: Sequence[str] = ()
     """Where either is empty, what events report shows again."""
     lines = dict.fromkeys(line.strip() for owner in owners for line in storable(owner).splitlines() if line.strip())
     with changing(target, "set description and owners") as found:
-        Note.objects.filter(kind=target.kind, name_key__in=found.name_keys, field=found.field).delete()
+        Note.objects.filter(kind=target.kind, name_key__in=among(found.name_keys), field=found.field).delete()
         if description or lines:
             require_column(found.subject, found.field)
             place = {"kind": target.kind, "name_key": found.name_key, "field": found.field}

@@ -13,6 +13,7 @@ from graphapp.lineage.descriptions import describe
 from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
+from graphapp.lineage.matching import among
 from graphapp.models import Tag, Tagging
 
 LONGEST_TAG = 255
@@ -44,7 +45,9 @@ def remove_tags(target: Target, tags: Collection[str]) -> None:
     """From every linked name, or the tag would still show."""
     names = sorted(map(storable, tags))
     with changing(target, "remove tag", ", ".join(names)) as found:
-        rows = Tagging.objects.filter(kind=target.kind, name_key__in=found.name_keys, field=found.field, tag__in=names)
+        rows = Tagging.objects.filter(
+            kind=target.kind, name_key__in=among(found.name_keys), field=found.field, tag__in=names
+        )
         if not rows.delete()[0]:
             require_column(found.subject, found.field)
 

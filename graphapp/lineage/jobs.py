@@ -119,6 +119,18 @@ def page_of_runs(
     return list(history.runs(row for (row,) in rows).values()), total
 
 
+def page_of_started_first(history: History, job: JobRef, limit: int, offset: int) -> tuple[list[RunFact], int]:
+    """As page_of_runs, but the runs that have not started come last. Two reads along the index spare a sort."""
+    runs = "FROM graphapp_run t WHERE t.job_id = %s"
+    started, paging = f"{runs} AND t.state <> 'NEW'", f"{NEWEST_RUN_FIRST} LIMIT %s OFFSET %s"
+    total = sql.fetch(f"SELECT COUNT(*) {runs}", [job.key])[0][0]
+    rows = sql.fetch(f"SELECT t.id {started} {paging}", [job.key, limit, offset])
+    if len(rows) < min(limit, total - offset):
+        skipped = 0 if rows else offset - sql.fetch(f"SELECT COUNT(*) {started}", [job.key])[0][0]
+        rows += sql.fetch(f"SELECT t.id {runs} AND t.state = 'NEW' {paging}", [job.key, limit - len(rows), skipped])
+    return list(history.runs(row for (row,) in rows).values()), total
+
+
 def jobs_around(dataset_keys: Iterable[int], role: JobEdge.Role) -> dict[int, set[int]]:
     """By dataset, the jobs that have ever had this role towards it."""
     jobs: dict[int, set[int]] = defaultdict(set)

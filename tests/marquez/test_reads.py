@@ -117,6 +117,14 @@ def test_a_filter_on_states_leaves_the_count_of_jobs_alone():
     assert (len(reply["jobs"]), reply["totalCount"]) == (1, 2)
 
 
+def test_runs_that_have_not_started_come_last_on_every_page():
+    ingest([event(kind, f"r{minute}", "j", minute) for minute, kind in enumerate(["START", "OTHER", "START", "OTHER"])])
+    for offset in range(6):
+        reply = get("namespaces/etl/jobs/j/runs", limit=2, offset=offset)
+        assert [one["id"] for one in reply["runs"]] == ["r2", "r0", "r3", "r1"][offset : offset + 2]
+        assert reply["totalCount"] == 4
+
+
 LISTS = {
     "namespaces": {},
     "sources": {},
