@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from graphapp.events.files import kinds, read_stream
+from graphapp.events.files.arrow_rows import columnar_kind
 from graphapp.events.files.csv_rows import find_header
 from graphapp.events.files.scanner import Doubtful, Scanner
 from graphapp.events.files.values import Fault, measure
@@ -35,8 +36,9 @@ class GrowingFile:
         self.reads_in_parts = not (
             _ONE_DOCUMENT.match(text)
             or kinds.binary_kind(head)
-            or find_header(Window([head]))
-            or kinds.text_kind(text[:200] if self._is_json else text) in ("binary data", "a CSV table")
+            or columnar_kind(head)
+            or kinds.text_kind(text[:200]) == "binary data"  # compressed, or UTF-16
+            or (not self._is_json and find_header(Window([text])))
         )
         self.lines_read = 0
 

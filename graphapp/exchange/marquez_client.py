@@ -29,9 +29,26 @@ class Stretch(NamedTuple):
         return f"{format_time(self.after)} to {format_time(self.before)}"
 
 
-class Page(msgspec.Struct, rename="camel"):
-    events: list[msgspec.Raw]
+class Page(NamedTuple):
+    events: list[bytes]
     total_count: int  # Marquez counts the job and dataset events too, which it does not list
+
+
+class _Reply(msgspec.Struct, rename="camel"):
+    events: list[msgspec.Raw]
+    total_count: int
+
+
+def _parse_page(body: bytes) -> Page:
+    """msgspec refuses a lone surrogate, so it reads a copy that has none, and events are cut from the original."""
+    masked = re.sub(rb"\\u[dD]", rb"\\u0", body)
+    reply = msgspec.json.decode(masked, type=_Reply)
+    events, end = [], 0
+    for event in reply.events:
+        start = masked.index(bytes(event), end)
+        end = start + len(event)
+        events.append(body[start:end])
+    return Page(events, reply.total_count)
 
 
 class MarquezClient:
@@ -73,7 +90,7 @@ class MarquezClient:
             hint = ". Check the token (--marquez-token)." if response.status in (401, 403) else ""
             raise CopyFailed(self._message(describe(response, body).rstrip(".") + hint))
         try:
-            return msgspec.json.decode(body, type=Page)
+            return _parse_page(body)
         except (msgspec.DecodeError, RecursionError) as error:
             raise CopyFailed(self._message(f"{EVENTS_ROUTE} does not answer as Marquez's API does: {error}")) from None
 

@@ -59,6 +59,7 @@ class MarquezCopy:
             rows=Count("id"), events=Sum("count", default=0), start=Min("after"), end=Max("before")
         )
         if count != saved["events"]:
+            self._found_more = True
             if saved["rows"] > 1:
                 parts = _cut(stretch, within.order_by("before")[saved["rows"] // 2].after)
             else:
@@ -66,8 +67,12 @@ class MarquezCopy:
             if len(parts) == 1 and count > STRETCH_EVENTS:
                 parts = _cut(stretch, (stretch.after + stretch.before) // 2)
             if len(parts) > 1:
-                for part in parts:
-                    yield from self._catch_up(part, self._client.count(part))
+                for part in parts[:-1]:
+                    part_count = self._client.count(part)
+                    count -= part_count
+                    yield from self._catch_up(part, part_count)
+                # This saves half the requests. If arrivals have made it too low, the next pass sees that.
+                yield from self._catch_up(parts[-1], max(0, count))
                 return
             self._copy(stretch, count)
         yield count
@@ -78,7 +83,6 @@ class MarquezCopy:
             if count:
                 CopiedStretch.objects.create(server_key=self._server_key, count=count, **stretch._asdict())
 
-        self._found_more = True
         self.report = import_and_save_place(self._items(stretch, count), self._client.url, save_place, self.report)
 
     def _items(self, stretch: Stretch, count: int) -> Iterator[Item]:
@@ -87,18 +91,18 @@ class MarquezCopy:
         listed = 0
         seen: set[int] = set()
         while events := (page := self._client.page(stretch, limit, listed)).events:
-            keys = {content_key(bytes(event)) for event in events}
-            # If the count has grown, the overlap has its reason, and the stretch will be read again.
-            if keys & seen and page.total_count == count:
+            keys = set(map(content_key, events))
+            has_changed = page.total_count != count  # then the next pass reads the stretch again
+            if keys & seen and not has_changed:
                 raise CopyFailed(
                     f"{self._client.url}: the events from {stretch} do not fit in one reply, "
                     "and their order changes between replies, so some would be missed."
                 )
             seen |= keys
             for index, event in enumerate(events, listed):
-                yield Record(bytes(event), self._client.url, f"{stretch}, index {index}")
+                yield Record(event, self._client.url, f"{stretch}, index {index}")
             listed += len(events)
-            if listed >= page.total_count:
+            if listed >= count or has_changed:
                 break
         yield Skipped(self._client.url, max(0, count - listed))
 
