@@ -2,7 +2,8 @@
 
 from functools import cached_property
 
-from graphapp.events.ids import Name, uuid_text
+from graphapp.curation.aliases.origins import Origins, origins_of
+from graphapp.events.ids import uuid_text
 from graphapp.lineage.catalog import dataset_nodes, neighbouring_jobs
 from graphapp.lineage.dataset_log import Place, list_test_reports, list_versions, place_of
 from graphapp.lineage.descriptions import CheckResult, Description, check_results, describe
@@ -82,9 +83,8 @@ class DatasetSubject(Subject):
         return found if found and found.version == self.version else None
 
     @cached_property
-    def other_names(self) -> list[Name]:
-        names = self.history.names([self.named.key])[self.named.key]
-        return [known.name for known in names if known.name.key != self.named.key]
+    def origins(self) -> Origins:
+        return origins_of(self.history, self.named)
 
     @cached_property
     def _standing(self) -> VersionFact:
