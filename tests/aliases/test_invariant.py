@@ -113,7 +113,7 @@ def draw_every_graph():
         get("lineage", nodeId=f"dataset:{namespace}:{name}", direction="both")
 
 
-scenes = given(histories(), st.builds(Random, st.integers()))
+scenes = given(histories(rows=True), st.builds(Random, st.integers()))
 
 
 @settings(seeded, max_examples=30)

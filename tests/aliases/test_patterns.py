@@ -111,3 +111,10 @@ def test_a_graph_and_a_new_day_fetch_no_more_rows_for_many_days_than_for_few(mon
     few = rows_fetched(30)
     ingest(*map(load, range(31, 130)))
     assert rows_fetched(130) == few
+
+
+def test_a_folded_dataset_can_be_hidden(client):
+    declare("pattern", "db", "events/dt=*")
+    ingest(run("w", "load", 0, 1, outputs=[day(1)]))
+    assert client.delete("/api/v1/namespaces/db/datasets/events").status_code == 200
+    assert get("namespaces/db/datasets")["totalCount"] == 0
