@@ -1,7 +1,7 @@
 """What every change to a dataset or job begins with: the right to make it, and the names that it bears on."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History, open_history
 from graphapp.lineage.node_ids import find_dataset, find_job
+from graphapp.models import Dataset
 
 
 class Target(NamedTuple):
@@ -31,7 +32,7 @@ class Target(NamedTuple):
 class Found(NamedTuple):
     subject: DatasetRef | JobRef
     name_key: int  # the name that was asked for: what is added stays with it if a link is cut
-    name_keys: list[int]
+    name_keys: Iterable[int]
     field: str
 
 
@@ -47,7 +48,8 @@ def _find_writable(history: History, target: Target) -> Found:
     caller.require(Role.WRITE, subject.namespace, subject.name)
     if isinstance(subject, JobRef):
         return Found(subject, subject.key, [subject.key], "")
-    keys = [known.name.key for known in history.names([subject.key])[subject.key]]
+    # A subquery, as a pattern can have folded any number of paths into it.
+    keys = Dataset.objects.filter(shown_as=subject.key).values_list("id", flat=True)
     return Found(subject, key_of(namespace, name), keys, storable(target.field))
 
 
