@@ -9,7 +9,7 @@ from django.core.files.uploadhandler import FileUploadHandler
 from django.db import DatabaseError
 from django.db.models import QuerySet
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
 from kombu.exceptions import KombuError
 from rest_framework import serializers
 from rest_framework.exceptions import APIException, NotFound, ParseError
@@ -24,6 +24,7 @@ from graphapp.access.identity import sender_of
 from graphapp.api.params import TextField
 from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
 from graphapp.events.limits import MEGABYTE
+from graphapp.events.times import format_time
 from graphapp.ingest.uploads import ENDED, UNFINISHED, discard, saved_report
 from graphapp.models.uploads import Upload, UploadFile
 
@@ -44,6 +45,12 @@ class UploadProblemSerializer(serializers.Serializer):
     reason = serializers.CharField()
 
 
+@extend_schema_field({"type": "string", "format": "date-time"})
+class _Instant(serializers.Field):
+    def to_representation(self, value: int) -> str:
+        return format_time(value)
+
+
 class UploadReportSerializer(serializers.Serializer):
     new = serializers.IntegerField()
     duplicate = serializers.IntegerField()
@@ -53,6 +60,9 @@ class UploadReportSerializer(serializers.Serializer):
     rejections = UploadProblemSerializer(many=True, help_text="The first 1,000")
     warnings = UploadProblemSerializer(many=True, help_text="The first 1,000")
     nodeId = serializers.CharField(source="node_id", allow_null=True, help_text="Where to open the graph")
+    spanTimes = serializers.ListField(
+        source="span_times", child=_Instant(), allow_null=True, help_text="The first and last start of its spans"
+    )
 
 
 class UploadFileSerializer(serializers.Serializer):

@@ -9,11 +9,12 @@ from graphapp.events.files import kinds, read_stream
 from graphapp.events.files.arrow_rows import columnar_kind
 from graphapp.events.files.csv_rows import find_header
 from graphapp.events.files.scanner import Doubtful, Scanner
+from graphapp.events.files.traces import holds_traces, item_of_json
 from graphapp.events.files.values import Fault, measure
 from graphapp.events.files.window import CHUNK_BYTES, Window
 from graphapp.events.ids import content_key
 from graphapp.events.limits import Limits
-from graphapp.events.records import Item, Skipped
+from graphapp.events.records import Item, Record, Skipped
 
 _FINGERPRINT_BYTES = 16 * 1024
 _PADDING = b"\xef\xbb\xbf\0 \t\r\n"  # NULs stand where a file was truncated under its writer
@@ -33,6 +34,7 @@ class GrowingFile:
         head = self._read(0, kinds.HEAD_BYTES)
         text = head.lstrip(_PADDING)
         self._is_json = text.startswith(b"{")
+        self._holds_traces = holds_traces(head)
         self.reads_in_parts = not (
             _ONE_DOCUMENT.match(text)
             or kinds.binary_kind(head)
@@ -68,6 +70,8 @@ class GrowingFile:
         for found in Scanner(window, self._name, self._limits).scan(began_with_json=self._is_json):
             if not isinstance(found, Doubtful):
                 yield found
+            elif self._holds_traces and isinstance(found.item, Record):
+                yield item_of_json(found.item)
             else:
                 yield found.item if self._is_json else Skipped(self._name)
         self.lines_read = window.line() - 1

@@ -12,6 +12,7 @@ from graphapp import models
 from graphapp.access.caller import Caller, Grant, Role, acting_as
 from graphapp.events.files import read_stream
 from graphapp.events.limits import Limits
+from graphapp.exchange.growing_file import GrowingFile
 from graphapp.ingest.importer import import_records
 from tests.entities.test_receiver import RECORDED_RANGE, assert_the_planned_figures, recorded
 from tests.support.events import job_event
@@ -83,6 +84,14 @@ def test_a_mixed_and_damaged_file_loses_nothing_else(db):
     assert "logs or metrics" in imported(lines[0]).rejections[0].reason
 
 
+def test_a_watched_file_of_spans_is_read_as_it_grows(db, tmp_path):
+    (tmp_path / "traces.json").write_bytes(LINES[:-50])
+    with (tmp_path / "traces.json").open("rb") as file:
+        growing = GrowingFile(file, "traces.json", len(LINES) - 50, Limits())
+        report = import_records(growing.items_between(0, growing.finished_end(0), 0), sender="test")
+    assert counts(report) == (SPANS - recorded(JSON)[-1].count(b'"kind"'), 0, 0, 0)
+
+
 def test_a_cut_off_message_is_named(db):
     report = imported(framed([as_protobuf(call("a", "b", 0, trace=trace)) for trace in (1, 2)])[:-5])
     assert counts(report) == (2, 0, 1, 0)
@@ -118,4 +127,5 @@ def test_ingest_with_a_url_and_an_upload(server, tmp_path):
     upload = server.post("/api/v1/uploads", files={"file": ("traces.zst", FORMS["proto with compression"]())}).json()
     address = f"/api/v1/uploads/{upload['id']}"
     wait_until(lambda: server.get(address).json()["state"] == "done", "the upload is done")
-    assert server.get(address).json()["report"]["duplicate"] == SPANS
+    report = server.get(address).json()["report"]
+    assert (report["duplicate"], report["spanTimes"][0][:16]) == (SPANS, "2026-03-02T10:00")

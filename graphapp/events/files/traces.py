@@ -53,10 +53,10 @@ def read_traces(window: Window, name: str, limits: Limits) -> Iterator[Outcome]:
 def _lines(window: Window, name: str, limits: Limits) -> Iterator[Item]:
     for found in Scanner(as_utf8(window), name, limits, json_only=True).scan():
         item = found.item if isinstance(found, Doubtful) else found
-        yield _from_json(item) if isinstance(item, Record) else item
+        yield item_of_json(item) if isinstance(item, Record) else item
 
 
-def _from_json(record: Record) -> Item:
+def item_of_json(record: Record) -> Item:
     """The exporter writes every signal of its pipelines to one file, and `{}` for a batch that was emptied."""
     keys = outline(record.data)
     if "resourceSpans" in keys:
@@ -94,7 +94,7 @@ def _frames(window: Window, name: str, limits: Limits) -> Iterator[Item]:
             yield Unreadable(name, place, str(error))
             continue
         if data.startswith(b"{"):
-            yield _from_json(Record(data, name, place))
+            yield item_of_json(Record(data, name, place))
         elif data:
             yield TraceRequest(data, name, place, is_json=False)
     if damage := window.take_damage():

@@ -16,6 +16,7 @@ import { formatTime } from "../shared/time.js";
  * @property {Problem[]} rejections
  * @property {Problem[]} warnings
  * @property {string | null} nodeId
+ * @property {[string, string] | null} spanTimes
  */
 /**
  * @typedef {object} Upload
@@ -66,7 +67,7 @@ export function drawReport(upload) {
   const graphLink = report.nodeId && element("a", { class: "button primary", href: siteUrl("graph", { nodeId: report.nodeId }) }, "Open the graph");
   const advice = report.new + report.duplicate ? "The other records were stored. Correct these and upload again: repeated events count once." : "Correct these and upload again.";
   return card(
-    element("header", null, element("h2", null, drawState(upload)), drawTime(upload.createdAt), graphLink),
+    element("header", null, element("h2", null, drawState(upload)), drawTime(upload.createdAt), graphLink, report.spanTimes && drawServicesLink(report.spanTimes)),
     drawFiles(upload.files),
     upload.error ? element("p", { class: "notice bad" }, upload.error) : null,
     drawCounts(report),
@@ -105,6 +106,13 @@ export function drawRecent(uploads) {
   return [element("h2", null, "Recent uploads"), element("div", { class: "box" }, drawTable(["Files", "Sent", "State", "New", "Rejected"], rows))];
 }
 
+/** @param {[string, string]} spanTimes */
+function drawServicesLink([first, last]) {
+  // A range holds the minutes that start in it.
+  const from = `${first.slice(0, "2026-03-14T02:06".length)}:00Z`;
+  return element("a", { class: "button primary", href: siteUrl("services", { from, to: last }) }, "Open the services");
+}
+
 /** @param {...(Node | null)} children */
 function card(...children) {
   return element("div", { class: "box upload-card" }, children);
@@ -141,8 +149,8 @@ function nameFiles(files) {
 function drawCounts(report) {
   /** @type {[string, number, string, string][]} */
   const counts = [
-    ["New", report.new, "ok", "Events stored for the first time"],
-    ["Duplicate", report.duplicate, "", "Events that were already stored"],
+    ["New", report.new, "ok", "Events and spans stored for the first time"],
+    ["Duplicate", report.duplicate, "", "Events and spans that were already stored"],
     ["Rejected", report.rejected, "bad", "Records that could not be stored"],
     ["Skipped", report.skipped, "", "Input that was never meant as an event, such as the other lines of a log"],
     ["Warnings", report.warned, "warn", "Oddities in events that were stored"],
