@@ -51,7 +51,8 @@ def selected_rows(selection: LogSelection, offset: int = 0, limit: int | None = 
 
 def _rows_from(selection: LogSelection, offset: int, runs_at_once: int, limit: int | None) -> Iterator[FlatRow]:
     for runs in _pages(selection, runs_at_once):
-        needed, rows = [], 0
+        needed: list[_Run] = []
+        rows = 0
         for run in runs:
             if not needed and run.row_count <= offset:
                 offset -= run.row_count

@@ -70,7 +70,8 @@ class RunSummary(NamedTuple):
 
     def rows(self) -> Iterator[FlatRow]:
         operation = declared_operation(self.description) or DEFAULT_OPERATION
-        for source in self.inputs or [None]:
+        sources: Sequence[End | None] = self.inputs
+        for source in sources or [None]:
             origin = source.system(self.job_namespace) if source else System()
             for output in self.outputs:
                 target = output.system(self.job_namespace)

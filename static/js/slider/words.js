@@ -60,9 +60,9 @@ export function stopFacts(stop, noun) {
   return present(
     stop.initial && "from before any reported write",
     noun === "run" && STATES[stop.state ?? ""]?.toLowerCase(),
-    stop.label !== null && `@${stop.label}`,
     stop.operation,
     stop.commitSeq && `commit ${stop.commitSeq}`,
+    stop.label !== null && `@${stop.label}`,
     stop.rowCount !== null && counted(stop.rowCount, "row"),
     stop.schemaChanged && "schema changed",
     stop.sqlChanged && "SQL changed",
