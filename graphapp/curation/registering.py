@@ -105,7 +105,7 @@ def declare_job(namespace: str, name: str, declared: JobDeclaration, sender: str
         documentation=declared.description and {"description": declared.description},
         sourceCodeLocation=declared.location and {"type": "url", "url": declared.location},
     )
-    sides = {
+    sides: Document = {
         side: [{"namespace": named[0], "name": named[1]} for named in names]
         for side, names in (("inputs", declared.inputs), ("outputs", declared.outputs))
     }
@@ -150,7 +150,7 @@ def mark_run(run_id: str, event_type: str, at: int | None, sender: str) -> None:
     send(events, sender)
 
 
-def _sides_to_add(history: History, run: RunFact, event_type: str) -> dict[str, list[Document]]:
+def _sides_to_add(history: History, run: RunFact, event_type: str) -> Document:
     """The event that makes a run's versions describes each output as it stands, as no producer will."""
     if run.streaming and event_type == "START" and not run.names_data:
         (summary,) = summarize_jobs(history, [run.job])

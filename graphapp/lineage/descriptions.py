@@ -131,8 +131,9 @@ def describe(
     _fill(history, nodes, descriptions, as_datasets)
     notes = dataset_notes(history, names)
     for node, description in zip(nodes, descriptions, strict=True):
-        description.notes = own = notes[node.dataset.key]
-        description.fields, description.details = own.over_columns(description.fields), own.over(description.details)
+        description.notes = notes[node.dataset.key]
+        description.fields = description.notes.over_columns(description.fields)
+        description.details = description.notes.over(description.details)
     return descriptions
 
 

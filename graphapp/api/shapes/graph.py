@@ -155,7 +155,7 @@ def _dataset_data(
     for node, description in zip(nodes, descriptions, strict=True):
         version = node.version
         found[node.id] = data = DatasetNodeData(
-            **asdict(dataset_data(node, description)) | {"tags": []},  # as in Marquez's graphs
+            **asdict(replace(dataset_data(node, description), tags=[])),  # as in Marquez's graphs
             version=version.uuid if version else None,
             label=version.label if version else None,
         )
