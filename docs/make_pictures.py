@@ -1,13 +1,15 @@
-"""Makes docs/images from the demo, in Chromium: `make pictures`."""
+"""Makes docs/images from the demo, in Chromium: `make pictures`. Given some functions' names, it runs only those."""
 
 import json
+import sys
 import tempfile
 from datetime import date
 from pathlib import Path
 
 from playwright.sync_api import expect
 
-from graphapp.demo import generate_events, landmarks
+from graphapp.demo import generate_events, generate_traces, landmarks
+from graphapp.demo.services import CLAIMS
 from tests.browser.viewer_page import Viewer
 from tests.support.browser import launch_chromium, open_page
 from tests.support.server import Server
@@ -59,6 +61,24 @@ def impact(viewer: Viewer) -> None:
     save(viewer, "impact")
 
 
+def services(viewer: Viewer) -> None:
+    """The tenth minute of the outage."""
+    charges = "service:shop/checkout calls service:shop/payments (trace)"
+    viewer.page.goto(f"{viewer.server.url}/services?at={LAST_DAY}T08:31:00Z&select={charges}")
+    viewer.ready()
+    expect(viewer.panel).to_contain_text("The callee stopped answering")
+    save(viewer, "services")
+
+
+def send_services(server: Server) -> None:
+    for request in generate_traces(LAST_DAY):
+        server.post("/v1/traces", json=request).raise_for_status()
+    for (src_type, src_id), relation, (dst_type, dst_id), provenance in CLAIMS:
+        edge = {"src_type": src_type, "src_id": src_id, "dst_type": dst_type, "dst_id": dst_id, "rel_type": relation}
+        edge |= {"provenance": provenance, "valid_from": "2026-01-01T00:00:00Z"}
+        server.post("/api/v1/relationships/declared", json=edge).raise_for_status()
+
+
 def main() -> None:
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, launch_chromium() as browser:
@@ -66,7 +86,11 @@ def main() -> None:
         events.write_text("".join(json.dumps(event) + "\n" for event in generate_events(LAST_DAY)))
         server = Server("serve", "--port", "0", events, data_dir=Path(folder, "store"))
         try:
-            for picture, theme in ((one_version, "light"), (groups, "dark"), (changes, "light"), (impact, "dark")):
+            send_services(server)
+            themes = {one_version: "light", groups: "dark", changes: "light", impact: "dark", services: "light"}
+            for picture, theme in themes.items():
+                if sys.argv[1:] and picture.__name__ not in sys.argv:
+                    continue
                 with open_page(browser, viewport=WINDOW, color_scheme=theme) as page:
                     picture(Viewer(page, server))
         finally:

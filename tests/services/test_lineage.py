@@ -15,8 +15,8 @@ from graphapp.events.times import parse_time
 from tests.pages.reading import Page
 from tests.services.traffic import DATABASE, statement, table, table_id
 from tests.support.answers import get
-from tests.support.events import at, ingest, run
-from tests.support.spans import send
+from tests.support.events import at, dataset, ingest, run
+from tests.support.spans import CLIENT, send, span
 
 pytestmark = pytest.mark.django_db
 DAY = 1440
@@ -149,3 +149,19 @@ def test_a_store_with_no_spans_is_only_asked_whether_it_has_any(nights):
     with CaptureQueriesContext(connection) as queries:
         get("graph", nodeId=REPORT)
     assert not any("graphapp_span" in query["sql"] for query in queries)
+
+
+@pytest.mark.parametrize(
+    ("system", "host", "matches"),
+    [
+        ("aws.redshift", "main.c1.eu-west-1.redshift.amazonaws.com", True),
+        ("postgresql", "main.c1.eu-west-1.redshift.amazonaws.com", True),
+        ("aws.redshift", "other.c1.eu-west-1.redshift.amazonaws.com", False),
+    ],
+)
+def test_a_redshift_table_is_known_by_the_cluster_and_region_in_its_host(system, host, matches):
+    ingest(run("r", "load", 0, 1, [], [dataset("dw.marts.sales", "redshift://main.eu-west-1:5439")]))
+    attributes = {"db.system.name": system, "server.address": host, "db.namespace": "dw"}
+    attributes |= {"db.collection.name": "marts.sales", "db.operation.name": "SELECT"}
+    send(span("api", CLIENT, 120, 1, attributes=attributes))
+    assert len(get("impact", nodeId="run:r")["services"]) == matches

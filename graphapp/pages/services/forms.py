@@ -13,7 +13,7 @@ from graphapp.pages.filters import TimeField
 
 
 def _text(label: str, example: str, suggestions: str | None = None, **options: Any) -> forms.CharField:
-    attributes = {"placeholder": example, "autocomplete": "off", "spellcheck": "false"}
+    attributes = {"placeholder": example and f"e.g. {example}", "autocomplete": "off", "spellcheck": "false"}
     widget = forms.TextInput(attributes | ({"list": suggestions} if suggestions else {}))
     return forms.CharField(label=label, widget=widget, **options)
 
@@ -58,7 +58,7 @@ class EdgeForm(forms.Form):
 
 class DeclarationForm(forms.Form):
     entity_type = _text("Entity type", "tenant")
-    source = _text("Source", "all", "sources", required=False)
+    source = _text("Source, if not all", "spans:shop", "sources", required=False)
     id_columns = _text("Identifying columns", "tenant.id")
     id_qualifier = _text("Qualifier column", "cloud.region", required=False)
     superseded_by_columns = _text("Superseded by", "", required=False)

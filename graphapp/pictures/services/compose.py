@@ -86,7 +86,7 @@ def _card(traffic: Traffic, entity: EntityRef, title: str, where: Place) -> Card
     if entity.type == "dataset":
         subtitle = joined(system_of(namespace), *split_name(name).path[-1:])
     elif entity.type == "service" and entity not in traffic.entities:
-        subtitle = joined(printable(namespace), "no spans of its own")
+        subtitle = joined(printable(namespace), "sent no spans")
     return Card(
         id=card_id(entity),
         kind="dataset" if entity.type == "dataset" else "service" if entity.type == "service" else "entity",

@@ -16,6 +16,8 @@ import { figuresOf } from "./picture.js";
 const UNTOUCHED = { opened: [], allRows: false, filtered: false, selectedRow: null };
 /** A graph is shown whole down to this scale, at which plates still show their figures. */
 const WHOLE_SCALE = 0.5;
+/** The layout leaves room at the sides for + chips, which this graph has none of. */
+const SPARE_MARGIN = 40;
 const PLATE = { padding: 6, line: 14 };
 
 export class Stage {
@@ -56,7 +58,7 @@ export class Stage {
     const { canvas } = this;
     const { picture, state } = shown;
     const before = this.shown;
-    const home = state.select ?? state.around ?? picture.edges.find((edge) => edge.plate.badge)?.id;
+    const home = state.select ?? state.around ?? picture.edges.find((edge) => hasMark(edge, "unanswered"))?.id;
     this.shown = shown;
     canvas.show(sceneOf(picture), () => {
       if (picture.layoutKey === before?.picture.layoutKey) return;
@@ -92,7 +94,7 @@ function sceneOf(picture) {
   /** @type {import("../canvas/layer.js").Item[]} */
   const cards = picture.cards.map((card) => ({ key: card.id, box: card, tone: cardTone(card), draw: (detailed) => drawCard(card, UNTOUCHED, detailed) }));
   return {
-    extent: { x: 0, y: 0, width: picture.width, height: picture.height },
+    extent: { x: SPARE_MARGIN, y: 0, width: picture.width - 2 * SPARE_MARGIN, height: picture.height },
     frames: [],
     edges: picture.edges.map((edge) => edgeItem(edge.id, "edge", edge)),
     cards: [...cards, ...picture.edges.map((edge) => plateItem(picture, edge))],
