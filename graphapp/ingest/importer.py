@@ -125,6 +125,14 @@ def import_records(
     return report
 
 
+def import_batches(parsed: Iterable[Batch], *, sender: str) -> Report:
+    report = Report()
+    for batch in parsed:
+        report = _store_patiently(batch, sender, report, None)
+        del batch  # or two would be in memory at once
+    return report
+
+
 def _store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callable[[Report], None] | None) -> Report:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:

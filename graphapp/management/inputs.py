@@ -40,11 +40,11 @@ def _namespace(text: str) -> str:
 @contextmanager
 def reading(names: list[str], job_namespace: str = DEFAULT_JOB_NAMESPACE) -> Iterator[Iterator[Item]]:
     with progress_bar(DownloadColumn()) as progress:
-        total = None if STANDARD_INPUT in names or progress.disable else _total_size(names)
+        total = None if STANDARD_INPUT in names or progress.disable else total_size(names)
         yield with_job_namespace(_items(names, progress, progress.add_task("Importing", total=total)), job_namespace)
 
 
-def _total_size(names: list[str]) -> int:
+def total_size(names: list[str]) -> int:
     return sum(file.stat().st_size for name in names for file in list_files(Path(name)) if file.is_file())
 
 

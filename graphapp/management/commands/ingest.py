@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from graphapp.ingest.importer import import_records
 from graphapp.ingest.report import Report
 from graphapp.management import from_marquez, inputs
+from graphapp.management.importing import import_files
 from graphapp.management.remote import Sender, SendingFailed
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.terminal import print_report, printable
@@ -42,8 +42,7 @@ class Command(StoreCommand):
 
     def _import(self, files: list[str], job_namespace: str) -> Report:
         prepare_store()
-        with inputs.reading(files, job_namespace) as items:
-            return import_records(items, sender=inputs.SENDER)
+        return import_files(files, job_namespace)
 
     def _send(self, files: list[str], job_namespace: str, url: str) -> Report:
         report = Report()

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from graphapp.ingest.importer import import_records
 from graphapp.management import inputs, serving
+from graphapp.management.importing import import_files
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.terminal import print_problems, print_report, printable
 from graphapp.management.watcher import watching
@@ -39,7 +39,6 @@ class Command(StoreCommand):
                 serving.serve(listener, start_node_id)
 
     def _import(self, files: list[str], job_namespace: str) -> str | None:
-        with inputs.reading(files, job_namespace) as items:
-            report = import_records(items, sender=inputs.SENDER)
+        report = import_files(files, job_namespace)
         print_report(self, report)
         return report.node_id

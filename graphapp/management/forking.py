@@ -1,0 +1,72 @@
+"""Produce values in a child process, on another core, while this one uses them."""
+
+import fcntl
+import os
+import pickle
+import signal
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, NoReturn, TypeVar
+
+from django.core.management import CommandError
+
+Value = TypeVar("Value")
+_PIPE_BYTES = 1024 * 1024
+
+
+@contextmanager
+def produced_in_child(produce: Callable[[], Iterable[Value]]) -> Iterator[Iterator[Value]]:
+    """The child keeps one value ahead. It must not use the database, and this process must have no other thread."""
+    reading, writing = os.pipe()
+    with suppress(AttributeError, OSError):  # only Linux has it
+        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    child = os.fork()
+    if not child:
+        os.close(reading)
+        _send(produce, writing)
+    os.close(writing)
+    try:
+        with open(reading, "rb") as pipe:
+            yield _receive(pipe)
+    finally:
+        os.kill(child, signal.SIGTERM)
+        os.waitpid(child, 0)
+
+
+def _leave(*signal_and_frame: object) -> NoReturn:
+    raise SystemExit  # which lets a progress bar give the terminal its cursor back
+
+
+def _send(produce: Callable[[], Iterable[Value]], descriptor: int) -> NoReturn:
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C ends the parent, which ends this
+        signal.signal(signal.SIGTERM, _leave)
+        with open(descriptor, "wb") as pipe:
+            failure = None
+            try:
+                for value in produce():
+                    # Pickled whole before it is written, since writing waits until the parent is ready.
+                    pipe.write(pickle.dumps((True, value), pickle.HIGHEST_PROTOCOL))
+                    pipe.flush()
+                    del value
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                failure = error
+            pickle.dump((False, failure), pipe)
+    finally:
+        os._exit(0)  # the parent's connections and exit handlers are not ours to run
+
+
+def _receive(pipe: IO[bytes]) -> Iterator[Value]:
+    while True:
+        try:
+            is_value, content = pickle.load(pipe)
+        except (EOFError, pickle.UnpicklingError):
+            raise CommandError("The process that reads the files was ended. Run the command again.") from None
+        if not is_value:
+            break
+        yield content
+        del content
+    if content is not None:
+        raise content

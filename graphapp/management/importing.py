@@ -1,0 +1,27 @@
+"""Imports the files that a command was given."""
+
+import os
+import threading
+from collections.abc import Generator
+from contextlib import closing
+
+from graphapp.events.limits import MEGABYTE
+from graphapp.ingest.importer import Batch, batches, import_batches
+from graphapp.ingest.report import Report
+from graphapp.management import inputs
+from graphapp.management.forking import produced_in_child
+
+_WORTH_A_SECOND_PROCESS = 8 * MEGABYTE
+
+
+def import_files(names: list[str], job_namespace: str) -> Report:
+    """Parsing is half the work, so for a large input another process does it while this one writes."""
+
+    def parsed() -> Generator[Batch, None, None]:
+        with inputs.reading(names, job_namespace) as items:
+            yield from batches(items)
+
+    can_fork = (os.cpu_count() or 1) > 1 and threading.active_count() == 1
+    is_large = inputs.STANDARD_INPUT not in names and inputs.total_size(names) > _WORTH_A_SECOND_PROCESS
+    with produced_in_child(parsed) if can_fork and is_large else closing(parsed()) as found:
+        return import_batches(found, sender=inputs.SENDER)
