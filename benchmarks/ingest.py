@@ -4,6 +4,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -32,13 +33,18 @@ def _loading_seconds(store: Store, file: Path) -> float:
     return time.perf_counter() - started
 
 
-def _batch_route_seconds(store: Store, file: Path, batch_events: int) -> float:
+def _batch_route_seconds(store: Store, file: Path, batch_events: int, clients: int) -> float:
     lines = file.read_bytes().splitlines()
-    with store.serving() as server:
-        client = Client(server.url)
+    starts = range(0, len(lines), batch_events)
+    with store.serving() as server, ThreadPoolExecutor(clients) as pool:
+
+        def post_share(number: int) -> None:
+            client = Client(server.url)
+            for start in starts[number::clients]:
+                client.post_batch(lines[start : start + batch_events])
+
         started = time.perf_counter()
-        for start in range(0, len(lines), batch_events):
-            client.post_batch(lines[start : start + batch_events])
+        list(pool.map(post_share, range(clients)))
         seconds = time.perf_counter() - started
     if store.count_events() != len(lines):
         raise SystemExit(f"The batch route stored {store.count_events():,} of {len(lines):,} events.")
@@ -56,22 +62,24 @@ def measure(bench: Bench) -> Iterator[Row]:
             peer = Peer(bench) if repeat else shared_peer(bench)
             peer_seconds.append(peer.import_seconds)
         for database, title in DATABASES.items():
-            note(f"{title} takes in {events:,} events, twice")
+            note(f"{title} takes in {events:,} events, in three ways")
             with bench.empty_store(database) as store:
                 whole = store.ingest(file, events).seconds
                 seconds[f"From a file, {title}"].append(whole - _loading_seconds(store, file))
                 with_start[title].append(whole)
                 disk[database] = store.disk_bytes() / events
-            with bench.empty_store(database) as store:
-                seconds[f"Batch route, {title}"].append(_batch_route_seconds(store, file, bench.options.batch))
+            for clients, who in ((1, "one client"), (2, "two clients")):
+                with bench.empty_store(database) as store:
+                    taken = _batch_route_seconds(store, file, bench.options.batch, clients)
+                    seconds[f"Batch route, {who}, {title}"].append(taken)
 
     peer_rate = events / median(peer_seconds) if peer_seconds else None
-    for work, taken in seconds.items():
+    for work, times in seconds.items():
         target = Target("≥", 10) if peer_rate else None
-        yield Row(f"{work}, {events:,} events", events / median(taken), "events/s", peer_rate, "peer", target)
-    for title, taken in with_start.items():
+        yield Row(f"{work}, {events:,} events", events / median(times), "events/s", peer_rate, "peer", target)
+    for title, times in with_start.items():
         work = f"From a file, {title}, with the start of the command"
-        yield Row(work, events / median(taken), "events/s", peer_rate, "peer")
+        yield Row(work, events / median(times), "events/s", peer_rate, "peer")
     yield Row("`json.loads` alone, for scale", events / median(loads_seconds), "events/s", peer_rate, "peer")
     peer_disk = postgres_bytes(shared_peer(bench).url) / events if peer_rate else None
     for database, title in DATABASES.items():
