@@ -8,6 +8,8 @@ from urllib.parse import quote, urlsplit
 
 import msgspec
 
+from graphapp.events.otlp.replies import PROTOBUF, message_of_status
+
 TIMEOUT_SECONDS = 120
 
 
@@ -62,5 +64,5 @@ def describe(response: HTTPResponse, body: bytes) -> str:
     try:
         error = msgspec.json.decode(body, type=dict)
     except (msgspec.DecodeError, UnicodeDecodeError):
-        error = {}
+        error = {"message": message_of_status(body)} if response.headers.get("Content-Type") == PROTOBUF else {}
     return f"the server answered {response.status}: {error.get('message') or error.get('errors') or response.reason}"

@@ -1,17 +1,16 @@
 """Sends records to another server, for `ingest --url`."""
 
 import gzip
-import time
 import urllib.request
 from collections.abc import Callable, Iterable, Iterator
-from http.client import HTTPException, HTTPResponse
-from urllib.parse import quote, urlsplit
+from http.client import HTTPResponse
 
 import msgspec
 
 from graphapp.events.limits import MEGABYTE
-from graphapp.events.otlp.replies import JSON, NEW_SPANS_HEADER, PROTOBUF, TRACES_PATH, message_of_status
+from graphapp.events.otlp.replies import JSON, NEW_SPANS_HEADER, PROTOBUF, TRACES_PATH
 from graphapp.events.records import Item, Record, Skipped, TraceRequest, Unreadable
+from graphapp.exchange.requesting import GaveUp, describe, request_patiently, server_root
 from graphapp.ingest.report import Problem, Report
 from graphapp.ingest.traces import SpanBatch
 from lineage_viewer import environment
@@ -21,7 +20,6 @@ BATCH_RECORDS = 500
 BATCH_BYTES = 4 * MEGABYTE
 RETRY_SECONDS = (0.5, 1, 2, 4, 8, 15)
 RETRIED_STATUSES = (429, 502, 503, 504)
-TIMEOUT_SECONDS = 120
 _NOT_OURS = "did not answer as Lineage Viewer does, so what it stored is unknown."
 
 
@@ -48,15 +46,10 @@ class _BatchReply(msgspec.Struct):
 
 def batch_url(server_url: str) -> str:
     """Accept a server's address, or the address of either ingest route on it."""
-    try:
-        parts = urlsplit(server_url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username
-    except ValueError:
-        valid = False
-    if not valid:
+    root = server_root(server_url, BATCH_ROUTE)
+    if root is None:
         raise SendingFailed("--url must look like http://localhost:8000, with no user name or password.")
-    prefix = parts.path.rstrip("/").removesuffix("/batch").removesuffix("/lineage").removesuffix("/api/v1")
-    return f"{parts.scheme}://{parts.netloc}{quote(prefix, safe='/%')}{BATCH_ROUTE}"
+    return root + BATCH_ROUTE
 
 
 def authorization() -> dict[str, str]:
@@ -74,10 +67,6 @@ class Sender:
         self._url = batch_url(server_url)
         self._report = report
         self._on_retry = on_retry
-        # No redirect or error handler: a followed redirect would turn the POST into a GET and lose the events.
-        self._opener = urllib.request.OpenerDirector()
-        for handler in (urllib.request.ProxyHandler(), urllib.request.HTTPHandler(), urllib.request.HTTPSHandler()):
-            self._opener.add_handler(handler)
 
     def send(self, items: Iterable[Item]) -> None:
         for batch in _batches(items):
@@ -101,7 +90,7 @@ class Sender:
             middle = len(records) // 2
             return self._send_records(records[:middle]) | self._send_records(records[middle:])
         if response.status == 413:
-            return {id(records[0]): Problem(records[0].file, records[0].place, "", _describe(response, body))}
+            return {id(records[0]): Problem(records[0].file, records[0].place, "", describe(response, body))}
         reply = self._parse(response, body, len(records))
         self._report.new += reply.summary.new
         self._report.duplicate += reply.summary.duplicate
@@ -120,7 +109,7 @@ class Sender:
         if batch.spans:
             response, body = self._post(url, request.data, JSON if request.is_json else PROTOBUF)
             if response.status in (403, 413):
-                batch.rejected += [Problem(request.file, request.place, "", _describe(response, body))] * len(
+                batch.rejected += [Problem(request.file, request.place, "", describe(response, body))] * len(
                     batch.spans
                 )
                 batch.spans.clear()
@@ -145,31 +134,21 @@ class Sender:
         """Trying again is safe, because the server stores an event or a span once."""
         headers = {"Content-Type": content_type, "Content-Encoding": "gzip", **authorization()}
         request = urllib.request.Request(url, gzip.compress(content, compresslevel=1), headers)
-        delays = iter(RETRY_SECONDS)
-        while True:
-            try:
-                with self._opener.open(request, timeout=TIMEOUT_SECONDS) as response:
-                    body = response.read()
-                if response.status not in RETRIED_STATUSES:
-                    return response, body
-                trouble, asked = _describe(response, body), response.headers.get("Retry-After", "")
-            except (OSError, HTTPException) as error:
-                trouble, asked = str(getattr(error, "reason", error)), ""
-            delay = next(delays, None)
-            if delay is None:
-                raise SendingFailed(f"Gave up on {url}: {trouble}")
-            delay = max(delay, min(int(asked), TIMEOUT_SECONDS) if asked.isdecimal() else 0)
-            self._on_retry(f"{url}: {trouble}; trying again in {delay:g} s")
-            time.sleep(delay)
+        try:
+            return request_patiently(
+                request, RETRIED_STATUSES, RETRY_SECONDS, lambda trouble: self._on_retry(f"{url}: {trouble}")
+            )
+        except GaveUp as trouble:
+            raise SendingFailed(f"Gave up on {url}: {trouble}") from None
 
 
 def _demand_success(url: str, response: HTTPResponse, body: bytes) -> None:
     if location := response.headers.get("Location"):
         raise SendingFailed(f"{url} redirects to {location}. Nothing was sent there; give it as --url if it is right.")
     if response.status == 401:
-        raise SendingFailed(f"{url}: {_describe(response, body)} This command sends LINEAGE_TOKEN.")
+        raise SendingFailed(f"{url}: {describe(response, body)} This command sends LINEAGE_TOKEN.")
     if response.status != 200:
-        raise SendingFailed(f"{url}: {_describe(response, body)}")
+        raise SendingFailed(f"{url}: {describe(response, body)}")
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -182,11 +161,3 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
             yield batch
             batch, size = [], 0
     yield batch
-
-
-def _describe(response: HTTPResponse, body: bytes) -> str:
-    try:
-        error = msgspec.json.decode(body, type=dict)
-    except msgspec.DecodeError:
-        error = {"message": message_of_status(body)} if response.headers.get("Content-Type") == PROTOBUF else {}
-    return f"the server answered {response.status}: {error.get('message') or error.get('errors') or response.reason}"
