@@ -98,9 +98,10 @@ class Grouping:
             )
         links = [link for link in links if not self.rules.cuts(*link[:2])]
         ends = {key for link in links for key in link[:2]} - self.stored.keys()
-        wholes = dict(sql.fetch_in("SELECT id, COALESCE(base_id, id) FROM graphapp_dataset WHERE id IN ({keys})", ends))
+        select = "SELECT id, COALESCE(base_id, id) FROM graphapp_dataset WHERE id IN ({keys})"
+        wholes: dict[int, int] = {key: key for key in self.stored} | dict(sql.fetch_in(select, ends))
         self.stored |= stored_names(set(wholes.values()) - self.stored.keys())
-        for link in {(wholes.get(source, source), wholes.get(target, target), kind) for source, target, kind in links}:
+        for link in {(wholes[source], wholes[target], kind) for source, target, kind in links}:
             source, target = self.stored[link[0]].name, self.stored[link[1]].name
             self._graph.add_edge(source, target)
             self._link_types.add((self.rules.leading(target), link[2]))

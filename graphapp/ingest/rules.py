@@ -97,7 +97,8 @@ class Rules:
 def _namespace_classes(rules: list[Rule]) -> dict[str, list[str]]:
     outranked = {rule.other_namespace for rule in rules}
     classes: dict[str, list[str]] = {}
-    for component in nx.connected_components(nx.Graph((rule.namespace, rule.other_namespace) for rule in rules)):
+    joined: nx.Graph[str] = nx.Graph((rule.namespace, rule.other_namespace) for rule in rules)
+    for component in nx.connected_components(joined):
         ordered = sorted(component, key=lambda namespace: (namespace in outranked, namespace))
         classes |= dict.fromkeys(component, ordered)
     return classes

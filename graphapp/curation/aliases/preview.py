@@ -83,12 +83,14 @@ def _of_pair(rule: Rule, rules: Rules) -> Preview:
 
 def _of_many(rule: Rule, rules: Rules) -> Preview:
     pattern = parse_pattern(rule.name) if rule.kind == Kind.PATTERN else None
+    reached = names_in_reach(rule, rules).values_list("namespace", "name", "id", "shown_as")
     rows = [
-        (Name(*name), group)
-        for *name, group in names_in_reach(rule, rules).values_list("namespace", "name", "id", "shown_as")
-        if pattern is None or name[1] == pattern.base or pattern.partition_of(name[1])
+        (Name(namespace, text, key), group)
+        for namespace, text, key, group in reached
+        if pattern is None or text == pattern.base or pattern.partition_of(text)
     ]
-    joined, wholes = UnionFind(), {}
+    joined: UnionFind[int] = UnionFind()
+    wholes: dict[Name, Name] = {}
     for name, group in rows:
         wholes[name] = rules.leading(rules.whole(name))
         joined.union(group, wholes[name].key)
