@@ -1,6 +1,5 @@
 """When services read and wrote given datasets, to the microsecond: what impact needs."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from graphapp.access.caller import Caller
@@ -12,7 +11,6 @@ from graphapp.entities.rows import WINDOW, DataUse, TimeRange
 from graphapp.entities.span_sources import SpanSources
 from graphapp.lineage.history import History
 from graphapp.models import sql
-from graphapp.models.spans import PERIOD_BITS
 
 _ALL_TIME = TimeRange(sql.BEFORE_ALL, sql.AFTER_ALL)
 
@@ -29,7 +27,7 @@ def data_uses(
         return []
     with deadline():
         sources = SpanSources(caller, Declarations())
-        shapes = _shapes_by_dataset(history, sources, min(during.start for _, during in questions))
+        shapes = KnownData(history, sources).shapes_by_dataset(min(during.start for _, during in questions))
         probes = [(dataset, shape, during) for dataset, during in questions for shape in shapes.get(dataset, ())]
         uses: dict[tuple[object, ...], DataUse] = {}
         groups = span_groups.spans_of_shapes(sources, [probe[1:] for probe in probes], by_minute)
@@ -49,27 +47,17 @@ def data_users(history: History, caller: Caller, dataset_keys: Iterable[int]) ->
     keys = set(dataset_keys)
     with deadline():
         declarations = Declarations()
-        if any(one.entity_type == "service" for one in declarations.added):
+        if declarations.override_services:
             ranges = [(key, _ALL_TIME) for key in keys]
         else:
             # The spans of a shape then all have one service id, so its first span tells as much as all of them.
-            shapes = _shapes_by_dataset(history, SpanSources(caller, declarations), sql.BEFORE_ALL)
+            shapes = KnownData(history, SpanSources(caller, declarations)).shapes_by_dataset(sql.BEFORE_ALL)
             probes = [(shape, key) for key in keys for shape in shapes.get(key, ())]
             first = "SELECT MIN(started_at) FROM graphapp_span WHERE names_data AND shape_id = p.shape"
             starts = zip(probes, sql.probe_values("shape, dataset", probes, first), strict=True)
             ranges = [(key, TimeRange(start, start)) for (_, key), start in starts if start is not None]
         uses = data_uses(history, caller, ranges, by_minute=False)
     return {(use.service_id, use.dataset_key, use.writes) for use in uses}
-
-
-def _shapes_by_dataset(history: History, sources: SpanSources, since: int) -> dict[int | None, list[int]]:
-    select = f"SELECT id FROM graphapp_spanshape t WHERE names_data AND last_period >= %s AND {sources.readable('t')}"
-    keys = [key for (key,) in sql.fetch(select, (since >> PERIOD_BITS,))]
-    sources.load_shapes(keys)
-    known, shapes = KnownData(history, sources.caller), defaultdict(list)
-    for key in keys:
-        shapes[known.dataset_of(sources.shapes[key].target)].append(key)
-    return shapes
 
 
 def _merged(one: DataUse, other: DataUse) -> DataUse:

@@ -28,6 +28,7 @@ class Declarations:
     def __init__(self) -> None:
         bodies = EntityDeclaration.objects.values_list("body", flat=True)
         self.added = [msgspec.json.decode(body, type=Declaration) for body in bodies]
+        self.override_services = any(one.entity_type == "service" for one in self.added)
         self._merged: dict[str, dict[str, Declaration]] = {}
 
     def of(self, source: str) -> dict[str, Declaration]:

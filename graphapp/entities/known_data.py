@@ -5,10 +5,12 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from graphapp.access.caller import Caller, Role
+from graphapp.access.caller import Role
+from graphapp.entities.span_sources import SpanSources
 from graphapp.events.otlp.targets import Target
 from graphapp.lineage.history import History
 from graphapp.models import sql
+from graphapp.models.spans import PERIOD_BITS
 
 _SYSTEMS = {"postgres": "postgres", "postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql", "kafka": "kafka"}
 _SYSTEMS |= {"redshift": "redshift", "aws.redshift": "redshift"}
@@ -37,16 +39,26 @@ class _Server(NamedTuple):
 class KnownData:
     """It knows only the names that the caller may read, so a hidden one neither matches nor makes a match doubtful."""
 
-    def __init__(self, history: History, caller: Caller) -> None:
+    def __init__(self, history: History, sources: SpanSources) -> None:
         self._history = history
-        self._caller = caller
+        self._sources = sources
         self._matches: dict[Target, int | None] = {}
         self._names: dict[int, dict[str, list[tuple[int, str]]]] = {}
 
-    def dataset_of(self, target: Target) -> int | None:
+    def shapes_by_dataset(self, since: int) -> dict[int, list[int]]:
+        """By the key of a linked dataset, the shapes that mean it and may have spans from this time on."""
+        readable = self._sources.readable("t")
+        select = f"SELECT id FROM graphapp_spanshape t WHERE names_data AND last_period >= %s AND {readable}"
+        keys = [key for (key,) in sql.fetch(select, (since >> PERIOD_BITS,))]
+        self._sources.load_shapes(keys)
+        shapes = defaultdict(list)
+        for key in keys:
+            if (dataset := self._dataset_of(self._sources.shapes[key].target)) is not None:
+                shapes[dataset].append(key)
+        return shapes
+
+    def _dataset_of(self, target: Target) -> int | None:
         """The key of the linked dataset, if exactly one matches."""
-        if not target.collection:
-            return None
         if target not in self._matches:
             names = [
                 key
@@ -75,7 +87,7 @@ class KnownData:
             names = self._names[server.namespace_key] = defaultdict(list)
             select = "SELECT id, namespace, name FROM graphapp_dataset WHERE namespace_key = %s"
             for key, namespace, name in sql.fetch(select, (server.namespace_key,)):
-                if self._caller.may(Role.READ, namespace, name):
+                if self._sources.caller.may(Role.READ, namespace, name):
                     names[name.rpartition(".")[2]].append((key, name))
         return self._names[server.namespace_key]
 

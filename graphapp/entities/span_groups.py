@@ -39,15 +39,20 @@ def _group(row: Sequence[Any]) -> SpanGroup:
     return SpanGroup(Origin(*row[:3]), TimeRange(first, last), figures)
 
 
-def all_spans(sources: SpanSources, tally: Tally) -> Iterator[SpanGroup]:
-    def select(origin: str) -> str:
-        return (
-            f"SELECT {origin}, {tally.bucket('c.started_at')}, {_sums('c.duration_ns', 'c.failed')} "
-            f"FROM graphapp_span c WHERE {tally.within('c.started_at')} AND {sources.readable('c')} "
-            "GROUP BY 1, 2, 3, 4"
-        )
+def sightings(sources: SpanSources, tally: Tally) -> Iterator[tuple[Origin, TimeRange]]:
+    """What declarations can see in each window, or with merged windows from when to when."""
+    spans = f"FROM graphapp_span c WHERE {tally.within('c.started_at')} AND {sources.readable('c')}"
+    window = f"c.started_at / {WINDOW}"
 
-    return map(_group, sources.grouped(select, "c"))
+    def select(grouping: str, origin: str) -> str:
+        if tally.width == WINDOW:
+            return f"SELECT DISTINCT {origin}, {window} {spans}"  # SQLite would sort every span to group them
+        return f"SELECT {origin}, MIN({window}), MAX({window}) {spans} GROUP BY {grouping}"
+
+    # The shape only served to find the spans' own values.
+    for row in {(row[0], *row[2:]): row for row in sources.grouped(select, "c")}.values():
+        check_deadline()
+        yield Origin(*row[:3]), TimeRange(row[3] * WINDOW, row[-1] * WINDOW)
 
 
 def calls(sources: SpanSources, tally: Tally) -> Iterator[tuple[SpanGroup, Origin | None]]:
@@ -64,12 +69,12 @@ def calls(sources: SpanSources, tally: Tally) -> Iterator[tuple[SpanGroup, Origi
         children = f"LATERAL (SELECT * FROM graphapp_span s WHERE {is_child} OFFSET 0) s ON TRUE"
     sums = _sums("COALESCE(s.duration_ns, c.duration_ns)", "COALESCE(s.failed, c.failed)")
 
-    def select(caller: str, child: str) -> str:
+    def select(grouping: str, caller: str, child: str) -> str:
         return (
             f"SELECT {caller}, {child}, {tally.bucket('c.started_at')}, {sums} "
             f"FROM graphapp_span c LEFT JOIN {children} WHERE {tally.within('c.started_at')} "
             f"AND c.kind IN ({Kind.CLIENT:d}, {Kind.PRODUCER:d}) AND {sources.readable('c')} "
-            f"AND (c.kind = {Kind.CLIENT:d} OR s.resource_id IS NOT NULL) GROUP BY 1, 2, 3, 4, 5, 6, 7"
+            f"AND (c.kind = {Kind.CLIENT:d} OR s.resource_id IS NOT NULL) GROUP BY 7, {grouping}"
         )
 
     for row in sources.grouped(select, "cs", services_only=True):
@@ -88,10 +93,10 @@ def spans_of_shapes(
     for chunk in sql.chunks(enumerate(probes), _PROBES_PER_QUERY):
         values = ",".join(f"({index:d},{shape:d},{start:d},{end:d})" for index, (shape, (start, end)) in chunk)
 
-        def select(origin: str, values: str = values) -> str:
+        def select(grouping: str, origin: str, values: str = values) -> str:
             return (
                 f"SELECT {origin}, p.column1, {bucket}, {_sums('c.duration_ns', 'c.failed')} "
-                f"FROM (VALUES {values}) p CROSS JOIN {spans} GROUP BY 1, 2, 3, 4, 5"
+                f"FROM (VALUES {values}) p CROSS JOIN {spans} GROUP BY 4, 5, {grouping}"
             )
 
         for row in sources.grouped(select, "c", services_only=True):

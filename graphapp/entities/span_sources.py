@@ -64,11 +64,15 @@ class SpanSources:
     ) -> list[sql.Row]:
         """Run a query that groups spans. Its rows start with an Origin's three columns for each alias.
 
-        `select` takes the SQL of those columns. Only if a shape turns out to hold a declared column is the query
-        run again, to read that column from each span of that shape.
+        `select` takes what to group by, and the SQL of those columns. Only if a shape turns out to hold a declared
+        column is the query run again, to read that column from each span of that shape.
         """
-        plain = [f"{alias}.resource_id, {alias}.shape_id, " for alias in aliases]
-        rows = fetch_keys(select(*(f"{columns}CAST(NULL AS TEXT)" for columns in plain)))
+        # The shipped declaration of services needs nothing that a shape does not fix, so any one resource will do.
+        by_shape = services_only and not self.declarations.override_services
+        resource = "MIN({}.resource_id)" if by_shape else "{}.resource_id"
+        plain = [f"{resource.format(alias)}, {alias}.shape_id, " for alias in aliases]
+        grouping = ", ".join(str(column + 1) for column in range(3 * len(aliases)) if not by_shape or column % 3 == 1)
+        rows = fetch_keys(select(grouping, *(f"{columns}CAST(NULL AS TEXT)" for columns in plain)))
         places = range(0, 3 * len(aliases), 3)
         shapes = {row[place + 1] for row in rows for place in places} - {None}
         self.load_shapes(shapes)
@@ -80,7 +84,8 @@ class SpanSources:
         columns = sorted(declared.intersection(name for key in holders for name in self.shapes[key].keys))
         own = [_own_values(alias, holders, columns) for alias in aliases]
         parameters = [parameter for _, some in own for parameter in some]
-        rows = fetch_keys(select(*(first + last for first, (last, _) in zip(plain, own, strict=True))), parameters)
+        origins = (first + last for first, (last, _) in zip(plain, own, strict=True))
+        rows = fetch_keys(select(grouping, *origins), parameters)
         names = msgspec.json.encode(columns).decode()
         named = {3 * index + 2 for index in range(len(aliases))}
         return [

@@ -12,7 +12,7 @@ from graphapp.entities.calls import add_calls
 from graphapp.entities.declarations import Declarations
 from graphapp.entities.declared_edges import declared_in
 from graphapp.entities.from_runs import RunEvidence
-from graphapp.entities.from_spans import add_spans
+from graphapp.entities.from_spans import add_data_edges, add_described
 from graphapp.entities.known_data import KnownData
 from graphapp.entities.named import Named
 from graphapp.entities.rows import (
@@ -40,10 +40,11 @@ class _Derivation:
     def __init__(self, history: History, caller: Caller) -> None:
         self.named = Named(history, caller)
         self._sources = SpanSources(caller, Declarations())
-        self._known = KnownData(history, caller)
+        self._known = KnownData(history, self._sources)
 
     def fill(self, tally: Tally) -> Tally:
-        add_spans(self._sources, self._known, self.named, tally)
+        add_described(self._sources, tally)
+        add_data_edges(self._sources, self._known, self.named, tally)
         add_calls(self._sources, tally)
         RunEvidence(self.named, self._sources.declarations, tally).add_all()
         return tally

@@ -46,14 +46,15 @@ class _Seen:
     def add(self, seen: TimeRange, notes: dict[str, Any] | None) -> None:
         self.first, self.last = min(self.first, seen.start), max(self.last, seen.end)
         for name, value in notes.items() if notes else ():
-            self.notes[name] = min(self.notes.get(name, value), value, key=_rank)
+            if self.notes.setdefault(name, value) is not value:
+                self.notes[name] = min(self.notes[name], value, key=_rank)
 
     def times(self) -> tuple[int, int, int, int]:
         start, end = self.first - self.first % WINDOW, self.last - self.last % WINDOW + WINDOW
         return start, start, end, end
 
     def sorted_notes(self) -> dict[str, Any] | None:
-        return dict(sorted(self.notes.items())) or None
+        return dict(sorted(self.notes.items())) if self.notes else None
 
 
 def _rank(value: Any) -> tuple[str, bool]:
@@ -123,7 +124,8 @@ class Tally:
         if row is None:
             if self._edge_filter is None or not self._edge_filter.passes(*edge):
                 return
-            row = self._edges[key] = _SeenEdge(*seen)
+            self._edges[key] = _SeenEdge(*seen, dict(attributes or ()), confidence, figures)
+            return
         row.add(seen, attributes)
         row.confidence = max(row.confidence, confidence)
         if figures is not None:
@@ -136,7 +138,10 @@ class Tally:
         ]
 
     def relationships(self) -> list[Relationship]:
-        return [_relationship(edge, row) for (_, edge), row in sorted(self._edges.items())]
+        # Edges are few beside rows, and slow to compare.
+        ranks = {edge: rank for rank, edge in enumerate(sorted({edge for _, edge in self._edges}))}
+        rows = sorted(self._edges.items(), key=lambda item: item[0][0] * len(ranks) + ranks[item[0][1]])
+        return [_relationship(edge, row) for (_, edge), row in rows]
 
 
 def _relationship(edge: Edge, seen: _SeenEdge) -> Relationship:

@@ -68,7 +68,8 @@ class Span(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["started_at"], name="span_by_start"),
+            # Wide, so that finding a range's entities, and its calling spans, reads no row.
+            models.Index(fields=["started_at", "kind", "resource", "shape"], name="span_by_start"),
             models.Index(fields=["span_key"], name="span_by_id"),
             # With the period in front, pairing an hour's spans reads the same few pages however many others there are.
             models.Index(fields=["period", "caller_key"], name="span_by_caller", condition=Q(caller_key__isnull=False)),

@@ -1,9 +1,10 @@
 """The entity graph. Its columns are in snake case, as a table's are."""
 
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, UnsetType
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
 from graphapp.api.shapes.common import Shape, Time
 from graphapp.entities import conventions, declared_edges, rows
@@ -14,6 +15,11 @@ Confidence = Annotated[float, Meta(ge=0, le=1)]
 Word = Annotated[str, Meta(min_length=1, max_length=100)]
 
 
+@lru_cache(maxsize=256)
+def _formatted(times: tuple[int, ...]) -> tuple[str, ...]:
+    return tuple(map(format_time, times))
+
+
 class _Observed(Shape, rename=None):
     observed_at: Time
     window_start: Time
@@ -22,8 +28,9 @@ class _Observed(Shape, rename=None):
 
     @classmethod
     def of(cls, row: rows.Observed) -> Any:
-        times = {name: format_time(getattr(row, name)) for name in rows.Observed.__struct_fields__}
-        return cls(**asdict(row) | times)
+        """The row has the same fields, in the same order."""
+        values = astuple(row)
+        return cls(*_formatted(values[:4]), *values[4:])
 
 
 class EntityRow(_Observed):

@@ -47,6 +47,8 @@ def _attributes(pairs: Iterable[common_pb2.KeyValue]) -> dict[str, Any]:
 
 
 def _value(value: common_pb2.AnyValue) -> Any:
+    if common := value.string_value or value.int_value:
+        return common
     match value.WhichOneof("value"):
         case "string_value":
             return value.string_value

@@ -11,6 +11,8 @@ _NOT_PROTOBUF = "it is not a protobuf ExportTraceServiceRequest, or is cut off"
 
 def varint(data: memoryview | bytes, at: int) -> tuple[int, int]:
     """The number, and where it ends."""
+    if at < len(data) and data[at] < 0x80:
+        return data[at], at + 1
     number = 0
     for index, byte in enumerate(data[at : at + 10]):
         number |= (byte & 0x7F) << 7 * index
