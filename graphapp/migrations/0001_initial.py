@@ -1336,7 +1336,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="span",
-            index=models.Index(fields=["started_at"], name="span_by_start"),
+            index=models.Index(fields=["started_at", "kind", "resource", "shape"], name="span_by_start"),
         ),
         migrations.AddIndex(
             model_name="span",
