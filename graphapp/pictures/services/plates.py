@@ -86,8 +86,9 @@ def _figure_lines(series: Series, figures: Figures) -> list[str]:
     if figures.mean_duration is not None:
         timing = f"mean {seconds_text(figures.mean_duration)} · max {seconds_text(figures.max_duration)}"
     if series.key.provenance != "trace":
-        failed = f"{share_text(figures.error_share)} failed" if figures.requests else None
-        return [joined(plural(figures.requests, "run"), failed), timing or f"{figures.unmatched:,} unfinished"]
+        if not figures.requests:
+            return ["no run ended", f"{figures.unmatched:,} unfinished" if figures.unmatched else ""]
+        return [f"{plural(figures.requests, 'run')} · {share_text(figures.error_share)} failed", timing]
     if not figures.requests:
         return [f"{plural(figures.unmatched, 'call')} made", "none answered"]
     return [f"{rate_text(figures.per_minute)} · {share_text(figures.error_share)} errors", timing]
