@@ -7,5 +7,7 @@ class GraphAppConfig(AppConfig):
 
     def ready(self) -> None:
         from graphapp.access import veil
+        from graphapp.models import turnstile
 
         connection_created.connect(veil.install)
+        connection_created.connect(turnstile.install)

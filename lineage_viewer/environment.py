@@ -14,6 +14,15 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
 DEMO_FOLDER = "demo-store"
+SQLITE_PRAGMAS = (
+    # In a long history a commit rewrites a page of several indexes for each job, so small pages halve what it writes.
+    "page_size=2048",
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "cache_size=-32000",
+    "wal_autocheckpoint=2000",
+    "journal_size_limit=32000000",
+)
 BROKER_SCHEMES = ("redis", "rediss", "amqp", "amqps")
 
 
@@ -88,7 +97,7 @@ def database(folder: Path, busy_seconds: int) -> dict[str, Any]:
         options = {
             "transaction_mode": "IMMEDIATE",
             "timeout": busy_seconds,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
+            "init_command": "; ".join(f"PRAGMA {pragma}" for pragma in SQLITE_PRAGMAS),
         }
     else:
         require_extra("psycopg", "LINEAGE_DATABASE_URL", extra="postgres")

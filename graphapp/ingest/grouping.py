@@ -7,8 +7,6 @@ as the base's. So a group stays small however many paths it holds.
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import networkx as nx
-
 from graphapp.events.ids import Name
 from graphapp.ingest.rules import Rules
 from graphapp.models import sql
@@ -46,6 +44,8 @@ class Grouping:
     """The groups that some names belong to by these rules, with all that the names are now stored together with."""
 
     def __init__(self, rules: Rules, names: Iterable[Name]) -> None:
+        import networkx as nx  # late, since few imports need it and it is slow to load
+
         self.rules = rules
         self.stored: dict[int, StoredName] = {}
         self._graph: nx.Graph[Name] = nx.Graph()
@@ -63,6 +63,8 @@ class Grouping:
 
     def groups(self) -> list[tuple[Name, set[Name]]]:
         """Each one's shown name and members. Names that only rules speak of make no group."""
+        import networkx as nx
+
         return [
             (self._shown_name(group, known), group)
             for group in nx.connected_components(self._graph)

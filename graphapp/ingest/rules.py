@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-import networkx as nx
-
 from graphapp.events.ids import Name, name_of
 from graphapp.events.patterns import Pattern, parse_pattern
 from graphapp.models import Alias, sql
@@ -95,6 +93,10 @@ class Rules:
 
 
 def _namespace_classes(rules: list[Rule]) -> dict[str, list[str]]:
+    if not rules:
+        return {}
+    import networkx as nx  # late, since few imports need it and it is slow to load
+
     outranked = {rule.other_namespace for rule in rules}
     classes: dict[str, list[str]] = {}
     joined: nx.Graph[str] = nx.Graph((rule.namespace, rule.other_namespace) for rule in rules)

@@ -10,8 +10,10 @@ from graphapp.ingest.importer import Batch, batches, import_batches
 from graphapp.ingest.report import Report
 from graphapp.management import inputs
 from graphapp.management.forking import produced_in_child
+from graphapp.models import sql
 
 _WORTH_A_SECOND_PROCESS = 8 * MEGABYTE
+_PAGES_BETWEEN_CHECKPOINTS = 50_000
 
 
 def import_files(names: list[str], job_namespace: str) -> Report:
@@ -24,4 +26,8 @@ def import_files(names: list[str], job_namespace: str) -> Report:
     can_fork = (os.cpu_count() or 1) > 1 and threading.active_count() == 1
     is_large = inputs.STANDARD_INPUT not in names and inputs.total_size(names) > _WORTH_A_SECOND_PROCESS
     with produced_in_child(parsed) if can_fork and is_large else closing(parsed()) as found:
+        if is_large and not sql.is_postgres():
+            # Each batch rewrites the same pages of the indexes. This copies them from the log once for several.
+            sql.execute(f"PRAGMA wal_autocheckpoint={_PAGES_BETWEEN_CHECKPOINTS}")
+            sql.execute("PRAGMA journal_size_limit=-1")
         return import_batches(found, sender=inputs.SENDER)

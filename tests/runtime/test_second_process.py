@@ -7,13 +7,15 @@ import pickle
 import signal
 import sys
 import threading
+from contextlib import nullcontext
 
 import pytest
 from django.conf import settings
 
 from graphapp.events.event import DELETED
 from graphapp.events.parse import parse_event
-from graphapp.ingest import lock
+from graphapp.ingest.lock import write_transaction
+from graphapp.models import Block, sql, turnstile
 from tests.support.events import FIXTURES, dataset, event, run
 from tests.support.server import run_cli
 
@@ -78,14 +80,16 @@ def test_the_child_ends_when_the_parent_stops_early(tmp_path):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_writer_lets_the_one_at_the_turnstile_go_first(monkeypatch):
-    if lock.sql.is_postgres():
+@pytest.mark.parametrize("around", [write_transaction, nullcontext])
+def test_a_writer_lets_the_one_at_the_turnstile_go_first(monkeypatch, around):
+    if sql.is_postgres():
         pytest.skip("PostgreSQL queues its writers itself")
-    monkeypatch.setattr(lock, "_TURNSTILE_TRIES", 100_000)
+    monkeypatch.setattr(turnstile, "_TRIES", 100_000)
     order = []
     waiting = (settings.DATA_DIR / "write.lock").open("ab")
     fcntl.flock(waiting, fcntl.LOCK_EX)
     threading.Timer(0.2, lambda: (order.append("waiting"), waiting.close())).start()
-    with lock.write_transaction():
-        order.append("import")
+    with around():
+        Block.objects.create(received_at=0, sender="import", data=b"")
+    order.append("import")
     assert order == ["waiting", "import"]
