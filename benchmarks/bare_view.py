@@ -16,13 +16,14 @@ if settings.DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     settings.DATABASES["default"]["OPTIONS"]["timeout"] = 60  # it may wait where we would have to refuse
 django.setup()
 
+from django.db.backends.signals import connection_created
 from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from graphapp.management.serving import bind
-from graphapp.models import Block
+from graphapp.models import Block, turnstile
 from lineage_viewer.garbage import collect_rarely
 from lineage_viewer.handler import PooledHandler
 
@@ -40,6 +41,7 @@ urlpatterns = [path("api/v1/lineage", Bare.as_view())]
 
 if __name__ == "__main__":
     collect_rarely()
+    connection_created.disconnect(turnstile.install)  # ours, and no part of a bare view
     listener = bind("127.0.0.1", 0)
     print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
     uvicorn.Server(uvicorn.Config(PooledHandler(), lifespan="off", log_config=None, access_log=False)).run([listener])

@@ -82,8 +82,17 @@ class Bench(ExitStack):
         with tempfile.TemporaryDirectory(prefix="scratch-", dir=self.home) as folder:
             on_postgres = (database or self.options.database) == "postgres"
             store = Store(Path(folder), self.postgres.create_database() if on_postgres else None)
-            store.create()
+            if on_postgres:
+                store.create()
+            else:
+                shutil.copytree(self._blank_store.folder, folder, dirs_exist_ok=True)
             yield store
+
+    @cached_property
+    def _blank_store(self) -> Store:
+        store = Store(Path(self.enter_context(tempfile.TemporaryDirectory(prefix="scratch-", dir=self.home))))
+        store.create()
+        return store
 
     def _kept_folder(self, days: range) -> Path:
         migrations = sorted(ROOT.glob("graphapp/migrations/0*.py"))
@@ -101,7 +110,7 @@ class Bench(ExitStack):
         folder = self._kept_folder(days)
         shutil.rmtree(folder, ignore_errors=True)
         draft = Store(folder.with_suffix(".draft"))
-        draft.create()
+        shutil.copytree(self._blank_store.folder, draft.folder)
         measured = draft.ingest(file, events_in(days))
         draft.folder.rename(folder)
         return measured

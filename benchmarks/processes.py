@@ -12,6 +12,7 @@ import psutil
 from tests.support.server import Process
 
 MEGABYTE = 10**6
+_SAMPLE_SECONDS = 0.1  # a sample takes a few milliseconds of a core
 Started = TypeVar("Started", bound=Process)
 
 
@@ -23,11 +24,12 @@ def _family(pid: int) -> list[psutil.Process]:
 
 
 def resident_bytes(family: list[psutil.Process]) -> int:
-    """Pages that the processes share count once for each."""
+    """Pages that a fork shares with its parent count once, where the system can tell."""
     total = 0
     for process in family:
         with suppress(psutil.Error):
-            total += process.memory_info().rss
+            memory = process.memory_full_info()
+            total += getattr(memory, "pss", memory.rss)
     return total
 
 
@@ -47,14 +49,14 @@ class MemoryWatch:
     def __exit__(self, *exception: object) -> None:
         self._done.set()
         self._thread.join()
+        self._sample()
+
+    def _sample(self) -> None:
+        self.peak = max(self.peak, resident_bytes(_family(self._pid)) / MEGABYTE)
 
     def _watch(self) -> None:
-        while not self._done.is_set():
-            # Listing children reads every process of the machine, so it is done less often.
-            family = _family(self._pid)
-            for _ in range(20):
-                self._done.wait(0.02)
-                self.peak = max(self.peak, resident_bytes(family) / MEGABYTE)
+        while not self._done.wait(_SAMPLE_SECONDS):
+            self._sample()
 
 
 def wait_until_idle(pid: int) -> None:

@@ -1,0 +1,58 @@
+"""The benchmarks still run. Nothing here is about speed."""
+
+import re
+import sys
+
+import pytest
+
+from benchmarks import workload
+from benchmarks.processes import finish
+from benchmarks.table import Row, Target, percentile
+from tests.support.server import Process
+
+TINY = "--days 1 --small 1 --large 1801 --posts 32 --scale 0.001 --repeats 1 --read-repeats 1"
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("bench")
+
+
+def table_of(home, *arguments):
+    program = (sys.executable, "-m", "benchmarks")
+    command = Process(*arguments, *TINY.split(), "--no-peer", "--home", home, data_dir=home, program=program)
+    output = finish(command)
+    assert "cores of" in output
+    return re.findall(r"^\| (.+?) \| [-0-9n]", output, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "rows", "one_of_them"),
+    [
+        (["lineage"], 4, "50 datasets and jobs upstream, plain"),
+        (["posts"], 2, "32 single events from 16 clients"),
+        (["busy"], 5, "Of those posts, refused"),
+        (["history"], 7, "`--help`"),
+        (["growth"], 25, "Diff, 3,600 events"),
+        (["shapes", "--only", "columns"], 3, "A table with 4 columns: ingest"),
+    ],
+)
+def test_each_part_runs_alone(home, arguments, rows, one_of_them):
+    table = table_of(home, *arguments)
+    assert (len(table), one_of_them in table) == (rows, True), table
+
+
+def test_ingest_runs_on_both_databases(home, postgres):
+    assert "Batch route, two clients, PostgreSQL, 1,800 events" in table_of(home, "ingest")
+
+
+def test_a_short_history_is_the_end_of_a_long_one():
+    short = list(workload.generate_events(range(1, 2)))
+    assert list(workload.generate_events(range(2)))[-len(short) :] == short
+
+
+def test_a_row_says_whether_its_target_holds():
+    faster = Row("read", 20, "ms", 300, "peer", Target("≥", 10), inverted=True)
+    assert faster.cells() == ["read", "20 ms", "300 (peer)", "15×", "≥ 10×", "yes"]
+    assert Row("memory", 260, "MB", target=Target("<", 250)).cells()[-2:] == ["< 250 MB", "**no**"]
+    assert percentile(range(1, 201), 99) == 198
