@@ -35,7 +35,7 @@ class Gate:
         self._csrf = CsrfViewMiddleware(get_response)
 
     def __call__(self, request: Any) -> HttpResponseBase:
-        response = admit(request)
+        response: HttpResponseBase | None = admit(request)
         if response is None:
             with acting_as(request.caller):
                 response = self._get_response(request)

@@ -17,12 +17,13 @@ from graphapp.access.caller import Caller, Grant, acting_as
 from graphapp.access.tokens import digest_of
 from graphapp.access.users import MAX_NAME_LENGTH, RESERVED_NAMES
 from graphapp.models import User
+from lineage_viewer.oidc_settings import Provider
 
 logger = logging.getLogger(__name__)
 
 EVERYONE = "*"
 TIMEOUT_SECONDS = 10
-PROVIDER = Caller("oidc:provider", frozenset())
+PROVIDER_AS_CALLER = Caller("oidc:provider", frozenset())
 
 Claims = Mapping[str, Any]
 
@@ -35,11 +36,16 @@ class LoginFailed(Exception):
         self.status = status
 
 
+def _provider() -> Provider:
+    assert settings.LINEAGE_OIDC, "the login views check this"
+    return settings.LINEAGE_OIDC
+
+
 @cache
 def _client() -> Any:
     from authlib.integrations.django_client import OAuth
 
-    provider = settings.LINEAGE_OIDC
+    provider = _provider()
     return OAuth().register(
         "provider",
         client_id=provider.client_id,
@@ -75,7 +81,7 @@ def start(request: HttpRequest, callback_url: str) -> HttpResponse:
 
 
 def finish(request: HttpRequest) -> User:
-    provider = settings.LINEAGE_OIDC
+    provider = _provider()
     with _explaining_failures():
         audience = {"aud": {"essential": True, "values": [provider.client_id]}}
         token = _client().authorize_access_token(request, claims_options=audience)
@@ -88,10 +94,10 @@ def finish(request: HttpRequest) -> User:
 
 def account_for(claims: Claims) -> User:
     """Found by issuer and subject alone: a name or an address could be someone else's here."""
-    roles = settings.LINEAGE_OIDC.roles
+    roles = _provider().roles
     granted = frozenset(grant for group in (EVERYONE, *(_groups_in(claims) or ())) for grant in roles.get(group, ()))
     identity = digest_of(json.dumps([claims["iss"], claims["sub"]]))
-    with transaction.atomic(), acting_as(PROVIDER):
+    with transaction.atomic(), acting_as(PROVIDER_AS_CALLER):
         user = User.objects.filter(oidc_identity=identity).first()
         if user is None and granted:
             user = _create(claims, identity, granted)
@@ -108,7 +114,7 @@ def account_for(claims: Claims) -> User:
 
 def _groups_in(claims: Claims) -> list[str] | None:
     """The claim's name is tried whole, as it may be a URL, and then as a path such as realm_access.roles."""
-    name = settings.LINEAGE_OIDC.groups_claim
+    name = _provider().groups_claim
     found: Any = claims
     for step in [name] if name in claims else name.split("."):
         found = found.get(step) if isinstance(found, Mapping) else None

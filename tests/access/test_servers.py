@@ -8,9 +8,16 @@ import sys
 import pytest
 import requests
 from marquez_client import MarquezClient
+from marquez_client.errors import APIError
+from marquez_client.models import JobType
 from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import Job, Run, RunEvent, RunState
 from openlineage.client.uuid import generate_new_uuid
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SpanExportResult
+from opentelemetry.trace import SpanKind
 
 from lineage_viewer.redaction import Redact
 from tests.runtime.samples import json_lines, run_event
@@ -32,11 +39,21 @@ def token(server):
     return printed.strip()
 
 
+@pytest.fixture
+def marquez(server, monkeypatch):
+    def client_with(secret):
+        # All of a process's clients share these, and with them the newest one's token.
+        monkeypatch.setattr("marquez_client.client._HEADERS", {})
+        return MarquezClient(server.url, api_key=secret)
+
+    return client_with
+
+
 def test_the_first_start_says_how_to_get_in(server):
     assert "lineage-viewer user create NAME --role admin" in server.output
 
 
-def test_the_openlineage_client(server, token, monkeypatch):
+def test_the_openlineage_client(server, token, marquez, monkeypatch):
     def emit(namespace):
         run, job = Run(str(generate_new_uuid())), Job(namespace, "by_client")
         OpenLineageClient().emit(RunEvent(eventType=RunState.START, eventTime="2026-03-01T00:00:00Z", run=run, job=job))
@@ -48,7 +65,41 @@ def test_the_openlineage_client(server, token, monkeypatch):
     emit("shop")
     with pytest.raises(requests.HTTPError, match="403"):
         emit("hr")
-    assert MarquezClient(server.url, api_key=token).get_job("shop", "by_client")["latestRun"]["state"] == "RUNNING"
+    assert marquez(token).get_job("shop", "by_client")["latestRun"]["state"] == "RUNNING"
+
+
+@pytest.mark.filterwarnings("ignore:.* is deprecated as of")
+def test_the_marquez_client_writes_only_where_its_token_may(server, token, marquez):
+    everywhere = server.cli("token", "create", "all", "--role", "write").stdout.strip()
+    for secret, namespace in [(token, "shop"), (everywhere, "hr")]:
+        marquez(secret).create_namespace(namespace, "owner")
+        marquez(secret).create_job(namespace, "declared", JobType.BATCH)
+    theirs = marquez(everywhere).create_job_run("hr", "declared")["id"]
+    for refused in (
+        lambda: marquez(None).list_namespaces(),
+        lambda: marquez(token).create_job("hr", "intruder", JobType.BATCH),
+        lambda: marquez(token).create_job_run("shop", "declared", run_id=theirs),
+        lambda: marquez(token).mark_job_run_as_failed(theirs),
+    ):
+        with pytest.raises(APIError):
+            refused()
+    assert [job["name"] for job in marquez(everywhere).list_jobs("hr")["jobs"]] == ["declared"]
+    assert marquez(everywhere).get_job_run(theirs)["state"] == "NEW"
+    ours = marquez(token).create_job_run("shop", "declared")["id"]
+    assert marquez(token).mark_job_run_as_failed(ours)["state"] == "FAILED"
+
+
+def test_the_otlp_exporter(server, token, monkeypatch):
+    def is_accepted(namespace):
+        traces = TracerProvider(resource=Resource.create({"service.name": "web", "service.namespace": namespace}))
+        span = traces.get_tracer("test").start_span("GET /", kind=SpanKind.SERVER)
+        span.end()
+        exporter = OTLPSpanExporter(f"{server.url}/v1/traces", timeout=PATIENCE_SECONDS)
+        return exporter.export([span]) is SpanExportResult.SUCCESS
+
+    assert not is_accepted("shop")
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", f"Authorization=Bearer%20{token}")
+    assert (is_accepted("shop"), is_accepted("hr")) == (True, False)
 
 
 def test_ingest_sends_the_token_and_never_prints_it(server, token, tmp_path):
