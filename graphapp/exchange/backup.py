@@ -16,7 +16,6 @@ def back_up(store: Database, path: Path, on_progress: OnProgress) -> int:
             copy_sqlite(store, draft)
         with opened(locate(str(draft))) as copy, blaming(copy), copy.cursor() as cursor:
             if store.vendor != "sqlite":
-                cursor.execute("PRAGMA journal_mode=MEMORY")  # a draft that fails is thrown away whole
                 transfer(store, copy, on_progress)
             cursor.execute("PRAGMA quick_check(1)")
             if (verdict := cursor.fetchone()[0]) != "ok":

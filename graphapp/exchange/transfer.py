@@ -151,7 +151,7 @@ def _rows(source: Database, target: Database, table: Table) -> Generator[Sequenc
 
 
 def _insert(target: Database, table: Table, rows: Iterator[Sequence[Any]]) -> None:
-    columns = [target.ops.quote_name(field.column) for field in table._meta.local_concrete_fields]
+    columns = [target.ops.quote_name(str(field.column)) for field in table._meta.local_concrete_fields]
     into = f"{_quoted(target, table)} ({', '.join(columns)})"
     if target.vendor == "sqlite":
         # Django's own executemany would keep every row in memory.

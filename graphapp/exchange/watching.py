@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 
@@ -46,6 +46,10 @@ class Place(NamedTuple):
     read_bytes: int
     read_lines: int
     fingerprint: int
+
+    def columns(self) -> dict[str, Any]:
+        columns = self._asdict()
+        return columns.pop("look")._asdict() | columns
 
 
 class Watch:
@@ -91,7 +95,7 @@ class Watch:
         def save_places() -> None:
             WatchedFile.objects.filter(id__in=reached).delete()
             WatchedFile.objects.bulk_create(
-                WatchedFile(key, self._folder_key, *place.look, *place[1:]) for key, place in reached.items()
+                WatchedFile(id=key, folder_key=self._folder_key, **place.columns()) for key, place in reached.items()
             )
 
         items = (item for path in paths for item in self._read(path, places, by_inode, reached))
