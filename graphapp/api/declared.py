@@ -98,7 +98,7 @@ class DeclaredEdgeDetail(ReadView):
 
 
 class SourceQuery(serializers.Serializer):
-    source = TextField(required=False, help_text="`spans` or `runs`, either with an optional `:{namespace}`")
+    source: Any = TextField(required=False, help_text="`spans` or `runs`, either with an optional `:{namespace}`")
 
 
 class DeclarationQuery(SourceQuery):
@@ -119,9 +119,9 @@ class DeclarationList(ReadView):
         responses={201: DeclarationRow, **_REFUSALS},
     )
     def post(self, request: Request) -> Response:
-        given = _body(request, NewDeclaration)
-        declaration = declarations.Declaration(**msgspec.structs.asdict(given) | {"source": given.source or ""})
-        added = declarations.add_declaration(declaration)
+        given = msgspec.structs.asdict(_body(request, NewDeclaration))
+        given["source"] = given["source"] or ""
+        added = declarations.add_declaration(declarations.Declaration(**given))
         return Response(DeclarationRow.of(added, added.source), status=201)
 
     @_describe("removeDeclaration", "Remove an added declaration", parameters=[DeclarationQuery], responses=_REMOVED)

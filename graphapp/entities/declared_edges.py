@@ -132,10 +132,9 @@ def declared_in(named: Named, caller: Caller, during: TimeRange, only: EdgeFilte
         if _may_read(caller, edge) and only.passes(src, dst, edge.rel_type, edge.provenance):
             start = max(edge.valid_from, during.start)
             fresh_until = during.end if edge.valid_until is None else edge.valid_until
+            times = (start, start, min(fresh_until, during.end), fresh_until)
             found[src, dst, edge.rel_type, edge.provenance] = Relationship(
-                *(start, start, min(fresh_until, during.end), fresh_until),
-                *(src.type, src.id, dst.type, dst.id, edge.rel_type, edge.provenance, edge.confidence),
-                attributes=edge.attributes,
+                *times, *src, *dst, edge.rel_type, edge.provenance, edge.confidence, attributes=edge.attributes
             )
     return list(found.values())
 

@@ -109,7 +109,7 @@ def _save_shared(spans: list[Span]) -> None:
 
 
 def _save_or_extend(table: str, columns: tuple[str, ...], rows: dict[int, sql.Row]) -> None:
-    stored = dict(sql.fetch_in(f"SELECT id, last_period FROM {table} WHERE id IN ({{keys}})", rows))
+    stored: dict[int, int] = dict(sql.fetch_in(f"SELECT id, last_period FROM {table} WHERE id IN ({{keys}})", rows))
     sql.insert(table, ("id", *columns), [(key, *row) for key, row in rows.items() if key not in stored])
     sql.update_numbers(table, ("last_period",), [(key, rows[key][0]) for key in stored if rows[key][0] > stored[key]])
 

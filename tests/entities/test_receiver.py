@@ -93,6 +93,13 @@ def test_json_takes_numbers_capital_hex_lone_surrogates_and_unknown_fields(clien
     assert {key: row.duration_sum for key, row in read.edges("calls").items()} == {(0, "a", "b\ufffdd83d"): 1.000000001}
 
 
+def test_an_enum_may_be_its_name_and_no_other_text():
+    spans = [span("a", kind, 0, 1) for kind in ("SPAN_KIND_CLIENT", "3", "n/a")]
+    traces = read_request(as_json(spans), True, Limits())
+    assert [one.kind for one in traces.spans] == [CLIENT, CLIENT]
+    assert ["'n/a'" in rejection.reason for rejection in traces.rejected] == [True]
+
+
 @both_encodings
 def test_a_bad_span_is_counted_and_the_rest_are_kept(client, encoding):
     faults = [{"traceId": "00" * 16}, {"spanId": "01"}, {"startTimeUnixNano": "0"}, {"endTimeUnixNano": "1"}]

@@ -136,7 +136,9 @@ class DeclarationRow(Shape, rename=None):
 
     @classmethod
     def of(cls, declaration: conventions.Declaration, applies_to: str) -> "DeclarationRow":
-        return cls(**asdict(declaration) | {"source": declaration.source or None, "applies_to": applies_to or None})
+        fields = asdict(declaration)
+        fields.update(source=declaration.source or None, applies_to=applies_to or None)
+        return cls(**fields)
 
 
 class DeclarationRows(Shape, rename=None):

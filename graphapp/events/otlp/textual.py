@@ -27,7 +27,9 @@ Part = TypeVar("Part")
 _MOST_VALUES = 4_000_000
 _DEEPEST_VALUE = 32
 # The specification forbids enum names, but protobuf's own JSON printers write them.
-_ENUMS = {f"SPAN_KIND_{kind.name}": kind.value for kind in Kind} | {"STATUS_CODE_ERROR": 2}
+_ENUMS = {f"SPAN_KIND_{kind.name}": kind.value for kind in Kind}
+_ENUMS |= {"STATUS_CODE_UNSET": 0, "STATUS_CODE_OK": 1, "STATUS_CODE_ERROR": 2}
+_ENUMS |= {str(number): number for number in _ENUMS.values()}
 _ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|u(d[89a-f][0-9a-f]{2}))", re.IGNORECASE)
 
 
@@ -139,9 +141,11 @@ def _id(field: str, digits: str | None) -> bytes:
 
 
 def _enum(value: int | str | None) -> int:
-    if isinstance(value, str):
-        return int(value) if len(value) == 1 and value.isdecimal() else _ENUMS.get(value, 0)
-    return value or 0
+    if not isinstance(value, str):
+        return value or 0
+    if value not in _ENUMS:
+        raise BadSpan(f"kind and status.code must be numbers, not {quoted(value)}")
+    return _ENUMS[value]
 
 
 def _attributes(pairs: list[_Pair] | None, depth: int = 0) -> dict[str, Any]:
