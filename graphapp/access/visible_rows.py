@@ -209,6 +209,8 @@ VIEWS: dict[str, Callable[[VisibleRows], _View]] = {
     "event": VisibleRows.events_view,
     "block": lambda rows: _View(replaced={"data": "NULL"}),
     "content": _nothing,
+    "copiedstretch": _nothing,
+    "watchedfile": _nothing,
     "rowsighting": _nothing,
     "namewithoutrows": _nothing,
     "eventcount": _nothing,
