@@ -45,9 +45,9 @@ def to_graphml(picture: Picture) -> str:
         facts = _node_facts(card, row)
         graph.add_node(f"n{index}r{number}", **_xml_values({"node_id": facts.pop("id"), **facts, **place}))
     for index, edge in enumerate(picture.edges):
-        ends = f"n{edge.origin}r{edge.origin_row}", f"n{edge.destination}r{edge.destination_row}"
+        origin, destination = f"n{edge.origin}r{edge.origin_row}", f"n{edge.destination}r{edge.destination_row}"
         key = {"key": f"e{index}"} if graph.is_multigraph() else {"id": f"e{index}"}
-        graph.add_edge(*ends, **key, **_xml_values(_edge_facts(edge)))
+        graph.add_edge(origin, destination, **key, **_xml_values(_edge_facts(edge)))
     for index, link in enumerate(picture.column_edges):
         for name, facts in _column_ends(picture, link):
             graph.add_node(name, **_xml_values({"node_id": facts.pop("id"), **facts}))

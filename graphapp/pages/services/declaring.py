@@ -32,7 +32,7 @@ def edges_page(request: HttpRequest) -> HttpResponse:
     edges = [sorted(some, key=lambda one: -one.revision) for some in by_edge.values()]
     page = NumberedPage(request)
     shown, pager = page.cut(edges[page.offset :], len(edges))
-    asked = {name: storable(text) for name, text in request.GET.items() if name in EdgeForm.base_fields}
+    asked = {name: storable(request.GET.get(name, "")) for name in request.GET if name in EdgeForm.base_fields}
     revised = next((newest for newest, *_ in edges if _identity(newest).items() <= asked.items()), None)
     types = {one.entity_type for some in merged_sets(caller).values() for one in some} | {"owner", "job", "dataset"}
     context = {

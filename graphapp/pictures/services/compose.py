@@ -12,6 +12,7 @@ from graphapp.drawing.words import joined
 from graphapp.entities.ids import EntityRef
 from graphapp.events.times import format_time
 from graphapp.pictures.badges import add_badges
+from graphapp.pictures.compose import BOTTOM_MARGIN
 from graphapp.pictures.labels import system_of
 from graphapp.pictures.notes import Remark
 from graphapp.pictures.services.identity import IN_LINEAGE, card_id, name_of
@@ -47,6 +48,7 @@ def compose_services(traffic: Traffic, wanted: Wanted, shown: Minutes) -> Servic
     _mark_cards(traffic, order, cards, links, shown)
     for card in cards:
         card.focus = card.id == wanted.around
+    boxes = [*placing.cards, *placing.plates.values()]
     kinds = Counter(entity.type for entity in order)
     return ServicesPicture(
         view="services",
@@ -55,7 +57,7 @@ def compose_services(traffic: Traffic, wanted: Wanted, shown: Minutes) -> Servic
         layout_key=placing.key,
         stable=True,
         width=placing.layout.width,
-        height=placing.layout.height,
+        height=max([placing.layout.height, *(box.y + box.height + BOTTOM_MARGIN for box in boxes)]),
         truncated=chosen.truncated,
         counts=Counts(
             **dict.fromkeys(Counts.__struct_fields__, 0)

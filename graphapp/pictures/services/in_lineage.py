@@ -19,7 +19,7 @@ from graphapp.pictures.notes import Notes, Remark, ServiceUse
 from graphapp.pictures.services.identity import card_id, name_of
 
 DAY = 86_400_000_000
-_USE = Edge(provenance="trace", confidence=0.8)
+_USE = Edge(provenance="trace", confidence=0.8)  # type: ignore[arg-type]  # only pictures hold such an edge
 
 
 def find_uses(history: History, focus: Focus, question: Question, contents: Contents) -> list[ServiceUse]:

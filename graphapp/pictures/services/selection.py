@@ -66,7 +66,7 @@ def _around(card: str, entities: set[EntityRef], edges: list[Series]) -> set[Ent
 def _capped(entities: set[EntityRef], edges: list[Series], most: int) -> tuple[list[EntityRef], list[Series]]:
     """Edges in trouble come first, then the busiest, and last the entities that have no edge."""
     kept: set[EntityRef] = set()
-    kept_edges = []
+    kept_edges: list[Series] = []
     for series in sorted(edges, key=_importance):
         new = {series.key.src, series.key.dst} - kept
         if len(kept) + len(new) <= most and len(kept_edges) < most * _EDGES_PER_ENTITY:

@@ -18,7 +18,6 @@ const UNTOUCHED = { opened: [], allRows: false, filtered: false, selectedRow: nu
 const WHOLE_SCALE = 0.5;
 /** The layout leaves room at the sides for + chips, which this graph has none of. */
 const SPARE_MARGIN = 40;
-const ZOOM_BUTTONS = 32;
 const PLATE = { padding: 6, line: 14 };
 
 export class Stage {
@@ -95,7 +94,7 @@ function sceneOf(picture) {
   /** @type {import("../canvas/layer.js").Item[]} */
   const cards = picture.cards.map((card) => ({ key: card.id, box: card, tone: cardTone(card), draw: (detailed) => drawCard(card, UNTOUCHED, detailed) }));
   return {
-    extent: { x: SPARE_MARGIN, y: 0, width: picture.width - 2 * SPARE_MARGIN, height: picture.height + ZOOM_BUTTONS },
+    extent: { x: SPARE_MARGIN, y: 0, width: picture.width - 2 * SPARE_MARGIN, height: picture.height },
     frames: [],
     edges: picture.edges.map((edge) => edgeItem(edge.id, "edge", edge)),
     cards: [...cards, ...picture.edges.map((edge) => plateItem(picture, edge))],
