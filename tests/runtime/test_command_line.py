@@ -18,7 +18,7 @@ from tests.support.server import CLI, MANAGE, ROOT, environment, run_cli
 def test_help_lists_every_command_without_loading_django(tmp_path):
     program = (sys.executable, "-X", "importtime", *CLI[1:])
     result = run_cli("--help", program=program, data_dir=tmp_path / "data")
-    ours = {name for name, app in get_commands().items() if app == "graphapp"} - {"runserver"}
+    ours = {name for name, app in get_commands().items() if app == "graphapp"} - {"runserver", "createsuperuser"}
     assert set(re.findall(r"^    (\w+)\s", result.stdout, re.MULTILINE)) == set(COMMANDS) == ours
     assert "argparse" in result.stderr
     assert "django" not in result.stderr
