@@ -41,10 +41,10 @@ def _questions(last_day: int) -> Questions:
         "API: runs": (f"/api/v1/namespaces/etl/jobs/build.{table}/runs", {"limit": 25}),
         **{f"Page: {path}": (path, {}) for path in ("/", "/datasets", "/jobs", "/runs", "/events")},
         "API: attention": ("/api/v1/attention", {}),
-        "Page: a dataset": ("/dataset", {"nodeId": dataset}),
-        "Page: a dataset's versions": ("/dataset", {"nodeId": dataset, "tab": "versions"}),
-        "Page: a job": ("/job", {"nodeId": job}),
-        "Page: a job's runs": ("/job", {"nodeId": job, "tab": "runs"}),
+        "Page: a dataset's versions": ("/dataset", {"nodeId": dataset}),
+        "Page: schema history": ("/dataset", {"nodeId": dataset, "tab": "schema-history"}),
+        "Page: a job's runs": ("/job", {"nodeId": job}),
+        "Page: job versions": ("/job", {"nodeId": job, "tab": "job-versions"}),
     }
 
 
