@@ -19,7 +19,19 @@ WITHHELD_TEXT = 1
 WITHHELD_ERROR = 2
 
 # These hold no lineage. Their views admit only the sender of an upload, or an admin.
-UNFILTERED = {"store", "upload", "uploadfile", "uploadchunk", "user", "token", "session", "loginattempt", "auditentry"}
+UNFILTERED = {
+    "store",
+    "upload",
+    "uploadfile",
+    "uploadchunk",
+    "user",
+    "token",
+    "session",
+    "loginattempt",
+    "auditentry",
+    "rebuild",
+    "worker",
+}
 
 
 class UnlistedTable(Exception):

@@ -20,14 +20,14 @@ from graphapp.exchange.databases import (
     needs_migrating,
     opened,
 )
-from graphapp.models import Store
+from graphapp.models import Store, Worker, sql
 
 OnProgress = Callable[[int, int], None]
 Table = type[models.Model]
 
 ROWS_PER_PROGRESS = 1000
 # Migrating or starting a store fills these, so they do not show that anyone has used it.
-_FILLED_WHEN_NEW = {Store._meta.label, "contenttypes.ContentType", "auth.Permission"}
+_FILLED_WHEN_NEW = {Store._meta.label, Worker._meta.label, "contenttypes.ContentType", "auth.Permission"}
 _ALIKE_EVERYWHERE = (models.IntegerField, models.TextField, models.BinaryField, models.BooleanField)
 
 
@@ -106,9 +106,7 @@ def _is_same(source: Database, target: Database) -> bool:
 def _snapshot(source: Database) -> Iterator[None]:
     """transaction.atomic() would take SQLite's write lock."""
     with blaming(source):
-        _execute(
-            source, "BEGIN DEFERRED" if source.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-        )
+        _execute(source, "BEGIN DEFERRED" if source.vendor == "sqlite" else sql.BEGIN_POSTGRES_SNAPSHOT)
     try:
         yield
     finally:

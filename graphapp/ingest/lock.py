@@ -12,20 +12,24 @@ from django.conf import settings
 from django.db import transaction
 
 from graphapp.access.veil import veil
+from graphapp.ingest.signals import committed
 from graphapp.models import sql
+
+# It follows the clock, so a store that is restored from a backup never repeats a revision that was cached.
+_NEXT_REVISION = "CASE WHEN excluded.revision > store.revision THEN excluded.revision ELSE store.revision + 1 END"
 
 
 @contextmanager
-def write_transaction() -> Iterator[None]:
+def write_transaction(*, changes_answers: bool = True) -> Iterator[None]:
     """Raises OperationalError if the store stays busy for LINEAGE_BUSY_SECONDS."""
+    started = time.perf_counter()
     with veil(lifted=True), transaction.atomic():
         if sql.is_postgres():
             sql.execute(f"SET LOCAL lock_timeout = {int(settings.LINEAGE_BUSY_SECONDS * 1000)}")
-        # It follows the clock, so a store that is restored from a backup never repeats a revision that was cached.
         sql.execute(
             "INSERT INTO graphapp_store AS store (id, revision) VALUES (1, %s) "
-            "ON CONFLICT (id) DO UPDATE SET revision = "
-            "CASE WHEN excluded.revision > store.revision THEN excluded.revision ELSE store.revision + 1 END",
+            f"ON CONFLICT (id) DO UPDATE SET revision = {_NEXT_REVISION if changes_answers else 'store.revision'}",
             (time.time_ns() // 1000,),
         )
         yield
+    committed.send(None, seconds=time.perf_counter() - started)

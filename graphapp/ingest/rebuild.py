@@ -1,15 +1,29 @@
-"""Make every fact again from the log."""
+"""Make every fact again from the log, while the store is in use.
 
+The log is replayed into shadow tables, a short transaction at a time, by the code that ingests. The transaction that
+reaches its end swaps them in. Until then nothing that a reader sees has changed, so it can stop at any point.
+"""
+
+import time
+import uuid
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from django.db import InterfaceError, OperationalError, connection
+from django.db.models.functions import Now
 
 from graphapp import models
+from graphapp.events.ids import key_of
 from graphapp.events.parse import parse_event
 from graphapp.ingest import blocks, log
 from graphapp.ingest.batch import derive
-from graphapp.ingest.importer import BATCH_BYTES, BATCH_ITEMS
+from graphapp.ingest.importer import BATCH_BYTES, PATIENCE_SECONDS
 from graphapp.ingest.lock import write_transaction
-from graphapp.models import sql
+from graphapp.ingest.rules import current_rules
+from graphapp.models import Rebuild, shadows, sql
 from graphapp.models.names import NameWithoutRows, RowSighting
+from lineage_viewer import __version__
 
 DERIVED_MODELS = (
     *(models.Event, models.Run, models.Access, models.Version, models.Observation, models.JobStatement),
@@ -17,36 +31,150 @@ DERIVED_MODELS = (
     *(RowSighting, NameWithoutRows),
     *(models.EventCount, models.SourceUse, models.PendingName, models.PendingRun),
 )
+_TABLES = [model._meta.db_table for model in DERIVED_MODELS]
+
+EVENTS_PER_STEP = 1000
+_PAUSE_SECONDS = 1
 
 
-def rebuild(on_progress: Callable[[int, int], None] | None = None) -> int:
-    """Returns the number of events.
-
-    It is one transaction: readers see the old facts until it ends, and an interrupted rebuild changes nothing.
-    """
-    done = 0
-    with write_transaction():
-        total = models.Event.objects.count()
-        for model in DERIVED_MODELS:
-            sql.execute(f"DELETE FROM {model._meta.db_table}")
-        for logged in _replay():
-            derive(logged)
-            done += len(logged)
-            if on_progress:
-                on_progress(done, max(done, total))
-    return done
+class TakenOver(Exception):
+    """Another rebuild has started, and goes on from where this one was."""
 
 
-def _replay() -> Iterator[list[log.Logged]]:
-    batch: list[log.Logged] = []
-    size = last_block = 0
+class _Stretch(NamedTuple):
+    """Whole blocks of the log."""
+
+    logged: list[log.Logged]
+    last_block: int
+    ends_the_log: bool
+
+
+def rebuild(on_progress: Callable[[int, int], None] | None = None, *, by_worker: bool = False) -> int:
+    """Returns the number of events. It goes on from where an interrupted rebuild stopped, if that is still sound."""
+    work, total = _Work(by_worker), models.Event.objects.count()
+    _patiently(work.claim)
+    while not _patiently(work.advance):
+        if on_progress:
+            on_progress(work.state.events, max(work.state.events, total))
+    while not _patiently(work.clear_up):
+        pass
+    return work.state.events
+
+
+class _Work:
+    """Each public method is one step, which is safe to repeat, and says whether its part is done."""
+
+    state: Rebuild
+
+    def __init__(self, by_worker: bool) -> None:
+        self._claim = uuid.uuid4()
+        self._by_worker = by_worker
+        self._near_the_end = False
+
+    def claim(self) -> bool:
+        with write_transaction(changes_answers=False):
+            mine = {"claim": self._claim, "by_worker": self._by_worker, "seen_at": Now()}
+            self.state, _ = Rebuild.objects.update_or_create(id=1, defaults=mine)
+        return True
+
+    def advance(self) -> bool:
+        self.state = self._saved_state()
+        if self.state.basis != _basis():
+            self._start_afresh()
+        elif self._near_the_end:
+            return self._finish()
+        else:
+            stretch = _read_after(self.state.last_block)  # parsing needs no lock
+            with self._step():
+                self._derive(stretch)
+            if stretch.ends_the_log and self.state.basis is not None:
+                shadows.analyze(_TABLES)
+                self._near_the_end = True
+        return False
+
+    def clear_up(self) -> bool:
+        with write_transaction(changes_answers=False):
+            mine = Rebuild.objects.filter(claim=self._claim)
+            if mine.update(seen_at=Now()) and shadows.remove_some():
+                return False
+            mine.delete()
+        return True
+
+    def _saved_state(self) -> Rebuild:
+        state = Rebuild.objects.filter(claim=self._claim).first()
+        if state is None:
+            raise TakenOver
+        return state
+
+    @contextmanager
+    def _step(self, *, changes_answers: bool = False) -> Iterator[None]:
+        with write_transaction(changes_answers=changes_answers):
+            self.state = self._saved_state()
+            if self.state.basis != _basis():
+                self.state.basis = None
+            yield
+            self.state.seen_at = Now()
+            self.state.save()
+
+    def _start_afresh(self) -> None:
+        self._near_the_end = False
+        with self._step():
+            self.state.last_block = self.state.events = 0
+            self.state.basis = None
+            if not shadows.remove_some():
+                shadows.create(_TABLES)
+                self.state.basis = _basis()
+
+    def _derive(self, stretch: _Stretch) -> None:
+        if self.state.basis is None:
+            return
+        with shadows.redirecting(_TABLES):
+            # An event that came again while the index had lost it is in the log twice.
+            unseen = {id(event) for event in log.unseen([entry.event for entry in stretch.logged])}
+            if unseen:
+                derive([entry for entry in stretch.logged if id(entry.event) in unseen])
+        self.state.last_block = stretch.last_block
+        self.state.events += len(unseen)
+
+    def _finish(self) -> bool:
+        """Take in what has come since the last step, and swap before anything more can."""
+        with self._step(changes_answers=True):
+            stretch = _read_after(self.state.last_block)
+            self._derive(stretch)
+            is_whole = stretch.ends_the_log and self.state.basis is not None
+            swapped = is_whole and shadows.swap_in(_TABLES)
+            if swapped:
+                self.state.basis = None
+        self._near_the_end = is_whole
+        if is_whole and not swapped:
+            time.sleep(_PAUSE_SECONDS)
+        return swapped
+
+
+def _basis() -> int:
+    return key_of(__version__, sorted(current_rules().all), shadows.definitions(_TABLES), shadows.existing())
+
+
+def _read_after(last_block: int) -> _Stretch:
+    logged: list[log.Logged] = []
+    size = 0
     while page := sql.fetch("SELECT id, data FROM graphapp_block WHERE id > %s ORDER BY id LIMIT 64", (last_block,)):
         for last_block, data in page:
             events = [parse_event(record) for record in blocks.unpack(data)]
-            batch += log.locate(last_block, events)
+            logged += log.locate(last_block, events)
             size += sum(len(event.data) for event in events)
-            if len(batch) >= BATCH_ITEMS or size >= BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
-    if batch:
-        yield batch
+            if len(logged) >= EVENTS_PER_STEP or size >= BATCH_BYTES:
+                return _Stretch(logged, last_block, ends_the_log=False)
+    return _Stretch(logged, last_block, ends_the_log=True)
+
+
+def _patiently(step: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return step()
+        except (OperationalError, InterfaceError):
+            if connection.in_atomic_block or time.monotonic() > deadline:
+                raise
+            connection.close_if_unusable_or_obsolete()
+            time.sleep(_PAUSE_SECONDS)

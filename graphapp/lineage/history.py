@@ -60,7 +60,7 @@ class DatasetName(NamedTuple):
 
 _SELECT_RUNS = f"SELECT {', '.join(_RunRow._fields)} FROM graphapp_run WHERE run_key IN ({{keys}})"
 # Many index seeks in one statement look costly enough to compile, which takes far longer than running them.
-_BEGIN_ON_POSTGRES = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off"
+_BEGIN_ON_POSTGRES = f"{sql.BEGIN_POSTGRES_SNAPSHOT}; SET LOCAL jit = off"
 _decode_attempts = msgspec.json.Decoder(tuple[tuple[str, int, int | None], ...]).decode
 
 
@@ -231,10 +231,10 @@ def _snapshot() -> Iterator[None]:
     if connection.in_atomic_block or getattr(connection, "holds_snapshot", False):
         yield
         return
-    # transaction.atomic() would take SQLite's write lock.
-    sql.execute(_BEGIN_ON_POSTGRES if sql.is_postgres() else "BEGIN DEFERRED")
     connection.holds_snapshot = True  # type: ignore[attr-defined]
     try:
+        # transaction.atomic() would take SQLite's write lock.
+        sql.execute(_BEGIN_ON_POSTGRES if sql.is_postgres() else "BEGIN DEFERRED")
         yield
     finally:
         connection.holds_snapshot = False  # type: ignore[attr-defined]

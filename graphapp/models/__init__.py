@@ -8,6 +8,7 @@ from graphapp.models.declared import DeclaredEdge, EntityDeclaration
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
 from graphapp.models.log import Block, Event, Store
 from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
+from graphapp.models.operations import Rebuild, Worker
 from graphapp.models.places import CopiedStretch, WatchedFile
 from graphapp.models.spans import Service, Span, SpanResource, SpanShape
 from graphapp.models.summaries import EventCount, SourceUse
@@ -39,6 +40,7 @@ __all__ = [
     "Observation",
     "PendingName",
     "PendingRun",
+    "Rebuild",
     "Run",
     "Service",
     "Session",
@@ -57,4 +59,5 @@ __all__ = [
     "User",
     "Version",
     "WatchedFile",
+    "Worker",
 ]

@@ -1,6 +1,8 @@
 """Plain SQL for the hot paths, where the ORM costs several times the query. The dialects differ only here."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -19,9 +21,30 @@ AFTER_ALL = 2**62
 # hides other runs' rows, which would keep it from using the index.
 OF_KNOWN_RUNS = "/* of known runs */"
 
+# A PostgreSQL snapshot does not outlast a swap of tables (graphapp.models.shadows). So a reader holds this table from
+# before it takes one, and the swap waits for it.
+TABLE_THAT_READERS_LOCK = "graphapp_event"
+BEGIN_POSTGRES_SNAPSHOT = (
+    f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK TABLE {TABLE_THAT_READERS_LOCK} IN ACCESS SHARE MODE"
+)
+
 _PROBES_PER_QUERY = 2000
 _ROWS_PER_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, since SQLite compiles and keeps a statement for each
 _LITERALS = {None: "NULL", True: "1", False: "0"}
+
+# Bulk writes go straight to the driver, past Django's execute wrappers.
+_rewrite: ContextVar[Callable[[str], str]] = ContextVar("rewrite", default=str)
+
+
+@contextmanager
+def rewriting(rewrite: Callable[[str], str]) -> Iterator[None]:
+    """Pass every statement of this thread through a function."""
+    token = _rewrite.set(rewrite)
+    try:
+        with connection.execute_wrapper(lambda execute, statement, *rest: execute(rewrite(statement), *rest)):
+            yield
+    finally:
+        _rewrite.reset(token)
 
 
 def is_postgres() -> bool:
@@ -139,7 +162,7 @@ def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
 
 def _with_values(statement: str, rows: Sequence[Row]) -> None:
     """For SQLite. Many rows to a statement take half the time of executemany."""
-    marks = ["?"] * len(rows[0])
+    statement, marks = _rewrite.get()(statement), ["?"] * len(rows[0])
     if len(rows) >= _ROWS_PER_STATEMENT[0]:
         # Python binds None and booleans several times slower than numbers, and most such columns have one value.
         bound = []
@@ -170,7 +193,7 @@ def _copy(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
     with (
         connection.cursor() as cursor,
         connection.wrap_database_errors,
-        cursor.cursor.copy(f"COPY {table} ({listed}) FROM STDIN (FORMAT BINARY)") as copy,
+        cursor.cursor.copy(_rewrite.get()(f"COPY {table} ({listed}) FROM STDIN (FORMAT BINARY)")) as copy,
     ):
         copy.set_types(types)
         for row in rows:
