@@ -250,6 +250,18 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Rebuild",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("claim", models.UUIDField()),
+                ("by_worker", models.BooleanField()),
+                ("basis", models.BigIntegerField(null=True)),
+                ("last_block", models.BigIntegerField(default=0)),
+                ("events", models.BigIntegerField(default=0)),
+                ("seen_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="RowSighting",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -485,6 +497,13 @@ class Migration(migrations.Migration):
                 ("read_bytes", models.BigIntegerField()),
                 ("read_lines", models.BigIntegerField()),
                 ("fingerprint", models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Worker",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("seen_at", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
