@@ -4,7 +4,7 @@ The databases fold case differently outside ASCII, so they only narrow the rows 
 """
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Iterable
 from enum import IntEnum
 
 from django.db import connection
@@ -120,6 +120,6 @@ def _beyond_ascii(field: str) -> Func:
     return Func(F(field), template=f"({size} <> length(%(expressions)s))", output_field=BooleanField())
 
 
-def among(keys: Collection[int]) -> RawSQL:
+def among(keys: Iterable[int]) -> RawSQL:
     """For `__in`, with more keys than a statement may have parameters."""
     return RawSQL(",".join(map("{:d}".format, keys)) or "NULL", ())
