@@ -1,6 +1,7 @@
 """A store in which everything that one team may not see has `covert` in its name, its columns or its text."""
 
-from tests.support.events import dataset, dataset_event, event, ingest, job_event, run
+from tests.support.events import at, dataset, dataset_event, event, ingest, job_event, run
+from tests.support.spans import CLIENT, call, send, span
 
 HIDDEN = "covert"
 SECRET = "hunter2"
@@ -92,4 +93,33 @@ def fill():
         job_event("planned", 301, ["daily", PAY], ["forecast", BONUS], sql="select covert_salary"),
         dataset_event(302, dataset("report", columns=["page"], **described)),
         dataset_event(303, PAY),
+    )
+
+
+def add_by_hand(admin):
+    """Spans, and one of each thing that people add."""
+
+    def change(method, path, body=None):
+        reply = getattr(admin, method)(f"/api/v1/{path}", body, "application/json")
+        assert reply.status_code < 300, reply.text
+
+    query = {"db.system": "postgresql", "db.statement": "select * from covert.pay", "peer.service": "covert_api"}
+    send(
+        call("etl/web", "etl/api", 60, trace=1),
+        call("etl/api", "covert_team/covert_api", 60, trace=2, attributes={"peer.service": "covert_api"}),
+        call("covert_team/covert_api", "etl/api", 60, trace=3),
+        span("etl/api", CLIENT, 60, 1, trace=4, attributes=query),
+    )
+    edge = {"src_type": "service", "src_id": "etl/api", "rel_type": "feeds", "valid_from": at(0)}
+    change("post", "relationships/declared", edge | {"dst_type": "dataset", "dst_id": "covert_db,covert.pay"})
+    change("post", "declarations", {"entity_type": "tenant", "id_columns": ["tenant"], "source": "spans:covert_team"})
+    same = {"namespace": "db", "name": "report", "otherNamespace": "covert_db", "otherName": "covert.report"}
+    change("post", "aliases", {"kind": "dataset", **same})
+    change("post", "namespaces/covert_db/datasets/covert.pay/tags/covert_tag")
+    change("put", "sources/covert_source", {"type": "POSTGRESQL", "connectionUrl": f"postgres://a:{SECRET}@covert"})
+    change("put", "namespaces/covert_empty", {"ownerName": "covert_owner"})
+    change("delete", "namespaces/covert_db/datasets/covert.copy")
+    ingest(
+        run("covert-case", "load", 310, 311, [], [dataset("COVERT.PAY", "covert_db")])[1]
+        | {"job": {"namespace": "covert_team", "name": "covert_case"}}
     )

@@ -45,6 +45,7 @@ QUESTIONS = [
     {"q": "ver", "type": "run", "format": "csv", **RANGE},
     *({"nodeId": node, "direction": "both", "impact": True, "services": True} for node in NODES),
     {"nodeId": "dataset:db:daily", "side": "downstream", **RANGE},
+    {**RANGE, "to": at(50), "id": "service:etl/api", "card": "service:etl/api", "namespace": "db"},
     {"to": "dataset:bigquery:shop.costs@latest"},
 ]
 PATH_VALUES = {
@@ -114,12 +115,14 @@ def test_a_stranger_gets_nothing():
 def test_a_limited_reader_gets_nothing_hidden_and_changes_nothing():
     company.fill()
     admin, team = token_client("admin"), token_client("read", *PLACES)
+    company.add_by_hand(admin)
+    readable = [route for route in routes() if admin.get(next(addresses(route))).status_code != 405]
     # The admin asks first, so that whatever is cached holds what the reader must not get.
-    replies = {route: {body_of(admin.get(url)): url for url in every_address(route)} for route in routes()}
+    replies = {route: {body_of(admin.get(url)): url for url in every_address(route)} for route in readable}
     telling = {route for route, bodies in replies.items() if any(HIDDEN in body for body in bodies)}
     urls = [url for bodies in replies.values() for url in bodies.values()]
     assert leaks(crawl(team, urls)) is None
-    assert set(routes()) - telling - NEED_NO_LOGIN == WITHOUT_LINEAGE
+    assert set(readable) - telling - NEED_NO_LOGIN == WITHOUT_LINEAGE
     for route, method in product(
         set(routes()) - NEED_NO_LOGIN - {"/logout", "/password"}, ("post", "put", "patch", "delete")
     ):
@@ -128,6 +131,7 @@ def test_a_limited_reader_gets_nothing_hidden_and_changes_nothing():
 
 def test_no_secret_reaches_a_reader_of_everything():
     company.fill()
+    company.add_by_hand(token_client("admin"))
     urls = ["/events", "/dataset?nodeId=dataset:db:orders", "/run?nodeId=run:own-1", "/api/v1/jobs", "/api/v1/sources"]
     assert any(SECRET in text for _, text in crawl(token_client("admin"), urls))
     assert leaks(crawl(token_client("write"), urls, 6), SECRET) is None
