@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from graphapp.access.screening import screen
 from graphapp.entities.conventions import Identified
 from graphapp.entities.ids import EntityRef
 from graphapp.entities.rows import WINDOW, EdgeFilter, Entity, EntityFilter, Provenance, Relationship, TimeRange
@@ -132,10 +133,15 @@ class Tally:
             row.figures = figures if row.figures is None else row.figures.plus(figures)
 
     def entities(self) -> list[Entity]:
-        return [
+        found = [
             Entity(*row.times(), *ref, dict(row.id_attrs), row.scope, row.sorted_notes(), sorted(row.sources))
             for (_, ref), row in sorted(self._entities.items())
         ]
+        # A declaration can describe an entity by any attribute, such as a statement or a connection string.
+        if screened_by := screen():
+            for entity in found:
+                entity.descriptive = screened_by.facets(entity.descriptive or {}) or None
+        return found
 
     def relationships(self) -> list[Relationship]:
         # Edges are few beside rows, and slow to compare.

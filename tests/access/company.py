@@ -103,16 +103,18 @@ def add_by_hand(admin):
         reply = getattr(admin, method)(f"/api/v1/{path}", body, "application/json")
         assert reply.status_code < 300, reply.text
 
-    query = {"db.system": "postgresql", "db.statement": "select * from covert.pay", "peer.service": "covert_api"}
+    query = {"db.system": "postgresql", "db.statement": "select * from covert.pay", "peer.service": "main"}
     send(
         call("etl/web", "etl/api", 60, trace=1),
-        call("etl/api", "covert_team/covert_api", 60, trace=2, attributes={"peer.service": "covert_api"}),
+        call("etl/api", "covert_team/covert_api", 60, trace=2, attributes={"peer.service": "partner"}),
         call("covert_team/covert_api", "etl/api", 60, trace=3),
         span("etl/api", CLIENT, 60, 1, trace=4, attributes=query),
     )
     edge = {"src_type": "service", "src_id": "etl/api", "rel_type": "feeds", "valid_from": at(0)}
     change("post", "relationships/declared", edge | {"dst_type": "dataset", "dst_id": "covert_db,covert.pay"})
     change("post", "declarations", {"entity_type": "tenant", "id_columns": ["tenant"], "source": "spans:covert_team"})
+    by_statement = {"entity_type": "engine", "id_columns": ["db.system"], "descriptive_columns": ["db.statement"]}
+    change("post", "declarations", by_statement)
     same = {"namespace": "db", "name": "report", "otherNamespace": "covert_db", "otherName": "covert.report"}
     change("post", "aliases", {"kind": "dataset", **same})
     change("post", "namespaces/covert_db/datasets/covert.pay/tags/covert_tag")

@@ -45,7 +45,7 @@ QUESTIONS = [
     {"q": "ver", "type": "run", "format": "csv", **RANGE},
     *({"nodeId": node, "direction": "both", "impact": True, "services": True} for node in NODES),
     {"nodeId": "dataset:db:daily", "side": "downstream", **RANGE},
-    {**RANGE, "to": at(50), "id": "service:etl/api", "card": "service:etl/api", "namespace": "db"},
+    {**RANGE, "to": at(50), "select": "service:etl/api", "namespace": "db"},
     {"to": "dataset:bigquery:shop.costs@latest"},
 ]
 PATH_VALUES = {
