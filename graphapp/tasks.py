@@ -1,14 +1,14 @@
 """Long work, done by Celery workers. Every task is safe to repeat."""
 
-import uuid
 from contextlib import suppress
 from typing import Any
 
-from celery.signals import worker_ready
+from celery.signals import worker_ready, worker_shutting_down
 from django.db import InterfaceError, OperationalError
 from kombu.exceptions import KombuError
 
 from graphapp.ingest import pending, uploads
+from graphapp.ingest.uploads.crew import Crew
 from lineage_viewer.celery import app
 
 STORE_UNAVAILABLE = (OperationalError, InterfaceError)
@@ -16,24 +16,17 @@ UNTIL_THE_STORE_ANSWERS = {"autoretry_for": STORE_UNAVAILABLE, "max_retries": No
 RULE_SECONDS_IN_REQUEST = 2
 _RULE_SECONDS_IN_TASK = 20
 
+_crew = Crew()
 
-@app.task(**UNTIL_THE_STORE_ANSWERS)
+
+@app.task
 def import_upload(upload_id: str) -> None:
-    claim = uuid.uuid4()
-    try:
-        uploads.import_upload(upload_id, claim)
-    except STORE_UNAVAILABLE:
-        raise
-    except Exception as error:
-        uploads.fail_upload(upload_id, claim, f"The import stopped on {error!r}. The events counted so far are stored.")
-        raise
+    """Starts at once. The other workers find the upload's parts in the database, and join in."""
+    _crew.work_on(upload_id)
 
 
 @app.task(**UNTIL_THE_STORE_ANSWERS)
-def resume_uploads() -> None:
-    """A stopped worker or a restarted broker loses messages, but the database knows what is unfinished."""
-    for upload_id in uploads.unfinished_ids():
-        import_upload.delay(str(upload_id))
+def sweep_uploads() -> None:
     uploads.sweep_leftovers()
 
 
@@ -58,5 +51,11 @@ def start_applying_rules() -> bool:
 
 @worker_ready.connect
 def _resume_on_start(**signal: Any) -> None:
-    resume_uploads.delay()
+    _crew.start_watching()
+    sweep_uploads.delay()
     apply_rules.delay()
+
+
+@worker_shutting_down.connect
+def _hand_back_uploads(**signal: Any) -> None:
+    _crew.stop()

@@ -24,6 +24,7 @@ UNFILTERED = {
     "upload",
     "uploadfile",
     "uploadchunk",
+    "uploadpart",
     "user",
     "token",
     "session",

@@ -198,4 +198,6 @@ def _queue(upload: Upload) -> None:
     try:
         tasks.import_upload.delay(str(upload.id))
     except (KombuError, OSError) as error:
-        raise BrokerUnavailable from error
+        # Workers look in the database too. Once one has begun, it is too late to refuse.
+        if Upload.objects.filter(id=upload.id, state=Upload.State.QUEUED).update(state=Upload.State.RECEIVING):
+            raise BrokerUnavailable from error

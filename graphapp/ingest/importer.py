@@ -49,6 +49,9 @@ class Batch:
             self.unparsed += 1
         elif isinstance(item, TraceRequest):
             self.traces.add(item)
+            # In the order of the input, so that a report does not depend on where batches end.
+            self.rejected += self.traces.rejected
+            self.traces.rejected.clear()
             self.size += len(item.data)
         else:
             try:
@@ -121,24 +124,24 @@ def import_records(
     """
     report = report or Report()
     for batch in batches(islice(items, report.items_read, None)):
-        report = _store_patiently(batch, sender, report, on_batch)
+        report = store_patiently(batch, sender, report, on_batch)
     return report
 
 
 def import_batches(parsed: Iterable[Batch], *, sender: str) -> Report:
     report = Report()
     for batch in parsed:
-        report = _store_patiently(batch, sender, report, None)
+        report = store_patiently(batch, sender, report, None)
         del batch  # or two would be in memory at once
     return report
 
 
-def _store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callable[[Report], None] | None) -> Report:
+def store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callable[[Report], None] | None) -> Report:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
             # Spans alone must not move the revision, which would void every cache of lineage.
-            with span_transaction() if batch.traces and not batch.accepted else write_transaction():
+            with write_transaction() if batch.accepted else span_transaction():
                 if batch.accepted:
                     store({sender: batch.events})
                 report = batch.added_to(before)

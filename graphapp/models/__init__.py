@@ -12,7 +12,7 @@ from graphapp.models.operations import Rebuild, Worker
 from graphapp.models.places import CopiedStretch, WatchedFile
 from graphapp.models.spans import Service, Span, SpanResource, SpanShape
 from graphapp.models.summaries import EventCount, SourceUse
-from graphapp.models.uploads import Upload, UploadChunk, UploadFile
+from graphapp.models.uploads import Upload, UploadChunk, UploadFile, UploadPart
 
 __all__ = [
     "Access",
@@ -56,6 +56,7 @@ __all__ = [
     "Upload",
     "UploadChunk",
     "UploadFile",
+    "UploadPart",
     "User",
     "Version",
     "WatchedFile",

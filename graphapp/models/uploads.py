@@ -18,18 +18,18 @@ class Upload(models.Model):
         FAILED = "failed"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    state = models.CharField(max_length=16, choices=State.choices, default=State.RECEIVING)
+    state = models.CharField(max_length=16, choices=State.choices, default=State.RECEIVING, db_index=True)
     sender = models.TextField()
     # Who sent it, and their rights at the time (graphapp.access.grants), which the worker takes on.
     caller = models.TextField(default="")
     grants = models.TextField(default="[]")
     job_namespace = models.TextField(default=DEFAULT_JOB_NAMESPACE)  # for flat rows
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
-    # Whichever task took the upload last. Only that one may commit a batch.
-    claim = models.UUIDField(null=True)
     done_bytes = models.BigIntegerField(default=0)
     # JSON in ASCII rather than a JSONField: a reason may quote a NUL, which PostgreSQL's jsonb refuses.
     report = models.TextField(default="{}")
+    # For each problem in the report, the part that it came from (graphapp.ingest.uploads.progress).
+    problem_parts = models.TextField(default="{}")
     error = models.TextField(default="")
 
 
@@ -51,3 +51,21 @@ class UploadChunk(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["file", "offset"], name="upload_chunk_place")]
+
+
+class UploadPart(models.Model):
+    """What one worker imports at a time: some whole files, or a section of one. Deleted once it is imported."""
+
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="parts")
+    first_file = models.ForeignKey(UploadFile, models.CASCADE, related_name="+")
+    last_file = models.ForeignKey(UploadFile, models.CASCADE, related_name="+")
+    bookmark = models.TextField(default="{}")  # where it starts (graphapp.events.files.sections)
+    stop = models.BigIntegerField(null=True)  # the offset at which the next section starts
+    may_be_cut = models.BooleanField(default=False)
+    size = models.BigIntegerField()
+    done_bytes = models.BigIntegerField(default=0)
+    items_read = models.BigIntegerField(default=0)
+    # Whichever task took the part last. Only that one may commit a batch, and it keeps the part by renewing.
+    claim = models.UUIDField(null=True)
+    renewed_at = models.DateTimeField(null=True)
+    takeovers = models.IntegerField(default=0)  # from tasks that fell silent, since the last batch
