@@ -433,6 +433,7 @@ class Migration(migrations.Migration):
                             ("done", "Done"),
                             ("failed", "Failed"),
                         ],
+                        db_index=True,
                         default="receiving",
                         max_length=16,
                     ),
@@ -442,9 +443,9 @@ class Migration(migrations.Migration):
                 ("grants", models.TextField(default="[]")),
                 ("job_namespace", models.TextField(default="skade")),
                 ("created_at", models.DateTimeField(auto_now_add=True, db_index=True)),
-                ("claim", models.UUIDField(null=True)),
                 ("done_bytes", models.BigIntegerField(default=0)),
                 ("report", models.TextField(default="{}")),
+                ("problem_parts", models.TextField(default="{}")),
                 ("error", models.TextField(default="")),
             ],
         ),
@@ -466,6 +467,21 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.CreateModel(
+            name="UploadPart",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("bookmark", models.TextField(default="{}")),
+                ("stop", models.BigIntegerField(null=True)),
+                ("may_be_cut", models.BooleanField(default=False)),
+                ("size", models.BigIntegerField()),
+                ("done_bytes", models.BigIntegerField(default=0)),
+                ("items_read", models.BigIntegerField(default=0)),
+                ("claim", models.UUIDField(null=True)),
+                ("renewed_at", models.DateTimeField(null=True)),
+                ("takeovers", models.IntegerField(default=0)),
+            ],
         ),
         migrations.CreateModel(
             name="Version",
@@ -1032,6 +1048,27 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="chunks",
                 to="graphapp.uploadfile",
+            ),
+        ),
+        migrations.AddField(
+            model_name="uploadpart",
+            name="first_file",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="graphapp.uploadfile"
+            ),
+        ),
+        migrations.AddField(
+            model_name="uploadpart",
+            name="last_file",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="graphapp.uploadfile"
+            ),
+        ),
+        migrations.AddField(
+            model_name="uploadpart",
+            name="upload",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="parts", to="graphapp.upload"
             ),
         ),
         migrations.AddField(
