@@ -1,8 +1,10 @@
 """The Celery application. With no broker set, its messages are files in the data folder."""
 
 import os
+from typing import Any
 
 from celery import Celery
+from celery.signals import setup_logging
 from django.conf import settings
 
 # Celery lets these override its configuration, and on a machine that runs Airflow they name another system's queue.
@@ -21,7 +23,6 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     worker_enable_remote_control=False,
-    worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
 )
 if settings.LINEAGE_BROKER_URL:
@@ -38,3 +39,8 @@ else:
             "polling_interval": 0.1,
         },
     )
+
+
+@setup_logging.connect
+def _keep_our_logging(**signal: Any) -> None:
+    """While this has a receiver, Celery sets no level and adds no handler, which would not redact."""

@@ -37,6 +37,13 @@ def whole_number(name: str, default: int) -> int:
     return int(value)
 
 
+def one_of(name: str, choices: tuple[str, ...], default: str) -> str:
+    value = text(name).lower() or default
+    if value not in choices:
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join(choices)}, not {text(name)!r}.")
+    return value
+
+
 def comma_list(name: str) -> list[str]:
     return [part.strip() for part in text(name).split(",") if part.strip()]
 

@@ -26,6 +26,7 @@ from graphapp.events.limits import MEGABYTE
 from lineage_viewer.otlp import encode_refusal
 from lineage_viewer.public_url import under_prefix
 from lineage_viewer.replies import refusal
+from lineage_viewer.request_log import Observed
 from lineage_viewer.static_cache import StaticCache
 
 Message = dict[str, Any]
@@ -34,6 +35,8 @@ Send = Callable[[Message], Awaitable[None]]
 
 # Enough for 16 posting clients to share one commit while pages are served.
 THREADS = 24
+# Their own, so that /healthz answers when a database that hangs has taken all the others.
+HEALTH_THREADS = 4
 UPLOAD_PATH = "/api/v1/uploads"
 # A post that waits longer for a thread, and then for a busy store, would outlast its producer's 5 s.
 MAX_QUEUE_SECONDS = 1.5
@@ -58,11 +61,16 @@ class PooledHandler(BaseHandler):
         self.load_middleware()
         self.static = StaticCache()
         self.pool = ThreadPoolExecutor(THREADS, thread_name_prefix="request")
+        self.health_pool = ThreadPoolExecutor(HEALTH_THREADS, thread_name_prefix="health")
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             raise ValueError(f"Only HTTP is served, not {scope['type']}.")
         scope = under_prefix(scope, settings.LINEAGE_PUBLIC_URL.prefix)
+        with Observed(scope, send) as observed:
+            await self._reply({**scope, "observed": observed}, receive, observed.send)
+
+    async def _reply(self, scope: Message, receive: Receive, send: Send) -> None:
         response = self.static.reply_to(scope) or await self._handle(scope, receive, send)
         if response is not None:
             encode_refusal(scope, response)
@@ -78,8 +86,9 @@ class PooledHandler(BaseHandler):
                 admit = partial(loop.run_in_executor, self.pool, self._refusal_of_large_body, scope)
                 if refused_early := await _read_body(scope, receive, body, admit):
                     return refused_early
+                pool = self.health_pool if _is_for(scope, "/healthz") else self.pool
                 with closing(_Client(receive, send, watched=scope["method"] != "POST")) as client:
-                    return await loop.run_in_executor(self.pool, self._respond, scope, body, client, time.monotonic())
+                    return await loop.run_in_executor(pool, self._respond, scope, body, client, time.monotonic())
             except Refused as refused:
                 return refused.response
 
@@ -108,6 +117,7 @@ class PooledHandler(BaseHandler):
             request = ASGIRequest(scope, body)
         except UnicodeDecodeError:
             raise Refused(400, "The query string is not UTF-8.") from None
+        scope["observed"].begin_on_thread(request)
         # A chunked request states no length, and Django and DRF read no body without one.
         request.META["CONTENT_LENGTH"] = str(body.tell())
         body.seek(0)
@@ -150,7 +160,11 @@ class _Client:
 
 
 def _is_upload(scope: Message) -> bool:
-    return bool(scope["path"].removeprefix(scope.get("root_path", "")).rstrip("/") == UPLOAD_PATH)
+    return _is_for(scope, UPLOAD_PATH)
+
+
+def _is_for(scope: Message, path: str) -> bool:
+    return bool(scope["path"].removeprefix(scope.get("root_path", "")).rstrip("/") == path)
 
 
 async def _read_body(

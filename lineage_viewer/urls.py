@@ -1,10 +1,11 @@
 from django.urls import include, path
 
 from graphapp.api.traces import TracesView
-from lineage_viewer.replies import health
+from lineage_viewer.monitoring import health, metrics
 
 urlpatterns = [
     path("healthz", health, name="healthz"),
+    path("metrics", metrics),
     path("v1/traces", TracesView.as_view()),
     path("api/v1/", include("graphapp.api.urls")),
     path("", include("graphapp.pages.access.urls")),

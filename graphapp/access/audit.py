@@ -14,4 +14,5 @@ def record(action: str, subject: str) -> None:
     """Call it in the change's own transaction. `action` is a short phrase, such as "hide dataset"."""
     actor = current_caller().name
     AuditEntry.objects.create(time=time.time_ns() // 1000, actor=actor, action=action, subject=storable(subject))
-    logger.info("%r: %s: %r", actor, action, subject)
+    fields = {"caller": actor, "action": action, "subject": subject}
+    logger.info("%r: %s: %r", *fields.values(), extra={"fields": fields})

@@ -17,6 +17,7 @@ from graphapp.events.decoding import EventTooLarge, InvalidEvent, MalformedJson
 from graphapp.events.files import TooLarge, read_body
 from graphapp.events.parse import parse_event
 from graphapp.events.records import Item, Record, Skipped, Unreadable
+from graphapp.ingest import signals
 from graphapp.ingest.commits import commit
 from graphapp.ingest.importer import batches
 
@@ -105,6 +106,7 @@ def receive(request: Request, *, always_batch: bool = False) -> Response:
 
 
 def _refusal(status: int, reason: str) -> Response:
+    signals.count("events", rejected=1)
     return error_reply(status, reason, errors=[reason])
 
 
@@ -118,6 +120,7 @@ def _receive_one(record: Record, sender: str) -> Response:
     except InvalidEvent as error:
         return _refusal(_status(error), str(error))
     commit([event], sender)
+    signals.count("events", accepted=1, new=int(bool(event.row)))
     warnings = [EventWarning(index=0, field=remark.field, reason=remark.reason) for remark in event.remarks]
     return Response(Warnings(warnings=warnings) if warnings else None, status=201)
 
@@ -149,5 +152,6 @@ def _receive_batch(items: Iterable[Item], sender: str) -> Response:
         return _refusal(400, failures[0].reason)
     summary.failed = summary.non_retriable = summary.received - summary.successful
     summary.duplicate = summary.successful - summary.new
+    signals.count("events", accepted=summary.successful, new=summary.new, rejected=summary.failed)
     status: Literal["success", "partial_success"] = "partial_success" if summary.failed else "success"
     return Response(BatchResult(status=status, summary=summary, failed_events=failures, warnings=warnings))

@@ -13,6 +13,7 @@ from graphapp.events.files.trace_bodies import ENCODINGS, decompressed
 from graphapp.events.otlp import BadTraces, Rejection, TooManyTraces, read_request
 from graphapp.events.otlp.replies import JSON, NEW_SPANS_HEADER, PROTOBUF, export_response, media_type, status_message
 from graphapp.events.text import quoted
+from graphapp.ingest import signals
 from graphapp.ingest.spans import store_spans
 
 _MOST_REASONS = 5
@@ -60,7 +61,9 @@ class TracesView(APIView):
             spans, rejected = read_request(body, sent_as == JSON, settings.LINEAGE_LIMITS)
         except BadTraces as error:
             return self._failure(413 if isinstance(error, TooManyTraces) else 400, f"The request is refused: {error}.")
-        headers = {"Content-Type": sent_as, NEW_SPANS_HEADER: str(store_spans(spans))}
+        new = store_spans(spans)
+        signals.count("spans", accepted=len(spans), new=new, rejected=len(rejected))
+        headers = {"Content-Type": sent_as, NEW_SPANS_HEADER: str(new)}
         return HttpResponse(export_response(sent_as, len(rejected), _reasons(rejected)), headers=headers)
 
     def handle_exception(self, exc: Exception) -> Any:

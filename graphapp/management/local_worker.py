@@ -8,6 +8,8 @@ import threading
 
 from django.conf import settings
 
+from graphapp.ingest import workers
+
 logger = logging.getLogger(__name__)
 RESTART_SECONDS = 1
 
@@ -22,6 +24,7 @@ class LocalWorker:
         self._worker_end, self._server_end = os.pipe()
 
     def __enter__(self) -> None:
+        workers.expect_one()
         self._supervisor.start()
 
     def __exit__(self, *exception: object) -> None:

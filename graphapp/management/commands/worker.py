@@ -5,6 +5,7 @@ from typing import Any
 
 from celery.exceptions import SecurityWarning
 
+from graphapp.ingest.workers import beating
 from graphapp.management.local_worker import exit_when_stdin_closes
 from graphapp.management.store import StoreCommand, prepare_store
 from lineage_viewer.celery import app
@@ -32,10 +33,10 @@ class Command(StoreCommand):
             pool="threads",
             concurrency=THREADS,
             quiet=True,
-            loglevel="WARNING",
             without_gossip=True,
             without_mingle=True,
             without_heartbeat=True,
         )
-        worker.start()
+        with beating():
+            worker.start()
         sys.exit(worker.exitcode)
