@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from graphapp.events.limits import MEGABYTE, Limits
-from lineage_viewer import environment, oidc_settings, public_url
+from lineage_viewer import environment, logs, oidc_settings, public_url
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries the templates and static files inside the package; a checkout has them beside it.
@@ -104,16 +104,7 @@ WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
 WHITENOISE_ALLOW_ALL_ORIGINS = False
 
-# With DEBUG off Django would mail errors to the admins and print nothing.
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "filters": {"redact": {"()": "lineage_viewer.redaction.Redact"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["redact"]}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
-}
+LOGGING = logs.configuration()
 
 USE_TZ = True
 TIME_ZONE = "UTC"
