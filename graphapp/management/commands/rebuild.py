@@ -1,6 +1,10 @@
+import argparse
 from typing import Any
 
-from graphapp.ingest.rebuild import rebuild
+from django.core.management import CommandError
+
+from graphapp.ingest import workers
+from graphapp.ingest.rebuild import TakenOver, rebuild
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.terminal import counting
 from lineage_viewer.cli import COMMANDS
@@ -9,8 +13,28 @@ from lineage_viewer.cli import COMMANDS
 class Command(StoreCommand):
     help = COMMANDS["rebuild"]
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--background", action="store_true", help="leave it to a worker, and return at once")
+
+    def handle(self, *args: Any, background: bool, **options: Any) -> None:
         prepare_store()
-        with counting("Rebuilding") as on_progress:
-            count = rebuild(on_progress)
+        if background:
+            self._queue()
+            return
+        try:
+            with counting("Rebuilding") as on_progress:
+                count = rebuild(on_progress)
+        except TakenOver:
+            raise CommandError("Another rebuild has taken over, and goes on from where this one was.") from None
         self.stdout.write(f"Rebuilt the facts from {count:,} event{'' if count == 1 else 's'}")
+
+    def _queue(self) -> None:
+        from kombu.exceptions import KombuError
+
+        from graphapp.tasks import rebuild_facts
+
+        try:
+            rebuild_facts.delay()
+        except (KombuError, OSError) as error:
+            raise CommandError(f"Cannot reach the broker: {error}") from None
+        self.stdout.write(f"The rebuild is queued{'' if workers.count_alive() else ', but no worker is running'}.")
