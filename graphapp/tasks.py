@@ -1,5 +1,6 @@
 """Long work, done by Celery workers. Every task is safe to repeat."""
 
+import threading
 from contextlib import suppress
 from typing import Any
 
@@ -7,7 +8,8 @@ from celery.signals import worker_ready, worker_shutting_down
 from django.db import InterfaceError, OperationalError
 from kombu.exceptions import KombuError
 
-from graphapp.ingest import pending, uploads
+from graphapp.ingest import pending, rebuild_state, uploads
+from graphapp.ingest.rebuild import TakenOver, rebuild
 from graphapp.ingest.uploads.crew import Crew
 from lineage_viewer.celery import app
 
@@ -17,6 +19,7 @@ RULE_SECONDS_IN_REQUEST = 2
 _RULE_SECONDS_IN_TASK = 20
 
 _crew = Crew()
+_shutting_down = threading.Event()
 
 
 @app.task
@@ -37,6 +40,23 @@ def apply_rules() -> None:
         apply_rules.delay()
 
 
+@app.task(**UNTIL_THE_STORE_ANSWERS)
+def rebuild_facts() -> None:
+    def hand_back_if_shutting_down(done: int, total: int) -> None:
+        if _shutting_down.is_set():
+            resume_rebuild.delay()
+            raise TakenOver
+
+    with suppress(TakenOver):
+        rebuild(hand_back_if_shutting_down, by_worker=True)
+
+
+@app.task(**UNTIL_THE_STORE_ANSWERS)
+def resume_rebuild() -> None:
+    if rebuild_state.waits_for_a_worker():
+        rebuild_facts.delay()
+
+
 def start_applying_rules() -> bool:
     """Apply changed rules at once if that is quick, and else leave the rest to a worker. Returns whether it is done."""
     with suppress(*STORE_UNAVAILABLE):
@@ -53,9 +73,11 @@ def start_applying_rules() -> bool:
 def _resume_on_start(**signal: Any) -> None:
     _crew.start_watching()
     sweep_uploads.delay()
+    resume_rebuild.delay()
     apply_rules.delay()
 
 
 @worker_shutting_down.connect
-def _hand_back_uploads(**signal: Any) -> None:
+def _hand_back_work(**signal: Any) -> None:
+    _shutting_down.set()
     _crew.stop()

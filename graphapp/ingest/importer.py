@@ -14,6 +14,7 @@ from graphapp.events.event import Event
 from graphapp.events.limits import MEGABYTE
 from graphapp.events.parse import parse_event
 from graphapp.events.records import Item, Record, Skipped, TraceRequest, Unreadable
+from graphapp.ingest import signals
 from graphapp.ingest.batch import store
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.report import Problem, Report
@@ -145,9 +146,13 @@ def store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callabl
                 if batch.accepted:
                     store({sender: batch.events})
                 report = batch.added_to(before)
-                batch.traces.count_in(report, store_spans(batch.traces.spans))
+                new_spans = store_spans(batch.traces.spans)
+                batch.traces.count_in(report, new_spans)
                 if on_batch:
                     on_batch(report)
+            new_events = report.new - before.new - new_spans
+            signals.count("events", accepted=len(batch.accepted), new=new_events, rejected=len(batch.rejected))
+            signals.count("spans", accepted=len(batch.traces.spans), new=new_spans, rejected=len(batch.traces.rejected))
             return report
         except (OperationalError, InterfaceError):
             if connection.in_atomic_block or time.monotonic() > deadline:
