@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import nullcontext
 from copy import copy
 from typing import Any
 
@@ -12,6 +13,7 @@ from django.http.response import StreamingHttpResponse
 from django.middleware.csrf import CsrfViewMiddleware
 
 from graphapp.access.caller import LOCAL, Caller, Forbidden, Role, acting_as
+from graphapp.access.deadline import deadline, why_stopped
 from graphapp.access.identity import STRANGER, identify
 from graphapp.access.sessions import SessionStore
 from graphapp.access.tokens import BadToken
@@ -37,7 +39,9 @@ class Gate:
     def __call__(self, request: Any) -> HttpResponseBase:
         response: HttpResponseBase | None = admit(request)
         if response is None:
-            with acting_as(request.caller):
+            # A streamed reply is read after this, so the deadline never cuts an export short.
+            is_question = request.method in SAFE_METHODS and request.path_info not in NEED_NO_LOGIN
+            with acting_as(request.caller), deadline() if is_question else nullcontext():
                 response = self._get_response(request)
         if request.caller is not LOCAL:
             response.setdefault("Cache-Control", "no-store")
@@ -57,6 +61,8 @@ class Gate:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Forbidden):
             return errors.forbidden(request, error)
+        if stop := why_stopped(error):
+            return errors.stopped(request, stop)
         return _unavailable(request, error) if isinstance(error, OperationalError | InterfaceError) else None
 
 
@@ -104,7 +110,7 @@ def _unauthorized(message: str, challenge: str) -> HttpResponse:
 def _unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
     """Never a 401: producers retry a 5xx, and drop the event after a 4xx."""
     logger.warning("The database is unavailable: %s", error)
-    return errors.unavailable(request)
+    return errors.unavailable(request, error)
 
 
 def _streamed_as(caller: Caller, parts: Iterator[bytes]) -> Iterator[bytes]:

@@ -3,19 +3,32 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from typing import Any
 
 from django.conf import settings
 from django.db import DatabaseError, connection
 
+from graphapp.checkpoint import current_check
+
+# A question that has run this long takes turns with others like it, and may have to make room.
+COSTLY_SECONDS = 1
+# So many costly questions are never stopped to make room.
+KEPT_COSTLY = 4
+_TURN_SECONDS = 0.01
 _WATCH_SECONDS = 0.05
+_IDLE_WATCHES = 100
 _CANCEL_SECONDS = 2
+_MUST_RUN = ("BEGIN", "ROLLBACK", "RELEASE")
+_ASK_FOR_LESS = "Ask for less: a shorter range, one direction, a smaller depth or fewer nodes."
 
 
 class Stopped(Exception):
     """A question was given up."""
+
+    status = 503
+    headers: dict[str, str] = {}
 
 
 class DeadlinePassed(Stopped):
@@ -23,83 +36,106 @@ class DeadlinePassed(Stopped):
 
 
 class Abandoned(Stopped):
-    pass
+    status = 499  # as proxies log it. No one gets the reply, and it is no failure of the server
+
+
+class CrowdedOut(Stopped):
+    headers = {"Retry-After": "5"}
 
 
 class _Guard:
     """One thread's connection, while it answers one question."""
 
     def __init__(self, seconds: float) -> None:
+        self.started_at = time.monotonic()
+        self.is_crowded_out = False
+        self.has_interrupted = False
         self._seconds = seconds
-        self._ends_at = time.monotonic() + seconds
+        self._turn_ends_at = self.started_at + COSTLY_SECONDS
         self._abandoned = _abandoned.get()
-        self._database = connection.connection
-        self._is_postgres = connection.vendor == "postgresql"
+        self._database: Any = None  # known from the first query, so a question that makes none needs no connection
         # Held to interrupt, so that an interrupt never lands on a statement that must run.
         self._lock = threading.Lock()
-        self._is_over = False
 
     def reason(self) -> Stopped | None:
         if self._abandoned is not None and self._abandoned.is_set():
             return Abandoned("The client went away before the answer was ready.")
-        if time.monotonic() >= self._ends_at:
+        if time.monotonic() - self.started_at >= self._seconds:
             return DeadlinePassed(
-                f"The answer took longer than the limit of {self._seconds:g} s (LINEAGE_QUERY_SECONDS). "
-                "Ask for less, such as a shorter range."
+                f"The answer took longer than the limit of {self._seconds:g} s (LINEAGE_QUERY_SECONDS). {_ASK_FOR_LESS}"
             )
+        if self.is_crowded_out:
+            return CrowdedOut(f"The server is busy with other costly questions. Try again later. {_ASK_FOR_LESS}")
         return None
 
-    def execute(self, execute: Callable[..., Any], statement: str, *arguments: Any) -> Any:
-        if statement.startswith("ROLLBACK"):
-            with self._lock:
-                return execute(statement, *arguments)
+    def check(self) -> None:
         if reason := self.reason():
             raise reason
-        return execute(statement, *arguments)
+        if time.monotonic() > self._turn_ends_at:
+            # Each busy thread delays every other at the interpreter's lock, so all costly ones share the time of one.
+            time.sleep(_TURN_SECONDS * max(0, len(_watchdog.costly()) - 1))
+            self._turn_ends_at = time.monotonic() + _TURN_SECONDS
+
+    def execute(self, execute: Callable[..., Any], statement: str, params: Any, many: bool, context: Any) -> Any:
+        if statement.startswith(_MUST_RUN):
+            with self._lock:
+                return execute(statement, params, many, context)
+        if reason := self.reason():
+            raise reason
+        self._database = context["connection"].connection
+        return execute(statement, params, many, context)
 
     def interrupt_if_due(self) -> None:
+        if self.reason() is None or not self._lock.acquire(blocking=False):
+            return
         # A connection that has broken has nothing to interrupt, and its own thread hears of it.
-        with self._lock, suppress(Exception):
-            if self._is_over or self.reason() is None:
-                return
-            if self._is_postgres:
-                self._database.cancel_safe(timeout=_CANCEL_SECONDS)
-            else:
-                self._database.interrupt()
+        with suppress(Exception):
+            if self._database is not None:
+                self.has_interrupted = True
+                if hasattr(self._database, "cancel_safe"):
+                    self._database.cancel_safe(timeout=_CANCEL_SECONDS)
+                else:
+                    self._database.interrupt()
+        self._lock.release()
 
     def end(self) -> None:
         with self._lock:
-            self._is_over = True
+            self._database = None
 
 
 class _Watchdog:
-    """One thread for all guards. It runs only while there are any."""
+    """One thread for all guards. It ends when there has been none for a while."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._guards: set[_Guard] = set()
+        self._guards: dict[_Guard, None] = {}  # oldest first
         self._thread: threading.Thread | None = None
+        self._idle_watches = 0
 
-    @contextmanager
-    def watching(self, guard: _Guard) -> Iterator[None]:
+    def add(self, guard: _Guard) -> None:
         with self._lock:
-            self._guards.add(guard)
+            self._guards[guard], self._idle_watches = None, 0
             if self._thread is None or not self._thread.is_alive():  # no thread survives a fork
                 self._thread = threading.Thread(target=self._watch, name="deadlines", daemon=True)
                 self._thread.start()
-        try:
-            yield
-        finally:
-            guard.end()
-            with self._lock:
-                self._guards.discard(guard)
+
+    def remove(self, guard: _Guard) -> None:
+        guard.end()
+        with self._lock:
+            del self._guards[guard]
+
+    def costly(self) -> list[_Guard]:
+        since = time.monotonic() - COSTLY_SECONDS
+        with self._lock:
+            return [guard for guard in self._guards if guard.started_at < since]
 
     def _watch(self) -> None:
         while True:
             time.sleep(_WATCH_SECONDS)
             with self._lock:
                 guards = list(self._guards)
-                if not guards:
+                self._idle_watches = 0 if guards else self._idle_watches + 1
+                if self._idle_watches > _IDLE_WATCHES:
                     self._thread = None
                     return
             for guard in guards:
@@ -127,24 +163,41 @@ def deadline(seconds: float | None = None) -> Iterator[None]:
 
     It is for reads only: an interrupted write would take its transaction with it.
     """
-    if _current.get() is not None:
-        yield
-        return
-    connection.ensure_connection()
-    guard = _Guard(settings.LINEAGE_QUERY_SECONDS if seconds is None else seconds)
-    token = _current.set(guard)
-    try:
-        with _watchdog.watching(guard), connection.execute_wrapper(guard.execute):
+    with _guarded(seconds) if _current.get() is None else nullcontext():
+        try:
             yield
-    except DatabaseError as error:
-        if reason := guard.reason():
-            raise reason from error
-        raise
+        except DatabaseError as error:
+            if reason := why_stopped(error):
+                raise reason from error
+            raise
+
+
+@contextmanager
+def _guarded(seconds: float | None) -> Iterator[None]:
+    guard = _Guard(settings.LINEAGE_QUERY_SECONDS if seconds is None else seconds)
+    token, check_token = _current.set(guard), current_check.set(guard.check)
+    _watchdog.add(guard)
+    try:
+        with connection.execute_wrapper(guard.execute):
+            yield
     finally:
+        _watchdog.remove(guard)
         _current.reset(token)
+        current_check.reset(check_token)
+        # SQLite goes on interrupting while any cursor is open, which can leave the snapshot open too.
+        if guard.has_interrupted and not (connection.in_atomic_block or getattr(connection, "holds_snapshot", False)):
+            connection.close()
 
 
-def check_deadline() -> None:
-    """For a long loop that makes no query."""
-    if (guard := _current.get()) and (reason := guard.reason()):
-        raise reason
+def why_stopped(error: Exception) -> Stopped | None:
+    """An interrupted query fails as a broken database would. Within the deadline, this tells them apart."""
+    if isinstance(error, Stopped):
+        return error
+    guard = _current.get()
+    return guard.reason() if guard and isinstance(error, DatabaseError) else None
+
+
+def make_room(waiting: int) -> None:
+    """Stop a costly question for each that waits for a thread. Those that have come furthest go on."""
+    for guard in _watchdog.costly()[KEPT_COSTLY:][-waiting:]:
+        guard.is_crowded_out = True

@@ -9,8 +9,9 @@ from rest_framework import exceptions, views
 from rest_framework.response import Response
 
 from graphapp.access.caller import Forbidden
-from graphapp.access.deadline import Stopped
+from graphapp.access.deadline import why_stopped
 from graphapp.lineage.errors import Ambiguous, BadQuestion, NotFound
+from graphapp.models.trouble import store_trouble
 
 logger = logging.getLogger(__name__)
 
@@ -34,8 +35,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, exceptions.ValidationError):
         problems = list(_problems(error.detail))
         return error_reply(error.status_code, " ".join(problems), errors=problems)
-    if isinstance(error, Stopped):
-        return error_reply(503, str(error))
+    if stop := why_stopped(error):
+        return Response({"code": stop.status, "message": str(stop)}, status=stop.status, headers=stop.headers)
     if isinstance(error, OperationalError | InterfaceError):
         return _unavailable(error)
     response = views.exception_handler(error, context)
@@ -49,7 +50,7 @@ def _unavailable(error: Exception) -> Response:
     logger.warning("The database is unavailable: %s", error)
     if not connection.in_atomic_block:
         connection.close_if_unusable_or_obsolete()
-    response = error_reply(503, "The database is busy or down. Send the request again.")
+    response = error_reply(503, f"{store_trouble(error)} Send the request again.")
     response["Retry-After"] = "1"
     return response
 

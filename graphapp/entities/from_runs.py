@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from graphapp.access.deadline import check_deadline
+from graphapp.checkpoint import check_deadline
 from graphapp.entities.conventions import RUNS, Identified
 from graphapp.entities.declarations import Declarations
 from graphapp.entities.named import Named, owner_entity

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from graphapp.access.deadline import check_deadline
+from graphapp.checkpoint import check_deadline
 from graphapp.entities.rows import WINDOW, TimeRange
 from graphapp.entities.span_sources import Origin, SpanSources
 from graphapp.entities.tally import Figures, Tally

@@ -1,13 +1,19 @@
 """Error pages. They read nothing from the database, which may be what failed."""
 
-from django.core.exceptions import BadRequest
+from django.conf import settings
+from django.core.exceptions import BadRequest, TooManyFieldsSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+
+from graphapp.access.deadline import Stopped
+from graphapp.models.trouble import store_trouble
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     # Only our own BadRequest is written for users; Django's other causes may name settings.
     cause = str(exception) if isinstance(exception, BadRequest) else ""
+    if isinstance(exception, TooManyFieldsSent):
+        cause = f"The request has more fields than the limit of {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,}."
     return _reply(request, 400, "This request is not valid", cause or "The server could not read the request.")
 
 
@@ -29,11 +35,16 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     return _reply(request, 403, "Not allowed", f"The CSRF check failed: {reason} Reload the page and try again.")
 
 
-def unavailable(request: HttpRequest) -> HttpResponse:
-    response = _reply(
-        request, 503, "The database does not answer", "The database is busy or down. Send the request again."
-    )
+def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
+    response = _reply(request, 503, "The database does not answer", f"{store_trouble(error)} Send the request again.")
     response["Retry-After"] = "1"
+    return response
+
+
+def stopped(request: HttpRequest, stop: Stopped) -> HttpResponse:
+    response = _reply(request, stop.status, "This takes too long", str(stop))
+    for name, value in stop.headers.items():
+        response[name] = value
     return response
 
 

@@ -9,7 +9,8 @@ from django.db import connection
 from django.http import HttpResponse
 from django.urls import path
 
-from graphapp.access.deadline import Abandoned, DeadlinePassed, abandoned_when, check_deadline, deadline
+from graphapp.access.deadline import Abandoned, DeadlinePassed, abandoned_when, deadline
+from graphapp.checkpoint import check_deadline
 from graphapp.lineage.history import open_history
 from graphapp.models import sql
 from lineage_viewer.handler import PooledHandler

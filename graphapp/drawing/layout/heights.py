@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from graphapp.checkpoint import check_deadline
 from graphapp.drawing.layout.grid import Grid
 from graphapp.drawing.layout.order import Columns, gutters
 
@@ -29,6 +30,7 @@ def assign_heights(grid: Grid, columns: Columns) -> list[int]:
 
     settler = _Settler(grid, heights, stacking)
     for _ in range(max(1, min(SETTLING_PASSES, SETTLING_VISITS // len(grid)))):
+        check_deadline()
         if not settler.settle():
             break
     settler.tighten_frames()
@@ -69,6 +71,7 @@ def _align(count: int, choices: Choices, step: int) -> list[int]:
 
 
 def _pack(chain: list[int], stacking: Stacking) -> list[int]:
+    check_deadline()
     lowers: list[list[tuple[int, int]]] = [[] for _ in chain]
     waiting = [0] * len(chain)
     for upper, lower, distance in stacking:

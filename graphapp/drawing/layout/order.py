@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from math import inf
 
+from graphapp.checkpoint import check_deadline
 from graphapp.drawing.layout.grid import Grid
 
 Columns = list[list[int]]
@@ -46,6 +47,7 @@ def places(column: list[int]) -> dict[int, int]:
 def gutters(grid: Grid, columns: Columns) -> Iterator[Gutter]:
     left_places = places(columns[0])
     for column in range(1, len(columns)):
+        check_deadline()
         gutter = Gutter(grid, columns, column, left_places)
         yield gutter
         left_places = gutter.right
@@ -107,6 +109,7 @@ def _sweep(grid: Grid, columns: Columns, rightwards: bool) -> None:
     )
     passed: dict[int, int] = {}
     for index in range(len(columns)) if rightwards else reversed(range(len(columns))):
+        check_deadline()
         keys: dict[int, float] = dict(passed)
         loose = []
         for item in entering[index]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+from graphapp.checkpoint import check_deadline
 from graphapp.drawing.geometry import FRAME_PADDING, MARGIN
 from graphapp.drawing.layout.grid import CARD_CLEARANCE, LANE_CLEARANCE, LANE_HEIGHT, Box, Bypass, Grid
 from graphapp.drawing.layout.heights import assign_heights
@@ -126,6 +127,7 @@ def _bypass_levels(bypasses: list[Bypass]) -> list[int]:
     levels = [0] * len(bypasses)
     in_use: list[Pair] = []
     for index in sorted(range(len(bypasses)), key=lambda index: bypasses[index].first):
+        check_deadline()
         free = in_use and in_use[0][0] + 1 < bypasses[index].first
         levels[index] = heapq.heappop(in_use)[1] if free else len(in_use)
         heapq.heappush(in_use, (bypasses[index].last, levels[index]))

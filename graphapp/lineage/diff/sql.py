@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from graphapp.checkpoint import check_deadline
 from graphapp.events.sql_shape import joined, text_tokens, without_temporary_suffixes
 from graphapp.lineage.diff.changes import Line
 from graphapp.lineage.diff.dates import same_but_for_run_dates, without_dates
@@ -43,6 +44,7 @@ def _tokens(query: str) -> list[str]:
     from sqlglot import TokenType
     from sqlglot.errors import TokenError
 
+    check_deadline()
     for tokenizer in _tokenizers() if len(query) <= _LONGEST_TOKENIZED else ():
         try:
             tokens = tokenizer().tokenize(query)
@@ -79,12 +81,20 @@ def line_diff(before: str, after: str, was: RunDates, now: RunDates, *, spacing_
     return tuple(_lines(before.splitlines(), after.splitlines(), was, now, spacing_counts))
 
 
+class _CheckedLines(list[str]):
+    """difflib can take cubic time, and reading a line is the only step of it that we can stop."""
+
+    def __getitem__(self, index: Any) -> Any:
+        check_deadline()
+        return super().__getitem__(index)
+
+
 def _lines(old: list[str], new: list[str], was: RunDates, now: RunDates, spacing_counts: bool) -> Iterator[Line]:
     old_plain, new_plain = (
         [without_temporary_suffixes(line if spacing_counts else " ".join(line.split())) for line in lines]
         for lines in (old, new)
     )
-    matcher = SequenceMatcher(None, list(map(without_dates, old_plain)), list(map(without_dates, new_plain)))
+    matcher = SequenceMatcher(None, _CheckedLines(map(without_dates, old_plain)), list(map(without_dates, new_plain)))
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if tag != "equal":
             yield from (Line("removed", line) for line in old[old_start:old_end])
