@@ -6,9 +6,9 @@ Django's own handler makes a thread, and so a database connection, for each requ
 import asyncio
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from io import BytesIO
 from tempfile import SpooledTemporaryFile
@@ -21,8 +21,10 @@ from django.core.handlers.base import BaseHandler
 from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.urls import set_script_prefix
 
-from graphapp.access.deadline import abandoned_when
-from graphapp.events.limits import MEGABYTE
+from graphapp.access.deadline import abandoned_when, make_room
+from graphapp.events.limits import MEGABYTE, no_room_to_spool
+from lineage_viewer.lanes import Lane
+from lineage_viewer.middleware import SAFE_METHODS
 from lineage_viewer.otlp import encode_refusal
 from lineage_viewer.public_url import under_prefix
 from lineage_viewer.replies import refusal
@@ -35,6 +37,9 @@ Send = Callable[[Message], Awaitable[None]]
 
 # Enough for 16 posting clients to share one commit while pages are served.
 THREADS = 24
+# Each is less than all, so that costly reads leave threads for posts, and posts to a locked store for reads.
+READ_THREADS = 12
+WRITE_THREADS = 18
 # Their own, so that /healthz answers when a database that hangs has taken all the others.
 HEALTH_THREADS = 4
 UPLOAD_PATH = "/api/v1/uploads"
@@ -42,6 +47,8 @@ UPLOAD_PATH = "/api/v1/uploads"
 MAX_QUEUE_SECONDS = 1.5
 STALLED_CLIENT_SECONDS = 60
 BODY_BYTES_IN_MEMORY = 4 * MEGABYTE
+LARGEST_FORM = 4 * MEGABYTE
+_BUSY = "The server is busy. Nothing was stored; send the request again."
 
 
 class BodyLimit(NamedTuple):
@@ -61,6 +68,7 @@ class PooledHandler(BaseHandler):
         self.load_middleware()
         self.static = StaticCache()
         self.pool = ThreadPoolExecutor(THREADS, thread_name_prefix="request")
+        self._reads, self._writes = Lane(READ_THREADS, make_room), Lane(WRITE_THREADS)
         self.health_pool = ThreadPoolExecutor(HEALTH_THREADS, thread_name_prefix="health")
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
@@ -80,22 +88,33 @@ class PooledHandler(BaseHandler):
             await send({"type": "http.response.body", "body": response.content})
 
     async def _handle(self, scope: Message, receive: Receive, send: Send) -> HttpResponse | None:
-        with SpooledTemporaryFile(max_size=BODY_BYTES_IN_MEMORY) as body:
+        with _spool() as body:
             try:
                 loop = asyncio.get_running_loop()
                 admit = partial(loop.run_in_executor, self.pool, self._refusal_of_large_body, scope)
                 if refused_early := await _read_body(scope, receive, body, admit):
                     return refused_early
-                pool = self.health_pool if _is_for(scope, "/healthz") else self.pool
                 with closing(_Client(receive, send, watched=scope["method"] != "POST")) as client:
-                    return await loop.run_in_executor(pool, self._respond, scope, body, client, time.monotonic())
+                    return await self._in_turn(scope, partial(self._respond, scope, body, client, time.monotonic()))
             except Refused as refused:
                 return refused.response
 
+    async def _in_turn(self, scope: Message, respond: Callable[[], HttpResponse | None]) -> HttpResponse | None:
+        loop = asyncio.get_running_loop()
+        if _route(scope) == "/healthz":
+            return await loop.run_in_executor(self.health_pool, respond)
+        lane = self._reads if scope["method"] in SAFE_METHODS else self._writes
+        if not await lane.enter(MAX_QUEUE_SECONDS if _is_hurried(scope) else settings.LINEAGE_QUERY_SECONDS):
+            raise Refused(503, _BUSY)
+        try:
+            return await loop.run_in_executor(self.pool, respond)
+        finally:
+            lane.leave()
+
     def _respond(self, scope: Message, body: IO[bytes], client: "_Client", queued_at: float) -> HttpResponse | None:
         """Run on a pool thread. Return the reply, or None after streaming it."""
-        if scope["method"] == "POST" and not _is_upload(scope) and time.monotonic() - queued_at > MAX_QUEUE_SECONDS:
-            raise Refused(503, "The server is busy. Nothing was stored; send the request again.")
+        if _is_hurried(scope) and time.monotonic() - queued_at > MAX_QUEUE_SECONDS:
+            raise Refused(503, _BUSY)
         request = self._start_request(scope, body)
         # Closing sends request_finished, which must happen on the thread that owns the connection.
         with abandoned_when(client.gone), closing(self.get_response(request)) as response:
@@ -159,22 +178,37 @@ class _Client:
         asyncio.run_coroutine_threadsafe(sending, self.loop).result()
 
 
-def _is_upload(scope: Message) -> bool:
-    return _is_for(scope, UPLOAD_PATH)
+def _route(scope: Message) -> str:
+    return str(scope["path"].removeprefix(scope.get("root_path", "")).rstrip("/"))
 
 
-def _is_for(scope: Message, path: str) -> bool:
-    return bool(scope["path"].removeprefix(scope.get("root_path", "")).rstrip("/") == path)
+def _is_hurried(scope: Message) -> bool:
+    return scope["method"] == "POST" and _route(scope) != UPLOAD_PATH
+
+
+@contextmanager
+def _spool() -> Iterator[IO[bytes]]:
+    body = SpooledTemporaryFile(max_size=BODY_BYTES_IN_MEMORY)  # noqa: SIM115
+    try:
+        yield body
+    finally:
+        with suppress(OSError):  # closing writes again what a full disk has refused
+            body.close()
+
+
+def _body_limit(route: str) -> BodyLimit:
+    if route == UPLOAD_PATH:
+        return BodyLimit(settings.LINEAGE_UPLOAD_BYTES, "LINEAGE_MAX_UPLOAD_MB")
+    if route.startswith(("/api/", "/v1/")):
+        return BodyLimit(settings.LINEAGE_LIMITS.request_bytes, "LINEAGE_MAX_REQUEST_MB")
+    return BodyLimit(LARGEST_FORM, "the largest form")
 
 
 async def _read_body(
     scope: Message, receive: Receive, body: IO[bytes], admit: Callable[[], Awaitable[HttpResponse | None]]
 ) -> HttpResponse | None:
     """Returns the gate's refusal, if the body is bound for the disk and its sender may not post."""
-    if _is_upload(scope):
-        limit = BodyLimit(settings.LINEAGE_UPLOAD_BYTES, "LINEAGE_MAX_UPLOAD_MB")
-    else:
-        limit = BodyLimit(settings.LINEAGE_LIMITS.request_bytes, "LINEAGE_MAX_REQUEST_MB")
+    limit = _body_limit(_route(scope))
     stated = next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0)
     _check_size(stated, limit)
     admitted = False
@@ -190,8 +224,9 @@ async def _read_body(
         _check_size(body.tell() + len(part), limit)
         try:
             body.write(part)
+            body.flush()
         except OSError as error:
-            raise Refused(503, f"The server cannot hold the request in its temporary folder: {error}") from None
+            raise Refused(503, no_room_to_spool(error)) from None
         if not message.get("more_body"):
             return None
 

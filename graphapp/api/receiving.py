@@ -15,6 +15,7 @@ from graphapp.api.errors import error_reply
 from graphapp.api.shapes.common import Error, Shape
 from graphapp.events.decoding import EventTooLarge, InvalidEvent, MalformedJson
 from graphapp.events.files import TooLarge, read_body
+from graphapp.events.limits import no_room_to_spool
 from graphapp.events.parse import parse_event
 from graphapp.events.records import Item, Record, Skipped, Unreadable
 from graphapp.ingest import signals
@@ -22,6 +23,7 @@ from graphapp.ingest.commits import commit
 from graphapp.ingest.importer import batches
 
 MOST_LISTED = 10_000
+MOST_FAILED = 50_000
 
 _EVENT = {"type": "object", "description": "An OpenLineage run, job or dataset event", "additionalProperties": True}
 
@@ -96,8 +98,13 @@ def receive(request: Request, *, always_batch: bool = False) -> Response:
         body = read_body(request._request, settings.LINEAGE_LIMITS)  # type: ignore[arg-type]
     except TooLarge as error:
         return _refusal(413, str(error))
+    except OSError as error:
+        return Response({"code": 503, "message": no_room_to_spool(error)}, status=503, headers={"Retry-After": "1"})
     if body.is_batch:
-        return _receive_batch(body.items, sender)
+        try:
+            return _receive_batch(body.items, sender)
+        except TooLarge as error:
+            return _refusal(413, f"{error}, so the rest was not read. Events before that point may be stored")
     (item,) = body.items
     if isinstance(item, Record):
         return _receive_batch([item], sender) if always_batch else _receive_one(item, sender)
@@ -148,6 +155,9 @@ def _receive_batch(items: Iterable[Item], sender: str) -> Response:
             for remark in event.remarks
         ]
         del failures[MOST_LISTED:], warnings[MOST_LISTED:]
+        if summary.received - summary.successful > MOST_FAILED:
+            first = f"index {failures[0].index}: {failures[0].reason}"
+            raise TooLarge(f"the batch has more bad items than the limit of {MOST_FAILED:,} ({first})")
     if unparsed and unparsed == summary.received:
         return _refusal(400, failures[0].reason)
     summary.failed = summary.non_retriable = summary.received - summary.successful

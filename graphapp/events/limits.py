@@ -10,3 +10,7 @@ class Limits:
     event_bytes: int = 64 * MEGABYTE
     request_bytes: int = 256 * MEGABYTE
     nesting: int = 256
+
+
+def no_room_to_spool(error: OSError) -> str:
+    return f"The server cannot hold the request in its temporary folder: {error.strerror}. Send it again."

@@ -1,5 +1,6 @@
 """Import a stream of records in batches."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -21,6 +22,9 @@ from graphapp.ingest.report import Problem, Report
 from graphapp.ingest.rights import refusals
 from graphapp.ingest.spans import SPANS_PER_COMMIT, span_transaction, store_spans
 from graphapp.ingest.traces import SpanBatch
+from graphapp.models.trouble import store_trouble
+
+logger = logging.getLogger(__name__)
 
 # A batch holds the write lock for about a fifth of a second, so producers are never kept waiting long.
 BATCH_ITEMS = 2000
@@ -139,6 +143,7 @@ def import_batches(parsed: Iterable[Batch], *, sender: str) -> Report:
 
 def store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callable[[Report], None] | None) -> Report:
     deadline = time.monotonic() + PATIENCE_SECONDS
+    has_warned = False
     while True:
         try:
             # Spans alone must not move the revision, which would void every cache of lineage.
@@ -154,8 +159,11 @@ def store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callabl
             signals.count("events", accepted=len(batch.accepted), new=new_events, rejected=len(batch.rejected))
             signals.count("spans", accepted=len(batch.traces.spans), new=new_spans, rejected=len(batch.traces.rejected))
             return report
-        except (OperationalError, InterfaceError):
+        except (OperationalError, InterfaceError) as error:
             if connection.in_atomic_block or time.monotonic() > deadline:
                 raise
+            if not has_warned:
+                logger.warning("%s The import waits, for up to %s s.", store_trouble(error), PATIENCE_SECONDS)
+                has_warned = True
             connection.close_if_unusable_or_obsolete()
             time.sleep(0.5)

@@ -1,6 +1,7 @@
 """Find the events in files, folders and request bodies, whatever their form, without interpreting them."""
 
-from graphapp.events.files.body import Body, TooLarge, read_body
+from graphapp.events.files.body import Body, read_body
+from graphapp.events.files.effort import TooLarge
 from graphapp.events.files.paths import list_files, read_path
 from graphapp.events.files.streams import read_stream
 

@@ -2,18 +2,19 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import IO, Any
 
 from graphapp.events.decoding import InvalidEvent
+from graphapp.events.files.arrow_limits import CheckedArrowFile, check_type, parquet_batches, rows_at_once
 from graphapp.events.files.verdicts import NO_ROWS, WHOLE_FILE, NoEvents, Outcome
 from graphapp.events.files.window import Damaged, Window
 from graphapp.events.flat.arrow import ArrowMissing, load_pyarrow
 from graphapp.events.flat.cells import are_row_headings, positions_of
 from graphapp.events.flat.records import row_record
 from graphapp.events.flat.rows import INTEGER_COLUMNS
-from graphapp.events.limits import MEGABYTE
+from graphapp.events.limits import MEGABYTE, Limits
 from graphapp.events.records import Unreadable
 from graphapp.events.text import quoted
 
@@ -23,7 +24,6 @@ _MAGIC = {
     ARROW_FILE: re.compile(rb"ARROW1"),
     ARROW_STREAM: re.compile(rb"\xff\xff\xff\xff...\0.\0\0\0", re.DOTALL),
 }
-_BATCH_ROWS = 2000
 _SPOOL_BYTES = 8 * MEGABYTE
 _COLUMNS_NAMED = 4
 
@@ -32,7 +32,7 @@ def columnar_kind(head: bytes) -> str | None:
     return next((kind for kind, magic in _MAGIC.items() if magic.match(head)), None)
 
 
-def read_arrow_rows(window: Window, kind: str, name: str, file: IO[bytes] | None) -> Iterator[Outcome]:
+def read_arrow_rows(window: Window, kind: str, name: str, file: IO[bytes] | None, limits: Limits) -> Iterator[Outcome]:
     """`file` holds the same bytes as `window`, if they can be read in any order."""
     try:
         arrow = load_pyarrow()
@@ -47,13 +47,17 @@ def read_arrow_rows(window: Window, kind: str, name: str, file: IO[bytes] | None
                 for chunk in window.rest():
                     file.write(chunk)
             file.seek(0)
-            headings, batches = _open(arrow, kind, file)
+            schema, read_batches = _open(arrow, kind, file, limits)
+            headings = tuple(schema.names)
             if not are_row_headings(headings):
                 named = ", ".join(quoted(heading, 30) for heading in headings[:_COLUMNS_NAMED])
                 yield NoEvents(name, f"{kind} with other columns than flat rows have ({named})")
                 return
             positions = positions_of(headings)
-            for cells in _cells(arrow, batches, positions):
+            for column, position in positions.items():
+                check_type(arrow, column, schema.types[position])
+            wanted = {column: headings[position] for column, position in positions.items()}
+            for cells in _cells(arrow, read_batches([*wanted.values()]), wanted):
                 count += 1
                 yield row_record(cells, name, f"row {count}")
         except (Damaged, InvalidEvent) as error:
@@ -66,28 +70,32 @@ def read_arrow_rows(window: Window, kind: str, name: str, file: IO[bytes] | None
                 yield NoEvents(name, NO_ROWS)
 
 
-def _open(arrow: Any, kind: str, file: IO[bytes]) -> tuple[tuple[str, ...], Iterator[Any]]:
-    """Nothing reads on another thread: an upload's bytes come through this thread's database connection."""
+def _open(arrow: Any, kind: str, file: IO[bytes], limits: Limits) -> tuple[Any, Callable[[list[str]], Iterator[Any]]]:
+    """The schema, and a way to read at least the columns named.
+
+    Nothing reads on another thread: an upload's bytes come through this thread's database connection.
+    """
     if kind == PARQUET:
         table = arrow.parquet.ParquetFile(file, buffer_size=MEGABYTE, pre_buffer=False)
-        return tuple(table.schema_arrow.names), table.iter_batches(_BATCH_ROWS, use_threads=False)
-    options = arrow.ipc.IpcReadOptions(use_threads=False)
+        return table.schema_arrow, lambda columns: parquet_batches(table, columns, limits)
+    options, checked = arrow.ipc.IpcReadOptions(use_threads=False), CheckedArrowFile(file, limits)
     if kind == ARROW_STREAM:
-        stream = arrow.ipc.open_stream(file, options=options)
-        return tuple(stream.schema.names), iter(stream)
-    reader = arrow.ipc.open_file(file, options=options)
-    return tuple(reader.schema.names), map(reader.get_batch, range(reader.num_record_batches))
+        stream = arrow.ipc.open_stream(checked, options=options)
+        return stream.schema, lambda _: iter(stream)
+    reader = arrow.ipc.open_file(checked, options=options)
+    return reader.schema, lambda _: map(reader.get_batch, range(reader.num_record_batches))
 
 
-def _cells(arrow: Any, batches: Iterator[Any], positions: dict[str, int]) -> Iterator[dict[str, Any]]:
+def _cells(arrow: Any, batches: Iterator[Any], headings: dict[str, str]) -> Iterator[dict[str, Any]]:
     for batch in batches:
         batch.validate()  # A damaged offset would otherwise be followed.
-        for position in positions.values():
-            batch.column(position).validate(full=True)
-        for start in range(0, batch.num_rows, _BATCH_ROWS):
-            part = batch.slice(start, _BATCH_ROWS)
-            columns = [_values(arrow, column, part.column(position)) for column, position in positions.items()]
-            yield from (dict(zip(positions, values, strict=True)) for values in zip(*columns, strict=True))
+        arrays = {column: batch.column(heading) for column, heading in headings.items()}
+        for array in arrays.values():
+            array.validate(full=True)
+        step = rows_at_once(arrow, arrays)
+        for start in range(0, batch.num_rows, step):
+            columns = [_values(arrow, column, array.slice(start, step)) for column, array in arrays.items()]
+            yield from (dict(zip(arrays, values, strict=True)) for values in zip(*columns, strict=True))
 
 
 def _values(arrow: Any, column: str, array: Any) -> list[Any]:

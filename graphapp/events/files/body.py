@@ -10,6 +10,7 @@ import msgspec
 
 from graphapp.events.files import kinds
 from graphapp.events.files.compression import compression_of
+from graphapp.events.files.effort import TooLarge, within_effort
 from graphapp.events.files.encoding import as_utf8, encoding_fault
 from graphapp.events.files.recovery import size_in_words
 from graphapp.events.files.scanner import GAP, Doubtful, Scanner
@@ -25,10 +26,6 @@ _ITEMS_TO_TELL_A_BATCH = 100
 _MOST_ELEMENTS_AT_ONCE = 750_000  # bounds the memory of an array of tiny values
 
 
-class TooLarge(Exception):
-    """The body is over the limit for a request, as sent or once decompressed."""
-
-
 class Body(NamedTuple):
     """A batch has an item for each element or line, never a `Skipped`. Any other body has a list of exactly one."""
 
@@ -37,7 +34,7 @@ class Body(NamedTuple):
 
 
 def read_body(stream: IO[bytes], limits: Limits) -> Body:
-    """Read `stream` to its end, or raise `TooLarge`. The items no longer need it."""
+    """Read `stream` to its end, or raise `TooLarge`. The items no longer need it, and can raise that too."""
     chunks = chunks_of(stream)
     first, second = next(chunks, b""), next(chunks, b"")
     if not second and (event := _single_event(first, limits)):
@@ -117,7 +114,7 @@ def _scan(window: Window, limits: Limits) -> Body:
         reason = f"the body is not a JSON object or array: it looks like {kind}"
         return Body(False, [Unreadable(_NAME, _WHOLE_BODY, reason if first else text.damage or "the body is empty")])
     scanner = Scanner(text, _NAME, limits, json_only=True)
-    items = (found.item if isinstance(found, Doubtful) else found for found in scanner.scan())
+    items = within_effort(found.item if isinstance(found, Doubtful) else found for found in scanner.scan())
     leading = list(islice(items, 1))
     if scanner.arrays:
         return Body(True, chain(leading, items))

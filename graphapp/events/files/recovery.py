@@ -1,7 +1,10 @@
 """Say why a record is broken, and move to where the next one starts."""
 
 import re
+from array import array
+from itertools import accumulate
 
+from graphapp.checkpoint import check_deadline
 from graphapp.events.files.shapes import EVENT_OPENING, is_surely_event, outline
 from graphapp.events.files.values import Broken, Fault, measure
 from graphapp.events.files.window import LOOKAHEAD, Window
@@ -12,6 +15,9 @@ _STRUCTURE = re.compile(rb'\\["\\]?|\[+|[\]{}\n]')
 _ELEMENT_END = re.compile(rb'\s*(?:\]|,(?!\s*"[^"\n]*"\s*:))')
 _SCALAR_END = re.compile(rb"[,\]{\n]")
 _STEP_BYTES = 4096
+_BRACKET_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"\n'))
+_STRING = re.compile(rb'"[^"\n]*"?')
 
 
 def size_in_words(size: int) -> str:
@@ -59,6 +65,13 @@ def skip_element(window: Window, broken: Broken, limits: Limits) -> None:
     window.position += 1
     depth, quotes = 1, 0
     while step := window.peek(_STEP_BYTES):
+        check_deadline()
+        ahead = window.peek(_STEP_BYTES + LOOKAHEAD)
+        may_end = next_line.search(ahead) or (seek_events and _OPENING.search(ahead)) or step.endswith(b"\\")
+        if not may_end and (after := _after_step(step, depth, quotes)):
+            depth, quotes = after
+            window.position += len(step)
+            continue
         passed = 0
         for found in _STRUCTURE.finditer(step):
             token = found[0]
@@ -81,6 +94,16 @@ def skip_element(window: Window, broken: Broken, limits: Limits) -> None:
         else:
             quotes += step.count(b'"', passed)
             window.position += len(step) - passed
+
+
+def _after_step(step: bytes, depth: int, quotes: int) -> tuple[int, int] | None:
+    """The depth and the quotes after these bytes, with no Python for each bracket. None if the depth touches zero."""
+    structure = step.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_BRACKET_STEPS, _NOT_STRUCTURE)
+    structure = (b'"' * (quotes % 2) + structure).replace(b'""', b"")
+    steps = array("b", _STRING.sub(b"", structure).replace(b"\n", b""))
+    if 0 in accumulate(steps, initial=depth):
+        return None
+    return depth + sum(steps), structure.rpartition(b"\n")[2].count(b'"')
 
 
 def _at_event(window: Window, limits: Limits) -> bool:

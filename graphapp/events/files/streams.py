@@ -1,24 +1,26 @@
 """Tell a stream's form from its content, and open the containers around its text."""
 
+import io
 import lzma
 import re
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, NamedTuple
 
 from graphapp.events.files import kinds
 from graphapp.events.files.arrow_rows import columnar_kind, read_arrow_rows
 from graphapp.events.files.compression import Compression, compression_of
 from graphapp.events.files.csv_rows import find_header, read_csv_rows
 from graphapp.events.files.encoding import as_utf8
+from graphapp.events.files.expansion import Bomb, Expansion
 from graphapp.events.files.scanner import Scanner
 from graphapp.events.files.traces import holds_traces, read_traces
 from graphapp.events.files.verdicts import WHOLE_FILE, NoEvents, Outcome, judge_collection, judge_text, settle
 from graphapp.events.files.window import Damaged, Window, chunks_of
 from graphapp.events.limits import MEGABYTE, Limits
-from graphapp.events.records import Item, Unreadable
+from graphapp.events.records import Item, Record, TraceRequest, Unreadable
 
 SPOOL_BYTES = 8 * MEGABYTE
 _MOST_CONTAINERS = 4
@@ -38,6 +40,16 @@ _ZIP_ERRORS = (
 )
 
 
+class _Within(NamedTuple):
+    """The archives around some bytes."""
+
+    depth: int
+    growth: Expansion
+
+    def deeper(self) -> "_Within":
+        return _Within(self.depth + 1, self.growth)
+
+
 def read_stream(stream: IO[bytes], name: str, limits: Limits, *, stray_ok: bool = False) -> Iterator[Item]:
     """The items of one file of any form. The same bytes always give the same items.
 
@@ -48,23 +60,37 @@ def read_stream(stream: IO[bytes], name: str, limits: Limits, *, stray_ok: bool 
 
 def read_outcomes(stream: IO[bytes], name: str, limits: Limits) -> Iterator[Outcome]:
     is_rewindable = hasattr(stream, "seekable") and stream.seekable() and stream.tell() == 0
-    yield from _read(Window(chunks_of(stream)), name, limits, 0, stream if is_rewindable else None)
+    growth = Expansion(limits)
+    window = Window(growth.packed(chunks_of(stream)))
+    try:
+        for outcome in _read(window, name, limits, _Within(0, growth), stream if is_rewindable else None):
+            if isinstance(outcome, Record | TraceRequest):
+                growth.found_record()
+            yield outcome
+    except Bomb as bomb:
+        yield Unreadable(name, WHOLE_FILE, str(bomb), too_large=True)
 
 
-def _read(window: Window, name: str, limits: Limits, depth: int, file: IO[bytes] | None = None) -> Iterator[Outcome]:
+def _read(
+    window: Window, name: str, limits: Limits, within: _Within, file: IO[bytes] | None = None
+) -> Iterator[Outcome]:
     """Choose the reader. A new form is one more branch here, on `head`, that yields items."""
     head = window.peek(kinds.HEAD_BYTES)
     compression = compression_of(window)
-    if (compression or _ZIP.match(head)) and depth == _MOST_CONTAINERS:
+    if (compression or _ZIP.match(head)) and within.depth == _MOST_CONTAINERS:
         yield Unreadable(name, WHOLE_FILE, f"archives are nested deeper than the limit of {_MOST_CONTAINERS}")
     elif compression:
-        yield from _read_compressed(window, compression, name, limits, depth + 1)
+        yield from _read_compressed(window, compression, name, limits, within.deeper())
     elif _ZIP.match(head):
-        yield from _read_zip(file, name, limits, depth + 1) if file else _spool_zip(window, name, limits, depth + 1)
+        yield from (
+            _read_zip(file, name, limits, within.deeper())
+            if file
+            else _spool_zip(window, name, limits, within.deeper())
+        )
     elif archive := kinds.unsupported_archive(head):
         yield Unreadable(name, WHOLE_FILE, f"it looks like {archive}: unpack it first, or use zip, gzip or zstd")
     elif columnar := columnar_kind(head):
-        yield from read_arrow_rows(window, columnar, name, file)
+        yield from read_arrow_rows(window, columnar, name, file, limits)
     elif holds_traces(head):
         yield from read_traces(window, name, limits)
     elif binary := kinds.binary_kind(head):
@@ -87,26 +113,26 @@ def is_plain_text(window: Window) -> bool:
 
 
 def _read_compressed(
-    source: Window, compression: Compression, name: str, limits: Limits, depth: int
+    source: Window, compression: Compression, name: str, limits: Limits, within: _Within
 ) -> Iterator[Outcome]:
     is_damaged = False
 
     def content() -> Iterator[bytes]:
         nonlocal is_damaged
         try:
-            yield from compression.decompress(source)
+            yield from within.growth.unpacked(compression.decompress(source))
         except Damaged:
             is_damaged = True
             raise
 
-    yield from _read(Window(content()), name, limits, depth)
+    yield from _read(Window(content()), name, limits, within)
     # A writer that crashed and started again leaves whole members after the damaged one.
     while is_damaged and source.seek(compression.magic):
         is_damaged = False
-        yield from settle(_read(Window(content()), f"{name} (after the damage)", limits, depth), stray_ok=True)
+        yield from settle(_read(Window(content()), f"{name} (after the damage)", limits, within), stray_ok=True)
 
 
-def _spool_zip(window: Window, name: str, limits: Limits, depth: int) -> Iterator[Outcome]:
+def _spool_zip(window: Window, name: str, limits: Limits, within: _Within) -> Iterator[Outcome]:
     """A zip's directory is at its end, so the archive itself has to be seekable."""
     with tempfile.SpooledTemporaryFile(SPOOL_BYTES) as spool:
         try:
@@ -115,11 +141,13 @@ def _spool_zip(window: Window, name: str, limits: Limits, depth: int) -> Iterato
         except Damaged as damage:
             yield Unreadable(name, WHOLE_FILE, str(damage))
         else:
-            yield from _read_zip(spool, name, limits, depth)
+            yield from _read_zip(spool, name, limits, within)
 
 
-def _read_zip(file: IO[bytes], name: str, limits: Limits, depth: int) -> Iterator[Outcome]:
+def _read_zip(file: IO[bytes], name: str, limits: Limits, within: _Within) -> Iterator[Outcome]:
     try:
+        if within.depth == 1:  # the file itself, which is read out of order from here on
+            within.growth.packed_bytes = file.seek(0, io.SEEK_END)
         archive = zipfile.ZipFile(file)
     except _ZIP_ERRORS:
         yield Unreadable(name, WHOLE_FILE, "the zip archive is cut off or corrupt: its list of files cannot be read")
@@ -132,7 +160,9 @@ def _read_zip(file: IO[bytes], name: str, limits: Limits, depth: int) -> Iterato
         outcomes = (
             outcome
             for info in files
-            for outcome in _read(Window(_member_chunks(archive, info)), f"{name}/{info.filename}", limits, depth)
+            for outcome in _read(
+                Window(within.growth.unpacked(_member_chunks(archive, info))), f"{name}/{info.filename}", limits, within
+            )
         )
         yield from judge_collection(outcomes, name, "a zip archive")
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from graphapp.checkpoint import check_deadline
 from graphapp.events.files.window import Window
 
 _FIRST_TRY_BYTES = 16 * 1024
@@ -37,6 +38,8 @@ def measure(window: Window, limit: int, offset: int = 0) -> int | Broken:
     most = limit + 2 * _LONGEST_TOKEN
     size = min(_FIRST_TRY_BYTES, most)
     while True:
+        if size > _FIRST_TRY_BYTES:
+            check_deadline()
         held = window.fill(offset + size) - offset
         start = window.position + offset
         text = memoryview(window.data)[start : start + held]

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO
 
+from graphapp.checkpoint import check_deadline
+
 CHUNK_BYTES = 256 * 1024
 LOOKAHEAD = 1024  # No pattern given to `match` or `seek` needs to see further.
 _LOOKBEHIND = 256
@@ -37,6 +39,7 @@ class Window:
         held = len(self.data) - self.position
         if held >= size or self._ended:
             return min(held, size)
+        check_deadline()
         self.line()
         kept = min(self.position, _LOOKBEHIND)
         parts = [self.data[self.position - kept :]]
