@@ -8,6 +8,8 @@ from graphapp.events.facets.skade import described_verb
 from graphapp.events.ids import key_of
 from graphapp.events.merging import Merged
 
+_NO_PARTITIONS: frozenset[int] = frozenset()
+
 
 class Mode(IntEnum):
     """The numbers are stored."""
@@ -49,4 +51,4 @@ def pack_partitions(known: dict[str, Any]) -> str | None:
 
 
 def unpack_partitions(packed: str | None) -> frozenset[int]:
-    return frozenset(map(int, packed.strip(",").split(","))) if packed else frozenset()
+    return frozenset(map(int, packed.strip(",").split(","))) if packed else _NO_PARTITIONS

@@ -2,10 +2,12 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 UNDATED = 0
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NAIVE_EPOCH = EPOCH.replace(tzinfo=None)
 _MICROSECOND = timedelta(microseconds=1)
 _DAY = timedelta(days=1) // _MICROSECOND
 # A day short of what datetime can hold, so that any time can be shown in any zone.
@@ -56,8 +58,9 @@ def to_datetime(micros: int) -> datetime:
     return EPOCH + timedelta(microseconds=micros)
 
 
+@lru_cache(maxsize=256)  # a run's start and end each come several times in a row
 def format_time(micros: int) -> str:
-    return to_datetime(micros).isoformat().replace("+00:00", "Z")
+    return (_NAIVE_EPOCH + _MICROSECOND * micros).isoformat() + "Z"
 
 
 def format_known_time(micros: int | None) -> str | None:

@@ -8,7 +8,6 @@ from graphapp.lineage.facts import AccessFact, DatasetRef, VersionFact
 from graphapp.lineage.graph import Edge
 from graphapp.lineage.history import History
 from graphapp.lineage.versions import HOLDS_PARTITION, NEWEST, OF_DATASET, OLDEST, initial_versions, probe_version
-from graphapp.models import sql
 
 BY_LABEL = Edge("reported", 1, "label")
 CURRENT = Edge("inferred", 0.9, "current")
@@ -20,6 +19,7 @@ INITIAL = Edge("inferred", 0.9, "initial")
 _PROBE = "dataset, own, since, till, label, part"
 _NOT_OWN = f"{OF_DATASET} AND COALESCE(t.run_id, 0) <> p.own AND {HOLDS_PARTITION}"
 _DURING = f"{_NOT_OWN} AND t.time > p.since AND t.time <= p.till"
+_NEWEST_BY_THE_END = f"{_NOT_OWN} AND t.time <= CASE WHEN p.till > p.since THEN p.till ELSE p.since END {NEWEST}"
 
 
 class Read(NamedTuple):
@@ -44,20 +44,21 @@ class Binding(NamedTuple):
 
 def bind(history: History, reads: Sequence[Read]) -> list[list[Binding]]:
     """For each read its one version, or if it names partitions, the version of each, oldest first."""
-    parts = [
-        [read._replace(partitions=frozenset([partition])) for partition in sorted(read.partitions)]
-        if read.partitions
-        else [read]
+    parts = {
+        read: [read._replace(partitions=frozenset([partition])) for partition in sorted(read.partitions)]
         for read in reads
-    ]
-    bound = _bind_each(history, [part for some in parts for part in some])
+        if read.partitions
+    }
+    bound: dict[Read, Binding] = history.memo("bindings")
+    if missing := [part for read in reads for part in parts.get(read) or (read,) if part not in bound]:
+        bound |= _bind_each(history, missing)
     bindings = []
-    for some in parts:
-        if not some[0].partitions:
-            bindings.append([bound[some[0]]])
+    for read in reads:
+        if not read.partitions:
+            bindings.append([bound[read]])
             continue
         by_version: dict[VersionFact, Binding] = {}
-        for part in some:
+        for part in parts[read]:
             version, edge, _ = bound[part]
             before = by_version.get(version) or Binding(version, edge)
             least_sure = min(edge, before.edge, key=lambda edge: edge.confidence or 0)
@@ -71,29 +72,36 @@ def _bind_each(history: History, reads: list[Read]) -> dict[Read, Binding]:
     bound: dict[Read, Binding] = {}
     distinct = list(dict.fromkeys(reads))
 
-    def settle(candidates: list[Read], clauses: str, edge: Edge, whole: bool = True) -> list[Read]:
+    def find(candidates: list[Read], clauses: str, whole: bool = True) -> dict[Read, VersionFact]:
         open_reads = [read for read in candidates if read not in bound]
         versions = probe_version(history, _PROBE, [_probe(read, whole) for read in open_reads], clauses)
-        found = {read: Binding(version, edge) for read, version in zip(open_reads, versions, strict=True) if version}
-        bound.update(found)
-        return list(found)
+        return {read: version for read, version in zip(open_reads, versions, strict=True) if version}
 
-    labelled = [read for read in distinct if read.label]
-    newest = f"{_NOT_OWN} AND t.label_key = p.label AND t.time <= p.till {NEWEST}"
-    # Dated paths count their labels apart, so each day can have a version 0.
-    settle([read for read in labelled if read.partitions], newest, BY_LABEL, whole=False)
-    settle(labelled, newest, BY_LABEL)
-    settle(labelled, f"{_NOT_OWN} AND t.label_key = p.label {OLDEST}", BY_LABEL)
+    def settle(candidates: list[Read], clauses: str, edge: Edge, whole: bool = True) -> None:
+        bound.update({read: Binding(version, edge) for read, version in find(candidates, clauses, whole).items()})
 
-    current = settle(distinct, f"{_NOT_OWN} AND t.time <= p.since {NEWEST}", CURRENT)
-    landed = f"SELECT 1 FROM graphapp_version t {_DURING} LIMIT 1"
-    for read, overtaken in zip(current, sql.probe_values(_PROBE, list(map(_probe, current)), landed), strict=True):
-        if overtaken or read.carried:
-            bound[read] = Binding(bound[read].version, OVERTAKEN if overtaken else CARRIED)
+    if labelled := [read for read in distinct if read.label]:
+        newest = f"{_NOT_OWN} AND t.label_key = p.label AND t.time <= p.till {NEWEST}"
+        # Dated paths count their labels apart, so each day can have a version 0.
+        settle([read for read in labelled if read.partitions], newest, BY_LABEL, whole=False)
+        settle(labelled, newest, BY_LABEL)
+        settle(labelled, f"{_NOT_OWN} AND t.label_key = p.label {OLDEST}", BY_LABEL)
 
-    settle([read for read in distinct if read not in bound and not read.carried], f"{_DURING} {OLDEST}", LANDED)
-    initial = initial_versions(history, [read.dataset for read in distinct if read not in bound])
-    return {read: bound.get(read) or Binding(initial[read.dataset.key], INITIAL) for read in distinct}
+    # Mostly nothing lands during a run, and then the newest version by its end settles it in one look.
+    raced = []
+    for read, version in find(distinct, _NEWEST_BY_THE_END).items():
+        if version.time is not None and version.time > read.start:
+            raced.append(read)
+        else:
+            bound[read] = Binding(version, CARRIED if read.carried else CURRENT)
+    if raced:
+        settle(raced, f"{_NOT_OWN} AND t.time <= p.since {NEWEST}", OVERTAKEN)
+        settle([read for read in raced if not read.carried], f"{_DURING} {OLDEST}", LANDED)
+
+    if unbound := [read for read in distinct if read not in bound]:
+        initial = initial_versions(history, [read.dataset for read in unbound])
+        bound.update({read: Binding(initial[read.dataset.key], INITIAL) for read in unbound})
+    return bound
 
 
 def _probe(read: Read, whole: bool = True) -> tuple[int, ...]:

@@ -110,9 +110,10 @@ def summarize_jobs(history: History, jobs: Sequence[JobRef], at: int | None = No
     summaries = []
     for job in jobs:
         run, statement = runs.get(job.key), statements.get(job.key)
-        dated = [(run.last_event, run.details)] if run else []
-        dated += [(statement.time, statement.details)] if statement else []
-        details = {name: value for _, some in sorted(dated, key=lambda pair: pair[0]) for name, value in some.items()}
+        details = run.details if run else {}
+        if statement:
+            is_later = not run or statement.time >= run.last_event
+            details = details | statement.details if is_later else statement.details | details
         inputs, outputs = edges[job.key].sorted_sides()
         own, version = notes[job.key], versions.get(job.key)
         summaries.append(JobSummary(job, *times[job.key], run, own.over(details), inputs, outputs, version, own))

@@ -1,8 +1,9 @@
 """What is known of datasets and versions: schema, description, tests. None of it loads a facet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from graphapp.access.veil import reader
 from graphapp.events.times import earliest, latest
@@ -33,15 +34,15 @@ class Report(NamedTuple):
     event_row: int | None = None
 
     @classmethod
-    def of(cls, access: AccessFact, time: int) -> "Report":
-        keys = (access.schema_key, access.details_key, access.tests_key, access.column_lineage_key)
+    def of(cls, access: AccessFact, time: int, schema_key: int | None = None) -> "Report":
+        keys = (schema_key or access.schema_key, access.details_key, access.tests_key, access.column_lineage_key)
         return cls(time, *keys, access.run_row, access.name_key, access.writes)
 
 
-@dataclass
-class Description:
+class Description(Struct):
     created_at: int
     updated_at: int
+    schema_key: int | None = None
     fields: list[dict[str, Any]] = field(default_factory=list)  # name, type, description
     # description, owners, sourceName, sourceUri, lifecycle, materialized, partitions, registration
     details: dict[str, Any] = field(default_factory=dict)
@@ -57,9 +58,8 @@ def _written(history: History, versions: Sequence[VersionFact]) -> list[list[Rep
     accesses = history.accesses(version.run_row for version in versions if version.run_row is not None)
     writes = {(row, access.name_key): access for row, found in accesses.items() for access in found if access.writes}
     return [
-        [report._replace(schema_key=version.schema_key or report.schema_key)]
+        [Report.of(access, version.time or 0, version.schema_key)]
         if (access := writes.get((version.run_row or 0, version.name_key)))
-        and (report := Report.of(access, version.time or 0))
         else _of_hidden_writer(version)
         for version in versions
     ]
@@ -72,6 +72,8 @@ def _of_hidden_writer(version: VersionFact) -> list[Report]:
 
 
 def _read(history: History, versions: Sequence[VersionFact], began: Span, only: str, limit: int) -> list[list[Report]]:
+    if not versions:
+        return []
     readings = Readers(history, versions, [began] * len(versions), only).newest(limit)
     accesses = history.accesses({reading.run_row for found in readings for reading in found})
     reads = {(row, access.name_key): access for row, found in accesses.items() for access in found if not access.writes}
@@ -80,7 +82,9 @@ def _read(history: History, versions: Sequence[VersionFact], began: Span, only: 
     ]
 
 
-def _observed(spans: Sequence[tuple[int, Span]], only: str, limit: int) -> list[list[Report]]:
+def _observed(history: History, spans: Sequence[tuple[int, Span]], only: str, limit: int) -> list[list[Report]]:
+    if not history.has.dataset_events:
+        return [[] for _ in spans]
     found = sql.probe_rows(
         "dataset, since, till",
         [(dataset, *span) for dataset, span in spans],
@@ -112,14 +116,17 @@ def describe(
     unschemed = [version for version in versions if not any(report.schema_key for report in written[version])]
     described = "(t.schema_id IS NOT NULL OR t.details_id IS NOT NULL)"
     read = dict(zip(unschemed, _read(history, unschemed, until, described, _RECENT_REPORTS), strict=True))
-    lives = {} if as_datasets else dict(zip(versions, lifetimes(history, versions), strict=True))
+    observed_apart = [] if as_datasets or not history.has.dataset_events else versions
+    lives = dict(zip(observed_apart, lifetimes(history, observed_apart), strict=True))
     spans = [(node.dataset.key, lives.get(node.version, until) if node.version else until) for node in nodes]
 
     descriptions = []
     names = history.names(node.dataset.key for node in nodes)
-    for node, observed in zip(nodes, _observed(spans, "TRUE", _RECENT_REPORTS), strict=True):
+    for node, observed in zip(nodes, _observed(history, spans, "TRUE", _RECENT_REPORTS), strict=True):
         own, readers = (written[node.version], read.get(node.version, [])) if node.version else ([], [])
-        if as_datasets:
+        if not (observed or readers):
+            reports = own
+        elif as_datasets:
             reports = sorted(own + observed + readers, key=lambda report: report.time)
         else:
             reports = sorted(observed + readers, key=lambda report: report.time) + own
@@ -156,9 +163,10 @@ def _fill(history: History, nodes: Sequence[DatasetNode], descriptions: list[Des
     detail_keys = [report.details_key for description in descriptions for report in description.reports]
     contents = history.contents([*schemas, *detail_keys])
     for description, schema in zip(descriptions, schemas, strict=True):
-        description.fields = contents.get(schema, [])
+        description.schema_key, description.fields = schema, contents.get(schema, [])
         for report in description.reports:
-            details = contents.get(report.details_key, {})
+            if not (details := contents.get(report.details_key)):
+                continue
             # These describe one write, not the dataset.
             of_write = () if report.writes else ("lifecycle", "partitions")
             description.details |= {name: value for name, value in details.items() if name not in of_write}
@@ -172,6 +180,8 @@ class CheckResult(NamedTuple):
 
 def check_results(history: History, versions: Sequence[VersionFact], at: int | None = None) -> list[list[CheckResult]]:
     """For each version, the latest result of each test that was run on it by a time, failures first."""
+    if not (history.has.tests_by_runs or history.has.dataset_events):
+        return [[] for _ in versions]
     datasets = list({version.dataset.key for version in versions})
     any_test = " OR ".join(
         f"EXISTS (SELECT 1 FROM {table} t WHERE t.dataset_id = p.dataset AND {_TESTED})"
@@ -189,7 +199,7 @@ def _latest_results(history: History, versions: Sequence[VersionFact], at: int |
     parts = (
         _written(history, versions),
         _read(history, versions, until, _TESTED, _MOST_TEST_REPORTS),
-        _observed(spans, _TESTED, _MOST_TEST_REPORTS),
+        _observed(history, spans, _TESTED, _MOST_TEST_REPORTS),
     )
     reports = [
         sorted(own + read + seen, key=lambda report: report.time) for own, read, seen in zip(*parts, strict=True)

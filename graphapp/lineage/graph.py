@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Literal
 
 import networkx as nx
+from msgspec import Struct
 
 from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
 
@@ -79,8 +81,7 @@ class JobNode:
 Node = DatasetNode | RunNode | JobNode
 
 
-@dataclass(frozen=True, slots=True)
-class Edge:
+class Edge(Struct, frozen=True, gc=False):
     provenance: Literal["reported", "inferred"] | None = None  # on reads
     confidence: float | None = None
     # Why a read binds to this version: label, current, overtaken, landed, initial or carried.
@@ -105,8 +106,9 @@ class LineageGraph:
         return self.digraph.nodes[node_id]["node"]
 
     def nodes(self) -> list[Node]:
-        return [self.node(node_id) for node_id in sorted(self.digraph)]
+        return [data["node"] for _, data in sorted(self.digraph.nodes(data=True), key=itemgetter(0))]
 
     def edges(self) -> Iterator[tuple[str, str, Edge]]:
-        for origin, destination in sorted(self.digraph.edges):
-            yield origin, destination, self.digraph.edges[origin, destination]["edge"]
+        for origin, successors in sorted(self.digraph.adjacency(), key=itemgetter(0)):
+            for destination in sorted(successors):
+                yield origin, destination, successors[destination]["edge"]

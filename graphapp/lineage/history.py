@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,39 +15,20 @@ from graphapp.events.ids import Name, run_key, uuid_text
 from graphapp.events.loads import unpack_partitions
 from graphapp.events.times import earliest, latest
 from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef, RunFact
+from graphapp.lineage.presence import Presence, find_presence
 from graphapp.models import sql
 
 ACCESS_COLUMNS = (
     "t.run_id, t.writes, t.dataset_id, t.name_id, t.time, t.until, t.label, "
     "t.schema_id, t.tests_id, t.details_id, t.row_count, t.column_lineage_id, t.sources_id, t.partitions"
 )
-
-
-class _RunRow(NamedTuple):
-    id: int
-    run_id: str
-    job_id: int
-    state: str
-    started_at: int
-    ended_at: int | None
-    until: int
-    first_event_at: int
-    last_event_at: int
-    completed: bool
-    streaming: bool
-    placeholder: bool
-    has_inputs: bool
-    has_outputs: bool
-    attempts: bytes | None
-    parent_run_id: str | None
-    parent_job_id: int | None
-    nominal_start: int | None
-    nominal_end: int | None
-    job_version: bytes | None
-    sql_id: int | None
-    error_id: int | None
-    commit_seq: int | None
-    details_id: int | None
+# From `state` to `has_outputs` they are in the order of RunFact. The last says whether other rows have its key.
+RUN_COLUMNS = (
+    "t.id, t.run_id, t.job_id, t.parent_job_id, t.details_id, t.state, t.started_at, t.ended_at, t.until, "
+    "t.first_event_at, t.last_event_at, t.completed, t.streaming, t.placeholder, t.has_inputs, t.has_outputs, "
+    "t.attempts, t.parent_run_id, t.nominal_start, t.nominal_end, t.job_version, t.sql_id, t.error_id, t.commit_seq, "
+    "(SELECT 1 FROM graphapp_run o WHERE o.run_key = t.run_key AND o.id <> t.id LIMIT 1)"
+)
 
 
 class DatasetName(NamedTuple):
@@ -58,10 +40,12 @@ class DatasetName(NamedTuple):
     updated_at: int
 
 
-_SELECT_RUNS = f"SELECT {', '.join(_RunRow._fields)} FROM graphapp_run WHERE run_key IN ({{keys}})"
+_SELECT_RUNS = f"SELECT {RUN_COLUMNS} FROM graphapp_run t WHERE"
+_SELECT_ACCESSES = f"SELECT {ACCESS_COLUMNS} FROM graphapp_access t WHERE run_id IN ({{keys}})"
 # Many index seeks in one statement look costly enough to compile, which takes far longer than running them.
 _BEGIN_ON_POSTGRES = f"{sql.BEGIN_POSTGRES_SNAPSHOT}; SET LOCAL jit = off"
 _decode_attempts = msgspec.json.Decoder(tuple[tuple[str, int, int | None], ...]).decode
+_access_order = attrgetter("writes", "dataset.namespace", "dataset.name", "name_key")
 
 
 def _missing(keys: Iterable[int | None], known: dict[int, Any]) -> set[int]:
@@ -80,6 +64,15 @@ class History:
         self._runs: dict[int, RunFact] = {}
         self._parts: dict[str, list[RunFact]] = {}
         self._accesses: dict[int, list[AccessFact]] = {}
+        self._memos: dict[Hashable, dict[Any, Any]] = {}
+
+    def memo(self, *question: Hashable) -> dict[Any, Any]:
+        """Where a function keeps its answers to one question, so that a walk and its reply both pay once."""
+        return self._memos.setdefault(question, {})
+
+    @cached_property
+    def has(self) -> Presence:
+        return find_presence()
 
     @cached_property
     def revision(self) -> int:
@@ -140,71 +133,69 @@ class History:
 
     def runs(self, run_rows: Iterable[int | None]) -> dict[int, RunFact]:
         rows = list(run_rows)
-        # By way of the key, so that a run id's other jobs come too. As one query, PostgreSQL can plan it badly.
-        keys = sql.fetch_in("SELECT run_key FROM graphapp_run WHERE id IN ({keys})", _missing(rows, self._runs))
-        self._keep_runs(sql.fetch_in(_SELECT_RUNS, {key for (key,) in keys}))
+        self.keep_runs(sql.fetch_in(f"{_SELECT_RUNS} t.id IN ({{keys}})", _missing(rows, self._runs)))
         return {row: self._runs[row] for row in rows if row is not None}
 
     def runs_by_id(self, run_ids: Iterable[str]) -> dict[str, list[RunFact]]:
         """Each job's part in these run ids, in the jobs' sort order. Unknown ids are left out."""
         ids = list(run_ids)
         keys = {run_key(run_id) for run_id in ids if run_id not in self._parts}
-        self._keep_runs(sql.fetch_in(_SELECT_RUNS, keys))
+        self._keep_whole_runs(self._fetch_runs(keys))
         return {run_id: self._parts[run_id] for run_id in ids if run_id in self._parts}
 
-    def _keep_runs(self, fetched: list[sql.Row]) -> None:
-        rows = {row[0]: _RunRow(*row) for row in fetched if row[0] not in self._runs}.values()
-        jobs = self.jobs(key for row in rows for key in (row.job_id, row.parent_job_id))
-        details = self.contents(row.details_id for row in rows)
-        for row in sorted(rows, key=lambda row: (jobs[row.job_id].namespace, jobs[row.job_id].name)):
-            attempts = _decode_attempts(row.attempts) if row.attempts else ((row.state, row.started_at, row.ended_at),)
-            self._runs[row.id] = run = RunFact(
-                row=row.id,
-                run_id=row.run_id,
-                job=jobs[row.job_id],
-                state=row.state,
-                start=row.started_at,
-                end=row.ended_at,
-                until=row.until,
-                first_event=row.first_event_at,
-                last_event=row.last_event_at,
-                completed=row.completed,
-                streaming=row.streaming,
-                placeholder=row.placeholder,
-                has_inputs=row.has_inputs,
-                has_outputs=row.has_outputs,
-                attempts=attempts,
-                parent_run_id=row.parent_run_id,
-                parent_job=None if row.parent_job_id is None else jobs[row.parent_job_id],
-                nominal_start=row.nominal_start,
-                nominal_end=row.nominal_end,
-                job_version=uuid_text(row.job_version) if row.job_version else None,
-                sql_key=row.sql_id,
-                error_key=row.error_id,
-                commit_seq=row.commit_seq,
-                details=details.get(row.details_id, {}),
-            )
-            self._parts.setdefault(row.run_id, []).append(run)
+    def keep_runs(self, rows: list[sql.Row]) -> None:
+        """`rows` hold RUN_COLUMNS. Each run id's other jobs come too."""
+        shared = {run_key(row[1]) for row in rows if row[-1] and row[0] not in self._runs}
+        self._keep_whole_runs(rows + self._fetch_runs(shared))
+
+    def _fetch_runs(self, keys: set[int]) -> list[sql.Row]:
+        return sql.fetch_in(f"{_SELECT_RUNS} t.run_key IN ({{keys}})", keys)
+
+    def _keep_whole_runs(self, fetched: list[sql.Row]) -> None:
+        rows = {row[0]: row for row in fetched if row[0] not in self._runs}.values()
+        if not rows:
+            return
+        jobs = self.jobs({key for row in rows for key in row[2:4]})
+        details = self.contents({row[4] for row in rows})
+        for row in rows:
+            attempts, parent, nominal_start, nominal_end, version, sql_key, error_key, commit_seq = row[16:-1]
+            self._runs[row[0]] = run = RunFact(
+                row[0],
+                row[1],
+                jobs[row[2]],
+                *row[5:16],
+                attempts=_decode_attempts(attempts) if attempts else (row[5:8],),
+                parent_run_id=parent,
+                parent_job=None if row[3] is None else jobs[row[3]],
+                nominal_start=nominal_start,
+                nominal_end=nominal_end,
+                job_version=uuid_text(version) if version else None,
+                sql_key=sql_key,
+                error_key=error_key,
+                details=details.get(row[4], {}),
+                commit_seq=commit_seq,
+            )  # type: ignore[misc]
+            self._parts.setdefault(run.run_id, []).append(run)
+        for run_id in {row[1] for row in rows if row[-1]}:
+            self._parts[run_id].sort(key=lambda part: (part.job.namespace, part.job.name))
 
     def accesses(self, run_rows: Iterable[int]) -> dict[int, list[AccessFact]]:
         """Each run's inputs and then its outputs, in sort order."""
         rows = list(run_rows)
-        missing = _missing(rows, self._accesses)
-        fetched = sql.fetch_in(f"SELECT {ACCESS_COLUMNS} FROM graphapp_access t WHERE run_id IN ({{keys}})", missing)
-        self._accesses.update((row, []) for row in missing)
-        for access in sorted(self.access_facts(fetched), key=_access_order):
-            self._accesses[access.run_row].append(access)
+        if missing := _missing(rows, self._accesses):
+            fetched = sql.fetch_in(_SELECT_ACCESSES, missing)
+            self._accesses.update({row: [] for row in missing})
+            for access in sorted(self.access_facts(fetched), key=_access_order):
+                self._accesses[access.run_row].append(access)
         return {row: self._accesses[row] for row in rows}
 
     def access_facts(self, rows: list[sql.Row]) -> list[AccessFact]:
         """`rows` hold ACCESS_COLUMNS."""
-        datasets = self.datasets(row[2] for row in rows)
-        sources = self.sources(row[12] for row in rows)
+        datasets = self.datasets({row[2] for row in rows})
+        sources = self.sources({row[12] for row in rows})
         return [
-            AccessFact(
-                run, writes, datasets[dataset], *plain, sources=sources.get(exact), partitions=unpack_partitions(packed)
-            )  # type: ignore[misc]
-            for run, writes, dataset, *plain, exact, packed in rows
+            AccessFact(row[0], row[1], datasets[row[2]], *row[3:12], sources.get(row[12]), unpack_partitions(row[13]))  # type: ignore[call-arg]
+            for row in rows
         ]
 
     def sources(self, content_keys: Iterable[int | None]) -> dict[int | None, frozenset[int]]:
@@ -212,10 +203,6 @@ class History:
         lists = self.contents(content_keys)
         datasets = self.datasets(key for names in lists.values() for key in names)
         return {key: frozenset(datasets[name].key for name in names) for key, names in lists.items()}
-
-
-def _access_order(access: AccessFact) -> tuple[bool, str, str, int]:
-    return access.writes, access.dataset.namespace, access.dataset.name, access.name_key
 
 
 @contextmanager

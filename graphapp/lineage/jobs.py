@@ -1,17 +1,18 @@
 """Find a job's runs, versions and neighbours."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from graphapp.events.ids import run_key, uuid_text
 from graphapp.lineage.facts import JobRef, RunFact
-from graphapp.lineage.history import History
+from graphapp.lineage.history import RUN_COLUMNS, History
 from graphapp.models import JobEdge, sql
 from graphapp.models.names import NOT_FOLDED
 
 NEWEST_RUN_FIRST = "ORDER BY t.started_at DESC, t.commit_seq DESC NULLS LAST, t.run_id DESC"
 _NAMES_DATA = "(t.has_inputs OR t.has_outputs)"
+_PASSED_DATA = f"{_NAMES_DATA} AND (t.completed OR t.streaming)"
 
 
 class Statement(NamedTuple):
@@ -53,25 +54,47 @@ def latest_runs(
 ) -> dict[int, list[RunFact]]:
     """By job, its newest runs that had started by a time. `only` is an SQL condition on the run, `t`."""
     keys = list(job_keys)
-    clauses = f"WHERE t.job_id = p.job AND t.started_at <= p.time AND {only} {NEWEST_RUN_FIRST} LIMIT {count:d}"
-    found = sql.probe_rows("job, time", [(key, _bound(at)) for key in keys], "graphapp_run", "t.id", clauses)
-    runs = history.runs(row for rows in found for (row,) in rows)
-    return {
-        key: sorted((runs[row] for (row,) in rows), key=lambda run: (run.start, tie_of(run)), reverse=True)
-        for key, rows in zip(keys, found, strict=True)
-    }
+    probes = [(key, _bound(at)) for key in keys]
+    found = sql.probe_rows("job, time", probes, "graphapp_run", RUN_COLUMNS, _newest(only, count))
+    history.keep_runs([row for rows in found for row in rows])
+    runs = history.runs([row[0] for rows in found for row in rows])
+    by_job = {key: [runs[row[0]] for row in rows] for key, rows in zip(keys, found, strict=True)}
+    if count > 1:
+        for some in by_job.values():
+            some.sort(key=lambda run: (run.start, tie_of(run)), reverse=True)
+    return by_job
+
+
+def _newest(only: str, count: int) -> str:
+    return f"WHERE t.job_id = p.job AND t.started_at <= p.time AND {only} {NEWEST_RUN_FIRST} LIMIT {count:d}"
 
 
 def latest_run(
     history: History, job_keys: Iterable[int], at: int | None = None, only: str = "TRUE"
 ) -> dict[int, RunFact]:
     """As latest_runs, but one run each, and a job with none is left out."""
-    return {key: runs[0] for key, runs in latest_runs(history, job_keys, at, only=only).items() if runs}
+    keys, known = list(job_keys), history.memo("latest run", at, only)
+    if missing := [key for key in keys if key not in known]:
+        known |= latest_runs(history, missing, at, only=only)
+    return {key: runs[0] for key in keys if (runs := known[key])}
+
+
+def _latest_that(
+    history: History, keys: list[int], at: int | None, passes: Callable[[RunFact], bool], only: str
+) -> dict[int, RunFact]:
+    """`passes` is `only` in Python. The very latest run mostly passes, and is wanted anyway."""
+    runs = latest_run(history, keys, at)
+    others = [key for key, run in runs.items() if not passes(run)]
+    for key in others:
+        del runs[key]
+    return runs | latest_run(history, others, at, only)
 
 
 def latest_statements(
     history: History, job_keys: Iterable[int], at: int | None = None, only: str = "TRUE"
 ) -> dict[int, Statement]:
+    if not history.has.job_events:
+        return {}
     clauses = f"WHERE t.job_id = p.job AND t.time <= p.time AND {only} ORDER BY t.time DESC, t.digest DESC LIMIT 1"
     columns = "t.job_id, t.time, t.event_id, t.job_version, t.details_id, t.edges_id, t.sql_id"
     found = sql.probe_rows(
@@ -85,20 +108,35 @@ def latest_statements(
     }
 
 
+def _passed_data(run: RunFact) -> bool:
+    return run.names_data and (run.completed or run.streaming)
+
+
 def edge_sources(history: History, job_keys: Iterable[int], at: int | None = None) -> dict[int, RunFact | Statement]:
     """What gives each job its edges at a time. A job that had named no dataset is left out."""
     keys = list(job_keys)
-    runs = latest_run(history, keys, at, f"{_NAMES_DATA} AND (t.completed OR t.streaming)")
+    runs = _latest_that(history, keys, at, _passed_data, _PASSED_DATA)
     runs |= latest_run(history, [key for key in keys if key not in runs], at, _NAMES_DATA)
     statements = latest_statements(history, keys, at, "t.edges_id IS NOT NULL")
     later = {key: found for key, found in statements.items() if key not in runs or found.time > runs[key].start}
     return {**runs, **later}
 
 
+def usual_neighbours(history: History, job_keys: Iterable[int], at: int | None, writes: bool) -> dict[int, set[int]]:
+    """By job, the keys of datasets that surely are its inputs at a time, or its outputs. No run is loaded for it."""
+    keys = list(job_keys)
+    stated = latest_statements(history, keys, at, "t.edges_id IS NOT NULL")
+    keys = [key for key in keys if key not in stated]
+    run = f"(SELECT t.id FROM graphapp_run t {_newest(_PASSED_DATA, 1)})"
+    clauses = f"WHERE t.run_id = {run} AND {'' if writes else 'NOT '}t.writes"
+    found = sql.probe_rows("job, time", [(key, _bound(at)) for key in keys], "graphapp_access", "t.dataset_id", clauses)
+    return {key: {row[0] for row in rows} for key, rows in zip(keys, found, strict=True)}
+
+
 def current_job_versions(history: History, job_keys: Iterable[int], at: int | None = None) -> dict[int, str]:
     """The version of each job's latest run, or of a later job event."""
     keys = list(job_keys)
-    runs = latest_run(history, keys, at, "NOT t.placeholder")
+    runs = _latest_that(history, keys, at, lambda run: not run.placeholder, "NOT t.placeholder")
     versions = {key: run.job_version for key, run in runs.items() if run.job_version}
     for key, statement in latest_statements(history, keys, at).items():
         if key not in runs or statement.time > runs[key].start:

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from graphapp.lineage.history import History
 from graphapp.models import sql
@@ -15,20 +16,21 @@ _OF_DATASETS = (
 _OF_JOBS = "SELECT t.name_key, {columns} FROM {table} t WHERE t.name_key IN ({{keys}}) AND t.kind = 'job'"
 
 
-@dataclass
-class Notes:
+class Notes(Struct):
     """Those of one dataset, job or column."""
 
     description: str | None = None
-    owners: list[str] = field(default_factory=list)
-    tags: list[str] = field(default_factory=list)
-    fields: dict[str, "Notes"] = field(default_factory=dict)
+    owners: list[str] = []
+    tags: list[str] = []
+    fields: dict[str, "Notes"] = {}
 
     def of_field(self, name: str) -> "Notes":
         return self.fields.get(name) or Notes()
 
     def over(self, details: dict[str, Any]) -> dict[str, Any]:
         """What events reported, with these in its place."""
+        if not (self.description or self.owners):
+            return dict(details)
         own = {"description": self.description, "owners": self.owners}
         return details | {name: value for name, value in own.items() if value}
 
@@ -38,14 +40,14 @@ class Notes:
 
 def dataset_notes(history: History, dataset_keys: Iterable[int]) -> dict[int, Notes]:
     """By dataset, those of all its names."""
-    return _notes(_OF_DATASETS, set(dataset_keys))
+    return _notes(history, _OF_DATASETS, set(dataset_keys))
 
 
 def job_notes(history: History, job_keys: Iterable[int]) -> dict[int, Notes]:
-    return _notes(_OF_JOBS, set(job_keys))
+    return _notes(history, _OF_JOBS, set(job_keys))
 
 
-def _notes(select: str, keys: set[int]) -> dict[int, Notes]:
+def _notes(history: History, select: str, keys: set[int]) -> dict[int, Notes]:
     found = {key: Notes() for key in keys}
 
     def place(key: int, column: str) -> Notes:
@@ -53,13 +55,14 @@ def _notes(select: str, keys: set[int]) -> dict[int, Notes]:
 
     columns = "t.updated_at, t.id, t.field, t.description, t.owners"
     for key, _, _, column, description, owners in sorted(
-        sql.fetch_in(select.format(table="graphapp_note", columns=columns), keys)
+        sql.fetch_in(select.format(table="graphapp_note", columns=columns), keys if history.has.notes else ())
     ):
         notes = place(key, column)
         notes.description = description or notes.description
         notes.owners = owners.split("\n") if owners else notes.owners
     tags: dict[tuple[int, str], set[str]] = defaultdict(set)
-    for key, column, tag in sql.fetch_in(select.format(table="graphapp_tagging", columns="t.field, t.tag"), keys):
+    taggings = select.format(table="graphapp_tagging", columns="t.field, t.tag")
+    for key, column, tag in sql.fetch_in(taggings, keys if history.has.tags else ()):
         tags[key, column].add(tag)
     for (key, column), names in tags.items():
         place(key, column).tags = sorted(names)

@@ -15,6 +15,8 @@ _MOST_PER_JOB = 100_001
 
 def standing_runs(history: History, versions: Sequence[VersionFact], spans: Sequence[Span]) -> list[list[RunFact]]:
     """For each version, the streams and view definitions that stood over its dataset during its span."""
+    if not (history.has.streams or history.has.views):
+        return [[] for _ in versions]
     readers = jobs_around({version.dataset.key for version in versions}, JobEdge.Role.READS)
     asked = [
         (index, job)
@@ -35,7 +37,8 @@ def standing_runs(history: History, versions: Sequence[VersionFact], spans: Sequ
 
 def standing_among(history: History, asked: list[tuple[int, int]], spans: Sequence[Span]) -> list[tuple[int, RunFact]]:
     """For each index of a span and a job's key, that job's streams and view definitions then, newest first."""
-    found = _streams(asked, spans) | _views(history, asked, spans)
+    found = _streams(asked if history.has.streams else [], spans)
+    found |= _views(history, asked if history.has.views else [], spans)
     runs = history.runs(row for _, row in found)
     standing = [
         (index, run)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef
@@ -14,13 +15,14 @@ from graphapp.models import JobEdge
 
 ROLES: dict[Side, JobEdge.Role] = {"upstream": JobEdge.Role.WRITES, "downstream": JobEdge.Role.READS}
 Pair = tuple[int, DatasetRef]  # a job's key, and a dataset beside it
+_BY_ID = attrgetter("id")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class EdgeSet:
     """Inputs (upstream) and outputs (downstream) that belong together, such as those of one run."""
 
-    edges: dict[Side, dict[DatasetRef, Edge]] = field(default_factory=lambda: {side: {} for side in SIDES})
+    edges: dict[Side, dict[DatasetRef, Edge]] = field(default_factory=lambda: {"upstream": {}, "downstream": {}})
     sources: dict[DatasetRef, frozenset[int] | None] = field(default_factory=dict)  # by output; None means all
 
     def add(self, dataset: DatasetRef, writes: bool, sources: frozenset[int] | None = None, **attributes: Any) -> None:
@@ -50,8 +52,7 @@ class EdgeSet:
 
     def sorted_sides(self) -> tuple[list[DatasetRef], list[DatasetRef]]:
         """The inputs and the outputs."""
-        inputs, outputs = (sorted(self.edges[side], key=lambda dataset: dataset.id) for side in SIDES)
-        return inputs, outputs
+        return sorted(self.edges["upstream"], key=_BY_ID), sorted(self.edges["downstream"], key=_BY_ID)
 
     def reached(self, entered: set[DatasetRef], side: Side) -> set[DatasetRef]:
         """The datasets on `side` that data joins to those by which the walk came in."""
@@ -82,6 +83,10 @@ class PlainTopology(ABC):
         """Other sets of edges by which each job lies on this side of its dataset."""
         return [[] for _ in pairs]
 
+    def sure_ends(self, job_keys: set[int], side: Side) -> dict[int, set[int]]:
+        """By job, the keys of some datasets on one side of it. A short cut for jobs that are only counted."""
+        return {}
+
     def job_nodes(self, jobs: Sequence[JobRef]) -> list[JobNode]:
         return [JobNode(job.id, job) for job in jobs]
 
@@ -96,17 +101,22 @@ class PlainTopology(ABC):
         return {key: self._own[key] for key in keys}
 
     def neighbours(self, datasets: Sequence[DatasetRef], side: Side) -> list[list[JobRef]]:
+        around = self._jobs_beside(datasets, side, counting=False)
+        jobs = self.history.jobs({job for keys in around for job in keys})
+        return [sorted([jobs[job] for job in keys], key=_BY_ID) for keys in around]
+
+    def _jobs_beside(self, datasets: Sequence[DatasetRef], side: Side, *, counting: bool) -> list[list[int]]:
         candidates = jobs_around([dataset.key for dataset in datasets], ROLES[side])
         pairs = [(job, dataset) for dataset in dict.fromkeys(datasets) for job in candidates[dataset.key]]
-        own, jobs = self.own_edges(job for job, _ in pairs), self.history.jobs(job for job, _ in pairs)
-        apart = [(job, dataset) for job, dataset in pairs if dataset not in own[job].edges[opposite(side)]]
-        absent = {pair for pair, further in zip(apart, self.further_edges(apart, side), strict=True) if not further}
-        return [
-            sorted(
-                (jobs[job] for job in candidates[dataset.key] if (job, dataset) not in absent), key=lambda job: job.id
-            )
-            for dataset in datasets
-        ]
+        end = opposite(side)
+        if counting:
+            sure = self.sure_ends({job for job, _ in pairs if job not in self._own}, end)
+            pairs = [(job, dataset) for job, dataset in pairs if dataset.key not in sure.get(job, ())]
+        own = self.own_edges([job for job, _ in pairs])
+        apart = [(job, dataset) for job, dataset in pairs if dataset not in own[job].edges[end]]
+        further = self.further_edges(apart, side) if apart else []
+        absent = {pair for pair, sets in zip(apart, further, strict=True) if not sets}
+        return [[job for job in candidates[dataset.key] if (job, dataset) not in absent] for dataset in datasets]
 
     def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Lead]]:
         datasets = [spot.node.dataset for spot in spots]
@@ -116,7 +126,7 @@ class PlainTopology(ABC):
         ]
 
     def degrees(self, nodes: Sequence[DatasetNode], side: Side) -> list[int]:
-        return [len(jobs) for jobs in self.neighbours([node.dataset for node in nodes], side)]
+        return [len(jobs) for jobs in self._jobs_beside([node.dataset for node in nodes], side, counting=True)]
 
     def cross(self, leads: Sequence[Lead], side: Side) -> list[Crossing]:
         entered: dict[int, set[DatasetRef]] = {}
@@ -140,7 +150,7 @@ class PlainTopology(ABC):
                 edges = {end: edge for some in reversed(sets[node.job.key]) for end, edge in some.edges[side].items()}
                 ports[side] = [
                     Port(Spot(DatasetNode(end.id, end)), edges[end], onward is None or end in onward[node.job.key])
-                    for end in sorted(edges, key=lambda dataset: dataset.id)
+                    for end in sorted(edges, key=_BY_ID)
                 ]
             crossings.append(Crossing(node, node.job.key, ports))
         return crossings

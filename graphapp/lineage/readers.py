@@ -13,7 +13,7 @@ from graphapp.events.loads import unpack_partitions
 from graphapp.lineage.binding import Read, bind
 from graphapp.lineage.facts import VersionFact
 from graphapp.lineage.history import History
-from graphapp.lineage.versions import HOLDS_PARTITION, OF_DATASET, READS_OF_PARTITIONS, next_versions
+from graphapp.lineage.versions import AFTER, HOLDS_PARTITION, OF_DATASET, READS_OF_PARTITIONS, position_probe
 from graphapp.models import sql
 
 _PROBE = "dataset, since, till, ended_before"
@@ -55,13 +55,14 @@ class Reading(NamedTuple):
 
 def lifetimes(history: History, versions: Sequence[VersionFact]) -> list[Span]:
     """When each version was the current one."""
-    return [
-        Span(
-            sql.BEFORE_ALL if version.time is None else version.time,
-            sql.AFTER_ALL if following is None or following.time is None else following.time,
-        )
-        for version, following in zip(versions, next_versions(history, versions), strict=True)
-    ]
+    known = history.memo("lifetimes")
+    if missing := list({version: None for version in versions if version not in known}):
+        probes = [position_probe(version) for version in missing]
+        following = f"SELECT t.time FROM graphapp_version t {OF_DATASET} AND {AFTER} ORDER BY t.time LIMIT 1"
+        ends = sql.probe_values("dataset, time, tiebreak", probes, following)
+        for version, (_, start, _), end in zip(missing, probes, ends, strict=True):
+            known[version] = Span(start, sql.AFTER_ALL if end is None else end)
+    return [known[version] for version in versions]
 
 
 class Readers:
@@ -114,13 +115,21 @@ class Readers:
         doubtful: list[set[Reading]] = [set() for _ in self.versions]
 
         def add(names: str, probes: Sequence[tuple[int, tuple[int, ...]]], where: str) -> None:
+            if not probes:
+                return
             clauses = f"{where} {self.only} {_NEWEST_FIRST} LIMIT {_MOST_DOUBTFUL}"
             found = sql.probe_rows(names, [probe for _, probe in probes], "graphapp_access", _COLUMNS, clauses)
             for (index, _), rows in zip(probes, found, strict=True):
-                doubtful[index].update(Reading(*row) for row in rows)
+                for row in rows:
+                    doubtful[index].add(Reading(*row))
 
         indexed = list(enumerate(zip(self.versions, self.lifetimes, strict=True)))
-        instants = [(index, (version.dataset.key, time)) for index, (version, life) in indexed for time in set(life)]
+        instants = [
+            (index, (version.dataset.key, time))
+            for index, (version, life) in indexed
+            for time in life
+            if sql.BEFORE_ALL < time < sql.AFTER_ALL
+        ]
         add("dataset, time", instants, f"{_READS} AND t.time = p.time")
 
         landings = [
@@ -148,7 +157,8 @@ class Readers:
         labels = [(index, (one.dataset.key, key_of(one.label))) for index, one in enumerate(self.versions) if one.label]
         add("dataset, label", labels, _LABELLED_PARTITIONS)
 
-        add("dataset, since, till, part", self._partition_probes(), _OF_PARTITION)
+        if self.history.has.partition_reads:
+            add("dataset, since, till, part", self._partition_probes(), _OF_PARTITION)
         return doubtful
 
     def _partition_probes(self) -> list[tuple[int, tuple[int, ...]]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.lineage.graph import DatasetNode, JobNode, Side
 from graphapp.lineage.history import History
-from graphapp.lineage.jobs import edge_sources, latest_run, names_around
+from graphapp.lineage.jobs import edge_sources, latest_run, names_around, usual_neighbours
 from graphapp.lineage.plain_view import EdgeSet, Pair, PlainTopology, stated_names
 from graphapp.lineage.versions import current_versions
 from graphapp.lineage.walk import Crossing
@@ -18,7 +18,9 @@ class TimeTopology(PlainTopology):
     def __init__(self, history: History, at: int | None) -> None:
         super().__init__(history)
         self.at = at
-        self._edge_runs: set[int] = set()
+        # Shared with the topology that describes the same jobs for a reply.
+        self._own = history.memo("own edges", at)
+        self._edge_runs: dict[int, None] = history.memo("runs that give edges", at)
         self._current: dict[DatasetRef, VersionFact | None] = {}
         self._earlier_by_run: dict[int, EdgeSet] = {}
         self._earlier_by_job: dict[int, list[EdgeSet]] = {}
@@ -27,7 +29,7 @@ class TimeTopology(PlainTopology):
         sources = edge_sources(self.history, job_keys, self.at)
         runs = {job: source for job, source in sources.items() if isinstance(source, RunFact)}
         stated = {job: source.edges or {} for job, source in sources.items() if not isinstance(source, RunFact)}
-        self._edge_runs.update(run.row for run in runs.values())
+        self._edge_runs.update({run.row: None for run in runs.values()})
         accesses = self.history.accesses(run.row for run in runs.values())
         sets = {job: EdgeSet.of_run(accesses[run.row]) for job, run in runs.items()}
         self.history.datasets(name for edges in stated.values() for name in stated_names(edges))
@@ -44,6 +46,9 @@ class TimeTopology(PlainTopology):
             ]
         earlier = self._earlier_sets(job for job, _ in pairs)
         return [[edges for edges in earlier[job] if dataset in edges.edges["upstream"]] for job, dataset in pairs]
+
+    def sure_ends(self, job_keys: set[int], side: Side) -> dict[int, set[int]]:
+        return usual_neighbours(self.history, job_keys, self.at, writes=side == "downstream")
 
     def cross_whole(self, job_keys: Iterable[int]) -> list[Crossing]:
         own = self.own_edges(job_keys)

@@ -28,17 +28,20 @@ _EARLIEST_PARTITION_READS = 500
 
 def version_facts(history: History, rows: list[sql.Row]) -> list[VersionFact]:
     """`rows` hold VERSION_COLUMNS."""
-    datasets = history.datasets(row[0] for row in rows)
-    return [
-        VersionFact(datasets[dataset], uuid_text(uuid), *plain, partitions=unpack_partitions(packed))  # type: ignore[misc]
-        for dataset, uuid, *plain, packed in rows
-    ]
+    known = history.memo("version facts")
+    if missing := [row for row in rows if row not in known]:
+        datasets = history.datasets({row[0] for row in missing})
+        for row in missing:
+            known[row] = VersionFact(datasets[row[0]], uuid_text(row[1]), *row[2:-1], unpack_partitions(row[-1]))  # type: ignore[call-arg]
+    return [known[row] for row in rows]
 
 
 def probe_version(
     history: History, names: str, probes: Sequence[Sequence[int | bytes]], clauses: str
 ) -> list[VersionFact | None]:
     """For each probe, the one version that `clauses` picks. See sql.probe_rows."""
+    if not probes:
+        return []
     found = sql.probe_rows(names, probes, "graphapp_version", VERSION_COLUMNS, clauses)
     facts = iter(version_facts(history, [rows[0] for rows in found if rows]))
     return [next(facts) if rows else None for rows in found]
@@ -56,6 +59,8 @@ def initial_versions(history: History, datasets: Iterable[DatasetRef]) -> dict[i
 
 def read_initial_versions(history: History, datasets: Sequence[DatasetRef]) -> dict[int, VersionFact]:
     """The initial versions that some run has read. The others appear in no list."""
+    if not datasets:
+        return {}
     other_version = (
         "SELECT 1 FROM graphapp_version v WHERE v.dataset_id = p.dataset AND NOT v.merged "
         "AND v.time <= t.until AND COALESCE(v.run_id, 0) <> t.run_id"
@@ -72,7 +77,8 @@ def read_initial_versions(history: History, datasets: Sequence[DatasetRef]) -> d
         f"AND t.label IS NULL AND NOT EXISTS ({other_version}) LIMIT 1",
     )
     surely = {dataset for dataset, found in zip(datasets, read, strict=True) if found}
-    return initial_versions(history, surely | _with_unwritten_partitions_read([*set(datasets) - surely]))
+    doubtful = [*set(datasets) - surely] if history.has.partition_reads else []
+    return initial_versions(history, surely | _with_unwritten_partitions_read(doubtful))
 
 
 def _with_unwritten_partitions_read(datasets: list[DatasetRef]) -> set[DatasetRef]:
@@ -117,6 +123,13 @@ def next_versions(history: History, versions: Sequence[VersionFact]) -> list[Ver
 
 def versions_made(history: History, run_rows: Iterable[int]) -> dict[int, list[VersionFact]]:
     """What batch runs made. Ask stream_versions about a stream, which can have made any number."""
+    rows, known = list(run_rows), history.memo("versions made")
+    if missing := [row for row in rows if row not in known]:
+        known |= _load_versions_made(history, missing)
+    return {row: known[row] for row in rows}
+
+
+def _load_versions_made(history: History, run_rows: list[int]) -> dict[int, list[VersionFact]]:
     made: dict[int, list[VersionFact]] = {row: [] for row in run_rows}
     runs = history.runs(made)
     parts = history.runs_by_id(run.run_id for run in runs.values())

@@ -58,6 +58,7 @@ class Walk:
         self.topology = topology
         self.graph = graph
         self.question = question
+        self._nodes: dict[str, Node] = {}  # they join the graph at the finish, since networkx is slow one at a time
         self.edges: dict[tuple[str, str], Edge] = {}
         self._neighbours: dict[tuple[str, Side], set[Hashable]] = defaultdict(set)
         self.spots: dict[tuple[str, Side], dict[Hashable, Spot]] = defaultdict(dict)
@@ -66,12 +67,11 @@ class Walk:
         self._crossed: set[tuple[Lead, Side]] = set()
 
     def admit(self, node: Node) -> bool:
-        digraph = self.graph.digraph
-        if node.id not in digraph:
-            if len(digraph) >= self.question.max_nodes:
+        if node.id not in self._nodes:
+            if len(self._nodes) >= self.question.max_nodes:
                 self.graph.truncated = True
                 return False
-            digraph.add_node(node.id, node=node)
+            self._nodes[node.id] = node
         return True
 
     def enter(self, crossings: Iterable[Crossing], sides: Sequence[Side]) -> dict[Side, list[Spot]]:
@@ -80,12 +80,17 @@ class Walk:
         for crossing in crossings:
             if not self.admit(crossing.node):
                 break
-            ports = [(side, port) for side in SIDES for port in crossing.ports[side]]
-            # If the cap falls here, keep the path that was asked for.
-            for side, port in sorted(ports, key=lambda pair: not (pair[0] in onward and pair[1].onward)):
-                self._join(crossing, side, port)
-                if self.admit(port.spot.node) and side in onward and port.onward:
-                    onward[side].append(port.spot)
+            beside = []
+            for side in SIDES:
+                for port in crossing.ports[side]:
+                    self._join(crossing, side, port)
+                    if not (port.onward and side in onward):
+                        beside.append(port.spot.node)
+                    elif self.admit(port.spot.node):
+                        onward[side].append(port.spot)
+            # If the cap falls here, it keeps the path that was asked for.
+            for node in beside:
+                self.admit(node)
         return onward
 
     def _join(self, crossing: Crossing, side: Side, port: Port) -> None:
@@ -158,26 +163,27 @@ class Walk:
                 self.step(spots, side, [])
 
     def finish(self) -> LineageGraph:
-        digraph = self.graph.digraph
-        digraph.add_edges_from(
-            (*ends, {"edge": edge}) for ends, edge in self.edges.items() if ends[0] in digraph and ends[1] in digraph
+        known = self._nodes
+        self.graph.digraph.add_nodes_from([(node_id, {"node": node}) for node_id, node in known.items()])
+        self.graph.digraph.add_edges_from(
+            [(*ends, {"edge": edge}) for ends, edge in self.edges.items() if ends[0] in known and ends[1] in known]
         )
-        nodes = self.graph.nodes()
+        nodes = [known[node_id] for node_id in sorted(known)]
         datasets = [node for node in nodes if isinstance(node, DatasetNode)]
         actors = [node for node in nodes if not isinstance(node, DatasetNode)]
         for side in SIDES:
+            beyond = f"beyond_{side}"
             unsure = [node for node in datasets if self.graph.truncated or (node.id, side) not in self._exhausted]
             for node, degree in zip(unsure, self.topology.degrees(unsure, side), strict=True):
-                setattr(node, f"beyond_{side}", max(0, degree - len(self._neighbours[node.id, side])))
-            for actor in actors:
-                setattr(
-                    actor, f"beyond_{side}", sum(other not in digraph for other in self._neighbours[actor.id, side])
-                )
+                setattr(node, beyond, max(0, degree - len(self._neighbours.get((node.id, side), ()))))
+            # Only the cap leaves out a dataset of a run or job.
+            for actor in actors if self.graph.truncated else ():
+                setattr(actor, beyond, sum(other not in known for other in self._neighbours[actor.id, side]))
         self.graph.hidden = hidden_sides(nodes, self.question.sides, versioned=self.graph.view == "version")
         return self.graph
 
     def dataset_nodes(self) -> list[DatasetNode]:
-        return [node for node in self.graph.nodes() if isinstance(node, DatasetNode)]
+        return [node for node_id in sorted(self._nodes) if isinstance(node := self._nodes[node_id], DatasetNode)]
 
 
 def opposite(side: Side) -> Side:

@@ -100,6 +100,7 @@ class JobEdge(models.Model):
         indexes = [
             models.Index(fields=["name", "role"], name="edge_by_dataset"),
             models.Index(fields=["job", "role", "folding"], name="edge_by_job"),
+            models.Index(fields=["job"], name="edge_of_view", condition=Q(role=2)),
         ]
 
 

@@ -29,6 +29,7 @@ BEGIN_POSTGRES_SNAPSHOT = (
 )
 
 _PROBES_PER_QUERY = 2000
+_PROBES_PER_STATEMENT = (8, 32, 256)  # on SQLite, which compiles and keeps a statement for each size
 _ROWS_PER_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, since SQLite compiles and keeps a statement for each
 _LITERALS = {None: "NULL", True: "1", False: "0"}
 
@@ -81,7 +82,14 @@ def _keyed(sql: str, keys: Iterable[int]) -> Iterator[str]:
 
 def fetch_in(sql: str, keys: Iterable[int]) -> list[Row]:
     """Run a query that has `IN ({keys})`. No keys, no query."""
-    return [row for statement in _keyed(sql, keys) for row in fetch(statement)]
+    listed = list(keys)
+    if not listed:
+        return []
+    if is_postgres():
+        return [row for statement in _keyed(sql, listed) for row in fetch(statement)]
+    # SQLite takes longer to compile a short query than to run it. With the keys bound, it compiles each once.
+    statement = sql.replace("%", "%%").replace("{keys}", "SELECT value FROM json_each(%s)")
+    return fetch(statement, [msgspec.json.encode(listed).decode()] * sql.count("{keys}"))
 
 
 def execute_in(sql: str, keys: Iterable[int]) -> None:
@@ -89,20 +97,38 @@ def execute_in(sql: str, keys: Iterable[int]) -> None:
         execute(statement)
 
 
-def _with_probes(names: str, probes: Sequence[Sequence[int | bytes]]) -> Iterator[str]:
-    """Only numbers and hex digits are ever written into a statement. Text always goes as a parameter."""
-    if not probes:
+def _probe(names: str, probes: Sequence[Sequence[int | bytes]], select: str) -> Iterator[tuple[int, list[Row]]]:
+    """Run `select` over the table `p`, some probes at a time. Its `p.i` counts from the index that comes with them."""
+    if is_postgres():
+        for first in range(0, len(probes), _PROBES_PER_QUERY):
+            values = _written_out(probes[first : first + _PROBES_PER_QUERY])
+            yield first, fetch(f"WITH p(i, {names}) AS (VALUES {values}) {select}")
         return
+    most = _PROBES_PER_STATEMENT[-1]
+    for first in range(0, len(probes), most):
+        some = probes[first : first + most]
+        size = next(size for size in _PROBES_PER_STATEMENT if size >= len(some))
+        padding = [0] * ((size - len(some)) * len(some[0]))
+        yield first, fetch(_with_marks(names, size, select), [*chain.from_iterable(some), *padding, len(some)])
+
+
+def _written_out(probes: Sequence[Sequence[int | bytes]]) -> str:
+    """Only numbers and hex digits are ever written into a statement. Text always goes as a parameter."""
     binary = [isinstance(value, bytes) for value in probes[0]]
-    blob = "'\\x%s'::bytea" if is_postgres() else "x'%s'"
-    template = f"(%d,{','.join(blob if is_bytes else '%d' for is_bytes in binary)})"
+    template = "(%d," + ",".join("'\\x%s'::bytea" if is_bytes else "%d" for is_bytes in binary) + ")"
     rows: Sequence[Sequence[Any]] = probes
     if any(binary):
         rows = [
             [value.hex() if is_bytes else value for value, is_bytes in zip(row, binary, strict=True)] for row in rows
         ]
-    for chunk in chunks(enumerate(rows), _PROBES_PER_QUERY):
-        yield f"WITH p(i, {names}) AS (VALUES {','.join([template % (index, *row) for index, row in chunk])}) "
+    return ",".join([template % (index, *row) for index, row in enumerate(rows)])
+
+
+@lru_cache(maxsize=512)
+def _with_marks(names: str, size: int, select: str) -> str:
+    marks = ",%s" * len(names.split(","))
+    values = ",".join(f"({index}{marks})" for index in range(size))
+    return f"WITH p(i, {names}) AS (SELECT * FROM (VALUES {values}) LIMIT %s) {select.replace('%', '%%')}"
 
 
 def probe_rows(
@@ -113,25 +139,29 @@ def probe_rows(
     `clauses` follows `FROM table t`, sees the probe's values as `p.<name>`, and may end in ORDER BY and LIMIT.
     One statement does an index seek for each probe, which is how a walk asks once a hop and not once a node.
     """
+    if not probes:
+        return []
     if is_postgres():
         # OFFSET 0 keeps the planner from turning the seeks into one scan of the table.
         select = f"SELECT p.i, r.* FROM p, LATERAL (SELECT {columns} FROM {table} t {clauses} OFFSET 0) r"
     else:
-        picked = f"SELECT t.rowid FROM {table} t {clauses}"
-        select = f"SELECT p.i, {columns} FROM p CROSS JOIN {table} t WHERE t.rowid IN ({picked})"
+        picked = f"{'=' if clauses.endswith(' LIMIT 1') else 'IN'} (SELECT t.rowid FROM {table} t {clauses})"
+        select = f"SELECT p.i, {columns} FROM p CROSS JOIN {table} t WHERE t.rowid {picked}"
     found: list[list[Row]] = [[] for _ in probes]
-    for prefix in _with_probes(names, probes):
-        for row in fetch(prefix + select):
-            found[row[0]].append(row[1:])
+    for first, rows in _probe(names, probes, select):
+        for row in rows:
+            found[first + row[0]].append(row[1:])
     return found
 
 
 def probe_values(names: str, probes: Sequence[Sequence[int | bytes]], expression: str) -> list[Any]:
     """For each probe, the value of an expression over it, such as a subquery that counts."""
+    if not probes:
+        return []
     found: list[Any] = [None] * len(probes)
-    for prefix in _with_probes(names, probes):
-        for index, value in fetch(f"{prefix} SELECT p.i, ({expression}) FROM p"):
-            found[index] = value
+    for first, rows in _probe(names, probes, f"SELECT p.i, ({expression}) FROM p"):
+        for index, value in rows:
+            found[first + index] = value
     return found
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, UnsetType
-from msgspec.structs import asdict
 
 from graphapp.api.shapes.common import Facets, Id, Shape, Time, Uuid
 from graphapp.api.shapes.runs import FacetDepth, Run, run_shapes
@@ -82,7 +81,19 @@ class DatasetVersion(Named):
     schema_location: _OfStream = UNSET
 
 
-def _named(dataset: DatasetRef, description: Description) -> dict[str, Any]:
+def _fields(history: History, description: Description) -> list[Field]:
+    """The versions of a dataset mostly have one schema, and share one list."""
+    notes = description.notes
+    known = {} if notes.fields else history.memo("field shapes")
+    if description.schema_key not in known:
+        known[description.schema_key] = [
+            Field(tags=notes.of_field(column["name"]).tags if notes.fields else [], **column)
+            for column in description.fields
+        ]
+    return known[description.schema_key]
+
+
+def _named(history: History, dataset: DatasetRef, description: Description) -> dict[str, Any]:
     registration, notes = description.details.get("registration", {}), description.notes
     return {
         "id": Id.of(dataset),
@@ -91,7 +102,7 @@ def _named(dataset: DatasetRef, description: Description) -> dict[str, Any]:
         "physical_name": registration.get("physicalName", dataset.name),
         "namespace": dataset.namespace,
         "source_name": description.details.get("sourceName", DEFAULT_SOURCE),
-        "fields": [Field(tags=notes.of_field(column["name"]).tags, **column) for column in description.fields],
+        "fields": _fields(history, description),
         "tags": notes.tags,
         "description": description.details.get("description"),
     }
@@ -105,14 +116,14 @@ def _lifecycle(version: VersionFact | None, description: Description) -> str | N
     return "DROP" if version and version.dropped else description.details.get("lifecycle")
 
 
-def dataset_data(node: DatasetNode, description: Description) -> DatasetData:
-    return DatasetData(
-        **_named(node.dataset, description),
-        created_at=format_time(description.created_at),
-        updated_at=format_time(description.updated_at),
-        last_modified_at=format_known_time(node.version.time) if node.version else None,
-        last_lifecycle_state=_lifecycle(node.version, description),
-    )
+def dataset_basics(history: History, node: DatasetNode, description: Description) -> dict[str, Any]:
+    """The fields of DatasetData."""
+    basics = _named(history, node.dataset, description)
+    basics["created_at"] = format_time(description.created_at)
+    basics["updated_at"] = format_time(description.updated_at)
+    basics["last_modified_at"] = format_known_time(node.version.time) if node.version else None
+    basics["last_lifecycle_state"] = _lifecycle(node.version, description)
+    return basics
 
 
 def dataset_shapes(history: History, nodes: Sequence[DatasetNode]) -> list[Dataset]:
@@ -121,7 +132,7 @@ def dataset_shapes(history: History, nodes: Sequence[DatasetNode]) -> list[Datas
     found = _facets(history, [node.version for node in nodes], descriptions, "abridged")
     return [
         Dataset(
-            **asdict(dataset_data(node, description)),
+            **dataset_basics(history, node, description),
             current_version=node.version.uuid if node.version else None,
             column_lineage=_column_lineage(mappings.get(description.column_lineage_key)),
             facets=its_facets,
@@ -137,7 +148,7 @@ def version_shapes(history: History, versions: Sequence[VersionFact], facets: Fa
     runs = run_shapes(history, list(history.runs(version.run_row for version in versions).values()), facets)
     return [
         DatasetVersion(
-            **_named(version.dataset, description),
+            **_named(history, version.dataset, description),
             created_at=format_time(version.time or 0),
             version=version.uuid,
             label=version.label,

@@ -6,7 +6,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict, replace
 
 from graphapp.api.shapes.common import Hidden, Id, RunState, Shape, Time, Uuid
-from graphapp.api.shapes.datasets import DatasetData, dataset_data
+from graphapp.api.shapes.datasets import DatasetData, dataset_basics
 from graphapp.api.shapes.jobs import JobBasics, job_basics
 from graphapp.api.shapes.runs import Attempt, ParentRun, Run, attempt_shapes, parent_shape, run_shapes, whole_run
 from graphapp.events.times import format_known_time
@@ -154,11 +154,10 @@ def _dataset_data(
     found: dict[str, Shape] = {}
     for node, description in zip(nodes, descriptions, strict=True):
         version = node.version
-        found[node.id] = data = DatasetNodeData(
-            **asdict(replace(dataset_data(node, description), tags=[])),  # as in Marquez's graphs
-            version=version.uuid if version else None,
-            label=version.label if version else None,
-        )
+        basics = dataset_basics(history, node, description)
+        basics["version"], basics["label"] = (version.uuid, version.label) if version else (None, None)
+        basics["tags"] = []  # as in Marquez's graphs
+        found[node.id] = data = DatasetNodeData(**basics)
         if version and versioned:
             data.version_created_at, data.row_count = format_known_time(version.time), version.row_count
             data.created_by_run = None if version.run_row is None else runs[version.run_row]
@@ -197,7 +196,10 @@ def _run_data(history: History, nodes: list[lineage.RunNode], runs: dict[int, Ru
     return {
         node.id: RunNodeData(
             **asdict(whole_run([runs[run.row] for run in node.runs])),
-            jobs=[RunJob(**asdict(Id.of(run.job)), state=cast(RunState, run.state)) for run in node.runs],
+            jobs=[
+                RunJob(namespace=run.job.namespace, name=run.job.name, state=cast(RunState, run.state))
+                for run in node.runs
+            ],
             parent=parent_shape(node.runs[0]),
             placeholder=node.runs[0].placeholder,
             attempts=attempt_shapes(node.runs[0]),

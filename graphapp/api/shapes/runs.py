@@ -55,7 +55,8 @@ def run_shapes(history: History, runs: Sequence[RunFact | None], facets: FacetDe
     distinct = list({run.row: run for run in runs if run}.values())
     datasets = datasets_of(history, distinct)
     found = {} if facets == "none" else run_facets(history, datasets, whole=facets == "whole")
-    return {run.row: _run(run, datasets[run.row], found.get(run.row) or RunFacets()) for run in distinct}
+    none = RunFacets()
+    return {run.row: _run(run, datasets[run.row], found.get(run.row, none)) for run in distinct}
 
 
 def _run(run: RunFact, datasets: RunDatasets, facets: RunFacets) -> Run:
@@ -91,6 +92,8 @@ def _run(run: RunFact, datasets: RunDatasets, facets: RunFacets) -> Run:
 
 
 def _args(run: RunFact) -> dict[str, str]:
+    if not (run.nominal_start or run.nominal_end or run.parent_job or run.parent_run_id is not None):
+        return {}
     args = {
         "nominal_start_time": format_known_time(run.nominal_start),
         "nominal_end_time": format_known_time(run.nominal_end),
