@@ -1283,6 +1283,10 @@ class Migration(migrations.Migration):
             index=models.Index(fields=["job", "role", "folding"], name="edge_by_job"),
         ),
         migrations.AddIndex(
+            model_name="jobedge",
+            index=models.Index(condition=models.Q(("role", 2)), fields=["job"], name="edge_of_view"),
+        ),
+        migrations.AddIndex(
             model_name="link",
             index=models.Index(fields=["source"], name="link_by_source"),
         ),
