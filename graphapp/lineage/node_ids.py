@@ -74,6 +74,8 @@ def resolve(
     lookup = history.datasets if kind == "dataset" else history.jobs
     subjects = lookup([key_of(*split[:2]) for split in splits])
     named = [(subjects[key], split) for split in splits if (key := key_of(*split[:2])) in subjects]
+    if kind == "job" and not named:
+        named = [(job, split) for split in splits if (job := _child_job(history, *split[:2]))]
     matches = {focus: split for subject, split in named for focus in _versions(history, subject, split[2], at)}
     if len(matches) == 1:
         return next(iter(matches))
@@ -117,18 +119,23 @@ def find_dataset(history: History, namespace: str, name: str) -> DatasetRef:
 
 
 def find_job(history: History, namespace: str, name: str) -> JobRef:
-    """Marquez names a child job `{parent}.{name}`, so that spelling finds it too."""
     try:
         return cast(JobRef, find_named(history, "job", namespace, name).job)
     except NotFound:
-        namespace, name = storable(namespace), storable(name)
-        dots = islice(re.finditer(r"\.", name), MOST_SEPARATORS)
-        prefixes = {key_of(namespace, name[dot.end() :]): name[: dot.start()] for dot in dots}
-        for key, run in latest_run(history, prefixes).items():
-            parent = run.parent_job
-            if parent and f".{prefixes[key]}".endswith(f".{parent.name}"):
-                return run.job
+        if job := _child_job(history, storable(namespace), storable(name)):
+            return job
         raise
+
+
+def _child_job(history: History, namespace: str, name: str) -> JobRef | None:
+    """Marquez names a child job `{parent}.{name}`, so that spelling finds it too."""
+    dots = islice(re.finditer(r"\.", name), MOST_SEPARATORS)
+    prefixes = {key_of(namespace, name[dot.end() :]): name[: dot.start()] for dot in dots}
+    for key, run in latest_run(history, prefixes).items():
+        parent = run.parent_job
+        if parent and f".{prefixes[key]}".endswith(f".{parent.name}"):
+            return run.job
+    return None
 
 
 def _ambiguous(node_id: str, matches: dict[Focus, tuple[str, str, str | None]]) -> Ambiguous:

@@ -165,3 +165,13 @@ def test_no_list_asks_once_for_each_row():
         return found
 
     assert costs(range(12)) == costs(range(12, 20))
+
+
+def test_a_node_id_may_name_a_job_as_marquez_did(client):
+    ingest(run("r", "task", 0, 1, ["a"], ["b"], parent=("p", "dag")))
+    for route in ("lineage", "column-lineage"):
+        for version in ("", "#latest"):
+            assert get(route, nodeId=f"job:etl:dag.task{version}") == get(route, nodeId=f"job:etl:task{version}")
+    assert client.get("/api/v1/lineage", {"nodeId": "job:etl:other.task"}).status_code == 404
+    ingest(run("q", "dag.task", 2, 3))
+    assert [node["id"] for node in get("lineage", nodeId="job:etl:dag.task")["graph"]] == ["job:etl:dag.task"]
