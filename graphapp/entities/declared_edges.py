@@ -61,9 +61,12 @@ def assert_edge(
     key, now = key_of(src, dst, rel_type, provenance), time.time_ns() // 1000
     with write_transaction():
         before = DeclaredEdge.objects.filter(edge_key=key).order_by("-revision").first()
-        if valid_from is None:
-            # So that an edge can be ended by giving only the time at which it stopped holding.
-            valid_from = before.valid_from if before and valid_until is not None and valid_until <= now else now
+        if before and valid_from is None and valid_until is not None:
+            # Ending an edge must not change what it said while it held.
+            valid_from = before.valid_from if valid_until <= now else now
+            confidence = before.confidence if confidence is None else confidence
+            encoded = before.attributes if attributes is None else encoded
+        valid_from = now if valid_from is None else valid_from
         if valid_until is not None and valid_until <= valid_from:
             raise BadQuestion("valid_until: It must be later than valid_from, which is now unless it is given.")
         src_name, dst_name = _guarded_name(src), _guarded_name(dst)

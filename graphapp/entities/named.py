@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from graphapp.access.caller import Caller, Role
 from graphapp.entities.conventions import Identified
-from graphapp.entities.ids import EntityRef, join_id
+from graphapp.entities.ids import EntityRef, join_id, split_id
+from graphapp.entities.rows import EdgeFilter, EntityFilter
+from graphapp.events.ids import key_of
 from graphapp.lineage.history import History
 
 
@@ -38,3 +40,15 @@ class Named:
             others = (self.entity("dataset", *other.name[:2]) for other in names[shown[key].key])
             found[key] = next(filter(None, others), None)
         return {key: entity for key, entity in found.items() if entity}
+
+    def following_links(self, only: EntityFilter) -> EntityFilter:
+        """Rows hold a dataset under one of its names, and a filter may give another."""
+        names = [name for name in map(split_id, only.ids) if len(name) == 2 and self.entity("dataset", *name)]
+        if not names or (only.types and "dataset" not in only.types):
+            return only
+        shown = self.datasets([key_of(*name) for name in names]).values()
+        return only._replace(ids={*only.ids, *(dataset.ref.id for dataset in shown)})
+
+    def following_links_at_ends(self, only: EdgeFilter) -> EdgeFilter:
+        src, dst, either_end = map(self.following_links, (only.src, only.dst, only.either_end))
+        return only._replace(src=src, dst=dst, either_end=either_end)

@@ -82,6 +82,7 @@ def entities(
     """By time, type and id."""
     with deadline():
         derivation = _Derivation(history, caller)
+        only = derivation.named.following_links(only)
         rows = (row for part in _slices(during) for row in derivation.fill(Tally(part, only, None)).entities())
         return list(islice(rows, offset, None if limit is None else offset + limit))
 
@@ -101,6 +102,7 @@ def relationships(
     """By time, and then by the columns that identify an edge."""
     with deadline():
         derivation = _Derivation(history, caller)
+        only = derivation.named.following_links_at_ends(only)
         derived = (row for part in _slices(during) for row in derivation.fill(Tally(part, None, only)).relationships())
         declared = sorted(declared_in(derivation.named, caller, _possible(during), only), key=_order)
         rows = heapq.merge(derived, declared, key=_order)
@@ -116,6 +118,7 @@ def snapshot(history: History, caller: Caller, during: TimeRange, only: EdgeFilt
     graph: nx.MultiDiGraph = nx.MultiDiGraph()
     with deadline():
         derivation = _Derivation(history, caller)
+        only = derivation.named.following_links_at_ends(only)
         tally = derivation.fill(Tally(_possible(during), ANY_ENTITY, only, merged=True))
         declared = sorted(declared_in(derivation.named, caller, _possible(during), only), key=_order)
     for entity in tally.entities():

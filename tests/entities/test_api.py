@@ -105,14 +105,15 @@ def test_a_declared_edge_appears_once_in_each_range_that_it_overlaps(client):
 
 def test_a_read_takes_the_latest_revision_as_of_its_range(client):
     declare(client, valid_from=at(0), confidence=0.25)
-    declare(client, valid_from=at(100), confidence=0.75)
+    declare(client, valid_from=at(100), confidence=0.75, attributes={"ticket": 7})
 
     def confidences():
         return [[row["confidence"] for row in rows(client, *during)] for during in ((0, 50), (0, 150), (300, 400))]
 
     assert confidences() == [[0.25], [0.75], [0.75]]
     ended = declare(client, valid_until=at(200)).json()
-    assert confidences() == [[0.25], [1], []]
+    assert confidences() == [[0.25], [0.75], []]
+    assert ended["attributes"] == {"ticket": 7}
     listed = client.get("/api/v1/relationships/declared").json()["relationships"]
     assert [(row["id"], row["revision"]) for row in listed] == [(ended["id"], number) for number in (3, 2, 1)]
     assert [client.delete(f"/api/v1/relationships/declared/{ended['id']}").status_code for _ in range(2)] == [204, 404]
@@ -181,3 +182,12 @@ def test_rights_to_edges_and_declarations(settings):
     replies = [one.post("/api/v1/declarations", body, content_type="application/json") for one in (shop, admin)]
     assert [reply.status_code for reply in replies] == [403, 201]
     assert b"bank" not in shop.get("/api/v1/declarations").content
+
+
+def test_a_filter_finds_a_dataset_by_any_of_its_names(client):
+    ingest(run("r", "load", 0, 1, ["other"], [dataset("path", "s3", link=("db", "t", "TABLE"))]))
+    for name in ("db,t", "s3,path"):
+        assert {row["entity_id"] for row in rows(client, table="entities", id=name)} == {"db,t"}
+        for column in ("id", "dst_id"):
+            assert {row["dst_id"] for row in rows(client, **{column: name})} == {"db,t"}
+    assert rows(client, id="s3,unknown") == []
