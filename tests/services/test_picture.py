@@ -167,3 +167,9 @@ def test_with_cycles_and_loops_nothing_overlaps_and_each_edge_passes_its_own_pla
             if any(plate.x <= x <= plate.x + plate.width and plate.y < y < plate.y + plate.height for x, y in points)
         }
         assert crossed == {number}
+
+
+def test_a_slash_in_a_services_name_stays_in_it():
+    send(call("@acme/api", "shop/pay", 1))
+    cards = get("services/graph", **RANGE)["cards"]
+    assert {(card["namespace"], card["name"]) for card in cards} == {("", "@acme/api"), ("shop", "pay")}

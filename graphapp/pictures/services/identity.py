@@ -26,6 +26,9 @@ def name_of(entity: EntityRef, seen: Sequence[Entity] = ()) -> EntityName:
     """A pod or host is identified by an opaque id, and named by an attribute."""
     *before, last = split_id(entity.id)
     if entity.type in _QUALIFIED and not before:
+        # The id alone cannot tell a name with a slash, such as @acme/api, from a namespace and a name.
+        if seen and "service.name" in (parts := seen[-1].entity_id_attrs):
+            return EntityName(parts.get("service.namespace", ""), parts["service.name"])
         namespace, _, name = last.partition("/")
         return EntityName(namespace, name) if name else EntityName("", last)
     described = (seen[-1].descriptive if seen else None) or {}
