@@ -128,7 +128,7 @@ def suggestions_page(request: HttpRequest) -> HttpResponse:
 @_with_error_pages
 def new_rule_page(request: HttpRequest) -> HttpResponse:
     """The form sends a GET for the preview, and only the preview has the button that posts."""
-    query = request.POST if request.method == "POST" else request.GET
+    query = request.POST if "kind" in request.POST else request.GET
     given = Rule(*_parts(query))
     kind = Kind(given.kind) if given.kind in Kind.values else Kind.DATASET
     labels = zip(declaring.PARTS[kind], _FORMS[kind].labels, strict=True)
@@ -145,7 +145,8 @@ def new_rule_page(request: HttpRequest) -> HttpResponse:
         if "preview" in query:
             rule = declaring.make_rule(*given)
             with open_history() as history:
-                context |= {"rule": rule._asdict(), "preview": preview(history, rule)}
+                # In the address, because a browser would change the line breaks in a field.
+                context |= {"declare_url": site_url("aliases/new", **rule._asdict()), "preview": preview(history, rule)}
     except (BadQuestion, Forbidden) as error:
         return _render(request, "new", context | {"error": error}, 403 if isinstance(error, Forbidden) else 400)
     return _render(request, "new", context)

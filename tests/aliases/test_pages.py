@@ -10,7 +10,7 @@ from tests.support.events import dataset, ingest, run
 
 EVENTS = [
     *run("w", "load", 0, 1, ["e/dt=2026-03-01", "e/dt=2026-03-02"], ["DB.<b>T"]),
-    *run("r", "report", 2, 3, ["db.<b>t"], [dataset("out", "s3://lake", link=("hive://h", "wrong", "TABLE"))]),
+    *run("r", "report", 2, 3, ["db.<b>t"], [dataset("out", "s3://lake", link=("hive://h", "wrong\nname", "TABLE"))]),
 ]
 
 
@@ -45,6 +45,8 @@ def test_an_admin_declares_a_suggestion_undoes_it_and_cuts_a_symlink(server, pag
     expect(page.get_by_role("heading", name="1 dataset would become 2")).to_be_visible()
     page.get_by_role("button", name="Cut the symlink").click()
     expect(page.get_by_role("row", name="cut")).to_contain_text("wrong")
+    (cut,) = page.request.get(f"{server.url}/api/v1/aliases").json()["aliases"]
+    assert {cut["rule"]["name"], cut["rule"]["otherName"]} == {"out", "wrong\nname"}
 
 
 @pytest.mark.django_db

@@ -5,7 +5,7 @@ from django.test import Client
 
 from graphapp.ingest.rebuild import rebuild
 from graphapp.models import AuditEntry
-from tests.marquez.calls import names
+from tests.marquez.calls import call, names
 from tests.support.access import user_client
 from tests.support.answers import dataset_of, get, job_of
 from tests.support.events import dataset, ingest, run
@@ -120,3 +120,10 @@ def test_only_a_writer_there_may_edit_and_the_change_is_recorded(settings):
     assert of_db.post(TABLE, {"new_tags": "a"}).status_code == 302
     assert ">a<" in text(of_db, "/dataset?nodeId=dataset:db:t")
     assert list(AuditEntry.objects.values_list("actor", "action", "subject")) == [("wri", "add tag", "dataset:db:t a")]
+
+
+def test_a_tag_with_a_line_break_can_be_removed(client):
+    for tag in ("two%0Alines", "kept"):
+        call("POST", f"namespaces/db/datasets/t/tags/{tag}")
+    client.post(TABLE, {"dropped_tags": ["two\r\nlines"]})
+    assert dataset_of("t")["tags"] == ["kept"]

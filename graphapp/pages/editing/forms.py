@@ -1,5 +1,6 @@
 """The forms."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -26,6 +27,7 @@ class NoteForm(forms.Form):
 
     def offer(self, tags: list[str], *, with_owners: bool) -> "NoteForm":
         """Tags are added and removed, never replaced, so that two people's changes both hold."""
+        self._offered = tags
         ticked = self["dropped_tags"].data or []
         self.fields["dropped_tags"].choices = [(tag, tag) for tag in dict.fromkeys([*tags, *ticked])]  # type: ignore[attr-defined]
         if not (tags or ticked):
@@ -33,6 +35,11 @@ class NoteForm(forms.Form):
         if not with_owners:
             del self.fields["owners"]
         return self
+
+    def clean_dropped_tags(self) -> list[str]:
+        """Browsers send each line break as CR LF."""
+        ticked = self.cleaned_data["dropped_tags"]
+        return [tag for tag in self._offered if tag in ticked or re.sub(r"\r\n?|\n", "\r\n", tag) in ticked]
 
     def clean_new_tags(self) -> list[str]:
         try:
