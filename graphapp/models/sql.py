@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 import msgspec
-from django.db import connection
+from django.db import connection, connections
 
 Item = TypeVar("Item")
 Row = tuple[Any, ...]
@@ -49,7 +49,8 @@ def rewriting(rewrite: Callable[[str], str]) -> Iterator[None]:
 
 
 def is_postgres() -> bool:
-    return connection.vendor == "postgresql"
+    # From the settings, since finding this thread's connection costs ten times as much.
+    return connections.settings["default"]["ENGINE"].endswith("postgresql")
 
 
 def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
