@@ -70,6 +70,7 @@ class Names:
     def __init__(self, events: list[Event]) -> None:
         self.datasets, self.jobs = _Sightings(), _Sightings()
         self._links: set[tuple[Name, Name, str]] = set()
+        self._with_schema: set[int] = set()
         self.edges: set[tuple[int, int, int]] = set()
         for event in events:
             self._note(event)
@@ -79,6 +80,8 @@ class Names:
         for role, mentions in ((_READS, event.inputs), (_WRITES, event.outputs)):
             for mention in mentions:
                 self.datasets.sent[mention.name].append(time)
+                if "schema" in mention.known:
+                    self._with_schema.add(mention.name.key)
                 if "symlinks" in mention.known:
                     self._note_links(mention, time)
                 if job is not None:
@@ -103,6 +106,8 @@ class Names:
     def save_datasets(self) -> tuple[list[Name], set[int]]:
         """Returns the new names, and those whose group, or the name that it is shown under, may have changed."""
         new, now_sent = self.datasets.save("graphapp_dataset", "shown_as_id", lambda name: name.key)
+        first_seen = sql.absent("graphapp_dataset", "id", self._with_schema, only="t.schema_seen")
+        sql.execute_in("UPDATE graphapp_dataset SET schema_seen = TRUE WHERE id IN ({keys})", first_seen)
         return new, {*now_sent, *self._save_links()}
 
     def dataset_keys(self) -> list[int]:

@@ -62,15 +62,20 @@ def page_of_datasets(history: History, namespace: str, page: Page) -> tuple[list
     return dataset_nodes(history, [DatasetRef(*row) for row in rows]), datasets.count()
 
 
+def newest_runs_of_job() -> QuerySet[models.Run]:
+    """For a subquery within a query of jobs, in the order of jobs.NEWEST_RUN_FIRST."""
+    runs = models.Run.objects.filter(job=OuterRef("id"))
+    return runs.order_by("-started_at", F("commit_seq").desc(nulls_last=True), "-run_id")
+
+
 def page_of_jobs(
     history: History, namespace: str | None, page: Page, last_run_states: Sequence[str] = ()
 ) -> tuple[list[JobRef], int]:
     """Last updated first. A job with no run passes any filter on states, and the count ignores it, as in Marquez."""
     jobs = listed = listed_jobs(history, namespace)
     if last_run_states:
-        last_run = models.Run.objects.filter(job=OuterRef("id")).order_by("-started_at", "-run_id")
         passes = Q(last_state__in=last_run_states) | Q(last_state__isnull=True)
-        jobs = jobs.alias(last_state=Subquery(last_run.values("state")[:1])).filter(passes)
+        jobs = jobs.alias(last_state=Subquery(newest_runs_of_job().values("state")[:1])).filter(passes)
     rows = jobs.order_by("-updated_at", "namespace", "name").values_list("id", "namespace", "name")[page.rows]
     return [JobRef(*row) for row in rows], listed.count()
 

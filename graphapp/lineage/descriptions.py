@@ -155,6 +155,9 @@ def _fill(history: History, nodes: Sequence[DatasetNode], descriptions: list[Des
         for index, node in enumerate(nodes)
         if as_datasets and schemas[index] is None and node.version and node.version.time is not None
     ]
+    seen = "SELECT DISTINCT shown_as_id FROM graphapp_dataset WHERE shown_as_id IN ({keys}) AND schema_seen"
+    worth_seeking = {key for (key,) in sql.fetch_in(seen, {key for _, (key, _) in unknown})}
+    unknown = [(index, probe) for index, probe in unknown if probe[0] in worth_seeking]
     with_schema = f"{OF_DATASET} AND t.time <= p.time AND t.schema_id IS NOT NULL {NEWEST}"
     earlier = probe_version(history, "dataset, time", [probe for _, probe in unknown], with_schema)
     for (index, _), version in zip(unknown, earlier, strict=True):

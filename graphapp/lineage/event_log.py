@@ -144,14 +144,13 @@ def _owners(
     wanted: EventFilter, jobs: list[int] | None
 ) -> tuple[QuerySet[Run], QuerySet[JobStatement], QuerySet[Observation]] | None:
     """The runs, job events and dataset events among which the matches lie. None if nothing narrows them."""
-    failure = wanted.kind in (Kind.FAIL, Kind.ABORT)
-    if jobs is None and not (wanted.run_id or failure or wanted.kind in (Kind.JOB, Kind.DATASET)):
+    if jobs is None and not wanted.run_id:
         return None
     runs, statements, observations = Run.objects.all(), JobStatement.objects.all(), Observation.objects.all()
     if jobs is not None:
         runs, statements = runs.filter(job__in=among(jobs)), statements.filter(job__in=among(jobs))
         observations = observations.filter(name__namespace_key=key_of(wanted.namespace))
-    if failure:
+    if wanted.kind in (Kind.FAIL, Kind.ABORT):
         runs = runs.filter(troubled=True)
     if wanted.run_id:
         run_id = normal_run_id(wanted.run_id)

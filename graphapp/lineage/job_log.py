@@ -98,14 +98,15 @@ def related_jobs(history: History, job: JobRef) -> dict[str, set[JobRef]]:
 def list_job_versions(history: History, job: JobRef, wanted: Selection) -> tuple[list[JobVersionRow], int]:
     """The last to appear first. The text is the start of a version's id; times select those in use then."""
     uses = (
-        "SELECT job_version, started_at AS time, 1 AS runs FROM graphapp_run "
-        "WHERE job_id = %s AND job_version IS NOT NULL "
-        "UNION ALL SELECT job_version, time, 0 FROM graphapp_jobstatement WHERE job_id = %s"
+        "SELECT job_version, MIN(started_at) AS since, MAX(started_at) AS till, COUNT(*) AS runs FROM graphapp_run "
+        "WHERE job_id = %s AND job_version IS NOT NULL GROUP BY job_version "
+        "UNION ALL SELECT job_version, time, time, 0 FROM graphapp_jobstatement WHERE job_id = %s"
     )
-    in_order = "OVER (ORDER BY MIN(time), job_version)"
+    in_order = "OVER (ORDER BY MIN(since), job_version)"
     versions = (
         f"SELECT job_version, LAG(job_version) {in_order} AS previous, ROW_NUMBER() {in_order} AS number, "
-        f"MIN(time) AS first_time, MAX(time) AS last_time, SUM(runs) AS runs FROM ({uses}) uses GROUP BY job_version"
+        "MIN(since) AS first_time, MAX(till) AS last_time, CAST(SUM(runs) AS BIGINT) AS runs "
+        f"FROM ({uses}) uses GROUP BY job_version"
     )
     by_id, bounds = wanted.id_starts("job_version") if wanted.text else ("TRUE", [])
     rows = sql.fetch(

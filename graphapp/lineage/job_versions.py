@@ -25,7 +25,8 @@ def page_of_job_versions(history: History, job: JobRef, page: Page, only: str | 
     where = "WHERE job_id = %s AND " + ("job_version = %s" if only else "job_version IS NOT NULL")
     params = [job.key, bytes.fromhex(only.replace("-", ""))] if only else [job.key]
     versions = sql.fetch(
-        f"SELECT job_version, MIN(seen) FROM (SELECT job_version, started_at AS seen FROM graphapp_run {where} "
+        "SELECT job_version, MIN(seen) FROM "
+        f"(SELECT job_version, MIN(started_at) AS seen FROM graphapp_run {where} GROUP BY 1 "
         f"UNION ALL SELECT job_version, time FROM graphapp_jobstatement {where}) sightings "
         "GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT %s OFFSET %s",
         [*params, *params, *page],

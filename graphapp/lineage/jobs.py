@@ -1,7 +1,8 @@
 """Find a job's runs, versions and neighbours."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from itertools import compress
 from typing import Any, NamedTuple
 
 from graphapp.events.ids import run_key, uuid_text
@@ -79,17 +80,6 @@ def latest_run(
     return {key: runs[0] for key in keys if (runs := known[key])}
 
 
-def _latest_that(
-    history: History, keys: list[int], at: int | None, passes: Callable[[RunFact], bool], only: str
-) -> dict[int, RunFact]:
-    """`passes` is `only` in Python. The very latest run mostly passes, and is wanted anyway."""
-    runs = latest_run(history, keys, at)
-    others = [key for key, run in runs.items() if not passes(run)]
-    for key in others:
-        del runs[key]
-    return runs | latest_run(history, others, at, only)
-
-
 def latest_statements(
     history: History, job_keys: Iterable[int], at: int | None = None, only: str = "TRUE"
 ) -> dict[int, Statement]:
@@ -109,14 +99,23 @@ def latest_statements(
 
 
 def _passed_data(run: RunFact) -> bool:
+    """_PASSED_DATA, for a run that is loaded."""
     return run.names_data and (run.completed or run.streaming)
+
+
+def _with_edges(job_keys: list[int]) -> list[int]:
+    any_edge = "SELECT 1 FROM graphapp_jobedge t WHERE t.job_id = p.job LIMIT 1"
+    return list(compress(job_keys, sql.probe_values("job", [(key,) for key in job_keys], any_edge)))
 
 
 def edge_sources(history: History, job_keys: Iterable[int], at: int | None = None) -> dict[int, RunFact | Statement]:
     """What gives each job its edges at a time. A job that had named no dataset is left out."""
     keys = list(job_keys)
-    runs = _latest_that(history, keys, at, _passed_data, _PASSED_DATA)
-    runs |= latest_run(history, [key for key in keys if key not in runs], at, _NAMES_DATA)
+    runs = {key: run for key, run in latest_run(history, keys, at).items() if _passed_data(run)}
+    # A job that has never named a dataset, such as a DAG, would have all its runs searched in vain.
+    others = _with_edges([key for key in keys if key not in runs])
+    runs |= latest_run(history, others, at, _PASSED_DATA)
+    runs |= latest_run(history, [key for key in others if key not in runs], at, _NAMES_DATA)
     statements = latest_statements(history, keys, at, "t.edges_id IS NOT NULL")
     later = {key: found for key, found in statements.items() if key not in runs or found.time > runs[key].start}
     return {**runs, **later}
@@ -136,7 +135,9 @@ def usual_neighbours(history: History, job_keys: Iterable[int], at: int | None, 
 def current_job_versions(history: History, job_keys: Iterable[int], at: int | None = None) -> dict[int, str]:
     """The version of each job's latest run, or of a later job event."""
     keys = list(job_keys)
-    runs = _latest_that(history, keys, at, lambda run: not run.placeholder, "NOT t.placeholder")
+    latest = latest_run(history, keys, at)
+    runs = {key: run for key, run in latest.items() if not run.placeholder}
+    runs |= latest_run(history, latest.keys() - runs.keys(), at, "NOT t.placeholder")
     versions = {key: run.job_version for key, run in runs.items() if run.job_version}
     for key, statement in latest_statements(history, keys, at).items():
         if key not in runs or statement.time > runs[key].start:

@@ -8,14 +8,14 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from graphapp.events.ids import Name, key_of
-from graphapp.lineage.catalog import listed_datasets, listed_jobs
+from graphapp.lineage.catalog import listed_datasets, listed_jobs, newest_runs_of_job
 from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.lineage.hidden import hidden_dataset_keys
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_runs
 from graphapp.lineage.matching import Query, among
 from graphapp.lineage.versions import current_versions
-from graphapp.models import Dataset, Job, Link, Namespace, Run, Version, sql
+from graphapp.models import Dataset, Job, Link, Namespace, Version, sql
 
 BY_NAME = ("sort_name", "name", "namespace")
 RUNS_PER_JOB = 8
@@ -115,10 +115,10 @@ def list_jobs(
     jobs = listed_jobs(history)
     if wanted.namespace or wanted.text:
         jobs = jobs.filter(id__in=among(job_keys(history, wanted.namespace, wanted.text)))
-    runs = Run.objects.filter(job=OuterRef("id")).order_by("-started_at", "-run_id")
+    runs = newest_runs_of_job()
     if state:
         jobs = jobs.alias(last_state=Subquery(runs.values("state")[:1])).filter(last_state=state)
-    page, total = _page(jobs, Subquery(runs.values("started_at")[:1]), wanted, limit, offset)
+    page, total = _page(jobs, Subquery(runs.order_by("-started_at").values("started_at")[:1]), wanted, limit, offset)
     recent = latest_runs(history, [key for key, _, _ in page], count=RUNS_PER_JOB)
     return [JobRow(JobRef(*row), recent[row[0]]) for row in page], total
 

@@ -27,6 +27,23 @@ JOB = "(SELECT r.job_id FROM graphapp_run r WHERE r.id = t.run_id)"
 _COLUMNS = f"t.time, {RUN_ID}, {JOB}, t.name_id, t.run_id, t.until, t.label, t.partitions"
 _NEWEST_FIRST = f"ORDER BY t.time DESC, {RUN_ID} DESC, {JOB} DESC, t.name_id DESC"
 _MOST_DOUBTFUL = 20_000
+_NOT_STREAMING = "NOT t.streaming"
+# A source has one version for ever, with all the reads of its history. If it has one name, and no read of it has a
+# label, partitions or a stream, then each read is a run, and the index alone counts them.
+_IS_PLAIN_SOURCE = " AND NOT EXISTS ".join(
+    (
+        f"p.ended_before = {sql.AFTER_ALL:d}",
+        "(SELECT 1 FROM graphapp_dataset d WHERE d.shown_as_id = p.dataset AND d.id <> p.dataset)",
+        "(SELECT 1 FROM graphapp_access t WHERE t.name_id = p.dataset AND t.label_key IS NOT NULL)",
+        f"(SELECT 1 FROM graphapp_access t {READS_OF_PARTITIONS})",
+        "(SELECT 1 FROM graphapp_jobedge e CROSS JOIN graphapp_run r "
+        "WHERE e.name_id = p.dataset AND r.job_id = e.job_id AND r.streaming)",
+    )
+)
+_COUNT_IN_INDEX = (
+    "SELECT COUNT(*) FROM graphapp_access t "
+    "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.time >= p.since AND t.time < p.till"
+)
 
 
 class Span(NamedTuple):
@@ -76,17 +93,17 @@ class Readers:
         history: History,
         versions: Sequence[VersionFact],
         began: Sequence[Span] | None = None,
-        only: str = "NOT t.streaming",
+        only: str = _NOT_STREAMING,
     ) -> None:
         self.history = history
         self.versions = versions
         self.began = began or [Span()] * len(versions)
-        self.only = f"AND {only}"
+        self.only = only
         self.lifetimes = lifetimes(history, versions)
 
     def newest(self, limit: int) -> list[list[Reading]]:
         """For each version, at most `limit` reads, newest first."""
-        clauses = f"{_SURE} {self.only} {_NEWEST_FIRST} LIMIT {limit:d}"
+        clauses = f"{_SURE} AND {self.only} {_NEWEST_FIRST} LIMIT {limit:d}"
         sure = sql.probe_rows(_PROBE, self._sure_probes(), "graphapp_access", _COLUMNS, clauses)
         return [
             sorted({*(Reading(*row) for row in rows), *confirmed}, key=lambda read: read[:4], reverse=True)[:limit]
@@ -94,7 +111,9 @@ class Readers:
         ]
 
     def run_counts(self) -> list[int]:
-        count = f"SELECT COUNT(DISTINCT t.run_id) FROM graphapp_access t {_SURE} {self.only}"
+        count = f"SELECT COUNT(DISTINCT t.run_id) FROM graphapp_access t {_SURE} AND {self.only}"
+        if self.only == _NOT_STREAMING and any(version.time is None for version in self.versions):
+            count = f"CASE WHEN {_IS_PLAIN_SOURCE} THEN ({_COUNT_IN_INDEX}) ELSE ({count}) END"
         sure = sql.probe_values(_PROBE, self._sure_probes(), count)
         return [
             total + len({read.run_row for read in confirmed})
@@ -117,7 +136,7 @@ class Readers:
         def add(names: str, probes: Sequence[tuple[int, tuple[int, ...]]], where: str) -> None:
             if not probes:
                 return
-            clauses = f"{where} {self.only} {_NEWEST_FIRST} LIMIT {_MOST_DOUBTFUL}"
+            clauses = f"{where} AND {self.only} {_NEWEST_FIRST} LIMIT {_MOST_DOUBTFUL}"
             found = sql.probe_rows(names, [probe for _, probe in probes], "graphapp_access", _COLUMNS, clauses)
             for (index, _), rows in zip(probes, found, strict=True):
                 for row in rows:

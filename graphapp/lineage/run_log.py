@@ -14,14 +14,14 @@ from graphapp.models import sql
 RUN_POSITION = "-?[0-9]{1,19}(_-?[0-9]{1,19}){2}"
 
 _COLUMNS = "t.started_at, t.run_key, t.job_id, t.id"
-# `troubled` adds nothing to the state but a small index.
+# The first test of each pair is the condition of a small index, which SQLite must find word for word.
 _IN_STATE = {
     "": "TRUE",
-    "NEW": "t.state = 'NEW'",
     "COMPLETED": "t.state = 'COMPLETED'",
-    "RUNNING": "t.troubled AND t.state = 'RUNNING'",
-    "FAILED": "t.troubled AND t.state = 'FAILED'",
-    "ABORTED": "t.troubled AND t.state = 'ABORTED'",
+    **{
+        state: f"NOT (t.state = 'COMPLETED') AND t.state = '{state}'"
+        for state in ("NEW", "RUNNING", "FAILED", "ABORTED")
+    },
 }
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from graphapp.checkpoint import check_deadline
 from graphapp.lineage.concealment import hidden_sides
 from graphapp.lineage.graph import SIDES, DatasetNode, Edge, JobNode, LineageGraph, Node, Question, RunNode, Side
 from graphapp.lineage.history import History
@@ -78,6 +79,7 @@ class Walk:
         """Add runs or jobs with their datasets. Returns the spots to go on from."""
         onward: dict[Side, list[Spot]] = {side: [] for side in sides}
         for crossing in crossings:
+            check_deadline()
             if not self.admit(crossing.node):
                 break
             beside = []

@@ -62,6 +62,7 @@ class Run(JobFacts):
             models.Index(fields=["job", "started_at"], name="run_by_job"),
             models.Index(fields=["job", "job_version", "started_at"], name="run_by_job_version"),
             models.Index(fields=["job", "started_at"], name="run_troubled", condition=Q(troubled=True)),
+            models.Index(fields=["job", "state", "started_at"], name="run_by_state", condition=~Q(state="COMPLETED")),
             models.Index(fields=["job", "started_at"], name="run_streaming", condition=Q(streaming=True)),
             models.Index(
                 fields=["parent_key", "started_at"], name="run_by_parent", condition=Q(parent_key__isnull=False)
@@ -168,7 +169,8 @@ class Version(DatasetFacts):
 
     class Meta:
         indexes = [
-            models.Index(fields=["dataset", "time"], name="version_by_time"),
+            # With `merged` in it, counting a dataset's versions reads no row.
+            models.Index(fields=["dataset", "time", "merged"], name="version_by_time"),
             models.Index(fields=["uuid"], name="version_by_id"),
             models.Index(fields=["run", "name", "time"], name="version_by_run"),
             models.Index(

@@ -3,7 +3,11 @@
 from django.db import models
 from django.db.models import DO_NOTHING, Q
 
+from graphapp.events.event import Kind
 from graphapp.models.fields import DERIVED
+
+# A test for each kind, since that is the only form in which SQLite sees that a query for one may use the index.
+_OF_RARE_KIND = Q(*(("kind", int(kind)) for kind in Kind if kind not in (Kind.START, Kind.COMPLETE)), _connector=Q.OR)
 
 
 class Store(models.Model):
@@ -37,4 +41,5 @@ class Event(models.Model):
         indexes = [
             models.Index(fields=["run"], name="event_by_run"),
             models.Index(fields=["time", "digest"], name="event_warned", condition=Q(warned=True)),
+            models.Index(fields=["kind", "time"], name="event_of_rare_kind", condition=_OF_RARE_KIND),
         ]

@@ -214,3 +214,23 @@ def test_one_run_writing_two_names_that_turn_out_linked_made_one_version():
     ingest(dataset_event(9, dataset("/t", "lake", link=("db", "t", "TABLE"))))
     assert version_names("t") == ["t@w"]
     assert {Graph(node_id).nodes["t@w"]["id"] for node_id in ids} == {ids[0]}
+
+
+@pytest.mark.parametrize(
+    "odd_read",
+    [
+        {"inputs": ["source"]},
+        {"inputs": [dataset("source", partitions="pq")]},
+        {"inputs": ["source"], "job_facets": STREAMING},
+        {"inputs": [dataset("source", link=("lake", "source", "LOCATION")), dataset("source", "lake")]},
+    ],
+    ids=["plain", "partitions", "stream", "two names"],
+)
+def test_each_run_that_read_a_source_is_counted_once(odd_read):
+    ingest(run("r1", "j", 1, 2, ["source"]), run("r2", "j", 3, 4, ["source"]), event("START", "r3", "k", 5, **odd_read))
+    assert Graph("run:r1", depth=0).nodes["source@initial"]["beyond"]["downstream"] == 2
+
+
+def test_a_run_that_named_a_label_is_no_reader_of_the_initial_version():
+    ingest(run("r1", "j", 1, 2, ["source"]), run("r2", "j", 3, 4, [dataset("source", label="7")]))
+    assert Graph("run:r1", depth=0).nodes["source@initial"]["beyond"]["downstream"] == 0

@@ -171,3 +171,11 @@ def test_a_bad_parameter_is_named(client, url, cause):
 @pytest.mark.parametrize("url", LISTS)
 def test_an_empty_list_says_what_to_do(client, url):
     assert Page(client, url).link("Upload events, or connect a producer") == "/upload"
+
+
+def test_of_runs_that_start_together_the_later_commit_is_the_last(client):
+    for run_id, kind, commit in (("a", "FAIL", 2), ("b", "COMPLETE", 1)):
+        ingest(event(kind, run_id, "commits", 1, run_facets={"skade_commit": {"commitSeq": commit}}))
+    for state, names in (("FAILED", ["commits"]), ("COMPLETED", [])):
+        assert Page(client, "/jobs", state=state).names == names
+        assert [job["name"] for job in client.get("/api/v1/jobs", {"lastRunStates": state}).json()["jobs"]] == names

@@ -1,0 +1,105 @@
+"""The same question must cost the same on ten times the history. SQLite's count of steps shows that without a clock."""
+
+import pytest
+from django.db import connection
+
+from graphapp.ingest.lock import write_transaction
+from graphapp.lineage import event_log, event_pages, overview, search
+from graphapp.lineage.timeline import overview as timeline
+from tests.support.events import at, dataset, event, ingest, run
+
+DAY = 24 * 60
+RECENT_DAYS, ALL_DAYS = range(-56, 0), range(-560, 0)
+MOST_GROWTH = 1.3
+# An exact total is counted in an index that holds all it needs: a few steps a row, and no row is read.
+MOST_STEPS_TO_COUNT_A_ROW = 9
+
+TABLE, BARE, JOB = "dataset:db:mart", "dataset:db:bare", "job:etl:build"
+WEEK = {"from": at(-7 * DAY), "to": at(0)}
+FLAT = [
+    *(("/api/v1/lineage", {"nodeId": node}) for node in (TABLE, BARE, JOB, "job:etl:dag")),
+    *(("/api/v1/lineage", {"nodeId": f"{node}@latest", "depth": 1}) for node in (TABLE, BARE)),
+    *(("/api/v1/lineage", {"nodeId": TABLE, "direction": "both"} | when) for when in ({}, {"at": at(-DAY)}, WEEK)),
+    *(("/api/v1/graph", {"nodeId": node, "depth": 1}) for node in (TABLE, f"{TABLE}@latest")),
+    *(("/api/v1/column-lineage", {"nodeId": node}) for node in (TABLE, f"{TABLE}@latest", "datasetField:db:mart:x")),
+    *(("/api/v1/diff", {"to": f"{node}@latest"}) for node in (TABLE, BARE)),
+    ("/api/v1/impact", {"nodeId": "dataset:db:staging@latest"}),
+    *(("/api/v1/find", {"q": text}) for text in ("mart", "x", "build", "nothing")),
+    ("/api/v1/search", {"q": "mart"}),
+    *((f"/api/v1/{route}", {}) for route in ("stale", "attention", "namespaces", "sources", "tags")),
+    *((f"/api/v1/{route}", {"limit": 5}) for route in ("jobs", "namespaces/db/datasets")),
+    ("/api/v1/jobs", {"lastRunStates": "FAILED"}),
+    ("/api/v1/events/lineage", {"limit": 5, "after": WEEK["from"], "before": WEEK["to"]}),
+    *((path, {}) for path in ("/", "/datasets", "/jobs", "/runs", "/events", "/namespaces")),
+    ("/datasets", {"sort": "recent", "stale": "on"}),
+    ("/jobs", {"sort": "recent", "state": "FAILED"}),
+    *(("/runs", {"state": state}) for state in ("NEW", "RUNNING", "ABORTED", "COMPLETED")),
+    *(("/events", {"type": kind}) for kind in ("START", "RUNNING", "OTHER", "ABORT", "JOB", "DATASET")),
+    ("/events", {"q": "build"}),
+]
+# With how many times each counts a dataset's versions or a job's runs.
+COUNTING = [
+    ("/api/v1/lineage", {"nodeId": f"{TABLE}@latest"}, 0.5),  # the runs that have read the source
+    *(("/api/v1/timeline", {"nodeId": node} | WEEK, 2) for node in (TABLE, BARE, JOB)),
+    *(("/api/v1/timeline/stop", {"nodeId": node}, 2) for node in (TABLE, JOB)),
+    ("/api/v1/namespaces/db/datasets/mart/versions", {"limit": 5}, 1),
+    ("/api/v1/namespaces/etl/jobs/build/runs", {"limit": 5}, 1),
+    *(("/dataset", {"nodeId": node}, 2) for node in (TABLE, BARE)),
+    ("/job", {"nodeId": JOB}, 1),
+    ("/job", {"nodeId": JOB, "tab": "job-versions"}, 3),
+    ("/api/v1/namespaces/etl/jobs/build/versions", {}, 2),
+]
+
+
+def day_of_events(day):
+    """A DAG of four jobs. No schema of `bare` is ever reported, and once in fifty days a job fails."""
+    start, parent = day * DAY, (f"dag{day}", "dag")
+    source, staging = dataset("source", columns="xy"), dataset("staging", columns="xy")
+    mapping = {"fields": {"x": {"inputFields": [{"namespace": "db", "name": "staging", "field": "x"}]}}}
+    mart = dataset("mart", columns="x", rows=100, columnLineage=mapping)
+    outcome = "FAIL" if day % 50 == 10 else "COMPLETE"
+    return [
+        *run(parent[0], "dag", start, start + 9),
+        *run(f"load{day}", "load", start + 1, start + 2, [source], [staging], parent=parent),
+        *run(f"build{day}", "build", start + 3, start + 4, [staging], [mart], sql="select x", outcome=outcome),
+        *run(f"copy{day}", "copy", start + 5, start + 6, [mart], ["bare"], parent=parent),
+        event("COMPLETE", f"send{day}", "send", start + 7, ["bare"], ["outbox"]),
+    ]
+
+
+def steps_of(client, path, query):
+    with write_transaction():  # voids the caches of answers
+        pass
+    steps = []
+    connection.connection.set_progress_handler(lambda: steps.append(None), 1)
+    try:
+        response = client.get(path, query)
+    finally:
+        connection.connection.set_progress_handler(None, 0)
+    assert response.status_code == 200, (path, query, response.content)
+    return len(steps)
+
+
+@pytest.mark.django_db
+def test_ten_times_the_history_costs_no_more(client, monkeypatch):
+    if connection.vendor != "sqlite":
+        pytest.skip("only SQLite counts its steps")
+    # Searches that give up after thousands of rows must do so within the smaller store too.
+    monkeypatch.setattr(search, "RECENT_RUNS", 100)
+    monkeypatch.setattr(overview, "COUNTED_UP_TO", 100)
+    monkeypatch.setattr(timeline, "_ASKED_FOR_LOGICAL_DATE", 20)
+    for module in (event_log, event_pages):
+        monkeypatch.setattr(module, "SCAN_WINDOW", 400)
+    questions = [*((path, query, 0) for path, query in FLAT), *COUNTING]
+
+    ingest(*map(day_of_events, RECENT_DAYS))
+    before = [steps_of(client, path, query) for path, query, _ in questions]
+    added = range(ALL_DAYS.start, RECENT_DAYS.start)
+    ingest(*map(day_of_events, added))
+
+    grown = [
+        f"{path} {query}: {few} steps became {many}"
+        for (path, query, counts), few in zip(questions, before, strict=True)
+        if (many := steps_of(client, path, query)) > MOST_GROWTH * few + counts * MOST_STEPS_TO_COUNT_A_ROW * len(added)
+    ]
+    assert not grown, "\n".join(grown)
