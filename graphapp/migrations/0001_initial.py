@@ -90,6 +90,7 @@ class Migration(migrations.Migration):
                 ("namespace_key", models.BigIntegerField()),
                 ("sent", models.BooleanField()),
                 ("partition_text", graphapp.models.fields.OpaqueText(null=True)),
+                ("schema_seen", models.BooleanField(db_default=False)),
                 (
                     "base",
                     models.ForeignKey(
@@ -1327,6 +1328,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="run",
             index=models.Index(
+                condition=models.Q(("state", "COMPLETED"), _negated=True),
+                fields=["job", "state", "started_at"],
+                name="run_by_state",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
                 condition=models.Q(("streaming", True)), fields=["job", "started_at"], name="run_streaming"
             ),
         ),
@@ -1345,6 +1354,23 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="event",
             index=models.Index(condition=models.Q(("warned", True)), fields=["time", "digest"], name="event_warned"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(
+                condition=models.Q(
+                    ("kind", 0),
+                    ("kind", 1),
+                    ("kind", 3),
+                    ("kind", 5),
+                    ("kind", 6),
+                    ("kind", 7),
+                    ("kind", 8),
+                    _connector="OR",
+                ),
+                fields=["kind", "time"],
+                name="event_of_rare_kind",
+            ),
         ),
         migrations.AddConstraint(
             model_name="event",
@@ -1422,7 +1448,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="version",
-            index=models.Index(fields=["dataset", "time"], name="version_by_time"),
+            index=models.Index(fields=["dataset", "time", "merged"], name="version_by_time"),
         ),
         migrations.AddIndex(
             model_name="version",
