@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from graphapp.events.ids import Name
 
+STUB_FACET = "lineageViewer_stub"  # see graphapp.events.facets.stub
+
 
 class Kind(IntEnum):
     """A run event's type, or the kind of any other event. The numbers are stored."""
@@ -76,4 +78,5 @@ class Event(Struct, gc=False, kw_only=True):
 
     def precedence(self) -> tuple[int, int, bytes]:
         """The total order in which a later event's facet replaces an earlier one's."""
-        return self.time, _TIE_RANK[self.kind], self.digest
+        stub = self.run_known.get(STUB_FACET, DELETED)
+        return self.time, _TIE_RANK[self.kind], self.digest if stub is DELETED else stub.digest

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from graphapp.events.content import Content, content_of
+from graphapp.events.event import STUB_FACET
 from graphapp.events.facets.dataset import DataSource, Registration
 from graphapp.events.facets.job import CodeLocation, JobType
 from graphapp.events.facets.skade import SYSTEM_FACET, System
@@ -47,7 +48,10 @@ class Contents:
         version = job_version_id(
             job, tuple(merged.inputs), tuple(merged.outputs), sql_key, code_key, location and key_of(location)
         )
-        details = _job_details(known.get("jobType"), known.get("documentation"), known.get("ownership"), location)
+        stub = merged.run.get(STUB_FACET)
+        version = stub.job_version if stub else version
+        described = (known.get("jobType"), known.get("documentation"), known.get("ownership"), location)
+        details = _job_details(*described, stub is not None)
         return job.key, version, sql_key, query and query.shape, code_key, self.key(details)
 
     def report_values(self, known: dict[str, Any]) -> sql.Row:
@@ -91,7 +95,11 @@ def _details(**values: Any) -> Content | None:
 
 @lru_cache(maxsize=4096)
 def _job_details(
-    job_type: JobType | None, description: str | None, owners: tuple[str, ...] | None, location: CodeLocation | None
+    job_type: JobType | None,
+    description: str | None,
+    owners: tuple[str, ...] | None,
+    location: CodeLocation | None,
+    pruned: bool,
 ) -> Content | None:
     job_type = job_type or JobType()
     return _details(
@@ -102,6 +110,7 @@ def _job_details(
         owners=owners,
         location=location and location.url,
         codeLocation=location,
+        pruned=pruned,
     )
 
 

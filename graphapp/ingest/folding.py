@@ -12,6 +12,7 @@ from graphapp.events.ids import Name, key_of, run_key
 from graphapp.events.loads import pack_partitions
 from graphapp.events.merging import Merged, decisive_events, merge_meanings
 from graphapp.events.parse import parse_stored_event
+from graphapp.events.stubs import stub_of, without_replaced_stubs
 from graphapp.events.times import UNDATED
 from graphapp.ingest.contents import JOB_COLUMNS, REPORT_COLUMNS, Contents, declared_sources
 from graphapp.ingest.log import Memo
@@ -51,13 +52,17 @@ class FoldedRun:
         return self.counted.state == "COMPLETED"
 
     @property
+    def had_inputs(self) -> bool:
+        return bool(self.merged.inputs) or any(stub.had_inputs for stub in map(stub_of, self.events) if stub)
+
+    @property
     def until(self) -> int:
         return self.last_event if self.counted.end is None else self.counted.end
 
 
 def fold_run(row: int, events: list[Event], memo: Memo | None) -> FoldedRun:
     """`events` are all of the run's, or those that `memo` lists and any since."""
-    events = sorted(events, key=Event.precedence)
+    events = sorted(without_replaced_stubs(events), key=Event.precedence)
     marks: list[Mark] = [(event.time, int(event.kind)) for event in events]
     if memo:
         marks += memo.marks
@@ -93,8 +98,8 @@ def _counted(attempts: list[Attempt], streaming: bool) -> Attempt:
 
 
 def _needs_memo(events: list[Event]) -> bool:
-    # What a row adds depends on all the other events, so a run with rows always reads them all.
-    return len(events) > _EVENTS_WITHOUT_MEMO and not any(map(is_row, events))
+    # What a row adds depends on all the other events, so a run with rows always reads them all. So with stubs.
+    return len(events) > _EVENTS_WITHOUT_MEMO and not any(is_row(event) or stub_of(event) for event in events)
 
 
 def _memo(events: list[Event], marks: list[Mark]) -> Memo:

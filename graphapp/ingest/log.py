@@ -13,6 +13,7 @@ from graphapp.events.attempts import Mark
 from graphapp.events.event import Event
 from graphapp.events.flat.yielding import reconciled
 from graphapp.events.parse import parse_stored_event
+from graphapp.events.stubs import without_replaced_stubs
 from graphapp.ingest import blocks
 from graphapp.models import sql
 
@@ -148,4 +149,6 @@ def read_run_events(
     found: dict[int, list[Event]] = {row: [] for row in memos}
     for entry, event in _parse(entries, keep_facets, whole):
         found[entry.run_row].append(event)
-    return {row: sorted(reconciled(events), key=Event.precedence) for row, events in found.items()}
+    return {
+        row: sorted(reconciled(without_replaced_stubs(events)), key=Event.precedence) for row, events in found.items()
+    }

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from graphapp.events.event import DELETED, Event
 from graphapp.events.ids import run_key
+from graphapp.events.stubs import stub_of
 from graphapp.events.times import earliest, latest
 from graphapp.ingest import log
 from graphapp.ingest.contents import Contents
@@ -102,6 +103,10 @@ class RunWriter:
     def _fold(self) -> dict[str, list[FoldedRun]]:
         before = [stored for run_id in self.new for stored in self.reported.get(run_id, ())]
         memos = {stored.row: log.Memo.decode(stored.memo) if stored.memo else None for stored in before}
+        # A memo may have forgotten the event that a stub stands for.
+        memos |= {
+            stored.row: None for stored in before if any(map(stub_of, self.new[stored.run_id].get(stored.job_key, ())))
+        }
         earlier = log.read_run_events(memos)
         folded = {}
         for run_id, by_job in self.new.items():

@@ -74,7 +74,7 @@ def _batch_versions(run: FoldedRun, groups: dict[int, int], contents: Contents) 
     for name, known in run.merged.outputs.items():
         label, lifecycle = known.get("version"), known.get("lifecycleStateChange")
         # Spark wraps a CREATE with no inputs around the insert that fills the table.
-        wraps = lifecycle is not None and lifecycle.change == "CREATE" and not run.merged.inputs
+        wraps = lifecycle is not None and lifecycle.change == "CREATE" and not run.had_inputs
         schema, schema_shape, row_count = contents.measures(known)
         yield VersionRow(
             dataset_id=groups[name.key],

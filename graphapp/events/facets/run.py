@@ -5,8 +5,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from graphapp.events.content import Content, content_of
+from graphapp.events.event import STUB_FACET
 from graphapp.events.facets.reading import INT64, Named, Reader, reads
 from graphapp.events.facets.skade import ROW_FACET, row_mark
+from graphapp.events.facets.stub import stub
 from graphapp.events.ids import Name, normal_run_id
 from graphapp.events.text import quoted
 from graphapp.events.times import parse_time
@@ -105,5 +107,6 @@ RUN_READERS: dict[str, Reader] = {
     "skade_commit": _skade_commit,
     "jobDependencies": _job_dependencies,
     ROW_FACET: row_mark,
+    STUB_FACET: stub,
     "dbt_run": _is_full_refresh,
 }

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from graphapp.events.event import Event, Kind, Mention
 from graphapp.events.facets.skade import ROW_FACET, SYSTEM_FACET
 from graphapp.events.ids import Name, name_of
+from graphapp.events.stubs import stub_of
 
 _COMPLETING = (Kind.COMPLETE, Kind.UNTYPED)
 
@@ -58,7 +59,8 @@ class _Said:
         self.job_facets = _keys(event.job_known for event in real)
         self.inputs = self._facets_by_name(mention for event in real for mention in event.inputs)
         self.outputs = self._facets_by_name(mention for event in real for mention in event.outputs)
-        self.has_all_datasets = self.end is not None and bool(self.inputs or self.outputs)
+        had_inputs = any(stub.had_inputs for stub in map(stub_of, real) if stub)
+        self.has_all_datasets = self.end is not None and bool(self.inputs or self.outputs or had_inputs)
 
     @staticmethod
     def _facets_by_name(mentions: Iterable[Mention]) -> dict[Name, set[str]]:
