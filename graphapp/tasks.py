@@ -1,22 +1,25 @@
 """Long work, done by Celery workers. Every task is safe to repeat."""
 
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
 from celery.signals import worker_ready, worker_shutting_down
-from django.db import InterfaceError, OperationalError
+from django.db import Error, InterfaceError, OperationalError, connection
 from kombu.exceptions import KombuError
 
 from graphapp.ingest import pending, rebuild_state, uploads
 from graphapp.ingest.rebuild import TakenOver, rebuild
 from graphapp.ingest.uploads.crew import Crew
+from graphapp.upkeep import schedule
 from lineage_viewer.celery import app
 
 STORE_UNAVAILABLE = (OperationalError, InterfaceError)
 UNTIL_THE_STORE_ANSWERS = {"autoretry_for": STORE_UNAVAILABLE, "max_retries": None, "default_retry_delay": 2}
 RULE_SECONDS_IN_REQUEST = 2
 _RULE_SECONDS_IN_TASK = 20
+_UPKEEP_POLL_SECONDS = 3
 
 _crew = Crew()
 _shutting_down = threading.Event()
@@ -69,9 +72,26 @@ def start_applying_rules() -> bool:
     return False
 
 
+@app.task(expires=_UPKEEP_POLL_SECONDS * 10)
+def keep_up() -> None:
+    """Prune on schedule, and finish erasures."""
+    schedule.do_what_is_due()
+
+
+def _schedule_upkeep() -> None:
+    """Every worker keeps time, so no separate scheduler is needed. The store says whose turn it is."""
+    while True:
+        with suppress(Error, KombuError, OSError):
+            if schedule.is_due():
+                keep_up.delay()
+        connection.close()
+        time.sleep(_UPKEEP_POLL_SECONDS)
+
+
 @worker_ready.connect
 def _resume_on_start(**signal: Any) -> None:
     _crew.start_watching()
+    threading.Thread(target=_schedule_upkeep, name="upkeep-clock", daemon=True).start()
     sweep_uploads.delay()
     resume_rebuild.delay()
     apply_rules.delay()

@@ -20,6 +20,8 @@ COMMANDS = {
     "backup": "Copy the whole store to one file, while the server runs",
     "transfer": "Copy a whole store to another database, or restore a backup",
     "rebuild": "Derive all facts again from the event log",
+    "prune": "Remove old events and spans, while the server runs",
+    "erase": "Erase a namespace or a run for good",
     "token": "Create, list and revoke the tokens that programs send",
     "user": "Create users, and manage their roles and passwords",
     "worker": "Run a Celery worker, which imports uploads",

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from graphapp.events.limits import MEGABYTE, Limits
-from lineage_viewer import environment, logs, oidc_settings, public_url
+from lineage_viewer import durations, environment, logs, oidc_settings, public_url
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries the templates and static files inside the package; a checkout has them beside it.
@@ -59,6 +59,12 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 
 LINEAGE_BROKER_URL = environment.broker_url()
 # Producers give up after 5 s, so a busy store must be reported before then.
+LINEAGE_KEEP_EVENTS = durations.setting("LINEAGE_KEEP_EVENTS", "forever")
+LINEAGE_KEEP_SPANS = min(
+    filter(None, (durations.setting("LINEAGE_KEEP_SPANS", "forever"), LINEAGE_KEEP_EVENTS)), default=None
+)
+LINEAGE_PRUNE_EVERY = durations.setting("LINEAGE_PRUNE_EVERY", "1d")
+
 LINEAGE_BUSY_SECONDS = 3
 LINEAGE_QUERY_SECONDS = environment.whole_number("LINEAGE_QUERY_SECONDS", 30)
 DATABASES = {"default": environment.database(DATA_DIR, LINEAGE_BUSY_SECONDS)}

@@ -30,6 +30,7 @@ UNFILTERED = {
     "session",
     "loginattempt",
     "auditentry",
+    "chore",
     "rebuild",
     "worker",
 }
@@ -231,6 +232,8 @@ VIEWS: dict[str, Callable[[VisibleRows], _View]] = {
     "pendingrun": _nothing,
     "sourceuse": lambda rows: _View(rows.name("t.name_id")),
     "source": _nothing,
+    "erasure": _nothing,
+    "pin": lambda rows: _View(rows.dataset_named("t.name_key")),
     "namespacenote": lambda rows: _View(rows.namespace("t.id")),
     "tag": VisibleRows.tags_view,
     "tagging": lambda rows: _View(rows.attached("t")),

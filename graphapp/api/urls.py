@@ -13,6 +13,7 @@ from graphapp.api import (
     lineage,
     namespaces,
     timeline,
+    upkeep,
 )
 from graphapp.api.converters import NameConverter, SlashedNameConverter
 from graphapp.api.diff import DiffView
@@ -78,6 +79,8 @@ urlpatterns: list[URLPattern] = [
     path("aliases/preview", aliases.AliasPreviewView.as_view()),
     path("aliases/suggestions", aliases.AliasSuggestionList.as_view()),
     path("aliases/<uuid:id>", aliases.AliasDetail.as_view()),
+    path("pins", upkeep.PinList.as_view()),
+    path("erasures", upkeep.ErasureList.as_view()),
     path("uploads", UploadList.as_view()),
     path("uploads/<uuid:id>", UploadDetail.as_view()),
     path("schema", SpectacularJSONAPIView.as_view(), name="api-schema"),

@@ -87,6 +87,11 @@ class RunFact(Struct, frozen=True, gc=False):
         return f"run:{self.run_id}"
 
     @property
+    def pruned(self) -> bool:
+        """Only stubs are left of it, which hold its versions and none of its reads."""
+        return "pruned" in self.details
+
+    @property
     def names_data(self) -> bool:
         return self.has_inputs or self.has_outputs
 

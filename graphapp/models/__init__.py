@@ -12,6 +12,7 @@ from graphapp.models.operations import Rebuild, Worker
 from graphapp.models.places import CopiedStretch, WatchedFile
 from graphapp.models.spans import Service, Span, SpanResource, SpanShape
 from graphapp.models.summaries import EventCount, SourceUse
+from graphapp.models.upkeep import Chore, Erasure, Pin
 from graphapp.models.uploads import Upload, UploadChunk, UploadFile, UploadPart
 
 __all__ = [
@@ -19,12 +20,14 @@ __all__ = [
     "Alias",
     "AuditEntry",
     "Block",
+    "Chore",
     "ColumnFeed",
     "Content",
     "CopiedStretch",
     "Dataset",
     "DeclaredEdge",
     "EntityDeclaration",
+    "Erasure",
     "Event",
     "EventCount",
     "HiddenDataset",
@@ -40,6 +43,7 @@ __all__ = [
     "Observation",
     "PendingName",
     "PendingRun",
+    "Pin",
     "Rebuild",
     "Run",
     "Service",

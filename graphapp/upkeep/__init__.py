@@ -1,0 +1,1 @@
+"""Keep a store small over the years: pruning, pins and erasure."""
