@@ -72,6 +72,14 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Chore",
+            fields=[
+                ("name", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ("holder", models.TextField(default="")),
+                ("until", models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Content",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -119,6 +127,14 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("body", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Erasure",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("kind", models.TextField(choices=[("namespace", "Namespace"), ("run", "Run")])),
+                ("subject", models.TextField()),
             ],
         ),
         migrations.CreateModel(
@@ -248,6 +264,15 @@ class Migration(migrations.Migration):
             name="PendingRun",
             fields=[
                 ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Pin",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("name_key", models.BigIntegerField(db_index=True)),
+                ("pinned_at", models.BigIntegerField()),
+                ("pinned_by", models.TextField()),
             ],
         ),
         migrations.CreateModel(
