@@ -5,6 +5,8 @@ find_python = $(shell for python in python3 python3.14 python3.13 python3.12 pyt
 PYTHON ?= $(call find_python,11)
 VENV ?= .venv
 BIN = $(VENV)/bin
+# How many processes run tests. 0 runs them in pytest's own, as a debugger needs.
+JOBS ?= 2
 NODE_MODULES = .ci/js/node_modules
 # The peer needs Python 3.12, and both sides get the same interpreter.
 BENCH_PYTHON ?= $(call find_python,12)
@@ -16,10 +18,10 @@ run: $(VENV)/installed
 	$(BIN)/lineage-viewer demo $(ARGS)
 
 test: $(VENV)/installed-test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n $(JOBS) $(ARGS)
 
 test-postgres: $(VENV)/installed-test
-	$(BIN)/pytest --postgres $(ARGS)
+	$(BIN)/pytest -n $(JOBS) --postgres $(ARGS)
 
 pictures: $(VENV)/installed-test
 	$(BIN)/python -m docs.make_pictures

@@ -4,21 +4,23 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.support.server import Server
-
-PROCESS_FIXTURES = {"start_server", "start_module_server", "start_session_server", "browser"}
+from tests.support.server import Server, database_of, folder_databases
+from tests.support.stores import copy_empty_sqlite_store
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--postgres",
         action="store_true",
-        help="run the in-process database tests, and only those, on a PostgreSQL that the tests start",
+        help="use a PostgreSQL that the tests start wherever they would use SQLite",
     )
 
 
 def pytest_configure(config):
-    if config.getoption("--postgres"):
+    config.addinivalue_line("markers", "not_on_postgres(reason): left out by --postgres")
+    # Under xdist each worker has a PostgreSQL of its own, and the process that directs them needs none.
+    directs_workers = config.getoption("numprocesses", None) and not hasattr(config, "workerinput")
+    if config.getoption("--postgres") and not directs_workers:
         _use_postgres(config)
 
 
@@ -35,6 +37,7 @@ def _use_postgres(config):
     except (pytest.skip.Exception, pytest.fail.Exception) as missing:
         raise pytest.UsageError(f"--postgres needs PostgreSQL: {missing}") from None
     config.add_cleanup(postgres.close)
+    folder_databases.postgres = postgres
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LINEAGE_DATABASE_URL", postgres.create_database())
         database = environment.database(settings.DATA_DIR, settings.LINEAGE_BUSY_SECONDS)
@@ -43,27 +46,24 @@ def _use_postgres(config):
 
 
 def pytest_collection_modifyitems(config, items):
+    left_out = {item: mark for item in items if (mark := item.get_closest_marker("not_on_postgres"))}
+    if unexplained := [item.nodeid for item, mark in left_out.items() if not mark.args]:
+        raise pytest.UsageError(f"not_on_postgres needs a reason: {unexplained[0]}")
     if config.getoption("--postgres"):
-        config.hook.pytest_deselected(items=[item for item in items if not _uses_test_database(item)])
-        items[:] = filter(_uses_test_database, items)
-
-
-def _uses_test_database(item):
-    from django.test import TransactionTestCase
-
-    fixtures = set(item.fixturenames)
-    return not fixtures & PROCESS_FIXTURES and bool(
-        item.get_closest_marker("django_db")
-        or fixtures & {"db", "transactional_db", "django_db_setup"}
-        or (item.cls and issubclass(item.cls, TransactionTestCase))
-    )
+        config.hook.pytest_deselected(items=list(left_out))
+        items[:] = [item for item in items if item not in left_out]
 
 
 @contextmanager
 def _server_factory(tmp_path_factory):
     def start(*files, data_dir=None, command=("serve", "--port", "0"), **options):
         """Serve a new store, after importing `files`. `env` adds environment variables."""
-        server = Server(*command, *files, data_dir=data_dir or tmp_path_factory.mktemp("store"), **options)
+        if data_dir is None:
+            data_dir = tmp_path_factory.mktemp("store")
+            servers.callback(folder_databases.drop, data_dir)
+            if command[0] == "serve" and not database_of(data_dir, options.get("env")):
+                copy_empty_sqlite_store(data_dir)
+        server = Server(*command, *files, data_dir=data_dir, **options)
         servers.callback(lambda: print(server.output))  # pytest shows it beside a failure
         servers.callback(server.stop)
         return server

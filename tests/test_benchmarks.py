@@ -10,6 +10,8 @@ from benchmarks.processes import finish
 from benchmarks.table import Row, Target, percentile
 from tests.support.server import Process
 
+pytestmark = pytest.mark.not_on_postgres("the benchmarks choose their own databases")
+
 TINY = "--days 1 --small 1 --large 1801 --posts 32 --scale 0.001 --repeats 1 --read-repeats 1"
 
 

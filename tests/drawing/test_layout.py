@@ -6,6 +6,8 @@ import pytest
 from graphapp.drawing.layout import Box, grid, lay_out
 from tests.drawing.geometry_checks import assert_clean, assert_frames, points_along
 
+pytestmark = pytest.mark.not_on_postgres("it touches no database")
+
 BOX = Box(160, 60, 30)
 
 

@@ -14,6 +14,8 @@ from graphapp.events.limits import MEGABYTE, Limits
 from graphapp.events.records import Record, Skipped, Unreadable
 from tests.events.test_files_forms import FORMS, LIMITS, Trickle, read, reasons, summary, text
 
+pytestmark = pytest.mark.not_on_postgres("it touches no database")
+
 each_compression = pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress], ids=["gzip", "zstd"])
 
 

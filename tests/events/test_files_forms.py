@@ -15,6 +15,8 @@ from graphapp.events.files import read_body, read_stream
 from graphapp.events.limits import MEGABYTE, Limits
 from graphapp.events.records import Record, Skipped, Unreadable
 
+pytestmark = pytest.mark.not_on_postgres("it touches no database")
+
 PREFIX = "INFO:openlineage.client.transport.console:"
 LIMITS = Limits()
 FORMS = {

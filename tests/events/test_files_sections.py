@@ -13,6 +13,8 @@ from graphapp.events.limits import Limits
 from tests.runtime.samples import json_lines, run_event, run_events
 from tests.support.flat import row, written
 
+pytestmark = pytest.mark.not_on_postgres("it touches no database")
+
 EVENT = json.dumps(run_event()).encode()
 ROW = row(1, "load", "a", "b")
 ODD_LINES = [

@@ -1,8 +1,6 @@
 import gzip
 import json
-import sqlite3
 import uuid
-from contextlib import closing
 
 import pytest
 from django.db import OperationalError
@@ -15,6 +13,7 @@ from graphapp.models import Run, WatchedFile
 from tests.support.events import at, event
 from tests.support.programs import wait_until
 from tests.support.server import run_cli
+from tests.support.stores import write_locked
 
 
 class Follower:
@@ -162,8 +161,7 @@ def test_a_server_follows_the_real_file_transport_through_a_lock_and_a_restart(s
     server = start_server("--watch", tmp_path)
     arrives(emit(tmp_path / "each"))
     arrives(emit(tmp_path / "pretty", debug_mode=True))
-    with closing(sqlite3.connect(server.data_dir / "lineage.sqlite3", timeout=60)) as other_writer:
-        other_writer.execute("BEGIN IMMEDIATE")
+    with write_locked(server):
         while_locked = emit(tmp_path / "appended", append=True)
     arrives(while_locked)
     assert server.stop() == 0

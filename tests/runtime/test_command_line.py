@@ -6,13 +6,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import pytest
 from django.core.management import get_commands
 
 from lineage_viewer.cli import COMMANDS
 from tests.runtime.samples import assert_stored, json_lines, mixed_file, run_event, run_events
 from tests.support.programs import free_port
-from tests.support.server import CLI, MANAGE, ROOT, environment, run_cli
+from tests.support.server import CLI, MANAGE, ROOT, environment, folder_databases, run_cli
 
 
 def test_help_lists_every_command_without_loading_django(tmp_path):
@@ -73,11 +72,9 @@ def test_a_terminal_gets_a_progress_bar_and_no_escapes_from_the_input(tmp_path):
     assert b"\x1b[2J" not in shown
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_commands_that_start_together_migrate_once(request, tmp_path, database):
-    env = (
-        {"LINEAGE_DATABASE_URL": request.getfixturevalue("postgres").create_database()} if database != "sqlite" else {}
-    )
+def test_commands_that_start_together_migrate_once(tmp_path):
+    postgres = folder_databases.postgres
+    env = {"LINEAGE_DATABASE_URL": postgres.create_database()} if postgres else {}
     text = json_lines(run_events(2)).decode()
     with ThreadPoolExecutor(3) as pool:
         results = list(pool.map(lambda _: run_cli("ingest", "-", input=text, data_dir=tmp_path, env=env), range(3)))

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psycopg
+import pytest
 
 from lineage_viewer.handler import THREADS
 from tests.runtime.samples import json_lines, run_event, run_events, start_upload, wait_for_upload
@@ -15,6 +16,7 @@ def assert_try_again(reply):
     assert int(reply.headers["Retry-After"]) > 0
 
 
+@pytest.mark.not_on_postgres("it is about SQLite's file lock")
 def test_sqlite_locked_by_another_process(server):
     server.post_events(run_events(1))
     events = run_events(2 * THREADS)

@@ -26,6 +26,10 @@ def test_the_tests_run_on_the_database_asked_for(pytestconfig):
         assert cursor.fetchone() == ("on" if on_postgres else "wal",)
 
 
+def test_servers_run_on_the_database_asked_for(server, pytestconfig):
+    assert (server.data_dir / "lineage.sqlite3").exists() != pytestconfig.getoption("--postgres")
+
+
 def test_racing_starts_agree_on_one_private_key(tmp_path):
     folder = tmp_path / "not" / "yet"
     with ThreadPoolExecutor(8) as pool:

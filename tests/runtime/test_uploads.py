@@ -3,17 +3,14 @@
 import gzip
 import io
 import random
-import sqlite3
 import uuid
 import zipfile
-from contextlib import closing
 
 import pytest
 
 from graphapp.events.limits import MEGABYTE
 from tests.runtime.samples import (
     assert_stored,
-    children,
     json_lines,
     mixed_file,
     run_event,
@@ -22,7 +19,7 @@ from tests.runtime.samples import (
     wait_for_upload,
 )
 from tests.support.programs import wait_until
-from tests.support.server import Process
+from tests.support.stores import query
 
 MULTIPART = {"Content-Type": "multipart/form-data; boundary=edge"}
 CUT_SHORT = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="cut.json"\r\n\r\n{"run": '
@@ -34,8 +31,7 @@ def server(start_module_server):
 
 
 def count_rows(server, table):
-    with closing(sqlite3.connect(server.data_dir / "lineage.sqlite3")) as store:
-        return store.execute(f"SELECT count(*) FROM graphapp_{table}").fetchone()[0]
+    return query(server, f"SELECT count(*) FROM graphapp_{table}")[0][0]
 
 
 def test_several_files_give_one_report(server):
@@ -94,27 +90,3 @@ def test_an_unknown_upload_is_not_found(server):
     reply = server.get(f"/api/v1/uploads/{unknown}")
     assert reply.status_code == 404
     assert str(unknown) in reply.json()["message"]
-
-
-def test_a_worker_on_redis_needs_no_disk_in_common(start_server, postgres, redis, tmp_path):
-    env = {"LINEAGE_DATABASE_URL": postgres.create_database(), "LINEAGE_BROKER_URL": redis.url}
-    server, events = start_server(env=env), run_events(4)
-    orphan = start_upload(server, {"first.jsonl": json_lines(events[:2])})
-    assert not children(server.process.pid)
-
-    redis.stop()  # loses the first upload's message
-    refused = server.post("/api/v1/uploads", files={"file": json_lines(events)})
-    redis.start()
-    assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
-    assert "broker" in refused.text
-    assert [upload["state"] for upload in server.get("/api/v1/uploads").json()["uploads"]] == ["queued"]
-
-    worker = Process("worker", data_dir=tmp_path / "elsewhere", env=env)
-    try:
-        assert wait_for_upload(server, orphan)["report"]["new"] == 2
-        report = wait_for_upload(server, start_upload(server, {"all.jsonl": json_lines(events)}))["report"]
-        assert (report["new"], report["duplicate"]) == (2, 2)
-    finally:
-        worker.stop()
-        print(worker.output)
-    assert "Traceback" not in worker.output

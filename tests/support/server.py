@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 import requests
@@ -18,9 +19,37 @@ CLI = (sys.executable, "-m", "lineage_viewer")
 MANAGE = (sys.executable, str(ROOT / "manage.py"))
 
 
+class FolderDatabases:
+    """Under `pytest --postgres`, each data folder has a database of its own in place of its SQLite file."""
+
+    def __init__(self):
+        self.postgres = None
+        self._urls = {}
+        self._lock = threading.Lock()
+
+    def url(self, folder):
+        with self._lock:
+            if self.postgres and Path(folder) not in self._urls:
+                self._urls[Path(folder)] = self.postgres.create_store()
+            return self._urls.get(Path(folder), "")
+
+    def drop(self, folder):
+        if url := self._urls.pop(Path(folder), None):
+            self.postgres.drop_database(url)
+
+
+folder_databases = FolderDatabases()
+
+
+def database_of(data_dir, env):
+    """Empty for SQLite. A test's own choice comes first."""
+    return env["LINEAGE_DATABASE_URL"] if "LINEAGE_DATABASE_URL" in (env or {}) else folder_databases.url(data_dir)
+
+
 def environment(data_dir, env=None):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("LINEAGE_", "DJANGO_"))}
-    return {**inherited, "LINEAGE_DATA_DIR": str(data_dir), **(env or {})}
+    store = {"LINEAGE_DATA_DIR": str(data_dir), "LINEAGE_DATABASE_URL": database_of(data_dir, env)}
+    return {**inherited, **store, **(env or {})}
 
 
 def run_cli(*args, data_dir, env=None, program=CLI, input=""):
@@ -41,7 +70,7 @@ class Process:
 
     def __init__(self, *args, data_dir, env=None, program=CLI):
         self.data_dir = Path(data_dir)
-        self._env = env
+        self.env = env
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self.process = subprocess.Popen(
             [*program, *map(str, args)],
@@ -69,7 +98,7 @@ class Process:
 
     def cli(self, *args, **options):
         """Run another command on the same store."""
-        return run_cli(*args, data_dir=self.data_dir, env=self._env, **options)
+        return run_cli(*args, data_dir=self.data_dir, env=self.env, **options)
 
     def stop(self, stop_signal=signal.SIGINT):
         """Return the exit status."""
@@ -92,11 +121,14 @@ class Server(Process):
             self.process.kill()
             raise
 
+    def request(self, method, path, **options):
+        return requests.request(method, self.url + path, timeout=PATIENCE_SECONDS, allow_redirects=False, **options)
+
     def get(self, path, **options):
-        return requests.get(self.url + path, timeout=PATIENCE_SECONDS, allow_redirects=False, **options)
+        return self.request("GET", path, **options)
 
     def post(self, path, **options):
-        return requests.post(self.url + path, timeout=PATIENCE_SECONDS, allow_redirects=False, **options)
+        return self.request("POST", path, **options)
 
     def post_events(self, events):
         """Store events that must all be accepted, and return the batch's summary."""
