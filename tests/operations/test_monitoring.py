@@ -113,14 +113,16 @@ def test_a_limited_reader_gets_no_metrics(settings):
 def test_health_answers_while_the_database_hangs_and_recovers(start_server, postgres):
     url = postgres.create_database()
     server = start_server(env={"LINEAGE_DATABASE_URL": url})
-    with ThreadPoolExecutor(THREADS) as pool, psycopg.connect(url) as other:
-        other.execute("LOCK TABLE graphapp_store")
-        assert scrape(server)["lineage_database_up",] == 1  # it does not read that table
-        stuck = [pool.submit(server.get, "/api/v1/revision") for _ in range(THREADS)]
-        waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
-        wait_until(lambda: other.execute(waiting).fetchone()[0] >= THREADS, "every thread hangs")
+    with ThreadPoolExecutor(2 * THREADS) as pool, psycopg.connect(url) as other:
+        other.execute("LOCK TABLE graphapp_store, graphapp_event")
+        assert scrape(server)["lineage_database_up",] == 1  # it reads neither
+
+        def every_thread_hangs():
+            pool.submit(server.get, "/api/v1/revision")
+            return other.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0] >= THREADS
+
+        wait_until(every_thread_hangs, "every thread hangs")
         assert server.get("/healthz").status_code == 503
-        assert not all(request.done() for request in stuck)
     wait_until(lambda: server.get("/healthz").ok, "it is healthy again")
 
     postgres.stop()

@@ -2,6 +2,7 @@
 
 import signal
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count
 
@@ -16,6 +17,7 @@ from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.rebuild import TakenOver, rebuild
 from graphapp.models import shadows, sql
 from tests.aliases.asking import declare
+from tests.operations.test_monitoring import scrape
 from tests.runtime.samples import assert_stored, run_event, run_events
 from tests.support.answers import get, version_names
 from tests.support.events import captured, ingest, run
@@ -179,7 +181,7 @@ def test_a_server_takes_posts_and_answers_rightly_through_a_kill_and_a_second_tr
         assert versions.json()["totalCount"] == len(events)
 
     def is_running():
-        return "lineage_rebuild_running 1" in server.get("/metrics").text
+        return scrape(server)["lineage_rebuild_running",]
 
     def is_midway():
         with closing(connect()) as store:
@@ -196,7 +198,10 @@ def test_a_server_takes_posts_and_answers_rightly_through_a_kill_and_a_second_tr
     post_and_read()
     assert is_running()
 
-    assert server.cli("rebuild", "--background").stdout.startswith("The rebuild is queued")
+    with ThreadPoolExecutor() as pool:
+        queueing = pool.submit(server.cli, "rebuild", "--background")
+        wait_until(lambda: post_and_read() or queueing.done(), "the command has ended")
+    assert queueing.result().stdout.startswith("The rebuild is queued")
     wait_until(lambda: post_and_read() or not is_running(), "the worker has finished it")
     post_and_read()
     assert_stored(server, events)
