@@ -162,7 +162,13 @@ def _insert(target: Database, table: Table, rows: Iterator[Sequence[Any]]) -> No
 
 def _settle(target: Database) -> None:
     """New rows must get ids past the copied ones, and PostgreSQL's planner must not take the tables for empty."""
-    for statement in target.ops.sequence_reset_sql(no_style(), tables()):
+    # Where ids are hashes they may all be negative, and a sequence cannot be set to that.
+    numbered = [
+        table
+        for table in tables()
+        if table._meta.auto_field and table._base_manager.using(target.alias).filter(pk__gt=0).exists()
+    ]
+    for statement in target.ops.sequence_reset_sql(no_style(), numbered):
         _execute(target, statement)
     if target.vendor == "postgresql":
         _execute(target, f"ANALYZE {', '.join(_quoted(target, table) for table in tables())}")
