@@ -12,7 +12,7 @@ NODE_MODULES = .ci/js/node_modules
 BENCH_PYTHON ?= $(call find_python,12)
 BENCH_HOME ?= .bench
 
-.PHONY: run bench pictures test test-postgres lint lint-python lint-js
+.PHONY: run bench pictures promises test test-postgres lint lint-python lint-js
 
 run: $(VENV)/installed
 	$(BIN)/lineage-viewer demo $(ARGS)
@@ -25,6 +25,9 @@ test-postgres: $(VENV)/installed-test
 
 pictures: $(VENV)/installed-test
 	$(BIN)/python -m docs.make_pictures
+
+promises: $(VENV)/installed-test
+	$(BIN)/python -m tests.promises.release
 
 bench: $(BENCH_HOME)/ours/installed $(BENCH_HOME)/peer/installed
 	@$(BENCH_HOME)/ours/bin/python -m benchmarks --home $(BENCH_HOME) $(ARGS)
