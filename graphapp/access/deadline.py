@@ -12,11 +12,17 @@ from django.db import DatabaseError, connection
 
 from graphapp.checkpoint import current_check
 
-# A question that has run this long takes turns with others like it, and may have to make room.
-COSTLY_SECONDS = 1
+# A question is costly once it has used this much CPU time, or has spent this long in one query, or this long in all.
+# Age alone would not do: beside costly questions a cheap one is slow too.
+_COSTLY_CPU_SECONDS = 0.2
+_COSTLY_QUERY_SECONDS = 1
+_COSTLY_SECONDS = 10
+# Younger questions are not measured, and do not take turns.
+_QUICK_SECONDS = 0.05
 # So many costly questions are never stopped to make room.
 KEPT_COSTLY = 4
 _TURN_SECONDS = 0.01
+_ROUND_SECONDS = 0.3
 _WATCH_SECONDS = 0.05
 _IDLE_WATCHES = 100
 _CANCEL_SECONDS = 2
@@ -47,11 +53,13 @@ class _Guard:
     """One thread's connection, while it answers one question."""
 
     def __init__(self, seconds: float) -> None:
-        self.started_at = time.monotonic()
+        self._started_at = self._seen_at = time.monotonic()
+        self._cpu_at_start, self._cpu_seconds = time.thread_time(), 0.0
+        self.last_turn_at = 0.0
         self.is_crowded_out = False
         self.has_interrupted = False
         self._seconds = seconds
-        self._turn_ends_at = self.started_at + COSTLY_SECONDS
+        self._turn_ends_at = self._started_at + _QUICK_SECONDS
         self._abandoned = _abandoned.get()
         self._database: Any = None  # known from the first query, so a question that makes none needs no connection
         # Held to interrupt, so that an interrupt never lands on a statement that must run.
@@ -60,7 +68,7 @@ class _Guard:
     def reason(self) -> Stopped | None:
         if self._abandoned is not None and self._abandoned.is_set():
             return Abandoned("The client went away before the answer was ready.")
-        if time.monotonic() - self.started_at >= self._seconds:
+        if time.monotonic() - self._started_at >= self._seconds:
             return DeadlinePassed(
                 f"The answer took longer than the limit of {self._seconds:g} s (LINEAGE_QUERY_SECONDS). {_ASK_FOR_LESS}"
             )
@@ -68,12 +76,26 @@ class _Guard:
             return CrowdedOut(f"The server is busy with other costly questions. Try again later. {_ASK_FOR_LESS}")
         return None
 
+    def is_costly(self) -> bool:
+        now = time.monotonic()
+        is_slow = now - self._seen_at > _COSTLY_QUERY_SECONDS or now - self._started_at > _COSTLY_SECONDS
+        return is_slow or self._cpu_seconds > _COSTLY_CPU_SECONDS
+
+    def _measure(self) -> None:
+        self._seen_at = time.monotonic()
+        if self._seen_at - self._started_at > _QUICK_SECONDS:
+            self._cpu_seconds = time.thread_time() - self._cpu_at_start
+
     def check(self) -> None:
         if reason := self.reason():
             raise reason
         if time.monotonic() > self._turn_ends_at:
-            # Each busy thread delays every other at the interpreter's lock, so all costly ones share the time of one.
-            time.sleep(_TURN_SECONDS * max(0, len(_watchdog.costly()) - 1))
+            # Each busy thread delays every other at the interpreter's lock, so all long loops share the time of one.
+            self._measure()
+            self.last_turn_at = self._seen_at
+            since = self._seen_at - _ROUND_SECONDS
+            if others := sum(guard.last_turn_at > since for guard in _watchdog.guards() if guard is not self):
+                time.sleep(_TURN_SECONDS * others)
             self._turn_ends_at = time.monotonic() + _TURN_SECONDS
 
     def execute(self, execute: Callable[..., Any], statement: str, params: Any, many: bool, context: Any) -> Any:
@@ -82,6 +104,7 @@ class _Guard:
                 return execute(statement, params, many, context)
         if reason := self.reason():
             raise reason
+        self._measure()
         self._database = context["connection"].connection
         return execute(statement, params, many, context)
 
@@ -124,10 +147,9 @@ class _Watchdog:
         with self._lock:
             del self._guards[guard]
 
-    def costly(self) -> list[_Guard]:
-        since = time.monotonic() - COSTLY_SECONDS
+    def guards(self) -> list[_Guard]:
         with self._lock:
-            return [guard for guard in self._guards if guard.started_at < since]
+            return list(self._guards)
 
     def _watch(self) -> None:
         while True:
@@ -198,6 +220,7 @@ def why_stopped(error: Exception) -> Stopped | None:
 
 
 def make_room(waiting: int) -> None:
-    """Stop a costly question for each that waits for a thread. Those that have come furthest go on."""
-    for guard in _watchdog.costly()[KEPT_COSTLY:][-waiting:]:
+    """Stop a costly question for each that waits for a thread. The few that have come furthest go on."""
+    costly = [guard for guard in _watchdog.guards() if guard.is_costly()]
+    for guard in costly[KEPT_COSTLY:][:waiting]:
         guard.is_crowded_out = True

@@ -10,6 +10,7 @@ from django.core.management import BaseCommand, CommandError
 from django.db import DatabaseError, InterfaceError, connection, connections
 
 from graphapp.exchange.databases import StoreRefused, migrate
+from graphapp.models.trouble import known_trouble
 
 MIGRATION_LOCK_KEY = 0x6C696E656D696772
 
@@ -38,7 +39,9 @@ def explaining_store_errors() -> Iterator[None]:
     try:
         yield
     except (DatabaseError, InterfaceError) as error:
-        raise CommandError(f"Cannot use the database {connection.settings_dict['NAME']}: {error}") from error
+        failure = f"Cannot use the database {connection.settings_dict['NAME']}: {error}"
+        cause = known_trouble(error)
+        raise CommandError(f"{failure}. {cause}" if cause else failure) from error
     except StoreRefused as error:
         raise CommandError(str(error)) from error
 

@@ -14,6 +14,10 @@ _CAUSES = {
 
 
 def store_trouble(error: BaseException) -> str:
+    return known_trouble(error) or "The database is busy or down."
+
+
+def known_trouble(error: BaseException) -> str | None:
     original = error.__cause__
     code = getattr(original, "sqlite_errorname", None) or getattr(original, "sqlstate", None) or ""
-    return next((cause for name, cause in _CAUSES.items() if code.startswith(name)), "The database is busy or down.")
+    return next((cause for name, cause in _CAUSES.items() if code.startswith(name)), None)
