@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
 from django.db import Error, connection
+from django.utils.functional import cached_property  # Python 3.11's has one lock for all instances
 
 from graphapp.access.screening import read_contents, screen
 from graphapp.access.veil import reader, veil

@@ -8,7 +8,7 @@ never reach a reply or decide an order. Times are microseconds since the Unix ep
 from django.db import models
 from django.db.models import DO_NOTHING, Q
 
-from graphapp.models.fields import DERIVED, OpaqueText
+from graphapp.models.fields import DERIVED, Flag, OpaqueText
 from graphapp.models.log import Event
 from graphapp.models.names import Content, Dataset, Job
 
@@ -37,12 +37,12 @@ class Run(JobFacts):
     first_event_at = models.BigIntegerField()
     last_event_at = models.BigIntegerField()
     attempts = models.BinaryField(null=True)  # JSON, if there were several
-    completed = models.BooleanField()  # some attempt did
-    troubled = models.BooleanField()  # anything but one attempt that completed
-    streaming = models.BooleanField()
+    completed = Flag()  # some attempt did
+    troubled = Flag()  # anything but one attempt that completed
+    streaming = Flag()
     placeholder = models.BooleanField()  # a parent that has not reported
     has_inputs = models.BooleanField()
-    has_outputs = models.BooleanField()
+    has_outputs = Flag()
     parent_key = models.BigIntegerField(null=True)
     parent_run_id = OpaqueText(null=True)
     parent_job = models.ForeignKey(Job, DO_NOTHING, null=True, **DERIVED)
@@ -111,9 +111,9 @@ class Access(DatasetReport):
     """A run's input or output, whatever became of the run. `time` is the run's start; only reads have `label_key`."""
 
     run = models.ForeignKey(Run, DO_NOTHING, **DERIVED)
-    writes = models.BooleanField()
+    writes = Flag()
     until = models.BigIntegerField()
-    streaming = models.BooleanField()
+    streaming = Flag()
     sources = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)  # exact edges: [name key]
     partitions = models.TextField(null=True)  # graphapp.events.loads.pack_partitions
 

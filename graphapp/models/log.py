@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import DO_NOTHING, Q
 
 from graphapp.events.event import Kind
-from graphapp.models.fields import DERIVED
+from graphapp.models.fields import DERIVED, Flag
 
 # A test for each kind, since that is the only form in which SQLite sees that a query for one may use the index.
 _OF_RARE_KIND = Q(*(("kind", int(kind)) for kind in Kind if kind not in (Kind.START, Kind.COMPLETE)), _connector=Q.OR)
@@ -32,7 +32,7 @@ class Event(models.Model):
     block = models.ForeignKey(Block, DO_NOTHING, **DERIVED)
     position = models.IntegerField()  # in bytes, within the decompressed block
     size = models.IntegerField()
-    warned = models.BooleanField()
+    warned = Flag()
     slim = models.BinaryField(null=True)  # a compressed copy without the huge facets, if it has any
 
     class Meta:

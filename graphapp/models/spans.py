@@ -6,7 +6,7 @@ Every row carries the name key of the service that sent it. Times are microsecon
 from django.db import models
 from django.db.models import DO_NOTHING, Q
 
-from graphapp.models.fields import DERIVED, OpaqueText
+from graphapp.models.fields import DERIVED, Flag, OpaqueText
 
 # A period is 72 minutes, so the 65 in which a span's children may start touch two at most.
 PERIOD_BITS = 32
@@ -39,7 +39,7 @@ class SpanResource(SharedBySpans):
 class SpanShape(SharedBySpans):
     """graphapp.events.otlp.span.Shape"""
 
-    names_data = models.BooleanField()
+    names_data = Flag()
 
     class Meta:
         indexes = [models.Index(fields=["last_period"], name="shape_naming_data", condition=Q(names_data=True))]
@@ -61,7 +61,7 @@ class Span(models.Model):
     period = models.BigIntegerField()
     duration_ns = models.BigIntegerField()
     failed = models.BooleanField()
-    names_data = models.BooleanField()  # a table or a topic
+    names_data = Flag()  # a table or a topic
     digest = models.BigIntegerField()  # decides between two copies that differ
     name = models.TextField()
     attributes = models.TextField()  # JSON

@@ -1,11 +1,13 @@
 """The same question must cost the same on ten times the history. SQLite's count of steps shows that without a clock."""
 
 import pytest
+from django.apps import apps
 from django.db import connection
 
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage import event_log, event_pages, overview, search
 from graphapp.lineage.timeline import overview as timeline
+from graphapp.models.fields import Flag
 from tests.support.events import at, dataset, event, ingest, run
 
 DAY = 24 * 60
@@ -103,3 +105,16 @@ def test_ten_times_the_history_costs_no_more(client, monkeypatch):
         if (many := steps_of(client, path, query)) > MOST_GROWTH * few + counts * MOST_STEPS_TO_COUNT_A_ROW * len(added)
     ]
     assert not grown, "\n".join(grown)
+
+
+def test_each_boolean_in_the_condition_of_an_index_is_a_flag():
+    """Or a newer Django would spell the condition in a way that our SQL does not match."""
+    conditions = [(model, index.condition) for model in apps.get_models() for index in model._meta.indexes]
+    fields = [
+        model._meta.get_field(name)
+        for model, condition in conditions
+        for name, value in (condition.children if condition else ())
+        if isinstance(value, bool) and "__" not in name
+    ]
+    assert fields
+    assert [field for field in fields if not isinstance(field, Flag)] == []
