@@ -1,10 +1,10 @@
 """Take out of events and contents what the reader may not see: hidden names, and for all but admins, secrets."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from typing import Any
 
 import msgspec
+from django.utils.functional import cached_property
 
 from graphapp.access.caller import Caller, Role
 from graphapp.access.hidden_names import HiddenNames, hidden_names

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
 from typing import NamedTuple
+
+from django.utils.functional import cached_property
 
 from graphapp.access.caller import Role
 from graphapp.entities.span_sources import SpanSources

@@ -1,10 +1,10 @@
 """The spans that one caller may read, and what their resources and shapes say. It lasts for one question."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import msgspec
+from django.utils.functional import cached_property
 
 from graphapp.access.caller import Caller, Role
 from graphapp.entities.conventions import SPANS, Identified

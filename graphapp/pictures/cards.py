@@ -1,9 +1,9 @@
 """One stop's cards, at the places that an arrangement gives them."""
 
 from collections import Counter
-from functools import cached_property
 
 import networkx as nx
+from django.utils.functional import cached_property
 
 from graphapp.drawing import geometry
 from graphapp.drawing.picture import Card, Row, Tone

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
+
+from django.utils.functional import cached_property
 
 from graphapp.events.ids import name_of
 from graphapp.lineage.facts import AccessFact, DatasetRef

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.http import HttpRequest
+from django.utils.functional import cached_property
 
 from graphapp.drawing.names import short_titles
 from graphapp.events.times import format_time, parse_time

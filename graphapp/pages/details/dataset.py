@@ -1,6 +1,6 @@
 """A dataset at a time, or one of its versions."""
 
-from functools import cached_property
+from django.utils.functional import cached_property
 
 from graphapp.curation.aliases.origins import Origins, origins_of
 from graphapp.events.ids import uuid_text

@@ -1,7 +1,8 @@
 """The Impact tab: what the subject reached, or what depends on it now, and what to rerun."""
 
 import json
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from graphapp.entities.exposure import assess_exposure
 from graphapp.lineage.impact.assess import assess_impact

@@ -1,7 +1,8 @@
 """A job at a time, or one of its versions."""
 
-from functools import cached_property
 from typing import Any
+
+from django.utils.functional import cached_property
 
 from graphapp.lineage.catalog import JobSummary, summarize_jobs
 from graphapp.lineage.facets import job_facets, run_facets

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from django.core.exceptions import BadRequest
+from django.utils.functional import cached_property
 
 from graphapp.events.event import Kind
 from graphapp.lineage.doubts import possible_outputs

@@ -3,10 +3,10 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
+from django.utils.functional import cached_property
 
 from graphapp.access.caller import Role, current_caller
 from graphapp.events.event import Facets
