@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import QueryDict
 from drf_spectacular.utils import extend_schema_field
+from msgspec import Struct, structs
 from rest_framework import serializers
 
 from graphapp.events.text import quoted, storable
@@ -58,11 +59,16 @@ class NoQuery(serializers.Serializer):
 
 
 class PageQuery(serializers.Serializer):
-    limit = serializers.IntegerField(default=100, min_value=0, max_value=MOST_ROWS)
+    limit = serializers.IntegerField(default=100, min_value=0, max_value=_INT32_MAX)
     offset = serializers.IntegerField(default=0, min_value=0, max_value=_INT32_MAX)
 
     def page(self) -> Page:
-        return Page(self.validated_data["limit"], self.validated_data["offset"])
+        """Marquez's clients ask for everything with a huge limit. One row too many shows that it does not fit."""
+        return Page(min(self.validated_data["limit"], MOST_ROWS + 1), self.validated_data["offset"])
+
+    def overflowed(self, reply: Struct) -> bool:
+        lists = (value for value in structs.astuple(reply) if isinstance(value, list))
+        return any(len(rows) > MOST_ROWS for rows in lists)
 
 
 class NodeQuery(serializers.Serializer):

@@ -10,7 +10,7 @@ from rest_framework.exceptions import APIException
 from rest_framework.request import Request
 
 from graphapp.api.base import ReadView
-from graphapp.api.params import PageQuery, TextField, TimeField, WordField
+from graphapp.api.params import MOST_ROWS, PageQuery, TextField, TimeField, WordField
 from graphapp.api.shapes.common import Error, Shape
 from graphapp.events.flat.arrow import ArrowMissing
 from graphapp.events.flat.rows import FlatRow
@@ -20,6 +20,7 @@ from graphapp.exchange.rows import selected_rows
 
 
 class RowsQuery(PageQuery):
+    limit = serializers.IntegerField(default=100, min_value=0, max_value=MOST_ROWS)
     format = WordField(list(ROW_FORMATS), default="json")
     namespace = serializers.ListField(
         child=TextField(allow_null=True),

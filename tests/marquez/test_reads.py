@@ -175,3 +175,14 @@ def test_a_node_id_may_name_a_job_as_marquez_did(client):
     assert client.get("/api/v1/lineage", {"nodeId": "job:etl:other.task"}).status_code == 404
     ingest(run("q", "dag.task", 2, 3))
     assert [node["id"] for node in get("lineage", nodeId="job:etl:dag.task")["graph"]] == ["job:etl:dag.task"]
+
+
+def test_a_huge_limit_is_refused_only_if_the_rows_do_not_fit(client, monkeypatch):
+    monkeypatch.setattr("graphapp.api.params.MOST_ROWS", 2)
+    ingest(run("r", "load", 0, 1, ["t1", "t2"], ["t3"]))
+    everything = 2**31 - 1
+    assert names("jobs", limit=everything) == ["load"]
+    assert names("search", q="t", limit=everything) == ["t1", "t2", "t3"]
+    assert names("namespaces/db/datasets", limit=everything, offset=1) == ["t2", "t3"]
+    refused = client.get("/api/v1/namespaces/db/datasets", {"limit": everything})
+    assert (refused.status_code, refused.json()["errors"][0][:6]) == (400, "limit:")

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
-from graphapp.api.params import MOST_ROWS, TextField, TimeField, WordField
+from graphapp.api.params import TextField, TimeField, WordField
 from graphapp.api.schema import reads
 from graphapp.api.shapes.common import Shape, Time
 from graphapp.events.times import format_time
@@ -21,7 +21,7 @@ class SearchQuery(serializers.Serializer):
     q = TextField(help_text="Part of a name, in any letter case. `%` stands for any text, and `_` for one character")
     filter = WordField(list(_FINDERS), required=False)
     sort = WordField(["name", "update_at", "updated_at"], default="name", help_text="By name, or last updated first")
-    limit = serializers.IntegerField(default=10, min_value=0, max_value=MOST_ROWS)
+    limit = serializers.IntegerField(default=10, min_value=0)
     namespace = TextField(required=False)
     before = TimeField(required=False, help_text="Last updated before this date or time")
     after = TimeField(required=False, help_text="Last updated at or after this date or time")
