@@ -19,6 +19,7 @@ SQLITE_PRAGMAS = (
     "page_size=2048",
     "journal_mode=WAL",
     "synchronous=FULL",
+    "secure_delete=ON",  # or `erase` would miss the copies that earlier writes left in free pages
     "cache_size=-32000",
     "wal_autocheckpoint=2000",
     "journal_size_limit=32000000",

@@ -97,6 +97,7 @@ class Diff(Shape, kw_only=True):
     truncated: Annotated[bool, Meta(description="`maxNodes` left something uncompared")]
     beyond_depth: Annotated[bool, Meta(description="`depth` left something uncompared")]
     hidden: Hidden | UnsetType = UNSET
+    pruned: Annotated[bool, Meta(description="A pruned run left something uncompared")] | UnsetType = UNSET
 
     @classmethod
     def of(cls, found: diff.Diff) -> "Diff":
@@ -108,6 +109,7 @@ class Diff(Shape, kw_only=True):
             truncated=found.truncated,
             beyond_depth=found.beyond_depth,
             hidden=found.hidden or UNSET,
+            pruned=found.pruned or UNSET,
         )
 
 

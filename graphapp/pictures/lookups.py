@@ -7,7 +7,7 @@ from graphapp.drawing.text import plural
 from graphapp.drawing.words import joined
 from graphapp.lineage.commits import ForeignSystem, commit_of, foreign_systems
 from graphapp.lineage.descriptions import check_results
-from graphapp.lineage.facts import DatasetRef, VersionFact
+from graphapp.lineage.facts import DatasetRef, RunFact, VersionFact
 from graphapp.lineage.freshness import Staleness, stale_datasets, time_as_stop
 from graphapp.lineage.graph import DatasetNode, LineageGraph, RunNode
 from graphapp.lineage.history import History
@@ -35,6 +35,7 @@ def look_up(history: History, focus: Focus, graph: LineageGraph, contents: Conte
     shown = [entry.version for entry in entries if entry.version and not entry.baseline]
     notes.failed_tests = _failed_tests(history, shown, graph.at)
     notes.hidden = _hidden(graph)
+    notes.pruned = _pruned(versions, runs)
     if freshness:
         notes.stale = _stale(history, focus, graph, shown)
     return notes
@@ -51,6 +52,17 @@ def _hidden(graph: LineageGraph) -> list[Remark]:
         text = f"hidden {sides[0]}" if len(sides) == 1 else "hidden both ways"
         remarks.append(Remark("hidden", text, f"Something that you may not see lies {where}", "muted", cards))
     return remarks
+
+
+def _pruned(versions: list[VersionFact], runs: dict[str, RunFact]) -> list[Remark]:
+    """On the job's card, or on the version's where its run is not drawn."""
+    made = {version.id: (version.dataset.id,) for version in versions}
+    outputs: dict[str, tuple[str, ...]] = {}
+    for key, run in runs.items():
+        if run.pruned:
+            outputs[run.job.id] = outputs.get(run.job.id, ()) + made.get(key, ())
+    detail = "History was cut here: the run's events were pruned, and with them what it read"
+    return [Remark("pruned", "history cut", detail, "muted", (job,), cards) for job, cards in sorted(outputs.items())]
 
 
 def _partitions(history: History, versions: Sequence[VersionFact]) -> dict[str, list[str]]:

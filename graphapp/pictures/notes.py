@@ -73,6 +73,7 @@ class Notes:
     fates: dict[str, tuple[str, Tone]] = field(default_factory=dict)
     impact: list[Remark] = field(default_factory=list)
     hidden: list[Remark] = field(default_factory=list)  # where a limited reader's sight ends
+    pruned: list[Remark] = field(default_factory=list)  # where history was cut
     unfolded: dict[str, Unfolded] = field(default_factory=dict)  # by card
     page_sizes: dict[str, int] = field(default_factory=dict)  # by card, also for those absent from this stop
     path: ColumnPath | None = None
@@ -84,4 +85,4 @@ class Notes:
         changes = self.compared.changes if self.compared else []
         # What went stale only afterwards would distract from a comparison or an impact.
         stale = [remark for remark in self.stale.values() if remark.tone != "muted" or not (changes or self.impact)]
-        return [*changes, *self.impact, *self.hidden, *self.failed_tests.values(), *stale, *self.foreign]
+        return [*changes, *self.impact, *self.hidden, *self.pruned, *self.failed_tests.values(), *stale, *self.foreign]

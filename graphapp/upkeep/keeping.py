@@ -103,6 +103,12 @@ class Keeping:
         keys = {run_key(run.run_id) for run in runs if run.names_data and run.sql_key is None}
         self.keep_runs(run_id for (run_id,) in sql.fetch_in(f"{children} AND sql_id IS NOT NULL", keys))
 
+        # Without the run that took over from it, a stream that died silently would seem to stand again.
+        silent = [(run.job.key, run.start) for run in runs if run.streaming and run.end is None]
+        later = "t.job_id = p.job AND t.streaming AND t.started_at > p.since ORDER BY t.started_at, t.run_id LIMIT 1"
+        successors = sql.probe_values("job, since", silent, f"SELECT t.run_id FROM graphapp_run t WHERE {later}")
+        self.writers.update(filter(None, successors))
+
         accesses = history.accesses(run.row for run in runs)
         reads: list[tuple[Read, bool]] = []
         for run_id, window, upstream in visits:

@@ -20,8 +20,6 @@ _ROWS_PER_STEP = 2000
 
 
 def erase(kind: str, subject: str) -> None:
-    if not sql.is_postgres():
-        sql.execute("PRAGMA secure_delete = ON")
     # Reports and spans are JSON, in which the name may be escaped.
     words = words_pattern({subject, json.dumps(subject)[1:-1]})
     with write_transaction():

@@ -196,7 +196,8 @@ class Plan:
         live |= {key for (key,) in sql.fetch_in(f"{stated} WHERE d.shown_as_id IN ({{keys}})", datasets - live)}
         used = (
             f"SELECT d.shown_as_id, r.run_id {edges} JOIN graphapp_run r ON r.job_id = e.job_id "
-            "JOIN graphapp_access a ON a.run_id = r.id AND a.dataset_id + 0 = d.shown_as_id WHERE d.shown_as_id IN ({keys})"
+            "JOIN graphapp_access a ON a.run_id = r.id AND a.dataset_id + 0 = d.shown_as_id "
+            "WHERE d.shown_as_id IN ({keys})"
         )
         return live | {
             key for key, run in sql.fetch_in(used, datasets - live) if run not in gone or run in self.keeping.writers

@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterable
 from graphapp.events.ids import key_of, run_key
 from graphapp.events.parse import parse_event
 from graphapp.ingest import blocks, rebuild_state
-from graphapp.ingest.rebuild import rebuild
+from graphapp.ingest.rebuild import TakenOver, rebuild
 from graphapp.ingest.summaries import uncount_events
 from graphapp.ingest.unwritten import Unsettled
 from graphapp.models import Chore, sql
+from graphapp.upkeep.chores import Busy
 
 _SWEEP = "sweep"
 
@@ -99,5 +100,8 @@ def sweep() -> None:
     """
     owed = Chore.objects.filter(name=_SWEEP)
     if owed.exists():
-        rebuild()
+        try:
+            rebuild()
+        except TakenOver:
+            raise Busy("A rebuild took over the last step. Run this again when it has ended.") from None
         owed.delete()

@@ -35,6 +35,9 @@ class Beyond(Shape):
     downstream: int
 
 
+Pruned = Annotated[bool, Meta(description="History was cut here: the run is a stub, with no inputs or SQL")]
+
+
 class DatasetNodeData(DatasetData, kw_only=True):
     """`version` and `label` are those of the version current at the time. The rest come with a versioned request."""
 
@@ -45,6 +48,7 @@ class DatasetNodeData(DatasetData, kw_only=True):
     created_by_run: Run | UnsetType | None = UNSET
     earlier_loads: int | UnsetType = UNSET
     tests: list[dict[str, Any]] | UnsetType = UNSET
+    pruned: Pruned | UnsetType = UNSET
 
 
 class JobNodeData(JobBasics, kw_only=True):
@@ -66,6 +70,7 @@ class RunNodeData(Run):
     sql: Annotated[str | None, Meta(description="Its own, else that of its children that name no dataset")]
     error: str | None
     unwritten_outputs: list[Id]
+    pruned: Pruned | UnsetType = UNSET
 
 
 class GraphNode(Struct, rename="camel", kw_only=True, tag_field="type"):
@@ -162,6 +167,7 @@ def _dataset_data(
             data.version_created_at, data.row_count = format_known_time(version.time), version.row_count
             data.created_by_run = None if version.run_row is None else runs[version.run_row]
             data.earlier_loads = node.earlier_loads
+            data.pruned = any(run.pruned for run in history.runs([version.run_row]).values()) or UNSET
             data.tests = [result.assertion for result in next(tests)]
     return found
 
@@ -206,6 +212,7 @@ def _run_data(history: History, nodes: list[lineage.RunNode], runs: dict[int, Ru
             sql=_script([statement.query for run in node.runs for statement in queries[run.row]]),
             error=next((errors[run.error_key]["message"] for run in node.runs if run.error_key is not None), None),
             unwritten_outputs=[Id.of(dataset) for dataset in node.unwritten],
+            pruned=any(run.pruned for run in node.runs) or UNSET,
         )
         for node in nodes
     }

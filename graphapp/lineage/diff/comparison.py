@@ -34,6 +34,7 @@ class Diff:
     truncated: bool  # the node cap left something uncompared
     beyond_depth: bool  # the depth did
     hidden: bool = False  # the limits of the reader's rights did
+    pruned: bool = False  # a run of which only a stub is left did
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ def find_changes(history: History, question: DiffQuestion) -> Diff:
     )
     ordered = in_order(changes)
     hidden = has_met_hidden(history, ["upstream"])
-    return Diff(before, after, reason, ordered, pairing.truncated, pairing.beyond_depth, hidden)
+    pruned = any(run.pruned for pair in pairs for run in pair.runs or ())
+    return Diff(before, after, reason, ordered, pairing.truncated, pairing.beyond_depth, hidden, pruned)
 
 
 def compare(history: History, question: DiffQuestion) -> Comparison:

@@ -169,8 +169,8 @@ class Pairing:
 
 
 def _lists_inputs(run: RunFact) -> bool:
-    """A run that did not complete may have stopped before it could say."""
-    return run.has_inputs or (run.completed and run.has_outputs)
+    """A run that did not complete may have stopped before it could say, and a stub has forgotten."""
+    return not run.pruned and (run.has_inputs or (run.completed and run.has_outputs))
 
 
 def _arrivals(pair: Pair) -> Iterator[tuple[_Arrival, _Arrival, Pair]]:

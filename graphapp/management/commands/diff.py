@@ -81,6 +81,8 @@ def _report(found: Diff) -> Iterator[str]:
         yield from _described(change)
     yield ""
     yield f"{counted(len(found.changes), 'change')}." if found.changes else "No changes."
+    if found.pruned:
+        yield "History was cut upstream: the inputs and SQL of pruned runs were not compared."
     if found.truncated or found.beyond_depth:
         yield f"More lies upstream than {'--max-nodes' if found.truncated else '--depth'} allowed to compare."
 

@@ -1,0 +1,60 @@
+"""Pin a version, list the pins, and erase a namespace or a run."""
+
+from django import forms
+from django.core.exceptions import BadRequest
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_http_methods
+
+from graphapp.access.caller import Role, current_caller
+from graphapp.lineage.errors import LineageError, NotFound
+from graphapp.lineage.history import open_history
+from graphapp.models import Erasure
+from graphapp.pages.links import site_url
+from graphapp.upkeep import erasing, pins
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def pins_page(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        return _set_pin(request)
+    with open_history() as history:
+        return render(request, "upkeep/pins.html", {"pins": list(pins.pinned_versions(history).items())})
+
+
+def _set_pin(request: HttpRequest) -> HttpResponse:
+    try:
+        with open_history() as history:
+            version = pins.version_to_pin(history, request.POST.get("nodeId", ""))
+    except NotFound as error:
+        raise Http404(str(error)) from None
+    except LineageError as error:
+        raise BadRequest(str(error)) from None
+    pins.set_pinned(version, request.POST.get("action") == "pin")
+    back = request.headers.get("Referer", "")
+    is_ours = url_has_allowed_host_and_scheme(back, {request.get_host()})
+    return redirect(back if is_ours else site_url("pins"))
+
+
+class _EraseForm(forms.Form):
+    kind = forms.ChoiceField(label="What", choices=Erasure.Kind.choices)
+    name = forms.CharField(label="Namespace or run id", strip=False)
+    again = forms.CharField(label="Type it again to confirm", strip=False)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def erase_page(request: HttpRequest) -> HttpResponse:
+    current_caller().require(Role.ADMIN)
+    initial = {key: request.GET.get(key) for key in ("kind", "name")}
+    form = _EraseForm(request.POST if request.method == "POST" else None, initial=initial, label_suffix="")
+    if form.is_valid() and form.cleaned_data["again"] != form.cleaned_data["name"]:
+        form.add_error("again", "The two differ, so nothing was erased.")
+    if form.is_valid():
+        try:
+            erasing.request_erasure(form.cleaned_data["kind"], form.cleaned_data["name"])
+            return redirect(site_url("admin/erase", asked="1"))
+        except NotFound as error:
+            form.add_error("name", str(error))
+    context = {"form": form, "pending": list(Erasure.objects.order_by("id")), "asked": "asked" in request.GET}
+    return render(request, "upkeep/erase.html", context, status=400 if form.errors else 200)
