@@ -23,6 +23,12 @@ test: $(VENV)/installed-test
 test-postgres: $(VENV)/installed-test
 	$(BIN)/pytest -n $(JOBS) --postgres $(ARGS)
 
+# The fuzz tests of `make test`, many times over and with a new seed. A failure names its seed.
+fuzz: export FUZZ_ROUNDS ?= 30
+fuzz: export FUZZ_SEED ?= $(shell date +%s)
+fuzz: $(VENV)/installed-test
+	$(BIN)/pytest tests/fuzz $(ARGS)
+
 pictures: $(VENV)/installed-test
 	$(BIN)/python -m docs.make_pictures
 

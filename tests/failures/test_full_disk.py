@@ -14,7 +14,10 @@ from tests.runtime.samples import json_lines, start_upload, wait_for_upload
 from tests.support.programs import PATIENCE_SECONDS, wait_until
 from tests.support.server import CLI, Process, run_cli
 
-pytestmark = pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux limits another process's files")
+pytestmark = [
+    pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux limits another process's files"),
+    pytest.mark.not_on_postgres("it fills or locks SQLite's file"),
+]
 
 MEGABYTE = 1024 * 1024
 FULL, LOCKED = "its disk is full", "another writer has it locked"

@@ -10,6 +10,8 @@ from tests.runtime.samples import children, is_running, json_lines, worker_of
 from tests.support.programs import wait_until
 from tests.support.server import Process, run_cli
 
+pytestmark = pytest.mark.not_on_postgres("it compares the facts in SQLite's files")
+
 
 def kill(command):
     family = children(command.process.pid)
