@@ -13,7 +13,6 @@ from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.rights import require_rights
 from graphapp.models import sql
 
-
 # How long a commit waits for the next of the senders that it expects.
 _GAP_SECONDS = 0.005
 _MOST_EXPECTED = 16
