@@ -31,6 +31,7 @@ UNFILTERED = {
     "loginattempt",
     "auditentry",
     "chore",
+    "readgate",
     "rebuild",
     "worker",
 }

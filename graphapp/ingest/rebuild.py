@@ -8,9 +8,10 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain, repeat
 from typing import NamedTuple
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models.functions import Now
 
 from graphapp import models
@@ -35,6 +36,8 @@ _TABLES = [model._meta.db_table for model in DERIVED_MODELS]
 
 EVENTS_PER_STEP = 1000
 _PAUSE_SECONDS = 1
+# New readers queue while the swap waits for old ones, so it is patient only after it has failed.
+_WAITS_FOR_READERS = (0.5, 2, 5, 10)
 
 
 class TakenOver(Exception):
@@ -70,6 +73,7 @@ class _Work:
         self._claim = uuid.uuid4()
         self._by_worker = by_worker
         self._near_the_end = False
+        self._waits = chain(_WAITS_FOR_READERS, repeat(_WAITS_FOR_READERS[-1]))
 
     def claim(self) -> bool:
         with write_transaction(changes_answers=False):
@@ -85,11 +89,13 @@ class _Work:
             return self._finish()
         else:
             stretch = _read_after(self.state.last_block)  # parsing needs no lock
+            before = self.state.events
             with self._step():
                 self._derive(stretch)
-            if stretch.ends_the_log and self.state.basis is not None:
+            has_doubled = self.state.events.bit_length() > before.bit_length()
+            if self.state.basis is not None and (stretch.ends_the_log or has_doubled):
                 shadows.analyze(_TABLES)
-                self._near_the_end = True
+                self._near_the_end = stretch.ends_the_log
         return False
 
     def clear_up(self) -> bool:
@@ -137,17 +143,22 @@ class _Work:
         self.state.events += len(unseen)
 
     def _finish(self) -> bool:
+        wait = next(self._waits)
+        with transaction.atomic():
+            swapped = shadows.hold_back_readers(wait) and self._swap()
+        if not swapped:
+            self._near_the_end = False
+            time.sleep(2 * wait)
+        return swapped
+
+    def _swap(self) -> bool:
         """Take in what has come since the last step, and swap before anything more can."""
         with self._step(changes_answers=True):
             stretch = _read_after(self.state.last_block)
             self._derive(stretch)
-            is_whole = stretch.ends_the_log and self.state.basis is not None
-            swapped = is_whole and shadows.swap_in(_TABLES)
+            swapped = stretch.ends_the_log and self.state.basis is not None and shadows.swap_in(_TABLES)
             if swapped:
                 self.state.basis = None
-        self._near_the_end = is_whole
-        if is_whole and not swapped:
-            time.sleep(_PAUSE_SECONDS)
         return swapped
 
 

@@ -8,7 +8,7 @@ from graphapp.models.declared import DeclaredEdge, EntityDeclaration
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
 from graphapp.models.log import Block, Event, Store
 from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
-from graphapp.models.operations import Rebuild, Worker
+from graphapp.models.operations import ReadGate, Rebuild, Worker
 from graphapp.models.places import CopiedStretch, WatchedFile
 from graphapp.models.spans import Service, Span, SpanResource, SpanShape
 from graphapp.models.summaries import EventCount, SourceUse
@@ -44,6 +44,7 @@ __all__ = [
     "PendingName",
     "PendingRun",
     "Pin",
+    "ReadGate",
     "Rebuild",
     "Run",
     "Service",

@@ -15,6 +15,10 @@ class Rebuild(models.Model):
     seen_at = models.DateTimeField()  # by the database's clock
 
 
+class ReadGate(models.Model):
+    """It has no rows. On PostgreSQL each snapshot holds a lock on it, which lets a rebuild wait for readers alone."""
+
+
 class Worker(models.Model):
     """A Celery worker's heartbeat."""
 

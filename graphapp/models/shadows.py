@@ -13,8 +13,8 @@ from graphapp.models import sql
 
 PREFIX = "rebuilt_"
 ROWS_PER_DELETE = 5000
-# Under the second after which PostgreSQL looks for a deadlock, so that the swap gives way and never a reader.
-_WAIT_FOR_READERS_MS = 700
+# Well under the second after which PostgreSQL looks for a deadlock, so that the swap gives way and never a reader.
+_WAIT_FOR_TABLE_SECONDS = 0.1
 
 _CREATED_NAME = re.compile(r'^(CREATE (?:UNIQUE )?(?:TABLE|INDEX) "?)')
 _INDEXED_TABLE = re.compile(r'( ON (?:\S+\.)?"?)(?=graphapp_)')
@@ -92,23 +92,32 @@ def analyze(tables: Sequence[str]) -> None:
         sql.execute(f"ANALYZE {', '.join(PREFIX + table for table in tables)}")
 
 
+def hold_back_readers(seconds: float) -> bool:
+    """Until the transaction ends. Returns False if a snapshot stays open for this long. Writers carry on."""
+    return not sql.is_postgres() or _lock([sql.TABLE_THAT_READERS_LOCK], seconds)
+
+
 def swap_in(tables: Sequence[str]) -> bool:
-    """Call it last in a write transaction. Returns False, with nothing changed, if a long read is in the way."""
+    """Call it last in a write transaction that holds back readers. Returns False if a lone query is in the way."""
     if not sql.is_postgres():
         _swap_on_sqlite(tables)
         return True
+    if not _lock([*tables, *(PREFIX + table for table in tables)], _WAIT_FOR_TABLE_SECONDS):
+        return False
+    for table in tables:
+        _swap_on_postgres(table)
+    return True
+
+
+def _lock(tables: Sequence[str], seconds: float) -> bool:
     try:
         with transaction.atomic():
-            sql.execute(f"SET LOCAL lock_timeout = {_WAIT_FOR_READERS_MS}")
-            sql.execute(f"LOCK TABLE {sql.TABLE_THAT_READERS_LOCK}")
-            sql.execute("SET LOCAL lock_timeout = 50")
-            sql.execute(f"LOCK TABLE {', '.join([*tables, *(PREFIX + table for table in tables)])}")
+            sql.execute(f"SET LOCAL lock_timeout = {int(seconds * 1000)}")
+            sql.execute(f"LOCK TABLE {', '.join(tables)}")
     except OperationalError:
         if not connection.is_usable():
             raise
         return False
-    for table in tables:
-        _swap_on_postgres(table)
     return True
 
 

@@ -23,7 +23,7 @@ OF_KNOWN_RUNS = "/* of known runs */"
 
 # A PostgreSQL snapshot does not outlast a swap of tables (graphapp.models.shadows). So a reader holds this table from
 # before it takes one, and the swap waits for it.
-TABLE_THAT_READERS_LOCK = "graphapp_event"
+TABLE_THAT_READERS_LOCK = "graphapp_readgate"
 BEGIN_POSTGRES_SNAPSHOT = (
     f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK TABLE {TABLE_THAT_READERS_LOCK} IN ACCESS SHARE MODE"
 )

@@ -114,7 +114,7 @@ def test_health_answers_while_the_database_hangs_and_recovers(start_server, post
     url = postgres.create_database()
     server = start_server(env={"LINEAGE_DATABASE_URL": url})
     with ThreadPoolExecutor(2 * READ_THREADS) as pool, psycopg.connect(url) as other:
-        other.execute("LOCK TABLE graphapp_store, graphapp_event")
+        other.execute("LOCK TABLE graphapp_store, graphapp_readgate")
         assert scrape(server)["lineage_database_up",] == 1  # it reads neither
 
         def every_thread_hangs():

@@ -36,6 +36,7 @@ class Interrupted(Exception):
 def history(db, monkeypatch):
     """Three blocks, each a step of its own."""
     monkeypatch.setattr(rebuilding, "EVENTS_PER_STEP", 1)
+    monkeypatch.setattr(rebuilding, "_WAITS_FOR_READERS", (0.01,))
     for day in range(3):
         ingest(run(f"r{day}", "load", 10 * day, 10 * day + 1, ["a"], ["b"]))
 
@@ -157,16 +158,31 @@ def test_a_reader_keeps_its_snapshot_across_the_swap():
         reader.execute("SELECT 1 FROM graphapp_store")
         with transaction.atomic():
             shadows.create(TABLES)
-            swapped = shadows.swap_in(TABLES)  # for empty ones
+            swapped = shadows.hold_back_readers(0.05) and shadows.swap_in(TABLES)  # for empty ones
         assert swapped != sql.is_postgres()
         reader.execute("SELECT count(*) FROM graphapp_version")
         assert reader.fetchone() == (1,)
     rebuild_state.clear_leftovers()
 
 
+def test_on_postgresql_the_swap_outwaits_a_reader_and_posts_do_not_wait_for_either(start_server, postgres):
+    url = postgres.create_database()
+    server = start_server(env={"LINEAGE_DATABASE_URL": url})
+    events = run_events(2)
+    server.post_events(events[:1])
+    with ThreadPoolExecutor() as pool, psycopg.connect(url, autocommit=True) as reader:
+        reader.execute(sql.BEGIN_POSTGRES_SNAPSHOT)
+        command = pool.submit(server.cli, "rebuild")
+        wait_until(lambda: reader.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchall(), "the swap waits")
+        server.post_events(events[1:])
+        assert not command.done()
+    assert command.result().stdout == "Rebuilt the facts from 2 events\n"
+    assert_stored(server, events)
+
+
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_a_server_takes_posts_and_answers_rightly_through_a_kill_and_a_second_try(start_server, request, database):
-    env = {}
+    env = {"LINEAGE_DATABASE_URL": ""}
     if database == "postgresql":
         env["LINEAGE_DATABASE_URL"] = request.getfixturevalue("postgres").create_database()
     server = start_server(env=env)
@@ -188,7 +204,11 @@ def test_a_server_takes_posts_and_answers_rightly_through_a_kill_and_a_second_tr
             return store.execute("SELECT 1 FROM graphapp_rebuild WHERE events > 0").fetchall()
 
     def connect():
-        return psycopg.connect(*env.values()) if env else sqlite3.connect(server.data_dir / "lineage.sqlite3")
+        return (
+            psycopg.connect(*env.values())
+            if database == "postgresql"
+            else sqlite3.connect(server.data_dir / "lineage.sqlite3")
+        )
 
     first = Process("rebuild", data_dir=server.data_dir, env=env)
     try:
@@ -205,6 +225,6 @@ def test_a_server_takes_posts_and_answers_rightly_through_a_kill_and_a_second_tr
     wait_until(lambda: post_and_read() or not is_running(), "the worker has finished it")
     post_and_read()
     assert_stored(server, events)
-    if not env:
+    if database == "sqlite":
         with closing(connect()) as store:
             assert store.execute("PRAGMA integrity_check").fetchall() == [("ok",)]

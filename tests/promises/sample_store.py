@@ -33,6 +33,11 @@ def _events():
         *run("sum-2", "sum", 13, 14, [linked], [totals], outcome="FAIL"),
         *run("sum-3", "sum", 15, 16, [linked], [totals], sql="SELECT sum(amount + tax) FROM orders"),
         *run("copy-1", "copy", 17, 18, [dataset("totals", "replica")], [dataset("exports/2026-03-01", "s3://lake")]),
+        # Pruned below, but for the version that a kept run read, which stays as a stub.
+        *run("rates-1", "rates", -30, -29, ["feed"], ["rates"]),
+        *run("rates-2", "rates", -20, -19, ["feed"], ["rates"]),
+        *run("price-1", "price", 5, 6, ["rates"], ["prices"]),
+        *run("rates-3", "rates", 7, 8, ["feed"], ["rates"]),
         event("START", "stream-1", "stream", 0, [], [raw], job_facets=STREAMING),
         job_event("report", 19, ["totals"], [dataset("résumé / 報告", view=True)]),
         dataset_event(20, dataset("old", columns=["id"])),
@@ -76,7 +81,9 @@ def fill(server):
     edge = {"src_type": "user", "src_id": "ann", "dst_type": "service", "dst_id": "shop/web", "rel_type": "owns"}
     call("POST", "/api/v1/relationships/declared", edge | {"valid_from": at(0)})
     call("POST", "/api/v1/declarations", {"entity_type": "rack", "id_columns": ["rack.id"]})
+    call("PUT", "/api/v1/pins?nodeId=dataset:db:orders@7")
     wait_until(lambda: call("GET", "/api/v1/aliases").json()["applied"], "the rules are applied")
+    succeed(server.cli("prune", "--older-than", at(-10)))
     return tokens
 
 
@@ -97,6 +104,7 @@ def ask_everything(server, tokens):
 
     for path in ("jobs", "tags", "sources", "aliases", "declarations", "relationships/declared", "lineage/rows"):
         get(path)
+    get("pins")
     for namespace in get("namespaces")["namespaces"]:
         get(f"namespaces/{quote(namespace['name'], safe='')}/datasets")
     get("events/lineage", limit=100)
@@ -107,6 +115,7 @@ def ask_everything(server, tokens):
     newer, older = (f"dataset:db:totals@{version['version']}" for version in versions[:2])
     get("lineage", nodeId=newer)
     get("lineage", nodeId="run:load-1")
+    get("lineage", nodeId="run:price-1")
     get("lineage", nodeId="dataset:db:orders", at=at(10))
     get("lineage", nodeId="dataset:db:orders", **_RANGE)
     get("column-lineage", nodeId=newer)

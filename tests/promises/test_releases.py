@@ -35,7 +35,7 @@ def test_commands_settings_pages_python_names_and_migrations_have_only_grown(rel
 def test_its_store_gives_the_same_replies_before_and_after_a_rebuild(
     release, database, start_server, tmp_path, request
 ):
-    env = dict(sample_store.SETTINGS)
+    env = sample_store.SETTINGS | {"LINEAGE_DATABASE_URL": ""}
     store = tmp_path / ("lineage.sqlite3" if database == "sqlite" else "backup.sqlite3")
     store.write_bytes(gzip.decompress((release / "store.sqlite3.gz").read_bytes()))
     if database == "postgresql":
