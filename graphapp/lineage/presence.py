@@ -13,6 +13,7 @@ class Presence(NamedTuple):
     dataset_events: bool
     streams: bool
     views: bool
+    labelled_versions: bool
     partition_reads: bool
     tests_by_runs: bool
     notes: bool
@@ -25,6 +26,7 @@ _SOURCES = (
     "graphapp_observation",
     "graphapp_run WHERE streaming ORDER BY job_id",
     f"graphapp_jobedge WHERE role = {JobEdge.Role.DEFINES_VIEW:d} ORDER BY job_id",
+    "graphapp_version WHERE label_key IS NOT NULL ORDER BY dataset_id, label_key",
     "graphapp_access WHERE NOT writes AND partitions IS NOT NULL ORDER BY dataset_id",
     "graphapp_access WHERE tests_id IS NOT NULL ORDER BY dataset_id",
     "graphapp_note",

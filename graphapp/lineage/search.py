@@ -107,7 +107,7 @@ def _name_fit(query: Query, namespace: str, name: str) -> Fit | None:
 
 def _columns(history: History, query: Query, since: int) -> Iterator[_Candidate]:
     """The columns in the last schema that a dataset's writers, its readers and its dataset events each reported."""
-    datasets = list(Dataset.objects.values_list("shown_as", flat=True).distinct())
+    datasets = list(Dataset.objects.filter(schema_seen=True).values_list("shown_as", flat=True).distinct())
     holders = defaultdict(set)
     for table, condition in _SCHEMA_SOURCES.items():
         rows = f"SELECT t.schema_id FROM {table} t WHERE t.dataset_id = p.dataset AND {condition}"
@@ -141,7 +141,9 @@ def _versions(history: History, query: Query, since: int, limit: int) -> Iterato
     recent = (
         versions.filter(query.may_occur_in("label"), time__gte=since).order_by("-time", "uuid").values_list(*fields)
     )
-    found = _fitting(query, whole, limit) + _fitting(query, recent.iterator(), limit)
+    found = []
+    if history.has.labelled_versions:
+        found += _fitting(query, whole, limit) + _fitting(query, recent.iterator(), limit)
     if bounds := uuid_bounds(query.text.removeprefix("@")):
         by_id = Version.objects.filter(uuid__range=bounds).order_by("uuid").values_list("time", "uuid", "dataset")
         found += [(Fit.WHOLE, time, uuid_text(bytes(uuid)), uuid, key) for time, uuid, key in by_id[:limit]]
