@@ -16,11 +16,14 @@ def seconds_in(text: str) -> int | None:
     return int(found[1]) * _SECONDS[found[2]] if found else None
 
 
-def setting(name: str, default: str) -> int | None:
-    """In seconds. A setting whose default is `forever` gives None for that."""
+def retention(name: str) -> int | None:
+    """In seconds, or None for ever."""
+    return None if environment.text(name).lower() in ("", "forever") else setting(name, "")
+
+
+def setting(name: str, default: str) -> int:
+    """In seconds."""
     value = environment.text(name) or default
-    if value.lower() == default == "forever":
-        return None
     if (seconds := seconds_in(value)) is None:
         raise ImproperlyConfigured(f"{name} must be {EXAMPLES}, not {value!r}.")
     return seconds

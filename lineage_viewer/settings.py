@@ -59,10 +59,8 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 
 LINEAGE_BROKER_URL = environment.broker_url()
 # Producers give up after 5 s, so a busy store must be reported before then.
-LINEAGE_KEEP_EVENTS = durations.setting("LINEAGE_KEEP_EVENTS", "forever")
-LINEAGE_KEEP_SPANS = min(
-    filter(None, (durations.setting("LINEAGE_KEEP_SPANS", "forever"), LINEAGE_KEEP_EVENTS)), default=None
-)
+LINEAGE_KEEP_EVENTS = durations.retention("LINEAGE_KEEP_EVENTS")
+LINEAGE_KEEP_SPANS = min(filter(None, (durations.retention("LINEAGE_KEEP_SPANS"), LINEAGE_KEEP_EVENTS)), default=None)
 LINEAGE_PRUNE_EVERY = durations.setting("LINEAGE_PRUNE_EVERY", "1d")
 
 LINEAGE_BUSY_SECONDS = 3

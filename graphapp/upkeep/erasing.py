@@ -122,7 +122,7 @@ class _Eraser:
         others = removal.event_rows([unit for unit in units if not isinstance(unit, str)])
         rows = [*removal.events_of_runs(runs), *others]
         sent_by = "SELECT e.id, b.sender FROM graphapp_event e JOIN graphapp_block b ON b.id = e.block_id"
-        senders = dict(sql.fetch_in(f"{sent_by} WHERE e.id IN ({{keys}})", rows))
+        senders: dict[int, str] = dict(sql.fetch_in(f"{sent_by} WHERE e.id IN ({{keys}})", rows))
         staying: dict[str, list[Event]] = defaultdict(list)
         for row, data in log.read_bytes(rows).items():
             event = parse_event(data)

@@ -53,7 +53,8 @@ def _delete(model: type[Model], keys: list[Any]) -> None:
 
 def _erase_additions(namespace: str) -> None:
     datasets, jobs = (
-        model.objects.filter(namespace_key=key_of(namespace)).values("id") for model in (models.Dataset, models.Job)
+        model.objects.filter(namespace_key=key_of(namespace)).values_list("id", flat=True)
+        for model in (models.Dataset, models.Job)
     )
     attached = Q(kind="dataset", name_key__in=datasets) | Q(kind="job", name_key__in=jobs)
     tags = set(models.Tagging.objects.filter(attached).values_list("tag", flat=True))
@@ -64,7 +65,7 @@ def _erase_additions(namespace: str) -> None:
     models.HiddenDataset.objects.filter(name__in=datasets).delete()
     models.HiddenJob.objects.filter(job__in=jobs).delete()
     models.NamespaceNote.objects.filter(id=key_of(namespace)).delete()
-    services = models.Service.objects.filter(namespace_key=key_of(namespace)).values("id")
+    services = models.Service.objects.filter(namespace_key=key_of(namespace)).values_list("id", flat=True)
     for keys in (datasets, jobs, services):
         models.DeclaredEdge.objects.filter(Q(src_key__in=keys) | Q(dst_key__in=keys)).delete()
     if models.Alias.objects.filter(Q(namespace=namespace) | Q(other_namespace=namespace)).delete()[0]:

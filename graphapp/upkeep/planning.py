@@ -82,7 +82,7 @@ class Plan:
             f"SELECT r.run_id, r.until FROM graphapp_run r WHERE r.started_at < %s AND NOT r.placeholder AND {_IS_OLD}",
             (self.before, *limits),
         ):
-            times[run_id] = max(time, times.get(run_id, time))
+            times[run_id] = max(time, times.get(run_id, sql.BEFORE_ALL))
         # A run that began after the cut and reads no label finds all that it needs among what stood at the cut.
         labelled = "EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = r.id AND a.label_key + 0 IS NOT NULL)"
         related = (
@@ -128,7 +128,7 @@ class Plan:
         labels, stubs = list(self.keeping.labels), []
         clauses = "WHERE t.dataset_id = p.dataset AND t.label_key = p.label AND t.run_id + 0 IS NULL"
         found = sql.probe_rows("dataset, label", labels, "graphapp_version", "t.name_id, t.label, t.time", clauses)
-        rows = [(*row, label) for label, some in zip(labels, found, strict=True) for row in some]
+        rows: list[sql.Row] = [(*row, label) for label, some in zip(labels, found, strict=True) for row in some]
         probes = [(key, label[1]) for key, _, _, label in rows]
         of_name = "WHERE t.name_id = p.name AND t.label_key = p.label"
         first = (

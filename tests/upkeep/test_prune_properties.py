@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from graphapp import models
@@ -55,7 +55,7 @@ def exported():
     return [json.loads(data) for data in selected_events(History(), LogSelection())]
 
 
-@settings(seeded, max_examples=25)
+@seeded
 @given(events=histories(rows=True), minute=st.sampled_from([7, 11, 14, 30]), pin=st.sampled_from([None, None, 0, 3]))
 def test_a_pruned_store_reads_as_before_and_is_its_own_export(events, minute, pin):
     with scratch_store():

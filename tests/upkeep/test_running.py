@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.events import run
 from tests.support.programs import wait_until
 from tests.upkeep.test_erase import SECRET, history
@@ -32,6 +34,7 @@ def test_a_worker_prunes_on_schedule(start_server):
     wait_until(lambda: run_ids(server, "tidy") == {"tidy3"}, "the worker has pruned")
 
 
+@pytest.mark.not_on_postgres("it reads the SQLite file")
 def test_a_worker_erases_down_to_the_file(server):
     server.post_events(history())
     assert server.post("/api/v1/erasures", json={"kind": "namespace", "name": SECRET}).status_code == 202
