@@ -12,7 +12,7 @@ NODE_MODULES = .ci/js/node_modules
 BENCH_PYTHON ?= $(call find_python,12)
 BENCH_HOME ?= .bench
 
-.PHONY: run bench pictures promises test test-postgres lint lint-python lint-js
+.PHONY: run fuzz bench pictures promises test test-postgres lint lint-python lint-js
 
 run: $(VENV)/installed
 	$(BIN)/lineage-viewer demo $(ARGS)

@@ -50,6 +50,7 @@ encode_canonical = msgspec.json.Encoder(order="sorted").encode
 
 # A value takes up to a hundred bytes once decoded, however short its text. Real events have one to every 25 bytes.
 MOST_VALUES = 4_000_000
+TOO_MANY_VALUES = f"the event holds more than the limit of {MOST_VALUES:,} JSON values"
 _VALUE_MARKS = b",[{"
 _NOT_VALUE_MARKS = bytes(set(range(256)) - set(_VALUE_MARKS + b'"'))
 _BRACKET_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
@@ -60,14 +61,14 @@ def check_limits(data: bytes, limits: Limits) -> None:
     if len(data) > limits.event_bytes:
         size, limit = len(data) / MEGABYTE, limits.event_bytes / MEGABYTE
         raise EventTooLarge("", f"the event is {size:.1f} MB, over the limit of {limit:g} MB an event")
-    if len(data) > 2 * MOST_VALUES and _holds_too_many_values(data):
-        raise EventTooLarge("", f"the event holds more than the limit of {MOST_VALUES:,} JSON values")
+    if holds_too_many_values(data):
+        raise EventTooLarge("", TOO_MANY_VALUES)
     if nests_deeper(data, limits.nesting):
         raise MalformedJson("", f"the JSON nests deeper than the limit of {limits.nesting} levels")
 
 
-def _holds_too_many_values(data: bytes) -> bool:
-    if sum(map(data.count, _VALUE_MARKS)) <= MOST_VALUES:
+def holds_too_many_values(data: bytes) -> bool:
+    if len(data) <= MOST_VALUES or sum(map(data.count, _VALUE_MARKS)) <= MOST_VALUES:
         return False
     marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_VALUE_MARKS).replace(b'""', b"")
     return marks.count(b'"') > 2 * MOST_VALUES or sum(map(len, marks.split(b'"')[::2])) > MOST_VALUES

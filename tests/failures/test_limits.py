@@ -209,6 +209,8 @@ def test_an_event_of_millions_of_tiny_values_is_refused_but_not_text_that_looks_
     values = b"{}," * 3_000_000
     with pytest.raises(EventTooLarge, match="4,000,000 JSON values"):
         check_limits(OPENING + b"[" + values + b"0]}", Limits())
+    (cut_off,) = read_stream(io.BytesIO(OPENING + b"[" + values), "f", Limits())
+    assert "4,000,000 JSON values" in cut_off.reason
     check_limits(OPENING + b'"\\"' + values + b'"}', Limits())
 
 

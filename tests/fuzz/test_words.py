@@ -8,6 +8,7 @@ import pytest
 from graphapp.events.patterns import parse_pattern
 from graphapp.events.text import storable
 from graphapp.events.times import EARLIEST, LATEST, format_time, parse_time
+from graphapp.management.commands.prune import _cut
 from graphapp.management.commands.token import _expiry
 from tests.fuzz.mutating import VALUES, cases, damaged_text
 from tests.fuzz.test_inputs import CLIENT, EVENTS, read, scratch_store
@@ -27,10 +28,11 @@ def test_times():
             assert parse_time(format_time(time)) == time
 
 
-def test_durations():
+@pytest.mark.parametrize("parse", [_expiry, _cut])
+def test_durations(parse):
     for random in cases(2000):
         with suppress(argparse.ArgumentTypeError):
-            assert format_time(_expiry(damaged_text(random, random.choice(["90d", "12h", "30m", "2126-03-01"]))))
+            assert format_time(parse(damaged_text(random, random.choice(["90d", "12h", "30m", "9999d", "2126-03-01"]))))
 
 
 @pytest.mark.django_db

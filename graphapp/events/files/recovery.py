@@ -27,7 +27,7 @@ def size_in_words(size: int) -> str:
 def explain(window: Window, broken: Broken, limits: Limits) -> str:
     """The cause, for a window that still stands at the start of the record."""
     if broken.fault is Fault.TOO_LARGE:
-        return f"the event is larger than the limit of {size_in_words(limits.event_bytes)}"
+        return broken.detail or f"the event is larger than the limit of {size_in_words(limits.event_bytes)}"
     if broken.fault is Fault.TOO_DEEP:
         return f"the JSON is nested deeper than the limit of {limits.nesting}"
     sound = window.peek(broken.offset)

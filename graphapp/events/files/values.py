@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from graphapp.checkpoint import check_deadline
+from graphapp.events.decoding import MOST_VALUES, TOO_MANY_VALUES, holds_too_many_values
 from graphapp.events.files.window import Window
 
 _FIRST_TRY_BYTES = 16 * 1024
@@ -38,8 +39,7 @@ def measure(window: Window, limit: int, offset: int = 0) -> int | Broken:
     most = limit + 2 * _LONGEST_TOKEN
     size = min(_FIRST_TRY_BYTES, most)
     while True:
-        if size > _FIRST_TRY_BYTES:
-            check_deadline()
+        check_deadline()
         held = window.fill(offset + size) - offset
         start = window.position + offset
         text = memoryview(window.data)[start : start + held]
@@ -84,6 +84,9 @@ def _measure_quickly(text: memoryview, is_all: bool) -> int | Broken | None:
 
 def _measure_tolerantly(text: memoryview, is_all: bool) -> int | Broken:
     """The standard parser takes lone surrogates and NaN. Read as Latin-1, its offsets count bytes."""
+    # It builds every list that it passes.
+    if len(text) > MOST_VALUES and text[:1] in (b"{", b"[") and holds_too_many_values(bytes(text)):
+        return Broken(Fault.TOO_LARGE, 0, TOO_MANY_VALUES)
     try:
         length = _TOLERANT.raw_decode(str(text, "latin-1"))[1]
     except RecursionError:

@@ -89,12 +89,20 @@ class _CheckedLines(list[str]):
         return super().__getitem__(index)
 
 
+def _checked(lines: list[str]) -> Iterator[str]:
+    for line in lines:
+        check_deadline()
+        yield line
+
+
 def _lines(old: list[str], new: list[str], was: RunDates, now: RunDates, spacing_counts: bool) -> Iterator[Line]:
     old_plain, new_plain = (
-        [without_temporary_suffixes(line if spacing_counts else " ".join(line.split())) for line in lines]
+        [without_temporary_suffixes(line if spacing_counts else " ".join(line.split())) for line in _checked(lines)]
         for lines in (old, new)
     )
-    matcher = SequenceMatcher(None, _CheckedLines(map(without_dates, old_plain)), list(map(without_dates, new_plain)))
+    matcher = SequenceMatcher(
+        None, _CheckedLines(map(without_dates, _checked(old_plain))), list(map(without_dates, _checked(new_plain)))
+    )
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if tag != "equal":
             yield from (Line("removed", line) for line in old[old_start:old_end])
