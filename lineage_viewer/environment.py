@@ -105,6 +105,7 @@ def database(folder: Path, busy_seconds: int) -> dict[str, Any]:
         options = {
             "transaction_mode": "IMMEDIATE",
             "timeout": busy_seconds,
+            "cached_statements": 256,  # room for those of a post and of each view of lineage
             "init_command": "; ".join(f"PRAGMA {pragma}" for pragma in SQLITE_PRAGMAS),
         }
     else:

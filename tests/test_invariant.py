@@ -84,7 +84,7 @@ def with_keys_reversed(value):
 def every_fact():
     """The derived tables, with what depends on arrival replaced by what it stands for."""
     runs = {run.id: (run.run_id, run.job_id) for run in models.Run.objects.all()}
-    by_arrival = {"id", "event_id", "block_id", "position", "size", "memo", "longest_run"}
+    by_arrival = {"id", "event_id", "block_id", "position", "size", "memo", "longest_run", "schema_seen"}
     return {
         model.__name__: sorted(
             repr(

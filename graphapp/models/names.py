@@ -39,7 +39,7 @@ class Dataset(InNamespace):
     # For a dated path that a pattern has folded: the name before the date, and the rest.
     base = models.ForeignKey("self", DO_NOTHING, null=True, **DERIVED)
     partition_text = OpaqueText(null=True)
-    # Some event has given this name a schema facet. Where none has, no history need be searched for one.
+    # Some event, perhaps since pruned, has given this name a schema facet. If not, no history is searched for one.
     schema_seen = models.BooleanField(db_default=False)
 
     class Meta:
