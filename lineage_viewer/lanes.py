@@ -31,7 +31,7 @@ class Lane:
         ticket = (time.monotonic(), turn)
         self._waiting.append(ticket)
         self._relieve_soon()
-        timer = loop.call_later(patience, lambda: turn.done() or turn.set_result(False))
+        timer = loop.call_later(patience, _give_up, turn)
         try:
             return await turn
         finally:
@@ -58,3 +58,8 @@ class Lane:
         if self._waiting and self._make_room:
             self._make_room(len(self._waiting))
             self._relieve_soon()
+
+
+def _give_up(turn: asyncio.Future[bool]) -> None:
+    if not turn.done():
+        turn.set_result(False)
