@@ -1,0 +1,125 @@
+"""An accepted upload finishes with true counts, whatever dies under it, and nothing needs a restart."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from redis import Redis
+
+from tests.runtime.samples import (
+    assert_stored,
+    children,
+    json_lines,
+    run_event,
+    run_events,
+    start_upload,
+    wait_for_upload,
+)
+from tests.runtime.test_outages import assert_try_again
+from tests.support.programs import wait_until
+from tests.support.stores import query, write_locked
+
+COUNT = 4000
+PADDING = b" " * 6000  # makes two dozen parts
+BAD_LINES = (3, 1500, 3900)
+
+
+@pytest.fixture(scope="module")
+def file():
+    """Its last line repeats the first."""
+    lines = [PADDING + json_lines([event]) for event in run_events(COUNT)]
+    for number in BAD_LINES:
+        lines.insert(number - 1, b'{"eventType": "START", "run": 5}\n')
+    return {"many.jsonl": b"".join([*lines, lines[0]])}
+
+
+def claims(server):
+    return query(server, "SELECT count(DISTINCT claim) FROM graphapp_uploadpart")[0][0]
+
+
+def wait_for_first_batch(server, upload):
+    assert wait_for_upload(server, upload, until=lambda upload: upload["report"]["new"])["state"] == "running"
+
+
+def assert_finishes(server, upload):
+    ended = wait_for_upload(server, upload)
+    report = ended["report"]
+    assert (ended["state"], ended["doneBytes"]) == ("done", ended["totalBytes"])
+    assert (report["new"], report["duplicate"], report["rejected"]) == (COUNT, 1, len(BAD_LINES))
+    assert [problem["place"] for problem in report["rejections"]] == [f"line {number}" for number in BAD_LINES]
+    for table in ("event", "run", "access"):
+        assert query(server, f"SELECT count(*) FROM graphapp_{table}") == [(COUNT,)]
+
+
+def test_workers_share_one_file_and_one_takes_over_from_the_killed(start_server, start_workers, shared, file):
+    server, (killed, other) = start_server(env=shared), start_workers(2, shared)
+    assert not children(server.process.pid)
+    upload = start_upload(server, file)
+    wait_for_first_batch(server, upload)
+    with write_locked(server):
+        wait_until(lambda: claims(server) == 2, "each worker has a part")
+        killed.stop(signal.SIGKILL)
+    assert_finishes(server, upload)
+    assert other.stop(signal.SIGTERM) == 0
+    assert "Traceback" not in other.output
+
+
+def test_postgresql_stops_in_mid_upload(start_server, start_workers, shared, postgres, file):
+    server, (worker,) = start_server(env=shared), start_workers(1, shared)
+    upload = start_upload(server, file)
+    wait_for_first_batch(server, upload)
+    postgres.stop()
+    try:
+        assert_try_again(server.get(f"/api/v1/uploads/{upload['id']}"))
+        assert_try_again(server.post("/api/v1/uploads", files={"file": json_lines(run_events(1))}))
+    finally:
+        postgres.start()
+    assert_finishes(server, upload)
+    later = start_upload(server, {"later.json": json_lines(run_events(1))})
+    assert wait_for_upload(server, later)["report"]["new"] == 1
+    assert "Traceback" not in worker.output
+
+
+def test_postgresql_crashes_under_posts_and_keeps_each_acknowledged_event_whole(start_server, shared, postgres):
+    server, acknowledged, refused = start_server(env=shared), [], []
+
+    def post(_):
+        while not refused:
+            reply = server.post("/api/v1/lineage", json=(event := run_event()))
+            acknowledged.append(event) if reply.ok else refused.append(reply)
+
+    with ThreadPoolExecutor(4) as pool:
+        posting = pool.map(post, range(4))
+        wait_until(lambda: len(acknowledged) > 20 or refused, "posts are answered")
+        postgres.stop(signal.SIGQUIT)
+    postgres.start()
+    list(posting)
+    assert len(acknowledged) > 20
+    for reply in refused:
+        assert_try_again(reply)
+    assert_stored(server, acknowledged)
+    counts = [query(server, f"SELECT count(*) FROM graphapp_{table}") for table in ("event", "run", "access")]
+    assert counts[0] == counts[1] == counts[2]
+
+
+def test_redis_stops_and_loses_its_messages(start_server, start_workers, shared, redis, file):
+    server = start_server(env=shared)
+    upload = start_upload(server, file)
+    redis.stop()
+    refused = server.post("/api/v1/uploads", files={"file": json_lines(run_events(1))})
+    assert_try_again(refused)
+    assert "broker" in refused.text
+    assert [kept["id"] for kept in server.get("/api/v1/uploads").json()["uploads"]] == [upload["id"]]
+    redis.start()
+
+    start_workers(1, shared)
+    wait_for_first_batch(server, upload)
+    redis.stop()
+    assert_finishes(server, upload)
+    assert server.post("/api/v1/lineage", json=run_event()).status_code == 201
+    redis.start()
+
+    later = start_upload(server, {"later.json": json_lines(run_events(1))})
+    assert wait_for_upload(server, later)["report"]["new"] == 1
+    with Redis.from_url(redis.url) as client:
+        wait_until(lambda: not client.exists("lineage-viewer"), "the worker takes messages again")
