@@ -70,7 +70,7 @@ def add_by_hand(server):
     server.request("DELETE", f"/api/v1/{route('datasets', 'covert.copy', 'covert_db')}").raise_for_status()
 
 
-def replies_of(server):
+def replies_of(server, questions=QUESTIONS):
     """By question. A time that comes from the clock, such as when a tag was added, reads "now"."""
 
     def hide_clock(found):
@@ -84,4 +84,4 @@ def replies_of(server):
 
     with mock.patch.object(test_invariant, "get", ask):
         replies = test_invariant.every_reply()
-    return replies | {(path, json.dumps(params)): ask(path, **params) for path, params in QUESTIONS}
+    return replies | {(path, json.dumps(params)): ask(path, **params) for path, params in questions}

@@ -56,7 +56,7 @@ def test_two_servers_and_two_workers_give_the_replies_of_one_ordered_import(
     events, chance = story.events(), Random(7)
     early, events = events[:12], events[12:]
     new = servers[0].post_events(early)["new"]
-    before = replies_of(servers[1])  # fills its caches
+    before = replies_of(servers[1], questions=())  # fills its caches
     chance.shuffle(events)
     # Any two ways overlap, and each has events that no other brings.
     common, third = events[:12], len(events[12:]) // 3
@@ -87,7 +87,7 @@ def test_two_servers_and_two_workers_give_the_replies_of_one_ordered_import(
 
     assert query(servers[0], "SELECT count(*) FROM graphapp_event") == [(new + len(events),)]
     expected = replies_of(filled(start_server(env=SQLITE)))
-    assert before != expected
+    assert any(reply != expected.get(question) for question, reply in before.items())
     for server in servers:
         assert_same(replies_of(server), expected)
     assert query(servers[0], "SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()") == [(0,)]
