@@ -121,8 +121,8 @@ def test_a_limited_reader_gets_nothing_hidden_and_changes_nothing():
     replies = {route: {body_of(admin.get(url)): url for url in every_address(route)} for route in readable}
     telling = {route for route, bodies in replies.items() if any(HIDDEN in body for body in bodies)}
     urls = [url for bodies in replies.values() for url in bodies.values()]
+    assert sorted(set(readable) - telling - NEED_NO_LOGIN) == sorted(WITHOUT_LINEAGE)
     assert leaks(crawl(team, urls)) is None
-    assert set(readable) - telling - NEED_NO_LOGIN == WITHOUT_LINEAGE
     for route, method in product(
         set(routes()) - NEED_NO_LOGIN - {"/logout", "/password"}, ("post", "put", "patch", "delete")
     ):

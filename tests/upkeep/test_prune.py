@@ -7,8 +7,9 @@ from graphapp import models
 from graphapp.ingest import blocks
 from graphapp.upkeep import chores, pruning
 from tests.support.answers import get, reads_of, version_id, version_names
-from tests.support.events import STREAMING, dataset, event, ingest, run
+from tests.support.events import STREAMING, at, dataset, event, ingest, run
 from tests.support.flat import micros
+from tests.support.spans import call, send
 
 pytestmark = pytest.mark.django_db
 
@@ -110,3 +111,27 @@ def test_one_prune_runs_at_a_time():
 def test_a_doubtful_age_is_refused(age):
     with pytest.raises(CommandError, match=age):
         call_command("prune", "--older-than", age)
+
+
+def test_spans_go_by_their_own_age_and_never_outlive_the_events():
+    def minutes_with_calls():
+        rows = get("relationships", rel_type="calls", **{"from": at(0), "to": at(100)})["relationships"]
+        return [row["observed_at"] for row in rows]
+
+    ingest(days())
+    send(*(call("web", "api", 60 * minute, trace=minute) for minute in (1, 11, 21)))
+    call_command("prune", "--spans-older-than", at(5), "--dry-run")
+    assert minutes_with_calls() == [at(1), at(11), at(21)]
+    call_command("prune", "--spans-older-than", at(5))
+    assert (minutes_with_calls(), len(whole_runs())) == ([at(11), at(21)], 8)
+    call_command("prune", "--older-than", at(15))
+    assert minutes_with_calls() == [at(21)]
+
+
+def test_a_read_through_an_alias_keeps_its_version(client):
+    rule = {"kind": "dataset", "namespace": "db", "name": "raw", "otherNamespace": "db", "otherName": "RAW"}
+    ingest(days(), run("audit", "audit", 15, 200, ["RAW"], ["findings"]))
+    assert client.post("/api/v1/aliases", rule, "application/json").status_code == 201
+    assert list(reads_of("audit")) == ["raw@load1"]
+    pruning.prune_events(micros(100))
+    assert (list(reads_of("audit")), "load1" in whole_runs()) == (["raw@load1"], False)
