@@ -106,7 +106,8 @@ class LineageGraph:
         return self.digraph.nodes[node_id]["node"]
 
     def nodes(self) -> list[Node]:
-        return [data["node"] for _, data in sorted(self.digraph.nodes(data=True), key=itemgetter(0))]
+        nodes = nx.get_node_attributes(self.digraph, "node")
+        return [nodes[node_id] for node_id in sorted(nodes)]
 
     def edges(self) -> Iterator[tuple[str, str, Edge]]:
         for origin, successors in sorted(self.digraph.adjacency(), key=itemgetter(0)):
