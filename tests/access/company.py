@@ -88,6 +88,7 @@ def fill():
         day(0),
         day(1),
         event("FAIL", "failed", "cost", 300, ["orders", PAY], ["report"], run_facets=failure),
+        _of_another_team([event("FAIL", "covert-failed", "covert_broken", 300, [PAY], [BONUS])]),
         # One run id in two teams.
         _of_another_team(run("own-1", "covert_twin", 102, 103, [PAY], [BONUS])),
         job_event("planned", 301, ["daily", PAY], ["forecast", BONUS], sql="select covert_salary"),
@@ -120,6 +121,7 @@ def add_by_hand(admin):
     change("post", "namespaces/covert_db/datasets/covert.pay/tags/covert_tag")
     change("put", "sources/covert_source", {"type": "POSTGRESQL", "connectionUrl": f"postgres://a:{SECRET}@covert"})
     change("put", "namespaces/covert_empty", {"ownerName": "covert_owner"})
+    change("put", "pins?nodeId=dataset:covert_db:covert.pay@latest")
     change("delete", "namespaces/covert_db/datasets/covert.copy")
     ingest(
         run("covert-case", "load", 310, 311, [], [dataset("COVERT.PAY", "covert_db")])[1]

@@ -11,6 +11,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 from hypothesis import given, settings
 
+from graphapp import models
 from lineage_viewer.gate import NEED_NO_LOGIN
 from tests.access import company
 from tests.access.company import HIDDEN, PLACES, SECRET
@@ -51,10 +52,30 @@ QUESTIONS = [
 PATH_VALUES = {
     "namespace": ("db", "etl", "bigquery"),
     "name": ("orders", "cost", "dag", "shop.costs"),
-    "id": ("mixed-1", "child-1", "own-1", "00000000-0000-0000-0000-000000000000"),
+    "id": ("mixed-1", "child-1", "own-1"),
 }
-# Routes whose replies hold nothing hidden even for an admin, so that this test proves nothing of them.
-WITHOUT_LINEAGE = set()
+# The walk gets nothing hidden from these even as an admin. Add a new route here only if it can never name anything.
+WITHOUT_NAMES = {
+    *("/admin/erase", "/admin/tokens", "/admin/users", "/metrics", "/password", "/services", "/upload"),
+    *(f"/api/v1/{route}" for route in ("docs", "erasures", "revision", "schema", "services/timeline")),
+    *(f"/api/v1/stats/{kind}" for kind in ("datasets", "jobs", "lineage-events", "sources")),
+    *("/api/v1/timeline/nearest", "/panel/loads"),
+}
+# These tell of a hidden thing only when asked for it. Each has an address that does, and what it gives away.
+_RULE = "kind=dataset&namespace=db&name=daily&otherNamespace=covert_db&otherName=covert.pay"
+ASKED_DIRECTLY = {
+    "/aliases/new": (f"/aliases/new?{_RULE}&preview=1", "Declare this rule"),
+    "/api/v1/aliases/<uuid:id>": ("/api/v1/aliases/{alias}", "covert.report"),
+    "/api/v1/aliases/preview": (f"/api/v1/aliases/preview?{_RULE}", "warnings"),
+    "/api/v1/namespaces/<name:namespace>": ("/api/v1/namespaces/covert_empty", "covert_owner"),
+    "/api/v1/sources/<name:name>": ("/api/v1/sources/covert_source", "postgres:"),
+    "/api/v1/uploads": ("/api/v1/uploads", "covert.json"),
+    "/api/v1/uploads/<uuid:id>": ("/api/v1/uploads/{upload}", "covert.json"),
+    "/edit": ("/edit?kind=dataset&namespace=covert_db&name=covert.pay", "covert_tag"),
+    "/events/raw": ("/events/raw?id={event}", "covert_salary"),
+    "/namespace": ("/namespace?name=covert_empty", "covert_owner"),
+    "/panel/facet": ("/panel/facet?nodeId=run:dag-1&group=job&facet=airflow", "covert.copy"),
+}
 
 
 def routes(patterns=None, prefix="/"):
@@ -66,6 +87,7 @@ def routes(patterns=None, prefix="/"):
 
 
 def addresses(route):
+    route = route.replace("<uuid:id>", "00000000-0000-0000-0000-000000000000")
     for values in product(*(PATH_VALUES.get(name, ("latest",)) for name in PARAMETER.findall(route))):
         filling = iter(values)
         yield PARAMETER.sub(lambda match, filling=filling: next(filling), route)
@@ -121,12 +143,25 @@ def test_a_limited_reader_gets_nothing_hidden_and_changes_nothing():
     replies = {route: {body_of(admin.get(url)): url for url in every_address(route)} for route in readable}
     telling = {route for route, bodies in replies.items() if any(HIDDEN in body for body in bodies)}
     urls = [url for bodies in replies.values() for url in bodies.values()]
-    assert sorted(set(readable) - telling - NEED_NO_LOGIN) == sorted(WITHOUT_LINEAGE)
+    assert sorted(set(readable) - telling - NEED_NO_LOGIN) == sorted({*WITHOUT_NAMES, *ASKED_DIRECTLY})
     assert leaks(crawl(team, urls)) is None
     for route, method in product(
         set(routes()) - NEED_NO_LOGIN - {"/logout", "/password"}, ("post", "put", "patch", "delete")
     ):
         assert getattr(team, method)(next(addresses(route))).status_code == 403, (method, route)
+
+
+def test_asking_for_a_hidden_thing_by_its_id_is_refused():
+    company.fill()
+    admin, team = token_client("admin"), token_client("admin", *PLACES)
+    company.add_by_hand(admin)
+    upload = models.Upload.objects.create(state="done", caller="someone")
+    upload.files.create(name="covert.json", size=0)
+    mixed = models.Event.objects.filter(run__run_id="mixed-1").first()
+    ids = {"alias": models.Alias.objects.get().id, "upload": upload.id, "event": f"{mixed.time}_{mixed.digest.hex()}"}
+    for address, told in ASKED_DIRECTLY.values():
+        assert told in admin.get(address.format(**ids)).text, address
+        assert told not in team.get(address.format(**ids)).text, address
 
 
 def test_no_secret_reaches_a_reader_of_everything():
