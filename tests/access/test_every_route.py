@@ -12,6 +12,7 @@ from django.urls import URLResolver, get_resolver
 from hypothesis import given, settings
 
 from graphapp import models
+from graphapp.events.ids import key_of
 from lineage_viewer.gate import NEED_NO_LOGIN
 from tests.access import company
 from tests.access.company import HIDDEN, PLACES, SECRET
@@ -64,7 +65,10 @@ WITHOUT_NAMES = {
 # These tell of a hidden thing only when asked for it. Each has an address that does, and what it gives away.
 _RULE = "kind=dataset&namespace=db&name=daily&otherNamespace=covert_db&otherName=covert.pay"
 ASKED_DIRECTLY = {
-    "/aliases/new": (f"/aliases/new?{_RULE}&preview=1", "Declare this rule"),
+    "/aliases/new": (
+        f"/aliases/new?{_RULE}&other_namespace=covert_db&other_name=covert.pay&preview=1",
+        "Declare this rule",
+    ),
     "/api/v1/aliases/<uuid:id>": ("/api/v1/aliases/{alias}", "covert.report"),
     "/api/v1/aliases/preview": (f"/api/v1/aliases/preview?{_RULE}", "warnings"),
     "/api/v1/namespaces/<name:namespace>": ("/api/v1/namespaces/covert_empty", "covert_owner"),
@@ -74,7 +78,7 @@ ASKED_DIRECTLY = {
     "/edit": ("/edit?kind=dataset&namespace=covert_db&name=covert.pay", "covert_tag"),
     "/events/raw": ("/events/raw?id={event}", "covert_salary"),
     "/namespace": ("/namespace?name=covert_empty", "covert_owner"),
-    "/panel/facet": ("/panel/facet?nodeId=run:dag-1&group=job&facet=airflow", "covert.copy"),
+    "/panel/facet": (f"/panel/facet?nodeId=run:dag-1&group={key_of('etl', 'dag')}.job&facet=airflow", "covert.copy"),
 }
 
 
