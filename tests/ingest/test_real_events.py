@@ -11,11 +11,12 @@ from tests.support.events import FIXTURES, PUBLIC_EVENTS, captured, ingest, need
 pytestmark = pytest.mark.django_db
 
 DUCKDB = "duckdb://bikeshop.duckdb"
+RECORDED_SPANS = 310
 MARTS = "bikeshop.main_marts."
 
 
 @pytest.mark.parametrize(
-    ("folder", "count"), [(FIXTURES, 759), pytest.param(PUBLIC_EVENTS, 70, marks=needs_public_events)]
+    ("folder", "count"), [(FIXTURES, 759 + RECORDED_SPANS), pytest.param(PUBLIC_EVENTS, 70, marks=needs_public_events)]
 )
 def test_every_file_is_accepted(folder, count):
     report = import_records(read_path(folder, Limits()), sender="test")
