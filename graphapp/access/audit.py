@@ -1,10 +1,10 @@
 """Record changes that people make, with who made them."""
 
 import logging
-import time
 
 from graphapp.access.caller import current_caller
 from graphapp.events.text import storable
+from graphapp.events.times import now_micros
 from graphapp.models import AuditEntry
 
 logger = logging.getLogger("graphapp.audit")
@@ -13,6 +13,6 @@ logger = logging.getLogger("graphapp.audit")
 def record(action: str, subject: str) -> None:
     """Call it in the change's own transaction. `action` is a short phrase, such as "hide dataset"."""
     actor = current_caller().name
-    AuditEntry.objects.create(time=time.time_ns() // 1000, actor=actor, action=action, subject=storable(subject))
+    AuditEntry.objects.create(time=now_micros(), actor=actor, action=action, subject=storable(subject))
     fields = {"caller": actor, "action": action, "subject": subject}
     logger.info("%r: %s: %r", *fields.values(), extra={"fields": fields})

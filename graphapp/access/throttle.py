@@ -5,10 +5,11 @@ import math
 
 from django.db.models import Q
 
-from graphapp.access.tokens import digest_of, now
+from graphapp.access.tokens import digest_of
+from graphapp.events.times import SECOND, now_micros
 from graphapp.models import LoginAttempt, User
 
-WINDOW = 15 * 60 * 1_000_000
+WINDOW = 15 * 60 * SECOND
 # The tight limit is for the pair, so that a stranger elsewhere cannot lock someone out with five tries.
 MOST_FOR_PAIR = 5
 MOST_FOR_ADDRESS = 50
@@ -27,8 +28,8 @@ def count_attempt(name: str, address: str) -> None:
     account, address = _account(name), _network(address)
     # Reading first keeps a client that is already refused from taking the write lock.
     if not (wait := _seconds_to_wait(account, address)):
-        LoginAttempt.objects.filter(time__lte=now() - WINDOW).delete()
-        attempt = LoginAttempt.objects.create(account=account, address=address, time=now())
+        LoginAttempt.objects.filter(time__lte=now_micros() - WINDOW).delete()
+        attempt = LoginAttempt.objects.create(account=account, address=address, time=now_micros())
         if wait := _seconds_to_wait(account, address, besides=attempt.pk):
             attempt.delete()
     if wait:
@@ -41,7 +42,7 @@ def forgive(name: str, address: str | None = None) -> None:
 
 
 def _seconds_to_wait(account: str, address: str, besides: int = 0) -> int:
-    start = now() - WINDOW
+    start = now_micros() - WINDOW
     recent = LoginAttempt.objects.filter(time__gt=start).exclude(pk=besides).order_by("-time")
     limits = [
         (Q(account=account, address=address), MOST_FOR_PAIR),
@@ -49,7 +50,7 @@ def _seconds_to_wait(account: str, address: str, besides: int = 0) -> int:
         (Q(account=account), MOST_FOR_ACCOUNT),
     ]
     blocking = [attempt.time for whose, most in limits for attempt in recent.filter(whose)[most - 1 : most]]
-    return math.ceil((max(blocking, default=start) - start) / 1_000_000)
+    return math.ceil((max(blocking, default=start) - start) / SECOND)
 
 
 def _account(name: str) -> str:

@@ -2,13 +2,13 @@
 
 import hashlib
 import secrets
-import time
 
 from django.db import transaction
 
 from graphapp.access import audit, grants
 from graphapp.access.caller import Caller, Grant, current_caller
 from graphapp.access.grants import BadInput
+from graphapp.events.times import now_micros
 from graphapp.models import Token, sql
 
 PREFIX = "lvt_"  # lets log filters and secret scanners know a token
@@ -22,10 +22,6 @@ class BadToken(Exception):
 def digest_of(secret: str) -> str:
     """A secret of 256 random bits cannot be guessed, so a slow password hash would add only cost."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
-
-
-def now() -> int:
-    return time.time_ns() // 1000
 
 
 def caller_with(secret: str) -> Caller:
@@ -48,7 +44,7 @@ def state_of(token: Token) -> str:
 def _state(expires_at: int | None, revoked_at: int | None) -> str:
     if revoked_at is not None:
         return "revoked"
-    return "expired" if expires_at is not None and expires_at <= now() else "active"
+    return "expired" if expires_at is not None and expires_at <= now_micros() else "active"
 
 
 def _caller_name(name: str, token_id: str) -> str:
@@ -63,7 +59,7 @@ def create(name: str, granted: frozenset[Grant], expires_at: int | None = None) 
         raise BadInput(f"A token's name is 1 to {MAX_NAME_LENGTH} printable characters.")
     if not granted:
         raise BadInput("A token needs a role.")
-    if expires_at is not None and expires_at <= now():
+    if expires_at is not None and expires_at <= now_micros():
         raise BadInput("The expiry is in the past.")
     grants.require_to_give(caller, granted)
     token_id = secrets.token_hex(6)
@@ -75,7 +71,7 @@ def create(name: str, granted: frozenset[Grant], expires_at: int | None = None) 
             digest=digest_of(secret),
             grants=grants.encode(granted),
             created_by=caller.name,
-            created_at=now(),
+            created_at=now_micros(),
             expires_at=expires_at,
         )
         audit.record("create token", f"{_caller_name(name, token_id)}: {grants.describe(granted)}")
@@ -92,7 +88,7 @@ def listed() -> list[Token]:
 def revoke(name_or_id: str) -> Token:
     with transaction.atomic():
         token = _find_unrevoked(name_or_id)
-        token.revoked_at = now()
+        token.revoked_at = now_micros()
         token.save(update_fields=["revoked_at"])
         audit.record("revoke token", _caller_name(token.name, token.id))
     return token

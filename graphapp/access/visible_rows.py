@@ -111,6 +111,12 @@ class VisibleRows:
     def run_touches_hidden(self, row: str) -> str:
         return self._exists("access", "va", f"va.run_id = {row} AND NOT {self.dataset('va.dataset_id')}")
 
+    def borrows_hidden(self, row: str) -> str:
+        """A run that names no dataset, such as one query of a task, holds SQL about its parent's."""
+        hidden = f"NOT {self.job('vp.job_id')} OR {self.run_touches_hidden('vp.id')}"
+        parent = self._exists("run", "vp", f"vp.run_key = {row}.parent_key AND ({hidden})")
+        return f"NOT {row}.has_inputs AND NOT {row}.has_outputs AND {parent}"
+
     def job_touches_hidden(self, key: str) -> str:
         return self._exists("jobedge", "ve", f"ve.job_id = {key} AND NOT {self.dataset_named('ve.name_id')}")
 
@@ -127,15 +133,12 @@ class VisibleRows:
         return _View(self.dataset("t.shown_as_id"), {column: spelled(column) for column in columns})
 
     def runs_view(self) -> _View:
-        # A run that names no dataset, such as one query of a task, holds SQL about its parent's.
-        parent = f"vp.run_key = t.parent_key AND (NOT {self.job('vp.job_id')} OR {self.run_touches_hidden('vp.id')})"
-        borrowed = f"NOT t.has_inputs AND NOT t.has_outputs AND {self._exists('run', 'vp', parent)}"
         seen = self._exists("run", "vp", f"vp.run_key = t.parent_key AND {self.job('vp.job_id')}")
         known_parent = f"{self.job('t.parent_job_id')} AND {seen}"
         return _View(
             self.job("t.job_id"),
             {
-                **_without_code(f"{self.run_touches_hidden('t.id')} OR ({borrowed})"),
+                **_without_code(f"{self.run_touches_hidden('t.id')} OR ({self.borrows_hidden('t')})"),
                 **{column: _only_if(known_parent, column) for column in ("parent_run_id", "parent_job_id")},
             },
         )
@@ -143,9 +146,8 @@ class VisibleRows:
     def events_view(self) -> _View:
         """An event is visible only if all that its run has read and written is, under the names that were sent."""
         hidden_name = self._exists("access", "vx", f"vx.run_id = t.run_id AND NOT {self.name('vx.name_id')}")
-        told = "vc.id = t.run_id AND vc.sql_id IS NOT NULL AND NOT vc.has_inputs AND NOT vc.has_outputs"
-        parent = f"vp.run_key = vc.parent_key AND (NOT {self.job('vp.job_id')} OR {self.run_touches_hidden('vp.id')})"
-        borrowed = self._exists("run", "vc", f"{told} AND {self._exists('run', 'vp', parent)}")
+        told = "vc.id = t.run_id AND vc.sql_id IS NOT NULL"
+        borrowed = self._exists("run", "vc", f"{told} AND {self.borrows_hidden('vc')}")
         edges = self._exists("jobedge", "ve", f"ve.job_id = vs.job_id AND NOT {self.name('ve.name_id')}")
         stated = self._exists("jobstatement", "vs", f"vs.event_id = t.id AND {self.job('vs.job_id')} AND NOT {edges}")
         observed = self._exists("observation", "vb", f"vb.event_id = t.id AND {self.name('vb.name_id')}")

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -23,6 +22,7 @@ from graphapp.api.shapes.entities import Entities, EntityRow, RelationshipRow, R
 from graphapp.drawing.formats.tables import spreadsheet_cell
 from graphapp.entities import tables
 from graphapp.entities.rows import WINDOW, EdgeFilter, EntityFilter, TimeRange
+from graphapp.events.times import now_micros
 
 _DEFAULT_RANGE = 60 * WINDOW
 
@@ -71,7 +71,7 @@ class EntitiesQuery(RangeQuery, EntityFilterQuery):
         return super().validate(attrs)
 
     def during(self) -> TimeRange:
-        now = time.time_ns() // 1000
+        now = now_micros()
         return TimeRange(self.validated_data.get("from", now - _DEFAULT_RANGE), self.validated_data.get("to", now))
 
 

@@ -1,6 +1,5 @@
 """GET /services/graph and /services/timeline: the entity graph of a range, laid out, and its minutes."""
 
-import time
 from typing import Annotated, get_args
 
 from django.http import HttpResponse
@@ -18,7 +17,7 @@ from graphapp.api.shapes.common import Shape, Time
 from graphapp.drawing.picture import ServicesPicture
 from graphapp.entities.rows import WINDOW, Provenance
 from graphapp.entities.tables import span_extent
-from graphapp.events.times import format_time
+from graphapp.events.times import format_time, now_micros
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.history import History
 from graphapp.pictures.services.compose import compose_services
@@ -80,7 +79,7 @@ class TrafficQuery(serializers.Serializer):
 
 def _newest(history: History) -> int:
     """One span from a clock that runs ahead must not hide the present."""
-    now, extent = time.time_ns() // 1000, span_extent(history, current_caller())
+    now, extent = now_micros(), span_extent(history, current_caller())
     return now if extent is None else extent.end if extent.start > now else min(extent.end, now)
 
 

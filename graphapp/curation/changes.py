@@ -1,6 +1,5 @@
 """What every change to a dataset or job begins with: the right to make it, and the names that it bears on."""
 
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -34,10 +33,6 @@ class Found(NamedTuple):
     name_key: int  # the name that was asked for: what is added stays with it if a link is cut
     name_keys: Iterable[int]
     field: str
-
-
-def now() -> int:
-    return time.time_ns() // 1000
 
 
 def _find_writable(history: History, target: Target) -> Found:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
-from graphapp.curation.changes import Target, changing, now
+from graphapp.curation.changes import Target, changing
 from graphapp.curation.tags import require_column
 from graphapp.events.ids import key_of
 from graphapp.events.text import storable
+from graphapp.events.times import now_micros
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.matching import among
@@ -23,14 +24,14 @@ def set_note(target: Target, description: str | None, owners: Sequence[str] = ()
             require_column(found.subject, found.field)
             place = {"kind": target.kind, "name_key": found.name_key, "field": found.field}
             own = {"description": _text(description), "owners": "\n".join(lines) or None}
-            Note.objects.create(id=key_of(*place.values()), updated_at=now(), **place, **own)
+            Note.objects.create(id=key_of(*place.values()), updated_at=now_micros(), **place, **own)
 
 
 def save_namespace(name: str, owner: str | None, description: str | None) -> None:
     """Makes the namespace if need be, and leaves it hidden if it is."""
     name = _name(name, "namespace")
     current_caller().require(Role.WRITE, name)
-    given = {"name": name, "owner": _text(owner), "description": _text(description), "updated_at": now()}
+    given = {"name": name, "owner": _text(owner), "description": _text(description), "updated_at": now_micros()}
     with write_transaction():
         NamespaceNote.objects.update_or_create(given, given | {"created_at": given["updated_at"]}, id=key_of(name))
         audit.record("set description and owner", f"namespace:{name}")
@@ -44,7 +45,7 @@ def save_source(name: str, source_type: str, connection_url: str, description: s
         "type": storable(source_type),
         "connection_url": storable(connection_url),
         "description": _text(description),
-        "updated_at": now(),
+        "updated_at": now_micros(),
     }
     with write_transaction():
         Source.objects.update_or_create(given, given | {"created_at": given["updated_at"]}, id=key_of(name))

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from graphapp.access.caller import Role, current_caller
 from graphapp.access.veil import veil
-from graphapp.curation.changes import Target, now
+from graphapp.curation.changes import Target
 from graphapp.curation.composing import Document, event_of, made_facets, mentions, named_as, present, run_event, send
 from graphapp.curation.hiding import unhide
 from graphapp.events.event import Facets
 from graphapp.events.ids import key_of, normal_run_id
 from graphapp.events.text import quoted, storable
-from graphapp.events.times import format_known_time, format_time
+from graphapp.events.times import format_known_time, format_time, now_micros
 from graphapp.lineage.catalog import dataset_nodes, summarize_jobs
 from graphapp.lineage.descriptions import describe
 from graphapp.lineage.errors import BadQuestion, NotFound
@@ -54,7 +54,7 @@ class JobDeclaration:
 
 def declare_dataset(namespace: str, name: str, declared: DatasetDeclaration, sender: str) -> None:
     """With a run, it is that run's output. Without, it gets a version if it has none or its structure has changed."""
-    namespace, name, time = storable(namespace), storable(name), now()
+    namespace, name, time = storable(namespace), storable(name), now_micros()
     current_caller().require(Role.WRITE, namespace, name)
     structure = {"type": declared.type, "physicalName": declared.physical_name}
     structure |= {"schemaLocation": declared.schema_location} if declared.schema_location else {}
@@ -90,7 +90,7 @@ def _is_restructured(history: History, name_key: int, structure: dict[str, str],
 
 def declare_job(namespace: str, name: str, declared: JobDeclaration, sender: str) -> None:
     """With a run, that run gets these inputs and outputs too."""
-    namespace, name, time = storable(namespace), storable(name), now()
+    namespace, name, time = storable(namespace), storable(name), now_micros()
     current_caller().require(Role.WRITE, namespace, name)
     job = JobRef(key_of(namespace, name), namespace, name)
     with open_history() as history:
@@ -133,13 +133,13 @@ def create_run(
     # A stream makes its versions as soon as it names its outputs, so it names them when it starts.
     streams = summary.details.get("processingType", "").upper() in ("STREAMING", "SERVICE")
     sides = {} if streams else {"inputs": mentions(summary.inputs), "outputs": mentions(summary.outputs)}
-    send([run_event("OTHER", run_id, job, now(), of_run=of_run, of_job=of_job, **sides)], sender)
+    send([run_event("OTHER", run_id, job, now_micros(), of_run=of_run, of_job=of_job, **sides)], sender)
     return run_id
 
 
 def mark_run(run_id: str, event_type: str, at: int | None, sender: str) -> None:
     """For each job that uses the id."""
-    time, events = now() if at is None else at, []
+    time, events = now_micros() if at is None else at, []
     with open_history() as history:
         runs = find_run(history, run_id).runs
         facets = run_facets(history, [run.row for run in runs])

@@ -1,7 +1,6 @@
 """Edges that a person or an agent asserts, with their validity and revisions."""
 
 import re
-import time
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -17,6 +16,7 @@ from graphapp.entities.rows import ANY_EDGE, EdgeFilter, Relationship, TimeRange
 from graphapp.events.ids import Name, key_of, name_of
 from graphapp.events.otlp.span import DEFAULT_NAMESPACE
 from graphapp.events.text import quoted, storable, storable_document
+from graphapp.events.times import now_micros
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.lineage.history import History
@@ -58,7 +58,7 @@ def assert_edge(
     encoded = msgspec.json.encode(storable_document(attributes), order="sorted").decode() if attributes else None
     _check(src, dst, rel_type, provenance, confidence, encoded)
     _require_write(src, dst)
-    key, now = key_of(src, dst, rel_type, provenance), time.time_ns() // 1000
+    key, now = key_of(src, dst, rel_type, provenance), now_micros()
     with write_transaction():
         before = DeclaredEdge.objects.filter(edge_key=key).order_by("-revision").first()
         if before and valid_from is None and valid_until is not None:

@@ -1,6 +1,5 @@
 """Where an impact goes beyond the tables: the services that read the data, and the owners to tell."""
 
-import time
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from graphapp.entities import tables
 from graphapp.entities.data_use import data_uses
 from graphapp.entities.ids import EntityRef, join_id, split_id
 from graphapp.entities.rows import EdgeFilter, TimeRange
+from graphapp.events.times import DAY, now_micros
 from graphapp.lineage.catalog import summarize_jobs
 from graphapp.lineage.facts import DatasetRef, JobRef, VersionFact
 from graphapp.lineage.history import History
@@ -19,7 +19,7 @@ from graphapp.lineage.versions import next_versions
 from graphapp.models import sql
 
 # With no version in question, a service depends on a dataset if it read it this long before the newest span.
-RECENT = 7 * 86_400_000_000
+RECENT = 7 * DAY
 
 
 class ServiceRead(NamedTuple):
@@ -59,7 +59,7 @@ def _service_reads(history: History, focus: Focus, impact: Impact) -> list[Servi
         return []
     asked: dict[tuple[int, TimeRange], tuple[DatasetRef, VersionFact | None]]
     if focus.is_plain:
-        lately = TimeRange(min(extent.end, _now()) - RECENT, sql.AFTER_ALL)
+        lately = TimeRange(min(extent.end, now_micros()) - RECENT, sql.AFTER_ALL)
         datasets = [focus.dataset, *(found.dataset for found in impact.affected)]
         asked = {(dataset.key, lately): (dataset, None) for dataset in datasets if dataset}
     else:
@@ -118,13 +118,9 @@ def _owners(history: History, impact: Impact, services: set[str]) -> list[Owner]
 
 def _declared_owners(history: History) -> dict[EntityRef, list[str]]:
     """Those to tell are the present owners, whenever the data went bad."""
-    now, only = _now(), EdgeFilter(rel_types=["owns"], provenances=["declared", "agent"])
+    now, only = now_micros(), EdgeFilter(rel_types=["owns"], provenances=["declared", "agent"])
     owners: dict[EntityRef, list[str]] = {}
     for edge in tables.relationships(history, current_caller(), TimeRange(now, now), only):
         name = ",".join(split_id(edge.src_id))
         owners.setdefault(edge.dst, []).append(name if edge.src_type == "owner" else f"{edge.src_type}:{name}")
     return owners
-
-
-def _now() -> int:
-    return time.time_ns() // 1000

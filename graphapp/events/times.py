@@ -1,6 +1,7 @@
 """Instants as microseconds since the Unix epoch."""
 
 import re
+import time
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -9,13 +10,19 @@ UNDATED = 0
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NAIVE_EPOCH = EPOCH.replace(tzinfo=None)
 _MICROSECOND = timedelta(microseconds=1)
-_DAY = timedelta(days=1) // _MICROSECOND
+SECOND = 1_000_000
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
 # A day short of what datetime can hold, so that any time can be shown in any zone.
 EARLIEST = (datetime(1, 1, 2, tzinfo=UTC) - EPOCH) // _MICROSECOND
 LATEST = (datetime(9999, 12, 31, tzinfo=UTC) - EPOCH) // _MICROSECOND
 
 _NUMBER = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,12})?")
 _ZONE_SUFFIX = re.compile(r"\[([\w+\-/]{1,64})\]$")
+
+
+def now_micros() -> int:
+    return time.time_ns() // 1000
 
 
 def parse_time(value: object) -> int | None:
@@ -26,7 +33,7 @@ def parse_time(value: object) -> int | None:
         micros = _from_number(value)
     else:
         return None
-    if micros is None or not EARLIEST - _DAY <= micros <= LATEST + _DAY:
+    if micros is None or not EARLIEST - DAY <= micros <= LATEST + DAY:
         return None
     return min(max(micros, EARLIEST), LATEST)
 

@@ -5,7 +5,6 @@ Instead, time is halved until a stretch is small enough for one reply. Each stre
 server gave before it was read. Wherever the server's count differs from the saved ones, there is more to read.
 """
 
-import time
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
@@ -13,7 +12,7 @@ from django.db.models import Count, Max, Min, QuerySet, Sum
 
 from graphapp.events.ids import content_key, key_of
 from graphapp.events.records import Item, Record, Skipped
-from graphapp.events.times import EARLIEST, LATEST
+from graphapp.events.times import EARLIEST, LATEST, now_micros
 from graphapp.exchange.marquez_client import CopyFailed, MarquezClient, Stretch
 from graphapp.exchange.resumable import import_and_save_place
 from graphapp.ingest.report import Report
@@ -39,7 +38,7 @@ class MarquezCopy:
     def run(self, on_progress: Callable[[int, int], None]) -> bool:
         """Copy all that the server had when the last pass began. False if that pass still found more."""
         for _ in range(MOST_PASSES):
-            self._found_more, self._now = False, time.time_ns() // 1000
+            self._found_more, self._now = False, now_micros()
             # What is newer than all that was read is counted apart, or what retention deletes could cancel it out.
             newest = self._saved().aggregate(end=Max("before"))["end"]
             counts = {part: self._client.count(part) for part in _cut(ALL_TIME, newest)}

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import transaction
 
 from graphapp.access.veil import veil
+from graphapp.events.times import now_micros
 from graphapp.ingest.signals import committed
 from graphapp.models import sql
 
@@ -29,7 +30,7 @@ def write_transaction(*, changes_answers: bool = True) -> Iterator[None]:
         sql.execute(
             "INSERT INTO graphapp_store AS store (id, revision) VALUES (1, %s) "
             f"ON CONFLICT (id) DO UPDATE SET revision = {_NEXT_REVISION if changes_answers else 'store.revision'}",
-            (time.time_ns() // 1000,),
+            (now_micros(),),
         )
         yield
     committed.send(None, seconds=time.perf_counter() - started)

@@ -1,6 +1,5 @@
 """Append to the event log, and read events back from it."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from graphapp.events.event import Event
 from graphapp.events.flat.yielding import reconciled
 from graphapp.events.parse import parse_stored_event
 from graphapp.events.stubs import without_replaced_stubs
+from graphapp.events.times import now_micros
 from graphapp.ingest import blocks
 from graphapp.models import sql
 
@@ -66,7 +66,7 @@ def locate(block: int, events: list[Event]) -> Iterator[Logged]:
 def append(by_sender: dict[str, list[Event]]) -> list[Logged]:
     logged: list[Logged] = []
     rows: list[sql.Row] = []
-    first_id, now = sql.next_id("graphapp_block"), time.time_ns() // 1000
+    first_id, now = sql.next_id("graphapp_block"), now_micros()
     for sender, events in by_sender.items():
         for group in blocks.group_into_blocks(events):
             logged += locate(first_id + len(rows), group)

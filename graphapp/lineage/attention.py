@@ -1,11 +1,11 @@
 """What needs attention. A healthy pipeline has nothing here."""
 
 import statistics
-import time
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from graphapp.events.times import DAY, HOUR, now_micros
 from graphapp.lineage.catalog import all_datasets, listed_jobs
 from graphapp.lineage.descriptions import CheckResult, check_results
 from graphapp.lineage.facts import RunFact, VersionFact
@@ -18,8 +18,6 @@ from graphapp.lineage.versions import (
 )
 from graphapp.models import sql
 
-HOUR = 3600 * 10**6
-DAY = 24 * HOUR
 # Trouble older than this is no longer news, and a dataset this long overdue has been retired.
 MEMORY = 30 * DAY
 RECENT_SCHEMA_CHANGE = 7 * DAY
@@ -67,7 +65,7 @@ def needs_attention(history: History, at: int | None = None) -> Attention:
 
 def _present(history: History) -> int:
     """The clock's time, unless the store is an archive: that is judged as of its last event."""
-    clock = time.time_ns() // 1000
+    clock = now_micros()
     # One event from a machine whose clock is years out must not move the present.
     last_event = history.last_event_time(clock + DAY) or history.last_event_time()
     return clock if 0 <= clock - last_event <= MEMORY else last_event

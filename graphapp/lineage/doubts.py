@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from graphapp.events.times import HOUR
 from graphapp.lineage.facts import DatasetRef, RunFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import NEWEST_RUN_FIRST, jobs_around, names_around
@@ -9,7 +10,7 @@ from graphapp.lineage.readers import Span
 from graphapp.models import JobEdge, sql
 
 # Most producers say nothing between START and COMPLETE, so the wait has to outlast an ordinary night's batch.
-SILENCE = 6 * 3600 * 10**6
+SILENCE = 6 * HOUR
 _USUAL_RUNS = 20
 
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import Min
 
-from graphapp.events.times import to_datetime
+from graphapp.events.times import HOUR, to_datetime
 from graphapp.lineage.catalog import listed_datasets, listed_jobs
 from graphapp.lineage.event_pages import counts_by_slot
 from graphapp.lineage.history import History
@@ -16,15 +16,13 @@ from graphapp.lineage.sources import all_sources
 from graphapp.models import Dataset
 from graphapp.models.summaries import SLOT
 
-_HOUR = 3600 * 10**6
-
 
 def bounds(period: str, zone: ZoneInfo, now: int) -> list[int]:
     """Where each interval begins, and where the last ends. The last holds `now`."""
     local = to_datetime(now).astimezone(zone)
     if period == "DAY":
         hour = _micros(local.replace(minute=0, second=0, microsecond=0))
-        return [hour + step * _HOUR for step in range(-23, 2)]
+        return [hour + step * HOUR for step in range(-23, 2)]
     return [_micros(datetime.combine(local.date() + timedelta(days=step), time(), zone)) for step in range(-6, 2)]
 
 

@@ -1,13 +1,11 @@
 """The home page: what needs attention and what is there, or how to begin."""
 
-import time
-
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from graphapp.lineage.attention import HOUR
+from graphapp.events.times import HOUR, now_micros
 from graphapp.lineage.history import open_history
 from graphapp.lineage.overview import overview
 from graphapp.pages.concerns import TOPICS
@@ -30,7 +28,7 @@ def home_page(request: HttpRequest) -> HttpResponse:
             for topic in TOPICS
             if (some := topic.findings(attention))
         ]
-    archived_at = attention.now if abs(time.time_ns() // 1000 - attention.now) > HOUR else None
+    archived_at = attention.now if abs(now_micros() - attention.now) > HOUR else None
     return render(request, "home.html", {"overview": found, "topics": topics, "archived_at": archived_at})
 
 

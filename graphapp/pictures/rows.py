@@ -7,7 +7,7 @@ from graphapp.drawing import geometry
 from graphapp.drawing.picture import Row
 from graphapp.drawing.text import ELLIPSIS, clip, plural, printable, text_width
 from graphapp.drawing.words import duration_text, logical_text, partitions_text
-from graphapp.events.times import format_known_time
+from graphapp.events.times import DAY, format_known_time
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.graph import View
 from graphapp.pictures.contents import Entry
@@ -17,7 +17,7 @@ _TIME_WIDTH = 74  # "28 May 02:04" and a gap
 SHORT_ID = 8
 _MOST_PARTITIONS = 20
 _PARTITION_KEY = re.compile(r"\b\w{1,64}=")
-_BACKFILL_LAG = 2 * 86_400_000_000  # a run this long after its logical date shows that date in place of its duration
+_BACKFILL_LAG = 2 * DAY  # a run this long after its logical date shows that date in place of its duration
 
 
 def choose_entries(entries: list[Entry], count: int, distance: Callable[[Entry], int]) -> list[Entry]:

@@ -1,10 +1,10 @@
 """The versions that users have pinned."""
 
-import time
 from uuid import UUID
 
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
+from graphapp.events.times import now_micros
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.facts import VersionFact
@@ -51,7 +51,7 @@ def set_pinned(version: VersionFact, pinned: bool) -> None:
         if bool(pins) == pinned:
             return
         if pinned:
-            now = time.time_ns() // 1000
+            now = now_micros()
             Pin.objects.create(id=version.uuid, name_key=version.name_key, pinned_at=now, pinned_by=caller.name)
         Pin.objects.filter(id__in=[pin.id for pin in pins]).delete()
         audit.record("pin version" if pinned else "unpin version", version.id)

@@ -10,6 +10,7 @@ from django.urls import path
 
 from graphapp.access import tokens
 from graphapp.access.caller import LOCAL, Role, current_caller
+from graphapp.events.times import now_micros
 from graphapp.management import serving
 from graphapp.models import Token
 from lineage_viewer import urls
@@ -66,7 +67,7 @@ def test_a_streamed_reply_is_made_as_its_caller():
 
 def test_a_wrong_expired_or_revoked_token_is_refused_and_not_repeated():
     expired, revoked = (tokens.create(name, granted("admin")) for name in ("old", "gone"))
-    Token.objects.filter(name="old").update(expires_at=tokens.now())
+    Token.objects.filter(name="old").update(expires_at=now_micros())
     tokens.revoke("gone")
     for secret, cause in [(expired, "expired"), (revoked, "revoked"), (f"{expired}é\x00", "not know")]:
         reply = Client(headers=bearer(secret)).get("/api/v1/namespaces")

@@ -52,7 +52,7 @@ def test_search():
 
 
 def test_statistics(monkeypatch, settings):
-    monkeypatch.setattr(stats, "now", lambda: parse_time(at(7 * DAY + 70)))
+    monkeypatch.setattr(stats, "now_micros", lambda: parse_time(at(7 * DAY + 70)))
     ingest(
         run("old", "a", 0, 1, [], [dataset("t", dataSource={"name": "wh"})]),
         run("r", "b", 7 * DAY - 1, 7 * DAY, ["u"], outcome="FAIL"),

@@ -13,10 +13,9 @@ from rest_framework.response import Response
 from graphapp.api.base import ReadView
 from graphapp.api.params import WordField
 from graphapp.api.shapes.common import Error, Shape, Time
-from graphapp.curation.changes import now
 from graphapp.events.event import Kind
 from graphapp.events.text import quoted
-from graphapp.events.times import format_time
+from graphapp.events.times import format_time, now_micros
 from graphapp.lineage import statistics
 
 
@@ -36,7 +35,7 @@ class PeriodQuery(serializers.Serializer):
 
     def edges(self) -> list[int]:
         given = self.validated_data
-        return statistics.bounds(given["period"], given.get("timezone") or ZoneInfo("UTC"), now())
+        return statistics.bounds(given["period"], given.get("timezone") or ZoneInfo("UTC"), now_micros())
 
 
 class EventPeriodQuery(PeriodQuery):

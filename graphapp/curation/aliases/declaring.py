@@ -1,6 +1,5 @@
 """Check, declare and undo rules. Afterwards graphapp.ingest.pending.catch_up() applies them to the history."""
 
-import time
 import uuid
 
 from django.db.models import QuerySet
@@ -11,6 +10,7 @@ from graphapp.access.veil import veil
 from graphapp.events.ids import Name, key_of, uuid_of
 from graphapp.events.patterns import parse_pattern
 from graphapp.events.text import quoted, storable
+from graphapp.events.times import now_micros
 from graphapp.ingest.grouping import Grouping
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.pending import names_in, note_change
@@ -87,7 +87,7 @@ def declare(rule: Rule) -> tuple[Alias, bool]:
             id=id_of(rule),
             **rule._asdict(),
             **{column: key_of(*place) for column, place in zip(("name_key", "other_key"), places, strict=False)},
-            created_at=time.time_ns() // 1000,
+            created_at=now_micros(),
             created_by=current_caller().name,
         )
         note_change(rule, rules)

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from graphapp.events.text import quoted
-from graphapp.events.times import format_time
+from graphapp.events.times import DAY, format_time
 from graphapp.lineage.errors import NotFound
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.history import History
@@ -19,7 +19,6 @@ Reason = Literal["given", "previous", "same_logical_date", "earlier_logical_date
 _NAME_IN_MESSAGE = 300
 # The search for a logical date covers what was made since the day before it, and at least this many.
 _FEWEST_SEARCHED = 100
-_DAY = 86_400_000_000
 # Spark's CREATE around an insert: the version is the empty table, and the insert's is the one to compare with.
 _IS_WRAPPER = (
     "(t.run_id IS NOT NULL AND NOT t.is_stream AND t.time < r.until AND EXISTS (SELECT 1 FROM graphapp_version v "
@@ -100,7 +99,7 @@ class _Earlier(NamedTuple):
             return previous, "previous"
         nearest = sql.fetch(
             f"{select} AND {self.time} >= %s AND {self.logical} <= %s ORDER BY 2 DESC, {newest} LIMIT 1",
-            [*self.params, min(logical - _DAY, recent[-1][2]), logical],
+            [*self.params, min(logical - DAY, recent[-1][2]), logical],
         )
         if nearest and nearest[0][1] == logical:
             return nearest[0][0], "same_logical_date"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from graphapp.events.times import format_time
+from graphapp.events.times import SECOND, format_time
 from graphapp.lineage.diff.changes import Change, change_at
 from graphapp.lineage.diff.pairs import Input, Pair
 from graphapp.lineage.facts import RunFact, VersionFact
@@ -52,7 +52,7 @@ def unrefreshed_inputs(history: History, pairs: list[Pair], extras: RunExtras) -
         habit = [frozenset(read[run.row, dataset.key]) for run in readers[before.row][-RUNS_THAT_MAKE_A_HABIT:]]
         if len(set(habit)) == len(habit) > 1:
             version = new.versions[-1]
-            dated = format_time((version.time or 0) // 1_000_000 * 1_000_000)
+            dated = format_time((version.time or 0) // SECOND * SECOND)
             summary = f"{dataset.name} was not refreshed: {pair.name} read its version of {dated} again"
             was = old.versions[-1].id if old.versions else None
             yield change_at(pair, "input_not_refreshed", summary, "old input", was, version.id, input_id=dataset.id)

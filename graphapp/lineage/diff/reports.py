@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from graphapp.events.times import DAY
 from graphapp.lineage.diff.pairs import Step
 from graphapp.models import sql
 
 Teller = Literal["reader", "dataset event"]
 
 # Most reads report no tests, so a search through them needs an end.
-_LOOK_BACK = 35 * 86_400_000_000
+_LOOK_BACK = 35 * DAY
 
 
 def recent_reports(steps: Sequence[Step], teller: Teller, column: str, most: int) -> list[list[tuple[int, int]]]:

@@ -2,7 +2,7 @@ import argparse
 import re
 
 from graphapp.access import grants, tokens
-from graphapp.events.times import parse_time, to_datetime
+from graphapp.events.times import SECOND, now_micros, parse_time, to_datetime
 from graphapp.management.roles import ActionCommand, add_role_arguments, grants_from
 from graphapp.management.terminal import printable
 from lineage_viewer.cli import COMMANDS
@@ -54,7 +54,7 @@ class Command(ActionCommand):
 
 def _expiry(text: str) -> int:
     if span := re.fullmatch(r"([0-9]{1,6})([smhd])", text):
-        return tokens.now() + int(span[1]) * UNIT_SECONDS[span[2]] * 1_000_000
+        return now_micros() + int(span[1]) * UNIT_SECONDS[span[2]] * SECOND
     if "-" not in text or (time := parse_time(text)) is None:
         raise argparse.ArgumentTypeError(f"must be like 90d, 12h or 2031-01-31T00:00:00Z, not {text!r}")
     return time

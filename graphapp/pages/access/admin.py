@@ -11,12 +11,12 @@ from graphapp.access.caller import Caller, Forbidden, Grant, Role, current_calle
 from graphapp.access.grants import BadInput
 from graphapp.access.identity import login_is_required
 from graphapp.events.text import storable
+from graphapp.events.times import DAY, SECOND, now_micros
 from graphapp.models import AuditEntry, User
 from graphapp.pages.access.login import takes_a_form
 from graphapp.pages.links import site_url
 from graphapp.pages.paging import NumberedPage
 
-DAY = 86_400 * 1_000_000
 LIFETIMES = {"7": "In 7 days", "30": "In 30 days", "90": "In 90 days", "365": "In a year", "never": "Never"}
 NO_PLACE = ("", "")
 USER_CHANGES = {
@@ -56,7 +56,7 @@ def users_page(request: HttpRequest) -> HttpResponse:
         except (BadInput, Forbidden) as refusal:
             error = refusal
     rows = [
-        (user, user.last_login and int(user.last_login.timestamp() * 1_000_000), _grants_shown(caller, user))
+        (user, user.last_login and int(user.last_login.timestamp() * SECOND), _grants_shown(caller, user))
         for user in User.objects.order_by("username")
     ]
     return _page(request, "users", error, rows=rows, done=done, no_place=[NO_PLACE])
@@ -146,4 +146,4 @@ def _expiry_in(form: QueryDict) -> int | None:
     days = form.get("expires", "")
     if days not in LIFETIMES:
         raise BadInput("Choose when the token expires.")
-    return None if days == "never" else tokens.now() + int(days) * DAY
+    return None if days == "never" else now_micros() + int(days) * DAY

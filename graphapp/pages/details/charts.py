@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from statistics import median_low
 from typing import NamedTuple
 
+from graphapp.events.times import HOUR, SECOND
 from graphapp.lineage.facts import RunFact
 from graphapp.pages.details.subject import ShownRun
 
-_SECOND = 10**6
 _STEPS = [
-    *(_SECOND // 1000 * milliseconds for milliseconds in (1, 10, 100, 500)),
-    *(_SECOND * seconds for seconds in (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)),
-    *(_SECOND * 3600 * hours for hours in (1, 2, 3, 6, 12, 24, 48, 168, 720, 8760)),
+    *(SECOND // 1000 * milliseconds for milliseconds in (1, 10, 100, 500)),
+    *(SECOND * seconds for seconds in (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)),
+    *(HOUR * hours for hours in (1, 2, 3, 6, 12, 24, 48, 168, 720, 8760)),
 ]
 _FEWEST_SLOTS = 24  # so that a few runs do not get huge bars
 _LOWEST_BAR = 2.5
@@ -74,7 +74,7 @@ def duration_chart(runs: Sequence[ShownRun]) -> DurationChart | None:
 def time_axis(runs: Sequence[RunFact]) -> TimeAxis:
     dated = [run for run in runs if run.start]
     start = min((run.start for run in dated), default=0)
-    extent = max((run.start + _length(run) - start for run in dated), default=0) or _SECOND
+    extent = max((run.start + _length(run) - start for run in dated), default=0) or SECOND
 
     def bar(run: RunFact) -> Bar:
         width = max(_NARROWEST_BAR, 100 * _length(run) / extent)

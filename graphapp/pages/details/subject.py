@@ -1,6 +1,5 @@
 """What datasets, jobs and runs have in common as the subject of a panel or page."""
 
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from django.utils.functional import cached_property
 
 from graphapp.access.caller import Role, current_caller
 from graphapp.events.event import Facets
-from graphapp.events.times import format_time
+from graphapp.events.times import format_time, now_micros
 from graphapp.lineage.concealment import borders_hidden
 from graphapp.lineage.doubts import silent_runs
 from graphapp.lineage.facts import RunFact
@@ -54,7 +53,7 @@ class Subject(ABC):
         self.focus = focus
         self.named = focus.subject
         self.at = at
-        self.now = time.time_ns() // 1000 if at is None else min(at, time.time_ns() // 1000)
+        self.now = now_micros() if at is None else min(at, now_micros())
         self.system = system_of(self.named.namespace)
         # Linked names have one id, which the name that the user chose by need not be part of.
         chosen = {"namespace": self.named.namespace, "name": self.named.name} if choice else {}

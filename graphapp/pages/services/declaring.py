@@ -1,6 +1,5 @@
 """The pages on which edges and entity types are declared."""
 
-import time
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
@@ -11,6 +10,7 @@ from graphapp.access.caller import Forbidden, Role, current_caller
 from graphapp.entities.declarations import merged_sets, remove_declaration
 from graphapp.entities.declared_edges import Revision, remove_edge, revisions
 from graphapp.events.text import storable
+from graphapp.events.times import now_micros
 from graphapp.lineage.errors import LineageError
 from graphapp.lineage.history import open_history
 from graphapp.pages.details.listing import Context
@@ -92,5 +92,5 @@ def _identity(edge: Revision) -> dict[str, str]:
 
 
 def _standing(edge: Revision) -> str:
-    now = time.time_ns() // 1000
+    now = now_micros()
     return "not yet valid" if edge.valid_from > now else "ended" if (edge.valid_until or now + 1) <= now else ""

@@ -8,6 +8,7 @@ from graphapp.entities.data_use import data_users, data_uses
 from graphapp.entities.ids import EntityRef
 from graphapp.entities.rows import TimeRange
 from graphapp.entities.tables import span_extent
+from graphapp.events.times import DAY
 from graphapp.lineage.facts import DatasetRef
 from graphapp.lineage.graph import Edge, Question
 from graphapp.lineage.history import History
@@ -18,7 +19,6 @@ from graphapp.pictures.contents import Contents, End, Entry, Subject, Topology
 from graphapp.pictures.notes import Notes, Remark, ServiceUse
 from graphapp.pictures.services.identity import card_id, name_of
 
-DAY = 86_400_000_000
 _USE = Edge(provenance="trace", confidence=0.8)  # type: ignore[arg-type]  # only pictures hold such an edge
 
 
