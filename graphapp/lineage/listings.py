@@ -103,7 +103,8 @@ def list_datasets(
     rows = []
     for ref in refs:
         version = versions.get(ref.key)
-        others = [known.name for known in names[ref.key] if known.name.key != ref.key]
+        # By spelling, since a limited reader gets each hidden name spelled as the one that is shown.
+        others = [known.name for known in names[ref.key] if known.name[:2] != (ref.namespace, ref.name)]
         rows.append(DatasetRow(ref, others, version, writers[version.run_row] if version and version.run_row else None))
     return rows, total
 

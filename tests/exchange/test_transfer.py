@@ -231,6 +231,7 @@ def test_every_command_refuses_a_store_of_a_newer_release(tmp_path):
         "token": ["list"],
         "user": ["list"],
         "prune": ["--older-than", "90d"],
+        "erase": ["run", "r1", "--yes"],
         **dict.fromkeys(["graph", "columns", "impact"], (node,)),
     }
     recorder = MigrationRecorder(connection)

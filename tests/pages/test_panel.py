@@ -51,7 +51,7 @@ def test_a_version_tells_its_place_its_run_and_its_exact_inputs(client):
         "out db · version 2 of 3 · 1 Mar 2026 00:05:00 UTC",
         f"Version {version.uuid} Copy Label 9007199254740993 Copy",
         "Row count 3,912 Partitions day=2026-03-01 Owners team:finance Description One row a day.",
-        "Also named /out s3://lake · sent in events, symlink Names and rules",
+        "Also named /out s3://lake · symlink Names and rules",
         "Made by build Completed · 1 Mar 00:04 · 1 min · b2",
         f"a @{versions('dataset:db:a')[0].uuid[:8]} 1 Mar 00:01 · current when the run started",
         "b @7 1 Mar 00:01 · reported by the run",
