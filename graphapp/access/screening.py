@@ -11,6 +11,7 @@ from graphapp.access.hidden_names import HiddenNames, hidden_names
 from graphapp.access.veil import reader, veil
 from graphapp.access.visible_rows import WITHHELD_ERROR, WITHHELD_TEXT
 from graphapp.events.decoding import decode
+from graphapp.events.event import FACET_GROUPS
 from graphapp.events.ids import key_of
 from graphapp.events.secrets import mask_facet, mask_text, may_hold_secret
 from graphapp.models import sql
@@ -18,7 +19,6 @@ from graphapp.models import sql
 WITHHELD = "(hidden, because it concerns a dataset or job that you may not see)"
 
 _STAND_INS = {WITHHELD_TEXT: WITHHELD, WITHHELD_ERROR: {"message": WITHHELD, "stackTrace": None}}
-_FACET_GROUPS = ("facets", "inputFacets", "outputFacets")
 _HOLDERS = ("run", "job", "dataset", "inputs", "outputs")
 _IDENTITY = frozenset({"namespace", "name", "runId", "eventType", "eventTime"})
 _ABOUT_THE_PRODUCER = frozenset({"producer", "schemaURL", "_producer", "_schemaURL"})
@@ -72,7 +72,7 @@ class Screen:
         for key, value in holder.items():
             if key in _HOLDERS:
                 screened[key] = self._holder(value)
-            elif key in _FACET_GROUPS and isinstance(value, dict):
+            elif key in FACET_GROUPS and isinstance(value, dict):
                 screened[key] = self.facets(value)
             elif (key in _IDENTITY or key in _ABOUT_THE_PRODUCER) and isinstance(value, str):
                 screened[key] = value

@@ -20,6 +20,12 @@ def error_reply(status: int, message: str, **more: Any) -> Response:
     return Response({"code": status, "message": message, **more}, status=status)
 
 
+def try_again_reply(message: str) -> Response:
+    response = error_reply(503, message)
+    response["Retry-After"] = "1"
+    return response
+
+
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, NotFound):
         return error_reply(404, str(error), **({"suggestions": error.suggestions} if error.suggestions else {}))
@@ -50,9 +56,7 @@ def _unavailable(error: Exception) -> Response:
     logger.warning("The database is unavailable: %s", error)
     if not connection.in_atomic_block:
         connection.close_if_unusable_or_obsolete()
-    response = error_reply(503, f"{store_trouble(error)} Send the request again.")
-    response["Retry-After"] = "1"
-    return response
+    return try_again_reply(f"{store_trouble(error)} Send the request again.")
 
 
 def _problems(detail: Any, field: str = "") -> Iterator[str]:

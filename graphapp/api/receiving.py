@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from graphapp.access.identity import sender_of
-from graphapp.api.errors import error_reply
+from graphapp.api.errors import error_reply, try_again_reply
 from graphapp.api.shapes.common import Error, Shape
 from graphapp.events.decoding import EventTooLarge, InvalidEvent, MalformedJson
 from graphapp.events.files import TooLarge, read_body
@@ -99,7 +99,7 @@ def receive(request: Request, *, always_batch: bool = False) -> Response:
     except TooLarge as error:
         return _refusal(413, str(error))
     except OSError as error:
-        return Response({"code": 503, "message": no_room_to_spool(error)}, status=503, headers={"Retry-After": "1"})
+        return try_again_reply(no_room_to_spool(error))
     if body.is_batch:
         try:
             return _receive_batch(body.items, sender)

@@ -7,7 +7,7 @@ import msgspec
 from django.conf import settings
 
 from graphapp.events.decoding import InvalidEvent
-from graphapp.events.event import Facets
+from graphapp.events.event import SCHEMA_DEFINITIONS, Facets
 from graphapp.events.parse import parse_event
 from graphapp.events.times import format_time
 from graphapp.ingest.commits import commit
@@ -17,7 +17,6 @@ from graphapp.lineage.facts import DatasetRef, JobRef
 Document = dict[str, Any]
 
 _PRODUCER = "urn:lineage-viewer:marquez-api"
-_SPEC = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
 
 
 def present(values: dict[str, Any]) -> dict[str, Any]:
@@ -25,7 +24,7 @@ def present(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def made_facets(**bodies: Any) -> Facets:
-    origin = {"_producer": _PRODUCER, "_schemaURL": f"{_SPEC}BaseFacet"}
+    origin = {"_producer": _PRODUCER, "_schemaURL": f"{SCHEMA_DEFINITIONS}BaseFacet"}
     return {name: origin | body for name, body in present(bodies).items()}
 
 
@@ -38,7 +37,7 @@ def mentions(datasets: Iterable[DatasetRef]) -> list[Document]:
 
 
 def event_of(schema: str, time: int, **parts: Any) -> Document:
-    return {"eventTime": format_time(time), "producer": _PRODUCER, "schemaURL": _SPEC + schema, **parts}
+    return {"eventTime": format_time(time), "producer": _PRODUCER, "schemaURL": SCHEMA_DEFINITIONS + schema, **parts}
 
 
 def run_event(

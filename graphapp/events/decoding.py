@@ -53,7 +53,7 @@ MOST_VALUES = 4_000_000
 TOO_MANY_VALUES = f"the event holds more than the limit of {MOST_VALUES:,} JSON values"
 _VALUE_MARKS = b",[{"
 _NOT_VALUE_MARKS = bytes(set(range(256)) - set(_VALUE_MARKS + b'"'))
-_BRACKET_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+BRACKET_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
@@ -77,7 +77,7 @@ def holds_too_many_values(data: bytes) -> bool:
 def nests_deeper(data: bytes, limit: int) -> bool:
     if data.count(b"{") + data.count(b"[") <= limit:
         return False
-    structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_BRACKET_STEPS, _NOT_STRUCTURE)
+    structure = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(BRACKET_STEPS, _NOT_STRUCTURE)
     steps = b"".join(structure.replace(b'""', b"").split(b'"')[::2])
     return b"\x01" * (limit + 1) in steps or max(accumulate(array("b", steps)), default=0) > limit
 

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from graphapp.events.ids import Name
 
+SCHEMA_DEFINITIONS = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
+FACET_GROUPS = ("facets", "inputFacets", "outputFacets")
 STUB_FACET = "lineageViewer_stub"  # see graphapp.events.facets.stub
 
 

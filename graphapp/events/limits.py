@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 MEGABYTE = 1024 * 1024
+SPOOL_BYTES = 8 * MEGABYTE  # a larger temporary file goes to disk
 
 
 @dataclass(frozen=True)

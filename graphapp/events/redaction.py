@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-Reference = Callable[[dict[str, Any]], bool]  # whether an object of an event names what is erased
+from graphapp.events.event import FACET_GROUPS
 
-_FACET_HOLDERS = ("facets", "inputFacets", "outputFacets")
+Reference = Callable[[dict[str, Any]], bool]  # whether an object of an event names what is erased
 
 
 def words_pattern(words: Iterable[str]) -> re.Pattern[str]:
@@ -50,7 +50,7 @@ def redacted(document: dict[str, Any], is_reference: Reference, words: re.Patter
         if type(value) is not dict:
             return value
         kept = dict(value)
-        for key in _FACET_HOLDERS:
+        for key in FACET_GROUPS:
             if type(value.get(key)) is dict:
                 facets = {name: without_entries(facet) for name, facet in value[key].items()}
                 kept[key] = {name: one for name, one in facets.items() if not (says(one) or _tells(name, one, words))}

@@ -1,5 +1,6 @@
 """Text that both databases, and every page and terminal, can hold."""
 
+import os
 import re
 from typing import Any
 
@@ -19,6 +20,11 @@ def storable_document(value: Any) -> Any:
     if isinstance(value, dict):
         return dict(zip(map(storable, value), map(storable_document, value.values()), strict=True))
     return value
+
+
+def path_text(path: str | os.PathLike[str]) -> str:
+    """A file name need not be UTF-8, but a report must."""
+    return os.fsencode(path).decode(errors="replace")
 
 
 def quoted(value: object, limit: int = 60) -> str:

@@ -15,6 +15,7 @@ from graphapp.events.flat.records import with_job_namespace
 from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
 from graphapp.events.ids import content_key
 from graphapp.events.records import Item
+from graphapp.events.text import path_text
 from graphapp.exchange.growing_file import GrowingFile
 from graphapp.exchange.resumable import import_and_save_place
 from graphapp.ingest.report import Report
@@ -101,7 +102,7 @@ class Watch:
         items = (item for path in paths for item in self._read(path, places, by_inode, reached))
         first = next(items, None)
         if first is not None or reached:
-            sender = f"watch {_shown(str(self.folder))}"
+            sender = f"watch {path_text(self.folder)}"
             report = import_and_save_place(chain([first] if first else [], items), sender, save_places, Report())
             places.update(reached)
             self._on_report(report)
@@ -113,7 +114,7 @@ class Watch:
         try:
             with open(path, "rb") as stream:
                 look = Look.of(os.fstat(stream.fileno()))
-                file = GrowingFile(stream, _shown(path), look.size, settings.LINEAGE_LIMITS)
+                file = GrowingFile(stream, path_text(path), look.size, settings.LINEAGE_LIMITS)
                 start, lines = _resume_at(file, look, by_inode.get(look.inode), places.get(key))
                 if file.reads_in_parts:
                     end = file.finished_end(start)
@@ -130,7 +131,7 @@ class Watch:
         except FileNotFoundError:
             pass
         except OSError as error:
-            self._troubles.add(f"Cannot read {_shown(path)!r}: {error.strerror}")
+            self._troubles.add(f"Cannot read {path_text(path)!r}: {error.strerror}")
 
     def _list(self, path: str, ancestors: frozenset[tuple[int, int]]) -> Iterator[tuple[str, Look]]:
         """Hidden files are passed over: they are the drafts of editors and of copying tools."""
@@ -149,7 +150,7 @@ class Watch:
                         yield from self._list(f"{path}/{name}", ancestors)
         except OSError as error:
             if not (ancestors and isinstance(error, FileNotFoundError)):
-                self._troubles.add(f"Cannot read {_shown(path)!r}: {error.strerror}")
+                self._troubles.add(f"Cannot read {path_text(path)!r}: {error.strerror}")
 
     def _note_unfinished(self, files: dict[int, tuple[str, Look]], places: dict[int, Place]) -> None:
         unfinished = set()
@@ -160,7 +161,9 @@ class Watch:
             elif place.read_bytes < look.size:
                 unfinished.add(path)
                 if self._unchanged_seconds(path, look) >= STALLED_SECONDS:
-                    self._troubles.add(f"Still waiting for the rest of {_shown(path)!r}, line {place.read_lines + 1}")
+                    self._troubles.add(
+                        f"Still waiting for the rest of {path_text(path)!r}, line {place.read_lines + 1}"
+                    )
         self._waiting = {path: since for path, since in self._waiting.items() if path in unfinished}
 
     def _unchanged_seconds(self, path: str, look: Look) -> float:
@@ -185,7 +188,3 @@ def _resume_at(file: GrowingFile, look: Look, *candidates: Place | None) -> tupl
         if place.read_bytes <= look.size and file.fingerprint(place.read_bytes) == place.fingerprint:
             return place.read_bytes, place.read_lines
     return 0, 0
-
-
-def _shown(path: str) -> str:
-    return os.fsencode(path).decode(errors="replace")

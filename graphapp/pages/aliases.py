@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from graphapp import tasks
 from graphapp.access.caller import Forbidden, Role, current_caller
@@ -24,6 +24,7 @@ from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.lineage.history import History, open_history
 from graphapp.lineage.node_ids import find_dataset
 from graphapp.pages.links import site_url
+from graphapp.pages.methods import takes_a_form
 from graphapp.pages.paging import NumberedPage
 
 _DONE = {"declared": "The rule is declared.", "undone": "The rule is undone."}
@@ -124,7 +125,7 @@ def suggestions_page(request: HttpRequest) -> HttpResponse:
         return _render(request, "suggestions", {"rows": rows, "truncated": truncated})
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@takes_a_form
 @_with_error_pages
 def new_rule_page(request: HttpRequest) -> HttpResponse:
     """The form sends a GET for the preview, and only the preview has the button that posts."""

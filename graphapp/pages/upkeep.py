@@ -5,17 +5,17 @@ from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_http_methods
 
 from graphapp.access.caller import Role, current_caller
 from graphapp.lineage.errors import LineageError, NotFound
 from graphapp.lineage.history import open_history
 from graphapp.models import Erasure
 from graphapp.pages.links import site_url
+from graphapp.pages.methods import takes_a_form
 from graphapp.upkeep import erasing, pins
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@takes_a_form
 def pins_page(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         return _set_pin(request)
@@ -43,7 +43,7 @@ class _EraseForm(forms.Form):
     again = forms.CharField(label="Type it again to confirm", strip=False)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@takes_a_form
 def erase_page(request: HttpRequest) -> HttpResponse:
     current_caller().require(Role.ADMIN)
     initial = {key: request.GET.get(key) for key in ("kind", "name")}

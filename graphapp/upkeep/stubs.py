@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from graphapp.events.attempts import essential_marks
-from graphapp.events.event import DELETED, EVENT_TYPES, STUB_FACET, Event, Facets, Mention
+from graphapp.events.event import DELETED, EVENT_TYPES, SCHEMA_DEFINITIONS, STUB_FACET, Event, Facets, Mention
 from graphapp.events.facets.skade import ROW_FACET, SYSTEM_FACET, described_verb
 from graphapp.events.flat.yielding import is_row
 from graphapp.events.ids import Name
@@ -17,8 +17,7 @@ from graphapp.events.times import format_time
 SENDER = "prune"
 
 _PRODUCER = "urn:lineage-viewer:prune"
-_SPEC = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
-_BASE = {"_producer": _PRODUCER, "_schemaURL": f"{_SPEC}BaseFacet"}
+_BASE = {"_producer": _PRODUCER, "_schemaURL": f"{SCHEMA_DEFINITIONS}BaseFacet"}
 _TYPE_NAMES = {kind: name for name, kind in EVENT_TYPES.items()}
 # What gives a version its date, order, label, mode, partitions, columns and size.
 _RUN_FACETS = {"nominalTime", "skade_commit", "dbt_run", ROW_FACET}
@@ -97,4 +96,6 @@ def _named(name: Name) -> dict[str, str]:
 
 def _event(kind: str, time: int, **members: Any) -> Event:
     dated = {"eventTime": format_time(time)} if time else {}
-    return parse_event(msgspec.json.encode({**dated, "producer": _PRODUCER, "schemaURL": _SPEC + kind, **members}))
+    return parse_event(
+        msgspec.json.encode({**dated, "producer": _PRODUCER, "schemaURL": SCHEMA_DEFINITIONS + kind, **members})
+    )

@@ -14,7 +14,7 @@ from graphapp.events.flat.arrow import ArrowMissing, load_pyarrow
 from graphapp.events.flat.cells import are_row_headings, positions_of
 from graphapp.events.flat.records import row_record
 from graphapp.events.flat.rows import INTEGER_COLUMNS
-from graphapp.events.limits import MEGABYTE, Limits
+from graphapp.events.limits import MEGABYTE, SPOOL_BYTES, Limits
 from graphapp.events.records import Unreadable
 from graphapp.events.text import quoted
 
@@ -24,7 +24,6 @@ _MAGIC = {
     ARROW_FILE: re.compile(rb"ARROW1"),
     ARROW_STREAM: re.compile(rb"\xff\xff\xff\xff...\0.\0\0\0", re.DOTALL),
 }
-_SPOOL_BYTES = 8 * MEGABYTE
 _COLUMNS_NAMED = 4
 
 
@@ -43,7 +42,7 @@ def read_arrow_rows(window: Window, kind: str, name: str, file: IO[bytes] | None
     with ExitStack() as stack:
         try:
             if file is None:  # Parquet and Arrow files have their index at the end.
-                file = stack.enter_context(tempfile.SpooledTemporaryFile(_SPOOL_BYTES))
+                file = stack.enter_context(tempfile.SpooledTemporaryFile(SPOOL_BYTES))
                 for chunk in window.rest():
                     file.write(chunk)
             file.seek(0)

@@ -15,9 +15,8 @@ from graphapp.events.files.encoding import as_utf8, encoding_fault
 from graphapp.events.files.recovery import size_in_words
 from graphapp.events.files.scanner import GAP, Doubtful, Scanner
 from graphapp.events.files.shapes import may_be_event, outline_if_plain
-from graphapp.events.files.streams import SPOOL_BYTES
 from graphapp.events.files.window import CHUNK_BYTES, Damaged, Window, chunks_of
-from graphapp.events.limits import Limits
+from graphapp.events.limits import SPOOL_BYTES, Limits
 from graphapp.events.records import Item, Record, Unreadable
 
 _NAME = "request"

@@ -10,6 +10,7 @@ from graphapp.events.files.streams import read_outcomes
 from graphapp.events.files.verdicts import WHOLE_FILE, Outcome, judge_collection, settle
 from graphapp.events.limits import Limits
 from graphapp.events.records import Item, Unreadable
+from graphapp.events.text import path_text
 
 OnBytes = Callable[[int], object]
 
@@ -29,7 +30,7 @@ def read_path(path: Path, limits: Limits, on_bytes: OnBytes | None = None) -> It
     """
     outcomes = (outcome for file in list_files(path) for outcome in _read_file(file, limits, on_bytes))
     if os.path.isdir(path):
-        return settle(judge_collection(outcomes, _printable(path), "a folder"), stray_ok=False)
+        return settle(judge_collection(outcomes, path_text(path), "a folder"), stray_ok=False)
     return settle(outcomes, stray_ok=False)
 
 
@@ -50,18 +51,13 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
 
 
 def _read_file(path: Path, limits: Limits, on_bytes: OnBytes | None) -> Iterator[Outcome]:
-    name = _printable(path)
+    name = path_text(path)
     try:
         with _ReportingFile(path, on_bytes) as file, io.BufferedReader(file) as stream:
             yield from read_outcomes(stream, name, limits)
             file.report(file.size)
     except OSError as error:
         yield Unreadable(name, WHOLE_FILE, f"it cannot be read: {error.strerror or error}")
-
-
-def _printable(path: Path) -> str:
-    """A file name need not be UTF-8, but a report must."""
-    return os.fsencode(path).decode(errors="replace")
 
 
 class _ReportingFile(io.FileIO):

@@ -5,6 +5,7 @@ from array import array
 from itertools import accumulate
 
 from graphapp.checkpoint import check_deadline
+from graphapp.events.decoding import BRACKET_STEPS
 from graphapp.events.files.shapes import EVENT_OPENING, is_surely_event, outline
 from graphapp.events.files.values import Broken, Fault, measure
 from graphapp.events.files.window import LOOKAHEAD, Window
@@ -15,7 +16,6 @@ _STRUCTURE = re.compile(rb'\\["\\]?|\[+|[\]{}\n]')
 _ELEMENT_END = re.compile(rb'\s*(?:\]|,(?!\s*"[^"\n]*"\s*:))')
 _SCALAR_END = re.compile(rb"[,\]{\n]")
 _STEP_BYTES = 4096
-_BRACKET_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"\n'))
 _STRING = re.compile(rb'"[^"\n]*"?')
 
@@ -98,7 +98,7 @@ def skip_element(window: Window, broken: Broken, limits: Limits) -> None:
 
 def _after_step(step: bytes, depth: int, quotes: int) -> tuple[int, int] | None:
     """The depth and the quotes after these bytes, with no Python for each bracket. None if the depth touches zero."""
-    structure = step.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_BRACKET_STEPS, _NOT_STRUCTURE)
+    structure = step.replace(b"\\\\", b"").replace(b'\\"', b"").translate(BRACKET_STEPS, _NOT_STRUCTURE)
     structure = (b'"' * (quotes % 2) + structure).replace(b'""', b"")
     steps = array("b", _STRING.sub(b"", structure).replace(b"\n", b""))
     if 0 in accumulate(steps, initial=depth):

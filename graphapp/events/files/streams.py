@@ -19,10 +19,9 @@ from graphapp.events.files.scanner import Scanner
 from graphapp.events.files.traces import holds_traces, read_traces
 from graphapp.events.files.verdicts import WHOLE_FILE, NoEvents, Outcome, judge_collection, judge_text, settle
 from graphapp.events.files.window import Damaged, Window, chunks_of
-from graphapp.events.limits import MEGABYTE, Limits
+from graphapp.events.limits import SPOOL_BYTES, Limits
 from graphapp.events.records import Item, Record, TraceRequest, Unreadable
 
-SPOOL_BYTES = 8 * MEGABYTE
 _MOST_CONTAINERS = 4
 _ZIP = re.compile(rb"PK(?:\x03\x04|\x05\x06)")
 _ZIP_ENCRYPTED_FLAG = 1

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import connections
 
+from graphapp.drawing.text import plural
 from graphapp.exchange.backup import back_up
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.terminal import counting, printable
@@ -27,4 +28,4 @@ class Command(StoreCommand):
                 events = back_up(connections["default"], file, on_progress)
         except OSError as error:
             raise CommandError(f"Cannot write to {printable(str(file))}: {error.strerror or error}") from None
-        self.stdout.write(f"Backed up {events:,} event{'' if events == 1 else 's'} to {printable(str(file))}")
+        self.stdout.write(f"Backed up {plural(events, 'event')} to {printable(str(file))}")

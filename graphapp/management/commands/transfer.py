@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.db import connections
 
+from graphapp.drawing.text import plural
 from graphapp.exchange.databases import locate, name_of, opened
 from graphapp.exchange.transfer import opened_as_source, transfer
 from graphapp.management.store import StoreCommand, prepare_store
@@ -30,6 +31,6 @@ class Command(StoreCommand):
             with counting("Copying rows") as on_progress:
                 counts = transfer(origin, destination, on_progress)
         self.stdout.write(
-            f"Copied {counts[Event]:,} event{'' if counts[Event] == 1 else 's'} to {printable(name_of(destination))}: "
+            f"Copied {plural(counts[Event], 'event')} to {printable(name_of(destination))}: "
             f"{sum(counts.values()):,} rows in {len(counts)} tables, all counted on both sides"
         )

@@ -13,8 +13,8 @@ from graphapp.access.identity import login_is_required
 from graphapp.events.text import storable
 from graphapp.events.times import DAY, SECOND, now_micros
 from graphapp.models import AuditEntry, User
-from graphapp.pages.access.login import takes_a_form
 from graphapp.pages.links import site_url
+from graphapp.pages.methods import takes_a_form
 from graphapp.pages.paging import NumberedPage
 
 LIFETIMES = {"7": "In 7 days", "30": "In 30 days", "90": "In 90 days", "365": "In a year", "never": "Never"}

@@ -10,7 +10,7 @@ from django.contrib.auth.forms import AuthenticationForm
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django.views.decorators.http import require_GET, require_POST
 
 from graphapp.access import oidc, throttle, users
 from graphapp.access.caller import Forbidden
@@ -18,11 +18,11 @@ from graphapp.access.grants import BadInput
 from graphapp.access.identity import login_is_required
 from graphapp.models import User
 from graphapp.pages.links import site_url
+from graphapp.pages.methods import takes_a_form
 
 logger = logging.getLogger(__name__)
 
 SECONDS_AT_PROVIDER = 900
-takes_a_form = require_http_methods(["GET", "HEAD", "POST"])
 
 
 @takes_a_form

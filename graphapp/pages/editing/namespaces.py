@@ -2,7 +2,7 @@
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from graphapp.access.caller import Role, current_caller
 from graphapp.curation.hiding import hide_namespace, unhide_namespace
@@ -14,6 +14,7 @@ from graphapp.lineage.namespaces import all_namespaces, find_namespace
 from graphapp.lineage.overview import namespace_rows
 from graphapp.pages.editing.forms import NamespaceForm
 from graphapp.pages.links import site_url
+from graphapp.pages.methods import takes_a_form
 from graphapp.pages.paging import NumberedPage
 
 
@@ -27,7 +28,7 @@ def namespaces_page(request: HttpRequest) -> HttpResponse:
     return render(request, "editing/namespaces.html", {"rows": rows, "pager": pager, "total": len(listed)})
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@takes_a_form
 def namespace_page(request: HttpRequest) -> HttpResponse:
     with open_history() as history:
         try:

@@ -3,7 +3,6 @@
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods
 
 from graphapp.access.caller import Role, current_caller
 from graphapp.curation.changes import Target
@@ -20,9 +19,10 @@ from graphapp.lineage.node_ids import find_dataset, find_job
 from graphapp.lineage.notes import Notes, dataset_notes, job_notes
 from graphapp.pages.editing.forms import NoteForm
 from graphapp.pages.links import site_url
+from graphapp.pages.methods import takes_a_form
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@takes_a_form
 def edit_page(request: HttpRequest) -> HttpResponse:
     kind, namespace, name, field = (storable(request.GET.get(part, "")) for part in Target._fields)
     if kind not in ("dataset", "job") or not (namespace and name) or (field and kind == "job"):

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods
 
 from graphapp.access.caller import Forbidden, Role, current_caller
 from graphapp.entities.declarations import merged_sets, remove_declaration
@@ -15,6 +14,7 @@ from graphapp.lineage.errors import LineageError
 from graphapp.lineage.history import open_history
 from graphapp.pages.details.listing import Context
 from graphapp.pages.links import site_url
+from graphapp.pages.methods import takes_a_form
 from graphapp.pages.paging import NumberedPage
 from graphapp.pages.services.forms import DeclarationForm, EdgeForm
 
@@ -22,7 +22,7 @@ _RELATIONS = ("owns", "depends_on", "calls", "reads", "writes", "part_of", "runs
 _DONE = {"saved": "Saved.", "removed": "Removed."}
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@takes_a_form
 def edges_page(request: HttpRequest) -> HttpResponse:
     caller = current_caller()
     with open_history() as history:
@@ -46,7 +46,7 @@ def edges_page(request: HttpRequest) -> HttpResponse:
     return _serve(request, "edges", blank, lambda: remove_edge(storable(request.POST["remove"])), context)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@takes_a_form
 def declarations_page(request: HttpRequest) -> HttpResponse:
     sets = merged_sets(current_caller())
     context = {

@@ -65,7 +65,7 @@ class Panel:
         for key, series in traffic.edges.items():
             if key.id == selected:
                 return "edge", context | self._edge(series)
-        for entity in sorted({*traffic.entities, *(end for key in traffic.edges for end in key[:2])}):
+        for entity in sorted(traffic.all_entities):
             if card_id(entity) == selected:
                 return "entity", context | self._entity(entity)
         edges = select(traffic, self._wanted).edges

@@ -38,7 +38,7 @@ class Selection(NamedTuple):
 
 
 def select(traffic: Traffic, wanted: Wanted) -> Selection:
-    everything = {*traffic.entities, *(end for key in traffic.edges for end in key[:2])}
+    everything = traffic.all_entities
     edges = [
         series
         for key, series in traffic.edges.items()

@@ -81,6 +81,10 @@ class Traffic(NamedTuple):
     edges: dict[EdgeKey, Series]
     entities: dict[EntityRef, list[Entity]]  # those that were observed, and not only named by an edge
 
+    @property
+    def all_entities(self) -> set[EntityRef]:
+        return {*self.entities, *(end for key in self.edges for end in key[:2])}
+
 
 def figures_of(rows: Iterable[Relationship], shown: Minutes) -> Figures:
     requests = unmatched = errors = timed = 0

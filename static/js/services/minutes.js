@@ -1,8 +1,8 @@
 /** The minutes of a range as the slider's source. All are at hand, so it answers the slider's questions itself. */
 
+import { counted } from "../shared/numbers.js";
 import { formatTime } from "../shared/time.js";
 import { millis } from "../slider/instants.js";
-import { counted } from "../slider/words.js";
 
 /** @typedef {{time: string, requests: number, errors: number, unanswered: number, silent: string[], stopped: string[]}} Minute */
 /** @typedef {{start: string, end: string, minutes: Minute[]}} Timeline */

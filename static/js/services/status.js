@@ -1,10 +1,10 @@
 /** The line under the graph, and the graph as a table. */
 
 import { element, required } from "../shared/dom.js";
+import { counted, number } from "../shared/numbers.js";
 import { zoneLabel } from "../shared/time.js";
 import { showStatusLine, statusParts } from "../viewer/controls.js";
 import { cardWithId, endsOf, hasMark } from "../viewer/picture.js";
-import { counted, number } from "../viewer/words.js";
 import { figuresOf } from "./picture.js";
 import { PRESETS } from "./state.js";
 

@@ -1,12 +1,12 @@
 /** The controls that decide what is drawn: the range, its minute, and the filters. */
 
 import { required } from "../shared/dom.js";
+import { number } from "../shared/numbers.js";
 import { currentZone, formatTime, wallClock } from "../shared/time.js";
 import { BadTime, isoOf, parseTyped } from "../slider/instants.js";
 import { onChoice, showChoices } from "../viewer/checklist.js";
 import { connectToggles, onPress, press, showToggles } from "../viewer/controls.js";
 import { including } from "../viewer/state.js";
-import { number } from "../viewer/words.js";
 import { PRESETS, PROVENANCES, provenancesOf } from "./state.js";
 
 /** @typedef {import("./state.js").State} State */

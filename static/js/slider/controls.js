@@ -1,11 +1,12 @@
 /** The rows of controls above and below the strip. */
 
 import { element, svgElement } from "../shared/dom.js";
+import { counted } from "../shared/numbers.js";
 import { formatTime, zoneLabel } from "../shared/time.js";
 import { markShape } from "./drawing.js";
 import { BadTime, EXAMPLE } from "./instants.js";
 import { PRESETS } from "./overview.js";
-import { counted, withoutLogicalDate } from "./words.js";
+import { withoutLogicalDate } from "./words.js";
 
 /** @typedef {import("./slider.js").Commands} Commands */
 /** @typedef {import("./source.js").Source} Source */

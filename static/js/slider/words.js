@@ -1,5 +1,6 @@
 /** What the slider says about stops, attempts and buckets. */
 
+import { counted, number } from "../shared/numbers.js";
 import { formatDuration, formatTime } from "../shared/time.js";
 import { dayOfWall, isoOf, micros } from "./instants.js";
 
@@ -12,11 +13,6 @@ const STATES = { FAILED: "Failed", ABORTED: "Aborted", RUNNING: "Unfinished", NE
 /** @param {string} focus */
 export function nounOf(focus) {
   return focus.startsWith("job:") ? "run" : "version";
-}
-
-/** @param {number} count @param {string} noun */
-export function counted(count, noun) {
-  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** @param {Stop} stop */
@@ -130,11 +126,6 @@ function rangeName(from, to) {
 function currentAt(stop, at, total, noun) {
   if (!stop) return `no ${noun} yet`;
   return at && stop.time && micros(stop.time) > micros(at) ? `before the first ${noun}` : ordinal(stop, total, noun);
-}
-
-/** @param {number} value */
-function number(value) {
-  return value.toLocaleString("en-US");
 }
 
 /** @param {...(string | false | null | undefined)} parts */

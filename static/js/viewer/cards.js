@@ -1,10 +1,11 @@
 /** Draws one card, by the geometry of docs/graph-format.md. */
 
 import { shape } from "../canvas/shapes.js";
+import { number } from "../shared/numbers.js";
 import { formatTime } from "../shared/time.js";
 import { cardLines, columnsHandle, tagShape, toneClass } from "./card-lines.js";
 import { beyond, hasMark, SIDES } from "./picture.js";
-import { describeCard, number } from "./words.js";
+import { describeCard } from "./words.js";
 
 /** @typedef {import("./picture.js").Card} Card */
 /** @typedef {import("./picture.js").Row} Row */

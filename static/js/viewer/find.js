@@ -1,7 +1,7 @@
 /** Find-in-graph: marks the cards that match, and steps through them. */
 
 import { required } from "../shared/dom.js";
-import { number } from "./words.js";
+import { number } from "../shared/numbers.js";
 
 /** @typedef {import("./picture.js").Card} Card */
 

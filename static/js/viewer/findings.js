@@ -1,10 +1,10 @@
 /** What the status line says of a comparison, a traced column and an impact. */
 
+import { counted } from "../shared/numbers.js";
 import { formatTime } from "../shared/time.js";
 import { comparedWith, comparing } from "./comparing.js";
 import { cardWithId, focusCard, hasMark } from "./picture.js";
 import { marksImpact } from "./state.js";
-import { counted } from "./words.js";
 
 /** @typedef {import("./stage.js").Shown} Shown */
 /** A sentence, then a button's text and what it changes. @typedef {[string, string, Partial<import("./state.js").State>]} Finding */

@@ -2,10 +2,10 @@
 
 import { ApiError, getJson } from "../shared/api.js";
 import { required } from "../shared/dom.js";
+import { counted, number } from "../shared/numbers.js";
 import { onChoice, showChoices } from "./checklist.js";
 import { cardWithId } from "./picture.js";
 import { placeNear } from "./tooltip.js";
-import { counted, number } from "./words.js";
 
 /** @typedef {import("./picture.js").Card} Card */
 /** @typedef {import("./picture.js").Side} Side */

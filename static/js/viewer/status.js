@@ -1,10 +1,10 @@
 /** The line under the graph: what it holds, what it leaves out, and how to get that back. */
 
+import { counted, number } from "../shared/numbers.js";
 import { zoneLabel } from "../shared/time.js";
 import { showStatusLine, statusParts } from "./controls.js";
 import { findingsOf } from "./findings.js";
 import { hasMark } from "./picture.js";
-import { counted, number } from "./words.js";
 
 /** @typedef {import("./state.js").State} State */
 

@@ -1,10 +1,11 @@
 /** The graph as a table: for screen readers, and for anyone who would rather read than pan. */
 
 import { element, required } from "../shared/dom.js";
+import { counted, number } from "../shared/numbers.js";
 import { beyond, endsOf, hasMark, SIDES } from "./picture.js";
 import { expansionOf } from "./state.js";
 import { badgeList, lineList } from "./table-lines.js";
-import { cardTraits, counted, describeRow, number } from "./words.js";
+import { cardTraits, describeRow } from "./words.js";
 
 /** @typedef {import("./picture.js").Card} Card */
 /** @typedef {import("./picture.js").Picture} Picture */

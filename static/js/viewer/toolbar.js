@@ -1,11 +1,11 @@
 /** The controls that decide what is drawn: view, direction, depth, groups and filters. */
 
 import { element, required } from "../shared/dom.js";
+import { number } from "../shared/numbers.js";
 import { onChoice, showChoices } from "./checklist.js";
 import { ALL_CARDS } from "./columns.js";
 import { connectToggles, onPress, press, showToggles } from "./controls.js";
 import { including, isFolded } from "./state.js";
-import { number } from "./words.js";
 
 /** @typedef {import("./state.js").State} State */
 /** @typedef {import("./state.js").View} View */

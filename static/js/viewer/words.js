@@ -1,11 +1,10 @@
 /** Cards and rows in words, for tooltips, screen readers and the table. */
 
+import { counted } from "../shared/numbers.js";
 import { formatTime } from "../shared/time.js";
 
 /** @typedef {import("./picture.js").Card} Card */
 /** @typedef {import("./picture.js").Row} Row */
-
-const NUMBERS = new Intl.NumberFormat("en");
 
 /** @type {Record<string, string | undefined>} */
 const CARD_MARKS = {
@@ -29,16 +28,6 @@ const FATES = {
   unknown: "affected, and perhaps still held",
   replaced: "affected, since replaced",
 };
-
-/** @param {number} count */
-export function number(count) {
-  return NUMBERS.format(count);
-}
-
-/** @param {number} count @param {string} noun */
-export function counted(count, noun, plural = `${noun}s`) {
-  return `${number(count)} ${count === 1 ? noun : plural}`;
-}
 
 /** What sets a card apart from a plain table or job. @param {Card} card */
 export function cardTraits(card) {
