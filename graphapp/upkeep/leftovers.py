@@ -8,6 +8,7 @@ from django.db import connection
 from django.db.models import Model, Q, QuerySet
 
 from graphapp import models
+from graphapp.entities.declarations import Declarations
 from graphapp.events.ids import key_of
 from graphapp.events.redaction import words_pattern
 from graphapp.ingest import rebuild_state
@@ -65,6 +66,8 @@ def _erase_additions(namespace: str) -> None:
     models.HiddenDataset.objects.filter(name__in=datasets).delete()
     models.HiddenJob.objects.filter(job__in=jobs).delete()
     models.NamespaceNote.objects.filter(id=key_of(namespace)).delete()
+    declared = [one for one in Declarations().added if one.source.partition(":")[1:] == (":", namespace)]
+    models.EntityDeclaration.objects.filter(id__in=[key_of(one.source, one.entity_type) for one in declared]).delete()
     services = models.Service.objects.filter(namespace_key=key_of(namespace)).values_list("id", flat=True)
     for keys in (datasets, jobs, services):
         models.DeclaredEdge.objects.filter(Q(src_key__in=keys) | Q(dst_key__in=keys)).delete()

@@ -49,7 +49,12 @@ def test_an_erased_namespace_is_in_no_table(client):
     ingest(history())
     spans.send(spans.span(f"{SECRET}/pay", 2, 1, 1), spans.span("shop", 2, 1, 2, trace=2))
     alias = {"kind": "namespace", "namespace": SECRET, "otherNamespace": "other"}
+    declarations = [
+        {"entity_type": "tenant", "id_columns": ["tenant.id"], "source": source}
+        for source in (f"spans:{SECRET}", f"runs:{SECRET}", "spans:shop", "spans")
+    ]
     for reply in (
+        *(client.post("/api/v1/declarations", one, content_type="application/json") for one in declarations),
         client.put("/api/v1/pins", query_params={"nodeId": version_id("hr.salaries", namespace=SECRET)}),
         client.post(f"/api/v1/{route('datasets', 'hr.salaries', SECRET)}/tags/WAGES"),
         client.put(f"/api/v1/namespaces/{SECRET}", {"ownerName": "ada"}, content_type="application/json"),
@@ -67,6 +72,7 @@ def test_an_erased_namespace_is_in_no_table(client):
         assert tables_holding(word) == set(), word
     assert list(reads_of("sum-run")) == ["staff@load-run"]
     assert (models.Span.objects.count(), models.Pin.objects.count()) == (1, 0)
+    assert models.EntityDeclaration.objects.count() == 2
     assert models.AuditEntry.objects.get(action="erase namespace").subject == erasing.fingerprint(SECRET)
 
 
