@@ -62,6 +62,10 @@ def hidden_sides(nodes: Collection[Node], sides: Collection[Side], *, versioned:
     return marks
 
 
+def has_hidden_maker(version_row: int) -> bool:
+    return reader().is_limited and bool(_versions_of_hidden_runs([version_row]))
+
+
 def borders_hidden(dataset_keys: Collection[int], job_keys: Collection[int], sides: Iterable[Side]) -> bool:
     """Whether anything hidden has ever lain next to these."""
     return reader().is_limited and any(_datasets(dataset_keys, side) or _jobs(job_keys, side) for side in sides)

@@ -11,7 +11,7 @@ from graphapp.events.secrets import mask_facet, mask_text
 from tests.access import company
 from tests.access.company import PLACES, SECRET
 from tests.support.access import token_client
-from tests.support.events import ingest, run
+from tests.support.events import dataset, ingest, run
 
 pytestmark = pytest.mark.usefixtures("required")
 
@@ -161,3 +161,34 @@ def test_values_under_secret_looking_keys():
     }
     of_a_column = {"fields": {"password": {"inputFields": [{"name": "users", "field": "password"}]}}}
     assert mask_facet("columnLineage", of_a_column) == of_a_column
+
+
+def test_a_version_of_a_hidden_run_is_not_said_to_have_no_run():
+    company.fill()
+    ingest(run("labelled", "sum", 400, 401, [dataset("feed", label="9")], ["daily"]))
+    team = token_client("read", *PLACES)
+
+    def page(name, **params):
+        return team.get("/dataset", {"nodeId": f"dataset:db:{name}@latest", **params}).text
+
+    assert "A run that you may not see wrote this version" in page("orders", tab="details")
+    assert "No reported run wrote" not in page("orders", tab="details")
+    assert "no run that you may see" in page("orders", tab="versions")
+    assert "No reported run wrote" in page("feed", tab="details")
+
+
+def test_pages_that_rights_leave_empty_say_so():
+    company.fill()
+    outsider, writer = token_client("read", "elsewhere"), token_client("write")
+    assert "No events that you may see" in outsider.get("/").text
+    assert "No traces that you may see" in outsider.get("/services").text
+    assert "No traces have arrived yet" in writer.get("/services").text
+    assert "Uploading needs the write role" in outsider.get("/upload").text
+    assert "Uploading needs the write role" not in writer.get("/upload").text
+
+
+def test_the_legend_explains_where_a_graph_ends():
+    company.fill()
+    page = token_client("read", *PLACES).get("/graph", {"nodeId": "dataset:db:orders"}).text
+    assert ">hidden</text>" in page
+    assert ">history cut</text>" in page

@@ -5,6 +5,7 @@ from django.utils.functional import cached_property
 from graphapp.curation.aliases.origins import Origins, origins_of
 from graphapp.events.ids import uuid_text
 from graphapp.lineage.catalog import dataset_nodes, neighbouring_jobs
+from graphapp.lineage.concealment import has_hidden_maker
 from graphapp.lineage.dataset_log import Place, list_test_reports, list_versions, place_of
 from graphapp.lineage.descriptions import CheckResult, Description, check_results, describe
 from graphapp.lineage.doubts import unfinished_writers
@@ -54,6 +55,10 @@ class DatasetSubject(Subject):
     def maker(self) -> ShownRun | None:
         runs = self.history.runs([self.version.run_row if self.version else None])
         return next(iter(self.shown(list(runs.values()))), None)
+
+    @cached_property
+    def maker_is_hidden(self) -> bool:
+        return bool(self.version and self.version.row and has_hidden_maker(self.version.row))
 
     @cached_property
     def inputs(self) -> list[ShownInput]:
