@@ -24,7 +24,7 @@ COMMANDS = {
     "erase": "Erase a namespace or a run for good",
     "token": "Create, list and revoke the tokens that programs send",
     "user": "Create users, and manage their roles and passwords",
-    "worker": "Run a Celery worker, which imports uploads",
+    "worker": "Run a Celery worker, which imports uploads and does other long tasks",
 }
 
 

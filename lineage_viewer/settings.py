@@ -58,11 +58,11 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = LINEAGE_LIMITS.request_bytes
 DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 
 LINEAGE_BROKER_URL = environment.broker_url()
-# Producers give up after 5 s, so a busy store must be reported before then.
 LINEAGE_KEEP_EVENTS = durations.retention("LINEAGE_KEEP_EVENTS")
 LINEAGE_KEEP_SPANS = min(filter(None, (durations.retention("LINEAGE_KEEP_SPANS"), LINEAGE_KEEP_EVENTS)), default=None)
 LINEAGE_PRUNE_EVERY = durations.setting("LINEAGE_PRUNE_EVERY", "1d")
 
+# Producers give up after 5 s, so a busy store must be reported before then.
 LINEAGE_BUSY_SECONDS = 3
 LINEAGE_QUERY_SECONDS = environment.whole_number("LINEAGE_QUERY_SECONDS", 30)
 DATABASES = {"default": environment.database(DATA_DIR, LINEAGE_BUSY_SECONDS)}
