@@ -12,15 +12,19 @@ NODE_MODULES = .ci/js/node_modules
 BENCH_PYTHON ?= $(call find_python,12)
 BENCH_HOME ?= .bench
 
-.PHONY: run fuzz bench pictures promises test test-postgres lint lint-python lint-js
+.PHONY: compiled run fuzz bench pictures promises test test-postgres lint lint-python lint-js
 
 run: $(VENV)/installed
 	$(BIN)/lineage-viewer demo $(ARGS)
 
-test: $(VENV)/installed-test
+# Tests start hundreds of processes, and where PYTHONDONTWRITEBYTECODE is set each would compile the source again.
+compiled: $(VENV)/installed-test
+	@$(BIN)/python -m compileall -q graphapp lineage_viewer
+
+test: compiled
 	$(BIN)/pytest -n $(JOBS) $(ARGS)
 
-test-postgres: $(VENV)/installed-test
+test-postgres: compiled
 	$(BIN)/pytest -n $(JOBS) --postgres $(ARGS)
 
 # The fuzz tests of `make test`, many times over and with a new seed. A failure names its seed.

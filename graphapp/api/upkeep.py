@@ -52,7 +52,7 @@ class PinList(ReadView):
         summary="Pin a version",
         parameters=[PinQuery],
         request=None,
-        responses={200: PinState, 409: Error, **_ERRORS},
+        responses={200: PinState, **_ERRORS},
         tags=["retention"],
     )
     def put(self, request: Request) -> Response:
@@ -62,7 +62,7 @@ class PinList(ReadView):
         operation_id="unpinVersion",
         summary="Unpin a version",
         parameters=[PinQuery],
-        responses={200: PinState, 409: Error, **_ERRORS},
+        responses={200: PinState, **_ERRORS},
         tags=["retention"],
     )
     def delete(self, request: Request) -> Response:

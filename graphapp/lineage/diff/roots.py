@@ -37,7 +37,7 @@ def _runs_of(history: History, point: Point) -> list[RunFact]:
     version = point.focus.version
     runs = list(history.runs([version.run_row]).values() if version else point.focus.runs)
     if not runs:
-        raise BadQuestion("A version that no reported run wrote cannot be compared with a run.")
+        raise BadQuestion("A version with no known run cannot be compared with a run.")
     return runs
 
 

@@ -1,13 +1,11 @@
 import argparse
-import re
 
 from graphapp.access import grants, tokens
-from graphapp.events.times import SECOND, now_micros, parse_time, to_datetime
+from graphapp.events.times import LATEST, SECOND, now_micros, parse_time, to_datetime
 from graphapp.management.roles import ActionCommand, add_role_arguments, grants_from
 from graphapp.management.terminal import printable
 from lineage_viewer.cli import COMMANDS
-
-UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+from lineage_viewer.durations import seconds_in
 
 
 class Command(ActionCommand):
@@ -22,7 +20,7 @@ class Command(ActionCommand):
             "--expires",
             type=_expiry,
             metavar="WHEN",
-            help="after 90d, 12h, 30m or 45s, or at an ISO time (default: never)",
+            help="after 90d, 12h or 30min, or at an ISO time (default: never)",
         )
         create.set_defaults(run=self._create)
         actions.add_parser("list", help="list tokens, without their secrets").set_defaults(run=self._list)
@@ -53,8 +51,8 @@ class Command(ActionCommand):
 
 
 def _expiry(text: str) -> int:
-    if span := re.fullmatch(r"([0-9]{1,6})([smhd])", text):
-        return now_micros() + int(span[1]) * UNIT_SECONDS[span[2]] * SECOND
+    if seconds := seconds_in(text):
+        return min(now_micros() + seconds * SECOND, LATEST)
     if "-" not in text or (time := parse_time(text)) is None:
         raise argparse.ArgumentTypeError(f"must be like 90d, 12h or 2031-01-31T00:00:00Z, not {text!r}")
     return time
