@@ -44,7 +44,7 @@ QUESTIONS = [
         "kind": "change",
         "direction": "previous",
     },
-    {"q": "ver", "type": "run", "format": "csv", **RANGE},
+    {"q": "ver", "topic": "failures", "type": "run", "format": "csv", **RANGE},
     *({"nodeId": node, "direction": "both", "impact": True, "services": True} for node in NODES),
     {"nodeId": "dataset:db:daily", "side": "downstream", **RANGE},
     {**RANGE, "to": at(50), "select": "service:etl/api", "namespace": "db"},
