@@ -92,9 +92,17 @@ def _schedule_upkeep() -> None:
 def _resume_on_start(**signal: Any) -> None:
     _crew.start_watching()
     threading.Thread(target=_schedule_upkeep, name="upkeep-clock", daemon=True).start()
-    sweep_uploads.delay()
-    resume_rebuild.delay()
-    apply_rules.delay()
+    threading.Thread(target=_queue_unfinished_work, name="resume", daemon=True).start()
+
+
+def _queue_unfinished_work() -> None:
+    """The broker may be away, or its disk full, just as the worker starts."""
+    for task in (sweep_uploads, resume_rebuild, apply_rules):
+        while not _shutting_down.is_set():
+            with suppress(KombuError, OSError):
+                task.delay()
+                break
+            time.sleep(1)
 
 
 @worker_shutting_down.connect

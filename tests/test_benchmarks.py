@@ -22,7 +22,7 @@ def home(tmp_path_factory):
 
 def table_of(home, *arguments):
     program = (sys.executable, "-m", "benchmarks")
-    command = Process(*arguments, *TINY.split(), "--no-peer", "--home", home, data_dir=home, program=program)
+    command = Process(*TINY.split(), *arguments, "--no-peer", "--home", home, data_dir=home, program=program)
     output = finish(command)
     assert "cores of" in output
     return re.findall(r"^\| (.+?) \| [-0-9n]", output, re.MULTILINE)
@@ -35,7 +35,8 @@ def table_of(home, *arguments):
         (["posts"], 2, "32 single events from 16 clients"),
         (["busy"], 5, "Of those posts, refused"),
         (["history"], 7, "`--help`"),
-        (["growth"], 25, "Diff, 3,600 events"),
+        # A diff needs two days.
+        (["growth", "--small", "1801", "--large", "3601"], 25, "Diff, 5,400 events"),
         (["shapes", "--only", "columns"], 3, "A table with 4 columns: ingest"),
     ],
 )

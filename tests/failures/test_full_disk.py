@@ -63,6 +63,8 @@ def fill_and_recover(server, full, scratch):
     load, large = Load(server), incompressible(6)
     # Python settles on a temporary folder at first use, and would pass over a full one.
     assert server.post("/api/v1/lineage", data=b" " * 5 * MEGABYTE).status_code == 400
+    # The worker must have started, or the disk would fill at any point of its start.
+    first = wait_for_upload(server, start_upload(server, {"first.jsonl": json_lines(new_run())}))
     with load.running():
         wait_until(lambda: load.has_sent(2), "each kind of request has been acknowledged")
     with full:
@@ -77,7 +79,7 @@ def fill_and_recover(server, full, scratch):
         assert_try_again(requests.put(f"{server.url}/api/v1/tags/pii", json={"description": "x" * 2 * MEGABYTE}), FULL)
         assert_reads_are_answered(server)
     assert all(load.send(kind).ok for kind in load.KINDS)
-    assert server.get("/api/v1/uploads").json() == {"uploads": []}
+    assert [upload["id"] for upload in server.get("/api/v1/uploads").json()["uploads"]] == [first["id"]]
     upload = wait_for_upload(server, start_upload(server, {"large.jsonl": json_lines(large)}))
     assert (upload["state"], upload["report"]["new"]) == ("done", len(large))
     load.assert_kept_by(server, scratch)
