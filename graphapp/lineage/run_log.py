@@ -56,7 +56,9 @@ def _find(history: History, wanted: RunFilter, cursor: Cursor, limit: int) -> li
     order = f"ORDER BY t.started_at {direction}, t.run_key {direction}, t.job_id {direction}"
     select = f"SELECT {_COLUMNS} FROM graphapp_run t WHERE {conditions}"
     if not (wanted.text or wanted.namespace or wanted.state):
-        return sql.fetch(f"{select} {order} LIMIT {limit:d}")
+        # Without a bound, SQLite 3.54 sorts the whole table rather than use an index for part of the order.
+        bound = "" if wanted.since or wanted.until or cursor.position else f"AND t.started_at > {sql.BEFORE_ALL}"
+        return sql.fetch(f"{select} {bound} {order} LIMIT {limit:d}")
 
     run_id = normal_run_id(wanted.text)
     if run_id and history.runs_by_id([run_id]):
