@@ -1,6 +1,6 @@
 # `make run` and `make test` need only Python 3.11 or later. `make lint` needs Node too.
 
-find_python = $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+find_python = $(shell for python in python3 python3.15 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, $(1)))' 2>/dev/null && echo $$python && break; done)
 PYTHON ?= $(call find_python,11)
 VENV ?= .venv
