@@ -139,7 +139,7 @@ class ServicesTimelineView(ReadView):
                 silent=sorted(minute.silent),
                 stopped=sorted(minute.stopped),
             )
-            for minute in minutes_of(select(traffic, query.wanted()).edges, traffic.whole)
+            for minute in minutes_of(traffic, select(traffic, query.wanted()).edges)
         ]
         start, end = map(format_time, traffic.whole)
         return Response(TrafficTimeline(start=start, end=end, minutes=minutes))

@@ -5,8 +5,9 @@ from collections import defaultdict
 from graphapp.entities import span_groups
 from graphapp.entities.conventions import SPANS
 from graphapp.entities.ids import EntityRef, join_id
+from graphapp.entities.service_names import KnownService
 from graphapp.entities.span_groups import SpanGroup
-from graphapp.entities.span_sources import KnownService, Origin, SpanSources
+from graphapp.entities.span_sources import Origin, SpanSources
 from graphapp.entities.tally import Edge, Figures, Tally
 
 VIRTUAL_CONFIDENCE = 0.5

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 import msgspec
+from django.utils.functional import cached_property
 from msgspec import Struct
 
 from graphapp.access import audit
@@ -13,8 +14,8 @@ from graphapp.access.veil import veil
 from graphapp.entities.ids import EntityRef, check_word, split_id
 from graphapp.entities.named import Named
 from graphapp.entities.rows import ANY_EDGE, EdgeFilter, Relationship, TimeRange
+from graphapp.entities.service_names import ServiceNames, apparent_name
 from graphapp.events.ids import Name, key_of, name_of
-from graphapp.events.otlp.span import DEFAULT_NAMESPACE
 from graphapp.events.text import quoted, storable, storable_document
 from graphapp.events.times import now_micros
 from graphapp.ingest.lock import write_transaction
@@ -24,6 +25,7 @@ from graphapp.models import DeclaredEdge
 
 DEFAULT_CONFIDENCE = {"declared": 1.0, "agent": 0.5}
 LARGEST_ATTRIBUTES = 65_536
+_OF_SERVICES = ("service", "service.instance")
 _EDGE_ID = re.compile(r"[0-9a-f]{16}")
 
 
@@ -57,7 +59,7 @@ def assert_edge(
     src, dst, rel_type = EntityRef(*map(storable, src)), EntityRef(*map(storable, dst)), storable(rel_type)
     encoded = msgspec.json.encode(storable_document(attributes), order="sorted").decode() if attributes else None
     _check(src, dst, rel_type, provenance, confidence, encoded)
-    _require_write(src, dst)
+    _Rights(current_caller()).require_write(src, dst)
     key, now = key_of(src, dst, rel_type, provenance), now_micros()
     with write_transaction():
         before = DeclaredEdge.objects.filter(edge_key=key).order_by("-revision").first()
@@ -69,7 +71,7 @@ def assert_edge(
         valid_from = now if valid_from is None else valid_from
         if valid_until is not None and valid_until <= valid_from:
             raise BadQuestion("valid_until: It must be later than valid_from, which is now unless it is given.")
-        src_name, dst_name = _guarded_name(src), _guarded_name(dst)
+        src_name, dst_name = _apparent_name(src), _apparent_name(dst)
         row = DeclaredEdge.objects.create(
             edge_key=key,
             revision=before.revision + 1 if before else 1,
@@ -95,12 +97,13 @@ def assert_edge(
 def remove_edge(id: str) -> None:
     """Forget an edge with all its revisions, as if it had never been asserted."""
     key = int.from_bytes(bytes.fromhex(id), signed=True) if _EDGE_ID.fullmatch(id) else None
+    rights = _Rights(current_caller())
     with write_transaction():
         rows = DeclaredEdge.objects.none() if key is None else DeclaredEdge.objects.filter(edge_key=key)
         row = rows.first()
-        if row is None or not _may_read(current_caller(), edge := _revision(row)):
+        if row is None or not rights.may_read(edge := _revision(row)):
             raise NotFound(f"No declared edge has the id {quoted(storable(id))}.")
-        _require_write(edge.src, edge.dst)
+        rights.require_write(edge.src, edge.dst)
         rows.delete()
         audit.record("remove edge", _subject(row))
 
@@ -108,9 +111,8 @@ def remove_edge(id: str) -> None:
 def revisions(history: History, caller: Caller, only: EdgeFilter = ANY_EDGE) -> list[Revision]:
     """As they were asserted, newest first."""
     rows = map(_revision, _all_of(DeclaredEdge.objects.order_by("-asserted_at", "edge_key", "-revision")))
-    return [
-        row for row in rows if _may_read(caller, row) and only.passes(row.src, row.dst, row.rel_type, row.provenance)
-    ]
+    rights = _Rights(caller)
+    return [row for row in rows if rights.may_read(row) and only.passes(row.src, row.dst, row.rel_type, row.provenance)]
 
 
 def declared_in(named: Named, caller: Caller, during: TimeRange, only: EdgeFilter) -> list[Relationship]:
@@ -128,11 +130,11 @@ def declared_in(named: Named, caller: Caller, during: TimeRange, only: EdgeFilte
     def shown(ref: EntityRef, key: int | None) -> EntityRef:
         return datasets[key].ref if ref.type == "dataset" and key is not None and key in datasets else ref
 
-    found = {}
+    found, rights = {}, _Rights(caller)
     for row in holding:
         edge = _revision(row)
         src, dst = shown(edge.src, row.src_key), shown(edge.dst, row.dst_key)
-        if _may_read(caller, edge) and only.passes(src, dst, edge.rel_type, edge.provenance):
+        if rights.may_read(edge) and only.passes(src, dst, edge.rel_type, edge.provenance):
             start = max(edge.valid_from, during.start)
             fresh_until = during.end if edge.valid_until is None else edge.valid_until
             times = (start, start, min(fresh_until, during.end), fresh_until)
@@ -143,7 +145,7 @@ def declared_in(named: Named, caller: Caller, during: TimeRange, only: EdgeFilte
 
 
 def _all_of(rows: Iterable[DeclaredEdge]) -> list[DeclaredEdge]:
-    """An end need not be in any table, so SQL cannot tell who may read it: _may_read does."""
+    """An end need not be in any table, so SQL cannot tell who may read it: _Rights does."""
     with veil(lifted=True):
         return list(rows)
 
@@ -169,30 +171,37 @@ def _subject(row: DeclaredEdge) -> str:
     return f"{row.src_type} {row.src_id} {row.rel_type} {row.dst_type} {row.dst_id} ({row.provenance})"
 
 
-def _guarded_name(ref: EntityRef) -> Name | None:
-    """The name that rights to an entity go by. Owners, hosts and the like have none."""
+def _apparent_name(ref: EntityRef) -> Name | None:
+    """The name that an id spells. Owners, hosts and the like have none."""
     values = split_id(ref.id)
     if ref.type in ("job", "dataset") and len(values) == 2:
         return name_of(*values)
-    if ref.type in ("service", "service.instance"):
-        namespace, qualified, name = values[0].partition("/")
-        return name_of(namespace, name) if qualified else name_of(DEFAULT_NAMESPACE, values[0])
-    return None
+    return apparent_name(values[0]) if ref.type in _OF_SERVICES else None
 
 
-def _places(src: EntityRef, dst: EntityRef) -> list[tuple[str | None, str]]:
-    """Where an edge needs a right: at each end that has a name, or with no such end everywhere."""
-    names = filter(None, map(_guarded_name, (src, dst)))
-    return [(name.namespace, name.name) for name in names] or [(None, "")]
+class _Rights:
+    """An edge needs a right at each end that has a name, or with no such end everywhere."""
 
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
 
-def _may_read(caller: Caller, edge: Revision) -> bool:
-    return not caller.is_limited or all(caller.may(Role.READ, *place) for place in _places(edge.src, edge.dst))
+    def may_read(self, edge: Revision) -> bool:
+        caller = self._caller
+        return not caller.is_limited or all(caller.may(Role.READ, *at) for at in self._places(edge.src, edge.dst))
 
+    def require_write(self, src: EntityRef, dst: EntityRef) -> None:
+        for place in self._places(src, dst):
+            self._caller.require(Role.WRITE, *place)
 
-def _require_write(src: EntityRef, dst: EntityRef) -> None:
-    for place in _places(src, dst):
-        current_caller().require(Role.WRITE, *place)
+    @cached_property
+    def _services(self) -> ServiceNames:
+        # A service that the caller may not see must guard its edges too.
+        with veil(lifted=True):
+            return ServiceNames()
+
+    def _places(self, *ends: EntityRef) -> list[tuple[str | None, str]]:
+        names = (self._services.guarded(end.id) if end.type in _OF_SERVICES else [_apparent_name(end)] for end in ends)
+        return [(name.namespace, name.name) for some in names for name in some if name] or [(None, "")]
 
 
 def _check(
@@ -202,7 +211,7 @@ def _check(
         check_word(f"{side}_type", ref.type)
         if not ref.id:
             raise BadQuestion(f"{side}_id: It must not be empty.")
-        if ref.type in ("job", "dataset") and _guarded_name(ref) is None:
+        if ref.type in ("job", "dataset") and _apparent_name(ref) is None:
             raise BadQuestion(f"{side}_id: A {ref.type}'s id is namespace,name, with \\ before a comma within either.")
     check_word("rel_type", rel_type)
     if provenance not in DEFAULT_CONFIDENCE:

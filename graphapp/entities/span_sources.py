@@ -10,6 +10,7 @@ from graphapp.access.caller import Caller, Role
 from graphapp.entities.conventions import SPANS, Identified
 from graphapp.entities.declarations import Declarations
 from graphapp.entities.ids import EntityRef
+from graphapp.entities.service_names import KnownService, known_services
 from graphapp.entities.unveiled import fetch_keys
 from graphapp.events.otlp.span import DEFAULT_NAMESPACE, Shape, text_of
 from graphapp.models import sql
@@ -17,13 +18,6 @@ from graphapp.models import sql
 # Rights go by the resource's values of these, so a span's own must not stand in for them.
 _RESOURCE_ONLY = frozenset({"service.name", "service.namespace"})
 _decode_shape = msgspec.json.Decoder(Shape).decode
-
-
-class KnownService(NamedTuple):
-    key: int
-    namespace: str
-    name: str
-    states_namespace: bool
 
 
 class Origin(NamedTuple):
@@ -45,8 +39,7 @@ class SpanSources:
     @cached_property
     def services(self) -> list[KnownService]:
         """Those that have ever sent spans, and that the caller may read."""
-        rows = sql.fetch("SELECT id, namespace, name, states_namespace FROM graphapp_service")
-        return [KnownService(*row) for row in rows if self.caller.may(Role.READ, row[1], row[2])]
+        return [one for one in known_services() if self.caller.may(Role.READ, one.namespace, one.name)]
 
     def readable(self, alias: str) -> str:
         """SQL for whether the caller may read a row."""

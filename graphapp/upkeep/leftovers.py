@@ -9,6 +9,7 @@ from django.db.models import Model, Q, QuerySet
 
 from graphapp import models
 from graphapp.entities.declarations import Declarations
+from graphapp.entities.service_names import apparent_name, known_services
 from graphapp.events.ids import key_of
 from graphapp.events.redaction import words_pattern
 from graphapp.ingest import rebuild_state
@@ -68,8 +69,9 @@ def _erase_additions(namespace: str) -> None:
     models.NamespaceNote.objects.filter(id=key_of(namespace)).delete()
     declared = [one for one in Declarations().added if one.source.partition(":")[1:] == (":", namespace)]
     models.EntityDeclaration.objects.filter(id__in=[key_of(one.source, one.entity_type) for one in declared]).delete()
-    services = models.Service.objects.filter(namespace_key=key_of(namespace)).values_list("id", flat=True)
-    for keys in (datasets, jobs, services):
+    services = (one for one in known_services() if one.namespace == namespace)
+    spelt = [apparent_name(spelling).key for one in services for spelling in one.spellings]
+    for keys in (datasets, jobs, *sql.chunks(spelt, _ROWS_PER_STEP)):
         models.DeclaredEdge.objects.filter(Q(src_key__in=keys) | Q(dst_key__in=keys)).delete()
     if models.Alias.objects.filter(Q(namespace=namespace) | Q(other_namespace=namespace)).delete()[0]:
         rebuild_state.start_over()

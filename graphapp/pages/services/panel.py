@@ -9,7 +9,7 @@ from graphapp.events.times import format_time
 from graphapp.pages.details.listing import Context
 from graphapp.pages.links import site_url
 from graphapp.pages.services.chart import charts_of, cursor_of
-from graphapp.pictures.services.identity import IN_LINEAGE, card_id, name_of
+from graphapp.pictures.services.identity import IN_LINEAGE, card_id
 from graphapp.pictures.services.plates import trouble_of
 from graphapp.pictures.services.selection import Wanted, select
 from graphapp.pictures.services.timeline import spells
@@ -143,8 +143,7 @@ class Panel:
         card, lineage_url = card_id(entity), ""
         if entity.type in IN_LINEAGE:
             lineage_url = site_url("graph", nodeId=card, at=format_time(self._shown.end), services="true")
-        name = name_of(entity, self._traffic.entities.get(entity, ()))
-        return Named(card, entity.type, *name, self._url(select=card), lineage_url)
+        return Named(card, entity.type, *self._traffic.name_of(entity), self._url(select=card), lineage_url)
 
     def _url(self, **parameters: str) -> str:
         start, end = map(format_time, self._traffic.whole)

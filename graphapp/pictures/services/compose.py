@@ -15,7 +15,7 @@ from graphapp.pictures.badges import add_badges
 from graphapp.pictures.compose import BOTTOM_MARGIN
 from graphapp.pictures.labels import system_of
 from graphapp.pictures.notes import Remark
-from graphapp.pictures.services.identity import IN_LINEAGE, card_id, name_of
+from graphapp.pictures.services.identity import IN_LINEAGE, card_id
 from graphapp.pictures.services.placing import Connection, place
 from graphapp.pictures.services.plates import make_link, plate_height
 from graphapp.pictures.services.selection import Selection, Wanted, select
@@ -78,12 +78,12 @@ def compose_services(traffic: Traffic, wanted: Wanted, shown: Minutes) -> Servic
 
 
 def _title(traffic: Traffic, entity: EntityRef) -> str:
-    name = name_of(entity, traffic.entities.get(entity, ())).name
+    name = traffic.name_of(entity).name
     return split_name(name, entity.type == "job").core if entity.type in IN_LINEAGE else printable(name)
 
 
 def _card(traffic: Traffic, entity: EntityRef, title: str, where: Place) -> Card:
-    namespace, name = name_of(entity, traffic.entities.get(entity, ()))
+    namespace, name = traffic.name_of(entity)
     subtitle = joined(printable(entity.type), printable(namespace))
     if entity.type == "dataset":
         subtitle = joined(system_of(namespace), *split_name(name).path[-1:])

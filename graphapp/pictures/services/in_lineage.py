@@ -7,6 +7,7 @@ from graphapp.drawing.picture import Tone
 from graphapp.entities.data_use import data_users, data_uses
 from graphapp.entities.ids import EntityRef
 from graphapp.entities.rows import TimeRange
+from graphapp.entities.service_names import ServiceNames
 from graphapp.entities.tables import span_extent
 from graphapp.events.times import DAY
 from graphapp.lineage.facts import DatasetRef
@@ -76,8 +77,9 @@ def _read_during(
 
 
 def add_services(contents: Contents, uses: Iterable[ServiceUse]) -> None:
+    names = ServiceNames()
     for use in uses:
-        subject = _subject(use.service)
+        subject = _subject(use.service, names)
         contents.subjects[subject.id] = subject
         contents.entries[subject.id] = {subject.id: Entry(subject.id)}
         service, dataset = End(subject.id, subject.id), End(use.card, use.entry)
@@ -94,7 +96,7 @@ def mark_exposed(contents: Contents, notes: Notes) -> None:
         reached = {*(card for remark in notes.impact for card in remark.cards), contents.focus and contents.focus.card}
         readers = [use for use in notes.uses if use.card in reached]
         words = ("depends on it", "It reads what depends on the focus", "warn")
-    notes.impact.append(Remark("impact", *words, tuple(_subject(use.service).id for use in readers if not use.writes)))
+    notes.impact.append(Remark("impact", *words, tuple(_card_of(use.service) for use in readers if not use.writes)))
 
 
 def with_services(history: History, union: Topology, datasets: Iterable[DatasetRef], question: Question) -> Topology:
@@ -102,15 +104,18 @@ def with_services(history: History, union: Topology, datasets: Iterable[DatasetR
     if span_extent(history, current_caller()) is None:
         return union
     cards = {dataset.key: dataset.id for dataset in datasets}
-    subjects, edges = set(union.subjects), set(union.edges)
+    subjects, edges, names = set(union.subjects), set(union.edges), ServiceNames()
     for service, key, writes in data_users(history, current_caller(), cards):
         if ("upstream" if writes else "downstream") in question.sides:
-            subject = _subject(service)
+            subject = _subject(service, names)
             subjects.add(subject)
             edges.add((subject.id, cards[key]) if writes else (cards[key], subject.id))
     return Topology(frozenset(subjects), frozenset(edges), union.focus)
 
 
-def _subject(service_id: str) -> Subject:
-    service = EntityRef("service", service_id)
-    return Subject(card_id(service), "service", *name_of(service))
+def _card_of(service_id: str) -> str:
+    return card_id(EntityRef("service", service_id))
+
+
+def _subject(service_id: str, names: ServiceNames) -> Subject:
+    return Subject(_card_of(service_id), "service", *name_of(EntityRef("service", service_id), names))

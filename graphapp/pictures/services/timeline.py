@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 
 from graphapp.entities.rows import WINDOW
-from graphapp.pictures.services.identity import name_of
-from graphapp.pictures.services.traffic import Minutes, Series
+from graphapp.pictures.services.traffic import Series, Traffic
 from graphapp.pictures.services.trouble import expects_answers
 
 
@@ -18,8 +17,8 @@ class Minute:
     stopped: set[str] = field(default_factory=set)  # the senders whose traffic stopped in this minute
 
 
-def minutes_of(edges: list[Series], whole: Minutes) -> list[Minute]:
-    minutes = {start: Minute(start) for start in whole.each}
+def minutes_of(traffic: Traffic, edges: list[Series]) -> list[Minute]:
+    minutes = {start: Minute(start) for start in traffic.whole.each}
     # A statement is both a call to its database and a use of its table, and must count once.
     counted = [series for series in edges if series.key.relation == "calls" and series.has_figures] or edges
     for row in (row for series in counted if series.has_figures for row in series.rows):
@@ -29,9 +28,9 @@ def minutes_of(edges: list[Series], whole: Minutes) -> list[Minute]:
         minute.unanswered += (row.unmatched_count or 0) * expects_answers(row)
     for series in edges:
         for start in series.unanswered_minutes:
-            minutes[start].silent.add(name_of(series.key.dst).name)
+            minutes[start].silent.add(traffic.name_of(series.key.dst).name)
         for gap in series.stoppages:
-            minutes[gap.start].stopped.add(name_of(series.key.src).name)
+            minutes[gap.start].stopped.add(traffic.name_of(series.key.src).name)
     return list(minutes.values())
 
 

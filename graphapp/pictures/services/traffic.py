@@ -12,9 +12,10 @@ from graphapp.drawing.picture import Figures
 from graphapp.entities import tables
 from graphapp.entities.ids import EntityRef
 from graphapp.entities.rows import WINDOW, EdgeFilter, Entity, EntityFilter, Relationship, TimeRange
+from graphapp.entities.service_names import ServiceNames
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.history import History
-from graphapp.pictures.services.identity import card_id
+from graphapp.pictures.services.identity import EntityName, card_id, name_of
 from graphapp.pictures.services.trouble import is_unanswered, stoppages
 
 MOST_ROWS = 300_000
@@ -80,6 +81,10 @@ class Traffic(NamedTuple):
     whole: Minutes
     edges: dict[EdgeKey, Series]
     entities: dict[EntityRef, list[Entity]]  # those that were observed, and not only named by an edge
+    services: ServiceNames
+
+    def name_of(self, entity: EntityRef) -> EntityName:
+        return name_of(entity, self.services, self.entities.get(entity, ()))
 
     @property
     def all_entities(self) -> set[EntityRef]:
@@ -127,7 +132,7 @@ def _derive(history: History, whole: Minutes, provenances: frozenset[str]) -> Tr
     observed = tables.entities(history, caller, during, types, MOST_ROWS + 1)
     if max(len(rows), len(observed)) > MOST_ROWS:
         raise BadQuestion(f"This range holds more than {MOST_ROWS:,} rows, one an edge and minute. Pick a shorter one.")
-    traffic = Traffic(whole, {}, {})
+    traffic = Traffic(whole, {}, {}, ServiceNames())
     for row in rows:
         key = EdgeKey(row.src, row.dst, row.rel_type, row.provenance)
         traffic.edges.setdefault(key, Series(key, whole)).rows.append(row)
