@@ -14,7 +14,7 @@ from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.models import EntityDeclaration
 
-__all__ = ["Declaration", "Declarations", "add_declaration", "merged_sets", "remove_declaration"]
+__all__ = ["Declaration", "Declarations", "add_declaration", "may_declare", "merged_sets", "remove_declaration"]
 
 MOST_COLUMNS = 32
 _SOURCE = re.compile(rf"(?:(?:{SPANS}|{RUNS})(?::.+)?)?", re.DOTALL)
@@ -52,7 +52,7 @@ def merged_sets(caller: Caller, source: str | None = None) -> dict[str, list[Dec
 
 
 def _may_see(caller: Caller, source: str) -> bool:
-    namespace = source.partition(":")[2]
+    namespace = _namespace_of(source)
     return not namespace or any(grant.namespace in (None, namespace) for grant in caller.grants)
 
 
@@ -89,8 +89,16 @@ def _subject(entity_type: str, source: str) -> str:
     return f"{quoted(entity_type)} for {quoted(source, 200) if source else 'all sources'}"
 
 
+def may_declare(caller: Caller, source: str) -> bool:
+    return caller.may(Role.ADMIN, _namespace_of(source))
+
+
 def _require_admin(source: str) -> None:
-    current_caller().require(Role.ADMIN, source.partition(":")[2] or None)
+    current_caller().require(Role.ADMIN, _namespace_of(source))
+
+
+def _namespace_of(source: str) -> str | None:
+    return source.partition(":")[2] or None
 
 
 def _check_source(source: str) -> None:

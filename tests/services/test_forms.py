@@ -59,3 +59,21 @@ def test_a_reader_gets_no_form_and_only_an_admin_declares_types(settings):
     assert "ops" in page.text
     assert "form" not in page.tags
     assert writer.post("/services/declarations", {"entity_type": "peer", "id_columns": "a"}).status_code == 403
+
+
+def test_the_admin_of_a_namespace_declares_types_for_its_sources_alone(client, settings):
+    client.post("/services/declarations", {"entity_type": "region", "id_columns": "a"})
+    settings.LINEAGE_AUTH = "required"
+    admin = user_client("admin", "shop")
+    assert 'name="source" value="spans:shop"' in admin.get("/services/declarations").content.decode()
+    own = {"entity_type": "tenant", "id_columns": "a", "source": "spans:shop"}
+    page = admin.post("/services/declarations", own, follow=True).content.decode()
+    assert "Remove tenant" in page
+    assert "region" in page
+    assert "Remove region" not in page
+    assert "form" not in Page(user_client("admin", ("shop", "pay"), name="bo"), "/services/declarations").tags
+
+
+def test_a_page_past_the_last_edge_does_not_say_that_there_is_none(client):
+    client.post("/services/edges", EDGE)
+    assert "past the end" in Page(client, "/services/edges", page=2).text

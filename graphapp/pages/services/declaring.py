@@ -6,7 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from graphapp.access.caller import Forbidden, Role, current_caller
-from graphapp.entities.declarations import merged_sets, remove_declaration
+from graphapp.entities.conventions import RUNS, SPANS
+from graphapp.entities.declarations import may_declare, merged_sets, remove_declaration
 from graphapp.entities.declared_edges import Revision, remove_edge, revisions
 from graphapp.events.text import storable
 from graphapp.events.times import now_micros
@@ -48,17 +49,22 @@ def edges_page(request: HttpRequest) -> HttpResponse:
 
 @takes_a_form
 def declarations_page(request: HttpRequest) -> HttpResponse:
-    sets = merged_sets(current_caller())
+    caller = current_caller()
+    sets = merged_sets(caller)
+    namespaces = sorted({grant.namespace for grant in caller.grants if grant.namespace})
+    named = (f"{kind}:{namespace}" for namespace in namespaces for kind in (SPANS, RUNS))
+    sources = [source for source in dict.fromkeys([*sets, *named]) if may_declare(caller, source)]
     context = {
-        "sets": sets.items(),
-        "suggestions": {"sources": list(sets)},
-        "may_change": current_caller().may(Role.ADMIN),
+        "sets": [(source, [(one, may_declare(caller, one.source)) for one in some]) for source, some in sets.items()],
+        "suggestions": {"sources": sources},
+        "may_change": bool(sources),
     }
+    blank = DeclarationForm(initial={"source": sources[0]} if sources and not may_declare(caller, "") else {})
 
     def remove() -> None:
         remove_declaration(storable(request.POST["remove"]), storable(request.POST.get("source", "")))
 
-    return _serve(request, "declarations", DeclarationForm(), remove, context)
+    return _serve(request, "declarations", blank, remove, context)
 
 
 def _serve(
