@@ -51,6 +51,14 @@ def add_badges(remarks: Iterable[Remark], drawn_as: Mapping[str, Card]) -> None:
 
 
 def _placed(card: Card, kinds: list[list[Remark]]) -> tuple[Tag, ...]:
+    """With brief texts, if the full ones would leave a badge out."""
+    tags = _in_a_row(card, kinds)
+    if tags[-1].kind != "more":
+        return tags
+    return _in_a_row(card, [[one._replace(text=one.brief or one.text) for one in alike] for alike in kinds])
+
+
+def _in_a_row(card: Card, kinds: list[list[Remark]]) -> tuple[Tag, ...]:
     """One badge for each kind, from the right, and one for all those that do not fit."""
     tags: list[Tag] = []
     right = card.width - _INSET

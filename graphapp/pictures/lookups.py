@@ -50,7 +50,8 @@ def _hidden(graph: LineageGraph) -> list[Remark]:
         else:
             cards = (node.dataset.id if isinstance(node, DatasetNode) else node.job.id,)
         text = f"hidden {sides[0]}" if len(sides) == 1 else "hidden both ways"
-        remarks.append(Remark("hidden", text, f"Something that you may not see lies {where}", "muted", cards))
+        detail = f"Something that you may not see lies {where}"
+        remarks.append(Remark("hidden", text, detail, "muted", cards, brief="hidden"))
     return remarks
 
 
@@ -115,4 +116,4 @@ def _stale_remark(found: Staleness) -> Remark:
     if found.is_inherited:
         cause = f"its input {found.input.name} is behind {found.newer.dataset.name}"
     text = f"stale: {split_name(found.input.name).core}"
-    return Remark("stale", text, f"Stale: {cause}", "warn", (found.version.dataset.id,))
+    return Remark("stale", text, f"Stale: {cause}", "warn", (found.version.dataset.id,), brief="stale")

@@ -17,6 +17,7 @@ class Remark(NamedTuple):
     tone: Tone
     cards: tuple[str, ...]
     fallback: tuple[str, ...] = ()  # where it goes if none of `cards` is drawn
+    brief: str = ""  # in place of `text` on a crowded card
 
 
 class Unfolded(NamedTuple):
@@ -85,4 +86,4 @@ class Notes:
         changes = self.compared.changes if self.compared else []
         # What went stale only afterwards would distract from a comparison or an impact.
         stale = [remark for remark in self.stale.values() if remark.tone != "muted" or not (changes or self.impact)]
-        return [*changes, *self.impact, *self.hidden, *self.pruned, *self.failed_tests.values(), *stale, *self.foreign]
+        return [*changes, *self.impact, *self.failed_tests.values(), *stale, *self.hidden, *self.pruned, *self.foreign]
