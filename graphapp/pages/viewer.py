@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from graphapp.lineage.graph import DEFAULT_DEPTH
+from graphapp.lineage.hidden import hidden_dataset_keys, hidden_job_keys
 from graphapp.models import Dataset, Job
 from graphapp.pages.producers import producers_context
 
@@ -22,6 +23,7 @@ def viewer(request: HttpRequest) -> HttpResponse:
 
 def _places_to_start() -> list[tuple[str, list[Dataset] | list[Job]]]:
     newest_first = ("-updated_at", "sort_name", "pk")
-    datasets = list(Dataset.objects.filter(shown_as=F("pk")).order_by(*newest_first)[:SUGGESTED])
-    jobs = list(Job.objects.filter(sent=True).order_by(*newest_first)[:SUGGESTED])
+    listed = Dataset.objects.filter(shown_as=F("pk")).exclude(id__in=hidden_dataset_keys())
+    datasets = list(listed.order_by(*newest_first)[:SUGGESTED])
+    jobs = list(Job.objects.filter(sent=True).exclude(id__in=hidden_job_keys()).order_by(*newest_first)[:SUGGESTED])
     return [("dataset", datasets), ("job", jobs)] if datasets or jobs else []
