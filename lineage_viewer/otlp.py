@@ -10,7 +10,9 @@ from graphapp.events.otlp.replies import JSON, PROTOBUF, TRACES_PATH, media_type
 
 def encode_refusal(scope: dict[str, Any], response: HttpResponse) -> None:
     """The API's own errors are already a google.rpc.Status in JSON."""
-    if response.status_code < 400 or not scope["path"].endswith(TRACES_PATH) or response.get("Content-Type") != JSON:
+    if response.status_code < 400 or response.get("Content-Type") != JSON:
+        return
+    if not scope["path"].removesuffix("/").endswith(TRACES_PATH):
         return
     if media_type(dict(scope["headers"]).get(b"content-type", b"").decode("latin-1")) == PROTOBUF:
         message = msgspec.json.decode(response.content)["message"]

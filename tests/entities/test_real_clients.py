@@ -16,9 +16,9 @@ from tests.support.access import REQUIRED, bearer
 from tests.support.spans import PROTOBUF, as_protobuf, call
 
 
-def provider(server, name, **options):
+def provider(server, name, path="/v1/traces", **options):
     traces = TracerProvider(resource=Resource.create({"service.name": name, "service.namespace": "shop"}))
-    traces.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(f"{server.url}/v1/traces", timeout=60, **options)))
+    traces.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(server.url + path, timeout=60, **options)))
     return traces
 
 
@@ -30,7 +30,7 @@ def test_the_python_sdk_sends_to_a_real_server(start_server, request, database):
         else {}
     )
     server = start_server(env=env)
-    web, api = provider(server, "web"), provider(server, "api", compression=Compression.Gzip)
+    web, api = provider(server, "web"), provider(server, "api", "/v1/traces/", compression=Compression.Gzip)
     start = (int(time.time()) - 600) * 10**9
     for number in range(1, 4):
         client = web.get_tracer("test").start_span("GET", kind=SpanKind.CLIENT, start_time=start)
@@ -47,7 +47,8 @@ def test_the_python_sdk_sends_to_a_real_server(start_server, request, database):
     assert (row["duration_sum"], row["duration_max"]) == (1.5, 0.75)
 
 
-def test_a_chunked_post_and_refusals_from_before_the_view(start_server):
+@pytest.mark.parametrize("path", ["/v1/traces", "/v1/traces/"])
+def test_a_chunked_post_and_refusals_from_before_the_view(start_server, path):
     server = start_server(env=REQUIRED | {"LINEAGE_MAX_REQUEST_MB": "1"})
     token = bearer(server.cli("token", "create", "collector", "--role", "write").stdout)
     body, headers = gzip.compress(as_protobuf(call("a", "b", 0, trace=1))), {"Content-Type": PROTOBUF}
@@ -56,10 +57,10 @@ def test_a_chunked_post_and_refusals_from_before_the_view(start_server):
         (403, "web page", {"data": body, "headers": headers | token | {"Origin": "https://elsewhere.example"}}),
         (413, "1 MB", {"data": bytes(2**20 + 1), "headers": headers | token}),
     ):
-        reply = server.post("/v1/traces", **options)
+        reply = server.post(path, **options)
         assert (reply.status_code, reply.headers["Content-Type"]) == (status, PROTOBUF)
         assert word in Status.FromString(reply.content).message
     chunks = iter([body[:20], body[20:]])
-    assert server.post("/v1/traces", data=chunks, headers=headers | token | {"Content-Encoding": "gzip"}).ok
+    assert server.post(path, data=chunks, headers=headers | token | {"Content-Encoding": "gzip"}).ok
     rows = server.get("/api/v1/relationships", params={"from": "2026-03-01"}, headers=token).json()["relationships"]
     assert [row["request_count"] for row in rows] == [1]
