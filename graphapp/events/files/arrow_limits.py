@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from graphapp.events.decoding import InvalidEvent
+from graphapp.events.files.parquet_pages import unpacked_size
 from graphapp.events.files.recovery import size_in_words
 from graphapp.events.limits import MEGABYTE, Limits
 
 BATCH_ROWS = 2000
 LONGEST_CELL = 128 * 1024  # as in CSV
 _BYTES_AT_ONCE = 16 * MEGABYTE
-_FRAME = re.compile(rb"\x28\xb5\x2f\xfd|\x04\x22\x4d\x18")  # zstd or LZ4
-_MOST_GROWTH = 40_000  # Neither packs better, so a larger number is data that happens to precede those bytes.
+_FRAME = re.compile(rb"\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|[\x50-\x5f]\x2a\x4d\x18")  # zstd, LZ4, or one that both skip
+# No buffer this large can be had, so a larger number is harmless: most likely data that precedes those bytes by chance.
+_ADDRESS_SPACE = 2**47
 
 
 def _check_size(size: int, what: str, limits: Limits) -> None:
@@ -22,11 +24,15 @@ def _check_size(size: int, what: str, limits: Limits) -> None:
         raise InvalidEvent("", f"a {what} unpacks to more than the limit of {limit}: write smaller ones")
 
 
-def parquet_batches(table: Any, columns: list[str], limits: Limits) -> Iterator[Any]:
+def parquet_batches(table: Any, file: IO[bytes], columns: list[str], limits: Limits) -> Iterator[Any]:
+    # pyarrow takes a column's name as the start of a path.
+    starts = tuple(f"{column}." for column in columns)
+    positions = [position for position, leaf in enumerate(table.schema) if f"{leaf.path}.".startswith(starts)]
     for index in range(table.metadata.num_row_groups):
         group = table.metadata.row_group(index)
-        chunks = (group.column(position) for position in range(group.num_columns))
-        size = sum(chunk.total_uncompressed_size for chunk in chunks if chunk.path_in_schema in columns)
+        if group.num_columns != len(table.schema):
+            raise ValueError("a row group has other columns than the file")
+        size = sum(unpacked_size(file, group.column(position)) for position in positions)
         _check_size(size, "row group", limits)
         # A dictionary lets every row repeat one value that is as large as the whole group.
         rows = max(1, min(BATCH_ROWS, limits.request_bytes // max(size, 1)))
@@ -52,7 +58,7 @@ class CheckedArrowFile(io.RawIOBase):
         data = self._file.read(min(size, self._limits.request_bytes + 1))
         starts = (frame.start() for frame in _FRAME.finditer(data, 8))
         stated = (int.from_bytes(data[start - 8 : start], "little") for start in starts)
-        unpacked = sum(length for length in stated if length <= _MOST_GROWTH * len(data))
+        unpacked = sum(length for length in stated if length < _ADDRESS_SPACE)
         _check_size(max(len(data), unpacked), "record batch", self._limits)
         return data
 

@@ -76,7 +76,7 @@ def _open(arrow: Any, kind: str, file: IO[bytes], limits: Limits) -> tuple[Any, 
     """
     if kind == PARQUET:
         table = arrow.parquet.ParquetFile(file, buffer_size=MEGABYTE, pre_buffer=False)
-        return table.schema_arrow, lambda columns: parquet_batches(table, columns, limits)
+        return table.schema_arrow, lambda columns: parquet_batches(table, file, columns, limits)
     options, checked = arrow.ipc.IpcReadOptions(use_threads=False), CheckedArrowFile(file, limits)
     if kind == ARROW_STREAM:
         stream = arrow.ipc.open_stream(checked, options=options)
