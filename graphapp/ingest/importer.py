@@ -40,6 +40,7 @@ class Batch:
     size: int = 0
     skipped: int = 0
     unparsed: int = 0  # the rejected records that were not even JSON
+    rejected_spans: int = 0  # among `rejected`
     accepted: list[tuple[Record, Event]] = field(default_factory=list)
     rejected: list[Problem] = field(default_factory=list)
     traces: SpanBatch = field(default_factory=SpanBatch)
@@ -56,6 +57,7 @@ class Batch:
             self.traces.add(item)
             # In the order of the input, so that a report does not depend on where batches end.
             self.rejected += self.traces.rejected
+            self.rejected_spans += len(self.traces.rejected)
             self.traces.rejected.clear()
             self.size += len(item.data)
         else:
@@ -90,6 +92,8 @@ class Batch:
         for problem in self.rejected:
             report.reject(problem)
         for record, event in self.accepted:
+            if record.warning:
+                report.warn(Problem(record.file, record.place, "", record.warning))
             for remark in event.remarks:
                 report.warn(Problem(record.file, record.place, remark.field, remark.reason))
         report.node_id = _best_place_to_start(self.events, report.node_id)
@@ -155,9 +159,9 @@ def store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callabl
                 batch.traces.count_in(report, new_spans)
                 if on_batch:
                     on_batch(report)
-            new_events = report.new - before.new - new_spans
-            signals.count("events", accepted=len(batch.accepted), new=new_events, rejected=len(batch.rejected))
-            signals.count("spans", accepted=len(batch.traces.spans), new=new_spans, rejected=len(batch.traces.rejected))
+            new_events, bad_events = report.new - before.new - new_spans, len(batch.rejected) - batch.rejected_spans
+            signals.count("events", accepted=len(batch.accepted), new=new_events, rejected=bad_events)
+            signals.count("spans", accepted=len(batch.traces.spans), new=new_spans, rejected=batch.rejected_spans)
             return report
         except (OperationalError, InterfaceError) as error:
             if connection.in_atomic_block or time.monotonic() > deadline:

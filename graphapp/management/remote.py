@@ -80,6 +80,8 @@ class Sender:
                     self._send_spans(item)
                 elif problem := refused.get(id(item)):
                     self._report.reject(problem)
+                elif item.warning:
+                    self._report.warn(Problem(item.file, item.place, "", item.warning))
 
     def _send_records(self, records: list[Record]) -> dict[int, Problem]:
         """Return why the server refused each record that it refused, by the record's identity."""

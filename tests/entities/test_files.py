@@ -13,6 +13,7 @@ from graphapp.access.caller import Caller, Grant, Role, acting_as
 from graphapp.events.files import read_stream
 from graphapp.events.limits import Limits
 from graphapp.exchange.growing_file import GrowingFile
+from graphapp.ingest import signals
 from graphapp.ingest.importer import import_records
 from tests.entities.test_receiver import RECORDED_RANGE, assert_the_planned_figures, recorded
 from tests.support.events import job_event
@@ -129,3 +130,13 @@ def test_ingest_with_a_url_and_an_upload(server, tmp_path):
     wait_until(lambda: server.get(address).json()["state"] == "done", "the upload is done")
     report = server.get(address).json()["report"]
     assert (report["duplicate"], report["spanTimes"][0][:16]) == (SPANS, "2026-03-02T10:00")
+
+
+@pytest.mark.django_db
+def test_a_rejected_span_is_counted_as_a_span_for_the_metrics(monkeypatch):
+    rejected = {}
+    monkeypatch.setattr(signals, "count", lambda kind, **counts: rejected.update({kind: counts["rejected"]}))
+    request = json.loads(as_json(call("a", "b", 0, trace=1)))
+    request["resourceSpans"][0]["scopeSpans"][0]["spans"][0]["spanId"] = "00"
+    assert counts(imported(json.dumps(request).encode())) == (1, 0, 1, 0)
+    assert rejected == {"events": 0, "spans": 1}

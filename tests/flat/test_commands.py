@@ -76,3 +76,14 @@ def test_the_viewer_shows_commits_exactly_and_in_their_order(page, site):
     expect(viewer.panel).to_contain_text("Foreign systemexternal · shop-7")
     viewer.slider.press("ArrowLeft")
     expect(viewer.card("dataset:lake:sales.daily")).to_contain_text("create · commit 310")
+
+
+def test_each_way_in_reports_the_encoding_that_was_assumed(site, tmp_path):
+    table = tmp_path / "excel.csv"
+    table.write_bytes("event_id;actor;output_table;ts_micros\r\nexcel;j;café;4102444800000000\r\n".encode("cp1252"))
+    said = "the text is not UTF-8, so Windows-1252 was assumed, which gives 'café'"
+    for options in ([], ["--url", site.url]):
+        done = site.cli("ingest", table, "--job-namespace", "excel", *options)
+        assert (done.returncode, done.stderr.strip()) == (0, f"warning: {table}, line 2: {said}")
+    (stored,) = site.get("/api/v1/lineage/rows?namespace=excel").json()["rows"]
+    assert stored["output_table"] == "café"

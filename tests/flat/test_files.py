@@ -12,7 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from graphapp.events.files import read_stream
 from graphapp.events.flat.rows import COLUMNS
+from graphapp.events.limits import MEGABYTE, Limits
 from graphapp.events.records import Record, Unreadable
 from tests.support.flat import commit, read, row, written
 
@@ -135,7 +137,7 @@ def test_timestamps_and_dictionaries_are_read_as_their_values():
 
 
 def test_a_broken_line_costs_only_itself():
-    lines = ['a,"j,t,1,1', "b,j,t,1,1", "c,j,t,1,1,9", "d,j,,1,1", "e,j,caf\xe9,1,1", "f,j,t,1,1", "g,j,t"]
+    lines = ['a,"j,t,1,1', "b,j,t,1,1", "c,j,t,1,1,9", "d,j,,1,1", "e,j,caf\xe9\xe9\xe9,1,1", "f,j,t,1,1", "g,j,t"]
     found = outcomes((HEADER + "\n".join(lines)).encode("cp1252"))
     expected = ["line 2: the CSV is", "b", "6 cells", "line 5: output_table", "not UTF-8", "f", "3 cells"]
     assert all(part in outcome for part, outcome in zip(expected, found, strict=True)), found
@@ -170,3 +172,71 @@ def test_a_log_that_quotes_the_columns_is_no_table():
     sent = json.dumps(commit("c", "j", [], ["t"]))
     items = read(f"INFO select\n{', '.join(COLUMNS)}\nINFO {sent}\n".encode())
     assert [item.data for item in items if isinstance(item, Record)] == [sent.encode()]
+
+
+def test_windows_1252_is_read_with_a_warning_that_shows_the_result():
+    plain, guessed = read(f'{HEADER}a,j,t,1,1\r\nb,Größe,"café, 5 €",1,1\r\n'.encode("cp1252"))
+    assert (plain.warning, guessed.row["actor"], guessed.row["output_table"]) == ("", "Größe", "café, 5 €")
+    assert "Windows-1252 was assumed, which gives 'Größe', 'café, 5 €'" in guessed.warning
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        f"{HEADER}b,j,заказы,1,1\n".encode("cp1251"),
+        f"{HEADER}b,j,注文,1,1\n".encode("shift_jis"),
+        f"{HEADER}b,j,für,1,1\n".encode("cp850"),
+        b"\xef\xbb\xbf" + HEADER.encode() + b"b,j,caf\xe9,1,1\n",
+        f"{HEADER}a,j,café,1,1\n".encode() + b"b,j,caf\xe9,1,1\n",
+        f"{HEADER}b,café,".encode() + b"caf\xc3,1,1\n",
+        f"{HEADER}b,j,t\ud800,1,1\n".encode("utf-16", "surrogatepass"),
+    ],
+    ids=["Cyrillic", "Japanese", "DOS", "marked as UTF-8", "after UTF-8", "beside UTF-8", "broken UTF-16"],
+)
+def test_windows_1252_is_not_assumed_against_the_evidence(data):
+    assert "the text is not UTF-8" in outcomes(data)[-1]
+
+
+def thrift_integer(number, width=1):
+    zigzag, digits = 2 * number, []
+    while zigzag or len(digits) < width:
+        zigzag, digit = divmod(zigzag, 128)
+        digits.append(digit | 128)
+    return bytes([*digits[:-1], digits[-1] - 128])
+
+
+@pytest.mark.parametrize("dictionary", [False, True])
+@pytest.mark.parametrize("pages", ["1.0", "2.0"])
+def test_a_parquet_footer_that_understates_its_size_is_not_believed(pages, dictionary):
+    rows = [row(f"c{number}", f"{number:050000}", None, "t") for number in range(30)]
+    options = {"use_dictionary": dictionary, "data_page_version": pages, "write_batch_size": 2, "data_page_size": 1}
+    pq.write_table(pa.Table.from_pylist(rows), sink := io.BytesIO(), compression="zstd", **options)
+    stated = thrift_integer(pq.read_metadata(sink).row_group(0).column(1).total_uncompressed_size)
+    lying = sink.getvalue().replace(b"\x16" + stated, b"\x16" + thrift_integer(100, len(stated)))
+    assert pq.read_metadata(io.BytesIO(lying)).row_group(0).column(1).total_uncompressed_size == 100
+
+    assert rows_in(lying) == rows
+    (refused,) = read_stream(io.BytesIO(lying), "f", Limits(request_bytes=MEGABYTE))
+    assert "a row group unpacks to more than the limit of 1 MB" in refused.reason
+
+
+@pytest.mark.parametrize("compression", ["none", "snappy", "gzip", "brotli", "lz4", "zstd"])
+def test_parquet_pages_of_every_kind_are_measured(compression):
+    options = {"write_page_checksum": True, "write_page_index": compression == "none", "row_group_size": 2}
+    with pq.ParquetWriter(sink := io.BytesIO(), (table := pa.Table.from_pylist(ROWS)).schema) as writer:
+        writer.write_table(table.slice(0, 0))
+        writer.write_table(table)
+    assert rows_in(sink.getvalue()) == ROWS
+    pq.write_table(table, sink := io.BytesIO(), compression=compression, **options)
+    assert rows_in(sink.getvalue()) == ROWS
+
+
+def test_an_arrow_buffer_that_overstates_its_size_is_not_unpacked():
+    size, zstd = 2 * MEGABYTE, b"\x28\xb5\x2f\xfd"
+    table, options = pa.Table.from_pylist([row("c", "j" * size, None, "t")]), pa.ipc.IpcWriteOptions(compression="zstd")
+    with pa.ipc.new_stream(sink := io.BytesIO(), table.schema, options=options) as writer:
+        writer.write_table(table)
+    lying = sink.getvalue().replace(size.to_bytes(8, "little") + zstd, (2**30).to_bytes(8, "little") + zstd)
+    assert lying != sink.getvalue()
+    (refused,) = read_stream(io.BytesIO(lying), "f", Limits(request_bytes=MEGABYTE))
+    assert "a record batch unpacks to more than the limit of 1 MB" in refused.reason

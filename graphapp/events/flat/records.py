@@ -15,19 +15,19 @@ _decode = json.JSONDecoder(parse_float=str, parse_constant=str).decode
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
-class RowRecord(Record):
+class RowRecord(Record, kw_only=True):
     """A row's event. It keeps the row, so that readers need not know which namespace its job is to have."""
 
     row: FlatRow
 
     @classmethod
-    def of(cls, row: FlatRow, file: str, place: str, job_namespace: str = DEFAULT_JOB_NAMESPACE) -> "RowRecord":
-        return cls(_encode(event_of(row, job_namespace)).encode(), file, place, row)
+    def of(cls, row: FlatRow, file: str, place: str, warning: str, job_namespace: str) -> "RowRecord":
+        return cls(_encode(event_of(row, job_namespace)).encode(), file, place, warning, row=row)
 
 
-def row_record(cells: Mapping[str, Any], file: str, place: str) -> Record | Unreadable:
+def row_record(cells: Mapping[str, Any], file: str, place: str, warning: str = "") -> Record | Unreadable:
     try:
-        return RowRecord.of(checked_row(cells), file, place)
+        return RowRecord.of(checked_row(cells), file, place, warning, DEFAULT_JOB_NAMESPACE)
     except InvalidEvent as error:
         return Unreadable(file, place, str(error))
 
@@ -47,5 +47,5 @@ def with_job_namespace(items: Iterable[Item], namespace: str) -> Iterator[Item]:
     """Put the jobs of the rows among `items` in this namespace."""
     for item in items:
         if isinstance(item, RowRecord) and namespace != DEFAULT_JOB_NAMESPACE:
-            item = RowRecord.of(item.row, item.file, item.place, namespace)
+            item = RowRecord.of(item.row, item.file, item.place, item.warning, namespace)
         yield item
