@@ -134,6 +134,7 @@ def _compare(history: History, checks: list[_Check], at: int | None) -> None:
                     check.built.overtaken.setdefault(check.input, (new.version, old.version))
                 elif (
                     old.version.is_view
+                    and old.version.run_row is not None  # a limited reader may not see what defines it
                     and (key := (check.built.version.dataset, check.input, old.version.dataset)) not in done
                 ):
                     done.add(key)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.access import token_client
 from tests.support.answers import get, version_id
 from tests.support.events import STREAMING, at, captured, dataset, event, ingest
 
@@ -83,3 +84,12 @@ def test_after_dbts_failed_build_the_two_that_were_not_rebuilt_are_stale():
 def test_nothing_is_stale_after_airflows_runs():
     ingest(captured("airflow.jsonl"))
     assert stale() == {}
+
+
+def test_a_reader_who_may_not_see_the_job_behind_a_view_still_gets_an_answer(settings):
+    definition = write(1, dataset("v", view=True), "a")
+    definition["job"]["namespace"] = "another team"
+    ingest(write(0, "a"), definition, write(2, "b"), write(3, "t", "v", "b"), write(4, "b"))
+    settings.LINEAGE_AUTH = "required"
+    (found,) = token_client("read", "db", "etl").get("/api/v1/stale").json()["stale"]
+    assert (found["nodeId"], found["inputId"]) == ("dataset:db:t", "dataset:db:b")
