@@ -271,3 +271,13 @@ def test_impact_agrees_with_playing_the_history_forward(writes):
                     tainted.discard(table)
             reply = impact(ids[f"{writes[bad][0]}{bad}"])
             assert {found["nodeId"]: found["current"] for found in reply["affected"]} == expected
+
+
+def test_what_depends_on_a_dataset_now_keeps_to_exact_edges():
+    def fed_by(name, source):
+        return dataset(name, lineage={"inputs": [{"namespace": "db", "name": source, "type": "DATASET"}]})
+
+    ingest(write(1, "a", "src"), write(2, "b", "src"))
+    ingest(event("COMPLETE", "r", "both", 3, ["a", "b"], [fed_by("x", "a"), fed_by("y", "b")]))
+    sources = {found["name"]: found["sourceId"] for found in impact("dataset:db:src")["affected"]}
+    assert (sources["x"], sources["y"]) == ("dataset:db:a", "dataset:db:b")

@@ -5,7 +5,7 @@ from graphapp.lineage.columns.hops import Place
 from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef
 from graphapp.lineage.graph import DatasetNode, JobNode
 from graphapp.lineage.history import History
-from graphapp.lineage.impact.fields import fields_fed, reached_by_mappings_alone
+from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_alone
 from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fields, Impact, covers, union
 from graphapp.lineage.jobs import latest_run
 from graphapp.lineage.time_view import TimeTopology
@@ -82,19 +82,21 @@ class Dependents:
         inputs = [
             port.spot.node.dataset for port in crossing.ports["upstream"] if port.spot.node.dataset in self._fields
         ]
-        tainted = [(dataset.key, self._fields[dataset]) for dataset in inputs]
+        exact = self.topology.own_edges([job.key])[job.key].sources
         if not crossing.ports["downstream"]:
             self._sinks[job] = None
         changed = []
         for port in crossing.ports["downstream"]:
             output = port.spot.node.dataset
-            fields, mapped = fields_fed(self.history, writes.get((job.key, output)), tainted)
+            # An edge that is kept from an earlier run is not among the job's own.
+            feeding = [dataset for dataset in inputs if dataset.key in (exact.get(output) or ())] or inputs
+            tainted = [(dataset.key, self._fields[dataset]) for dataset in feeding]
+            fields, mapped = fields_reached(self.history, writes.get((job.key, output)), tainted)
             if not port.onward or fields == frozenset():
                 continue
-            known = [self._confidence(dataset) for dataset in inputs]
-            confidence = min(max(known), 1 if mapped else UNMAPPED_CONFIDENCE)
-            source = inputs[known.index(max(known))]
-            for dataset in inputs:
+            source = max(feeding, key=self._confidence)
+            confidence = min(self._confidence(source), 1 if mapped else UNMAPPED_CONFIDENCE)
+            for dataset in feeding:
                 self._readers.setdefault(dataset, set()).add(job)
             if self._note(Affected(output, None, depth, source.id, job, None, mapped, confidence, fields)):
                 changed.append(output)

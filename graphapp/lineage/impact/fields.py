@@ -11,7 +11,7 @@ from graphapp.lineage.history import History
 from graphapp.lineage.impact.findings import Fields
 
 
-def fields_fed(
+def fields_reached(
     history: History, output: AccessFact | None, tainted: Iterable[tuple[int, Fields]]
 ) -> tuple[Fields, bool]:
     """The output's columns that tainted inputs feed, and whether the run said so. Empty if they feed none."""

@@ -8,7 +8,7 @@ from graphapp.lineage.columns.hops import Place
 from graphapp.lineage.facts import JobRef, RunFact, VersionFact
 from graphapp.lineage.graph import Edge
 from graphapp.lineage.history import History
-from graphapp.lineage.impact.fields import fields_fed, reached_by_mappings_alone
+from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_alone
 from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fate, Fields, Impact, covers, union
 from graphapp.lineage.impact.lingering import Aftermath
 from graphapp.lineage.passages import Passage, version_node
@@ -189,7 +189,7 @@ class Spread:
             feeding = [
                 taint for taint in entering if output.sources is None or taint.version.dataset.key in output.sources
             ]
-            fields, mapped = fields_fed(self.history, output, ((t.version.dataset.key, t.fields) for t in feeding))
+            fields, mapped = fields_reached(self.history, output, ((t.version.dataset.key, t.fields) for t in feeding))
             if not (port.onward and feeding) or fields == frozenset():
                 continue
             confidence, source = max(
