@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from graphapp.events.ids import key_of, normal_run_id, run_key, uuid_text
 from graphapp.events.text import storable
+from graphapp.lineage.catalog import listed_datasets
+from graphapp.lineage.hidden import hidden_dataset_keys
 from graphapp.lineage.history import History
 from graphapp.lineage.listings import dataset_names, job_names
 from graphapp.lineage.matching import Fit, Query, Span
@@ -107,7 +109,8 @@ def _name_fit(query: Query, namespace: str, name: str) -> Fit | None:
 
 def _columns(history: History, query: Query, since: int) -> Iterator[_Candidate]:
     """The columns in the last schema that a dataset's writers, its readers and its dataset events each reported."""
-    datasets = list(Dataset.objects.filter(schema_seen=True).values_list("shown_as", flat=True).distinct())
+    with_schema = Dataset.objects.filter(schema_seen=True).exclude(shown_as__in=hidden_dataset_keys())
+    datasets = list(with_schema.values_list("shown_as", flat=True).distinct())
     holders = defaultdict(set)
     for table, condition in _SCHEMA_SOURCES.items():
         rows = f"SELECT t.schema_id FROM {table} t WHERE t.dataset_id = p.dataset AND {condition}"
@@ -135,7 +138,7 @@ def _columns(history: History, query: Query, since: int) -> Iterator[_Candidate]
 
 def _versions(history: History, query: Query, since: int, limit: int) -> Iterator[_Candidate]:
     # Naming every dataset lets the database use the indexes that begin with one.
-    versions = Version.objects.filter(dataset__in=Dataset.objects.values("id"), merged=False)
+    versions = Version.objects.filter(dataset__in=listed_datasets(history).values("id"), merged=False)
     fields = ("time", "label", "uuid", "dataset")
     whole = versions.filter(label_key=key_of(query.text)).order_by("-time", "uuid").values_list(*fields)[:limit]
     recent = (

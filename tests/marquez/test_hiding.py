@@ -101,3 +101,10 @@ def test_unhiding_a_namespace_leaves_what_was_hidden_on_its_own():
 def test_a_namespace_with_no_event_can_be_hidden():
     made = call("PUT", "namespaces/empty", {"ownerName": "ann"})
     assert call("DELETE", "namespaces/empty") == made | {"isHidden": True}
+
+
+def test_search_finds_no_column_or_label_of_a_hidden_dataset():
+    ingest(run("n", "j", 30, 31, [], [dataset(name, columns=["salary"], label="salary-1") for name in "tu"]))
+    call("DELETE", f"{DATASETS}/t")
+    found = [(hit["kind"], hit["nodeId"].partition("@")[0]) for hit in get("find", q="salary")["results"]]
+    assert found == [("column", "dataset:db:u"), ("version", "dataset:db:u")]
