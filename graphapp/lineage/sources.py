@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from django.db.models import Max, Min
+from django.db.models import Max, Min, Q
 
 from graphapp.events.text import quoted, storable
-from graphapp.events.times import earliest, latest
+from graphapp.events.times import UNDATED, earliest, latest
 from graphapp.lineage.errors import NotFound
 from graphapp.lineage.history import History
 from graphapp.models import Dataset, Source, SourceUse
@@ -22,12 +22,17 @@ class SourceFact(NamedTuple):
     description: str | None = None
 
 
+def first_dated(column: str) -> Min:
+    """As times.earliest: an undated time counts only if all are."""
+    return Min(column, filter=~Q(**{column: UNDATED}), default=UNDATED)
+
+
 def all_sources(history: History) -> list[SourceFact]:
     """By name. A reported source has the times of its datasets, and the address of the one last updated."""
-    times = {"first": Min("name__created_at"), "last": Max("name__updated_at")}
+    times = {"first": first_dated("name__created_at"), "last": Max("name__updated_at")}
     uses = list(SourceUse.objects.values_list("source", "uri").annotate(**times))
-    everything = Dataset.objects.aggregate(first=Min("created_at"), last=Max("updated_at"))
-    if everything["first"] is not None:
+    everything = Dataset.objects.aggregate(first=first_dated("created_at"), last=Max("updated_at"))
+    if everything["last"] is not None:
         uses.append((DEFAULT_SOURCE, "", everything["first"], everything["last"]))
     found: dict[str, SourceFact] = {}
     for name, uri, first, last in sorted(uses, key=lambda use: (bool(use[1]), use[3], use[1])):

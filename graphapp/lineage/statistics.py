@@ -6,13 +6,11 @@ from datetime import datetime, time, timedelta
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
-from django.db.models import Min
-
 from graphapp.events.times import HOUR, to_datetime
 from graphapp.lineage.catalog import listed_datasets, listed_jobs
 from graphapp.lineage.event_pages import counts_by_slot
 from graphapp.lineage.history import History
-from graphapp.lineage.sources import all_sources
+from graphapp.lineage.sources import all_sources, first_dated
 from graphapp.models import Dataset
 from graphapp.models.summaries import SLOT
 
@@ -43,7 +41,7 @@ def running_totals(history: History, things: str, edges: list[int]) -> list[int]
         born = list(listed_jobs(history).values_list("created_at", flat=True))
     elif things == "datasets":
         names = Dataset.objects.filter(shown_as__in=listed_datasets(history).values("id"))
-        born = [first for _, first in names.values_list("shown_as").annotate(Min("created_at"))]
+        born = [first for _, first in names.values_list("shown_as").annotate(first=first_dated("created_at"))]
     else:
         born = [source.created_at for source in all_sources(history)]
     born.sort()

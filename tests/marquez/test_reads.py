@@ -186,3 +186,12 @@ def test_a_huge_limit_is_refused_only_if_the_rows_do_not_fit(client, monkeypatch
     assert names("namespaces/db/datasets", limit=everything, offset=1) == ["t2", "t3"]
     refused = client.get("/api/v1/namespaces/db/datasets", {"limit": everything})
     assert (refused.status_code, refused.json()["errors"][0][:6]) == (400, "limit:")
+
+
+def test_an_undated_name_does_not_date_a_dataset_or_a_source_back_to_1970(monkeypatch):
+    monkeypatch.setattr(stats, "now_micros", lambda: parse_time(at(70)))
+    source = {"dataSource": {"name": "wh"}}
+    undated = event("OTHER", "u", "j", None, [dataset("path", "s3://b", link=("db", "t", "TABLE"), **source)])
+    ingest(run("r", "j", 61, 62, [], [dataset("t", **source)]), undated)
+    assert [hour["count"] for hour in get("stats/datasets", period="DAY")[-2:]] == [0, 1]
+    assert {one["name"]: one["createdAt"] for one in get("sources")["sources"]} == {"default": at(61), "wh": at(61)}
