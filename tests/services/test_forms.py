@@ -77,3 +77,11 @@ def test_the_admin_of_a_namespace_declares_types_for_its_sources_alone(client, s
 def test_a_page_past_the_last_edge_does_not_say_that_there_is_none(client):
     client.post("/services/edges", EDGE)
     assert "past the end" in Page(client, "/services/edges", page=2).text
+
+
+def test_the_commands_for_sending_spans_carry_a_token_where_one_is_needed(client, settings):
+    assert "Bearer" not in client.get("/services").text
+    settings.LINEAGE_AUTH = "required"
+    page = user_client("write").get("/services").text
+    assert "HEADERS=Authorization=Bearer%20TOKEN" in page
+    assert "Authorization: Bearer TOKEN" in page

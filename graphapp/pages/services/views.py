@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 
 from graphapp.access.caller import current_caller
 from graphapp.access.deadline import Stopped
+from graphapp.access.identity import login_is_required
 from graphapp.api.services import MinuteQuery
 from graphapp.entities.tables import span_extent
 from graphapp.events.text import storable
@@ -47,15 +48,18 @@ def services_panel(request: HttpRequest) -> HttpResponse:
 
 def _senders(request: HttpRequest) -> list[Producer]:
     endpoint = request.build_absolute_uri(site_url("v1/traces"))
+    needs_token = login_is_required(request)
     sdk = [
         f"export OTEL_EXPORTER_OTLP_TRACES_ENDPOINT={shlex.quote(endpoint)}",
         "export OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf",
+        *(["export OTEL_EXPORTER_OTLP_TRACES_HEADERS=Authorization=Bearer%20TOKEN"] if needs_token else []),
         "export OTEL_SERVICE_NAME=checkout",
     ]
     collector = [
         "exporters:",
         "  otlphttp/lineage:",
         f"    traces_endpoint: {endpoint}",
+        *(["    headers:", "      Authorization: Bearer TOKEN"] if needs_token else []),
         "service:",
         "  pipelines:",
         "    traces:",
