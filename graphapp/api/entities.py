@@ -1,7 +1,5 @@
 """The two tables of the entity graph."""
 
-import csv
-import io
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,7 +17,7 @@ from graphapp.api.base import ReadView
 from graphapp.api.params import MOST_ROWS, PageQuery, RangeQuery, TextField, WordField
 from graphapp.api.shapes.common import Error, Shape
 from graphapp.api.shapes.entities import Entities, EntityRow, RelationshipRow, Relationships
-from graphapp.drawing.formats.tables import spreadsheet_cell
+from graphapp.drawing.formats.spreadsheets import spreadsheet_csv
 from graphapp.entities import tables
 from graphapp.entities.rows import WINDOW, EdgeFilter, EntityFilter, TimeRange
 from graphapp.events.times import now_micros
@@ -123,12 +121,8 @@ def _reply(
 
 
 def _as_csv(columns: Sequence[str], rows: Sequence[Shape]) -> str:
-    output = io.StringIO()
-    writer = csv.writer(output)
-    writer.writerow(columns)
-    writer.writerows(map(_cell, msgspec.structs.astuple(row)) for row in rows)
-    return output.getvalue()
+    return spreadsheet_csv([columns, *(map(_cell, msgspec.structs.astuple(row)) for row in rows)])
 
 
 def _cell(value: Any) -> Any:
-    return msgspec.json.encode(value).decode() if isinstance(value, dict | list) else spreadsheet_cell(value)
+    return msgspec.json.encode(value).decode() if isinstance(value, dict | list) else value

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from django.http import HttpResponse
 from django.utils.text import slugify
@@ -12,10 +12,10 @@ from rest_framework import serializers
 from graphapp.api.params import TextField, WordField
 from graphapp.api.schema import ShapeExtension
 from graphapp.api.shapes.common import Error
+from graphapp.api.zones import zone_named
 from graphapp.drawing.formats import FORMATS, Look
 from graphapp.drawing.formats.svg_style import THEMES
 from graphapp.drawing.picture import Picture, Wire
-from graphapp.events.text import quoted
 
 _FILE_NAME_LENGTH = 60
 
@@ -26,10 +26,7 @@ class ExportQuery(serializers.Serializer):
     timeZone = TextField(default="UTC", help_text="For SVG: an IANA zone, such as Europe/London")
 
     def validate_timeZone(self, name: str) -> ZoneInfo:
-        try:
-            return ZoneInfo(name)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise serializers.ValidationError(f"{quoted(name)} is not a time zone, as Europe/London is.") from None
+        return zone_named(name)
 
     def written(self, picture: Picture) -> str:
         given = self.validated_data

@@ -9,8 +9,10 @@ from zoneinfo import ZoneInfo
 
 import networkx as nx
 import pytest
+from msgspec.structs import replace
 
 from graphapp.drawing.formats import FORMATS, Look
+from graphapp.drawing.picture import Trace
 from graphapp.drawing.text import printable
 from graphapp.drawing.words import card_lines
 from graphapp.lineage.graph import Edge
@@ -131,3 +133,19 @@ def test_csv_holds_every_edge_and_lone_node_and_no_formula(picture):
     assert {line["origin_name"] for line in lines} >= {"'=1+1", "'- item", 'a"]; b', "two\nlines\r\t"}
     assert not any(cell.startswith(tuple("=+-@")) for line in lines for cell in line.values())
     assert {line["truncated"] for line in lines} == {"true"}
+
+
+def test_a_name_starts_no_cell_where_a_spreadsheet_also_splits_at_semicolons():
+    builder = Builder()
+    builder.run("load", ["a;=1+1"], ["b"])
+    text = export(compose(Contents(builder.focused("b")), None, Options()), "csv")
+    assert '"a;=1+1"' in text
+
+
+def test_a_name_in_the_summary_is_no_mermaid_directive(picture, page):
+    if not MERMAID.exists():
+        missing("Mermaid is not installed: run `npm ci --prefix .ci/js`")
+    trace = Trace(card="", field='%%{init: {"theme": "forest"}}%%', columns=1)
+    page.add_script_tag(path=MERMAID)
+    parsed = page.evaluate("source => mermaid.parse(source)", export(replace(picture, trace=trace), "mermaid"))
+    assert "theme" not in parsed["config"]

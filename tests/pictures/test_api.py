@@ -160,3 +160,8 @@ def test_every_process_draws_the_same_picture(tmp_path):
     first, second = (run_cli(*args, data_dir=tmp_path, env={"PYTHONHASHSEED": seed}).stdout for seed in "12")
     assert "data-node" in first
     assert first == second
+
+
+def test_a_time_zone_may_have_lost_its_plus(get):
+    ingest(run("r1", "load", 0, 1, ["a"], ["b"]))
+    assert b"times in Etc/GMT+5" in get("dataset:db:b", format="svg", timeZone="Etc/GMT 5").content

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 from typing import Any, cast
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 import msgspec
 from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
@@ -13,8 +13,8 @@ from rest_framework.response import Response
 from graphapp.api.base import ReadView
 from graphapp.api.params import WordField
 from graphapp.api.shapes.common import Error, Shape, Time
+from graphapp.api.zones import zone_named
 from graphapp.events.event import Kind
-from graphapp.events.text import quoted
 from graphapp.events.times import format_time, now_micros
 from graphapp.lineage import statistics
 
@@ -22,11 +22,7 @@ from graphapp.lineage import statistics
 @extend_schema_field({"type": "string", "examples": ["Europe/Stockholm"]})
 class ZoneField(serializers.Field):
     def to_internal_value(self, data: Any) -> ZoneInfo:
-        try:
-            # The `+` of Etc/GMT+5 arrives as a space unless it was percent-encoded.
-            return ZoneInfo(str(data).replace(" ", "+"))
-        except (ValueError, OSError, TypeError, ZoneInfoNotFoundError):
-            raise serializers.ValidationError(f"{quoted(data)} is not an IANA time zone.") from None
+        return zone_named(str(data))
 
 
 class PeriodQuery(serializers.Serializer):

@@ -12,7 +12,8 @@ _SPECIAL = re.compile(r"[^\w ,./:@+·…=-]|:(?!\d)|(?<![^\W_])_|_(?![^\W_])|^[+
 
 
 def to_mermaid(picture: Picture) -> str:
-    lines = ["flowchart LR", f"  %% {summary(picture)}"]
+    # Mermaid obeys a directive even inside a comment.
+    lines = ["flowchart LR", "  %% " + summary(picture).replace("%{", "% {")]
     members: dict[str | None, list[str]] = {}
     for index, card in enumerate(picture.cards):
         opening, closing = _BRACKETS.get(card.kind, _BRACKETS["dataset"])

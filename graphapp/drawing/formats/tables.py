@@ -1,6 +1,5 @@
 """The formats for other programs to read, GraphML and CSV. Each row of a card is a node in them."""
 
-import csv
 import io
 import re
 from collections.abc import Iterator
@@ -8,11 +7,11 @@ from typing import Any
 
 import networkx as nx
 
+from graphapp.drawing.formats.spreadsheets import spreadsheet_csv
 from graphapp.drawing.picture import Card, ColumnLink, Figures, Link, Picture, Row, ServicesPicture
 from graphapp.drawing.words import badges_text, summary
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _END_COLUMNS = (
     "id",
     "kind",
@@ -59,30 +58,27 @@ def to_graphml(picture: Picture) -> str:
 
 
 def to_csv(picture: Picture) -> str:
+    return spreadsheet_csv(_csv_lines(picture))
+
+
+def _csv_lines(picture: Picture) -> Iterator[list[object]]:
     """A line for each edge, and one with no destination for each node that has no edge."""
-    nodes = {
-        (index, number): [spreadsheet_cell(_node_facts(card, row)[column]) for column in _END_COLUMNS]
-        for index, number, card, row in _rows(picture)
-    }
+    nodes = {(index, number): _node_facts(card, row).values() for index, number, card, row in _rows(picture)}
     lone = dict(nodes)
     truncated = str(picture.truncated).lower()
-    output = io.StringIO()
-    writer = csv.writer(output)
     ends = [f"{end}_{column}" for end in ("origin", "destination") for column in _END_COLUMNS]
     columns = _EDGE_COLUMNS + _RELATION_COLUMNS * isinstance(picture, ServicesPicture)
-    writer.writerow([*ends, *columns, "truncated"])
+    yield [*ends, *columns, "truncated"]
     for edge in picture.edges:
         origin, destination = (edge.origin, edge.origin_row), (edge.destination, edge.destination_row)
-        cells = list(map(spreadsheet_cell, _edge_facts(edge).values()))
-        writer.writerow([*nodes[origin], *nodes[destination], *cells, truncated])
+        yield [*nodes[origin], *nodes[destination], *_edge_facts(edge).values(), truncated]
         lone.pop(origin, None)
         lone.pop(destination, None)
     for link in picture.column_edges:
         cells = [value for _, facts in _column_ends(picture, link) for value in facts.values()]
-        writer.writerow([*map(spreadsheet_cell, [*cells, *_column_edge_facts(link).values()]), truncated])
+        yield [*cells, *_column_edge_facts(link).values(), truncated]
     blanks = [None] * (len(_END_COLUMNS) + len(columns))
-    writer.writerows([*cells, *blanks, truncated] for cells in lone.values())
-    return output.getvalue()
+    yield from ([*node, *blanks, truncated] for node in lone.values())
 
 
 def _rows(picture: Picture) -> Iterator[tuple[int, int, Card, Row]]:
@@ -126,10 +122,3 @@ def _xml_values(facts: dict[str, Any]) -> dict[str, Any]:
         for name, value in facts.items()
         if value is not None
     }
-
-
-def spreadsheet_cell(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    if not isinstance(value, str):
-        return value
-    return ("'" if _FORMULA.match(value) else "") + value.replace("\x00", "\ufffd")

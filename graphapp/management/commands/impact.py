@@ -3,7 +3,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from graphapp.api.impact import AffectedNode, ImpactQuery, ImpactReply, impact_csv
+from graphapp.api.impact import ImpactQuery
+from graphapp.api.shapes.impact import AffectedNode, ImpactReply, impact_csv
 from graphapp.drawing.text import plural
 from graphapp.lineage.impact.assess import DEFAULT_MAX_AFFECTED
 from graphapp.management.questions import answering, as_json, as_text, checked
