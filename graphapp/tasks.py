@@ -12,13 +12,14 @@ from kombu.exceptions import KombuError
 from graphapp.ingest import pending, rebuild_state, uploads
 from graphapp.ingest.rebuild import TakenOver, rebuild
 from graphapp.ingest.uploads.crew import Crew
-from graphapp.upkeep import schedule
+from graphapp.upkeep import chores, schedule
 from lineage_viewer.celery import app
 
 STORE_UNAVAILABLE = (OperationalError, InterfaceError)
 UNTIL_THE_STORE_ANSWERS = {"autoretry_for": STORE_UNAVAILABLE, "max_retries": None, "default_retry_delay": 2}
 RULE_SECONDS_IN_REQUEST = 2
 _RULE_SECONDS_IN_TASK = 20
+_RULES, _RULES_LEASE_SECONDS = "applying rules", 2 * _RULE_SECONDS_IN_TASK
 _UPKEEP_POLL_SECONDS = 3
 
 _crew = Crew()
@@ -39,6 +40,10 @@ def sweep_uploads() -> None:
 @app.task(**UNTIL_THE_STORE_ANSWERS)
 def apply_rules() -> None:
     """It queues itself again, so that an upload need not wait for all of it."""
+    if pending.is_done():
+        return
+    if not chores.take(_RULES, _RULES_LEASE_SECONDS):
+        chores.put_off(_RULES, _RULES_LEASE_SECONDS)
     if not pending.catch_up(_RULE_SECONDS_IN_TASK):
         apply_rules.delay()
 
@@ -80,10 +85,16 @@ def keep_up() -> None:
 
 def _schedule_upkeep() -> None:
     """Every worker keeps time, so no separate scheduler is needed. The store says whose turn it is."""
+    rules_waited = False
     while True:
         with suppress(Error, KombuError, OSError):
             if schedule.is_due():
                 keep_up.delay()
+            # Work that has outlasted its request, and that no task has seen to lately, has lost its message.
+            rules_wait = not pending.is_done()
+            if rules_wait and rules_waited and chores.take(_RULES, _RULES_LEASE_SECONDS):
+                apply_rules.delay()
+            rules_waited = rules_wait
         connection.close()
         time.sleep(_UPKEEP_POLL_SECONDS)
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.events import run
 from tests.support.programs import wait_until
+from tests.support.server import MANAGE
 from tests.upkeep.test_erase import SECRET, history
 from tests.upkeep.test_prune import days
 
@@ -32,6 +33,16 @@ def test_a_worker_prunes_on_schedule(start_server):
     server = start_server(env={"LINEAGE_KEEP_EVENTS": "1s", "LINEAGE_PRUNE_EVERY": "1s"})
     server.post_events(days())
     wait_until(lambda: run_ids(server, "tidy") == {"tidy3"}, "the worker has pruned")
+
+
+def test_a_running_worker_applies_a_rule_that_no_message_tells_it_of(start_server):
+    server = start_server(env={"LINEAGE_LOG_LEVEL": "info"})
+    server.post_events([*run("w", "load", 0, 1, outputs=["a"]), *run("r", "report", 2, 3, ["b"])])
+    server.wait_for_output(r"apply_rules\S* succeeded")  # the one that a worker queues as it starts
+    declare = "from graphapp.curation.aliases.declaring import *; declare(make_rule('dataset', 'db', 'a', 'db', 'b'))"
+    assert server.cli("shell", "-c", declare, program=MANAGE).returncode == 0
+    wait_until(lambda: server.get("/api/v1/aliases").json()["applied"], "the worker has applied the rule")
+    assert server.get("/api/v1/namespaces/db/datasets/b").json()["name"] == "a"
 
 
 @pytest.mark.not_on_postgres("it reads the SQLite file")
