@@ -12,6 +12,8 @@ from graphapp.events.times import format_time
 from graphapp.exchange.requesting import GaveUp, describe, request_patiently, server_root
 
 EVENTS_ROUTE = "/api/v1/events/lineage"
+# With this, one of ours says that the token does not get events as they were sent.
+WITHHELD_HEADER = "Lineage-Withheld"
 RETRY_SECONDS = (0.5, 1, 2, 4, 8, 15, 30)
 # Marquez answers 500 while its database is away.
 RETRIED_STATUSES = (408, 429, 500, 502, 503, 504)
@@ -52,7 +54,7 @@ def _parse_page(body: bytes) -> Page:
 
 
 class MarquezClient:
-    def __init__(self, url: str, token: str, on_retry: Callable[[str], None]) -> None:
+    def __init__(self, url: str, token: str, notify: Callable[[str], None]) -> None:
         root = server_root(url, EVENTS_ROUTE)
         if root is None:
             raise CopyFailed("--from-marquez must look like http://localhost:5000, with no user name or password.")
@@ -60,7 +62,8 @@ class MarquezClient:
             raise CopyFailed("The token has a space or a character that a header cannot hold.")
         self.url = root
         self._token = token
-        self._on_retry = on_retry
+        self._notify = notify
+        self._has_warned = False
 
     def count(self, stretch: Stretch) -> int:
         return self.page(stretch, limit=0).total_count
@@ -79,7 +82,7 @@ class MarquezClient:
         request = urllib.request.Request(f"{self.url}{EVENTS_ROUTE}?{urlencode(query)}", headers=headers)
         try:
             response, body = request_patiently(
-                request, RETRIED_STATUSES, RETRY_SECONDS, lambda trouble: self._on_retry(self._message(trouble))
+                request, RETRIED_STATUSES, RETRY_SECONDS, lambda trouble: self._notify(self._message(trouble))
             )
         except GaveUp as trouble:
             raise CopyFailed(self._message(f"gave up on the events from {stretch}: {trouble}")) from None
@@ -89,10 +92,20 @@ class MarquezClient:
         if response.status != 200:
             hint = ". Check the token (--marquez-token)." if response.status in (401, 403) else ""
             raise CopyFailed(self._message(describe(response, body).rstrip(".") + hint))
+        if (withheld := response.headers.get(WITHHELD_HEADER)) and not self._has_warned:
+            self._has_warned = True
+            self._warn_of_changes(is_limited="names" in withheld)
         try:
             return _parse_page(body)
         except (msgspec.DecodeError, RecursionError) as error:
             raise CopyFailed(self._message(f"{EVENTS_ROUTE} does not answer as Marquez's API does: {error}")) from None
+
+    def _warn_of_changes(self, *, is_limited: bool) -> None:
+        left_out = ", and whatever it may not read is left out" if is_limited else ""
+        self._notify(
+            f"warning: {self.url}: with this token, secrets in events arrive as ***{left_out}. "
+            "For an exact copy, start again in an empty store with the token of an admin of all namespaces."
+        )
 
     def _message(self, text: str) -> str:
         """A server may quote the token that it refuses."""

@@ -187,3 +187,19 @@ def test_the_command_copies_every_kind_from_another_of_ours(start_server, tmp_pa
     assert run_cli("export", data_dir=tmp_path).stdout == source.cli("export").stdout
     again = run_cli(*command, "--marquez-token", token, "--from-start", data_dir=tmp_path)
     assert again.stdout.startswith(f"0 new, {len(events)} duplicate")
+
+
+def test_a_token_that_does_not_get_events_as_they_were_sent_is_warned_of_once(start_server, tmp_path):
+    source = start_server(env={"LINEAGE_AUTH": "required"})
+    table = dataset("t", dataSource={"name": "db", "uri": "postgres://etl:hunter2@db"})
+    source.cli("ingest", "-", input=json.dumps(run("r", "load", 0, 1, outputs=[table])))
+    for name, rights, masks, leaves_out in (
+        ("admin", ("admin",), False, False),
+        ("reader", ("read",), True, False),
+        ("team", ("admin", "--namespace", "etl", "--namespace", "db"), True, True),
+    ):
+        token = source.cli("token", "create", name, "--role", *rights).stdout.strip()
+        copied = run_cli("ingest", "--from-marquez", source.url, "--marquez-token", token, data_dir=tmp_path / name)
+        assert (copied.returncode, copied.stdout[:6]) == (0, "2 new,")
+        assert ("hunter2" not in run_cli("export", data_dir=tmp_path / name).stdout) == masks
+        assert (copied.stderr.count("arrive as ***"), copied.stderr.count("left out")) == (masks, leaves_out)

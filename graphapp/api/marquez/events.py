@@ -6,6 +6,7 @@ import msgspec
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from graphapp.access.caller import Role, current_caller
 from graphapp.api.base import ReadView
 from graphapp.api.params import PageQuery, TimeField, WordField
 from graphapp.api.schema import reads
@@ -14,6 +15,7 @@ from graphapp.events.decoding import decode
 from graphapp.events.parse import parse_stored_event
 from graphapp.events.text import storable
 from graphapp.events.times import LATEST
+from graphapp.exchange.marquez_client import WITHHELD_HEADER
 from graphapp.lineage.event_pages import LoggedEvent, Stretch, page_of_events
 
 _YEAR_2030 = 1_893_456_000 * 10**6
@@ -24,7 +26,10 @@ class EventQuery(PageQuery):
     before = TimeField(required=False, help_text="Exclusive. By default the start of 2030")
     sortDirection = WordField(["asc", "desc"], default="desc")
     kinds = WordField(
-        ["run", "all"], default="run", help_text="`all` adds job and dataset events, and gives each exactly as sent"
+        ["run", "all"],
+        default="run",
+        help_text="`all` adds job and dataset events, and gives each exactly as sent to an admin of all namespaces. "
+        f"Others get the header `{WITHHELD_HEADER}`, with `secrets`, and `names` too if they may not read everything",
     )
 
 
@@ -46,7 +51,10 @@ class EventList(ReadView):
                 history, stretch, query.page(), newest_first=given["sortDirection"] == "desc", runs_only=runs_only
             )
         events: list[Any] = [_with_run_and_job(event) if runs_only else msgspec.Raw(event.data) for event in found]
-        return Response(Events(events=events, total_count=total))
+        caller, headers = current_caller(), {}
+        if not (runs_only or caller.may(Role.ADMIN)):
+            headers[WITHHELD_HEADER] = "secrets, names" if caller.is_limited else "secrets"
+        return Response(Events(events=events, total_count=total), headers=headers)
 
 
 class ClientEventList(EventList):
