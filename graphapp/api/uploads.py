@@ -4,16 +4,12 @@ import uuid
 from contextlib import suppress
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import SuspiciousOperation, TooManyFilesSent
-from django.core.files.uploadhandler import FileUploadHandler
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError
 from django.db.models import QuerySet
-from django.http.multipartparser import MultiPartParser, MultiPartParserError
 from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
 from kombu.exceptions import KombuError
 from rest_framework import serializers
-from rest_framework.exceptions import APIException, NotFound, ParseError
+from rest_framework.exceptions import APIException, NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -23,11 +19,11 @@ from graphapp.access import grants
 from graphapp.access.caller import Role, current_caller
 from graphapp.access.identity import sender_of
 from graphapp.api.params import TextField
+from graphapp.api.upload_files import store_files
 from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
-from graphapp.events.limits import MEGABYTE
 from graphapp.events.times import format_time
 from graphapp.ingest.uploads import ENDED, UNFINISHED, discard, saved_report
-from graphapp.models.uploads import Upload, UploadChunk, UploadFile
+from graphapp.models.uploads import Upload
 
 RECENT_UPLOADS = 20
 FILES_BODY = {
@@ -100,51 +96,6 @@ class BrokerUnavailable(APIException):
     wait = 1  # DRF's name for Retry-After
 
 
-class ChunkWriter(FileUploadHandler):
-    """Stores the `file` parts as they are parsed, a megabyte to a transaction, so that producers can write between."""
-
-    chunk_size = MEGABYTE
-
-    def __init__(self, upload: Upload) -> None:
-        super().__init__()
-        self._upload = upload
-        self._open_file: UploadFile | None = None
-        self._files: list[UploadFile] = []
-        self._chunks: list[UploadChunk] = []
-        self._held_bytes = 0
-
-    def new_file(self, field_name: str, file_name: str, *args: Any, **kwargs: Any) -> None:
-        if field_name != "file":
-            raise ParseError(f"Files belong in parts named 'file', not {field_name!r}.")
-        self._open_file = UploadFile(upload=self._upload, name=file_name, size=0)
-        self._files.append(self._open_file)
-
-    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
-        if self._open_file and raw_data:
-            self._chunks.append(UploadChunk(file=self._open_file, offset=start, data=raw_data))
-            self._held_bytes += len(raw_data)
-            if self._held_bytes >= self.chunk_size // 2:
-                self._save()
-
-    def file_complete(self, file_size: int) -> None:
-        assert self._open_file
-        self._open_file.size = file_size
-        if self._open_file.pk:
-            self._open_file.save(update_fields=["size"])
-        self._open_file = None
-
-    def upload_complete(self) -> None:
-        if self._open_file:
-            raise ParseError(f"The body ends in the middle of {self._open_file.name!r}.")
-        self._save()
-
-    def _save(self) -> None:
-        with transaction.atomic():
-            UploadFile.objects.bulk_create(self._files)
-            UploadChunk.objects.bulk_create(self._chunks)
-        self._files, self._chunks, self._held_bytes = [], [], 0
-
-
 class UploadList(APIView):
     @extend_schema(
         operation_id="listUploads",
@@ -174,7 +125,7 @@ class UploadList(APIView):
             job_namespace=query.validated_data["jobNamespace"],
         )
         try:
-            _store_files(request, upload)
+            store_files(request, upload)
             _queue(upload)
         except Exception:
             with suppress(DatabaseError):  # a worker sweeps up what cannot be deleted now
@@ -197,18 +148,6 @@ def _accepted_uploads() -> QuerySet[Upload]:
     caller = current_caller()
     uploads = Upload.objects.exclude(state=Upload.State.RECEIVING).prefetch_related("files")
     return uploads if caller.may(Role.ADMIN) else uploads.filter(caller=caller.name)
-
-
-def _store_files(request: Request, upload: Upload) -> None:
-    try:
-        MultiPartParser(request.META, request.stream, [ChunkWriter(upload)]).parse()
-    except TooManyFilesSent:
-        most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
-        raise ParseError(f"The upload has more files than the limit of {most:,}. Zip them.") from None
-    except (MultiPartParserError, SuspiciousOperation) as error:
-        raise ParseError(f"Cannot read the body as multipart/form-data: {error}") from None
-    if not upload.files.exists():
-        raise ParseError("Send one or more files as multipart/form-data parts named 'file'.")
 
 
 def _queue(upload: Upload) -> None:

@@ -3,11 +3,11 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from graphapp.api import (
     aliases,
+    attention,
     columns,
     datasets,
     declared,
     entities,
-    health,
     impact,
     jobs,
     lineage,
@@ -65,8 +65,8 @@ urlpatterns: list[URLPattern] = [
     path("revision", timeline.RevisionView.as_view()),
     path("neighbours", lineage.NeighboursView.as_view()),
     path("impact", impact.ImpactView.as_view()),
-    path("stale", health.StaleView.as_view()),
-    path("attention", health.AttentionView.as_view()),
+    path("stale", attention.StaleView.as_view()),
+    path("attention", attention.AttentionView.as_view()),
     path("namespaces", namespaces.NamespaceList.as_view()),
     path("jobs", jobs.AllJobs.as_view()),
     path("entities", entities.EntityList.as_view()),

@@ -67,6 +67,10 @@ def uuid_text(value: bytes) -> str:
     return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 
 
+def uuid_bytes(text: str) -> bytes:
+    return bytes.fromhex(text.replace("-", ""))
+
+
 def written_version_id(name: Name, run_id: str, stream_label: str | None = None) -> bytes:
     if stream_label is None:
         return uuid_of(name.namespace, name.name, "run", run_id)

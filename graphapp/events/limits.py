@@ -13,5 +13,9 @@ class Limits:
     nesting: int = 256
 
 
+def size_in_words(size: int) -> str:
+    return f"{size // MEGABYTE} MB" if size and size % MEGABYTE == 0 else f"{size:,} bytes"
+
+
 def no_room_to_spool(error: OSError) -> str:
     return f"The server cannot hold the request in its temporary folder: {error.strerror}. Send it again."

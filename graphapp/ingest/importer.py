@@ -132,15 +132,14 @@ def import_records(
     that it saved to carry on from there.
     """
     report = report or Report()
-    for batch in batches(islice(items, report.items_read, None)):
-        report = store_patiently(batch, sender, report, on_batch)
-    return report
+    return import_batches(batches(islice(items, report.items_read, None)), sender, report, on_batch)
 
 
-def import_batches(parsed: Iterable[Batch], *, sender: str) -> Report:
-    report = Report()
+def import_batches(
+    parsed: Iterable[Batch], sender: str, report: Report, on_batch: Callable[[Report], None] | None = None
+) -> Report:
     for batch in parsed:
-        report = store_patiently(batch, sender, report, None)
+        report = store_patiently(batch, sender, report, on_batch)
         del batch  # or two would be in memory at once
     return report
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from graphapp.events.ids import normal_run_id, run_key, uuid_text
+from graphapp.events.ids import normal_run_id, run_key, uuid_bytes, uuid_text
 from graphapp.lineage.facts import DatasetRef, JobRef, RunFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import NEWEST_RUN_FIRST
@@ -43,7 +43,7 @@ def list_job_runs(history: History, job: JobRef, version: str | None, wanted: Se
     where, params = "t.job_id = %s", list[Any]([job.key])
     if version:
         where += " AND t.job_version = %s"
-        params.append(_stored(version))
+        params.append(uuid_bytes(version))
     if wanted.text:
         by_version, bounds = wanted.id_starts("t.job_version")
         where += f" AND (SUBSTR(t.run_id, 1, %s) IN (%s, %s) OR {by_version})"
@@ -120,7 +120,7 @@ def list_job_versions(history: History, job: JobRef, wanted: Selection) -> tuple
 
 def definitions(history: History, job: JobRef, versions: Sequence[str], at: int | None = None) -> dict[str, Definition]:
     """Each from its newest run, which is one that had started by `at` if there is any, else from a job event."""
-    probes = [(job.key, _stored(version)) for version in versions]
+    probes = [(job.key, uuid_bytes(version)) for version in versions]
     own, columns = "WHERE t.job_id = p.job AND t.job_version = p.version", "t.sql_id, t.code_id, t.details_id"
     by_then = "" if at is None else f"AND t.started_at <= {at:d}"
     ran: dict[str, sql.Row] = {}
@@ -149,7 +149,3 @@ def definitions(history: History, job: JobRef, versions: Sequence[str], at: int 
         query, code, details = (contents.get(key) for key in row[:3])
         defined[version] = Definition(version, run, inputs, outputs, query, code, details or {})
     return defined
-
-
-def _stored(version: str) -> bytes:
-    return bytes.fromhex(version.replace("-", ""))

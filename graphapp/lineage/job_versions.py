@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from graphapp.events.ids import uuid_text
+from graphapp.events.ids import uuid_bytes, uuid_text
 from graphapp.lineage.catalog import Page
 from graphapp.lineage.facts import DatasetRef, JobRef, RunFact
 from graphapp.lineage.history import History
@@ -23,7 +23,7 @@ class JobVersionFact(NamedTuple):
 def page_of_job_versions(history: History, job: JobRef, page: Page, only: str | None = None) -> list[JobVersionFact]:
     """Newest first, by when each first appeared. `only` is a version's UUID."""
     where = "WHERE job_id = %s AND " + ("job_version = %s" if only else "job_version IS NOT NULL")
-    params = [job.key, bytes.fromhex(only.replace("-", ""))] if only else [job.key]
+    params = [job.key, uuid_bytes(only)] if only else [job.key]
     versions = sql.fetch(
         "SELECT job_version, MIN(seen) FROM "
         f"(SELECT job_version, MIN(started_at) AS seen FROM graphapp_run {where} GROUP BY 1 "

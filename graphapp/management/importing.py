@@ -30,4 +30,4 @@ def import_files(names: list[str], job_namespace: str) -> Report:
             # Each batch rewrites the same pages of the indexes. This copies them from the log once for several.
             sql.execute(f"PRAGMA wal_autocheckpoint={_PAGES_BETWEEN_CHECKPOINTS}")
             sql.execute("PRAGMA journal_size_limit=-1")
-        return import_batches(found, sender=inputs.SENDER)
+        return import_batches(found, inputs.SENDER, Report())

@@ -7,6 +7,7 @@ from django.core.management import BaseCommand
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, ProgressColumn, TextColumn, TimeRemainingColumn
 
+from graphapp.drawing.text import plural
 from graphapp.ingest.report import Problem, Report
 
 
@@ -37,7 +38,7 @@ def print_report(command: BaseCommand, report: Report) -> None:
         f"{report.new:,} new, {report.duplicate:,} duplicate, {report.rejected:,} rejected, {report.skipped:,} skipped"
     )
     if report.warned:
-        summary += f", {report.warned:,} warning{'s' if report.warned > 1 else ''}"
+        summary += f", {plural(report.warned, 'warning')}"
     command.stdout.write(summary)
     command.stdout.flush()
 

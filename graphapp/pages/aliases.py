@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, NamedTuple
 
-from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
@@ -61,13 +60,11 @@ _FORMS = {
 }
 
 
-def _with_error_pages(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def _missing_as_404(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @wraps(view)
     def guarded(request: HttpRequest, **parts: Any) -> HttpResponse:
         try:
             return view(request, **parts)
-        except Forbidden as error:
-            raise PermissionDenied(str(error)) from None
         except NotFound as error:
             raise Http404(str(error)) from None
 
@@ -88,7 +85,7 @@ def _render(request: HttpRequest, tab: str, context: dict[str, Any], status: int
 
 
 @require_safe
-@_with_error_pages
+@_missing_as_404
 def rules_page(request: HttpRequest) -> HttpResponse:
     """All rules, or with `namespace` and `name`, one dataset's names and the rules behind them."""
     page = NumberedPage(request)
@@ -126,7 +123,7 @@ def suggestions_page(request: HttpRequest) -> HttpResponse:
 
 
 @takes_a_form
-@_with_error_pages
+@_missing_as_404
 def new_rule_page(request: HttpRequest) -> HttpResponse:
     """The form sends a GET for the preview, and only the preview has the button that posts."""
     query = request.POST if "kind" in request.POST else request.GET
@@ -154,7 +151,7 @@ def new_rule_page(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@_with_error_pages
+@_missing_as_404
 def undo_rule(request: HttpRequest, id: uuid.UUID) -> HttpResponse:
     declaring.undo(id)
     return _changed("undone")

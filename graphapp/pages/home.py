@@ -9,9 +9,9 @@ from graphapp.events.times import HOUR, now_micros
 from graphapp.lineage.history import open_history
 from graphapp.lineage.overview import overview
 from graphapp.pages.concerns import TOPICS
-from graphapp.pages.health import current_attention
 from graphapp.pages.paging import NumberedPage
 from graphapp.pages.producers import producers_context
+from graphapp.pages.whole_store import current_attention
 
 SHOWN_PER_TOPIC = 4
 

@@ -17,13 +17,12 @@ from graphapp.lineage.listings import NameFilter, list_datasets, list_jobs, name
 from graphapp.lineage.run_log import RunFilter, list_runs
 from graphapp.models import Dataset, Job
 from graphapp.pages.filters import KIND_LABELS, DatasetFilters, EventFilters, Filters, JobFilters, RunFilters
-from graphapp.pages.health import all_stale
-from graphapp.pages.paging import PAGE_SIZE, NumberedPage, keyset_pager, url_with
+from graphapp.pages.paging import PAGE_SIZE, NumberedPage, first_page_url, keyset_pager
+from graphapp.pages.whole_store import all_stale
 
 Context = dict[str, Any]
 Loader = Callable[[HttpRequest, History, Filters], Context]
 
-PAGING_PARAMETERS = ("page", "before", "after")
 KIND_TONES = {Kind.COMPLETE: "ok", Kind.FAIL: "bad", Kind.ABORT: "warn", Kind.START: "", Kind.RUNNING: ""}
 WARNINGS_IN_LIST = 5
 WARNINGS_OF_ONE_EVENT = 1000
@@ -66,9 +65,7 @@ def _list_page(
     with open_history() as history:
         filters = form(request.GET, namespace_names(history, namespaces_of))
         context = load(request, history, filters) if filters.is_valid() else {}
-    if any(request.GET.get(name) for name in PAGING_PARAMETERS):
-        context["first_page_url"] = url_with(request, dict.fromkeys(PAGING_PARAMETERS))
-    context |= {"noun": noun, "filters": filters}
+    context |= {"noun": noun, "filters": filters, "first_page_url": first_page_url(request)}
     return render(request, f"lists/{noun}.html", context, status=400 if filters.errors else 200)
 
 

@@ -70,6 +70,12 @@ def keyset_pager(request: HttpRequest, page: Slice[Row]) -> Pager:
     )
 
 
+def first_page_url(request: HttpRequest) -> str | None:
+    """None on the first page."""
+    places = ("page", "before", "after")
+    return url_with(request, dict.fromkeys(places)) if any(request.GET.get(name) for name in places) else None
+
+
 def url_with(request: HttpRequest, changes: dict[str, str | None]) -> str:
     """The request's own address with some parameters replaced, or removed by None."""
     query = request.GET.copy()

@@ -1,13 +1,12 @@
 """From a question about the store to a picture."""
 
-from collections.abc import Hashable
 from dataclasses import replace
-from functools import lru_cache
 
 from graphapp.drawing.picture import Picture
 from graphapp.lineage.build import build_graph, build_outline
 from graphapp.lineage.graph import LineageGraph, Question, RunNode
 from graphapp.lineage.history import History
+from graphapp.lineage.kept import Kept
 from graphapp.lineage.node_ids import Focus
 from graphapp.pictures.columns import Outline, unfold_columns
 from graphapp.pictures.comparing import compare_into
@@ -18,6 +17,8 @@ from graphapp.pictures.lookups import look_up
 from graphapp.pictures.options import Extras, Options
 from graphapp.pictures.services.in_lineage import add_services, find_uses, mark_exposed, with_services
 from graphapp.pictures.tracing import trace_column
+
+_outlines: Kept[Outline] = Kept(16)  # each is shared by the stops of one slider
 
 
 def draw(history: History, focus: Focus, question: Question, options: Options, extras: Extras) -> Picture:
@@ -50,11 +51,12 @@ def draw(history: History, focus: Focus, question: Question, options: Options, e
 
 def _outline(history: History, focus: Focus, question: Question) -> Outline:
     timeless = replace(question, at=None, start=None, end=None, loads=frozenset())
-    slot = union_slot(history.cache_key, focus.plain(), timeless)
-    if not slot:
+
+    def work_out() -> Outline:
         union = Contents(build_outline(history, focus, timeless))
-        slot.append(Outline(union.topology(), list(union.datasets.values())))
-    return slot[0]
+        return Outline(union.topology(), list(union.datasets.values()))
+
+    return _outlines.get((history.cache_key, focus.plain(), timeless), work_out)
 
 
 def _shared_edges(history: History, graph: LineageGraph) -> set[CardPair]:
@@ -65,9 +67,3 @@ def _shared_edges(history: History, graph: LineageGraph) -> set[CardPair]:
         for row, accesses in history.accesses(jobs).items()
         for access in accesses
     }
-
-
-@lru_cache(maxsize=16)
-def union_slot(facts: Hashable, focus: Focus, question: Question) -> list[Outline]:
-    """Where the stops of one slider keep their union. The caller fills it, as its snapshot must not be kept."""
-    return []

@@ -84,6 +84,5 @@ class Notes:
     def remarks(self) -> list[Remark]:
         """The most telling first."""
         changes = self.compared.changes if self.compared else []
-        # What went stale only afterwards would distract from a comparison or an impact.
-        stale = [remark for remark in self.stale.values() if remark.tone != "muted" or not (changes or self.impact)]
+        stale = self.stale.values()
         return [*changes, *self.impact, *self.failed_tests.values(), *stale, *self.hidden, *self.pruned, *self.foreign]

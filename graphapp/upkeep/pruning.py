@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
 from graphapp.events.event import Event
+from graphapp.events.ids import uuid_bytes
 from graphapp.events.times import format_time
 from graphapp.ingest import log, pending, rebuild_state
 from graphapp.ingest.batch import store
@@ -139,7 +140,7 @@ class _Pruning:
         made = [
             stub
             for row, some in events.items()
-            for stub in stubs.run_stubs(some, bytes.fromhex((runs[row].job_version or "").replace("-", "")))
+            for stub in stubs.run_stubs(some, uuid_bytes(runs[row].job_version or ""))
         ]
         return {run.run_id for run in runs.values()}, made
 

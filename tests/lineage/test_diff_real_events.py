@@ -7,7 +7,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from graphapp.demo import generate_events, landmarks, story
-from graphapp.lineage.diff import DiffQuestion, Point, compare, default_baseline
+from graphapp.lineage.build import build_graph
+from graphapp.lineage.diff import DiffQuestion, Point, default_baseline, find_changes
+from graphapp.lineage.graph import Question
 from graphapp.lineage.history import open_history
 from graphapp.lineage.node_ids import resolve
 from graphapp.models import sql
@@ -77,18 +79,18 @@ def test_a_failed_dbt_model_is_blamed_on_its_sql(file, job, mapped):
     assert [(change["kind"], change["column"]) for change in others] == [("column_mapping_changed", c) for c in mapped]
 
 
-def test_the_viewer_gets_both_graphs_with_every_card_to_badge():
+def test_each_change_names_a_node_upstream_of_each_side():
     ingest(captured("dbt-duckdb.jsonl"))
     with open_history() as history:
         focus = resolve(history, f"{MARTS}monthly_revenue")
-        found = compare(history, DiffQuestion(Point(focus)))
-        assert default_baseline(history, focus).focus == found.diff.before.focus
-        assert default_baseline(history, found.diff.before.focus) is None
-    assert found.after_graph.focus_id == found.diff.after.focus.id
-    assert len(found.diff.changes) == 3
-    for change in found.diff.changes:
-        assert change.node_id in found.after_graph.digraph
-        assert change.from_node_id in found.before_graph.digraph
+        found = find_changes(history, DiffQuestion(Point(focus)))
+        assert default_baseline(history, focus).focus == found.before.focus
+        assert default_baseline(history, found.before.focus) is None
+        before, after = (build_graph(history, side.focus, Question("upstream")) for side in (found.before, found.after))
+    assert len(found.changes) == 3
+    for change in found.changes:
+        assert change.node_id in after.digraph
+        assert change.from_node_id in before.digraph
 
 
 @pytest.fixture(scope="class")

@@ -10,8 +10,8 @@ from drf_spectacular.generators import SchemaGenerator
 
 from graphapp.api.picture import PictureQuery
 from graphapp.drawing.formats import FORMATS
+from graphapp.lineage.kept import Kept
 from graphapp.pictures.arrangement import arrange
-from graphapp.pictures.draw import union_slot
 from tests.pictures.reading import RENTALS
 from tests.support.events import at, captured, dataset, event, ingest, run
 from tests.support.server import FIXTURES, ROOT, run_cli
@@ -45,13 +45,13 @@ def test_scrubbing_dbt_moves_no_card(client, draw):
         assert len(places) == len({place[0] for place in places})
 
 
-def test_new_events_reach_a_cached_layout_and_the_cache_changes_nothing(get, draw):
+def test_new_events_reach_a_cached_layout_and_the_cache_changes_nothing(get, draw, monkeypatch):
     ingest(run("r1", "load", 0, 1, ["a"], ["b"]))
     assert names(draw("dataset:db:b")) == {"a", "load", "b"}
     ingest(run("r2", "report", 2, 3, ["b"], ["c"]))
     assert draw("dataset:db:b").stable
     warm = get("dataset:db:b", at=at(1)).content
-    union_slot.cache_clear()
+    monkeypatch.setattr("graphapp.pictures.draw._outlines", Kept(1))
     arrange.cache_clear()
     assert get("dataset:db:b", at=at(1)).content == warm
 

@@ -33,7 +33,6 @@ class Sql(NamedTuple):
 
 class _Sql(Struct):
     query: str | None
-    dialect: str | None = None
 
 
 @reads(_Sql)
@@ -43,7 +42,6 @@ def _sql(facet: _Sql, namespace: str) -> Sql | None:
 
 class _SourceCode(Struct, rename="camel"):
     source_code: str | None = None
-    language: str | None = None
 
 
 @reads(_SourceCode)

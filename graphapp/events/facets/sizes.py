@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from graphapp.events.event import Facets
+from graphapp.events.event import FACET_GROUPS, Facets
 from graphapp.events.facets.dataset import DATASET_READERS
 from graphapp.events.facets.job import JOB_READERS
 from graphapp.events.facets.reading import is_deletion
@@ -33,7 +33,7 @@ def slim_copy(document: dict[str, Any], size: int) -> bytes | None:
             return [slimmed(item) if isinstance(item, dict) else item for item in holder]
         if not isinstance(holder, dict):
             return holder
-        groups = [key for key in ("facets", "inputFacets", "outputFacets") if isinstance(holder.get(key), dict)]
+        groups = [key for key in FACET_GROUPS if isinstance(holder.get(key), dict)]
         return holder | {key: abridged(holder[key], keep=_INTERPRETED) for key in groups}
 
     if size <= LARGE_FACET_BYTES:

@@ -7,8 +7,7 @@ from typing import IO, Any
 
 from graphapp.events.decoding import InvalidEvent
 from graphapp.events.files.parquet_pages import unpacked_size
-from graphapp.events.files.recovery import size_in_words
-from graphapp.events.limits import MEGABYTE, Limits
+from graphapp.events.limits import MEGABYTE, Limits, size_in_words
 
 BATCH_ROWS = 2000
 LONGEST_CELL = 128 * 1024  # as in CSV

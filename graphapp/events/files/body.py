@@ -12,11 +12,10 @@ from graphapp.events.files import kinds
 from graphapp.events.files.compression import compression_of
 from graphapp.events.files.effort import TooLarge, within_effort
 from graphapp.events.files.encoding import as_utf8, encoding_fault
-from graphapp.events.files.recovery import size_in_words
 from graphapp.events.files.scanner import GAP, Doubtful, Scanner
 from graphapp.events.files.shapes import may_be_event, outline_if_plain
 from graphapp.events.files.window import CHUNK_BYTES, Damaged, Window, chunks_of
-from graphapp.events.limits import SPOOL_BYTES, Limits
+from graphapp.events.limits import SPOOL_BYTES, Limits, size_in_words
 from graphapp.events.records import Item, Record, Unreadable
 
 _NAME = "request"

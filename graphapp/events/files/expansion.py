@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from graphapp.events.files.recovery import size_in_words
-from graphapp.events.limits import Limits
+from graphapp.events.limits import Limits, size_in_words
 
 MOST_GROWTH = 100
 

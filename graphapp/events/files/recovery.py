@@ -9,7 +9,7 @@ from graphapp.events.decoding import BRACKET_STEPS
 from graphapp.events.files.shapes import EVENT_OPENING, is_surely_event, outline
 from graphapp.events.files.values import Broken, Fault, measure
 from graphapp.events.files.window import LOOKAHEAD, Window
-from graphapp.events.limits import MEGABYTE, Limits
+from graphapp.events.limits import Limits, size_in_words
 
 _OPENING = re.compile(EVENT_OPENING)
 _STRUCTURE = re.compile(rb'\\["\\]?|\[+|[\]{}\n]')
@@ -18,10 +18,6 @@ _SCALAR_END = re.compile(rb"[,\]{\n]")
 _STEP_BYTES = 4096
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"\n'))
 _STRING = re.compile(rb'"[^"\n]*"?')
-
-
-def size_in_words(size: int) -> str:
-    return f"{size // MEGABYTE} MB" if size and size % MEGABYTE == 0 else f"{size:,} bytes"
 
 
 def explain(window: Window, broken: Broken, limits: Limits) -> str:

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import NamedTuple
 
-from graphapp.events.ids import key_of
+from graphapp.events.ids import key_of, uuid_bytes
 from graphapp.events.text import quoted, storable
 from graphapp.lineage.columns.build import known_fields
 from graphapp.lineage.columns.feeds import feeds, only_version
@@ -112,7 +112,7 @@ def _places(history: History, dataset: DatasetRef, spelling: str | None, at: int
     if history.datasets([dataset.key]):
         return [Place(dataset, version) for version in find_versions(history, dataset, spelling, at)]
     version, bounds = only_version(dataset), uuid_bounds(spelling)
-    is_meant = spelling == LATEST or (bounds and bounds[0] <= bytes.fromhex(version.uuid.replace("-", "")) <= bounds[1])
+    is_meant = spelling == LATEST or (bounds and bounds[0] <= uuid_bytes(version.uuid) <= bounds[1])
     return [Place(dataset, version)] if is_meant else []
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 from django.utils.functional import cached_property
 
@@ -79,12 +78,9 @@ class Mapping:
         return outputs
 
 
-_loaded: WeakKeyDictionary[History, dict[MappingKey, Mapping]] = WeakKeyDictionary()
-
-
 def load_mappings(history: History, keys: Iterable[MappingKey]) -> dict[MappingKey, Mapping]:
     """Each is built once for a history, however many runs reported it."""
-    wanted, loaded = set(keys), _loaded.setdefault(history, {})
+    wanted, loaded = set(keys), history.memo("column mappings")
     missing = wanted - loaded.keys()
     contents = history.contents(key for pair in missing for key in pair)
     names = {

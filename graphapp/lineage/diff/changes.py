@@ -65,10 +65,6 @@ def change_at(pair: Pair, kind: Kind, summary: str, badge: str, before: Any, aft
     )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def in_order(changes: Iterable[Change]) -> list[Change]:
     """Furthest upstream first. A change met by several ways, or in several outputs of one run, is listed once."""
     listed: dict[bytes, Change] = {}

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from graphapp.lineage.diff.changes import Change, change_at, counted
+from graphapp.drawing.text import plural
+from graphapp.lineage.diff.changes import Change, change_at
 from graphapp.lineage.diff.pairs import Pair, Step
 from graphapp.lineage.diff.reports import Teller, recent_reports
 from graphapp.lineage.history import History
@@ -53,15 +54,15 @@ def _dated(step: Step) -> Step:
 def column_changes(pair: Pair, before: Columns, after: Columns) -> Iterator[Change]:
     added, removed = _only_in(after, before), _only_in(before, after)
     for name in added:
-        summary, badge = f"{pair.name} has a new column, {name}", f"+{counted(len(added), 'column')}"
+        summary, badge = f"{pair.name} has a new column, {name}", f"+{plural(len(added), 'column')}"
         yield change_at(pair, "column_added", summary, badge, None, _column(name, after), column=name)
     for name in removed:
-        summary, badge = f"{pair.name} no longer has the column {name}", f"−{counted(len(removed), 'column')}"
+        summary, badge = f"{pair.name} no longer has the column {name}", f"−{plural(len(removed), 'column')}"
         yield change_at(pair, "column_removed", summary, badge, _column(name, before), None, column=name)
     retyped = [name for name in after if _types_differ(before.get(name), after[name])]
     for name in retyped:
         summary = f"The column {name} of {pair.name} is {after[name]}, was {before[name]}"
-        badge = f"{counted(len(retyped), 'column')} retyped"
+        badge = f"{plural(len(retyped), 'column')} retyped"
         yield change_at(
             pair, "column_retyped", summary, badge, _column(name, before), _column(name, after), column=name
         )

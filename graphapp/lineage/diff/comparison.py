@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from itertools import chain
 
-from graphapp.lineage.build import build_graph
 from graphapp.lineage.concealment import has_met_hidden
 from graphapp.lineage.diff.baseline import Point, Reason, pinned, required_baseline
 from graphapp.lineage.diff.changes import Change, in_order
@@ -13,7 +12,7 @@ from graphapp.lineage.diff.mappings import mapping_changes
 from graphapp.lineage.diff.pairing import Pairing
 from graphapp.lineage.diff.quality import failed_tests, volume_changes
 from graphapp.lineage.diff.refresh import unrefreshed_inputs
-from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES, LineageGraph, Question
+from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
 from graphapp.lineage.history import History
 
 
@@ -35,13 +34,6 @@ class Diff:
     beyond_depth: bool  # the depth did
     hidden: bool = False  # the limits of the reader's rights did
     pruned: bool = False  # a run of which only a stub is left did
-
-
-@dataclass(frozen=True)
-class Comparison:
-    diff: Diff
-    before_graph: LineageGraph
-    after_graph: LineageGraph
 
 
 def find_changes(history: History, question: DiffQuestion) -> Diff:
@@ -72,13 +64,3 @@ def find_changes(history: History, question: DiffQuestion) -> Diff:
     hidden = has_met_hidden(history, ["upstream"])
     pruned = any(run.pruned for pair in pairs for run in pair.runs or ())
     return Diff(before, after, reason, ordered, pairing.truncated, pairing.beyond_depth, hidden, pruned)
-
-
-def compare(history: History, question: DiffQuestion) -> Comparison:
-    """As find_changes, with the upstream graph of each side to draw them on."""
-    diff = find_changes(history, question)
-    before, after = (
-        build_graph(history, focus, Question("upstream", question.depth, question.max_nodes, at, open_children=True))
-        for focus, at in (diff.before, diff.after)
-    )
-    return Comparison(diff, before, after)

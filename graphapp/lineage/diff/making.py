@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from graphapp.lineage.diff.changes import Change, Kind, change_at, counted
+from graphapp.drawing.text import plural
+from graphapp.lineage.diff.changes import Change, Kind, change_at
 from graphapp.lineage.diff.dates import same_but_for_run_dates
 from graphapp.lineage.diff.pairs import Pair
 from graphapp.lineage.diff.sql import line_diff, same_sql, without_housekeeping
@@ -50,10 +51,10 @@ def making_changes(history: History, pairs: list[Pair], extras: RunExtras) -> It
 
 def _input_changes(pair: Pair) -> Iterator[Change]:
     for dataset in pair.added:
-        summary, badge = f"{pair.name} now reads {dataset.name}", f"+{counted(len(pair.added), 'input')}"
+        summary, badge = f"{pair.name} now reads {dataset.name}", f"+{plural(len(pair.added), 'input')}"
         yield change_at(pair, "input_added", summary, badge, None, dataset.id, input_id=dataset.id)
     for dataset in pair.removed:
-        summary, badge = f"{pair.name} no longer reads {dataset.name}", f"−{counted(len(pair.removed), 'input')}"
+        summary, badge = f"{pair.name} no longer reads {dataset.name}", f"−{plural(len(pair.removed), 'input')}"
         yield change_at(pair, "input_removed", summary, badge, dataset.id, None, input_id=dataset.id)
 
 
@@ -81,7 +82,7 @@ def _text_change(pair: Pair, kind: Kind, noun: str, old: str, new: str, dates: t
     if all(line.op == "same" for line in lines):
         lines = line_diff(old, new, *dates, spacing_counts=True)
     added, removed = (sum(line.op == op for line in lines) for op in ("added", "removed"))
-    summary = f"The {noun} of {pair.name} changed: {counted(added, 'line')} added, {removed:,} removed"
+    summary = f"The {noun} of {pair.name} changed: {plural(added, 'line')} added, {removed:,} removed"
     return change_at(pair, kind, summary, f"{noun} +{added} −{removed}", old, new, lines=lines)
 
 

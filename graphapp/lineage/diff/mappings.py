@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from graphapp.drawing.text import plural
 from graphapp.events.ids import key_of
-from graphapp.lineage.diff.changes import Change, change_at, counted
+from graphapp.lineage.diff.changes import Change, change_at
 from graphapp.lineage.diff.columns import Columns
 from graphapp.lineage.diff.pairs import Pair
 from graphapp.lineage.facts import DatasetRef
@@ -94,7 +95,7 @@ def _changes(pair: Pair, maker: Pair, before: _Mapping, after: _Mapping, come_or
         for column in after
         if column in before and (column or not reshaped) and _differ(telling(before[column]), telling(after[column]))
     ]
-    badge = f"{counted(len(changed), 'mapping')} changed"
+    badge = f"{plural(len(changed), 'mapping')} changed"
     changes = []
     for column in changed:
         summary = f"The column {column} of {pair.name} is derived" if column else f"The rows of {pair.name} are chosen"

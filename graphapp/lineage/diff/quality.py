@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from graphapp.drawing.text import plural
 from graphapp.events.loads import Mode
 from graphapp.lineage.descriptions import check_results
-from graphapp.lineage.diff.changes import Change, change_at, counted
+from graphapp.lineage.diff.changes import Change, change_at
 from graphapp.lineage.diff.pairs import Pair, Step
 from graphapp.lineage.diff.reports import recent_reports
 from graphapp.lineage.history import History
@@ -26,7 +27,7 @@ def volume_changes(pairs: list[Pair]) -> Iterator[Change]:
             continue
         if abs(new - old) >= VOLUME_FLOOR_ROWS and max(old, new) >= VOLUME_RATIO * min(old, new):
             share = f"{'+' if new > old else '−'}{abs(new - old) / old:,.0%}" if old else "up from 0"
-            summary = f"{pair.name} has {counted(new, 'row')}, was {old:,} ({share})"
+            summary = f"{pair.name} has {plural(new, 'row')}, was {old:,} ({share})"
             yield change_at(pair, "volume_changed", summary, f"rows {share}", old, new)
 
 
@@ -68,7 +69,7 @@ def failed_tests(history: History, pairs: list[Pair]) -> Iterator[Change]:
             subject = f"{column} of {pair.name}" if column else pair.name
             summary = f"The test {new['assertion'] or new['name'] or 'with no name'} failed on {subject}"
             yield change_at(
-                pair, "test_failed", summary, f"{counted(len(failed), 'test')} failed", old, new, column=column
+                pair, "test_failed", summary, f"{plural(len(failed), 'test')} failed", old, new, column=column
             )
 
 

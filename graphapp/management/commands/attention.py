@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from graphapp.api.health import AttentionQuery, AttentionReply, StaleDataset, attention_shape, stale_shapes
+from graphapp.api.attention import AttentionQuery, AttentionReply, StaleDataset, attention_shape, stale_shapes
 from graphapp.lineage.attention import needs_attention
 from graphapp.lineage.catalog import all_datasets
 from graphapp.lineage.freshness import stale_datasets

@@ -8,8 +8,8 @@ from django.core.management import CommandError
 
 from graphapp.api.diff import Diff as DiffShape
 from graphapp.api.diff import DiffQuery
+from graphapp.drawing.text import plural
 from graphapp.lineage.diff import Change, Diff, Line, find_changes
-from graphapp.lineage.diff.changes import counted
 from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
 from graphapp.management.questions import answering, as_json, as_text, checked
 from graphapp.management.store import StoreCommand
@@ -77,10 +77,10 @@ def _report(found: Diff) -> Iterator[str]:
     for change in found.changes:
         if change.node_id != node_id:
             node_id = change.node_id
-            yield from ("", node_id + (f" ({counted(change.distance, 'run')} upstream)" if change.distance else ""))
+            yield from ("", node_id + (f" ({plural(change.distance, 'run')} upstream)" if change.distance else ""))
         yield from _described(change)
     yield ""
-    yield f"{counted(len(found.changes), 'change')}." if found.changes else "No changes."
+    yield f"{plural(len(found.changes), 'change')}." if found.changes else "No changes."
     if found.pruned:
         yield "History was cut upstream: the inputs and SQL of pruned runs were not compared."
     if found.truncated or found.beyond_depth:

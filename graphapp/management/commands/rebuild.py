@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from graphapp.drawing.text import plural
 from graphapp.ingest import workers
 from graphapp.ingest.rebuild import TakenOver, rebuild
 from graphapp.management.store import StoreCommand, prepare_store
@@ -26,7 +27,7 @@ class Command(StoreCommand):
                 count = rebuild(on_progress)
         except TakenOver:
             raise CommandError("Another rebuild has taken over, and goes on from where this one was.") from None
-        self.stdout.write(f"Rebuilt the facts from {count:,} event{'' if count == 1 else 's'}")
+        self.stdout.write(f"Rebuilt the facts from {plural(count, 'event')}")
 
     def _queue(self) -> None:
         from kombu.exceptions import KombuError

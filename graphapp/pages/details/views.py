@@ -25,7 +25,7 @@ from graphapp.pages.details.reads import REASONS
 from graphapp.pages.details.run import RunSubject
 from graphapp.pages.details.subject import Subject, omitted_size
 from graphapp.pages.links import page_url, site_url
-from graphapp.pages.paging import url_with
+from graphapp.pages.paging import first_page_url, url_with
 
 SubjectView = Callable[[HttpRequest, Subject], HttpResponse]
 View = Callable[[HttpRequest], HttpResponse]
@@ -121,8 +121,7 @@ def page(request: HttpRequest, subject: Subject) -> HttpResponse:
         return redirect(subject.page_url)
     context = _tabbed(request, subject, subject.page_tabs())
     context["most_characters"] = PAGE_CHARACTERS
-    if any(request.GET.get(name) for name in ("page", "before", "after")):
-        context["first_page_url"] = url_with(request, dict.fromkeys(("page", "before", "after")))
+    context["first_page_url"] = first_page_url(request)
     return render(request, "details/page.html", context, status=400 if context["filters"].errors else 200)
 
 

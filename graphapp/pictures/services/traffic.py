@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from django.utils.functional import cached_property
@@ -15,6 +14,7 @@ from graphapp.entities.rows import WINDOW, EdgeFilter, Entity, EntityFilter, Rel
 from graphapp.entities.service_names import ServiceNames
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.history import History
+from graphapp.lineage.kept import Kept
 from graphapp.pictures.services.identity import EntityName, card_id, name_of
 from graphapp.pictures.services.trouble import is_unanswered, stoppages
 
@@ -112,17 +112,15 @@ def figures_of(rows: Iterable[Relationship], shown: Minutes) -> Figures:
     )
 
 
+_readings: Kept[Traffic] = Kept(4)
+
+
 def load_traffic(history: History, whole: Minutes, provenances: frozenset[str], reading: str = "") -> Traffic:
     """New spans do not move the store's revision. So rows are kept only for a caller that names its `reading`."""
-    slot = _slot(reading, current_caller(), history.revision, whole, provenances) if reading else []
-    if not slot:
-        slot.append(_derive(history, whole, provenances))
-    return slot[0]
-
-
-@lru_cache(maxsize=4)
-def _slot(*key: object) -> list[Traffic]:
-    return []
+    if not reading:
+        return _derive(history, whole, provenances)
+    key = (reading, current_caller(), history.revision, whole, provenances)
+    return _readings.get(key, lambda: _derive(history, whole, provenances))
 
 
 def _derive(history: History, whole: Minutes, provenances: frozenset[str]) -> Traffic:
