@@ -90,7 +90,9 @@ class VisibleRows:
         return f"{key} IN ({', '.join(map(str, keys))})" if keys else "FALSE"
 
     def _exists(self, table: str, alias: str, where: str) -> str:
-        return f"EXISTS (SELECT 1 FROM {self.real(table)} {alias} WHERE {where})"
+        # This keeps it a seek for each row. A planner would else make it a join or a hash, of the whole table.
+        fence = "OFFSET 0" if sql.is_postgres() else "LIMIT 1"
+        return f"EXISTS (SELECT 1 FROM {self.real(table)} {alias} WHERE {where} {fence})"
 
     def job(self, key: str) -> str:
         return self._exists("job", "vj", f"vj.id = {key} AND {self.covers('vj')}")

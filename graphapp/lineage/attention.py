@@ -11,6 +11,7 @@ from graphapp.lineage.descriptions import CheckResult, check_results
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_runs
+from graphapp.lineage.own_share import last_activity
 from graphapp.lineage.recent_schemas import RecentChange, recent_schema_changes
 from graphapp.lineage.versions import (
     OF_DATASET,
@@ -67,7 +68,7 @@ def _present(history: History) -> int:
     """The clock's time, unless the store is an archive: that is judged as of its last event."""
     clock = now_micros()
     # One event from a machine whose clock is years out must not move the present.
-    last_event = history.last_event_time(clock + DAY) or history.last_event_time()
+    last_event = last_activity(history, clock + DAY) or last_activity(history)
     return clock if 0 <= clock - last_event <= MEMORY else last_event
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from graphapp.access.veil import reader, veil
 from graphapp.events.event import Kind, Remark
 from graphapp.events.ids import key_of, normal_run_id, run_key
 from graphapp.events.parse import parse_event
@@ -15,6 +16,7 @@ from graphapp.lineage.history import History
 from graphapp.lineage.keyset import Cursor, Slice, cut
 from graphapp.lineage.listings import job_keys
 from graphapp.lineage.matching import among
+from graphapp.lineage.own_share import own_jobs, own_observations
 from graphapp.models import Event, JobStatement, Observation, Run
 
 # An event's time and digest: its place in the log, and its id on every installation.
@@ -22,6 +24,7 @@ EVENT_POSITION = "-?[0-9]{1,18}_[0-9a-f]{32}"
 # How far a filter reads along the log before it concludes that what it seeks is rare.
 SCAN_WINDOW = 10_000
 MAX_PARSED_BYTES = 1_000_000
+_COMMON_KINDS = (Kind.START, Kind.COMPLETE)  # the others have an index
 
 
 @dataclass(frozen=True)
@@ -96,8 +99,7 @@ def _parse_position(position: str) -> tuple[int, bytes]:
 def _find_rows(history: History, wanted: EventFilter, cursor: Cursor, limit: int) -> list[int]:
     """Common events are soon found by reading along the log, and rare ones by starting from their few runs."""
     stretch = _stretch(wanted, cursor)
-    jobs = job_keys(history, wanted.namespace, wanted.job_text) if wanted.namespace or wanted.job_text else None
-    owners = _owners(wanted, jobs)
+    owners = _owners(wanted, _jobs(history, wanted))
     matching = stretch if wanted.kind is None else stretch.filter(kind=wanted.kind)
     order = ("time", "digest") if cursor.newer else ("-time", "-digest")
     if owners is None:
@@ -106,7 +108,8 @@ def _find_rows(history: History, wanted: EventFilter, cursor: Cursor, limit: int
     runs, statements, observations = owners
     owned = Exists(runs.filter(id=OuterRef("run"))) | Exists(statements.filter(event=OuterRef("id")))
     nearby = matching.filter(owned | Exists(observations.filter(event=OuterRef("id"))))
-    edge = stretch.order_by(order[0]).values_list("time", flat=True)[SCAN_WINDOW:].first()
+    with veil(lifted=True):  # hidden events cost as much to pass, and the edge changes no answer
+        edge = stretch.order_by(order[0]).values_list("time", flat=True)[SCAN_WINDOW:].first()
     if edge is not None:
         nearby = nearby.filter(time__lte=edge) if cursor.newer else nearby.filter(time__gte=edge)
     rows = list(nearby.order_by(*order).values_list("id", flat=True)[:limit])
@@ -120,6 +123,14 @@ def _find_rows(history: History, wanted: EventFilter, cursor: Cursor, limit: int
     return list(
         rare.order_by(time.asc() if cursor.newer else time.desc(), order[1]).values_list("id", flat=True)[:limit]
     )
+
+
+def _jobs(history: History, wanted: EventFilter) -> list[int] | None:
+    """None if the events of any job will do."""
+    if wanted.namespace or wanted.job_text:
+        return job_keys(history, wanted.namespace, wanted.job_text)
+    has_own_index = wanted.warned or wanted.id or wanted.run_id or wanted.kind not in (None, *_COMMON_KINDS)
+    return own_jobs(history) if reader().is_limited and not has_own_index else None
 
 
 def _stretch(wanted: EventFilter, cursor: Cursor) -> QuerySet[Event]:
@@ -149,7 +160,8 @@ def _owners(
     runs, statements, observations = Run.objects.all(), JobStatement.objects.all(), Observation.objects.all()
     if jobs is not None:
         runs, statements = runs.filter(job__in=among(jobs)), statements.filter(job__in=among(jobs))
-        observations = observations.filter(name__namespace_key=key_of(wanted.namespace))
+        in_namespace = observations.filter(name__namespace_key=key_of(wanted.namespace))
+        observations = in_namespace if wanted.namespace else own_observations()
     if wanted.kind in (Kind.FAIL, Kind.ABORT):
         runs = runs.filter(troubled=True)
     if wanted.run_id:

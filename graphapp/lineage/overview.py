@@ -1,16 +1,18 @@
 """What the store holds, at a glance."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
+from graphapp.access.veil import reader
 from graphapp.lineage.catalog import listed_jobs
 from graphapp.lineage.hidden import hidden_dataset_keys
 from graphapp.lineage.history import History
 from graphapp.lineage.keyset import Cursor
 from graphapp.lineage.listings import DatasetRow, NameFilter, list_datasets
 from graphapp.lineage.namespaces import all_namespaces
+from graphapp.lineage.own_share import own_events, own_runs
 from graphapp.lineage.run_log import RunFilter, RunRow, list_runs
 from graphapp.models import Dataset, Event, Run
 
@@ -39,23 +41,27 @@ class Overview:
 
 
 def overview(history: History) -> Overview | None:
-    """None while the store has no event."""
-    events = _total(Event)
-    if not events.value:
+    """None while there is nothing to see."""
+    if reader().is_limited:
+        runs, events = _total(own_runs(history)), _total(*own_events(history))
+    else:
+        runs, events = _total(Run.objects.all()), _total(Event.objects.all())
+    # A limited reader may see runs and datasets, and none of their events.
+    if not (events.value or runs.value or Dataset.objects.exists()):
         return None
     updated, datasets = list_datasets(history, NameFilter(recent_first=True), SHOWN)
     namespaces = namespace_rows(history)
     jobs = sum(namespace.jobs for namespace in namespaces)
     return Overview(
-        totals={"datasets": Total(datasets), "jobs": Total(jobs), "runs": _total(Run), "events": events},
+        totals={"datasets": Total(datasets), "jobs": Total(jobs), "runs": runs, "events": events},
         namespaces=namespaces,
         updated=updated,
         runs=list_runs(history, RunFilter(), Cursor(), SHOWN).rows,
     )
 
 
-def _total(model: type[Run | Event]) -> Total:
-    counted = model.objects.all()[: COUNTED_UP_TO + 1].count()
+def _total(*parts: QuerySet[Any]) -> Total:
+    counted = sum(rows[: COUNTED_UP_TO + 1].count() for rows in parts)
     return Total(min(counted, COUNTED_UP_TO), counted > COUNTED_UP_TO)
 
 

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import F, QuerySet
 
 from graphapp.events.ids import key_of, normal_run_id, run_key, uuid_text
 from graphapp.events.text import storable
@@ -15,6 +17,7 @@ from graphapp.lineage.hidden import hidden_dataset_keys
 from graphapp.lineage.history import History
 from graphapp.lineage.listings import dataset_names, job_names
 from graphapp.lineage.matching import Fit, Query, Span
+from graphapp.lineage.own_share import own_runs, sees_few_runs
 from graphapp.lineage.version_ids import uuid_bounds
 from graphapp.models import Dataset, Run, Version, sql
 
@@ -60,7 +63,8 @@ def search(history: History, text: str, limit: int) -> Found:
     query = Query(storable(text))
     if not query.words:
         return Found([], truncated=False, horizon=None)
-    older = Run.objects.order_by("-started_at").values_list("started_at", flat=True)[RECENT_RUNS - 1 : RECENT_RUNS + 1]
+    runs = _all_runs(history)
+    older = runs.order_by("-start").values_list("start", flat=True)[RECENT_RUNS - 1 : RECENT_RUNS + 1]
     horizon = older[0] if len(older) == 2 else None
     since = sql.BEFORE_ALL if horizon is None else horizon
     candidates = chain(
@@ -68,11 +72,18 @@ def search(history: History, text: str, limit: int) -> Found:
         _jobs(history, query),
         _columns(history, query, since),
         _versions(history, query, since, limit + 1),
-        _runs(query, since, limit + 1),
+        _runs(runs, query, since, limit + 1),
     )
     best = heapq.nsmallest(limit + 1, set(candidates))
     hits = [Hit(KINDS[hit.kind], hit.node_id, hit.text, query.spans(hit.text), hit.context) for hit in best[:limit]]
     return Found(hits, len(best) > limit, horizon)
+
+
+def _all_runs(history: History) -> QuerySet[Any]:
+    """Each with its `start`. An expression has no index, so the planner cannot choose to walk others' runs."""
+    if sees_few_runs(history, 5 * RECENT_RUNS):
+        return own_runs(history).annotate(start=F("started_at") + 0)
+    return Run.objects.annotate(start=F("started_at"))
 
 
 def _named(kind: str, rank: int, name: str, node_id: str, context: str) -> _Candidate:
@@ -156,13 +167,11 @@ def _versions(history: History, query: Query, since: int, limit: int) -> Iterato
         yield _dated("version", fit, time, text, f"{shown[key].id}@{uuid_text(uuid)}", context)
 
 
-def _runs(query: Query, since: int, limit: int) -> Iterator[_Candidate]:
+def _runs(runs: QuerySet[Any], query: Query, since: int, limit: int) -> Iterator[_Candidate]:
     run_id = normal_run_id(query.text)
-    runs = Run.objects.order_by("-started_at", "run_id", "job_id").values_list(
-        "started_at", "run_id", "job__name", "job__namespace"
-    )
+    runs = runs.order_by("-start", "run_id", "job_id").values_list("start", "run_id", "job__name", "job__namespace")
     whole = runs.filter(run_key=run_key(run_id), run_id=run_id)
-    recent = runs.filter(query.may_occur_in("run_id"), started_at__gte=since)
+    recent = runs.filter(query.may_occur_in("run_id"), start__gte=since)
     # A run id that several jobs use is one node.
     found = _fitting(query, _first_of_each(recent.iterator()), limit) + _fitting(query, whole, 1)
     for fit, time, text, job, namespace in found:
