@@ -14,6 +14,7 @@ from graphapp.lineage.diff.quality import failed_tests, volume_changes
 from graphapp.lineage.diff.refresh import unrefreshed_inputs
 from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
 from graphapp.lineage.history import History
+from graphapp.lineage.own_share import last_activity
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def find_changes(history: History, question: DiffQuestion) -> Diff:
     after = pinned(history, question.after)
     if question.before and question.before.at is not None and after.at is None and question.after.focus.is_plain:
         # "Then against now" looks through a view now, and not as it was when it was defined.
-        after = after._replace(at=history.last_event_time())
+        after = after._replace(at=last_activity(history))
     reason: Reason = "given"
     if question.before:
         before = pinned(history, question.before)
