@@ -40,7 +40,7 @@ def test_its_failure_needs_attention_as_of_its_own_last_run(team):
     assert at(31) not in reply.text
 
 
-def test_then_is_compared_with_now_and_not_with_its_last_visible_event(team):
-    ingest(run("visible", "build", 6, 7, outputs=["other"]))
-    reply = team.get("/api/v1/diff", {"from": "dataset:db:mart", "fromAt": at(5), "to": "dataset:db:mart"})
+def test_a_view_is_looked_through_now_and_not_at_the_last_event_that_it_sees(team):
+    ingest(run("define", "build_view", 2, 3, ["mart"], [dataset("shown", view=True)]))
+    reply = team.get("/api/v1/diff", {"from": "dataset:db:shown", "fromAt": at(5), "to": "dataset:db:shown"})
     assert "column_added" in [change["kind"] for change in reply.json()["changes"]]
