@@ -85,6 +85,14 @@ def test_filters_find_the_table_and_export_work_on_the_entity_graph(page, viewer
     expect(viewer.failure).to_contain_text("is not a time")
 
 
+def test_a_range_that_was_refused_has_no_minute_to_go_to(page, viewer):
+    page.goto(f"{viewer.server.url}/services?from=yesterday")
+    expect(viewer.failure).to_contain_text("is not a time")
+    viewer.button("One minute").click()
+    viewer.failure.get_by_role("link", name="Open the newest hour").click()
+    expect(plate(viewer, CHARGES)).to_be_visible()
+
+
 def test_the_bad_load_leads_to_the_api_that_served_it_and_back(page, viewer):
     viewer.open(landmarks.BAD_LOAD_NODE_ID, tab="impact")
     viewer.button("Services").click()

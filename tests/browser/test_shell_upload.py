@@ -132,3 +132,16 @@ def test_an_unknown_upload_says_what_to_do(page, site):
     page.goto(f"{site.url}/upload?id={uuid.UUID(int=0)}")
     expect(page.locator("#outcome")).to_contain_text("There is no upload")
     expect(page.locator("#outcome")).to_contain_text("Choose the files again")
+
+
+def test_a_late_list_of_uploads_does_not_replace_a_newer_one(page, site):
+    held = []
+    page.route("**/api/v1/uploads", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/v1/uploads"):
+        page.goto(site.url + "/upload")
+    drop(page, newest=new_event())
+    row = page.locator("#recent-uploads tr", has_text="newest")
+    expect(row).to_contain_text("Imported")
+    held[0].fulfill(json={"uploads": []})
+    page.wait_for_timeout(200)
+    assert row.is_visible()

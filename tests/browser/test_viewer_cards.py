@@ -186,3 +186,14 @@ def test_hostile_and_long_names_stay_text_and_a_huge_label_stays_exact(viewer):
     expect(viewer.page.locator("#graph-table")).to_contain_text(f"@{HUGE_LABEL}")
     assert viewer.page.evaluate("window.attacked") is None
     expect(viewer.page.locator("#viewer img, #viewer script")).to_have_count(0)
+
+
+def test_the_picker_offers_no_more_of_a_search_that_has_been_replaced(viewer):
+    viewer.open(HUB)
+    viewer.card(HUB).locator("[data-expand=downstream]").click()
+    picker = viewer.page.get_by_role("dialog", name="Jobs that read hub")
+    expect(picker.get_by_role("button", name="More")).to_be_visible()
+    viewer.page.route("**/api/v1/neighbours?*", lambda route: route.abort())
+    picker.get_by_role("textbox").fill("12")
+    expect(picker).to_contain_text("Type to try again")
+    assert picker.get_by_role("button", name="More").is_hidden()

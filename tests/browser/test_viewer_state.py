@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser.viewer_page import Viewer
 from tests.browser.viewer_story import BUILD, FACTS, LOAD, STAGED, STATIONS, night
-from tests.support.events import FIXTURES, job_event
+from tests.support.events import FIXTURES, at, job_event
 
 GRAPH_API = "**/api/v1/graph?*"
 
@@ -212,6 +212,32 @@ def test_a_dead_server_is_reported_and_retried(viewer):
     viewer.failure.get_by_role("button", name="Try again").click()
     expect(viewer.failure).to_be_hidden()
     expect(viewer.cards).to_have_count(3)
+
+
+def test_a_change_of_zone_leaves_a_failure_in_sight(viewer):
+    viewer.open(FACTS)
+    viewer.page.route(GRAPH_API, lambda route: route.abort())
+    viewer.button("Downstream").click()
+    expect(viewer.failure).to_be_visible()
+    viewer.button("Local").click()
+    expect(viewer.button("Local")).to_have_attribute("aria-pressed", "true")
+    assert viewer.failure.is_visible()
+
+
+def test_a_late_failure_to_switch_views_does_not_cover_a_newer_graph(viewer):
+    viewer.open(FACTS, at=at(350))
+    held = []
+    expect(viewer.page.locator("#slider")).to_have_attribute("data-state", "ready")
+    viewer.page.route("**/api/v1/timeline/stop?*", lambda route: held.append(route))
+    viewer.button("This version").click()
+    wait_for(viewer, lambda: any("around" not in route.request.url for route in held))
+    viewer.button("Downstream").click()
+    expect(viewer.cards).to_have_count(3)
+    (switch,) = (route for route in held if "around" not in route.request.url)
+    with viewer.page.expect_event("requestfailed"):
+        switch.abort()
+    viewer.page.wait_for_timeout(200)
+    assert viewer.failure.is_hidden()
 
 
 def test_an_unknown_id_suggests_close_names(viewer):

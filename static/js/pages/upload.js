@@ -20,6 +20,7 @@ const recent = required("#recent-uploads", HTMLElement);
 
 /** Stops whatever is painting `outcome`. */
 let activity = new AbortController();
+let listing = new AbortController();
 let sending = false;
 
 function begin() {
@@ -131,9 +132,12 @@ function fail(title, message, retry) {
 }
 
 async function showRecent() {
+  listing.abort();
+  const { signal } = (listing = new AbortController());
   try {
-    recent.replaceChildren(...drawRecent((await getJson("uploads")).uploads));
+    recent.replaceChildren(...drawRecent((await getJson("uploads", {}, signal)).uploads));
   } catch (error) {
+    if (signal.aborted) return;
     if (!(error instanceof ApiError)) throw error;
     recent.replaceChildren(drawFailure("Earlier uploads could not be listed", error.message, showRecent));
   }

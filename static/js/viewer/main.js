@@ -78,6 +78,7 @@ async function refresh() {
     onFailure: fail,
     onPicture(picture) {
       if (mine === turn) viewer.dataset.state = "ready";
+      hideFailure();
       paint({ picture, state, place: found }, anchor);
       if (mine === turn && picture.comparison) showPosition(state, found);
     },
@@ -96,7 +97,6 @@ function showPosition(state, here) {
 
 /** @param {import("./stage.js").Shown} shown @param {string} [anchor] */
 function paint(shown, anchor) {
-  hideFailure();
   viewer.classList.remove("empty");
   viewer.classList.toggle("as-table", shown.state.table);
   viewer.dataset.focus = shown.picture.focus;
@@ -136,7 +136,7 @@ function fail(error) {
 function switchView(view) {
   if (!place || view === place.view) return;
   const mine = turn;
-  switchedTo(store.state, place, view).then((change) => mine === turn && store.update(change), fail);
+  switchedTo(store.state, place, view).then((change) => mine === turn && store.update(change), (error) => mine === turn && fail(error));
 }
 
 /** @type {import("./card-input.js").ShowMore} */

@@ -43,6 +43,7 @@ export class Picker {
     this.#subject = { card, side };
     required("h2", HTMLElement, this.#popup).textContent = `Jobs that ${side === "upstream" ? "write" : "read"} ${card.title}`;
     this.#input.value = "";
+    this.#found = [];
     this.#list.replaceChildren();
     this.#status.textContent = "Loading…";
     this.#popup.show();
@@ -72,6 +73,8 @@ export class Picker {
     const { signal } = (this.#request = new AbortController());
     const { card, side } = this.#subject;
     const q = this.#input.value.trim();
+    // More would else add the next page of this search to the results of the one before.
+    if (!kept.length) this.#more.hidden = true;
     await new Promise((resolve) => setTimeout(resolve, pause));
     try {
       const query = { nodeId: card.id, namespace: card.namespace, name: card.name, side, q, limit: PAGE_SIZE, offset: kept.length };
