@@ -2,6 +2,7 @@
 
 import { siteUrl } from "../shared/api.js";
 import { element } from "../shared/dom.js";
+import { number } from "../shared/numbers.js";
 import { formatTime } from "../shared/time.js";
 
 /** @typedef {{file: string, place: string, field: string, reason: string}} Problem */
@@ -100,8 +101,8 @@ export function drawRecent(uploads) {
     element("a", { href: siteUrl("upload", { id: upload.id }) }, nameFiles(upload.files)),
     drawTime(upload.createdAt),
     drawState(upload),
-    formatCount(upload.report.new),
-    formatCount(upload.report.rejected),
+    number(upload.report.new),
+    number(upload.report.rejected),
   ]);
   return [element("h2", null, "Recent uploads"), element("div", { class: "box" }, drawTable(["Files", "Sent", "State", "New", "Rejected"], rows))];
 }
@@ -142,7 +143,7 @@ function drawFiles(files) {
 /** @param {NamedFile[]} files */
 function nameFiles(files) {
   const names = files.slice(0, NAMED_FILES).map((file) => file.name);
-  return names.join(", ") + (files.length > NAMED_FILES ? ` and ${formatCount(files.length - NAMED_FILES)} more` : "");
+  return names.join(", ") + (files.length > NAMED_FILES ? ` and ${number(files.length - NAMED_FILES)} more` : "");
 }
 
 /** @param {Report} report */
@@ -159,7 +160,7 @@ function drawCounts(report) {
     "dl",
     { class: "upload-counts" },
     counts.map(([name, count, tone, title]) =>
-      element("div", { title, class: count ? tone : null }, element("dt", null, name), element("dd", null, formatCount(count))),
+      element("div", { title, class: count ? tone : null }, element("dt", null, name), element("dd", null, number(count))),
     ),
   );
 }
@@ -172,7 +173,7 @@ function drawCounts(report) {
  */
 function drawProblems(title, problems, total, advice) {
   if (!total) return null;
-  const cut = total > problems.length && ` The first ${formatCount(problems.length)} of ${formatCount(total)} are listed.`;
+  const cut = total > problems.length && ` The first ${number(problems.length)} of ${number(total)} are listed.`;
   const rows = problems.map(({ file, place, field, reason }) => [file, place, element("code", null, field), reason]);
   return element(
     "div",
@@ -194,11 +195,6 @@ function drawTable(headings, rows) {
     element("thead", null, element("tr", null, headings.map((heading) => element("th", { scope: "col" }, heading)))),
     element("tbody", null, rows.map((cells) => element("tr", null, cells.map((cell) => element("td", null, cell))))),
   );
-}
-
-/** @param {number} count */
-function formatCount(count) {
-  return count.toLocaleString("en-US");
 }
 
 /** @param {number} bytes */

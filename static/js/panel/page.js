@@ -1,8 +1,8 @@
 // The page of one dataset, job or run.
 
 import { required } from "../shared/dom.js";
+import { connectControls } from "./controls.js";
 import { loadFindings } from "./findings.js";
-import { connectControls } from "./fragments.js";
 
 connectControls(required("main", HTMLElement));
 void loadFindings(required(".details-page", HTMLElement));

@@ -2,11 +2,12 @@
 
 import { siteUrl } from "../shared/api.js";
 import { element } from "../shared/dom.js";
+import { connectControls } from "./controls.js";
 import { keepFindings, loadFindings } from "./findings.js";
-import { connectControls, fetchFragment } from "./fragments.js";
+import { fetchFragment } from "./fragments.js";
 import { connectHighlights } from "./highlights.js";
 
-/** @typedef {{dataset: string, job: string, reason: string, confidence: number}} UncertainRead */
+/** @typedef {{dataset: string, job: string, reason: string}} UncertainRead */
 /**
  * @typedef {object} Subject
  * @property {string} nodeId

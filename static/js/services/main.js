@@ -14,7 +14,8 @@ import { Minutes } from "./minutes.js";
 import { Panel } from "./panel.js";
 import { Stage } from "./stage.js";
 import { formatState, minuteQuery, parseState, rangeQuery } from "./state.js";
-import { showStatus, showTable } from "./status.js";
+import { showStatus } from "./status.js";
+import { showTable } from "./table.js";
 import { Toolbar } from "./toolbar.js";
 
 /** @typedef {import("./state.js").State} State */
@@ -28,7 +29,7 @@ const update = (/** @type {Partial<State>} */ change) => store.update(change);
 const loader = new Loader("services/graph");
 const minutes = new Minutes();
 const stage = new Stage({ onSelect: (select) => update(select ? { select, hidePanel: false } : { select }), onFocus: (around) => update({ around }) });
-const toolbar = new Toolbar(store, (wholeRange) => update(moved(wholeRange ? null : (store.state.at ?? minutes.startOf(null)))));
+const toolbar = new Toolbar(store, switchView);
 const panel = new Panel(({ at, ...wishes }) => update({ ...wishes, ...(at && moved(at)) }));
 const find = new Find(stage, () => stage.shown && showTable(stage.shown, find.matches, update));
 const slider = createSlider(
@@ -71,6 +72,12 @@ function renew() {
   void refresh();
 }
 
+/** Until a range has loaded, there is no minute to go to. @param {boolean} wholeRange */
+function switchView(wholeRange) {
+  if (wholeRange) update(moved(null));
+  else if (minutes.timeline.minutes.length) update(moved(store.state.at ?? minutes.startOf(null)));
+}
+
 /** Going to a minute also fixes the range, which would else slide on as spans arrive. @param {string | null} at @returns {Partial<State>} */
 function moved(at) {
   return at ? { at: minutes.startOf(at), from: minutes.timeline.start, to: minutes.timeline.end } : { at };
@@ -99,6 +106,8 @@ async function refresh() {
     onFailure: fail,
     onPicture(picture) {
       if (mine === turn) viewer.dataset.state = "ready";
+      if (picture.cards.length) hideFailure();
+      else showNotice("Nothing to draw", "No span, run or declared edge in this range passes the filters.", afresh());
       paint({ picture, state, query });
       if (mine === turn && !isReadable) showSlider(picture.start);
     },
@@ -107,7 +116,6 @@ async function refresh() {
 
 /** @param {import("./picture.js").Shown} shown */
 function paint(shown) {
-  hideFailure();
   viewer.classList.remove("empty");
   viewer.classList.toggle("as-table", shown.state.table);
   stage.show(shown);
@@ -116,7 +124,6 @@ function paint(shown) {
   toolbar.showContents(shown, minutes.timeline);
   showStatus(shown, update);
   panel.show(shown);
-  if (!shown.picture.cards.length) showNotice("Nothing to draw", "No span, run or declared edge in this range passes the filters.", afresh());
 }
 
 /** @param {unknown} error */

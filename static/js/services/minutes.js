@@ -1,6 +1,6 @@
 /** The minutes of a range as the slider's source. All are at hand, so it answers the slider's questions itself. */
 
-import { counted } from "../shared/numbers.js";
+import { counted, number } from "../shared/numbers.js";
 import { formatTime } from "../shared/time.js";
 import { millis } from "../slider/instants.js";
 
@@ -92,7 +92,7 @@ export class Minutes {
 
 /** A heading, and then details. @param {Minute} minute */
 function describe({ time, requests, errors, unanswered, silent, stopped }) {
-  const counts = [counted(requests, "request"), errors && counted(errors, "error"), unanswered && `${unanswered} unanswered`];
+  const counts = [counted(requests, "request"), errors && counted(errors, "error"), unanswered && `${number(unanswered)} unanswered`];
   const trouble = [silent.length && `no answer from ${some(silent)}`, stopped.length && `traffic from ${some(stopped)} stopped`];
   return [formatTime(time, "short"), ...[...counts, ...trouble].flatMap((part) => part || [])];
 }

@@ -1,11 +1,10 @@
 /** The controls that decide what is drawn: the range, its minute, and the filters. */
 
 import { required } from "../shared/dom.js";
-import { number } from "../shared/numbers.js";
 import { currentZone, formatTime, wallClock } from "../shared/time.js";
 import { BadTime, isoOf, parseTyped } from "../slider/instants.js";
-import { onChoice, showChoices } from "../viewer/checklist.js";
-import { connectToggles, onPress, press, showToggles } from "../viewer/controls.js";
+import { onChoice, showChoices, showCounted } from "../viewer/checklist.js";
+import { connectToggles, onPress, press, showFilterCount, showToggles } from "../viewer/controls.js";
 import { including } from "../viewer/state.js";
 import { PRESETS, PROVENANCES, provenancesOf } from "./state.js";
 
@@ -50,7 +49,7 @@ export class Toolbar {
     const filters = preset ? 0 : [type, relation, provenance].filter((values) => values.length).length;
     press(this.#views, state.at ? "minute" : "range");
     press(this.#presets, preset ?? "");
-    Object.assign(required("#filter-count", HTMLElement), { textContent: String(filters), hidden: !filters });
+    showFilterCount(filters);
     const chosen = provenancesOf(state);
     showChoices(this.#provenances, PROVENANCES.map((value) => ({ value, label: value, note: "", checked: chosen.includes(value) })));
     // With none ticked, the server would show the usual three.
@@ -63,15 +62,9 @@ export class Toolbar {
     const sameDay = formatTime(start, "day") === formatTime(end, "day");
     required("#range-name", HTMLElement).textContent = `${formatTime(start, "short")} to ${formatTime(end, sameDay ? "clock" : "short")}`;
     if (!this.#menu.open) [this.#from.value, this.#to.value] = [start, end].map((time) => wallClock(new Date(time)).toISOString().slice(0, 16));
-    showCounted(this.#types, picture.types, state.type);
-    showCounted(this.#relations, picture.relations, state.relation);
+    showCounted(this.#types, picture.types.map(({ name, count }) => [name, count]), state.type);
+    showCounted(this.#relations, picture.relations.map(({ name, count }) => [name, count]), state.relation);
   }
-}
-
-/** What is chosen stays listed when it leaves the graph, so that it can be unticked. @param {HTMLElement} container @param {import("./picture.js").Choice[]} present @param {string[]} chosen */
-function showCounted(container, present, chosen) {
-  const counts = new Map([...chosen.map((name) => ({ name, count: 0 })), ...present].map(({ name, count }) => [name, count]));
-  showChoices(container, [...counts.keys()].sort().map((value) => ({ value, label: value, note: number(counts.get(value) ?? 0), checked: chosen.includes(value) })));
 }
 
 /** @param {HTMLInputElement} field */

@@ -16,12 +16,12 @@ export function nounOf(focus) {
 }
 
 /** @param {Stop} stop */
-export function stopTime(stop) {
+function stopTime(stop) {
   return stop.initial ? "Initial version" : timeOrUndated(stop.time);
 }
 
 /** @param {string | null} time */
-export function timeOrUndated(time) {
+function timeOrUndated(time) {
   return time ? formatTime(time) : "Undated";
 }
 
@@ -40,7 +40,7 @@ function period({ logicalDate, partition, partitionCount = 0 }, order) {
 }
 
 /** "version 20 of 28". @param {Stop} stop @param {number} total @param {string} noun @param {Order} [order] */
-export function ordinal(stop, total, noun, order) {
+function ordinal(stop, total, noun, order) {
   if (!stop.position) return "no run has read it";
   const place = `${number(stop.position)} of ${number(total)}`;
   return order ? `${place} by logical date` : `${noun} ${place}`;
@@ -52,7 +52,7 @@ export function withoutLogicalDate(count, noun) {
 }
 
 /** @param {Stop} stop @param {string} noun */
-export function stopFacts(stop, noun) {
+function stopFacts(stop, noun) {
   return present(
     stop.initial && "from before any reported write",
     noun === "run" && STATES[stop.state ?? ""]?.toLowerCase(),

@@ -1,6 +1,7 @@
 /** A list of checkboxes that can be refreshed under the keyboard's focus. */
 
 import { element } from "../shared/dom.js";
+import { number } from "../shared/numbers.js";
 
 /** @typedef {{value: string, label: string, note: string, checked: boolean}} Choice */
 
@@ -16,6 +17,16 @@ export function showChoices(container, choices) {
     box.parentElement?.querySelector("small")?.replaceChildren(note);
     if (!same && box.value === focused) box.focus();
   });
+}
+
+/**
+ * Names with their counts. What is chosen stays listed when it leaves the graph, so that it can be unticked.
+ * @param {HTMLElement} container @param {[name: string, count: number][]} present @param {string[]} chosen
+ */
+export function showCounted(container, present, chosen) {
+  const counts = new Map(present);
+  const names = [...new Set([...chosen, ...counts.keys()])].sort();
+  showChoices(container, names.map((value) => ({ value, label: value, note: number(counts.get(value) ?? 0), checked: chosen.includes(value) })));
 }
 
 /** @param {HTMLElement} container @param {(value: string, checked: boolean) => void} callback */

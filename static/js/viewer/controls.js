@@ -26,6 +26,18 @@ export function showToggles({ table, hidePanel }) {
   required("#panel-toggle", HTMLElement).setAttribute("aria-pressed", String(!hidePanel));
 }
 
+/** @param {number} count */
+export function showFilterCount(count) {
+  Object.assign(required("#filter-count", HTMLElement), { textContent: String(count), hidden: !count });
+}
+
+/** The keyboard's focus stays on the button with the same `data-control`. @param {HTMLElement} body @param {HTMLElement[]} rows */
+export function replaceRows(body, rows) {
+  const focused = document.activeElement?.getAttribute("data-control");
+  body.replaceChildren(...rows);
+  [...body.querySelectorAll("button")].find((button) => button.dataset.control === focused)?.focus();
+}
+
 /**
  * Makes the parts of the status line: a text, and perhaps a remedy that changes the state.
  * @template State

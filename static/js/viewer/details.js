@@ -63,7 +63,7 @@ function subjectOf({ picture, state, place }) {
     const ownRow = dataset === card ? edge.originRow : edge.destinationRow;
     const touches = (dataset === card || job === card) && card.rows[ownRow ?? 0] === row;
     if (!touches || !hasMark(edge, "uncertain")) return [];
-    return [{ dataset: dataset.title, job: job.title, reason: edge.reason ?? "", confidence: edge.confidence ?? 0 }];
+    return [{ dataset: dataset.title, job: job.title, reason: edge.reason ?? "" }];
   });
   const nodeId = picture.view === "version" ? (versionId ?? card.id) : card.id;
   const field = state.trace === card.id ? state.traceField : null;

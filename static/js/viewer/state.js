@@ -39,7 +39,7 @@ const DRAWING_OPTIONS = {
 /** The nth value of these goes with the nth of `columns`, so an empty one counts. */
 const POSITIONAL = ["columnFilter", "columnOffset"];
 
-export const DEFAULTS = {
+const DEFAULTS = {
   nodeId: text(),
   view: /** @type {View} */ ("version"),
   at: text(),

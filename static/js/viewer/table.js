@@ -2,6 +2,7 @@
 
 import { element, required } from "../shared/dom.js";
 import { counted, number } from "../shared/numbers.js";
+import { replaceRows } from "./controls.js";
 import { beyond, endsOf, hasMark, SIDES } from "./picture.js";
 import { expansionOf } from "./state.js";
 import { badgeList, lineList } from "./table-lines.js";
@@ -47,9 +48,7 @@ export class Table {
     const cards = state.table ? (matches ?? picture.cards) : [];
     const page = cards.slice(0, this.#limit);
     const links = state.table ? linksByRow(picture) : new Map();
-    const focused = document.activeElement?.getAttribute("data-control");
-    this.#body.replaceChildren(...page.flatMap((card) => this.#rows(shown, card, links)));
-    [...this.#body.querySelectorAll("button")].find((button) => button.dataset.control === focused)?.focus();
+    replaceRows(this.#body, page.flatMap((card) => this.#rows(shown, card, links)));
     this.#caption.textContent = `${number(page.length)} of ${counted(picture.cards.length, "card")}, from upstream to downstream`;
     this.#more.hidden = page.length === cards.length;
     this.#more.onclick = () => {

@@ -2,9 +2,9 @@
 
 import { element, required } from "../shared/dom.js";
 import { number } from "../shared/numbers.js";
-import { onChoice, showChoices } from "./checklist.js";
+import { onChoice, showChoices, showCounted } from "./checklist.js";
 import { ALL_CARDS } from "./columns.js";
-import { connectToggles, onPress, press, showToggles } from "./controls.js";
+import { connectToggles, onPress, press, showFilterCount, showToggles } from "./controls.js";
 import { including, isFolded } from "./state.js";
 
 /** @typedef {import("./state.js").State} State */
@@ -63,7 +63,7 @@ export class Toolbar {
     this.#hideRuns.checked = state.hideRuns;
     showChoices(this.#patterns, state.hide.map((value) => ({ value, label: value, note: "", checked: true })));
     const filters = Number(state.hideRuns) + state.hide.length + Math.min(state.onlyNamespace.length, 1);
-    Object.assign(required("#filter-count", HTMLElement), { textContent: String(filters), hidden: !filters });
+    showFilterCount(filters);
 
     required("#columns-toggle", HTMLElement).setAttribute("aria-pressed", String(state.columns.includes(ALL_CARDS)));
     this.#services.setAttribute("aria-pressed", String(state.services));
@@ -77,17 +77,6 @@ export class Toolbar {
       this.#groups,
       picture.groups.map(({ id, name, cards }) => ({ value: id, label: name, note: number(cards), checked: !isFolded(state, id) })),
     );
-    // A chosen namespace stays listed when it leaves the graph, so that it can be unticked.
-    const sizes = new Map(state.onlyNamespace.map((name) => [name, 0]));
-    for (const { name, cards } of picture.namespaces) sizes.set(name, cards);
-    showChoices(
-      this.#namespaces,
-      [...sizes.keys()].sort().map((name) => ({
-        value: name,
-        label: name,
-        note: number(sizes.get(name) ?? 0),
-        checked: state.onlyNamespace.includes(name),
-      })),
-    );
+    showCounted(this.#namespaces, picture.namespaces.map(({ name, cards }) => [name, cards]), state.onlyNamespace);
   }
 }
