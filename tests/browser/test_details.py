@@ -145,6 +145,7 @@ def test_a_runs_page_shows_its_trace_and_raw_events_and_leads_into_the_graph(pag
     page.get_by_text("Stack trace").click()
     expect(page.get_by_text("at write()")).to_be_visible()
     page.get_by_role("main").get_by_role("link", name="Events").click()
+    page.wait_for_url("**tab=events")  # until its scripts have run
     page.get_by_role("button", name="JSON").first.click()
     expect(page.get_by_label("The event's JSON")).to_contain_text('"eventType": "FAIL"')
     page.get_by_role("link", name="Open in the graph").click()

@@ -97,6 +97,7 @@ def test_the_bad_load_leads_to_the_api_that_served_it_and_back(page, viewer):
     viewer.open(landmarks.BAD_LOAD_NODE_ID, tab="impact")
     viewer.button("Services").click()
     expect(viewer.card(API)).to_contain_text("read it")
+    assert viewer.is_on_screen(API)
     expect(viewer.card("service:shop/checkout")).to_contain_text("writes")
     expect(viewer.panel.get_by_role("list", name="Owners to tell")).to_contain_text("team:reporting")
     viewer.panel.get_by_role("link", name="office/reports-api").first.click()

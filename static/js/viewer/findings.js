@@ -34,6 +34,12 @@ export function cardsOfFindings(picture, home) {
   return changed.length || others.length ? [...start, ...changed, home ?? "", ...others] : [];
 }
 
+/** The services that an impact reached, or else all. @param {import("./picture.js").Picture} picture */
+export function servicesToShow(picture) {
+  const services = picture.cards.filter((card) => card.kind === "service");
+  return services.some(isReached) ? services.filter(isReached) : services;
+}
+
 /** @param {import("./picture.js").Card} card */
 function isReached(card) {
   return card.badges?.some((badge) => badge.kind === "impact") || card.rows.some((row) => row.fate);

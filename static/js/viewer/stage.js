@@ -1,9 +1,9 @@
 /** Puts pictures on the canvas, and decides where the viewport goes when one replaces another. */
 
 import { Canvas } from "../canvas/canvas.js";
-import { contains } from "../canvas/geometry.js";
+import { contains, grow } from "../canvas/geometry.js";
 import { required } from "../shared/dom.js";
-import { cardsOfFindings } from "./findings.js";
+import { cardsOfFindings, servicesToShow } from "./findings.js";
 import { Paths } from "./paths.js";
 import { cardWithId, focusCard } from "./picture.js";
 import { sceneOf } from "./scene.js";
@@ -15,6 +15,9 @@ import { marksImpact } from "./state.js";
  * @property {import("./state.js").State} state
  * @property {import("./place.js").Place} place
  */
+
+/** A card this far from the canvas's sides is clear of the minimap. */
+const CORNER_PIXELS = 90;
 
 export class Stage {
   canvas = new Canvas(required("#canvas", HTMLElement), required("#canvas-corner", HTMLElement));
@@ -53,6 +56,7 @@ export class Stage {
         if (!anchor && sawAll && overlaysOf(before) !== overlaysOf(shown)) return open();
         if (!held.some(({ key, position }) => canvas.hold(key, position))) return open();
       }
+      if (state.services && !before.state.services) return this.#reveal(servicesToShow(picture));
       if (anchor || !asksMore(before, shown)) return;
       const found = new Set(cardsOfFindings(picture, home));
       if (picture.cards.some((card) => found.has(card.id) && !contains(canvas.viewport.visible, card))) open();
@@ -72,6 +76,12 @@ export class Stage {
   point(cardId, rowId = null) {
     this.#pointed = cardId ? { cardId, rowId } : undefined;
     this.#light();
+  }
+
+  /** Pan to these cards, unless one is in sight already. @param {import("./picture.js").Card[]} cards */
+  #reveal(cards) {
+    const { viewport } = this.canvas;
+    if (cards.length && !cards.some((card) => contains(viewport.visible, card))) viewport.bringIntoSight(grow(cards[0], CORNER_PIXELS / viewport.scale));
   }
 
   #light() {
