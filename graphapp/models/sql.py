@@ -1,9 +1,10 @@
 """Plain SQL for the hot paths, where the ORM costs several times the query. The dialects differ only here."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -29,8 +30,11 @@ BEGIN_POSTGRES_SNAPSHOT = (
 )
 
 _PROBES_PER_QUERY = 2000
-_PROBES_PER_STATEMENT = (8, 32, 256)  # on SQLite, which compiles and keeps a statement for each size
+# SQLite compiles and keeps a statement for each size, and the largest repays that only when it is run a few times.
+_PROBES_PER_STATEMENT = (8, 32, 64)
+_MANY_PROBES_PER_STATEMENT = 256
 _ROWS_PER_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, since SQLite compiles and keeps a statement for each
+_ENDS_IN_LIMIT = re.compile(r"\bLIMIT \d+( OFFSET \d+)?$")
 _LITERALS = {None: "NULL", True: "1", False: "0"}
 
 # Bulk writes go straight to the driver, past Django's execute wrappers.
@@ -60,9 +64,27 @@ def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 def fetch(sql: str, params: Sequence[Any] | None = None) -> list[Row]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, params)
-        return cursor.fetchall()
+    database = connections["default"]
+    if database.vendor != "sqlite" or database.connection is None or database.needs_rollback or database.queries_logged:
+        with database.cursor() as cursor:
+            cursor.execute(sql, params)
+            return cursor.fetchall()
+    # Django's cursor costs as much as a short query on SQLite. The wrappers that guard a query must still see it.
+    run: Callable[..., list[Row]] = _fetch_from_sqlite
+    for wrapper in reversed(database.execute_wrappers):
+        run = partial(wrapper, run)
+    with database.wrap_database_errors:
+        return run(sql, params, False, {"connection": database})
+
+
+def _fetch_from_sqlite(sql: str, params: Sequence[Any] | None, many: bool, context: dict[str, Any]) -> list[Row]:
+    statement = sql if params is None else _with_question_marks(sql, len(params))
+    return context["connection"].connection.execute(statement, params or ()).fetchall()
+
+
+@lru_cache(maxsize=512)
+def _with_question_marks(sql: str, count: int) -> str:
+    return sql % (("?",) * count)
 
 
 def execute(sql: str, params: Sequence[Any] | None = None) -> None:
@@ -88,9 +110,14 @@ def fetch_in(sql: str, keys: Iterable[int]) -> list[Row]:
         return []
     if is_postgres():
         return [row for statement in _keyed(sql, listed) for row in fetch(statement)]
-    # SQLite takes longer to compile a short query than to run it. With the keys bound, it compiles each once.
-    statement = sql.replace("%", "%%").replace("{keys}", "SELECT value FROM json_each(%s)")
-    return fetch(statement, [msgspec.json.encode(listed).decode()] * sql.count("{keys}"))
+    statement, uses = _with_keys_bound(sql)
+    return fetch(statement, [msgspec.json.encode(listed).decode()] * uses)
+
+
+@lru_cache(maxsize=512)
+def _with_keys_bound(sql: str) -> tuple[str, int]:
+    """SQLite takes longer to compile a short query than to run it. With the keys bound, it compiles each once."""
+    return sql.replace("%", "%%").replace("{keys}", "SELECT value FROM json_each(%s)"), sql.count("{keys}")
 
 
 def execute_in(sql: str, keys: Iterable[int]) -> None:
@@ -105,10 +132,10 @@ def _probe(names: str, probes: Sequence[Sequence[int | bytes]], select: str) -> 
             values = _written_out(probes[first : first + _PROBES_PER_QUERY])
             yield first, fetch(f"WITH p(i, {names}) AS (VALUES {values}) {select}")
         return
-    most = _PROBES_PER_STATEMENT[-1]
+    most = _MANY_PROBES_PER_STATEMENT if len(probes) > 2 * _MANY_PROBES_PER_STATEMENT else _PROBES_PER_STATEMENT[-1]
     for first in range(0, len(probes), most):
         some = probes[first : first + most]
-        size = next(size for size in _PROBES_PER_STATEMENT if size >= len(some))
+        size = next((size for size in _PROBES_PER_STATEMENT if size >= len(some)), most)
         padding = [0] * ((size - len(some)) * len(some[0]))
         yield first, fetch(_with_marks(names, size, select), [*chain.from_iterable(some), *padding, len(some)])
 
@@ -142,17 +169,37 @@ def probe_rows(
     """
     if not probes:
         return []
-    if is_postgres():
-        # OFFSET 0 keeps the planner from turning the seeks into one scan of the table.
-        select = f"SELECT p.i, r.* FROM p, LATERAL (SELECT {columns} FROM {table} t {clauses} OFFSET 0) r"
-    else:
-        picked = f"{'=' if clauses.endswith(' LIMIT 1') else 'IN'} (SELECT t.rowid FROM {table} t {clauses})"
-        select = f"SELECT p.i, {columns} FROM p CROSS JOIN {table} t WHERE t.rowid {picked}"
     found: list[list[Row]] = [[] for _ in probes]
-    for first, rows in _probe(names, probes, select):
+    for first, rows in _probe(names, probes, _select_for_each(table, columns, clauses, is_postgres())):
         for row in rows:
             found[first + row[0]].append(row[1:])
     return found
+
+
+@lru_cache(maxsize=512)
+def _select_for_each(table: str, columns: str, clauses: str, on_postgres: bool) -> str:
+    if on_postgres:
+        # OFFSET 0 keeps the planner from turning the seeks into one scan of the table.
+        return f"SELECT p.i, r.* FROM p, LATERAL (SELECT {columns} FROM {table} t {clauses} OFFSET 0) r"
+    if _ENDS_IN_LIMIT.search(clauses):
+        clauses = f"WHERE t.rowid {'=' if clauses.endswith(' 1') else 'IN'} (SELECT t.rowid FROM {table} t {clauses})"
+    return f"SELECT p.i, {columns} FROM p CROSS JOIN {table} t {clauses}"
+
+
+def probe_few_rows(
+    names: str, probes: Sequence[Sequence[int | bytes]], table: str, columns: str, where: str, order: str, limit: int
+) -> list[list[Row]]:
+    """As probe_rows, for a limit that is seldom reached. SQLite is then spared a sort for each probe."""
+    if probes and not is_postgres():
+        found: list[list[Row]] = [[] for _ in probes]
+        for first, rows in _probe(names, probes, f"{_select_for_each(table, columns, where, False)} LIMIT {limit:d}"):
+            if len(rows) == limit:
+                break
+            for row in rows:
+                found[first + row[0]].append(row[1:])
+        else:
+            return found
+    return probe_rows(names, probes, table, columns, f"{where} {order} LIMIT {limit:d}")
 
 
 def probe_values(names: str, probes: Sequence[Sequence[int | bytes]], expression: str) -> list[Any]:
