@@ -19,6 +19,7 @@ from django.core import signals
 from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.template.response import SimpleTemplateResponse
 from django.urls import set_script_prefix
 
 from graphapp.access.deadline import abandoned_when, make_room
@@ -86,6 +87,9 @@ class PooledHandler(BaseHandler):
                 response["Content-Length"] = len(response.content)
             await send(_start_message(response))
             await send({"type": "http.response.body", "body": response.content})
+            if isinstance(response, SimpleTemplateResponse):
+                # DRF ties a reply into cycles, where megabytes of it would wait for a collector that runs rarely.
+                vars(response).clear()
 
     async def _handle(self, scope: Message, receive: Receive, send: Send) -> HttpResponse | None:
         with _spool() as body:

@@ -1,5 +1,6 @@
 """What this server process has done since it started. No label ever holds text that a user chose."""
 
+from functools import cache
 from typing import Any
 
 from django.dispatch import receiver
@@ -15,8 +16,8 @@ registry = CollectorRegistry()
 ProcessCollector(registry=registry)
 Info("lineage_build", "The release", registry=registry).info({"version": __version__})
 
-requests = Counter("lineage_requests", "HTTP requests", ("method", "route", "status"), registry=registry)
-request_seconds = Histogram(
+_requests = Counter("lineage_requests", "HTTP requests", ("method", "route", "status"), registry=registry)
+_request_seconds = Histogram(
     "lineage_request_seconds",
     "From a request's first byte to its reply's last",
     ("method", "route"),
@@ -32,6 +33,17 @@ _received = {
 }
 
 
+@cache
+def _series(metric: Counter | Histogram, *labels: str | int) -> Any:
+    """Finding it by its labels costs more than adding to it."""
+    return metric.labels(*labels)
+
+
+def count_request(method: str, route: str, status: int, seconds: float) -> None:
+    _series(_requests, method, route, status).inc()
+    _series(_request_seconds, method, route).observe(seconds)
+
+
 @receiver(signals.committed)
 def _time_commit(sender: None, seconds: float, **signal: Any) -> None:
     _commit_seconds.observe(seconds)
@@ -40,7 +52,7 @@ def _time_commit(sender: None, seconds: float, **signal: Any) -> None:
 @receiver(signals.counted)
 def _count(sender: str, outcomes: dict[str, int], **signal: Any) -> None:
     for outcome, count in outcomes.items():
-        _received[sender].labels(outcome).inc(count)
+        _series(_received[sender], outcome).inc(count)
 
 
 # A series that starts at 1 would hide its first rise from rate().

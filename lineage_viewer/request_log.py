@@ -55,8 +55,7 @@ class Observed:
         seconds, route = time.perf_counter() - self._started, self._route()
         status = 500 if error_type and self._status == _CLIENT_LEFT else self._status
         method = self._scope["method"] if self._scope["method"] in _METHODS else "other"
-        metrics.requests.labels(method, route, status).inc()
-        metrics.request_seconds.labels(method, route).observe(seconds)
+        metrics.count_request(method, route, status, seconds)
         level = logging.DEBUG if route in _ROUTINE and status < 400 else logging.INFO
         if logger.isEnabledFor(level):
             caller = getattr(getattr(self._request, "caller", None), "name", "stranger")

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
 from graphapp.api.params import LineageQuery, NodeQuery, PageQuery, TextField, WordField
-from graphapp.api.receiving import describe_receiving, receive
+from graphapp.api.receiving import ReceivingView
 from graphapp.api.schema import reads
 from graphapp.api.shapes.common import Candidate, Shape
 from graphapp.api.shapes.graph import Lineage, lineage_shape
@@ -27,15 +27,11 @@ class NamespacedLineageView(ReadView):
             return Response(lineage_shape(history, query.graph(history)))
 
 
-class LineageView(NamespacedLineageView):
+class LineageView(NamespacedLineageView, ReceivingView):
     @extend_schema(description=_ABOUT_LINEAGE)
     @reads("getLineage", "The graph around a dataset, a job, a version or a run", Lineage, LineageQuery, "lineage")
     def get(self, request: Request, namespace: str = "") -> Response:
         return super().get(request)
-
-    @describe_receiving
-    def post(self, request: Request) -> Response:
-        return receive(request)
 
 
 class NeighbourQuery(NodeQuery, PageQuery):

@@ -1,17 +1,18 @@
 """Events in: POST /lineage and /lineage/batch."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from msgspec.structs import replace
-from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from graphapp.access.identity import sender_of
-from graphapp.api.errors import error_reply, try_again_reply
+from graphapp.api.errors import error_reply, handle_exception, try_again_reply
+from graphapp.api.rendering import JsonRenderer
 from graphapp.api.shapes.common import Error, Shape
 from graphapp.events.decoding import EventTooLarge, InvalidEvent, MalformedJson
 from graphapp.events.files import TooLarge, read_body
@@ -63,7 +64,7 @@ class BatchResult(Shape, rename=None):
 
 _REFUSALS = dict.fromkeys((400, 403, 413, 503), Error)
 
-describe_receiving = extend_schema(
+_describe_receiving = extend_schema(
     operation_id="sendEvent",
     summary="Send an event, or an array of them",
     description="The body may be gzip or zstd. A 2xx means that the events are on disk and visible to the next read.",
@@ -78,7 +79,29 @@ describe_receiving = extend_schema(
 )
 
 
-class BatchView(APIView):
+class ReceivingView(APIView):
+    """A post skips DRF's parsing and negotiation, of which it needs none. They cost as much as storing its event."""
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if request.method != "POST":
+            return super().dispatch(request, *args, **kwargs)
+        try:
+            response = self.post(request)
+        except Exception as error:
+            if (refusal := handle_exception(error, {})) is None:
+                raise
+            response = refusal
+        if isinstance(response, Response):
+            response.accepted_renderer, response.accepted_media_type = JsonRenderer(), JsonRenderer.media_type
+            response.renderer_context = {}  # type: ignore[attr-defined]
+        return response
+
+    @_describe_receiving
+    def post(self, request: HttpRequest) -> HttpResponse:
+        return _receive(request)
+
+
+class BatchView(ReceivingView):
     @extend_schema(
         operation_id="sendEvents",
         summary="Send a batch of events",
@@ -87,15 +110,14 @@ class BatchView(APIView):
         responses={200: BatchResult, **_REFUSALS},
         tags=["events"],
     )
-    def post(self, request: Request) -> Response:
-        return receive(request, always_batch=True)
+    def post(self, request: HttpRequest) -> HttpResponse:
+        return _receive(request, always_batch=True)
 
 
-def receive(request: Request, *, always_batch: bool = False) -> Response:
+def _receive(request: HttpRequest, *, always_batch: bool = False) -> HttpResponse:
     sender = sender_of(request)
     try:
-        # DRF's own stream is empty unless there is a Content-Length, which a chunked body lacks.
-        body = read_body(request._request, settings.LINEAGE_LIMITS)  # type: ignore[arg-type]
+        body = read_body(request, settings.LINEAGE_LIMITS)  # type: ignore[arg-type]
     except TooLarge as error:
         return _refusal(413, str(error))
     except OSError as error:
@@ -121,7 +143,7 @@ def _status(error: InvalidEvent) -> int:
     return 413 if isinstance(error, EventTooLarge) else 400 if isinstance(error, MalformedJson) else 422
 
 
-def _receive_one(record: Record, sender: str) -> Response:
+def _receive_one(record: Record, sender: str) -> HttpResponse:
     try:
         event = parse_event(record.data, settings.LINEAGE_LIMITS)
     except InvalidEvent as error:
@@ -129,7 +151,11 @@ def _receive_one(record: Record, sender: str) -> Response:
     commit([event], sender)
     signals.count("events", accepted=1, new=int(bool(event.row)))
     warnings = [EventWarning(index=0, field=remark.field, reason=remark.reason) for remark in event.remarks]
-    return Response(Warnings(warnings=warnings) if warnings else None, status=201)
+    if warnings:
+        return Response(Warnings(warnings=warnings), status=201)
+    accepted = HttpResponse(status=201)
+    del accepted["Content-Type"]
+    return accepted
 
 
 def _receive_batch(items: Iterable[Item], sender: str) -> Response:

@@ -121,8 +121,12 @@ def _with_keys_bound(sql: str) -> tuple[str, int]:
 
 
 def execute_in(sql: str, keys: Iterable[int]) -> None:
-    for statement in _keyed(sql, keys):
-        execute(statement)
+    listed = list(keys)
+    if is_postgres():
+        for statement in _keyed(sql, listed):
+            execute(statement)
+    else:
+        fetch_in(sql, listed)
 
 
 def _probe(names: str, probes: Sequence[Sequence[int | bytes]], select: str) -> Iterator[tuple[int, list[Row]]]:
@@ -189,8 +193,8 @@ def _select_for_each(table: str, columns: str, clauses: str, on_postgres: bool) 
 def probe_few_rows(
     names: str, probes: Sequence[Sequence[int | bytes]], table: str, columns: str, where: str, order: str, limit: int
 ) -> list[list[Row]]:
-    """As probe_rows, for a limit that is seldom reached. SQLite is then spared a sort for each probe."""
-    if probes and not is_postgres():
+    """As probe_rows. While a high limit is out of reach, SQLite is spared a sort for each probe."""
+    if probes and limit > _PROBES_PER_STATEMENT[-1] and not is_postgres():
         found: list[list[Row]] = [[] for _ in probes]
         for first, rows in _probe(names, probes, f"{_select_for_each(table, columns, where, False)} LIMIT {limit:d}"):
             if len(rows) == limit:
