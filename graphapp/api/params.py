@@ -54,11 +54,23 @@ class WordField(serializers.ChoiceField):
         return word
 
 
-class NoQuery(serializers.Serializer):
+class Query(serializers.Serializer):
+    def get_fields(self) -> dict[str, serializers.Field]:
+        # DRF builds each field anew for each request, which takes as long as a small graph's queries.
+        return {name: _unbound_copy(field) for name, field in self._declared_fields.items()}
+
+
+def _unbound_copy(field: serializers.Field) -> serializers.Field:
+    copied = object.__new__(type(field))
+    vars(copied).update(vars(field))
+    return copied
+
+
+class NoQuery(Query):
     pass
 
 
-class PageQuery(serializers.Serializer):
+class PageQuery(Query):
     limit = serializers.IntegerField(default=100, min_value=0, max_value=_INT32_MAX)
     offset = serializers.IntegerField(default=0, min_value=0, max_value=_INT32_MAX)
 
@@ -71,7 +83,7 @@ class PageQuery(serializers.Serializer):
         return any(len(rows) > MOST_ROWS for rows in lists)
 
 
-class NodeQuery(serializers.Serializer):
+class NodeQuery(Query):
     nodeId = TextField(
         required=False,
         help_text="`dataset:{namespace}:{name}` or `job:{namespace}:{name}`, either with an optional `@{version}`, "
@@ -109,16 +121,16 @@ class NodeQuery(serializers.Serializer):
 def _as_meant(query: QueryDict) -> QueryDict:
     """Marquez's run-level proposal prints its URLs as `?nodeId=nodeId=dataset:{ns}:{name}&@{version}`."""
     node_id = query.get("nodeId")
-    if not node_id:
+    stray = next((key for key in query if key.startswith(("@", "#"))), "")
+    if not (node_id and (stray or node_id.startswith("nodeId="))):
         return query
     repaired = query.copy()
-    stray = next((key for key in query if key.startswith(("@", "#"))), "")
     padding = f"={query[stray]}" if stray and query[stray] else ""
     repaired["nodeId"] = node_id.removeprefix("nodeId=") + stray + padding
     return repaired
 
 
-class RangeQuery(serializers.Serializer):
+class RangeQuery(Query):
     to = TimeField(required=False, help_text="The end of a range, inclusive")
 
     def get_fields(self) -> dict[str, serializers.Field]:
@@ -150,7 +162,7 @@ class FieldQuery(NodeQuery):
         return find_field(history, [split], focus.id, at)
 
 
-class WalkQuery(serializers.Serializer):
+class WalkQuery(Query):
     direction = WordField(["upstream", "downstream", "both"], required=False, help_text="By default both")
     depth = serializers.IntegerField(
         default=DEFAULT_DEPTH,

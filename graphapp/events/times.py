@@ -65,11 +65,12 @@ def to_datetime(micros: int) -> datetime:
     return EPOCH + timedelta(microseconds=micros)
 
 
-@lru_cache(maxsize=256)  # a run's start and end each come several times in a row
+@lru_cache(maxsize=8192)  # a reply holds each run's start and end several times
 def format_time(micros: int) -> str:
     return (_NAIVE_EPOCH + _MICROSECOND * micros).isoformat() + "Z"
 
 
+@lru_cache(maxsize=8192)
 def format_known_time(micros: int | None) -> str | None:
     """As format_time, but None for a missing or undated time."""
     return format_time(micros) if micros else None

@@ -1,13 +1,22 @@
 """Which version did a run read? It is worked out when asked, so it is right however late an event arrives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from graphapp.events.ids import key_of
 from graphapp.lineage.facts import AccessFact, DatasetRef, VersionFact
 from graphapp.lineage.graph import Edge
 from graphapp.lineage.history import History
-from graphapp.lineage.versions import HOLDS_PARTITION, NEWEST, OF_DATASET, OLDEST, initial_versions, probe_version
+from graphapp.lineage.versions import (
+    HOLDS_PARTITION,
+    NEWEST,
+    OF_DATASET,
+    OLDEST,
+    initial_versions,
+    known_newest,
+    note_made,
+    probe_version,
+)
 
 BY_LABEL = Edge("reported", 1, "label")
 CURRENT = Edge("inferred", 0.9, "current")
@@ -18,6 +27,7 @@ INITIAL = Edge("inferred", 0.9, "initial")
 
 _PROBE = "dataset, own, since, till, label, part"
 _NOT_OWN = f"{OF_DATASET} AND COALESCE(t.run_id, 0) <> p.own AND {HOLDS_PARTITION}"
+_NEWEST_OF_OTHERS = f"{OF_DATASET} AND COALESCE(t.run_id, 0) <> p.own AND t.time <= p.till {NEWEST}"
 _DURING = f"{_NOT_OWN} AND t.time > p.since AND t.time <= p.till"
 _NEWEST_BY_THE_END = f"{_NOT_OWN} AND t.time <= CASE WHEN p.till > p.since THEN p.till ELSE p.since END {NEWEST}"
 
@@ -40,6 +50,48 @@ class Binding(NamedTuple):
     version: VersionFact
     edge: Edge
     partitions: frozenset[int] = frozenset()  # those that were read from this version, if the read named any
+
+
+def bind_runs(history: History, run_rows: Iterable[int]) -> dict[int, list[tuple[AccessFact, Binding]]]:
+    """By run row, what each of its inputs binds to while it ran. A walk and its reply both ask."""
+    rows, known = list(run_rows), history.memo("bindings by run")
+    if accesses := history.accesses([row for row in rows if row not in known]):
+        reads = [access for some in accesses.values() for access in some if not access.writes]
+        bound: dict[int, list[tuple[AccessFact, Binding]]] = {row: [] for row in accesses}
+        for access, bindings in zip(reads, _bind_accesses(history, reads), strict=True):
+            for binding in bindings:
+                bound[access.run_row].append((access, binding))
+        known |= bound
+    return {row: known[row] for row in rows}
+
+
+def _bind_accesses(history: History, reads: list[AccessFact]) -> list[list[Binding]]:
+    """As `bind`, with a short way for the usual read: of a whole dataset, to which nothing was written meanwhile."""
+    newest = known_newest(history)
+    found: list[VersionFact | None] = [None] * len(reads)
+    probes = {}
+    for index, read in enumerate(reads):
+        if read.label or read.partitions:
+            continue
+        end = read.until if read.until > read.time else read.time
+        version, by = newest.get(read.dataset.key) or (None, 0)
+        if version and by >= end and (version.time or 0) <= read.time:
+            found[index] = version
+        else:
+            probes[index] = (read.dataset.key, read.run_row, end)
+    versions = probe_version(history, "dataset, own, till", list(probes.values()), _NEWEST_OF_OTHERS)
+    note_made(history, filter(None, versions))
+    for index, version in zip(probes, versions, strict=True):
+        if version and (version.time or 0) <= reads[index].time:
+            found[index] = version
+    bindings = [
+        [Binding(version, CURRENT)] if version and version.run_row != read.run_row else []
+        for read, version in zip(reads, found, strict=True)
+    ]
+    if others := [index for index, some in enumerate(bindings) if not some]:
+        for index, some in zip(others, bind(history, [Read.of(reads[index]) for index in others]), strict=True):
+            bindings[index] = some
+    return bindings
 
 
 def bind(history: History, reads: Sequence[Read]) -> list[list[Binding]]:

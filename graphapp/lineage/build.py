@@ -105,7 +105,7 @@ def _plain_graph(
 
 def _finish_plain(walk: Walk, topology: PlainTopology) -> LineageGraph:
     graph = walk.finish()
-    topology.describe([node for node in graph.nodes() if isinstance(node, DatasetNode)])
+    topology.describe([node for node in graph.by_id.values() if isinstance(node, DatasetNode)])
     return graph
 
 

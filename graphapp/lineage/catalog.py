@@ -18,7 +18,6 @@ from graphapp.lineage.notes import Notes, job_notes
 from graphapp.lineage.plain_view import ROLES, EdgeSet
 from graphapp.lineage.time_view import TimeTopology
 from graphapp.lineage.versions import current_versions
-from graphapp.models import sql
 
 
 class Page(NamedTuple):
@@ -107,8 +106,7 @@ class JobSummary:
 
 def summarize_jobs(history: History, jobs: Sequence[JobRef], at: int | None = None) -> list[JobSummary]:
     keys = [job.key for job in jobs]
-    seen = sql.fetch_in("SELECT id, created_at, updated_at FROM graphapp_job WHERE id IN ({keys})", keys)
-    times = {key: (first, last) for key, first, last in seen}
+    times = history.job_times(keys)
     runs, statements = latest_run(history, keys, at), latest_statements(history, keys, at)
     edges, versions = TimeTopology(history, at).own_edges(keys), current_job_versions(history, keys, at)
     notes = job_notes(history, keys)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from graphapp.access.veil import reader
 from graphapp.events.times import earliest, latest
 from graphapp.lineage.facts import AccessFact, VersionFact
 from graphapp.lineage.graph import DatasetNode
 from graphapp.lineage.history import History
-from graphapp.lineage.notes import Notes, dataset_notes
+from graphapp.lineage.notes import NO_NOTES, Notes, dataset_notes
 from graphapp.lineage.readers import Readers, Span, lifetimes
 from graphapp.lineage.versions import NEWEST, OF_DATASET, probe_version
 from graphapp.models import sql
@@ -20,7 +20,7 @@ _MOST_TEST_REPORTS = 200
 _TESTED = "t.tests_id IS NOT NULL"
 
 
-class Report(NamedTuple):
+class Report(Struct, frozen=True, gc=False):
     """What a run or a dataset event said about a dataset at some time."""
 
     time: int
@@ -35,19 +35,27 @@ class Report(NamedTuple):
 
     @classmethod
     def of(cls, access: AccessFact, time: int, schema_key: int | None = None) -> "Report":
-        keys = (schema_key or access.schema_key, access.details_key, access.tests_key, access.column_lineage_key)
-        return cls(time, *keys, access.run_row, access.name_key, access.writes)
+        return cls(
+            time,
+            schema_key or access.schema_key,
+            access.details_key,
+            access.tests_key,
+            access.column_lineage_key,
+            access.run_row,
+            access.name_key,
+            access.writes,
+        )
 
 
-class Description(Struct):
+class Description(Struct, gc=False):
     created_at: int
     updated_at: int
+    reports: list[Report]  # those behind the rest, the most telling last
+    notes: Notes  # by hand. They are in `fields` and `details` too
     schema_key: int | None = None
-    fields: list[dict[str, Any]] = field(default_factory=list)  # name, type, description
+    fields: list[dict[str, Any]] = []  # name, type, description
     # description, owners, sourceName, sourceUri, lifecycle, materialized, partitions, registration
-    details: dict[str, Any] = field(default_factory=dict)
-    reports: list[Report] = field(default_factory=list)  # those behind the above, the most telling last
-    notes: Notes = field(default_factory=Notes)  # by hand. They are in `fields` and `details` too
+    details: dict[str, Any] = {}
 
     @property
     def column_lineage_key(self) -> int | None:
@@ -55,7 +63,7 @@ class Description(Struct):
 
 
 def _written(history: History, versions: Sequence[VersionFact]) -> list[list[Report]]:
-    accesses = history.accesses(version.run_row for version in versions if version.run_row is not None)
+    accesses = history.accesses([version.run_row for version in versions if version.run_row is not None])
     writes = {(row, access.name_key): access for row, found in accesses.items() for access in found if access.writes}
     return [
         [Report.of(access, version.time or 0, version.schema_key)]
@@ -110,69 +118,75 @@ def describe(
     A reader may report just the columns that it used, so its word counts only where the writer gave no schema.
     A dataset event amends a dataset, but never the version that a run wrote.
     """
+    names = history.names({node.dataset.key for node in nodes})
+    notes = dataset_notes(history, names)
+    descriptions = []
+    for node, reports in zip(nodes, _reports(history, nodes, as_datasets, at), strict=True):
+        first, *others = names[node.dataset.key]
+        description = Description(first.created_at, first.updated_at, reports, notes[node.dataset.key])
+        for name in others:
+            description.created_at = earliest(description.created_at, name.created_at)
+            description.updated_at = latest(description.updated_at, name.updated_at)
+        for report in reports:
+            description.schema_key = report.schema_key or description.schema_key
+        descriptions.append(description)
+    if as_datasets:
+        _keep_earlier_schemas(history, nodes, descriptions)
+    _fill(history, descriptions)
+    return descriptions
+
+
+def _reports(history: History, nodes: Sequence[DatasetNode], as_datasets: bool, at: int | None) -> list[list[Report]]:
     until = Span(end=sql.AFTER_ALL if at is None else at + 1)
     versions = list({node.version: None for node in nodes if node.version})
     written = dict(zip(versions, _written(history, versions), strict=True))
-    unschemed = [version for version in versions if not any(report.schema_key for report in written[version])]
+    unschemed = [version for version, own in written.items() if not (own and own[0].schema_key)]
     described = "(t.schema_id IS NOT NULL OR t.details_id IS NOT NULL)"
     read = dict(zip(unschemed, _read(history, unschemed, until, described, _RECENT_REPORTS), strict=True))
     observed_apart = [] if as_datasets or not history.has.dataset_events else versions
     lives = dict(zip(observed_apart, lifetimes(history, observed_apart), strict=True))
     spans = [(node.dataset.key, lives.get(node.version, until) if node.version else until) for node in nodes]
-
-    descriptions = []
-    names = history.names(node.dataset.key for node in nodes)
+    reports = []
     for node, observed in zip(nodes, _observed(history, spans, "TRUE", _RECENT_REPORTS), strict=True):
         own, readers = (written[node.version], read.get(node.version, [])) if node.version else ([], [])
         if not (observed or readers):
-            reports = own
+            reports.append(own)
         elif as_datasets:
-            reports = sorted(own + observed + readers, key=lambda report: report.time)
+            reports.append(sorted(own + observed + readers, key=lambda report: report.time))
         else:
-            reports = sorted(observed + readers, key=lambda report: report.time) + own
-        description = Description(0, 0, reports=reports)
-        for name in names[node.dataset.key]:
-            description.created_at = earliest(description.created_at, name.created_at)
-            description.updated_at = latest(description.updated_at, name.updated_at)
-        descriptions.append(description)
-    _fill(history, nodes, descriptions, as_datasets)
-    notes = dataset_notes(history, names)
-    for node, description in zip(nodes, descriptions, strict=True):
-        description.notes = notes[node.dataset.key]
-        description.fields = description.notes.over_columns(description.fields)
-        description.details = description.notes.over(description.details)
-    return descriptions
+            reports.append(sorted(observed + readers, key=lambda report: report.time) + own)
+    return reports
 
 
-def _fill(history: History, nodes: Sequence[DatasetNode], descriptions: list[Description], as_datasets: bool) -> None:
-    schemas = [
-        next((report.schema_key for report in reversed(description.reports) if report.schema_key), None)
-        for description in descriptions
-    ]
-    # A table keeps its columns through writes that do not report them.
+def _keep_earlier_schemas(history: History, nodes: Sequence[DatasetNode], descriptions: list[Description]) -> None:
+    """A table keeps its columns through writes that do not report them."""
     unknown = [
-        (index, (node.dataset.key, node.version.time))
-        for index, node in enumerate(nodes)
-        if as_datasets and schemas[index] is None and node.version and node.version.time is not None
+        (description, (node.dataset.key, node.version.time))
+        for node, description in zip(nodes, descriptions, strict=True)
+        if description.schema_key is None and node.version and node.version.time is not None
     ]
     seen = "SELECT DISTINCT shown_as_id FROM graphapp_dataset WHERE shown_as_id IN ({keys}) AND schema_seen"
     worth_seeking = {key for (key,) in sql.fetch_in(seen, {key for _, (key, _) in unknown})}
-    unknown = [(index, probe) for index, probe in unknown if probe[0] in worth_seeking]
+    unknown = [(description, probe) for description, probe in unknown if probe[0] in worth_seeking]
     with_schema = f"{OF_DATASET} AND t.time <= p.time AND t.schema_id IS NOT NULL {NEWEST}"
     earlier = probe_version(history, "dataset, time", [probe for _, probe in unknown], with_schema)
-    for (index, _), version in zip(unknown, earlier, strict=True):
-        schemas[index] = version.schema_key if version else None
+    for (description, _), version in zip(unknown, earlier, strict=True):
+        description.schema_key = version.schema_key if version else None
 
-    detail_keys = [report.details_key for description in descriptions for report in description.reports]
-    contents = history.contents([*schemas, *detail_keys])
-    for description, schema in zip(descriptions, schemas, strict=True):
-        description.schema_key, description.fields = schema, contents.get(schema, [])
+
+def _fill(history: History, descriptions: list[Description]) -> None:
+    detail_keys = {report.details_key for description in descriptions for report in description.reports}
+    contents = history.contents({description.schema_key for description in descriptions} | detail_keys)
+    for description in descriptions:
+        description.fields = contents.get(description.schema_key, description.fields)
         for report in description.reports:
-            if not (details := contents.get(report.details_key)):
-                continue
-            # These describe one write, not the dataset.
-            of_write = () if report.writes else ("lifecycle", "partitions")
-            description.details |= {name: value for name, value in details.items() if name not in of_write}
+            if details := contents.get(report.details_key):
+                # These describe one write, not the dataset.
+                of_write = () if report.writes else ("lifecycle", "partitions")
+                description.details |= {name: value for name, value in details.items() if name not in of_write}
+        if description.notes is not NO_NOTES:
+            description.fields = description.notes.over_columns(description.fields)
+            description.details = description.notes.over(description.details)
 
 
 class CheckResult(NamedTuple):

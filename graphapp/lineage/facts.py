@@ -1,8 +1,11 @@
 """The facts that graphs are made of. Times are microseconds since the Unix epoch, and 0 means undated."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
+
+RunState = Literal["NEW", "RUNNING", "COMPLETED", "FAILED", "ABORTED"]
 
 
 class DatasetRef(Struct, frozen=True, gc=False, cache_hash=True):
@@ -11,10 +14,10 @@ class DatasetRef(Struct, frozen=True, gc=False, cache_hash=True):
     key: int
     namespace: str
     name: str
+    id: str = ""  # made from the above, and kept because walks sort and look up by it
 
-    @property
-    def id(self) -> str:
-        return f"dataset:{self.namespace}:{self.name}"
+    def __post_init__(self) -> None:
+        force_setattr(self, "id", f"dataset:{self.namespace}:{self.name}")
 
 
 class JobRef(Struct, frozen=True, gc=False, cache_hash=True):
@@ -60,7 +63,7 @@ class RunFact(Struct, frozen=True, gc=False):
     row: int
     run_id: str
     job: JobRef
-    state: str  # NEW, RUNNING, COMPLETED, FAILED or ABORTED
+    state: RunState
     start: int
     end: int | None
     until: int  # the end, or the latest event while it is open
@@ -71,7 +74,7 @@ class RunFact(Struct, frozen=True, gc=False):
     placeholder: bool  # a parent that has not reported
     has_inputs: bool
     has_outputs: bool
-    attempts: tuple[tuple[str, int, int | None], ...]  # state, start and end of each
+    attempts: tuple[tuple[RunState, int, int | None], ...]  # state, start and end of each
     parent_run_id: str | None
     parent_job: JobRef | None
     nominal_start: int | None
@@ -95,7 +98,7 @@ class RunFact(Struct, frozen=True, gc=False):
     def names_data(self) -> bool:
         return self.has_inputs or self.has_outputs
 
-    def state_at(self, at: int | None) -> str:
+    def state_at(self, at: int | None) -> RunState:
         if at is None or at >= self.last_event:
             return self.state
         begun = [attempt for attempt in self.attempts if attempt[1] <= at] or [self.attempts[0]]
@@ -106,9 +109,9 @@ class RunFact(Struct, frozen=True, gc=False):
 class AccessFact(Struct, frozen=True, gc=False):
     """One input or output of a run, with what the run reported about it."""
 
+    dataset: DatasetRef
     run_row: int
     writes: bool
-    dataset: DatasetRef
     name_key: int
     time: int
     until: int
@@ -118,5 +121,13 @@ class AccessFact(Struct, frozen=True, gc=False):
     details_key: int | None
     row_count: int | None
     column_lineage_key: int | None
-    sources: frozenset[int] | None  # for an output with exact edges, the keys of the datasets that feed it
-    partitions: frozenset[int]
+    sources: frozenset[int] | None = None  # for an output with exact edges, the keys of the datasets that feed it
+    partitions: frozenset[int] = frozenset()
+
+
+def add_sources(
+    by_output: dict[DatasetRef, frozenset[int] | None], output: DatasetRef, sources: frozenset[int] | None
+) -> None:
+    """A run can write one dataset under several names. None means that every input feeds it."""
+    others = by_output.get(output, sources)
+    by_output[output] = None if others is None or sources is None else others | sources

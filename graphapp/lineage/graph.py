@@ -1,11 +1,11 @@
 """What a lineage question is, and the graph that answers it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Literal
 
 import networkx as nx
+from django.utils.functional import cached_property
 from msgspec import Struct
 
 from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
@@ -13,11 +13,14 @@ from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
 Side = Literal["upstream", "downstream"]
 Direction = Literal["upstream", "downstream", "both"]
 View = Literal["version", "time", "range"]
+# Why a read binds to its version. An edge from an earlier load to the version that holds it has `held`.
+Reason = Literal["label", "current", "overtaken", "landed", "initial", "carried", "held"]
 
 SIDES: tuple[Side, Side] = ("upstream", "downstream")
 DEFAULT_DEPTH = 20
 DEFAULT_MAX_NODES = 1000
 ALL_LOADS = "all"
+_ENDS = itemgetter(0)
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,7 @@ class Question:
         return ("upstream", "downstream") if self.direction == "both" else (self.direction,)
 
 
-@dataclass(slots=True)
-class DatasetNode:
+class DatasetNode(Struct, gc=False):
     """A version in the version view; a dataset, with its version at the time if any, in the others."""
 
     id: str
@@ -54,17 +56,15 @@ class DatasetNode:
     beyond_downstream: int = 0
 
 
-@dataclass(slots=True)
-class RunNode:
+class RunNode(Struct, gc=False):
     id: str
     runs: list[RunFact]  # more than one where jobs share a run id
-    unwritten: list[DatasetRef] = field(default_factory=list)  # outputs of which it made no version
+    unwritten: list[DatasetRef] = []  # outputs of which it made no version
     beyond_upstream: int = 0
     beyond_downstream: int = 0
 
 
-@dataclass(slots=True)
-class JobNode:
+class JobNode(Struct, gc=False):
     """A job in the time and range views, or the job version in focus."""
 
     id: str
@@ -73,7 +73,7 @@ class JobNode:
     state: str | None = None  # of the last run, at the time asked for
     run_count: int | None = None  # in the range view, and for a job version
     version: str | None = None
-    version_runs: list[RunFact] = field(default_factory=list)  # newest first, capped
+    version_runs: list[RunFact] = []  # newest first, capped
     beyond_upstream: int = 0
     beyond_downstream: int = 0
 
@@ -84,32 +84,34 @@ Node = DatasetNode | RunNode | JobNode
 class Edge(Struct, frozen=True, gc=False):
     provenance: Literal["reported", "inferred"] | None = None  # on reads
     confidence: float | None = None
-    # Why a read binds to this version: label, current, overtaken, landed, initial or carried.
-    # An edge from an earlier load to the version that holds it has `held`.
-    reason: str | None = None
+    reason: Reason | None = None
     earlier_run: bool = False  # time view: kept from the run that made a dataset's current version
     run_count: int | None = None  # range view
 
 
 @dataclass
 class LineageGraph:
-    """A networkx graph whose nodes carry a `node` attribute and whose edges carry an `edge` attribute."""
-
     view: View
     focus_id: str
-    digraph: "nx.DiGraph[str]" = field(default_factory=nx.DiGraph)
+    by_id: dict[str, Node] = field(default_factory=dict)
+    by_ends: dict[tuple[str, str], Edge] = field(default_factory=dict)  # by origin and destination
     truncated: bool = False
     at: int | None = None  # the time asked for, or the end of the range
     hidden: dict[str, list[Side]] = field(default_factory=dict)  # by node id: where a limited reader's sight ends
 
+    @cached_property
+    def digraph(self) -> "nx.DiGraph[str]":
+        """The finished graph, for algorithms. Nodes carry a `node` attribute and edges an `edge` attribute."""
+        digraph: nx.DiGraph[str] = nx.DiGraph()
+        digraph.add_nodes_from([(node_id, {"node": node}) for node_id, node in self.by_id.items()])
+        digraph.add_edges_from([(*ends, {"edge": edge}) for ends, edge in self.by_ends.items()])
+        return digraph
+
     def node(self, node_id: str) -> Node:
-        return self.digraph.nodes[node_id]["node"]
+        return self.by_id[node_id]
 
     def nodes(self) -> list[Node]:
-        nodes = nx.get_node_attributes(self.digraph, "node")
-        return [nodes[node_id] for node_id in sorted(nodes)]
+        return list(map(self.by_id.__getitem__, sorted(self.by_id)))
 
-    def edges(self) -> Iterator[tuple[str, str, Edge]]:
-        for origin, successors in sorted(self.digraph.adjacency(), key=itemgetter(0)):
-            for destination in sorted(successors):
-                yield origin, destination, successors[destination]["edge"]
+    def edges(self) -> list[tuple[str, str, Edge]]:
+        return [(origin, destination, edge) for (origin, destination), edge in sorted(self.by_ends.items(), key=_ENDS)]

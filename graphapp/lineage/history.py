@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from django.db import Error, connection
@@ -14,12 +14,12 @@ from graphapp.access.veil import reader, veil
 from graphapp.events.ids import Name, run_key, uuid_text
 from graphapp.events.loads import unpack_partitions
 from graphapp.events.times import earliest, latest
-from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef, RunFact
+from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef, RunFact, RunState
 from graphapp.lineage.presence import Presence, find_presence
 from graphapp.models import sql
 
-ACCESS_COLUMNS = (
-    "t.run_id, t.writes, t.dataset_id, t.name_id, t.time, t.until, t.label, "
+_ACCESS_COLUMNS = (
+    "t.dataset_id, t.run_id, t.writes, t.name_id, t.time, t.until, t.label, "
     "t.schema_id, t.tests_id, t.details_id, t.row_count, t.column_lineage_id, t.sources_id, t.partitions"
 )
 # From `state` to `has_outputs` they are in the order of RunFact. The last says whether other rows have its key.
@@ -31,7 +31,7 @@ RUN_COLUMNS = (
 )
 
 
-class DatasetName(NamedTuple):
+class DatasetName(msgspec.Struct, frozen=True, gc=False):
     """One of the names of a dataset."""
 
     name: Name
@@ -40,16 +40,23 @@ class DatasetName(NamedTuple):
     updated_at: int
 
 
+_SELECT_DATASETS = (
+    "SELECT n.id, d.id, d.namespace, d.name FROM graphapp_dataset n "
+    "JOIN graphapp_dataset d ON d.id = n.shown_as_id WHERE n.id IN ({keys})"
+)
+_SELECT_JOBS = "SELECT id, namespace, name, created_at, updated_at FROM graphapp_job WHERE id IN ({keys})"
 _SELECT_RUNS = f"SELECT {RUN_COLUMNS} FROM graphapp_run t WHERE"
-_SELECT_ACCESSES = f"SELECT {ACCESS_COLUMNS} FROM graphapp_access t WHERE run_id IN ({{keys}})"
+_SELECT_ACCESSES = f"SELECT {_ACCESS_COLUMNS} FROM graphapp_access t WHERE run_id IN ({{keys}})"
 # Many index seeks in one statement look costly enough to compile, which takes far longer than running them.
 _BEGIN_ON_POSTGRES = f"{sql.BEGIN_POSTGRES_SNAPSHOT}; SET LOCAL jit = off"
-_decode_attempts = msgspec.json.Decoder(tuple[tuple[str, int, int | None], ...]).decode
+_decode_attempts = msgspec.json.Decoder(tuple[tuple[RunState, int, int | None], ...]).decode
 _access_order = attrgetter("writes", "dataset.namespace", "dataset.name", "name_key")
 
 
 def _missing(keys: Iterable[int | None], known: dict[int, Any]) -> set[int]:
-    return {key for key in keys if key is not None and key not in known}
+    missing: set[Any] = set(keys).difference(known)
+    missing.discard(None)
+    return missing
 
 
 class History:
@@ -60,6 +67,7 @@ class History:
         self._datasets: dict[int, DatasetRef] = {}
         self._names: dict[int, list[DatasetName]] = {}
         self._jobs: dict[int, JobRef] = {}
+        self._job_times: dict[int, tuple[int, int]] = {}
         self._contents: dict[int, Any] = {}
         self._runs: dict[int, RunFact] = {}
         self._parts: dict[str, list[RunFact]] = {}
@@ -95,13 +103,16 @@ class History:
     def datasets(self, name_keys: Iterable[int]) -> dict[int, DatasetRef]:
         """The dataset behind each name. Unknown names are left out."""
         keys = list(name_keys)
-        select = (
-            "SELECT n.id, d.id, d.namespace, d.name FROM graphapp_dataset n "
-            "JOIN graphapp_dataset d ON d.id = n.shown_as_id WHERE n.id IN ({keys})"
-        )
-        for key, *shown in sql.fetch_in(select, _missing(keys, self._datasets)):
-            self._datasets[key] = DatasetRef(*shown)
-        return {key: self._datasets[key] for key in keys if key in self._datasets}
+        known = self.known_datasets(keys)
+        return {key: known[key] for key in keys if key in known}
+
+    def known_datasets(self, name_keys: Iterable[int]) -> dict[int, DatasetRef]:
+        """As `datasets`, among all the others that were loaded before. It spares a copy."""
+        known = self._datasets
+        if missing := _missing(name_keys, known):
+            for key, shown_as, namespace, name in sql.fetch_in(_SELECT_DATASETS, missing):
+                known[key] = DatasetRef(shown_as, namespace, name)
+        return known
 
     def names(self, dataset_keys: Iterable[int]) -> dict[int, list[DatasetName]]:
         """Every name of each dataset, in sort order. Dated paths are left out, and their base has their times."""
@@ -113,16 +124,26 @@ class History:
             "FROM graphapp_dataset d WHERE d.shown_as_id IN ({keys}) AND d.base_id IS NULL",
             _missing(keys, self._names),
         )
-        for row in sorted(rows):
-            times = earliest(row[4], row[7] or 0), latest(row[5], row[8] or 0)
-            self._names.setdefault(row[6], []).append(DatasetName(Name(*row[:3]), row[3], *times))
+        for namespace, name, key, sent, first, last, shown_as, first_path, last_path in sorted(rows):
+            if last_path is not None:
+                first, last = earliest(first, first_path or 0), latest(last, last_path)
+            self._names.setdefault(shown_as, []).append(DatasetName(Name(namespace, name, key), sent, first, last))
         return {key: self._names[key] for key in keys}
 
     def jobs(self, job_keys: Iterable[int | None]) -> dict[int, JobRef]:
         keys = list(job_keys)
-        select = "SELECT id, namespace, name FROM graphapp_job WHERE id IN ({keys})"
-        self._jobs.update((row[0], JobRef(*row)) for row in sql.fetch_in(select, _missing(keys, self._jobs)))
-        return {key: self._jobs[key] for key in keys if key is not None and key in self._jobs}
+        known = self._known_jobs(keys)
+        return {key: known[key] for key in keys if key in known}
+
+    def job_times(self, job_keys: Iterable[int]) -> dict[int, tuple[int, int]]:
+        """When each job was first and last named."""
+        return {key: self._job_times[key] for key in self.jobs(job_keys)}
+
+    def _known_jobs(self, job_keys: Iterable[int | None]) -> dict[int, JobRef]:
+        if missing := _missing(job_keys, self._jobs):
+            for key, namespace, name, first, last in sql.fetch_in(_SELECT_JOBS, missing):
+                self._jobs[key], self._job_times[key] = JobRef(key, namespace, name), (first, last)
+        return self._jobs
 
     def contents(self, content_keys: Iterable[int | None]) -> dict[int | None, Any]:
         """Decoded schemas, SQL, details and so on. None is no key, so `.get(key)` gives None for it."""
@@ -133,20 +154,26 @@ class History:
 
     def runs(self, run_rows: Iterable[int | None]) -> dict[int, RunFact]:
         rows = list(run_rows)
-        self.keep_runs(sql.fetch_in(f"{_SELECT_RUNS} t.id IN ({{keys}})", _missing(rows, self._runs)))
-        return {row: self._runs[row] for row in rows if row is not None}
+        known = self._runs
+        if missing := _missing(rows, known):
+            self.keep_runs(sql.fetch_in(f"{_SELECT_RUNS} t.id IN ({{keys}})", missing))
+        return {row: known[row] for row in rows if row is not None}
 
     def runs_by_id(self, run_ids: Iterable[str]) -> dict[str, list[RunFact]]:
         """Each job's part in these run ids, in the jobs' sort order. Unknown ids are left out."""
-        ids = list(run_ids)
-        keys = {run_key(run_id) for run_id in ids if run_id not in self._parts}
-        self._keep_whole_runs(self._fetch_runs(keys))
-        return {run_id: self._parts[run_id] for run_id in ids if run_id in self._parts}
+        ids, known = list(run_ids), self._parts
+        if missing := set(ids).difference(known):
+            self._keep_whole_runs(self._fetch_runs(set(map(run_key, missing))))
+        return {run_id: known[run_id] for run_id in ids if run_id in known}
+
+    def parts_of(self, run: RunFact) -> list[RunFact]:
+        """As runs_by_id, for a run that this history gave."""
+        return self._parts[run.run_id]
 
     def keep_runs(self, rows: list[sql.Row]) -> None:
         """`rows` hold RUN_COLUMNS. Each run id's other jobs come too."""
         shared = {run_key(row[1]) for row in rows if row[-1] and row[0] not in self._runs}
-        self._keep_whole_runs(rows + self._fetch_runs(shared))
+        self._keep_whole_runs(rows + self._fetch_runs(shared) if shared else rows)
 
     def _fetch_runs(self, keys: set[int]) -> list[sql.Row]:
         return sql.fetch_in(f"{_SELECT_RUNS} t.run_key IN ({{keys}})", keys)
@@ -155,7 +182,7 @@ class History:
         rows = {row[0]: row for row in fetched if row[0] not in self._runs}.values()
         if not rows:
             return
-        jobs = self.jobs({key for row in rows for key in row[2:4]})
+        jobs = self._known_jobs([row[2] for row in rows] + [row[3] for row in rows])
         details = self.contents({row[4] for row in rows})
         for row in rows:
             attempts, parent, nominal_start, nominal_end, version, sql_key, error_key, commit_seq = row[16:-1]
@@ -164,37 +191,44 @@ class History:
                 row[1],
                 jobs[row[2]],
                 *row[5:16],
-                attempts=_decode_attempts(attempts) if attempts else (row[5:8],),
-                parent_run_id=parent,
-                parent_job=None if row[3] is None else jobs[row[3]],
-                nominal_start=nominal_start,
-                nominal_end=nominal_end,
-                job_version=uuid_text(version) if version else None,
-                sql_key=sql_key,
-                error_key=error_key,
-                details=details.get(row[4], {}),
-                commit_seq=commit_seq,
-            )  # type: ignore[misc]
+                _decode_attempts(attempts) if attempts else (row[5:8],),
+                parent,
+                None if row[3] is None else jobs[row[3]],
+                nominal_start,
+                nominal_end,
+                uuid_text(version) if version else None,
+                sql_key,
+                error_key,
+                details.get(row[4], {}),
+                commit_seq,
+            )  # type: ignore[call-arg]
             self._parts.setdefault(run.run_id, []).append(run)
         for run_id in {row[1] for row in rows if row[-1]}:
             self._parts[run_id].sort(key=lambda part: (part.job.namespace, part.job.name))
 
     def accesses(self, run_rows: Iterable[int]) -> dict[int, list[AccessFact]]:
         """Each run's inputs and then its outputs, in sort order."""
-        rows = list(run_rows)
-        if missing := _missing(rows, self._accesses):
-            fetched = sql.fetch_in(_SELECT_ACCESSES, missing)
-            self._accesses.update({row: [] for row in missing})
-            for access in sorted(self.access_facts(fetched), key=_access_order):
-                self._accesses[access.run_row].append(access)
-        return {row: self._accesses[row] for row in rows}
+        rows, known = list(run_rows), self._accesses
+        if missing := _missing(rows, known):
+            fetched = self._access_facts(sql.fetch_in(_SELECT_ACCESSES, missing))
+            known |= {row: [] for row in missing}
+            for access in fetched:
+                known[access.run_row].append(access)
+            for row in missing:
+                known[row].sort(key=_access_order)
+        return {row: known[row] for row in rows}
 
-    def access_facts(self, rows: list[sql.Row]) -> list[AccessFact]:
-        """`rows` hold ACCESS_COLUMNS."""
-        datasets = self.datasets({row[2] for row in rows})
-        sources = self.sources({row[12] for row in rows})
+    def loaded_accesses(self, run_rows: Iterable[int]) -> dict[int, list[AccessFact]]:
+        """As `accesses`, leaving out the runs that would need a query."""
+        return {row: self._accesses[row] for row in run_rows if row in self._accesses}
+
+    def _access_facts(self, rows: list[sql.Row]) -> list[AccessFact]:
+        datasets = self.known_datasets([row[0] for row in rows])
+        sources = self.sources({row[12] for row in rows if row[12] is not None})
         return [
-            AccessFact(row[0], row[1], datasets[row[2]], *row[3:12], sources.get(row[12]), unpack_partitions(row[13]))  # type: ignore[call-arg]
+            AccessFact(datasets[row[0]], *row[1:12])
+            if row[12] is None and row[13] is None
+            else AccessFact(datasets[row[0]], *row[1:12], sources.get(row[12]), unpack_partitions(row[13]))  # type: ignore[call-arg]
             for row in rows
         ]
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any, NamedTuple
 
 from graphapp.events.ids import run_key, uuid_text
@@ -50,13 +50,16 @@ def _bound(at: int | None) -> int:
     return sql.AFTER_ALL if at is None else at
 
 
+def _probes(job_keys: Iterable[int], at: int | None) -> list[tuple[int, int]]:
+    return list(zip(job_keys, repeat(_bound(at))))
+
+
 def latest_runs(
     history: History, job_keys: Iterable[int], at: int | None = None, *, count: int = 1, only: str = "TRUE"
 ) -> dict[int, list[RunFact]]:
     """By job, its newest runs that had started by a time. `only` is an SQL condition on the run, `t`."""
     keys = list(job_keys)
-    probes = [(key, _bound(at)) for key in keys]
-    found = sql.probe_rows("job, time", probes, "graphapp_run", RUN_COLUMNS, _newest(only, count))
+    found = sql.probe_rows("job, time", _probes(keys, at), "graphapp_run", RUN_COLUMNS, _newest(only, count))
     history.keep_runs([row for rows in found for row in rows])
     runs = history.runs([row[0] for rows in found for row in rows])
     by_job = {key: [runs[row[0]] for row in rows] for key, rows in zip(keys, found, strict=True)}
@@ -87,9 +90,7 @@ def latest_statements(
         return {}
     clauses = f"WHERE t.job_id = p.job AND t.time <= p.time AND {only} ORDER BY t.time DESC, t.digest DESC LIMIT 1"
     columns = "t.job_id, t.time, t.event_id, t.job_version, t.details_id, t.edges_id, t.sql_id"
-    found = sql.probe_rows(
-        "job, time", [(key, _bound(at)) for key in job_keys], "graphapp_jobstatement", columns, clauses
-    )
+    found = sql.probe_rows("job, time", _probes(job_keys, at), "graphapp_jobstatement", columns, clauses)
     rows = [rows[0] for rows in found if rows]
     contents = history.contents(key for row in rows for key in row[4:6])
     return {
@@ -128,7 +129,7 @@ def usual_neighbours(history: History, job_keys: Iterable[int], at: int | None, 
     keys = [key for key in keys if key not in stated]
     run = f"(SELECT t.id FROM graphapp_run t {_newest(_PASSED_DATA, 1)})"
     clauses = f"WHERE t.run_id = {run} AND {'' if writes else 'NOT '}t.writes"
-    found = sql.probe_rows("job, time", [(key, _bound(at)) for key in keys], "graphapp_access", "t.dataset_id", clauses)
+    found = sql.probe_rows("job, time", _probes(keys, at), "graphapp_access", "t.dataset_id", clauses)
     return {key: {row[0] for row in rows} for key, rows in zip(keys, found, strict=True)}
 
 

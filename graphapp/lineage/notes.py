@@ -38,6 +38,9 @@ class Notes(Struct):
         return [self.of_field(column["name"]).over(column) for column in columns] if self.fields else columns
 
 
+NO_NOTES = Notes()
+
+
 def dataset_notes(history: History, dataset_keys: Iterable[int]) -> dict[int, Notes]:
     """By dataset, those of all its names."""
     return _notes(history, _OF_DATASETS, set(dataset_keys))
@@ -48,9 +51,11 @@ def job_notes(history: History, job_keys: Iterable[int]) -> dict[int, Notes]:
 
 
 def _notes(history: History, select: str, keys: set[int]) -> dict[int, Notes]:
-    found = {key: Notes() for key in keys}
+    found = dict.fromkeys(keys, NO_NOTES)
 
     def place(key: int, column: str) -> Notes:
+        if found[key] is NO_NOTES:
+            found[key] = Notes()
         return found[key].fields.setdefault(column, Notes()) if column else found[key]
 
     columns = "t.updated_at, t.id, t.field, t.description, t.owners"

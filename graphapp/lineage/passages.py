@@ -1,11 +1,12 @@
 """Cross runs: bind their inputs, find their output versions, and say where the walk may go on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from graphapp.lineage.binding import CARRIED, Binding, Read, bind
-from graphapp.lineage.facts import AccessFact, RunFact, VersionFact
+from msgspec import Struct
+
+from graphapp.lineage.binding import CARRIED, Binding, Read, bind, bind_runs
+from graphapp.lineage.facts import AccessFact, DatasetRef, RunFact, VersionFact, add_sources
 from graphapp.lineage.graph import DatasetNode, Edge, RunNode, Side
 from graphapp.lineage.history import History
 from graphapp.lineage.readers import Span
@@ -34,38 +35,46 @@ class Passage(NamedTuple):
     partitions: frozenset[int] = frozenset()  # those of `via` that the walk follows, if not all
 
 
-@dataclass
-class _Visit:
+class _Visit(Struct, gc=False):
     """The passages that bind a run's inputs alike, so that a run with 2,000 inputs is worked out once."""
 
     run: RunFact
     accesses: list[AccessFact]
     window: Window | None
     by_label: bool
-    passages: list[Passage] = field(default_factory=list)  # none if the walk only passes by
-    inputs: list[Binding] = field(default_factory=list)
-    outputs: dict[VersionFact, None] = field(default_factory=dict)
+    passages: list[Passage] = []  # none if the walk only passes by
+    inputs: list[Binding] = []
+    outputs: dict[VersionFact, None] = {}
 
-    def reads(self) -> list[Read]:
-        reads = [Read.of(access) for access in self.accesses if not access.writes]
-        if self.window is None:
-            return reads
-        start, end = self.window
+    def reads_in(self, window: Window) -> list[Read]:
         return [
-            read._replace(start=start, end=end, label=read.label if self.by_label else None, carried=True)
-            for read in reads
+            Read(one.dataset, one.run_row, *window, one.label if self.by_label else None, True, one.partitions)
+            for one in self.accesses
+            if not one.writes
         ]
 
-    def sources(self) -> dict[int, frozenset[int] | None]:
-        """By output dataset, the inputs that feed it. None means all."""
-        sources: dict[int, frozenset[int] | None] = {}
+    def sources(self) -> dict[DatasetRef, frozenset[int] | None]:
+        """By output, the keys of the inputs that feed it. None means all."""
+        sources: dict[DatasetRef, frozenset[int] | None] = {}
         for access in self.accesses:
             if access.writes:
-                others = sources.get(access.dataset.key, frozenset())
-                sources[access.dataset.key] = (
-                    None if others is None or access.sources is None else others | access.sources
-                )
+                add_sources(sources, access.dataset, access.sources)
         return sources
+
+    def is_plain(self) -> bool:
+        """All of every input feeds all of every output, and at once."""
+        if self.window or any(access.partitions or access.sources is not None for access in self.accesses):
+            return False
+        versions = (*self.outputs, *[binding.version for binding in self.inputs])
+        return not any(version.is_view or version.is_stream for version in versions)
+
+
+class Spots(dict[VersionFact, Spot]):
+    """For each version, the spot that carries nothing. Many runs share it."""
+
+    def __missing__(self, version: VersionFact) -> Spot:
+        self[version] = spot = Spot(version_node(version))
+        return spot
 
 
 def version_node(version: VersionFact) -> DatasetNode:
@@ -73,28 +82,39 @@ def version_node(version: VersionFact) -> DatasetNode:
 
 
 def cross_runs(
-    history: History, passages: Sequence[Passage], beside: Sequence[Passage], side: Side | None, most_versions: int
+    history: History,
+    passages: Sequence[Passage],
+    beside: Sequence[Passage],
+    side: Side | None,
+    most_versions: int,
+    spots: Spots,
 ) -> list[Crossing]:
     """The runs of `beside` come with their edges, but the walk does not go through them."""
-    runs = history.runs(passage.run_row for passage in (*passages, *beside))
+    runs = history.runs([passage.run_row for passage in (*passages, *beside)])
     accesses = history.accesses(runs)
     visits: dict[tuple[int, Window | None, bool], _Visit] = {}
     for position, passage in enumerate((*passages, *beside)):
-        row, window, by_label = passage.run_row, passage.window, passage.by_label
-        visit = visits.setdefault((row, window, by_label), _Visit(runs[row], accesses[row], window, by_label))
+        row, window, by_label = key = passage.run_row, passage.window, passage.by_label
+        visit = visits.get(key) or visits.setdefault(key, _Visit(runs[row], accesses[row], window, by_label))
         if position < len(passages):
             visit.passages.append(passage)
     _bind_inputs(history, list(visits.values()), side)
     _find_outputs(history, list(visits.values()), side, most_versions)
-    parts = history.runs_by_id(run.run_id for run in runs.values())
     return [
-        Crossing(
-            _run_node(parts[visit.run.run_id], accesses),
-            visit.run.row,
-            {"upstream": _input_ports(visit, side), "downstream": _output_ports(visit, side)},
-        )
+        Crossing(_run_node(history.parts_of(visit.run), accesses), visit.run.row, _ports(visit, side, spots))
         for visit in visits.values()
     ]
+
+
+def _ports(visit: _Visit, side: Side | None, spots: Spots) -> dict[Side, list[Port]]:
+    if not visit.is_plain() or any(passage.partitions for passage in visit.passages):
+        return {"upstream": _input_ports(visit, side), "downstream": _output_ports(visit, side)}
+    # What those two come to for most runs, in a fifth of the time.
+    up, down = bool(visit.passages) and side != "downstream", bool(visit.passages) and side != "upstream"
+    return {
+        "upstream": [Port(spots[binding.version], binding.edge, up) for binding in visit.inputs],
+        "downstream": [Port(spots[version], WRITE, down) for version in visit.outputs],
+    }
 
 
 def _run_node(parts: list[RunFact], accesses: dict[int, list[AccessFact]]) -> RunNode:
@@ -104,11 +124,15 @@ def _run_node(parts: list[RunFact], accesses: dict[int, list[AccessFact]]) -> Ru
 
 
 def _bind_inputs(history: History, visits: list[_Visit], side: Side | None) -> None:
-    reads = [visit.reads() for visit in visits]
-    bindings = iter(bind(history, [read for some in reads for read in some]))
-    for visit, some in zip(visits, reads, strict=True):
-        visit.inputs = [binding for _ in some for binding in next(bindings)]
-        if side == "downstream" and visit.window:
+    bound = bind_runs(history, [visit.run.row for visit in visits if visit.window is None])
+    reads = [visit.reads_in(visit.window) for visit in visits if visit.window]
+    counts, bindings = map(len, reads), iter(bind(history, [read for some in reads for read in some]))
+    for visit in visits:
+        if visit.window is None:
+            visit.inputs = [binding for _, binding in bound[visit.run.row]]
+            continue
+        visit.inputs = [binding for _ in range(next(counts)) for binding in next(bindings)]
+        if side == "downstream":
             # Several versions can share the instant, and the walk came by this one.
             came_by = {passage.via: None for passage in visit.passages if passage.via}
             datasets = {version.dataset for version in came_by}
@@ -151,7 +175,7 @@ def _narrowed(followed: frozenset[int], named: frozenset[int]) -> frozenset[int]
 def _input_ports(visit: _Visit, side: Side | None) -> list[Port]:
     sources = visit.sources()
     entries = {
-        (sources[passage.via.dataset.key] if passage.via else None, passage.partitions)
+        (sources[passage.via.dataset] if passage.via else None, passage.partitions)
         for passage in visit.passages
         if side != "downstream"
     }
@@ -181,7 +205,7 @@ def _output_ports(visit: _Visit, side: Side | None) -> list[Port]:
     }
     ports = []
     for version in visit.outputs:
-        exact, node = sources[version.dataset.key], version_node(version)
+        exact, node = sources[version.dataset], version_node(version)
         ways = [way[1:] for way in entries if way[0] is None or exact is None or way[0] in exact]
         if _passes_on(version):
             spots = [Spot(node, reach) for reach in sorted({way[0] for way in ways}, key=lambda reach: reach or Span())]

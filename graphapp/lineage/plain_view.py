@@ -1,12 +1,14 @@
 """What the views of plain datasets and jobs share. Each says what edges a job has; this walks them."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
-from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef
+from msgspec import Struct, field
+
+from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef, add_sources
 from graphapp.lineage.graph import DatasetNode, Edge, JobNode, Side
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import jobs_around
@@ -16,14 +18,15 @@ from graphapp.models import JobEdge
 ROLES: dict[Side, JobEdge.Role] = {"upstream": JobEdge.Role.WRITES, "downstream": JobEdge.Role.READS}
 Pair = tuple[int, DatasetRef]  # a job's key, and a dataset beside it
 _BY_ID = attrgetter("id")
+# A read and a write, by whether they are kept from an earlier run.
+_EDGES_OF_RUN = {earlier: (Edge("reported", 1, None, earlier), Edge(earlier_run=earlier)) for earlier in (False, True)}
 
 
-@dataclass(eq=False, slots=True)
-class EdgeSet:
+class EdgeSet(Struct, eq=False, gc=False):
     """Inputs (upstream) and outputs (downstream) that belong together, such as those of one run."""
 
     edges: dict[Side, dict[DatasetRef, Edge]] = field(default_factory=lambda: {"upstream": {}, "downstream": {}})
-    sources: dict[DatasetRef, frozenset[int] | None] = field(default_factory=dict)  # by output; None means all
+    sources: dict[DatasetRef, frozenset[int] | None] = {}  # by output; None means all
 
     def add(self, dataset: DatasetRef, writes: bool, sources: frozenset[int] | None = None, **attributes: Any) -> None:
         if not writes:
@@ -31,15 +34,20 @@ class EdgeSet:
             self.edges["upstream"][dataset] = Edge("reported", 1, **attributes)
             return
         self.edges["downstream"][dataset] = Edge(**attributes)
-        others = self.sources.get(dataset, frozenset())
-        self.sources[dataset] = None if others is None or sources is None else others | sources
+        add_sources(self.sources, dataset, sources)
 
     @classmethod
     def of_run(cls, accesses: Iterable[AccessFact], *, earlier_run: bool = False) -> "EdgeSet":
-        edges = cls()
+        read, write = _EDGES_OF_RUN[earlier_run]
+        inputs, outputs = {}, {}
+        sources: dict[DatasetRef, frozenset[int] | None] = {}
         for access in accesses:
-            edges.add(access.dataset, access.writes, access.sources, earlier_run=earlier_run)
-        return edges
+            if access.writes:
+                outputs[access.dataset] = write
+                add_sources(sources, access.dataset, access.sources)
+            else:
+                inputs[access.dataset] = read
+        return cls({"upstream": inputs, "downstream": outputs}, sources)
 
     def add_stated(self, history: History, stated: dict[str, Any], **attributes: Any) -> None:
         """Add a job event's edges."""
@@ -56,14 +64,15 @@ class EdgeSet:
 
     def reached(self, entered: set[DatasetRef], side: Side) -> set[DatasetRef]:
         """The datasets on `side` that data joins to those by which the walk came in."""
+        inputs = self.edges["upstream"]
         if side == "downstream":
-            keys = {dataset.key for dataset in entered & self.edges["upstream"].keys()}
+            keys = {dataset.key for dataset in entered if dataset in inputs}
             return {output for output, exact in self.sources.items() if keys and (exact is None or keys & exact)}
-        wanted = [self.sources[output] for output in entered & self.sources.keys()]
-        if any(exact is None for exact in wanted):
-            return set(self.edges["upstream"])
-        feeding = frozenset().union(*(exact for exact in wanted if exact))
-        return {dataset for dataset in self.edges["upstream"] if dataset.key in feeding}
+        wanted = [self.sources[output] for output in entered if output in self.sources]
+        if None in wanted:
+            return set(inputs)
+        feeding = frozenset[int]().union(*filter(None, wanted))
+        return {dataset for dataset in inputs if dataset.key in feeding}
 
 
 def stated_names(stated: dict[str, Any]) -> list[int]:
@@ -74,6 +83,7 @@ class PlainTopology(ABC):
     def __init__(self, history: History) -> None:
         self.history = history
         self._own: dict[int, EdgeSet] = {}
+        self._spots: dict[int, Spot] = {}  # by dataset key
 
     @abstractmethod
     def load_edges(self, job_keys: list[int]) -> dict[int, EdgeSet]:
@@ -94,29 +104,33 @@ class PlainTopology(ABC):
         """Fill in the dataset nodes of the finished graph."""
 
     def own_edges(self, job_keys: Iterable[int]) -> dict[int, EdgeSet]:
-        keys = list(dict.fromkeys(job_keys))
-        missing = [key for key in keys if key not in self._own]
-        loaded = self.load_edges(missing) if missing else {}
-        self._own.update((key, loaded.get(key) or EdgeSet()) for key in missing)
-        return {key: self._own[key] for key in keys}
+        keys, own = dict.fromkeys(job_keys), self._own
+        if missing := [key for key in keys if key not in own]:
+            loaded = self.load_edges(missing)
+            own |= {key: loaded.get(key) or EdgeSet() for key in missing}
+        return {key: own[key] for key in keys}
 
     def neighbours(self, datasets: Sequence[DatasetRef], side: Side) -> list[list[JobRef]]:
         around = self._jobs_beside(datasets, side, counting=False)
-        jobs = self.history.jobs({job for keys in around for job in keys})
-        return [sorted([jobs[job] for job in keys], key=_BY_ID) for keys in around]
+        jobs = self.history.jobs(set[int]().union(*around))
+        return [sorted(map(jobs.__getitem__, keys), key=_BY_ID) for keys in around]
 
-    def _jobs_beside(self, datasets: Sequence[DatasetRef], side: Side, *, counting: bool) -> list[list[int]]:
-        candidates = jobs_around([dataset.key for dataset in datasets], ROLES[side])
-        pairs = [(job, dataset) for dataset in dict.fromkeys(datasets) for job in candidates[dataset.key]]
-        end = opposite(side)
-        if counting:
-            sure = self.sure_ends({job for job, _ in pairs if job not in self._own}, end)
-            pairs = [(job, dataset) for job, dataset in pairs if dataset.key not in sure.get(job, ())]
-        own = self.own_edges([job for job, _ in pairs])
-        apart = [(job, dataset) for job, dataset in pairs if dataset not in own[job].edges[end]]
-        further = self.further_edges(apart, side) if apart else []
-        absent = {pair for pair, sets in zip(apart, further, strict=True) if not sets}
-        return [[job for job in candidates[dataset.key] if (job, dataset) not in absent] for dataset in datasets]
+    def _jobs_beside(self, datasets: Sequence[DatasetRef], side: Side, *, counting: bool) -> list[set[int]]:
+        around, end = jobs_around([dataset.key for dataset in datasets], ROLES[side]), opposite(side)
+        candidates, own = set[int]().union(*around.values()), self._own
+        sure = self.sure_ends(candidates.difference(own), end) if counting else {}
+        pairs = [
+            (job, dataset)
+            for dataset in dict.fromkeys(datasets)
+            for job in around[dataset.key]
+            if job not in sure or dataset.key not in sure[job]
+        ]
+        self.own_edges([job for job, _ in pairs if job not in own])
+        if apart := [(job, dataset) for job, dataset in pairs if dataset not in own[job].edges[end]]:
+            for (job, dataset), further in zip(apart, self.further_edges(apart, side), strict=True):
+                if not further:
+                    around[dataset.key].remove(job)
+        return [around[dataset.key] for dataset in datasets]
 
     def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Lead]]:
         datasets = [spot.node.dataset for spot in spots]
@@ -129,28 +143,42 @@ class PlainTopology(ABC):
         return [len(jobs) for jobs in self._jobs_beside([node.dataset for node in nodes], side, counting=True)]
 
     def cross(self, leads: Sequence[Lead], side: Side) -> list[Crossing]:
-        entered: dict[int, set[DatasetRef]] = {}
-        sets = {job: {edges: None} for job, edges in self.own_edges(lead.job_key for lead in leads).items()}
+        entered: dict[int, set[DatasetRef]] = defaultdict(set)
+        sets = {job: [edges] for job, edges in self.own_edges([lead.job_key for lead in leads]).items()}
         for (job, dataset), further in zip(leads, self.further_edges(leads, side), strict=True):
-            entered.setdefault(job, set()).add(dataset)
-            sets[job] |= dict.fromkeys(further)
-        onward = {job: {found for edges in sets[job] for found in edges.reached(entered[job], side)} for job in sets}
-        return self._crossings({job: list(found) for job, found in sets.items()}, onward)
+            entered[job].add(dataset)
+            if further:
+                sets[job] = list(dict.fromkeys([*sets[job], *further]))
+        onward = {job: set[DatasetRef]() for job in sets}
+        for job, some in sets.items():
+            for edges in some:
+                onward[job] |= edges.reached(entered[job], side)
+        return self._crossings(sets, onward)
 
     def cross_whole(self, job_keys: Iterable[int]) -> list[Crossing]:
         """Cross jobs with every edge that they have, and go on from all their datasets."""
         return self._crossings({job: [edges] for job, edges in self.own_edges(job_keys).items()}, None)
 
     def _crossings(self, sets: dict[int, list[EdgeSet]], onward: dict[int, set[DatasetRef]] | None) -> list[Crossing]:
-        crossings = []
+        crossings, spots = [], self._spots
         for node in self.job_nodes(list(self.history.jobs(sets).values())):
+            job = node.job.key
             ports: dict[Side, list[Port]] = {}
-            for side in SIDES:
-                # The job's own edges come first, and win over the same edge from an earlier run.
-                edges = {end: edge for some in reversed(sets[node.job.key]) for end, edge in some.edges[side].items()}
+            for side, edges in _merged(sets[job]).items():
                 ports[side] = [
-                    Port(Spot(DatasetNode(end.id, end)), edges[end], onward is None or end in onward[node.job.key])
+                    Port(spots.get(end.key) or self._new_spot(end), edges[end], onward is None or end in onward[job])
                     for end in sorted(edges, key=_BY_ID)
                 ]
-            crossings.append(Crossing(node, node.job.key, ports))
+            crossings.append(Crossing(node, job, ports))
         return crossings
+
+    def _new_spot(self, dataset: DatasetRef) -> Spot:
+        self._spots[dataset.key] = spot = Spot(DatasetNode(dataset.id, dataset))
+        return spot
+
+
+def _merged(sets: list[EdgeSet]) -> dict[Side, dict[DatasetRef, Edge]]:
+    """The job's own edges come first, and win over the same edge from an earlier run."""
+    if len(sets) == 1:
+        return sets[0].edges
+    return {side: {end: edge for some in reversed(sets) for end, edge in some.edges[side].items()} for side in SIDES}

@@ -5,7 +5,10 @@ counts those. The rest (reads by label or of partitions, reads at either instant
 version landed) are put to `bind`, so that walking down always agrees with walking up.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress, count, starmap
+from operator import itemgetter
 from typing import NamedTuple
 
 from graphapp.events.ids import key_of
@@ -26,6 +29,12 @@ RUN_ID = "(SELECT r.run_id FROM graphapp_run r WHERE r.id = t.run_id)"
 JOB = "(SELECT r.job_id FROM graphapp_run r WHERE r.id = t.run_id)"
 _COLUMNS = f"t.time, {RUN_ID}, {JOB}, t.name_id, t.run_id, t.until, t.label, t.partitions"
 _NEWEST_FIRST = f"ORDER BY t.time DESC, {RUN_ID} DESC, {JOB} DESC, t.name_id DESC"
+_START_AND_RUN = itemgetter(0, 1, 2, 3)
+_FIRST_OR_READ_AT_AN_END = (
+    f"(SELECT 1 FROM graphapp_version t {OF_DATASET} AND t.time < p.since ORDER BY t.time DESC LIMIT 1) IS NULL "
+    f"OR (SELECT 1 FROM graphapp_access t {_READS} AND t.time = p.since LIMIT 1) IS NOT NULL "
+    f"OR (SELECT 1 FROM graphapp_access t {_READS} AND t.time = p.till LIMIT 1) IS NOT NULL"
+)
 _MOST_DOUBTFUL = 20_000
 _NOT_STREAMING = "NOT t.streaming"
 # A source has one version for ever, with all the reads of its history. If it has one name, and no read of it has a
@@ -103,46 +112,52 @@ class Readers:
 
     def newest(self, limit: int) -> list[list[Reading]]:
         """For each version, at most `limit` reads, newest first."""
-        clauses = f"{_SURE} AND {self.only} {_NEWEST_FIRST} LIMIT {limit:d}"
-        sure = sql.probe_rows(_PROBE, self._sure_probes(), "graphapp_access", _COLUMNS, clauses)
+        sure = self._reads(_PROBE, self._sure_probes(), _SURE, limit)
         return [
-            sorted({*(Reading(*row) for row in rows), *confirmed}, key=lambda read: read[:4], reverse=True)[:limit]
+            sorted({*starmap(Reading, rows), *confirmed}, key=_START_AND_RUN, reverse=True)[:limit]
             for rows, confirmed in zip(sure, self._confirmed(), strict=True)
         ]
 
     def run_counts(self) -> list[int]:
-        count = f"SELECT COUNT(DISTINCT t.run_id) FROM graphapp_access t {_SURE} AND {self.only}"
+        counting = f"SELECT COUNT(DISTINCT t.run_id) FROM graphapp_access t {_SURE} AND {self.only}"
         if self.only == _NOT_STREAMING and any(version.time is None for version in self.versions):
-            count = f"CASE WHEN {_IS_PLAIN_SOURCE} THEN ({_COUNT_IN_INDEX}) ELSE ({count}) END"
-        sure = sql.probe_values(_PROBE, self._sure_probes(), count)
+            counting = f"CASE WHEN {_IS_PLAIN_SOURCE} THEN ({_COUNT_IN_INDEX}) ELSE ({counting}) END"
+        sure = sql.probe_values(_PROBE, self._sure_probes(), counting)
         return [
-            total + len({read.run_row for read in confirmed})
+            total + len({read.run_row for read in confirmed}) if confirmed else total
             for total, confirmed in zip(sure, self._confirmed(), strict=True)
         ]
+
+    def _reads(self, names: str, probes: Sequence[Sequence[int]], where: str, limit: int) -> list[list[sql.Row]]:
+        where = f"{where} AND {self.only}"
+        return sql.probe_few_rows(names, probes, "graphapp_access", _COLUMNS, where, _NEWEST_FIRST, limit)
 
     def _sure_probes(self) -> list[tuple[int, ...]]:
         return [
             (
                 version.dataset.key,
-                *Span(life.start + 1, life.end).within(began),
-                life.end if version.time is None else sql.AFTER_ALL + 1,
+                max(start + 1, since),
+                min(end, till),
+                end if version.time is None else sql.AFTER_ALL + 1,
             )
-            for version, life, began in zip(self.versions, self.lifetimes, self.began, strict=True)
+            for version, (start, end), (since, till) in zip(self.versions, self.lifetimes, self.began, strict=True)
         ]
 
-    def _doubtful(self) -> list[set[Reading]]:
-        doubtful: list[set[Reading]] = [set() for _ in self.versions]
+    def _doubtful(self) -> dict[int, set[Reading]]:
+        """By the version's index."""
+        doubtful: dict[int, set[Reading]] = defaultdict(set)
 
         def add(names: str, probes: Sequence[tuple[int, tuple[int, ...]]], where: str) -> None:
-            if not probes:
-                return
-            clauses = f"{where} AND {self.only} {_NEWEST_FIRST} LIMIT {_MOST_DOUBTFUL}"
-            found = sql.probe_rows(names, [probe for _, probe in probes], "graphapp_access", _COLUMNS, clauses)
+            found = self._reads(names, [probe for _, probe in probes], where, _MOST_DOUBTFUL)
             for (index, _), rows in zip(probes, found, strict=True):
                 for row in rows:
                     doubtful[index].add(Reading(*row))
 
-        indexed = list(enumerate(zip(self.versions, self.lifetimes, strict=True)))
+        lives = [(version.dataset.key, *life) for version, life in zip(self.versions, self.lifetimes, strict=True)]
+        indexed = [
+            (index, (self.versions[index], self.lifetimes[index]))
+            for index in compress(count(), sql.probe_values("dataset, since, till", lives, _FIRST_OR_READ_AT_AN_END))
+        ]
         instants = [
             (index, (version.dataset.key, time))
             for index, (version, life) in indexed
@@ -207,7 +222,7 @@ class Readers:
     def _confirmed(self) -> list[list[Reading]]:
         asked = [
             (index, reading)
-            for index, readings in enumerate(self._doubtful())
+            for index, readings in self._doubtful().items()
             for reading in readings
             if self.began[index].start <= reading.time < self.began[index].end
         ]

@@ -1,9 +1,11 @@
 """What is known of runs beyond their place in a graph. None of it loads a facet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from graphapp.lineage.binding import Read, bind
+from msgspec import Struct
+
+from graphapp.lineage.binding import Binding, Read, bind, bind_runs
 from graphapp.lineage.facts import AccessFact, RunFact, VersionFact
 from graphapp.lineage.graph import Edge
 from graphapp.lineage.history import History
@@ -15,43 +17,44 @@ MOST_CHILD_STATEMENTS = 1000
 _MOST_STREAM_VERSIONS = 100
 
 
-class Input(NamedTuple):
+class Input(Struct, frozen=True, gc=False):
     access: AccessFact
     version: VersionFact
     edge: Edge
 
 
-class RunDatasets(NamedTuple):
+class RunDatasets(Struct, gc=False):
     inputs: list[Input]
     outputs: list[VersionFact]  # of a stream, the newest
 
 
 def datasets_of(history: History, runs: Sequence[RunFact]) -> dict[int, RunDatasets]:
     """By run row, the versions that it read and made. A stream's inputs are as of its latest event."""
-    by_row = {run.row: run for run in runs}
-    accesses = history.accesses(by_row)
-    reads = [access for found in accesses.values() for access in found if not access.writes]
-    asked = [
-        Read.of(read)._replace(start=read.until, carried=True) if by_row[read.run_row].streaming else Read.of(read)
-        for read in reads
-    ]
-    made = versions_made(history, [row for row, run in by_row.items() if not run.streaming])
-    found = {row: RunDatasets([], made.get(row, [])) for row in by_row}
-    inputs: dict[tuple[int, VersionFact], Input] = {}
+    batch = [run.row for run in runs if not run.streaming]
+    bound, made = bind_runs(history, batch), versions_made(history, batch)
+    found = {row: RunDatasets(_inputs(bound[row]), made[row]) for row in batch}
+    return found | _of_streams(history, [run.row for run in runs if run.streaming])
+
+
+def _inputs(bound: Iterable[tuple[AccessFact, Binding]]) -> list[Input]:
+    inputs: dict[VersionFact, Input] = {}
+    for access, (version, edge, _) in bound:
+        if version not in inputs:  # two linked names can be one input
+            inputs[version] = Input(access, version, edge)
+    return list(inputs.values())
+
+
+def _of_streams(history: History, run_rows: list[int]) -> dict[int, RunDatasets]:
+    accesses = [access for some in history.accesses(run_rows).values() for access in some]
+    reads = [access for access in accesses if not access.writes]
+    bound: dict[int, list[tuple[AccessFact, Binding]]] = {row: [] for row in run_rows}
+    asked = [Read.of(read)._replace(start=read.until, carried=True) for read in reads]
     for read, bindings in zip(reads, bind(history, asked), strict=True):
-        for version, edge, _ in bindings:
-            # Two linked names can be one input.
-            inputs.setdefault((read.run_row, version), Input(read, version, edge))
-    for (row, _), one in inputs.items():
-        found[row].inputs.append(one)
-    streamed = [
-        (row, access.name_key, sql.BEFORE_ALL, sql.AFTER_ALL)
-        for row, run in by_row.items()
-        for access in accesses[row]
-        if run.streaming and access.writes
-    ]
-    for probe, versions in zip(streamed, stream_versions(history, streamed, _MOST_STREAM_VERSIONS), strict=True):
-        found[probe[0]].outputs.extend(versions)
+        bound[read.run_row] += [(read, binding) for binding in bindings]
+    found = {row: RunDatasets(_inputs(some), []) for row, some in bound.items()}
+    spans = [(access.run_row, access.name_key, sql.BEFORE_ALL, sql.AFTER_ALL) for access in accesses if access.writes]
+    for span, versions in zip(spans, stream_versions(history, spans, _MOST_STREAM_VERSIONS), strict=True):
+        found[span[0]].outputs.extend(versions)
     return found
 
 

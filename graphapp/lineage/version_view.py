@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.graph import DatasetNode, JobNode, Side
 from graphapp.lineage.history import History
-from graphapp.lineage.passages import Passage, Window, cross_runs
+from graphapp.lineage.passages import Passage, Spots, Window, cross_runs
 from graphapp.lineage.passing import standing_runs
 from graphapp.lineage.readers import Readers, Reading, Span
 from graphapp.lineage.versions import next_versions, versions_made
@@ -19,6 +19,7 @@ class VersionTopology:
         self.at = at
         self.max_nodes = max_nodes
         self.stand_ins: dict[str, JobNode] = {}  # by run id: a job version in focus takes its newest run's place
+        self._spots = Spots()
 
     def as_focus(self, runs: Sequence[RunFact]) -> list[Passage]:
         """How to cross runs that no reader below gives a time to."""
@@ -53,7 +54,7 @@ class VersionTopology:
     def _writers(self, versions: list[VersionFact]) -> list[list[RunFact]]:
         """The run that made each, and then any other job's part in that run id that wrote the same dataset."""
         runs = self.history.runs(version.run_row for version in versions)
-        parts = self.history.runs_by_id(run.run_id for run in runs.values())
+        parts = {run.run_id: self.history.parts_of(run) for run in runs.values()}
         shared = [part.row for some in parts.values() if len(some) > 1 for part in some if not part.streaming]
         made = versions_made(self.history, shared)
         return [
@@ -67,7 +68,8 @@ class VersionTopology:
         if isinstance(spot.carried, Window):
             return Lead(run.job.key, Passage(run.row, version, _while_standing(run, spot.carried)))
         passage = self._alone(run, version, version.is_view)
-        return Lead(run.job.key, passage._replace(partitions=spot.partitions & version.partitions))
+        partitions = spot.partitions & version.partitions
+        return Lead(run.job.key, passage._replace(partitions=partitions) if partitions else passage)
 
     def cross(self, leads: Sequence[Lead], side: Side) -> list[Crossing]:
         return self.cross_passages([lead.token for lead in leads], side)
@@ -75,14 +77,13 @@ class VersionTopology:
     def cross_passages(self, passages: Sequence[Passage], side: Side | None) -> list[Crossing]:
         """With no side, the runs are the focus, and the walk goes on from all their datasets."""
         entered = self.history.runs(passage.run_row for passage in passages)
-        parts = self.history.runs_by_id(run.run_id for run in entered.values())
+        parts = {run.run_id: self.history.parts_of(run) for run in entered.values()}
         # Jobs that share a run id share a node, but data passes only through the one that the walk came to.
         beside = self.as_focus([part for found in parts.values() for part in found if part.row not in entered])
-        crossings = cross_runs(self.history, passages, beside, side, self.max_nodes)
-        return [
-            crossing._replace(node=self.stand_ins.get(crossing.node.id.removeprefix("run:"), crossing.node))
-            for crossing in crossings
-        ]
+        crossings = cross_runs(self.history, passages, beside, side, self.max_nodes, self._spots)
+        for crossing in crossings if self.stand_ins else ():
+            crossing.node = self.stand_ins.get(crossing.node.id.removeprefix("run:"), crossing.node)
+        return crossings
 
     def degrees(self, nodes: Sequence[DatasetNode], side: Side) -> list[int]:
         versions = _versions(nodes)
@@ -92,7 +93,7 @@ class VersionTopology:
         standing = standing_runs(self.history, versions, readers.lifetimes)
         # A view that was defined while the version was current is among its readers already.
         return [
-            count + sum(run.streaming or not life.start <= run.start < life.end for run in runs)
+            count + sum(run.streaming or not life.start <= run.start < life.end for run in runs) if runs else count
             for count, runs, life in zip(readers.run_counts(), standing, readers.lifetimes, strict=True)
         ]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from graphapp.lineage.facts import VersionFact
-from graphapp.lineage.graph import ALL_LOADS, Edge, LineageGraph, Side
+from graphapp.lineage.graph import ALL_LOADS, DatasetNode, Edge, LineageGraph, Side
 from graphapp.lineage.loads import builds_on_earlier, earlier_loads, load_versions
 from graphapp.lineage.passages import version_node
 from graphapp.lineage.walk import Spot, Walk
@@ -14,7 +14,9 @@ HELD = Edge(reason="held")
 class VersionWalk(Walk):
     def step(self, spots: Iterable[Spot], side: Side, sides: Sequence[Side]) -> dict[Side, list[Spot]]:
         spots = list(spots)
-        return super().step(spots + (self._unfold(spots) if side == "upstream" else []), side, sides)
+        return super().step(
+            spots + (self._unfold(spots) if side == "upstream" and self.question.loads else []), side, sides
+        )
 
     def _unfold(self, spots: list[Spot]) -> list[Spot]:
         wanted = self.question.loads
@@ -36,11 +38,16 @@ class VersionWalk(Walk):
         return unfolded
 
     def finish(self) -> LineageGraph:
+        if nodes := [node for node in self.dataset_nodes() if node.version and builds_on_earlier(node.version)]:
+            self._count_loads(nodes)
+        return super().finish()
+
+    def _count_loads(self, nodes: list[DatasetNode]) -> None:
         held = {origin for (origin, _), edge in self.edges.items() if edge is HELD}
         holding = {destination for (_, destination), edge in self.edges.items() if edge is HELD}
-        nodes = [node for node in self.dataset_nodes() if node.version and builds_on_earlier(node.version)]
         nodes = [node for node in nodes if node.id not in held or node.id in holding]
-        spots = [Spot(node, None, self._partitions_read(node.id)) for node in nodes]
+        reads = self.spots("upstream")
+        spots = [Spot(node, None, self._partitions_read(node.id, reads.get(node.id, []))) for node in nodes]
         # A version at the edge of the depth, or beside the path, unfolds too.
         self._unfold([spot for spot in spots if spot.node.id not in holding])
         versions = [node.version for node in nodes if node.version]
@@ -48,9 +55,8 @@ class VersionWalk(Walk):
             nodes, earlier_loads(self.history, versions, 0, [spot.partitions for spot in spots]), strict=True
         ):
             node.earlier_loads = loads.total
-        return super().finish()
 
-    def _partitions_read(self, node_id: str) -> frozenset[int]:
+    def _partitions_read(self, node_id: str, reads: list[Spot]) -> frozenset[int]:
         """Empty if the graph concerns the whole table."""
-        read = [spot.partitions for spot in self.spots[node_id, "upstream"].values()]
+        read = [spot.partitions for spot in reads]
         return frozenset().union(*read) if all(read) and node_id != self.graph.focus_id else frozenset()

@@ -1,6 +1,8 @@
 """Find a dataset's versions."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import Any
 
 from graphapp.events.ids import initial_version_id, uuid_text
 from graphapp.events.loads import unpack_partitions
@@ -15,25 +17,34 @@ VERSION_COLUMNS = (
 OF_DATASET = "WHERE t.dataset_id = p.dataset AND NOT t.merged"
 NEWEST = "ORDER BY t.time DESC, t.tiebreak DESC LIMIT 1"
 OLDEST = "ORDER BY t.time, t.tiebreak LIMIT 1"
+_NEWEST_BY_THEN = f"{OF_DATASET} AND t.time <= p.time {NEWEST}"
 # Relative to a position_probe.
 AFTER = "t.time >= p.time AND (t.time > p.time OR t.tiebreak > p.tiebreak)"
 BEFORE = "t.time <= p.time AND (t.time < p.time OR t.tiebreak < p.tiebreak)"
 # Partition 0 stands for the whole dataset.
 HOLDS_PARTITION = "(p.part = 0 OR t.partitions IS NULL OR t.partitions LIKE '%,' || p.part || ',%')"
 READS_OF_PARTITIONS = "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.partitions IS NOT NULL AND t.label IS NULL"
+_MADE_BY_RUNS = (
+    f"SELECT {VERSION_COLUMNS}, t.merged FROM graphapp_version t WHERE t.run_id IN ({{keys}}) {sql.OF_KNOWN_RUNS}"
+)
 
 # A partition that predates the first reported write is nearly always read early on, if at all.
 _EARLIEST_PARTITION_READS = 500
+_BY_DATASET = attrgetter("dataset.id")
 
 
 def version_facts(history: History, rows: list[sql.Row]) -> list[VersionFact]:
     """`rows` hold VERSION_COLUMNS."""
     known = history.memo("version facts")
-    if missing := [row for row in rows if row not in known]:
-        datasets = history.datasets({row[0] for row in missing})
-        for row in missing:
-            known[row] = VersionFact(datasets[row[0]], uuid_text(row[1]), *row[2:-1], unpack_partitions(row[-1]))  # type: ignore[call-arg]
-    return [known[row] for row in rows]
+    datasets = history.known_datasets([row[0] for row in rows])
+    return [
+        known.get(row)
+        or known.setdefault(
+            row,
+            VersionFact(datasets[row[0]], uuid_text(row[1]), *row[2:-1], unpack_partitions(row[-1])),  # type: ignore[call-arg]
+        )
+        for row in rows
+    ]
 
 
 def probe_version(
@@ -106,10 +117,24 @@ def _with_unwritten_partitions_read(datasets: list[DatasetRef]) -> set[DatasetRe
 
 def current_versions(history: History, datasets: Sequence[DatasetRef], at: int | None = None) -> dict[int, VersionFact]:
     """By dataset key, the newest version at a time. A dataset with none is left out."""
-    probes = [(dataset.key, sql.AFTER_ALL if at is None else at) for dataset in datasets]
-    dated = probe_version(history, "dataset, time", probes, f"{OF_DATASET} AND t.time <= p.time {NEWEST}")
+    bound = sql.AFTER_ALL if at is None else at
+    dated = probe_version(history, "dataset, time", [(dataset.key, bound) for dataset in datasets], _NEWEST_BY_THEN)
     current = {version.dataset.key: version for version in dated if version}
+    known_newest(history).update({key: (version, bound) for key, version in current.items()})
+    note_made(history, current.values())
     return current | read_initial_versions(history, [dataset for dataset in datasets if dataset.key not in current])
+
+
+def known_newest(history: History) -> dict[int, tuple[VersionFact, int]]:
+    """By dataset key, a version that was found to be its newest by a time, and that time."""
+    return history.memo("newest versions")
+
+
+def note_made(history: History, unmerged: Iterable[VersionFact]) -> None:
+    """Most runs are reached through the one version that they made, and versions_made then needs no query."""
+    history.memo("by run and dataset").update(
+        {(one.run_row, one.dataset.key): one for one in unmerged if not one.is_stream}
+    )
 
 
 def position_probe(version: VersionFact) -> tuple[int, int, bytes]:
@@ -125,32 +150,37 @@ def versions_made(history: History, run_rows: Iterable[int]) -> dict[int, list[V
     """What batch runs made. Ask stream_versions about a stream, which can have made any number."""
     rows, known = list(run_rows), history.memo("versions made")
     if missing := [row for row in rows if row not in known]:
-        known |= _load_versions_made(history, missing)
+        known |= _noted_as_made(history, missing)
+        if missing := [row for row in missing if row not in known]:
+            known |= _load_versions_made(history, missing)
     return {row: known[row] for row in rows}
 
 
+def _noted_as_made(history: History, run_rows: list[int]) -> dict[int, list[VersionFact]]:
+    noted, made = history.memo("by run and dataset"), {}
+    for row, accesses in history.loaded_accesses(run_rows).items():
+        outputs: set[Any] = {noted.get((row, access.dataset.key)) for access in accesses if access.writes}
+        if None not in outputs:
+            made[row] = sorted(outputs, key=_BY_DATASET)
+    return made
+
+
 def _load_versions_made(history: History, run_rows: list[int]) -> dict[int, list[VersionFact]]:
-    made: dict[int, list[VersionFact]] = {row: [] for row in run_rows}
-    runs = history.runs(made)
-    parts = history.runs_by_id(run.run_id for run in runs.values())
-    select = (
-        f"SELECT {VERSION_COLUMNS}, t.merged FROM graphapp_version t WHERE t.run_id IN ({{keys}}) {sql.OF_KNOWN_RUNS}"
-    )
-    rows = sql.fetch_in(select, {part.row for some in parts.values() for part in some if not part.streaming})
+    runs = history.runs(run_rows)
+    parts = {part.row: part for run in runs.values() for part in history.parts_of(run) if not part.streaming}
+    rows = sql.fetch_in(_MADE_BY_RUNS, parts)
     found = version_facts(history, [row[:-1] for row in rows])
-    writers = history.runs(version.run_row for version in found)
     # Two jobs with one run id and one output made one version, and it is the output of both.
     kept = {
-        (writers[version.run_row or 0].run_id, version.dataset): version
+        (parts[version.run_row or 0].run_id, version.dataset): version
         for version, row in zip(found, rows, strict=True)
         if not row[-1]
     }
-    for row, dataset in sorted(
-        {(version.run_row or 0, version.dataset) for version in found}, key=lambda pair: pair[1].id
-    ):
-        if row in made and (version := kept.get((runs[row].run_id, dataset))):
-            made[row].append(version)
-    return made
+    made: dict[int, set[VersionFact]] = {row: set() for row in run_rows}
+    for version in found:
+        if (row := version.run_row) in made and (standing := kept.get((parts[row].run_id, version.dataset))):
+            made[row].add(standing)
+    return {row: sorted(versions, key=_BY_DATASET) for row, versions in made.items()}
 
 
 def stream_versions(

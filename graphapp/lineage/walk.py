@@ -1,8 +1,10 @@
 """The breadth-first walk that all views share: depth, the node cap, and what lies beyond the result."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
+
+from msgspec import Struct
 
 from graphapp.checkpoint import check_deadline
 from graphapp.lineage.concealment import hidden_sides
@@ -31,13 +33,13 @@ class Lead(NamedTuple):
     token: Any
 
 
-class Port(NamedTuple):
+class Port(Struct, frozen=True, gc=False):
     spot: Spot
     edge: Edge
     onward: bool  # whether data passes between it and where the walk came in
 
 
-class Crossing(NamedTuple):
+class Crossing(Struct, gc=False):
     node: RunNode | JobNode
     key: Hashable  # what Topology.degrees counts
     ports: dict[Side, list[Port]]  # inputs upstream, outputs downstream
@@ -59,13 +61,12 @@ class Walk:
         self.topology = topology
         self.graph = graph
         self.question = question
-        self._nodes: dict[str, Node] = {}  # they join the graph at the finish, since networkx is slow one at a time
-        self.edges: dict[tuple[str, str], Edge] = {}
-        self._neighbours: dict[tuple[str, Side], set[Hashable]] = defaultdict(set)
-        self.spots: dict[tuple[str, Side], dict[Hashable, Spot]] = defaultdict(dict)
-        self._left: set[tuple[str, Hashable, Side]] = set()
-        self._exhausted: set[tuple[str, Side]] = set()  # all their neighbours were taken, so none needs counting
-        self._crossed: set[tuple[Lead, Side]] = set()
+        self._nodes = graph.by_id
+        self.edges = graph.by_ends  # until the finish, also those to datasets that the cap has left out
+        self._entered: list[Crossing] = []
+        self._left: dict[Side, set[Hashable]] = defaultdict(set)
+        self._exhausted: dict[Side, set[str]] = defaultdict(set)  # all their neighbours were taken
+        self._crossed: dict[Side, set[Lead]] = defaultdict(set)
 
     def admit(self, node: Node) -> bool:
         if node.id not in self._nodes:
@@ -78,50 +79,56 @@ class Walk:
     def enter(self, crossings: Iterable[Crossing], sides: Sequence[Side]) -> dict[Side, list[Spot]]:
         """Add runs or jobs with their datasets. Returns the spots to go on from."""
         onward: dict[Side, list[Spot]] = {side: [] for side in sides}
+        nodes, edges = self._nodes, self.edges
         for crossing in crossings:
             check_deadline()
             if not self.admit(crossing.node):
                 break
-            beside = []
+            self._entered.append(crossing)
+            actor, beside = crossing.node.id, []
             for side in SIDES:
                 for port in crossing.ports[side]:
-                    self._join(crossing, side, port)
-                    if not (port.onward and side in onward):
-                        beside.append(port.spot.node)
-                    elif self.admit(port.spot.node):
-                        onward[side].append(port.spot)
+                    node, edge = port.spot.node, port.edge
+                    ends = (node.id, actor) if side == "upstream" else (actor, node.id)
+                    known = edges.setdefault(ends, edge)
+                    if known is not edge and _strength(edge) > _strength(known):
+                        edges[ends] = edge
+                    if port.onward and side in onward:
+                        if self.admit(node):
+                            onward[side].append(port.spot)
+                    elif node.id not in nodes:
+                        beside.append(node)
             # If the cap falls here, it keeps the path that was asked for.
             for node in beside:
                 self.admit(node)
         return onward
 
-    def _join(self, crossing: Crossing, side: Side, port: Port) -> None:
-        actor, dataset = crossing.node.id, port.spot.node.id
-        ends = (dataset, actor) if side == "upstream" else (actor, dataset)
-        known = self.edges.get(ends)
-        if known is None or _strength(port.edge) > _strength(known):
-            self.edges[ends] = port.edge
-        self._neighbours[actor, side].add(dataset)
-        self._neighbours[dataset, opposite(side)].add(crossing.key)
-        self.spots[dataset, side][port.spot[1:]] = port.spot
+    def spots(self, side: Side) -> dict[str, list[Spot]]:
+        """By node id, each way in which the walk has met a dataset on this side of a run or job."""
+        met: dict[str, dict[Hashable, Spot]] = defaultdict(dict)
+        for crossing in self._entered:
+            for port in crossing.ports[side]:
+                met[port.spot.node.id][port.spot[1:]] = port.spot
+        return {node_id: list(spots.values()) for node_id, spots in met.items()}
 
     def step(self, spots: Iterable[Spot], side: Side, sides: Sequence[Side]) -> dict[Side, list[Spot]]:
         """Cross every run or job on one side of these spots. Returns the spots reached on `sides` of those."""
-        fresh = {(spot.node.id, spot[1:], side): spot for spot in spots}
-        fresh = {key: spot for key, spot in fresh.items() if key not in self._left}
-        self._left.update(fresh)
+        left, exhausted, crossed = self._left[side], self._exhausted[side], self._crossed[side]
+        fresh = {key: spot for spot in spots if (key := (spot.node.id, spot.carried, spot.partitions)) not in left}
+        left.update(fresh)
         reached: dict[Side, list[Spot]] = {side: [] for side in sides}
-        limit = _MOST_LEADS_TO_CHOOSE_FROM if self.question.fan_out else self.question.max_nodes + 1
+        fan_out = self.question.fan_out
+        limit = _MOST_LEADS_TO_CHOOSE_FROM if fan_out else self.question.max_nodes + 1
         for piece in chunks(fresh.values(), _PIECE):
             if self.graph.truncated:
                 break
             leads = []
             for spot, found in zip(piece, self.topology.leads(piece, side, limit), strict=True):
-                leads += (chosen := self._fan_out(found))
+                leads += (chosen := found if fan_out is None else self._fan_out(found, fan_out))
                 if len(chosen) == len(found) < limit and spot.carried is None and not spot.partitions:
-                    self._exhausted.add((spot.node.id, side))
-            uncrossed = [lead for lead in dict.fromkeys(leads) if (lead, side) not in self._crossed]
-            self._crossed.update((lead, side) for lead in uncrossed)
+                    exhausted.add(spot.node.id)
+            uncrossed = [lead for lead in dict.fromkeys(leads) if lead not in crossed]
+            crossed.update(uncrossed)
             for some in chunks(uncrossed, _PIECE):
                 if self.graph.truncated:
                     break
@@ -129,9 +136,8 @@ class Walk:
                     reached[onward_side] += onward
         return reached
 
-    def _fan_out(self, leads: list[Lead]) -> list[Lead]:
-        most = self.question.fan_out
-        if most is None or len(leads) <= most:
+    def _fan_out(self, leads: list[Lead], most: int) -> list[Lead]:
+        if len(leads) <= most:
             return leads
         jobs = sorted(self.history.jobs({lead.job_key for lead in leads}).values(), key=lambda job: job.id)
         room = {job.key: most for job in jobs[:most]}
@@ -161,31 +167,38 @@ class Walk:
             waiting -= due
             for side in SIDES:
                 unfolded = [node for node in nodes if (node.dataset.id, side) in due]
-                spots = [spot for node in unfolded for spot in self.spots[node.id, side].values() or [Spot(node)]]
-                self.step(spots, side, [])
+                met = self.spots(side) if unfolded else {}
+                self.step([spot for node in unfolded for spot in met.get(node.id) or [Spot(node)]], side, [])
 
     def finish(self) -> LineageGraph:
-        known = self._nodes
-        self.graph.digraph.add_nodes_from([(node_id, {"node": node}) for node_id, node in known.items()])
-        self.graph.digraph.add_edges_from(
-            [(*ends, {"edge": edge}) for ends, edge in self.edges.items() if ends[0] in known and ends[1] in known]
-        )
-        nodes = [known[node_id] for node_id in sorted(known)]
-        datasets = [node for node in nodes if isinstance(node, DatasetNode)]
-        actors = [node for node in nodes if not isinstance(node, DatasetNode)]
+        graph, datasets = self.graph, self.dataset_nodes()
         for side in SIDES:
-            beyond = f"beyond_{side}"
-            unsure = [node for node in datasets if self.graph.truncated or (node.id, side) not in self._exhausted]
+            unsure = [node for node in datasets if graph.truncated or node.id not in self._exhausted[side]]
+            beyond, end = f"beyond_{side}", opposite(side)
+            shown = Counter(
+                node_id
+                for node_id, _ in {(port.spot.node.id, one.key) for one in self._entered for port in one.ports[end]}
+            )
             for node, degree in zip(unsure, self.topology.degrees(unsure, side), strict=True):
-                setattr(node, beyond, max(0, degree - len(self._neighbours.get((node.id, side), ()))))
-            # Only the cap leaves out a dataset of a run or job.
-            for actor in actors if self.graph.truncated else ():
-                setattr(actor, beyond, sum(other not in known for other in self._neighbours[actor.id, side]))
-        self.graph.hidden = hidden_sides(nodes, self.question.sides, versioned=self.graph.view == "version")
-        return self.graph
+                if (more := degree - shown.get(node.id, 0)) > 0:
+                    setattr(node, beyond, more)
+        if graph.truncated:
+            self._drop_loose_edges()
+        graph.hidden = hidden_sides(self._nodes.values(), self.question.sides, versioned=graph.view == "version")
+        return graph
+
+    def _drop_loose_edges(self) -> None:
+        """Only the cap leaves out a dataset of a run or job."""
+        nodes = self._nodes
+        for origin, destination in [ends for ends in self.edges if ends[0] not in nodes or ends[1] not in nodes]:
+            del self.edges[origin, destination]
+            if origin in nodes:
+                nodes[origin].beyond_downstream += 1
+            else:
+                nodes[destination].beyond_upstream += 1
 
     def dataset_nodes(self) -> list[DatasetNode]:
-        return [node for node_id in sorted(self._nodes) if isinstance(node := self._nodes[node_id], DatasetNode)]
+        return [node for node in self.graph.nodes() if type(node) is DatasetNode]
 
 
 def opposite(side: Side) -> Side:

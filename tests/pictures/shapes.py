@@ -20,22 +20,22 @@ class Builder:
         self.clock = START
 
     def version(self, name, namespace=WAREHOUSE, **facts):
-        key = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{len(self.graph.digraph)}"))
+        key = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{len(self.graph.by_id)}"))
         version = VersionFact(DatasetRef(0, namespace, name), key, **{"time": self.clock, **facts})
-        self.graph.digraph.add_node(version.id, node=DatasetNode(version.id, version.dataset, version))
+        self.graph.by_id[version.id] = DatasetNode(version.id, version.dataset, version)
         self.latest[name] = version.id
         return version.id
 
     def run(self, job, inputs=(), outputs=(), state="COMPLETED", parent=None, read=READ):
         self.clock += MINUTE
-        run = run_fact(f"r{len(self.graph.digraph)}", job, self.clock, state, parent)
+        run = run_fact(f"r{len(self.graph.by_id)}", job, self.clock, state, parent)
         node = RunNode(run.id, [run])
-        self.graph.digraph.add_node(run.id, node=node)
+        self.graph.by_id[run.id] = node
         for name in inputs:
-            self.graph.digraph.add_edge(self.latest.get(name) or self.version(name, time=None), run.id, edge=read)
+            self.graph.by_ends[self.latest.get(name) or self.version(name, time=None), run.id] = read
         for name in outputs:
             if state == "COMPLETED":
-                self.graph.digraph.add_edge(run.id, self.version(name, row_count=3912), edge=Edge())
+                self.graph.by_ends[run.id, self.version(name, row_count=3912)] = Edge()
             else:
                 node.unwritten.append(DatasetRef(0, WAREHOUSE, name))
         return run.id
@@ -70,8 +70,8 @@ def run_fact(run_id, job, start, state="COMPLETED", parent=None):
 def warehouse(size, rng):
     """Domains of staged models that mostly read their own, and now and then a shared table."""
     builder, domains = Builder(), [[] for _ in range(max(2, size // 60))]
-    while len(builder.graph.digraph) < size:
-        number, step = rng.randrange(len(domains)), len(builder.graph.digraph)
+    while len(builder.graph.by_id) < size:
+        number, step = rng.randrange(len(domains)), len(builder.graph.by_id)
         tables = domains[number]
         inputs = rng.sample(tables[-12:], min(len(tables), rng.choice((1, 1, 2, 3))))
         if not inputs or rng.random() < 0.25:

@@ -173,9 +173,9 @@ def test_groups_unfold_into_frames_and_fold_into_cards():
 def test_the_time_and_range_views_show_one_row_for_each_card():
     table, job = DatasetRef(1, "s3://lake", "rides"), JobRef(1, "etl", "load")
     graph = LineageGraph("time", table.id)
-    graph.digraph.add_node(table.id, node=DatasetNode(table.id, table, beyond_downstream=7))
-    graph.digraph.add_node(job.id, node=JobNode(job.id, job, run_fact("r", "load", START), "RUNNING"))
-    graph.digraph.add_edge(job.id, table.id, edge=Edge(earlier_run=True))
+    graph.by_id[table.id] = DatasetNode(table.id, table, beyond_downstream=7)
+    graph.by_id[job.id] = JobNode(job.id, job, run_fact("r", "load", START), "RUNNING")
+    graph.by_ends[job.id, table.id] = Edge(earlier_run=True)
     picture = draw(graph)
     run = card(picture, "load").rows[0]
     assert (run.id, run.state, run.duration) == ("run:r", "RUNNING", None)
@@ -195,7 +195,7 @@ def test_random_histories_draw_cleanly_under_any_options(seed):
         wiring = random.Random(seed * 100 + job)
         inputs, outputs = (wiring.sample(tables, wiring.randint(0, most)) for most in (3, 2))
         builder.run(f"j{job}", inputs, outputs, rng.choice(["COMPLETED"] * 5 + ["FAILED"]), parent=f"dag{job % 3}")
-    graph = builder.focused(rng.choice(sorted(builder.graph.digraph)))
+    graph = builder.focused(rng.choice(sorted(builder.graph.by_id)))
     for grouping in ("none", "schema", "parent"):
         picture = draw(
             graph,

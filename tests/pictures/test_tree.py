@@ -27,7 +27,7 @@ def test_a_tree_refers_to_repeats_and_owns_up_to_doubt():
 def test_a_cycle_ends():
     builder = Builder()
     run = builder.run("load", ["a"], ["b"])
-    builder.graph.digraph.add_edge(builder.latest["b"], run, edge=Edge())
+    builder.graph.by_ends[builder.latest["b"], run] = Edge()
     lines = list(tree_lines(builder.focused("a"), ("downstream",)))
     assert [line.endswith("(see above)") for line in lines[3:]] == [False, False, True]
 

@@ -106,7 +106,7 @@ def _item(run: RunFact, read: list[VersionFact], makers: dict[int, RunFact]) -> 
     start = None if run.state == "NEW" else format_known_time(run.start)
     return UpstreamItem(
         job=UpstreamJob(namespace=run.job.namespace, name=run.job.name, version=run.job_version),
-        run=UpstreamRun(id=run.run_id, start=start, end=format_known_time(run.end), status=cast(RunState, run.state)),
+        run=UpstreamRun(id=run.run_id, start=start, end=format_known_time(run.end), status=run.state),
         inputs=[
             UpstreamInput(
                 namespace=version.dataset.namespace,

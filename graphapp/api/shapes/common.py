@@ -1,20 +1,21 @@
 """Parts that many replies have."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from graphapp.lineage import facts
 from graphapp.lineage.facts import DatasetRef, JobRef
 
 Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
 Uuid = Annotated[str, Meta(extra_json_schema={"format": "uuid"})]
 Facets = dict[str, Any]
 Hidden = Annotated[bool, Meta(description="A path leads to something that the caller may not see. Absent if not")]
-RunState = Literal["NEW", "RUNNING", "COMPLETED", "FAILED", "ABORTED"]
+RunState = facts.RunState
 
 
-class Shape(Struct, rename="camel", kw_only=True):
-    pass
+class Shape(Struct, rename="camel", kw_only=True, gc=False):
+    """A reply is a tree, so the collector of cycles need not look at it."""
 
 
 class Id(Shape):

@@ -1,6 +1,6 @@
 """The reply of GET /lineage."""
 
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict, replace
@@ -9,7 +9,6 @@ from graphapp.api.shapes.common import Hidden, Id, RunState, Shape, Time, Uuid
 from graphapp.api.shapes.datasets import DatasetData, dataset_basics
 from graphapp.api.shapes.jobs import JobBasics, job_basics
 from graphapp.api.shapes.runs import Attempt, ParentRun, Run, attempt_shapes, parent_shape, run_shapes, whole_run
-from graphapp.events.times import format_known_time
 from graphapp.lineage import graph as lineage
 from graphapp.lineage.catalog import summarize_jobs
 from graphapp.lineage.descriptions import check_results, describe
@@ -23,7 +22,7 @@ class GraphEdge(Shape, kw_only=True):
     destination: str
     provenance: Literal["reported", "inferred"] | UnsetType = UNSET
     confidence: float | UnsetType = UNSET
-    reason: Literal["label", "current", "overtaken", "landed", "initial", "carried", "held"] | UnsetType = UNSET
+    reason: lineage.Reason | UnsetType = UNSET
     earlier_run: Annotated[bool, Meta(description="Kept from the run that made a current version")] | UnsetType = UNSET
     run_count: int | UnsetType = UNSET
 
@@ -73,7 +72,7 @@ class RunNodeData(Run):
     pruned: Pruned | UnsetType = UNSET
 
 
-class GraphNode(Struct, rename="camel", kw_only=True, tag_field="type"):
+class GraphNode(Struct, rename="camel", kw_only=True, tag_field="type", gc=False):
     id: str
     in_edges: list[GraphEdge]
     out_edges: list[GraphEdge]
@@ -104,58 +103,56 @@ _NODE_SHAPES: dict[type, Any] = {lineage.DatasetNode: DatasetNode, lineage.JobNo
 
 def lineage_shape(history: History, graph: lineage.LineageGraph) -> Lineage:
     nodes = graph.nodes()
-    datasets = [node for node in nodes if isinstance(node, lineage.DatasetNode)]
-    jobs = [node for node in nodes if isinstance(node, lineage.JobNode)]
-    runs = [node for node in nodes if isinstance(node, lineage.RunNode)]
-    makers = history.runs(node.version.run_row for node in datasets if node.version and graph.view == "version")
+    datasets = [node for node in nodes if type(node) is lineage.DatasetNode]
+    jobs = [node for node in nodes if type(node) is lineage.JobNode]
+    runs = [node for node in nodes if type(node) is lineage.RunNode]
+    makers = history.runs(
+        [node.version.run_row for node in datasets if node.version] if graph.view == "version" else []
+    )
     shown: list[RunFact | None] = [*makers.values(), *(run for node in runs for run in node.runs)]
     shapes = run_shapes(history, shown + [run for node in jobs for run in (node.last_run, *node.version_runs)], "none")
     data = {
-        **_dataset_data(history, graph, datasets, shapes),
+        **_dataset_data(history, graph, datasets, makers, shapes),
         **_job_data(history, graph, jobs, shapes),
         **_run_data(history, runs, shapes),
     }
-    into: dict[str, list[GraphEdge]] = {node.id: [] for node in nodes}
-    out_of: dict[str, list[GraphEdge]] = {node.id: [] for node in nodes}
+    shaped = {
+        node.id: _NODE_SHAPES[type(node)](
+            id=node.id,
+            in_edges=[],
+            out_edges=[],
+            beyond=Beyond(upstream=node.beyond_upstream, downstream=node.beyond_downstream),
+            data=data[node.id],
+        )
+        for node in nodes
+    }
+    for node_id, sides in graph.hidden.items():
+        shaped[node_id].hidden = sides
     for origin, destination, edge in graph.edges():
-        shape = _edge(origin, destination, edge)
-        out_of[origin].append(shape)
-        into[destination].append(shape)
-    return Lineage(
-        graph=[
-            _NODE_SHAPES[type(node)](
-                id=node.id,
-                data=data[node.id],
-                in_edges=into[node.id],
-                out_edges=out_of[node.id],
-                beyond=Beyond(upstream=node.beyond_upstream, downstream=node.beyond_downstream),
-                hidden=graph.hidden.get(node.id, UNSET),
-            )
-            for node in nodes
-        ],
-        truncated=graph.truncated,
-        hidden=bool(graph.hidden) or UNSET,
-    )
-
-
-def _edge(origin: str, destination: str, edge: lineage.Edge) -> GraphEdge:
-    return GraphEdge(
-        origin=origin,
-        destination=destination,
-        provenance=edge.provenance or UNSET,
-        confidence=edge.confidence or UNSET,
-        reason=cast(Any, edge.reason) or UNSET,
-        earlier_run=edge.earlier_run or UNSET,
-        run_count=UNSET if edge.run_count is None else edge.run_count,
-    )
+        shape = GraphEdge(
+            origin=origin,
+            destination=destination,
+            provenance=edge.provenance or UNSET,
+            confidence=edge.confidence or UNSET,
+            reason=edge.reason or UNSET,
+            earlier_run=edge.earlier_run or UNSET,
+            run_count=UNSET if edge.run_count is None else edge.run_count,
+        )
+        shaped[origin].out_edges.append(shape)
+        shaped[destination].in_edges.append(shape)
+    return Lineage(graph=list(shaped.values()), truncated=graph.truncated, hidden=bool(graph.hidden) or UNSET)
 
 
 def _dataset_data(
-    history: History, graph: lineage.LineageGraph, nodes: list[lineage.DatasetNode], runs: dict[int, Run]
+    history: History,
+    graph: lineage.LineageGraph,
+    nodes: list[lineage.DatasetNode],
+    makers: dict[int, RunFact],
+    runs: dict[int, Run],
 ) -> dict[str, Shape]:
     versioned = graph.view == "version"
     descriptions = describe(history, nodes, as_datasets=not versioned, at=None if versioned else graph.at)
-    tests = iter(check_results(history, [node.version for node in nodes if node.version and versioned]))
+    tests = iter(check_results(history, [node.version for node in nodes if node.version] if versioned else []))
     found: dict[str, Shape] = {}
     for node, description in zip(nodes, descriptions, strict=True):
         version = node.version
@@ -164,10 +161,10 @@ def _dataset_data(
         basics["tags"] = []  # as in Marquez's graphs
         found[node.id] = data = DatasetNodeData(**basics)
         if version and versioned:
-            data.version_created_at, data.row_count = format_known_time(version.time), version.row_count
+            data.version_created_at, data.row_count = data.last_modified_at, version.row_count
             data.created_by_run = None if version.run_row is None else runs[version.run_row]
             data.earlier_loads = node.earlier_loads
-            data.pruned = any(run.pruned for run in history.runs([version.run_row]).values()) or UNSET
+            data.pruned = (version.run_row is not None and makers[version.run_row].pruned) or UNSET
             data.tests = [result.assertion for result in next(tests)]
     return found
 
@@ -202,10 +199,7 @@ def _run_data(history: History, nodes: list[lineage.RunNode], runs: dict[int, Ru
     return {
         node.id: RunNodeData(
             **asdict(whole_run([runs[run.row] for run in node.runs])),
-            jobs=[
-                RunJob(namespace=run.job.namespace, name=run.job.name, state=cast(RunState, run.state))
-                for run in node.runs
-            ],
+            jobs=[RunJob(namespace=run.job.namespace, name=run.job.name, state=run.state) for run in node.runs],
             parent=parent_shape(node.runs[0]),
             placeholder=node.runs[0].placeholder,
             attempts=attempt_shapes(node.runs[0]),

@@ -1,7 +1,7 @@
 """Runs."""
 
 from collections.abc import Sequence
-from typing import Literal, cast
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -67,18 +67,18 @@ def _run(run: RunFact, datasets: RunDatasets, facets: RunFacets) -> Run:
         updated_at=format_time(run.last_event),
         nominal_start_time=format_known_time(run.nominal_start),
         nominal_end_time=format_known_time(run.nominal_end),
-        state=cast(RunState, run.state),
+        state=run.state,
         started_at=started,
         ended_at=format_known_time(run.end),
         duration_ms=(run.end - run.start) // 1000 if started and run.end else None,
-        args=_args(run) | _given_args(facets.run.get(RUN_FACET)),
+        args=_args(run) | _given_args(facets.run[RUN_FACET]) if RUN_FACET in facets.run else _args(run),
         job_version=VersionId.of(run.job, run.job_version) if run.job_version else None,
         input_dataset_versions=[
             RunDataset(
-                dataset_version_id=VersionId.of(version.dataset, version.uuid),
-                facets=facets.io.get((False, access.name_key), {}),
+                dataset_version_id=VersionId.of(one.version.dataset, one.version.uuid),
+                facets=facets.io.get((False, one.access.name_key), {}),
             )
-            for access, version, _ in datasets.inputs
+            for one in datasets.inputs
         ],
         output_dataset_versions=[
             RunDataset(
@@ -112,7 +112,7 @@ def _given_args(facet: object) -> dict[str, str]:
 
 def attempt_shapes(run: RunFact) -> list[Attempt]:
     return [
-        Attempt(state=cast(RunState, state), started_at=format_known_time(start), ended_at=format_known_time(end))
+        Attempt(state=state, started_at=format_known_time(start), ended_at=format_known_time(end))
         for state, start, end in run.attempts
     ]
 
