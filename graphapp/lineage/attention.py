@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graphapp.events.times import DAY, HOUR, now_micros
 from graphapp.lineage.catalog import all_datasets, listed_jobs
-from graphapp.lineage.descriptions import CheckResult, check_results
+from graphapp.lineage.check_results import CheckResult, check_results
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_runs

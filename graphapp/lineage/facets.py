@@ -10,7 +10,8 @@ from graphapp.events.event import Event, Facets, Mention
 from graphapp.events.facets.sizes import LARGE_FACET_BYTES, abridged
 from graphapp.events.merging import merge_facets
 from graphapp.ingest import log
-from graphapp.lineage.descriptions import Description, Report
+from graphapp.lineage.dataset_reports import Report
+from graphapp.lineage.descriptions import Description
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_run, latest_statements
 from graphapp.models import sql

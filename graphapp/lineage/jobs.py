@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import compress, repeat
 from typing import Any, NamedTuple
 
-from graphapp.events.ids import run_key, uuid_text
+from graphapp.events.ids import run_key, uuid_bytes, uuid_text
 from graphapp.lineage.facts import JobRef, RunFact
 from graphapp.lineage.history import RUN_COLUMNS, History
 from graphapp.models import JobEdge, sql
@@ -153,7 +153,7 @@ def page_of_runs(
     source, params = "FROM graphapp_run t WHERE t.job_id = %s AND t.started_at <= %s", list[Any]([job.key, _bound(at)])
     if version:
         source += " AND t.job_version = %s"
-        params.append(bytes.fromhex(version.replace("-", "")))
+        params.append(uuid_bytes(version))
     rows = sql.fetch(f"SELECT t.id {source} {NEWEST_RUN_FIRST} LIMIT %s OFFSET %s", [*params, limit, offset])
     total = sql.fetch(f"SELECT COUNT(*) {source}", params)[0][0]
     return list(history.runs(row for (row,) in rows).values()), total

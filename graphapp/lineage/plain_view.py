@@ -12,6 +12,7 @@ from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef, add_sources
 from graphapp.lineage.graph import DatasetNode, Edge, JobNode, Side
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import jobs_around
+from graphapp.lineage.lookahead import jobs_ahead
 from graphapp.lineage.walk import SIDES, Crossing, Lead, Port, Spot, opposite
 from graphapp.models import JobEdge
 
@@ -84,6 +85,7 @@ class PlainTopology(ABC):
         self.history = history
         self._own: dict[int, EdgeSet] = {}
         self._spots: dict[int, Spot] = {}  # by dataset key
+        self._foreseen: dict[Side, set[int]] = defaultdict(set)
 
     @abstractmethod
     def load_edges(self, job_keys: list[int]) -> dict[int, EdgeSet]:
@@ -92,6 +94,9 @@ class PlainTopology(ABC):
     def further_edges(self, pairs: Sequence[Pair], side: Side) -> list[list[EdgeSet]]:
         """Other sets of edges by which each job lies on this side of its dataset."""
         return [[] for _ in pairs]
+
+    def load_further(self, own: dict[int, EdgeSet], side: Side) -> None:  # noqa: B027
+        """Load what `further_edges` will ask about these jobs."""
 
     def sure_ends(self, job_keys: set[int], side: Side) -> dict[int, set[int]]:
         """By job, the keys of some datasets on one side of it. A short cut for jobs that are only counted."""
@@ -131,6 +136,12 @@ class PlainTopology(ABC):
                 if not further:
                     around[dataset.key].remove(job)
         return [around[dataset.key] for dataset in datasets]
+
+    def look_ahead(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
+        if datasets := {spot.node.dataset.key for spot in spots} - self._foreseen[side]:
+            own = self.own_edges(jobs_ahead(datasets, ROLES[side], hops))
+            self._foreseen[side] |= {dataset.key for edges in own.values() for dataset in edges.edges[side]}
+            self.load_further(own, side)
 
     def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Lead]]:
         datasets = [spot.node.dataset for spot in spots]

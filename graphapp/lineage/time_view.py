@@ -47,6 +47,11 @@ class TimeTopology(PlainTopology):
         earlier = self._earlier_sets(job for job, _ in pairs)
         return [[edges for edges in earlier[job] if dataset in edges.edges["upstream"]] for job, dataset in pairs]
 
+    def load_further(self, own: dict[int, EdgeSet], side: Side) -> None:
+        self._versions(dataset for edges in own.values() for ends in edges.edges.values() for dataset in ends)
+        if side == "downstream":
+            self._earlier_sets(own)
+
     def sure_ends(self, job_keys: set[int], side: Side) -> dict[int, set[int]]:
         return usual_neighbours(self.history, job_keys, self.at, writes=side == "downstream")
 
@@ -69,9 +74,9 @@ class TimeTopology(PlainTopology):
 
     def _versions(self, datasets: Iterable[DatasetRef]) -> dict[DatasetRef, VersionFact | None]:
         wanted = set(datasets)
-        missing = [dataset for dataset in wanted if dataset not in self._current]
-        found = current_versions(self.history, missing, self.at)
-        self._current.update((dataset, found.get(dataset.key)) for dataset in missing)
+        if missing := list(wanted.difference(self._current)):
+            found = current_versions(self.history, missing, self.at)
+            self._current |= {dataset: found.get(dataset.key) for dataset in missing}
         return {dataset: self._current[dataset] for dataset in wanted}
 
     def _earlier_makers(self, datasets: Iterable[DatasetRef]) -> dict[DatasetRef, RunFact]:
@@ -81,13 +86,16 @@ class TimeTopology(PlainTopology):
             for dataset, version in self._versions(datasets).items()
             if version and version.run_row is not None and version.run_row not in self._edge_runs
         }
+        if not rows:
+            return {}
         runs = self.history.runs(rows.values())
-        for row, accesses in self.history.accesses(runs.keys() - self._earlier_by_run.keys()).items():
+        for row, accesses in self.history.accesses(set(runs).difference(self._earlier_by_run)).items():
             self._earlier_by_run[row] = EdgeSet.of_run(accesses, earlier_run=True)
         return {dataset: runs[row] for dataset, row in rows.items()}
 
     def _earlier_sets(self, job_keys: Iterable[int]) -> dict[int, list[EdgeSet]]:
-        missing = set(job_keys) - self._earlier_by_job.keys()
+        if not (missing := set(job_keys).difference(self._earlier_by_job)):
+            return self._earlier_by_job
         written = names_around(missing, JobEdge.Role.WRITES)
         makers = self._earlier_makers(
             self.history.datasets(name for names in written.values() for name in names).values()

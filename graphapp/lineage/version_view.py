@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from graphapp.lineage.binding import bind_runs
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.graph import DatasetNode, JobNode, Side
 from graphapp.lineage.history import History
+from graphapp.lineage.lookahead import runs_ahead
 from graphapp.lineage.passages import Passage, Spots, Window, cross_runs
 from graphapp.lineage.passing import standing_runs
 from graphapp.lineage.readers import Readers, Reading, Span
@@ -20,6 +22,7 @@ class VersionTopology:
         self.max_nodes = max_nodes
         self.stand_ins: dict[str, JobNode] = {}  # by run id: a job version in focus takes its newest run's place
         self._spots = Spots()
+        self._foreseen: set[int] = set()
 
     def as_focus(self, runs: Sequence[RunFact]) -> list[Passage]:
         """How to cross runs that no reader below gives a time to."""
@@ -36,6 +39,13 @@ class VersionTopology:
         if via and via.time is not None and following and following.run_row == run.row:
             return Passage(run.row, via, Window(via.time, via.time))
         return Passage(run.row, via, Window(run.until, run.until), by_label=True)
+
+    def look_ahead(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
+        makers = {version.run_row for version in _versions([spot.node for spot in spots]) if version.run_row}
+        if side == "upstream" and not makers <= self._foreseen:
+            runs = self.history.runs(runs_ahead(makers - self._foreseen, hops))
+            self._foreseen.update(runs)
+            bind_runs(self.history, [row for row, run in runs.items() if not run.streaming])
 
     def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Lead]]:
         versions = _versions([spot.node for spot in spots])

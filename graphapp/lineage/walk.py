@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
+from graphapp.access.veil import reader
 from graphapp.checkpoint import check_deadline
 from graphapp.lineage.concealment import hidden_sides
 from graphapp.lineage.graph import SIDES, DatasetNode, Edge, JobNode, LineageGraph, Node, Question, RunNode, Side
@@ -14,6 +15,7 @@ from graphapp.models.sql import chunks
 
 # Work goes in pieces of this size, so that a walk does little past the node cap.
 _PIECE = 500
+_NARROW = 16
 _MOST_LEADS_TO_CHOOSE_FROM = 20_000
 _MOST_REVEALED_RUNS = 200
 
@@ -47,6 +49,9 @@ class Crossing(Struct, gc=False):
 
 class Topology(Protocol):
     """One view's neighbours. Each method answers for a whole hop, in an order that arrival cannot change."""
+
+    def look_ahead(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
+        """Load at once what the next hops will probably need, unless that was done."""
 
     def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Lead]]: ...
 
@@ -151,9 +156,13 @@ class Walk:
 
     def follow_data(self, frontier: dict[Side, list[Spot]]) -> None:
         """The sides take turns, so that the cap cuts both at about the same depth."""
-        for _ in range(self.question.depth):
+        for hops in range(self.question.depth, 0, -1):
             if self.graph.truncated or not any(frontier.values()):
                 break
+            for side, spots in frontier.items():
+                # A limited reader is told of hidden things beside all that was loaded, so nothing is loaded in vain.
+                if hops > 1 and 0 < len(spots) < _NARROW and not reader().is_limited:
+                    self.topology.look_ahead(spots, side, hops)
             frontier = {side: self.step(spots, side, [side])[side] for side, spots in frontier.items()}
 
     def expand(self) -> None:

@@ -217,8 +217,8 @@ def probe_values(names: str, probes: Sequence[Sequence[int | bytes]], expression
     return found
 
 
-def _numbers(keys: Iterable[int]) -> tuple[str, str]:
-    """A table of `value`, and its one parameter."""
+def numbers(keys: Iterable[int]) -> tuple[str, str]:
+    """A table `k` of `value`, and its one parameter."""
     listed = msgspec.json.encode(list(keys)).decode()
     return ("unnest(%s::bigint[]) AS k(value)", f"{{{listed[1:-1]}}}") if is_postgres() else ("json_each(%s) k", listed)
 
@@ -227,7 +227,7 @@ def absent(table: str, column: str, keys: Collection[int], only: str = "TRUE") -
     """The keys that an indexed column does not hold, among the rows `t` that pass `only`. They are mostly few."""
     if not keys:
         return []
-    source, listed = _numbers(keys)
+    source, listed = numbers(keys)
     found = f"SELECT 1 FROM {table} t WHERE t.{column} = k.value AND {only} LIMIT 1"
     return [key for (key,) in fetch(f"SELECT k.value FROM {source} WHERE ({found}) IS NULL", (listed,))]
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from graphapp.drawing.names import split_name
 from graphapp.drawing.text import plural
 from graphapp.drawing.words import joined
+from graphapp.lineage.check_results import check_results
 from graphapp.lineage.commits import ForeignSystem, commit_of, foreign_systems
-from graphapp.lineage.descriptions import check_results
 from graphapp.lineage.facts import DatasetRef, RunFact, VersionFact
 from graphapp.lineage.freshness import Staleness, stale_datasets, time_as_stop
 from graphapp.lineage.graph import DatasetNode, LineageGraph, RunNode

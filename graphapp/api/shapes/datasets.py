@@ -9,7 +9,8 @@ from graphapp.api.shapes.common import Facets, Id, Shape, Time, Uuid
 from graphapp.api.shapes.runs import FacetDepth, Run, run_shapes
 from graphapp.events.ids import uuid_of, uuid_text
 from graphapp.events.times import format_known_time, format_time
-from graphapp.lineage.descriptions import Description, check_results, describe
+from graphapp.lineage.check_results import check_results
+from graphapp.lineage.descriptions import Description, describe
 from graphapp.lineage.facets import dataset_facets
 from graphapp.lineage.facts import DatasetRef, VersionFact
 from graphapp.lineage.graph import DatasetNode

@@ -11,7 +11,8 @@ from graphapp.api.shapes.jobs import JobBasics, job_basics
 from graphapp.api.shapes.runs import Attempt, ParentRun, Run, attempt_shapes, parent_shape, run_shapes, whole_run
 from graphapp.lineage import graph as lineage
 from graphapp.lineage.catalog import summarize_jobs
-from graphapp.lineage.descriptions import check_results, describe
+from graphapp.lineage.check_results import check_results
+from graphapp.lineage.descriptions import describe
 from graphapp.lineage.facts import RunFact
 from graphapp.lineage.history import History
 from graphapp.lineage.run_details import sql_of

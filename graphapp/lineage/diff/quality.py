@@ -5,7 +5,7 @@ from typing import Any
 
 from graphapp.drawing.text import plural
 from graphapp.events.loads import Mode
-from graphapp.lineage.descriptions import check_results
+from graphapp.lineage.check_results import check_results
 from graphapp.lineage.diff.changes import Change, change_at
 from graphapp.lineage.diff.pairs import Pair, Step
 from graphapp.lineage.diff.reports import recent_reports

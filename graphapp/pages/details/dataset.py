@@ -5,9 +5,10 @@ from django.utils.functional import cached_property
 from graphapp.curation.aliases.origins import Origins, origins_of
 from graphapp.events.ids import uuid_text
 from graphapp.lineage.catalog import dataset_nodes, neighbouring_jobs
+from graphapp.lineage.check_results import CheckResult, check_results
 from graphapp.lineage.concealment import has_hidden_maker
 from graphapp.lineage.dataset_log import Place, list_test_reports, list_versions, place_of
-from graphapp.lineage.descriptions import CheckResult, Description, check_results, describe
+from graphapp.lineage.descriptions import Description, describe
 from graphapp.lineage.doubts import unfinished_writers
 from graphapp.lineage.facets import dataset_facets
 from graphapp.lineage.facts import DatasetRef, VersionFact

@@ -1,0 +1,88 @@
+"""What writers, readers and dataset events have said about datasets. None of it loads a facet."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from graphapp.access.veil import reader
+from graphapp.lineage.facts import AccessFact, VersionFact
+from graphapp.lineage.history import History
+from graphapp.lineage.readers import Readers, Span
+from graphapp.models import sql
+
+
+class Report(Struct, frozen=True, gc=False):
+    """What a run or a dataset event said about a dataset at some time."""
+
+    time: int
+    schema_key: int | None
+    details_key: int | None
+    tests_key: int | None
+    column_lineage_key: int | None
+    run_row: int | None = None
+    name_key: int | None = None
+    writes: bool = False
+    event_row: int | None = None
+
+    @classmethod
+    def of(cls, access: AccessFact, time: int, schema_key: int | None = None) -> "Report":
+        return cls(
+            time,
+            schema_key or access.schema_key,
+            access.details_key,
+            access.tests_key,
+            access.column_lineage_key,
+            access.run_row,
+            access.name_key,
+            access.writes,
+        )
+
+
+def by_writers(history: History, versions: Sequence[VersionFact]) -> list[list[Report]]:
+    accesses = history.accesses([version.run_row for version in versions if version.run_row is not None])
+    writes = {(row, access.name_key): access for row, found in accesses.items() for access in found if access.writes}
+    return [
+        [Report.of(access, version.time or 0, version.schema_key)]
+        if (access := writes.get((version.run_row or 0, version.name_key)))
+        else _of_hidden_writer(version)
+        for version in versions
+    ]
+
+
+def _of_hidden_writer(version: VersionFact) -> list[Report]:
+    """A version's columns are the dataset's, even for a reader who may not see the job that reported them."""
+    is_known = version.schema_key is not None and reader().is_limited
+    return [Report(version.time or 0, version.schema_key, None, None, None)] if is_known else []
+
+
+def by_readers(
+    history: History, versions: Sequence[VersionFact], began: Span, only: str, limit: int
+) -> list[list[Report]]:
+    if not versions:
+        return []
+    readings = Readers(history, versions, [began] * len(versions), only).newest(limit)
+    accesses = history.accesses({reading.run_row for found in readings for reading in found})
+    reads = {(row, access.name_key): access for row, found in accesses.items() for access in found if not access.writes}
+    return [
+        [Report.of(reads[read.run_row, read.name_key], read.time) for read in reversed(found)] for found in readings
+    ]
+
+
+def by_dataset_events(history: History, spans: Sequence[tuple[int, Span]], only: str, limit: int) -> list[list[Report]]:
+    if not history.has.dataset_events:
+        return [[] for _ in spans]
+    found = sql.probe_rows(
+        "dataset, since, till",
+        [(dataset, *span) for dataset, span in spans],
+        "graphapp_observation",
+        "t.time, t.digest, t.schema_id, t.details_id, t.tests_id, t.column_lineage_id, t.event_id",
+        f"WHERE t.dataset_id = p.dataset AND t.time >= p.since AND t.time < p.till AND {only} "
+        f"ORDER BY t.time DESC, t.digest DESC LIMIT {limit:d}",
+    )
+    return [
+        [
+            Report(time, schema, details, tests, mapping, event_row=event)
+            for time, _, schema, details, tests, mapping, event in sorted(rows, key=lambda row: row[:2])
+        ]
+        for rows in found
+    ]
