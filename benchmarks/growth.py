@@ -1,69 +1,115 @@
 """The same questions of a small store and a large one, whose last days are alike."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median
 
+import msgspec
+
 from benchmarks import workload
 from benchmarks.bench import Bench, events_in
-from benchmarks.client import ColdClient, first_line
+from benchmarks.client import ColdClient
 from benchmarks.lineage import HOPS
 from benchmarks.table import Row, Target
 
-Questions = dict[str, tuple[str, dict[str, object]]]
+Question = tuple[str, dict[str, object]]
 _ASKED_OF_EACH_SERVER = 3
+_ENOUGH_MILLISECONDS = 1000  # for one question on one server. A slow question needs few turns to outweigh the noise
+
+_TABLE = workload.table_reaching(50, "upstream", HOPS)
+_DATASET, _JOB = workload.node_id(_TABLE), f"job:etl:build.{_TABLE}"
+_LATEST = f"{_DATASET}@latest"
+_EARLY, _SOURCE = (workload.node_id(workload.table_name(layer, 17)) for layer in (3, 0))
+_DATASETS_ROUTE = f"/api/v1/namespaces/{workload.QUOTED_NAMESPACE}/datasets"
+_JOB_ROUTE = f"/api/v1/namespaces/etl/jobs/build.{_TABLE}"
 
 
-def _questions(last_day: int) -> Questions:
-    table = workload.table_reaching(50, "upstream", HOPS)
-    dataset, job = workload.node_id(table), f"job:etl:build.{table}"
-    early = workload.node_id(workload.table_name(3, 7))
-    upstream = {"nodeId": dataset, "direction": "upstream", "depth": HOPS}
-    yesterday, week_ago, end = (workload.day_start(last_day + days).isoformat() for days in (0, -6, 1))
-    week = {"from": week_ago, "to": end}
-    column = f"datasetField:{workload.NAMESPACE}:{table}:t{table[-3:]}_column_0"
-    dataset_route = f"/api/v1/namespaces/{workload.QUOTED_NAMESPACE}/datasets"
+def _graph_questions(yesterday: str, week: dict[str, str]) -> dict[str, Question]:
+    upstream = {"nodeId": _DATASET, "direction": "upstream", "depth": HOPS}
+    column = f"datasetField:{workload.NAMESPACE}:{_TABLE}:t{_TABLE[-3:]}_column_0"
     return {
         "Lineage, now": ("/api/v1/lineage", upstream),
         "Lineage, as of a time": ("/api/v1/lineage", upstream | {"at": yesterday}),
         "Lineage, over a week": ("/api/v1/lineage", upstream | week),
-        "Lineage of a version": ("/api/v1/lineage", upstream | {"nodeId": f"{dataset}@latest"}),
+        "Lineage of a version": ("/api/v1/lineage", upstream | {"nodeId": _LATEST}),
+        "Lineage, downstream": ("/api/v1/lineage", upstream | {"nodeId": _EARLY, "direction": "downstream"}),
         "Lineage, laid out": ("/api/v1/graph", upstream),
         "Column lineage": ("/api/v1/column-lineage", {"nodeId": column}),
-        "Column lineage of a version": ("/api/v1/column-lineage", {"nodeId": f"{dataset}@latest"}),
-        "Diff": ("/api/v1/diff", {"to": f"{dataset}@latest"}),
-        "Impact": ("/api/v1/impact", {"nodeId": f"{early}@latest"}),
-        "Timeline of a week": ("/api/v1/timeline", {"nodeId": dataset, **week}),
+        "Column lineage of a version": ("/api/v1/column-lineage", {"nodeId": _LATEST}),
+        "Diff": ("/api/v1/diff", {"to": _LATEST}),
+        "Diff over a week": ("/api/v1/diff", {"to": _DATASET, "fromAt": week["from"]}),
+        "Impact": ("/api/v1/impact", {"nodeId": f"{_EARLY}@latest"}),
+        "Timeline of a week": ("/api/v1/timeline", {"nodeId": _DATASET, **week}),
+        "Timeline of a job's week": ("/api/v1/timeline", {"nodeId": _JOB, **week}),
+        "Timeline, one stop": ("/api/v1/timeline/stop", {"nodeId": _LATEST, "around": 20}),
         "Search": ("/api/v1/find", {"q": "layer_4 table_01"}),
-        "API: datasets": (dataset_route, {"limit": 50}),
-        "API: jobs": ("/api/v1/jobs", {"limit": 50}),
-        "API: versions": (f"{dataset_route}/{table}/versions", {"limit": 25}),
-        "API: runs": (f"/api/v1/namespaces/etl/jobs/build.{table}/runs", {"limit": 25}),
-        **{f"Page: {path}": (path, {}) for path in ("/", "/datasets", "/jobs", "/runs", "/events")},
-        "API: attention": ("/api/v1/attention", {}),
-        "Page: a dataset's versions": ("/dataset", {"nodeId": dataset}),
-        "Page: schema history": ("/dataset", {"nodeId": dataset, "tab": "schema-history"}),
-        "Page: a job's runs": ("/job", {"nodeId": job}),
-        "Page: job versions": ("/job", {"nodeId": job, "tab": "job-versions"}),
+        "Search, in Marquez's form": ("/api/v1/search", {"q": "table_01"}),
     }
 
 
+def _api_lists(week: dict[str, str]) -> dict[str, Question]:
+    page: dict[str, object] = {"limit": 25}
+    return {
+        "API: namespaces": ("/api/v1/namespaces", {}),
+        "API: datasets": (_DATASETS_ROUTE, page),
+        "API: versions": (f"{_DATASETS_ROUTE}/{_TABLE}/versions", page),
+        "API: jobs": ("/api/v1/jobs", page),
+        "API: job versions": (f"{_JOB_ROUTE}/versions", page),
+        "API: runs": (f"{_JOB_ROUTE}/runs", page),
+        "API: events": ("/api/v1/events/lineage", page),
+        "API: events of a week": ("/api/v1/events/lineage", page | {"after": week["from"], "before": week["to"]}),
+        "API: flat rows of a week": ("/api/v1/lineage/rows", page | week),
+        "API: stale": ("/api/v1/stale", {}),
+        "API: attention": ("/api/v1/attention", {}),
+    }
+
+
+def _list_pages(run: str) -> dict[str, Question]:
+    paths = ("/", "/namespaces", "/datasets", "/jobs", "/runs", "/events")
+    tabs = {
+        ("dataset", _DATASET): ("versions", "schema-history", "jobs", "test-history"),
+        ("source", _SOURCE): ("schema-history",),
+        ("job", _JOB): ("runs", "job-versions", "job-datasets", "jobs"),
+        ("run", run): ("events",),
+    }
+    return {
+        **{f"Page: {path}": (path, {}) for path in paths},
+        "Page: /datasets, last written first": ("/datasets", {"sort": "recent"}),
+        "Page: /runs, failed": ("/runs", {"state": "FAILED"}),
+        "Page: /events of one job": ("/events", {"q": _TABLE}),
+        **{
+            f"Page: a {noun}'s {tab}": (f"/{node.partition(':')[0]}", {"nodeId": node, "tab": tab})
+            for (noun, node), keys in tabs.items()
+            for tab in keys
+        },
+    }
+
+
+def _medians(bench: Bench, clients: list[ColdClient], question: Question) -> list[float]:
+    for client in clients:
+        client.ask(*question)  # loads the code
+    taken: list[list[float]] = [[] for _ in clients]
+    # Taking turns spreads the machine's noise over both.
+    for turn in range(_ASKED_OF_EACH_SERVER * len(bench.read_repeats)):
+        if turn >= len(bench.read_repeats) and sum(taken[0]) > _ENOUGH_MILLISECONDS:
+            break
+        for client, times in zip(clients, taken, strict=True):
+            times.append(client.ask(*question).milliseconds)
+    return [median(times) for times in taken]
+
+
 def measure(bench: Bench) -> Iterator[Row]:
-    sizes = (bench.small_days, bench.large_days)
-    stores = [bench.store(days) for days in sizes]
-    stored_event = first_line(bench.file(bench.small_days))
-    questions = _questions(bench.large_days[-1])
-    questions = {name: asked for name, asked in questions.items() if bench.options.only.lower() in name.lower()}
-    taken: dict[tuple[str, int], list[float]] = defaultdict(list)
-    with stores[0].serving() as small, stores[1].serving() as large:
-        clients = [ColdClient(server, stored_event) for server in (small, large)]
+    small, large = (bench.store(days) for days in (bench.small_days, bench.large_days))
+    last_day = bench.large_days[-1]
+    stored_event = next(workload.generate_events(bench.large_days[-1:]))
+    yesterday, week_ago, end = (workload.day_start(last_day + days).isoformat() for days in (0, -6, 1))
+    week = {"from": week_ago, "to": end}
+    questions = (
+        _graph_questions(yesterday, week) | _api_lists(week) | _list_pages(f"run:{stored_event['run']['runId']}")
+    )
+    with small.serving() as small_server, large.serving() as large_server:
+        clients = [ColdClient(server, msgspec.json.encode(stored_event)) for server in (small_server, large_server)]
         for name, question in questions.items():
-            for client in clients:
-                client.ask(*question)  # loads the code
-            # Taking turns spreads the machine's noise over both.
-            for _ in range(_ASKED_OF_EACH_SERVER * len(bench.read_repeats)):
-                for size, client in enumerate(clients):
-                    taken[name, size].append(client.ask(*question).milliseconds)
-            on_small, on_large = (median(taken[name, size]) for size in (0, 1))
-            work = f"{name}, {events_in(bench.large_days):,} events"
-            yield Row(work, on_large, "ms", on_small, f"at {events_in(bench.small_days):,}", Target("≤", 1.3))
+            if bench.options.only.lower() in name.lower():
+                on_small, on_large = _medians(bench, clients, question)
+                work = f"{name}, {events_in(bench.large_days):,} events"
+                yield Row(work, on_large, "ms", on_small, f"at {events_in(bench.small_days):,}", Target("≤", 1.3))

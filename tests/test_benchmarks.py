@@ -36,7 +36,7 @@ def table_of(home, *arguments):
         (["busy"], 5, "Of those posts, refused"),
         (["history"], 7, "`--help`"),
         # A diff needs two days.
-        (["growth", "--small", "1801", "--large", "3601"], 25, "Diff, 5,400 events"),
+        (["growth", "--small", "1801", "--large", "3601"], 46, "Diff, 5,400 events"),
         (["shapes", "--only", "columns"], 3, "A table with 4 columns: ingest"),
     ],
 )
