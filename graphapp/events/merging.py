@@ -1,6 +1,6 @@
 """What several events say together: per facet name, the latest event wins."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any
 
 from msgspec import Struct
@@ -57,33 +57,33 @@ def merge_facets(ordered: Iterable[Facets | None]) -> Facets:
     return dict(sorted(merged.items()))
 
 
-def decisive_events(ordered: list[Event]) -> list[Event]:
+def decisive_events(ordered: Sequence[Event], apart_from: Set[Name] = frozenset()) -> list[Event]:
     """The events that still matter to the merge, whatever arrives later. They must carry their facets.
 
     These are the latest to report each facet and the first to name each dataset, so a stream's
-    next heartbeat costs the same after a million others.
+    next heartbeat costs the same after a million others. What they say of the datasets in `apart_from` does not count.
     """
     kept: set[bytes] = set()
     for events, slots_of in ((reversed(ordered), _facet_slots), (ordered, _dataset_slots)):
         taken: set[tuple[Any, ...]] = set()
         for event in events:
-            if slots := set(slots_of(event)) - taken:
+            if slots := set(slots_of(event, apart_from)) - taken:
                 taken |= slots
                 kept.add(event.digest)
     return [event for event in ordered if event.digest in kept]
 
 
-def _mentions(event: Event) -> Iterator[tuple[bool, Mention]]:
-    yield from ((False, mention) for mention in event.inputs)
-    yield from ((True, mention) for mention in event.outputs)
+def _mentions(event: Event, apart_from: Set[Name]) -> Iterator[tuple[bool, Mention]]:
+    yield from ((False, mention) for mention in event.inputs if mention.name not in apart_from)
+    yield from ((True, mention) for mention in event.outputs if mention.name not in apart_from)
 
 
-def _dataset_slots(event: Event) -> Iterator[tuple[Any, ...]]:
+def _dataset_slots(event: Event, apart_from: Set[Name]) -> Iterator[tuple[Any, ...]]:
     # An undated event sorts first, but gives a time only where there is no dated one.
-    return ((writes, mention.name, bool(event.time)) for writes, mention in _mentions(event))
+    return ((writes, mention.name, bool(event.time)) for writes, mention in _mentions(event, apart_from))
 
 
-def _facet_slots(event: Event) -> Iterator[tuple[Any, ...]]:
+def _facet_slots(event: Event, apart_from: Set[Name]) -> Iterator[tuple[Any, ...]]:
     yield ("event",)
     groups: list[tuple[Any, Facets | None]] = [
         ("run", event.run_facets),
@@ -91,7 +91,7 @@ def _facet_slots(event: Event) -> Iterator[tuple[Any, ...]]:
         ("job", event.job_facets),
         ("job meaning", event.job_known),
     ]
-    for writes, mention in _mentions(event):
+    for writes, mention in _mentions(event, apart_from):
         for part, facets in enumerate((mention.facets, mention.io_facets, mention.known)):
             groups.append(((writes, mention.name, part), facets))
     for scope, facets in groups:

@@ -17,6 +17,7 @@ REPORT_COLUMNS = (
     *("schema_id", "schema_shape", "row_count"),
     *("tests_id", "tests_failed", "column_lineage_id", "details_id"),
 )
+_MOST_NAMES_CACHED = 100
 _FACETS_WITHOUT_DETAILS = frozenset({"schema", "columnLineage", "inputStatistics", "outputStatistics", "version"})
 
 
@@ -40,14 +41,14 @@ class Contents:
     def save(self) -> None:
         insert_missing("graphapp_content", ("body",), self._rows)
 
-    def job_values(self, job: Name, merged: Merged) -> sql.Row:
+    def job_values(self, job: Name, merged: Merged, inputs: tuple[Name, ...], outputs: tuple[Name, ...]) -> sql.Row:
         """Values for JOB_COLUMNS."""
         known = merged.job
         query, location = known.get("sql"), known.get("sourceCodeLocation")
         sql_key, code_key = self.key(query and query.content), self.key(known.get("sourceCode"))
-        version = job_version_id(
-            job, tuple(merged.inputs), tuple(merged.outputs), sql_key, code_key, location and key_of(location)
-        )
+        # Thousands of long lists would fill the memory.
+        version_id = job_version_id if len(inputs) + len(outputs) <= _MOST_NAMES_CACHED else job_version_id.__wrapped__
+        version = version_id(job, inputs, outputs, sql_key, code_key, location and key_of(location))
         stub = merged.run.get(STUB_FACET)
         version = stub.job_version if stub else version
         described = (known.get("jobType"), known.get("documentation"), known.get("ownership"), location)

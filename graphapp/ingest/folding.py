@@ -1,5 +1,6 @@
 """One job's part in a run, as a pure function of its events."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -46,6 +47,10 @@ class FoldedRun:
     last_event: int
     streaming: bool
     memo: Memo | None
+    decisive: Sequence[Event]  # those that its memo lists, with their facets
+    # The datasets that only its shelved events name, if it was folded without those. `merged` lacks them.
+    shelved_inputs: Sequence[Name] = ()
+    shelved_outputs: Sequence[Name] = ()
 
     @property
     def completed(self) -> bool:
@@ -53,7 +58,9 @@ class FoldedRun:
 
     @property
     def had_inputs(self) -> bool:
-        return bool(self.merged.inputs) or any(stub.had_inputs for stub in map(stub_of, self.events) if stub)
+        return bool(self.merged.inputs or self.shelved_inputs) or any(
+            stub.had_inputs for stub in map(stub_of, self.events) if stub
+        )
 
     @property
     def until(self) -> int:
@@ -72,6 +79,7 @@ def fold_run(row: int, events: list[Event], memo: Memo | None) -> FoldedRun:
     job, job_type = events[0].job, merged.job.get("jobType")
     assert job is not None
     streaming = job_type is not None and job_type.streams
+    decisive = _decisive(events) if memo or _needs_memo(events) else ()
     return FoldedRun(
         row=row,
         run_id=events[0].run_id,
@@ -83,7 +91,8 @@ def fold_run(row: int, events: list[Event], memo: Memo | None) -> FoldedRun:
         first_event=min(times),
         last_event=max(times),
         streaming=streaming,
-        memo=_memo(events, marks) if memo or _needs_memo(events) else None,
+        memo=Memo([event.row for event in decisive], essential_marks(marks)) if decisive else None,
+        decisive=decisive,
     )
 
 
@@ -102,26 +111,28 @@ def _needs_memo(events: list[Event]) -> bool:
     return len(events) > _EVENTS_WITHOUT_MEMO and not any(is_row(event) or stub_of(event) for event in events)
 
 
-def _memo(events: list[Event], marks: list[Mark]) -> Memo:
-    rows = {event.digest: event.row for event in events}
+def _decisive(events: list[Event]) -> list[Event]:
     with_facets = [parse_stored_event(event.slim or event.data, event.digest, keep_facets=True) for event in events]
-    return Memo([rows[event.digest] for event in decisive_events(with_facets)], essential_marks(marks))
+    for event, again in zip(events, with_facets, strict=True):
+        again.row = event.row
+    return decisive_events(with_facets)
 
 
 def run_row(run: FoldedRun, contents: Contents) -> sql.Row:
     known, retried = run.merged.run, len(run.attempts) > 1
     parent = known.get("parent") or known.get("parentRun")
     is_child = parent is not None and parent.run_id != run.run_id
+    inputs, outputs = (*run.merged.inputs, *run.shelved_inputs), (*run.merged.outputs, *run.shelved_outputs)
     return (
         *(run.row, run_key(run.run_id), run.run_id, run.attempts[-1].state, run.counted.start, run.counted.end),
         *(run.until, run.first_event, run.last_event, msgspec.json.encode(run.attempts) if retried else None),
         *(run.completed, retried or not run.completed, run.streaming, False),
-        *(bool(run.merged.inputs), bool(run.merged.outputs)),
+        *(bool(inputs), bool(outputs)),
         *((run_key(parent.run_id), parent.run_id, parent.job.key) if parent and is_child else (None, None, None)),
         *known.get("nominalTime", (None, None)),
         *(known.get("skade_commit"), contents.key(known.get("errorMessage")), run.memo and run.memo.encode()),
         contents.key(known.get("jobDependencies")),
-        *contents.job_values(run.job, run.merged),
+        *contents.job_values(run.job, run.merged, inputs, outputs),
     )
 
 

@@ -22,6 +22,7 @@ from graphapp.ingest.folding import (
 )
 from graphapp.ingest.links import places_of
 from graphapp.ingest.partitions import name_partitions
+from graphapp.ingest.shelving import fold_beside_shelf, keep_shelved_accesses, shelve
 from graphapp.ingest.unwritten import Unsettled
 from graphapp.ingest.versions import VersionRow, take_stream_versions, versions_of
 from graphapp.models import sql
@@ -55,6 +56,7 @@ class RunWriter:
         self.relinked = relinked_run_ids
         self.run_rows: dict[int, int] = {}  # by event row
         self.shared_run_ids: set[str] = set()  # those that more than one job uses
+        self.beside_shelf: dict[str, FoldedRun] = {}  # those folded without their shelved events
         self.new: dict[str, dict[int, list[Event]]] = {run_id: {} for run_id in relinked_run_ids}
         for event in events:
             if event.job and event.run_id:
@@ -71,9 +73,12 @@ class RunWriter:
     def write(self) -> None:
         folded = self._fold()
         runs = [run for parts in folded.values() for run in parts]
-        run_rows = [run_row(run, self.contents) for run in runs]
         places = places_of({name.key for run in runs for name in (*run.merged.inputs, *run.merged.outputs)})
         groups = places.groups
+        for run in runs:
+            if run.memo and run.run_id not in self.shared_run_ids:
+                shelve(run, places)
+        run_rows = [run_row(run, self.contents) for run in runs]
         if places.folds:
             for parts in folded.values():
                 name_partitions(parts, places)
@@ -107,9 +112,18 @@ class RunWriter:
         memos |= {
             stored.row: None for stored in before if any(map(stub_of, self.new[stored.run_id].get(stored.job_key, ())))
         }
+        for stored in before:
+            if (memo := memos[stored.row]) and memo.shelved and self._goes_on_alone(stored):
+                new = self.new[stored.run_id][stored.job_key]
+                if run := fold_beside_shelf(stored.row, memo, new):
+                    self.beside_shelf[stored.run_id] = run
+                    self.run_rows |= {event.row: stored.row for event in new}
+                    del memos[stored.row]
         earlier = log.read_run_events(memos)
-        folded = {}
+        folded = {run_id: [run] for run_id, run in self.beside_shelf.items()}
         for run_id, by_job in self.new.items():
+            if run_id in folded:
+                continue
             rows = {stored.job_key: stored.row for stored in self.reported.get(run_id, ())}
             for job, events in by_job.items():
                 if job not in rows:
@@ -125,6 +139,10 @@ class RunWriter:
             if len(parts) > 1:
                 self.shared_run_ids.add(run_id)
         return folded
+
+    def _goes_on_alone(self, stored: _StoredRun) -> bool:
+        jobs = {*self.new[stored.run_id], *(part.job_key for part in self.reported[stored.run_id])}
+        return len(jobs) == 1 and stored.run_id not in self.relinked
 
     def _with_every_label(self, run: FoldedRun, memo: log.Memo | None) -> FoldedRun:
         if memo is None or not run.streaming:
@@ -149,7 +167,10 @@ class RunWriter:
         rows = [stored.row for stored in replaced]
         sql.execute_in("DELETE FROM graphapp_run WHERE id IN ({keys})", rows + placeholder_rows)
         remade = [stored.row for stored in replaced if stored.run_id not in streams]
-        for table, keys in (("graphapp_access", rows), ("graphapp_version", remade)):
+        for run in self.beside_shelf.values():
+            self.unsettled.labels |= keep_shelved_accesses(run)
+        whole = [stored.row for stored in replaced if stored.run_id not in self.beside_shelf]
+        for table, keys in (("graphapp_access", whole), ("graphapp_version", remade)):
             labelled = (
                 f"SELECT dataset_id, label_key FROM {table} WHERE run_id IN ({{keys}}) AND label_key + 0 IS NOT NULL"
             )
@@ -182,6 +203,7 @@ def _stored_runs(run_ids: set[str]) -> dict[str, list[_StoredRun]]:
 def _note_longest_runs(runs: list[FoldedRun]) -> None:
     longest: dict[int, int] = defaultdict(int)
     for run in runs:
-        longest[run.job.key] = max(longest[run.job.key], run.until - run.counted.start)
+        length = run.last_event - run.first_event if len(run.attempts) > 1 else run.until - run.counted.start
+        longest[run.job.key] = max(longest[run.job.key], length)
     # Twice the length is still a bound, and saves most updates.
     sql.update_from("graphapp_job", "longest_run = 2 * p.column2", list(longest.items()), "longest_run < p.column2")

@@ -23,7 +23,8 @@ def write_job_events(events: list[Event], contents: Contents) -> None:
             "outputs": [[name.key, declared_sources(merged, name)] for name in sorted(merged.outputs)],
         }
         edges_key = contents.key(content_of(edges)) if merged.inputs or merged.outputs else None
-        rows.append((event.row, event.time, event.digest, edges_key, *contents.job_values(event.job, merged)))
+        job = contents.job_values(event.job, merged, tuple(merged.inputs), tuple(merged.outputs))
+        rows.append((event.row, event.time, event.digest, edges_key, *job))
     sql.insert("graphapp_jobstatement", (*_EVENT_COLUMNS, "edges_id", *JOB_COLUMNS), rows)
 
 

@@ -52,7 +52,7 @@ class Dataset(InNamespace):
 
 
 class Job(InNamespace):
-    # An upper bound, which lets a search for the runs that overlap a range start near that range.
+    # An upper bound, with all attempts, which lets a search for the runs that overlap a range start near that range.
     longest_run = models.BigIntegerField()
 
     class Meta:
