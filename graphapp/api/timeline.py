@@ -5,14 +5,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
-from graphapp.api.params import NodeQuery, NoQuery, RangeQuery, TextField, TimeField, WordField
+from graphapp.api.params import MOST_ROWS, NodeQuery, NoQuery, RangeQuery, TextField, TimeField, WordField
 from graphapp.api.schema import reads
 from graphapp.api.shapes.timeline import Nearest, Revision, Surroundings, Timeline, landmark_shape
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus, resolve
 from graphapp.lineage.timeline import logical, moves
-from graphapp.lineage.timeline.overview import FEWEST_STOPS, MOST_STOPS, timeline_of
+from graphapp.lineage.timeline.overview import FEWEST_STOPS, MOST_STOPS, start_of_newest, timeline_of
 
 _MOST_AROUND = 100
 
@@ -36,6 +36,13 @@ class TimelineQuery(RangeQuery, OrderQuery):
         min_value=FEWEST_STOPS,
         max_value=MOST_STOPS,
         help_text="With more stops or attempts than this in the range, the reply has buckets instead",
+    )
+    newest = serializers.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=MOST_ROWS,
+        help_text="Narrows the range to this many of its newest stops, and any others of the same instant. Buckets "
+        "cost as much as the stops that they sum, so this bounds the cost. It has no effect with `order=logical`",
     )
 
 
@@ -73,7 +80,10 @@ class TimelineView(ReadView):
         with self.reading(request, TimelineQuery) as (history, query):
             given, subject = query.validated_data, query.focus(history).subject
             read = logical.timeline_of if query.is_logical else timeline_of
-            timeline = read(history, subject, given.get("from"), given.get("to"), given["limit"])
+            start, end = given.get("from"), given.get("to")
+            if given.get("newest") and not query.is_logical:
+                start = start_of_newest(history, subject, start, end, given["newest"])
+            timeline = read(history, subject, start, end, given["limit"])
         return Response(Timeline.of(timeline))
 
 

@@ -227,6 +227,20 @@ def test_it_zooms_and_pans_and_follows_its_handle(strip):
     expect(strip.root.locator("summary")).to_have_text("All history")
 
 
+def test_a_very_long_history_opens_on_its_end_or_on_the_version_asked_for(page, start_server):
+    server = start_server()
+    server.post_events([write("vast", number, 10 * number)[1] for number in range(1, 6001)])
+    strip = Strip(page, server).open("dataset:db:vast")
+    strip.stands_on(6000)
+    expect(strip.root.locator("summary")).to_have_text("Recent history")
+    expect(strip.root).to_contain_text("5,000 versions, grouped")
+    strip.choose_span("All history")
+    expect(strip.root).to_contain_text("6,000 versions, grouped")
+    strip.open("dataset:db:vast@v7").stands_on(7)
+    expect(strip.root.locator("summary")).to_have_text("Zoomed in")
+    expect(strip.slider).not_to_have_class(re.compile("away"))
+
+
 def test_a_long_history_is_grouped_yet_keys_step_one_version(strip):
     strip.open("dataset:db:crowd").stands_on(CROWD)
     expect(strip.root).to_contain_text("1,500 versions, grouped")

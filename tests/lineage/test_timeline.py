@@ -179,6 +179,22 @@ def test_the_stop_current_at_a_time_is_exact_to_the_microsecond(ask):
     assert {time: ask("/stop", at=time)["stop"]["runId"] for time in times} == times
 
 
+def test_a_failure_long_before_its_runs_last_attempt_is_found(ask):
+    ingest(load("retried", 10, outcome="FAIL"), load("retried", 5000))
+    ingest(*(load(f"r{end}", end, outcome="FAIL") for end in range(100, 600, 100)))
+    assert column(ask(**{"from": at(0), "to": at(20)})["attempts"], "runId") == ["retried"]
+    assert ask("/nearest", kind="failure", direction="next", at=at(0))["found"]["nodeId"] == "run:retried"
+    assert ask("/nearest", kind="failure", direction="previous", at=at(50))["found"]["nodeId"] == "run:retried"
+
+
+def test_newest_narrows_a_range_to_its_end_and_splits_no_instant(ask):
+    ingest(run("reader", "report", 0, 1, ["orders"]), load("a", 10), load("b", 20), load("c", 20), load("d", 30))
+    for newest, runs in {1: "d", 2: "bcd", 3: "bcd", 4: [None, *"abcd"]}.items():
+        timeline = ask(newest=newest)
+        assert (column(timeline["stops"], "runId"), timeline["total"]) == (list(runs), 5)
+    assert column(ask(newest=2, to=at(25))["stops"], "position") == [3, 4]
+
+
 def test_failures_are_found_past_many_runs_that_only_repeated_themselves(ask):
     repeats = [load(f"r{index}", 100 + 10 * index + again) for index in range(40) for again in (0, 5)]
     ingest(load("first", 10, outcome="FAIL"), *repeats, load("last", 900, outcome="FAIL"))
@@ -231,7 +247,8 @@ def is_change(stop):
 
 @pytest.mark.parametrize("node_id", [ORDERS, LOAD])
 @pytest.mark.parametrize("seed", range(3))
-def test_seeks_and_buckets_agree_with_the_full_list(ask, seed, node_id):
+def test_seeks_and_buckets_agree_with_the_full_list(ask, seed, node_id, monkeypatch):
+    monkeypatch.setattr("graphapp.lineage.timeline.stops.ENTRIES_AT_ONCE", 1 + 3 * seed)
     ingest(random_history(seed))
     timeline = ask("", node_id)
     stops, attempts = timeline["stops"], timeline["attempts"]

@@ -131,7 +131,7 @@ class Timeline(Shape):
     first: Annotated[Time | None, Meta(description="Its first dated stop or attempt, else the first event to name it")]
     last: Time | None
     count: Annotated[int, Meta(description="How many stops the range has")]
-    has_logical_dates: Annotated[bool, Meta(description="Whether any of its newest 1,000 stops has one")]
+    has_logical_dates: Annotated[bool, Meta(description="Whether any of its newest 50 stops has one")]
     without_logical_date: Annotated[int | None, Meta(description="How many stops have none. Only with `order=logical`")]
     stops: Annotated[list[Stop], Meta(description="Oldest first. A `from` after 1970 leaves out the undated ones")]
     attempts: list[TroubledAttempt]

@@ -8,10 +8,13 @@ import msgspec
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import jobs_around
-from graphapp.lineage.timeline.track import LOGICAL_DATE
+from graphapp.lineage.run_extras import inherited
 from graphapp.models import JobEdge, sql
 
-_FIRST_PAGE = 16
+_FIRST_PAGE = 2
+_COLUMNS = (
+    f"{inherited('nominal_start', 't')}, t.run_id, t.job_id, t.streaming, t.attempts, t.state, t.started_at, t.ended_at"
+)
 _decode_attempts = msgspec.json.Decoder(list[tuple[str, int, int | None]]).decode
 
 
@@ -35,7 +38,7 @@ class Attempt(NamedTuple):
 
 
 class Attempts:
-    """Reads only the index of troubled runs, so the runs that went well cost nothing."""
+    """Reads only the index of troubled runs, and only near the times asked for."""
 
     def __init__(self, history: History, subject: DatasetRef | JobRef) -> None:
         if isinstance(subject, JobRef):
@@ -44,26 +47,30 @@ class Attempts:
             jobs = jobs_around([subject.key], JobEdge.Role.WRITES)[subject.key]
             # dbt's FAIL lists no output.
             aimed = (
-                "(NOT r.has_outputs OR EXISTS (SELECT 1 FROM graphapp_access a "
-                f"WHERE a.run_id = r.id AND a.writes AND a.dataset_id + 0 = {subject.key:d}))"
+                "(NOT t.has_outputs OR EXISTS (SELECT 1 FROM graphapp_access a "
+                f"WHERE a.run_id = t.id AND a.writes AND a.dataset_id + 0 = {subject.key:d}))"
             )
-        keys = ",".join(f"{job:d}" for job in jobs) or "NULL"
-        self._source = f"FROM graphapp_run r WHERE r.job_id IN ({keys}) AND r.troubled AND NOT r.placeholder"
-        self._aimed = aimed
+        # By job, how far an attempt can lie from its run's start.
+        self._reach: dict[int, int] = dict(
+            sql.fetch_in("SELECT id, longest_run FROM graphapp_job WHERE id IN ({keys})", jobs)
+        )
+        self._troubled = f"t.troubled AND NOT t.placeholder AND {aimed}"
 
     def between(self, start: int, end: int) -> list[Attempt]:
-        rows = self._runs(f"r.last_event_at >= {start:d} AND r.first_event_at <= {end:d}")
-        return sorted(attempt for attempt in _attempts(rows) if start <= attempt.time <= end)
+        found = self._runs({job: (start - reach, end + reach) for job, reach in self._reach.items()})
+        return sorted(attempt for rows in found.values() for attempt in _attempts(rows) if start <= attempt.time <= end)
 
     def of_run(self, run_rows: list[int]) -> list[Attempt]:
-        return sorted(_attempts(self._runs(f"r.id IN ({','.join(f'{row:d}' for row in run_rows)})")))
+        rows = sql.fetch_in(
+            f"SELECT {_COLUMNS} FROM graphapp_run t WHERE t.id IN ({{keys}}) AND {self._troubled}", run_rows
+        )
+        return sorted(attempt for attempt in _attempts(rows) if attempt.job_key in self._reach)
 
     def nearest(
         self, time: int, run_id: str | None = None, *, backwards: bool = False, dated: bool = False
     ) -> Attempt | None:
         """The first beyond a time. With a run id, the first of another run beyond that run's place at that time."""
         sign = -1 if backwards else 1
-        near, far = ("last_event_at", "first_event_at")[::-sign]
 
         def is_beyond(attempt: Attempt) -> bool:
             if attempt.run_id == run_id or (dated and not attempt.time):
@@ -72,26 +79,35 @@ class Attempts:
                 return sign * attempt.time > sign * time
             return (attempt.run_id < run_id) == backwards
 
-        # A run's attempts lie anywhere among its events, so read runs until the rest are all further than the best.
-        limit = _FIRST_PAGE
-        while True:
-            order = f"ORDER BY {sign} * r.{near} LIMIT {limit}"
-            rows = self._runs(f"{sign} * r.{far} >= {sign * time:d}", order)
-            best = (max if backwards else min)(filter(is_beyond, _attempts(rows)), default=None)
-            if len(rows) < limit or (best and sign * best.time < sign * rows[-1][1 if backwards else 0]):
-                return best
+        # A run's attempts lie on either side of its start, so read runs until the rest are all further than the best.
+        starts = {
+            job: (sql.BEFORE_ALL, time + reach) if backwards else (time - reach, sql.AFTER_ALL)
+            for job, reach in self._reach.items()
+        }
+        best, limit = None, _FIRST_PAGE
+        while starts:
+            found = self._runs(starts, f"ORDER BY t.started_at {'DESC' if backwards else 'ASC'} LIMIT {limit:d}")
+            beyond = [attempt for rows in found.values() for attempt in _attempts(rows) if is_beyond(attempt)]
+            best = (max if backwards else min)(filter(None, [best, *beyond]), default=None)
+            for job, rows in found.items():
+                if len(rows) < limit or (
+                    best and sign * best.time < max(sign * row[-2] for row in rows) - self._reach[job]
+                ):
+                    del starts[job]
             limit *= 8
+        return best
 
-    def _runs(self, test: str, order: str = "") -> list[sql.Row]:
-        times = "r.first_event_at, r.last_event_at"
-        columns = (
-            f"{times}, {LOGICAL_DATE}, r.run_id, r.job_id, r.streaming, r.attempts, r.state, r.started_at, r.ended_at"
+    def _runs(self, starts: dict[int, tuple[int, int]], order: str = "") -> dict[int, list[sql.Row]]:
+        """By job, those that started between its two times."""
+        clauses = f"WHERE t.job_id = p.job AND t.started_at BETWEEN p.since AND p.till AND {self._troubled} {order}"
+        probes = [(job, *times) for job, times in starts.items()]
+        return dict(
+            zip(starts, sql.probe_rows("job, since, till", probes, "graphapp_run", _COLUMNS, clauses), strict=True)
         )
-        return sql.fetch(f"SELECT {columns} {self._source} AND {test} AND {self._aimed} {order}")
 
 
 def _attempts(rows: list[sql.Row]) -> Iterator[Attempt]:
-    for _, _, logical_date, run_id, job_key, streaming, several, *only in rows:
+    for logical_date, run_id, job_key, streaming, several, *only in rows:
         for state, start, end in _decode_attempts(several) if several else [only]:
             # A stream is meant to stay open.
             if state != "COMPLETED" and not (streaming and end is None):

@@ -1,5 +1,6 @@
 """Stops and attempts, summed over equal spans of time."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -35,11 +36,20 @@ class Bucket:
 
 
 def buckets_of(
-    track: Track, entries: list[Entry], attempts: list[tuple[int, Attempt]], limit: int, *, with_initial: bool
+    track: Track,
+    entries: Iterable[Entry],
+    ends: Iterable[int],
+    attempts: list[tuple[int, Attempt]],
+    limit: int,
+    *,
+    with_initial: bool,
 ) -> list[Bucket]:
-    """At most `limit`, in order. Spans with nothing in them are left out. Each attempt comes after its place."""
+    """At most `limit`, in order. Spans with nothing in them are left out. Each attempt comes after its place.
+
+    `ends` has the first and last dated place of the entries, and 0 if one is undated.
+    """
     initial = track.initial if with_initial else None
-    places = {entry.place for entry in entries} | {place for place, _ in attempts}
+    places = {*ends, *(place for place, _ in attempts)}
     grid = _Grid(places | {0} if initial else places, limit)
     if initial:
         grid.bucket(0).count, grid.bucket(0).last_stop = 1, Landmark(initial.id, 0)

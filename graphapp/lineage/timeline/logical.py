@@ -69,7 +69,7 @@ def timeline_of(
     )
     if max(timeline.count, len(attempts)) > limit:
         placed = [(attempt.logical_date, attempt) for attempt in attempts]
-        timeline.buckets = buckets_of(track, entries, placed, limit, with_initial=bool(initial))
+        timeline.buckets = buckets_of(track, entries, map(_date, entries), placed, limit, with_initial=bool(initial))
     else:
         timeline.attempts = attempts
         timeline.stops = initial + in_full(history, track, entries, part.start + bool(track.initial) + 1)

@@ -53,7 +53,7 @@ def surroundings(
 
     if key:
         keys = track.select(track.columns[:2], track.before(key, inclusive=True), backwards=True, limit=around + 1)
-        here, earlier = position_of(track, key), len(keys) - 1
+        here, earlier = position_of(track, key, total), len(keys) - 1
         stops = stops_from(history, track, Key(*keys[-1]), here - earlier, earlier + 1 + around)
         before = (head + stops[:earlier]) if earlier < around else stops[:earlier]
         return Surroundings(total, stops[earlier], before, stops[earlier + 1 :], attempt)

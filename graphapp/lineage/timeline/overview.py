@@ -9,13 +9,13 @@ from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
 from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Bucket, buckets_of
-from graphapp.lineage.timeline.stops import Stop, count_stops, entries_of, initial_stop, position_of, stops_from
+from graphapp.lineage.timeline.stops import Stop, count_stops, entries_between, initial_stop, position_of, stops_from
 from graphapp.lineage.timeline.track import END, LOGICAL_DATE, START, Key, Test, Track, track_of
 from graphapp.models import sql
 
 MOST_STOPS = 500
 FEWEST_STOPS = 2  # one bucket for what is dated and one for what is not
-_ASKED_FOR_LOGICAL_DATE = 1000
+_ASKED_FOR_LOGICAL_DATE = 50
 
 
 @dataclass
@@ -72,13 +72,37 @@ def timeline_of(
     timeline = Timeline(subject, total, *_span(history, track, troubles), count, has_logical_dates(track))
     attempts = troubles.between(low.time + 1, high.time)
     if max(count, len(attempts)) > limit:
-        entries, placed = entries_of(track, low, track.before(high)), [(attempt.time, attempt) for attempt in attempts]
-        timeline.buckets = buckets_of(track, entries, placed, limit, with_initial=bool(initial))
+        entries, placed = entries_between(track, low, high), [(attempt.time, attempt) for attempt in attempts]
+        ends = _ends(track, track.after(low), track.before(high))
+        timeline.buckets = buckets_of(track, entries, ends, placed, limit, with_initial=bool(initial))
         return timeline
     timeline.attempts, timeline.stops = attempts, initial
     if first := track.nearest(track.after(low), track.before(high)):
-        timeline.stops = initial + stops_from(history, track, first, position_of(track, first), count - len(initial))
+        position = position_of(track, first, total)
+        timeline.stops = initial + stops_from(history, track, first, position, count - len(initial))
     return timeline
+
+
+def start_of_newest(
+    history: History, subject: DatasetRef | JobRef, start: int | None, end: int | None, most: int
+) -> int | None:
+    """Where a range must start to hold only its newest stops, and any others of the same instant."""
+    track = track_of(history, subject)
+    within = track.after(START if start is None else Key(start - 1)), track.before(END if end is None else Key(end))
+    if track.time_of(most + 1, *within, backwards=True) is None:
+        return start
+    return track.time_of(most, *within, backwards=True)
+
+
+def _ends(track: Track, *within: Test) -> list[int]:
+    """The first and last dated time of the stops, and 0 if one is undated."""
+    dated, undated = (Test(f"{track.columns.time} {relation} 0") for relation in ("<>", "="))
+    times = (
+        track.time_of(1, *within, dated),
+        track.time_of(1, *within, dated, backwards=True),
+        track.time_of(1, undated, *within),
+    )
+    return [time for time in times if time is not None]
 
 
 def _span(history: History, track: Track, troubles: Attempts) -> tuple[int, int]:

@@ -1,6 +1,6 @@
 """Stops in full, a page at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from graphapp.events.facets.skade import declared_operation
@@ -8,6 +8,8 @@ from graphapp.lineage.facts import VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.timeline.changes import changes_in
 from graphapp.lineage.timeline.track import LOGICAL_DATE, START, Key, Test, Track
+
+ENTRIES_AT_ONCE = 2000
 
 
 class Stop(NamedTuple):
@@ -53,9 +55,9 @@ def count_stops(track: Track) -> int:
     return track.count() + bool(track.initial)
 
 
-def position_of(track: Track, key: Key) -> int:
-    """Of the stop with this key."""
-    return track.count(track.before(key)) + bool(track.initial) + 1
+def position_of(track: Track, key: Key, total: int) -> int:
+    """Of the stop with this key. It is counted from the end, which most questions are near."""
+    return total - track.count(track.after(key))
 
 
 def entries_of(track: Track, start: Key, *tests: Test, place: str = "", limit: int | None = None) -> list[Entry]:
@@ -71,6 +73,14 @@ def entries_of(track: Track, start: Key, *tests: Test, place: str = "", limit: i
         changes_in(track, columns.sql_shape, queries, start),
     )
     return list(map(Entry._make, zip(*facts, *changes, strict=True)))
+
+
+def entries_between(track: Track, low: Key, high: Key) -> Iterator[Entry]:
+    """As entries_of, but with few in memory at once."""
+    while (time := track.time_of(ENTRIES_AT_ONCE, track.after(low), track.before(high))) is not None:
+        yield from entries_of(track, low, track.before(Key(time)))
+        low = Key(time)
+    yield from entries_of(track, low, track.before(high))
 
 
 def stops_from(history: History, track: Track, first: Key, position: int, limit: int) -> list[Stop]:

@@ -92,6 +92,14 @@ class Track:
         rows = self.select(self.columns[:2], *tests, backwards=backwards, limit=1, offset=offset)
         return Key(*rows[0]) if rows else None
 
+    def time_of(self, place: int, *tests: Test, backwards: bool = False) -> int | None:
+        """That of the stop at this place, from 1. The index alone gives it."""
+        (where, params), time = self._where(tests), self.columns.time
+        order = f"ORDER BY {time} {'DESC' if backwards else 'ASC'} LIMIT 1 OFFSET {place - 1:d}"
+        return next(
+            (found for (found,) in sql.fetch(f"SELECT {time} FROM {self.table} WHERE {where} {order}", params)), None
+        )
+
     def count(self, *tests: Test) -> int:
         """Of the stops that have a row."""
         where, params = self._where(tests)

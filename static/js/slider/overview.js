@@ -19,6 +19,8 @@ const SHORTEST = 10;
 const MARGIN = 0.02;
 const REST_MS = 120;
 const MOST_STOPS = 500;
+/** The server reads every stop in view, on opening and after each new event. So a longer history opens on its end. */
+const STOPS_ON_OPENING = 5000;
 /** The server's limits, which are the years 1 and 9999. */
 const CALENDAR = { from: millis("0001-01-03"), to: millis("9999-12-30") };
 
@@ -37,7 +39,7 @@ export class Overview {
   #source;
   #listeners;
 
-  /** @param {import("./source.js").Source} source @param {{onChange: () => void, onLoad: (timeline: import("./stops.js").Timeline) => void, onFailure: (error: unknown) => void}} listeners */
+  /** @param {import("./source.js").Source} source @param {{onChange: () => void, onLoad: (timeline: import("./stops.js").Timeline, narrowed: boolean) => void, onFailure: (error: unknown) => void}} listeners */
   constructor(source, listeners) {
     this.#source = source;
     this.#listeners = listeners;
@@ -59,7 +61,7 @@ export class Overview {
   }
 
   get name() {
-    return PRESETS.find(([, length]) => length === this.#chosen)?.[0] ?? "Zoomed in";
+    return PRESETS.find(([, length]) => length === this.#chosen)?.[0] ?? (typeof this.#chosen === "number" ? "Recent history" : "Zoomed in");
   }
 
   /** Whether the view reaches that end of the history. @param {keyof Span} end */
@@ -123,13 +125,16 @@ export class Overview {
     const from = span && !this.reaches("from") ? isoOfMillis(Math.floor(span.from)) : null;
     const to = span && !this.reaches("to") ? isoOfMillis(Math.ceil(span.to)) : null;
     const limit = Math.max(20, Math.min(MOST_STOPS, this.room));
+    const newest = this.timeline ? null : STOPS_ON_OPENING;
     /** @type {import("./stops.js").Timeline | undefined} */
-    const timeline = await this.#source.ask("timeline", { nodeId: this.#focus, order: this.order, from, to, limit }, signal).catch((error) => {
+    const timeline = await this.#source.ask("timeline", { nodeId: this.#focus, order: this.order, from, to, limit, newest }, signal).catch((error) => {
       if (!signal.aborted) this.#listeners.onFailure(error);
     });
     if (!timeline || signal.aborted) return;
     this.timeline = timeline;
-    this.#listeners.onLoad(timeline);
+    const start = newest && timeline.count < timeline.total && timeline.buckets[0]?.from;
+    if (start && timeline.last) this.#chosen ??= millis(timeline.last) - millis(start);
+    this.#listeners.onLoad(timeline, Boolean(start));
   }
 
   /** @param {number} wanted its start @param {number} length */

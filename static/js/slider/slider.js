@@ -172,8 +172,9 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }, s
     showCursor();
   }
 
-  /** @param {import("./stops.js").Timeline} timeline */
-  function onLoad(timeline) {
+  /** @param {import("./stops.js").Timeline} timeline @param {boolean} narrowed to its end, where the cursor may not be */
+  function onLoad(timeline, narrowed) {
+    if (narrowed) revealed = -1;
     if (timeline.total === (cursor.index.total ?? timeline.total)) cursor.index.learn(timeline.stops, timeline.total);
     hasLogicalDates = timeline.hasLogicalDates;
     showAgain();
