@@ -12,7 +12,7 @@ from graphapp.ingest.log import read_bytes
 from graphapp.lineage.catalog import Page
 from graphapp.lineage.event_log import SCAN_WINDOW
 from graphapp.lineage.history import History
-from graphapp.models import Event, EventCount, Job, Run
+from graphapp.models import Chore, Event, EventCount, Job, Run, sql
 from graphapp.models.summaries import SLOT
 
 
@@ -35,12 +35,22 @@ def count_events(history: History, stretch: Stretch) -> int:
     # The stored counts take in events that a limited reader may not see.
     if first >= end or current_caller().is_limited:
         return _events(stretch, from_runs=False).count()
+    if stretch.namespace is None and (whole := _size_of_log_within(stretch)) is not None:
+        return whole
     counts = EventCount.objects.filter(slot__gte=first, slot__lt=end)
     if stretch.namespace is not None:
         counts = counts.filter(namespace_key=key_of(stretch.namespace))
     ends = (stretch._replace(before=first * SLOT), stretch._replace(since=end * SLOT))
     within = counts.aggregate(total=Sum("events", default=0))["total"]
     return int(within) + sum(_events(part, from_runs=False).count() for part in ends)
+
+
+def _size_of_log_within(stretch: Stretch) -> int | None:
+    """If all of it lies there. Its rows are numbered from 1, with gaps only while a sweep is owed."""
+    ends = ", ".join(f"(SELECT {end} FROM graphapp_event)" for end in ("MIN(time)", "MAX(time)", "MAX(id)"))
+    owed = "EXISTS (SELECT 1 FROM graphapp_chore WHERE name = %s)"
+    ((first, last, size, has_gaps),) = sql.fetch(f"SELECT {ends}, {owed}", [Chore.SWEEP])
+    return size if size and not has_gaps and stretch.since <= first and last < stretch.before else None
 
 
 def counts_by_slot(history: History, first: int, end: int) -> Iterable[tuple[int, int, int]]:

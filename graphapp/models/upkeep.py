@@ -15,6 +15,8 @@ class Pin(models.Model):
 class Chore(models.Model):
     """Work that one process at a time may do, or that is owed. See graphapp.upkeep.chores."""
 
+    SWEEP = "sweep"  # owed from the removal of an event until the rebuild after it
+
     name = models.CharField(primary_key=True, max_length=32)
     holder = models.TextField(default="")
     until = models.BigIntegerField(default=0)

@@ -12,8 +12,6 @@ from graphapp.ingest.unwritten import Unsettled
 from graphapp.models import Chore, sql
 from graphapp.upkeep.chores import Busy
 
-_SWEEP = "sweep"
-
 Identity = tuple[int, bytes]  # an event's time and digest, which outlast its row id
 
 
@@ -90,7 +88,7 @@ def _cut_out_of_blocks(events: list[int]) -> None:
 
 
 def owe_sweep() -> None:
-    Chore.objects.bulk_create([Chore(name=_SWEEP)], ignore_conflicts=True)
+    Chore.objects.bulk_create([Chore(name=Chore.SWEEP)], ignore_conflicts=True)
 
 
 def sweep() -> None:
@@ -98,7 +96,7 @@ def sweep() -> None:
 
     These accumulate with no record of the events behind them, so only the rest of the log can say which stay.
     """
-    owed = Chore.objects.filter(name=_SWEEP)
+    owed = Chore.objects.filter(name=Chore.SWEEP)
     if owed.exists():
         try:
             rebuild()

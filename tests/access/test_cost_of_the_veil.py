@@ -7,7 +7,7 @@ from django.db import connection
 
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage import event_log, event_pages, overview, search
-from graphapp.lineage.timeline import overview as timeline
+from graphapp.lineage.columns import walk as column_walk
 from graphapp.models import sql
 from tests.lineage.test_flat_with_history import (
     ALL_DAYS,
@@ -26,7 +26,7 @@ pytestmark = pytest.mark.usefixtures("required", "short_searches")
 NAMESPACES = ("etl", "db")
 # Its job reads a table that it may not see, so it sees none of the events.
 PREFIXES = (("etl", "build"), ("db", "mart"))
-HIDDEN_FROM_PREFIXES = ("bare", "staging", "dag")
+HIDDEN_FROM_PREFIXES = ("bare", "staging", "dag", "flaky", "source")
 SLACK = 200  # a plan may change a little, where a scan would add thousands
 
 
@@ -35,7 +35,7 @@ def short_searches(monkeypatch):
     """Searches that give up after thousands of rows must do so within the smaller store too."""
     monkeypatch.setattr(search, "RECENT_RUNS", 50)
     monkeypatch.setattr(overview, "COUNTED_UP_TO", 100)
-    monkeypatch.setattr(timeline, "_ASKED_FOR_LOGICAL_DATE", 20)
+    monkeypatch.setattr(column_walk, "MOST_READERS_COUNTED", 20)
     for module in (event_log, event_pages):
         monkeypatch.setattr(module, "SCAN_WINDOW", 400)
 

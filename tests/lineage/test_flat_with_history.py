@@ -6,7 +6,7 @@ from django.db import connection
 
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage import event_log, event_pages, overview, search
-from graphapp.lineage.timeline import overview as timeline
+from graphapp.lineage.columns import walk as column_walk
 from graphapp.models.fields import Flag
 from tests.support.events import at, dataset, event, ingest, run
 
@@ -16,7 +16,7 @@ MOST_GROWTH = 1.3
 # An exact total is counted in an index that holds all it needs: a few steps a row, and no row is read.
 MOST_STEPS_TO_COUNT_A_ROW = 9
 
-TABLE, BARE, JOB = "dataset:db:mart", "dataset:db:bare", "job:etl:build"
+TABLE, BARE, JOB, FLAKY = "dataset:db:mart", "dataset:db:bare", "job:etl:build", "job:etl:flaky"
 WEEK = {"from": at(-7 * DAY), "to": at(0)}
 FLAT = [
     *(("/api/v1/lineage", {"nodeId": node}) for node in (TABLE, BARE, JOB, "job:etl:dag")),
@@ -38,12 +38,22 @@ FLAT = [
     *(("/runs", {"state": state}) for state in ("NEW", "RUNNING", "ABORTED", "COMPLETED")),
     *(("/events", {"type": kind}) for kind in ("START", "RUNNING", "OTHER", "ABORT", "JOB", "DATASET")),
     ("/events", {"q": "build"}),
+    ("/api/v1/column-lineage", {"nodeId": "dataset:db:staging@latest"}),  # which ends at a source
+    ("/api/v1/timeline/nearest", {"nodeId": FLAKY, "kind": "failure", "direction": "previous"}),
+    ("/api/v1/timeline/nearest", {"nodeId": FLAKY, "kind": "failure", "direction": "next", "at": at(-30 * DAY)}),
 ]
+# A limited reader pays for the rows that it may not see, and for its own total.
+FLAT_FOR_FULL_READERS = [(f"/api/v1/{route}", {"limit": 5}) for route in ("events/lineage", "lineage/rows")]
 # With how many times each counts a dataset's versions or a job's runs.
 COUNTING = [
     ("/api/v1/lineage", {"nodeId": f"{TABLE}@latest"}, 0.5),  # the runs that have read the source
-    *(("/api/v1/timeline", {"nodeId": node} | WEEK, 2) for node in (TABLE, BARE, JOB)),
-    *(("/api/v1/timeline/stop", {"nodeId": node}, 2) for node in (TABLE, JOB)),
+    *(("/api/v1/timeline", {"nodeId": node} | WEEK, 0.6) for node in (TABLE, BARE, JOB, FLAKY)),
+    *(("/api/v1/timeline", {"nodeId": node, "newest": 30, "limit": 10}, 0.6) for node in (TABLE, JOB, FLAKY)),
+    *(("/api/v1/timeline/stop", {"nodeId": node}, 0.6) for node in (TABLE, JOB)),
+    ("/dataset", {"nodeId": TABLE, "tab": "test-history"}, 1),
+    # No index has the shapes of schemas, so each report's row is looked at too.
+    ("/dataset", {"nodeId": TABLE, "tab": "schema-history"}, 3),
+    ("/dataset", {"nodeId": "dataset:db:source", "tab": "schema-history"}, 2),
     ("/api/v1/namespaces/db/datasets/mart/versions", {"limit": 5}, 1),
     ("/api/v1/namespaces/etl/jobs/build/runs", {"limit": 5}, 1),
     *(("/dataset", {"nodeId": node}, 2) for node in (TABLE, BARE)),
@@ -53,19 +63,24 @@ COUNTING = [
 ]
 
 
+def copied_from(name):
+    return {"fields": {"x": {"inputFields": [{"namespace": "db", "name": name, "field": "x"}]}}}
+
+
 def day_of_events(day):
-    """A DAG of four jobs. No schema of `bare` is ever reported, and once in fifty days a job fails."""
+    """A DAG of four jobs. No schema of `bare` is ever reported, once in fifty days a job fails, and `flaky` always."""
     start, parent = day * DAY, (f"dag{day}", "dag")
     source, staging = dataset("source", columns="xy"), dataset("staging", columns="xy")
-    mapping = {"fields": {"x": {"inputFields": [{"namespace": "db", "name": "staging", "field": "x"}]}}}
-    mart = dataset("mart", columns="x", rows=100, columnLineage=mapping)
+    loaded = dataset("staging", columns="xy", columnLineage=copied_from("source"))
+    mart = dataset("mart", columns="x", rows=100, columnLineage=copied_from("staging"))
     outcome = "FAIL" if day % 50 == 10 else "COMPLETE"
     return [
         *run(parent[0], "dag", start, start + 9),
-        *run(f"load{day}", "load", start + 1, start + 2, [source], [staging], parent=parent),
+        *run(f"load{day}", "load", start + 1, start + 2, [source], [loaded], parent=parent),
         *run(f"build{day}", "build", start + 3, start + 4, [staging], [mart], sql="select x", outcome=outcome),
         *run(f"copy{day}", "copy", start + 5, start + 6, [mart], ["bare"], parent=parent),
         event("COMPLETE", f"send{day}", "send", start + 7, ["bare"], ["outbox"]),
+        event("FAIL", f"flaky{day}", "flaky", start + 8),
     ]
 
 
@@ -89,10 +104,10 @@ def test_ten_times_the_history_costs_no_more(client, monkeypatch):
     # Searches that give up after thousands of rows must do so within the smaller store too.
     monkeypatch.setattr(search, "RECENT_RUNS", 100)
     monkeypatch.setattr(overview, "COUNTED_UP_TO", 100)
-    monkeypatch.setattr(timeline, "_ASKED_FOR_LOGICAL_DATE", 20)
+    monkeypatch.setattr(column_walk, "MOST_READERS_COUNTED", 20)
     for module in (event_log, event_pages):
         monkeypatch.setattr(module, "SCAN_WINDOW", 400)
-    questions = [*((path, query, 0) for path, query in FLAT), *COUNTING]
+    questions = [*((path, query, 0) for path, query in FLAT + FLAT_FOR_FULL_READERS), *COUNTING]
 
     ingest(*map(day_of_events, RECENT_DAYS))
     before = [steps_of(client, path, query) for path, query, _ in questions]

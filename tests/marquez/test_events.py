@@ -12,6 +12,7 @@ from graphapp.ingest.summaries import uncount_events
 from graphapp.lineage.event_pages import Stretch, count_events
 from graphapp.lineage.history import History
 from graphapp.models import Event, EventCount
+from graphapp.upkeep import removal
 from tests.support.answers import get, run_of
 from tests.support.events import at, dataset, dataset_event, event, ingest, job_event
 
@@ -81,6 +82,16 @@ def test_counts_are_exact_for_any_range_and_after_a_rebuild():
                 assert count_events(History(), Stretch(parse_time(at(start)), parse_time(at(end)))) == expected
         assert (get("events")["totalCount"], get("events", after="0001-01-01")["totalCount"]) == (80, 81)
         rebuild()
+
+
+def test_the_total_of_the_whole_log_is_exact_while_events_are_removed():
+    ingest(*(event("START", f"r{minute}", "j", minute) for minute in range(5)))
+    with write_transaction():
+        removal.remove({"r1"}, [])
+    assert get("events")["totalCount"] == 4
+    removal.sweep()
+    ingest(event("START", "r0", "j", 0), event("START", "late", "j", 9))
+    assert get("events")["totalCount"] == 5
 
 
 def test_events_that_are_to_be_deleted_leave_no_count():

@@ -66,9 +66,15 @@ class ColumnsByVersion:
         readers = Readers(self.history, versions, began, f"NOT t.streaming AND {maps}")
         spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
         standing = standing_mappers(self.history, versions, fed, spans)
-        unlisted = unlisted_readings(self.history, versions, fed, readers.lifetimes, began, limit)
+        newest = readers.newest(limit)
+        # A source's one version has the readers of all history, and none older than a full list can get onto it.
+        recent = [
+            span.within(Span(listed[-1].time)) if len(listed) == limit else span
+            for span, listed in zip(began, newest, strict=True)
+        ]
+        unlisted = unlisted_readings(self.history, versions, fed, readers.lifetimes, recent, limit)
         passages: list[tuple[int, Passage]] = []
-        for position, listed in enumerate(readers.newest(limit)):
+        for position, listed in enumerate(newest):
             readings = sorted(listed + unlisted[position], key=lambda read: read[:4], reverse=True)
             hops[used[position]] = Hops([], len(readings) < limit)
             leads = consumers(

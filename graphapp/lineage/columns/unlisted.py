@@ -17,7 +17,10 @@ _UNLISTED = (
     "WHERE a.run_id = t.id AND NOT a.writes AND a.dataset_id + 0 = p.dataset)"
 )
 _MAPS = "EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = t.id AND a.column_lineage_id IS NOT NULL)"
-_LONGEST_RUN = "(SELECT longest_run FROM graphapp_job WHERE id = p.job)"
+_EARLIEST_START = (
+    "(SELECT CASE WHEN p.since > p.born - longest_run THEN p.since ELSE p.born - longest_run END "
+    "FROM graphapp_job WHERE id = p.job)"
+)
 
 
 def _jobs(versions: Sequence[VersionFact], fed: dict[int, set[Feed]]) -> list[tuple[int, int]]:
@@ -44,8 +47,8 @@ def unlisted_readings(
         [(job, versions[index].dataset.key, *lives[index], *began[index]) for index, job in jobs],
         "graphapp_run",
         "t.id",
-        f"WHERE t.job_id = p.job AND t.started_at >= p.born - {_LONGEST_RUN} AND t.started_at <= p.replaced "
-        "AND t.until >= p.born AND t.started_at + 0 >= p.since AND t.started_at + 0 < p.till "
+        f"WHERE t.job_id = p.job AND t.started_at >= {_EARLIEST_START} AND t.started_at <= p.replaced "
+        "AND t.until >= p.born AND t.started_at + 0 < p.till "
         f"AND t.completed AND NOT t.streaming AND {_UNLISTED} AND {_MAPS} {NEWEST_RUN_FIRST} LIMIT {limit:d}",
     )
     asked = [(index, row) for (index, _), rows in zip(jobs, found, strict=True) for (row,) in rows]
