@@ -10,6 +10,11 @@ from graphapp.lineage.history import History
 from graphapp.lineage.readers import Readers, Span
 from graphapp.models import sql
 
+_WRITES_OF_RUNS = (
+    "SELECT run_id, name_id, schema_id, details_id, tests_id, column_lineage_id FROM graphapp_access "
+    "WHERE run_id IN ({keys}) AND writes"
+)
+
 
 class Report(Struct, frozen=True, gc=False):
     """What a run or a dataset event said about a dataset at some time."""
@@ -24,28 +29,22 @@ class Report(Struct, frozen=True, gc=False):
     writes: bool = False
     event_row: int | None = None
 
-    @classmethod
-    def of(cls, access: AccessFact, time: int, schema_key: int | None = None) -> "Report":
-        return cls(
-            time,
-            schema_key or access.schema_key,
-            access.details_key,
-            access.tests_key,
-            access.column_lineage_key,
-            access.run_row,
-            access.name_key,
-            access.writes,
-        )
-
 
 def by_writers(history: History, versions: Sequence[VersionFact]) -> list[list[Report]]:
-    accesses = history.accesses([version.run_row for version in versions if version.run_row is not None])
-    writes = {(row, access.name_key): access for row, found in accesses.items() for access in found if access.writes}
+    rows = {version.run_row for version in versions if version.run_row is not None}
+    loaded = history.loaded_accesses(rows)
+    writes = {
+        (row, access.name_key): (access.schema_key, access.details_key, access.tests_key, access.column_lineage_key)
+        for row, accesses in loaded.items()
+        for access in accesses
+        if access.writes
+    }
+    writes |= {row[:2]: row[2:] for row in sql.fetch_in(_WRITES_OF_RUNS, rows.difference(loaded))}
     return [
-        [Report.of(access, version.time or 0, version.schema_key)]
-        if (access := writes.get((version.run_row or 0, version.name_key)))
-        else _of_hidden_writer(version)
-        for version in versions
+        [Report(one.time or 0, one.schema_key or keys[0], keys[1], keys[2], keys[3], one.run_row, one.name_key, True)]
+        if (keys := writes.get((one.run_row or 0, one.name_key)))
+        else _of_hidden_writer(one)
+        for one in versions
     ]
 
 
@@ -63,9 +62,12 @@ def by_readers(
     readings = Readers(history, versions, [began] * len(versions), only).newest(limit)
     accesses = history.accesses({reading.run_row for found in readings for reading in found})
     reads = {(row, access.name_key): access for row, found in accesses.items() for access in found if not access.writes}
-    return [
-        [Report.of(reads[read.run_row, read.name_key], read.time) for read in reversed(found)] for found in readings
-    ]
+    return [[_of_read(reads[read.run_row, read.name_key], read.time) for read in reversed(found)] for found in readings]
+
+
+def _of_read(read: AccessFact, time: int) -> Report:
+    keys = (read.schema_key, read.details_key, read.tests_key, read.column_lineage_key)
+    return Report(time, *keys, read.run_row, read.name_key)
 
 
 def by_dataset_events(history: History, spans: Sequence[tuple[int, Span]], only: str, limit: int) -> list[list[Report]]:

@@ -88,7 +88,12 @@ def _fields(history: History, description: Description) -> list[Field]:
     known = {} if notes.fields else history.memo("field shapes")
     if description.schema_key not in known:
         known[description.schema_key] = [
-            Field(tags=notes.of_field(column["name"]).tags if notes.fields else [], **column)
+            Field(
+                name=column["name"],
+                type=column["type"],
+                tags=notes.of_field(column["name"]).tags if notes.fields else [],
+                description=column["description"],
+            )
             for column in description.fields
         ]
     return known[description.schema_key]
