@@ -14,6 +14,7 @@ from benchmarks.bench import Bench
 from benchmarks.client import Client, ColdClient, first_line
 from benchmarks.peer import Peer, shared_peer
 from benchmarks.table import Row, Target
+from graphapp.drawing.text import plural
 
 HOPS = 5
 
@@ -22,6 +23,10 @@ class Question(NamedTuple):
     table: str
     direction: str
     with_runs: bool
+
+    @property
+    def spans_all_days(self) -> bool:
+        return self.with_runs and self.table not in workload.jobs()
 
     def query(self) -> dict[str, object]:
         node = workload.node_id(self.table) + "@latest" * self.with_runs
@@ -40,7 +45,10 @@ def question_of(nodes: int, direction: str, with_runs: bool = False) -> Question
 
 def _questions(upstream_nodes: int, downstream_nodes: int) -> list[Question]:
     sizes = ((upstream_nodes, "upstream"), (downstream_nodes, "downstream"))
-    return [question_of(*size, with_runs) for size in sizes for with_runs in (False, True)]
+    questions = [question_of(*size, with_runs) for size in sizes for with_runs in (False, True)]
+    # A source's one version is read by the runs of every day. A written table's latest is read by those of one.
+    written = workload.table_reaching(downstream_nodes, "downstream", HOPS, layer=1)
+    return [*questions, Question(written, "downstream", True)]
 
 
 def _ask_ours(client: ColdClient, question: Question) -> Answer:
@@ -55,8 +63,7 @@ def _ask_ours(client: ColdClient, question: Question) -> Answer:
 
 
 def _ask_peer(peer: Peer, client: Client, days: range, question: Question) -> Answer:
-    # It gets the narrowest window that holds our runs. A source has one version, which the runs of every day read.
-    since = days[0] if question.with_runs and question.direction == "downstream" else days[-1]
+    since = days[0] if question.spans_all_days else days[-1]  # the narrowest window that holds our runs
     query = {
         "start_node_id": peer.dataset_ids[question.table],
         "direction": question.direction.upper(),
@@ -104,7 +111,8 @@ def measure(bench: Bench) -> Iterator[Row]:
     ours, theirs = _answers(bench, bench.read_repeats)
     for question, answers in ours.items():
         tables, jobs = workload.reach(question.table, question.direction, HOPS)
-        view = f"with runs ({answers[0].nodes:,} nodes)" if question.with_runs else "plain"
+        days = len(bench.days) if question.spans_all_days else 1
+        view = f"with the runs of {plural(days, 'day')} ({answers[0].nodes:,} nodes)" if question.with_runs else "plain"
         work = f"{len(tables) + jobs} datasets and jobs {question.direction}, {view}"
         row = Row(work, median(answer.milliseconds for answer in answers), "ms", inverted=True)
         if peers := theirs.get(question):

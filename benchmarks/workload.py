@@ -132,14 +132,15 @@ def reach(table: str, direction: str, hops: int) -> tuple[set[str], int]:
 
 
 @cache
-def table_reaching(nodes: int, direction: str, hops: int) -> str:
-    """The table of the last layer or the first whose lineage comes nearest to that many datasets and jobs."""
+def table_reaching(nodes: int, direction: str, hops: int, layer: int | None = None) -> str:
+    """The table whose lineage is nearest to that many datasets and jobs: by default of the last layer or the first."""
 
     def distance(table: str) -> int:
         tables, job_count = reach(table, direction, hops)
         return abs(len(tables) + job_count - nodes)
 
-    layer = LAYERS - 1 if direction == "upstream" else 0
+    if layer is None:
+        layer = LAYERS - 1 if direction == "upstream" else 0
     return min((table_name(layer, number) for number in range(DATASETS_PER_LAYER)), key=distance)
 
 

@@ -31,7 +31,7 @@ def table_of(home, *arguments):
 @pytest.mark.parametrize(
     ("arguments", "rows", "one_of_them"),
     [
-        (["lineage"], 4, "50 datasets and jobs upstream, plain"),
+        (["lineage"], 5, "50 datasets and jobs upstream, plain"),
         (["posts"], 2, "32 single events from 16 clients"),
         (["busy"], 5, "Of those posts, refused"),
         (["history"], 7, "`--help`"),
