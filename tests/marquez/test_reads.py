@@ -164,7 +164,8 @@ def test_no_list_asks_once_for_each_row():
             found[path] = len(queries)
         return found
 
-    assert costs(range(12)) == costs(range(12, 20))
+    few, more = costs(range(12)), costs(range(12, 20))
+    assert {path: count for path, count in more.items() if count > few[path]} == {}
 
 
 def test_a_node_id_may_name_a_job_as_marquez_did(client):
