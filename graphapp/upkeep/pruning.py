@@ -35,7 +35,10 @@ class Pruned:
 def prune_events(
     before: int, *, dry_run: bool = False, on_progress: Callable[[int, int], None] | None = None
 ) -> Pruned:
-    """Raises Busy while another prune, an erasure or a rebuild runs."""
+    """Raises Busy while another prune, an erasure or a rebuild runs.
+
+    Progress counts the steps of removal, and then the events of the rebuild, which mostly takes longer.
+    """
     current_caller().require(Role.ADMIN)
     pruning = _Pruning(before, dry_run, on_progress)
     if dry_run:
@@ -48,7 +51,7 @@ def prune_events(
         pending.catch_up()
         while not pruning.attempt():
             pending.catch_up()
-        removal.sweep()
+        removal.sweep(on_progress)
     return pruning.counts
 
 

@@ -1,7 +1,7 @@
 """Take events out of the log, with the rows that they made."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from graphapp.events.ids import key_of, run_key
 from graphapp.events.parse import parse_event
@@ -91,7 +91,7 @@ def owe_sweep() -> None:
     Chore.objects.bulk_create([Chore(name=Chore.SWEEP)], ignore_conflicts=True)
 
 
-def sweep() -> None:
+def sweep(on_progress: Callable[[int, int], None] | None = None) -> None:
     """Drop the names, edges and contents that only removed events gave, if any were removed since the last time.
 
     These accumulate with no record of the events behind them, so only the rest of the log can say which stay.
@@ -99,7 +99,7 @@ def sweep() -> None:
     owed = Chore.objects.filter(name=Chore.SWEEP)
     if owed.exists():
         try:
-            rebuild()
+            rebuild(on_progress)
         except TakenOver:
             raise Busy("A rebuild took over the last step. Run this again when it has ended.") from None
         owed.delete()

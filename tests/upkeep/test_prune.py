@@ -102,6 +102,13 @@ def test_an_interrupted_prune_is_finished_by_the_next(monkeypatch):
     assert not models.Dataset.objects.filter(name="forgotten").exists()
 
 
+def test_progress_goes_on_through_the_rebuild():
+    ingest(days())
+    told = []
+    pruning.prune_events(micros(100), on_progress=lambda *step: told.append(step))
+    assert told[-1][0] == models.Event.objects.count()
+
+
 def test_one_prune_runs_at_a_time():
     with chores.sole_remover(), pytest.raises(chores.Busy):
         pruning.prune_events(micros(100))
