@@ -172,7 +172,7 @@ def test_spans():
         else:
             body, kind = json.dumps(damaged_document(random, {"resourceSpans": deepcopy(SPANS)})), spans.JSON
         with scratch_store():
-            reply = CLIENT.post("/v1/traces", body, kind)
+            reply = CLIENT.post("/v1/traces", body, kind, CONTENT_TYPE=kind)  # else an empty body goes with none
             statuses.add(reply.status_code)
             if Span.objects.exists():
                 assert reply.status_code == 200

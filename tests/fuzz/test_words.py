@@ -69,7 +69,7 @@ def test_path_patterns():
             "*": "x",
         }.items():
             text = text.replace(placeholder, value)
-        assert pattern.partition_of(text)
+        assert pattern.partition_of(text.rstrip("/"))  # final slashes are no part of a pattern
 
 
 @pytest.mark.django_db
