@@ -4,7 +4,7 @@ A query that walks the whole history in order of time, until it has enough rows,
 little of it. Starting from the reader's names costs at most its own history.
 """
 
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, ExpressionWrapper, F, QuerySet
 
 from graphapp.access.veil import reader, veil
 from graphapp.lineage.history import History
@@ -12,6 +12,12 @@ from graphapp.lineage.matching import among
 from graphapp.models import Dataset, Event, Job, JobStatement, Observation, Run, sql
 
 _RUNS_THAT_MAY_BE_OPEN = 5  # of one job
+
+
+def unindexed(field: str) -> ExpressionWrapper:
+    """A time that no index holds, so that the planner cannot choose to walk others' rows in its order."""
+    # Django takes a bare sum for 32 bits on PostgreSQL, and then matches no row against a larger number.
+    return ExpressionWrapper(F(field) + 0, BigIntegerField())
 
 
 def own_jobs(history: History) -> list[int]:

@@ -17,7 +17,7 @@ from graphapp.lineage.hidden import hidden_dataset_keys
 from graphapp.lineage.history import History
 from graphapp.lineage.listings import dataset_names, job_names
 from graphapp.lineage.matching import Fit, Query, Span
-from graphapp.lineage.own_share import own_runs, sees_few_runs
+from graphapp.lineage.own_share import own_runs, sees_few_runs, unindexed
 from graphapp.lineage.version_ids import uuid_bounds
 from graphapp.models import Dataset, Run, Version, sql
 
@@ -80,9 +80,9 @@ def search(history: History, text: str, limit: int) -> Found:
 
 
 def _all_runs(history: History) -> QuerySet[Any]:
-    """Each with its `start`. An expression has no index, so the planner cannot choose to walk others' runs."""
+    """Each with its `start`."""
     if sees_few_runs(history, 5 * RECENT_RUNS):
-        return own_runs(history).annotate(start=F("started_at") + 0)
+        return own_runs(history).annotate(start=unindexed("started_at"))
     return Run.objects.annotate(start=F("started_at"))
 
 

@@ -1,6 +1,7 @@
 """A limited reader's question must not cost more as the history grows, be it its own or that of other teams."""
 
 import json
+import re
 
 import pytest
 from django.db import connection
@@ -19,7 +20,7 @@ from tests.lineage.test_flat_with_history import (
     steps_of,
 )
 from tests.support.access import token_client
-from tests.support.events import ingest
+from tests.support.events import dataset, dataset_event, ingest, job_event
 
 pytestmark = pytest.mark.usefixtures("required", "short_searches")
 
@@ -92,7 +93,33 @@ def test_ten_times_the_history_of_another_team_costs_no_more(places):
     reader = token_client("read", *places)
     questions = [
         (reader, path, query)
-        for path, query, *_ in (*FLAT, *COUNTING)
+        for path, query, *_ in (*FLAT, *COUNTING, ("/api/v1/events/lineage", {"limit": 5}))
         if places == NAMESPACES or not any(name in str(query) for name in HIDDEN_FROM_PREFIXES)
     ]
     assert_flat(questions, map(day_of_another_team, (*range(-300, -28), *range(56, 540))))
+
+
+def test_events_found_from_its_own_names_are_those_of_a_store_that_holds_nothing_else(monkeypatch):
+    monkeypatch.setattr(event_log, "SCAN_WINDOW", 5)
+    own = [*day_of_events(-2), *day_of_events(-1), job_event("plan", -3, ["mart"]), dataset_event(-4, dataset("mart"))]
+    ingest(own)
+    admin, reader = token_client("admin", name="admin"), token_client("read", *NAMESPACES)
+    queries = [{"kinds": "all"}, {"limit": 3, "offset": 2, "sortDirection": "asc"}, {"after": own[9]["eventTime"]}]
+
+    def seen_by(client):
+        pages = [client.get(f"/api/v1/events/{of}", query).json() for of in ("lineage", "etl") for query in queries]
+        return pages, re.findall(r"\d+_[0-9a-f]{32}", client.get("/events").text)
+
+    pages, listed = seen_by(admin)
+    assert len(pages[0]["events"]) == len(set(listed)) == len(own)
+    ingest(*map(day_of_another_team, range(-10, 80)))
+    assert seen_by(reader) == (pages, listed)
+
+
+def test_parts_of_run_ids_are_sought_among_its_own_recent_runs():
+    ingest(*map(day_of_events, range(-14, 0)))
+    whole = token_client("admin", name="admin").get("/api/v1/find", {"q": "copy"}).json()
+    assert whole["horizon"]
+    assert "run:copy-9" in str(whole)
+    ingest(*map(day_of_another_team, range(20)))
+    assert token_client("read", *NAMESPACES).get("/api/v1/find", {"q": "copy"}).json() == whole
