@@ -1,7 +1,9 @@
 """What few questions need of runs beyond RunFact: the dates that they were run for, and their source code."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from graphapp.lineage.facts import RunFact
 from graphapp.models import sql
@@ -38,3 +40,14 @@ class RunExtras:
         for row, code_key, *times in sql.fetch_in(select, {run.row for run in runs} - self.dates.keys()):
             self.dates[row], self.code_keys[row] = RunDates(*times), code_key
         return self
+
+
+def with_logical_dates(runs: Collection[RunFact]) -> list[RunFact]:
+    """To show them: a run that has no logical date of its own gets its nearest ancestor's."""
+    dates = RunExtras().load(run for run in runs if run.nominal_start is None and run.parent_run_id).dates
+    return [
+        replace(run, nominal_start=found.logical, nominal_end=found.logical_end)
+        if (found := dates.get(run.row))
+        else run
+        for run in runs
+    ]

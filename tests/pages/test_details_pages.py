@@ -266,3 +266,11 @@ def test_no_list_asks_the_database_once_a_row(client):
     few = counts()
     add(range(9, 25))
     assert {url: count for url, count in counts().items() if count > few[url]} == {}
+
+
+def test_a_run_shows_the_logical_date_of_the_task_that_started_it(client):
+    nominal = {"nominalTime": {"nominalStartTime": "2026-02-03T00:00:00Z"}}
+    ingest(run("t", "task", 0, 9, run_facets=nominal), run("r", "j", 1, 2, outputs=["out"], parent=("t", "task")))
+    assert "3 Feb" in page(client, JOB).rows[0]
+    for node_id in ("run:r", f"{OUT}@latest"):
+        assert "Logical date 3 Feb 2026" in panel(client, node_id).text

@@ -7,6 +7,7 @@ from graphapp.lineage.facts import VersionFact
 from graphapp.lineage.graph import DatasetNode
 from graphapp.lineage.history import History
 from graphapp.lineage.loads import earlier_loads, load_versions
+from graphapp.lineage.run_extras import with_logical_dates
 from graphapp.pages.details.listing import Context
 from graphapp.pages.paging import NumberedPage
 
@@ -17,7 +18,7 @@ def page_of_loads(request: HttpRequest, history: History, version: VersionFact) 
     page = NumberedPage(request, _PAGE_SIZE)
     (found,) = earlier_loads(history, [version], page.offset + page.size)
     loads, pager = page.cut(load_versions(history, found.rows[page.offset :]), found.total)
-    runs = history.runs(load.run_row for load in loads)
+    runs = {run.row: run for run in with_logical_dates(history.runs(load.run_row for load in loads).values())}
     described = describe(history, [DatasetNode(load.id, load.dataset, load) for load in loads], as_datasets=False)
     rows = [
         (load, runs.get(load.run_row or 0), description.details.get("partitions"))

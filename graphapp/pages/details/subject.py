@@ -18,6 +18,7 @@ from graphapp.lineage.hidden import is_hidden
 from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus
 from graphapp.lineage.notes import Notes, job_notes
+from graphapp.lineage.run_extras import with_logical_dates
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.links import site_url
 from graphapp.pictures.labels import system_of
@@ -96,7 +97,7 @@ class Subject(ABC):
     def shown(self, runs: Sequence[RunFact]) -> list[ShownRun]:
         silent = silent_runs(self.history, runs, self.now)
         at = self.at if self.focus.is_plain else None
-        return [ShownRun(run, run.state_at(at), run.row in silent) for run in runs]
+        return [ShownRun(run, run.state_at(at), run.row in silent) for run in with_logical_dates(runs)]
 
     @abstractmethod
     def panel_tabs(self) -> list[Tab]:
