@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from django.db import Error, connection
 
-from graphapp.models import Chore
+from graphapp.models import Chore, sql
 
 REMOVING = "removing"
 _LEASE_SECONDS = 60
@@ -19,7 +19,9 @@ class Busy(Exception):
 
 
 def _in(seconds: float) -> int:
-    return int((time.time() + seconds) * 10**6)
+    """By the database's clock, which all machines share."""
+    now = sql.fetch("SELECT extract(epoch FROM clock_timestamp())")[0][0] if sql.is_postgres() else time.time()
+    return int((float(now) + seconds) * 10**6)
 
 
 def is_due(name: str) -> bool:
