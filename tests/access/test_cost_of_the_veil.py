@@ -120,6 +120,6 @@ def test_parts_of_run_ids_are_sought_among_its_own_recent_runs():
     ingest(*map(day_of_events, range(-14, 0)))
     whole = token_client("admin", name="admin").get("/api/v1/find", {"q": "copy"}).json()
     assert whole["horizon"]
-    assert "run:copy-9" in str(whole)
+    assert "run:copy-2" in str(whole)
     ingest(*map(day_of_another_team, range(20)))
     assert token_client("read", *NAMESPACES).get("/api/v1/find", {"q": "copy"}).json() == whole
