@@ -4,6 +4,7 @@ import http.client
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
@@ -13,6 +14,8 @@ from tests.support.server import Server
 
 EVENTS_ROUTE = "/api/v1/lineage"
 BATCH_ROUTE = "/api/v1/lineage/batch"
+_MOST_TURNS_A_REPEAT = 5
+_ENOUGH_MILLISECONDS = 600
 
 
 class Reply(NamedTuple):
@@ -64,6 +67,19 @@ class ColdClient(Client):
 
     def _revision(self) -> object:
         return msgspec.json.decode(self.get("/api/v1/revision").body)["revision"]
+
+
+def medians_in_turns(clients: list[ColdClient], path: str, query: Mapping[str, object], repeats: int) -> list[float]:
+    """Milliseconds for each server. Turns spread the machine's noise over all, and a quick question takes more."""
+    for client in clients:
+        client.ask(path, query)  # loads the code
+    taken: list[list[float]] = [[] for _ in clients]
+    for turn in range(_MOST_TURNS_A_REPEAT * repeats):
+        if turn >= repeats and sum(taken[0]) > _ENOUGH_MILLISECONDS:
+            break
+        for client, times in zip(clients, taken, strict=True):
+            times.append(client.ask(path, query).milliseconds)
+    return [median(times) for times in taken]
 
 
 def first_line(file: Path) -> bytes:

@@ -1,19 +1,16 @@
 """The same questions of a small store and a large one, whose last days are alike."""
 
 from collections.abc import Iterator
-from statistics import median
 
 import msgspec
 
 from benchmarks import workload
 from benchmarks.bench import Bench, events_in
-from benchmarks.client import ColdClient
+from benchmarks.client import ColdClient, medians_in_turns
 from benchmarks.lineage import HOPS
 from benchmarks.table import Row, Target
 
 Question = tuple[str, dict[str, object]]
-_ASKED_OF_EACH_SERVER = 3
-_ENOUGH_MILLISECONDS = 1000  # for one question on one server. A slow question needs few turns to outweigh the noise
 
 _TABLE = workload.table_reaching(50, "upstream", HOPS)
 _DATASET, _JOB = workload.node_id(_TABLE), f"job:etl:build.{_TABLE}"
@@ -84,19 +81,6 @@ def _list_pages(run: str) -> dict[str, Question]:
     }
 
 
-def _medians(bench: Bench, clients: list[ColdClient], question: Question) -> list[float]:
-    for client in clients:
-        client.ask(*question)  # loads the code
-    taken: list[list[float]] = [[] for _ in clients]
-    # Taking turns spreads the machine's noise over both.
-    for turn in range(_ASKED_OF_EACH_SERVER * len(bench.read_repeats)):
-        if turn >= len(bench.read_repeats) and sum(taken[0]) > _ENOUGH_MILLISECONDS:
-            break
-        for client, times in zip(clients, taken, strict=True):
-            times.append(client.ask(*question).milliseconds)
-    return [median(times) for times in taken]
-
-
 def measure(bench: Bench) -> Iterator[Row]:
     small, large = (bench.store(days) for days in (bench.small_days, bench.large_days))
     last_day = bench.large_days[-1]
@@ -110,6 +94,6 @@ def measure(bench: Bench) -> Iterator[Row]:
         clients = [ColdClient(server, msgspec.json.encode(stored_event)) for server in (small_server, large_server)]
         for name, question in questions.items():
             if bench.options.only.lower() in name.lower():
-                on_small, on_large = _medians(bench, clients, question)
+                on_small, on_large = medians_in_turns(clients, *question, len(bench.read_repeats))
                 work = f"{name}, {events_in(bench.large_days):,} events"
                 yield Row(work, on_large, "ms", on_small, f"at {events_in(bench.small_days):,}", Target("≤", 1.3))

@@ -2,21 +2,23 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from datetime import timedelta
-from statistics import median
 from typing import NamedTuple
 
 import msgspec
 
 from benchmarks.bench import Bench
-from benchmarks.client import ColdClient
+from benchmarks.client import Client, ColdClient, medians_in_turns
 from benchmarks.processes import MemoryWatch
 from benchmarks.stores import Store, analyze
 from benchmarks.table import Row, Target
 from benchmarks.workload import FIRST_DAY, NAMESPACE, Json, facet, node_id, timed_run_id
+from tests.support.server import Server
 
 GROWTH = 4
 _LINEAR = Target("≤", 1.5 * GROWTH)  # with room for noise, and well under the 16 of a quadratic cost
+_ONE_PAGE = Target("≤", 2)  # for an answer of a fixed size, whose exact total takes a pass over an index
 _LEAST_MEGABYTES = 8  # less than this is the allocator's doing
 _WHOLE = {"depth": 100_000, "maxNodes": 100_000}
 
@@ -82,56 +84,85 @@ def _wandering(size: int) -> Iterator[Json]:
     )
 
 
+class Question(NamedTuple):
+    title: str
+    path: str
+    query: dict[str, object]
+    target: Target = _LINEAR
+
+
 class Shape(NamedTuple):
     title: str
     size: int
     events: Callable[[int], Iterator[Json]]
-    path: str
-    query: dict[str, object]
+    questions: list[Question]
     events_a_post: int = 5000
 
 
-_HUB = {"nodeId": f"{node_id('hub')}@latest", **_WHOLE}
-_RUN = {"nodeId": f"run:{_run_id(0)}"}
+_HUB: dict[str, object] = {"nodeId": node_id("hub")}
+_RUN: dict[str, object] = {"nodeId": f"run:{_run_id(0)}"}
+_VERSION = {"nodeId": f"{node_id('hub')}@latest", **_WHOLE}
+_LINEAGE = Question("its whole lineage", "/api/v1/lineage", _VERSION)
+_OF_VERSIONS = [
+    Question("the timeline that the viewer opens on", "/api/v1/timeline", _HUB | {"newest": 5000}, _ONE_PAGE),
+    Question("its page", "/dataset", _HUB, _ONE_PAGE),
+    Question("a timeline that sums them all", "/api/v1/timeline", _HUB),
+]
+_OF_READERS = [_LINEAGE, Question("its impact", "/api/v1/impact", _VERSION)]
+_OF_INPUTS = [_LINEAGE, Question("laid out", "/api/v1/graph", _VERSION)]
+_OF_CHILDREN = [Question("its page", "/run", _RUN, _ONE_PAGE), Question("laid out", "/api/v1/graph", _RUN, _ONE_PAGE)]
+_OF_COLUMNS = [Question("their lineage", "/api/v1/column-lineage", _VERSION)]
+_OF_POSTS = [_LINEAGE._replace(query=_RUN | _WHOLE)]
 SHAPES = (
-    Shape("A dataset with {:,} versions", 100_000, _versions, "/api/v1/timeline", {"nodeId": node_id("hub")}),
-    Shape("A dataset with {:,} readers", 5000, _readers, "/api/v1/lineage", _HUB),
-    Shape("A run with {:,} inputs", 2000, _inputs, "/api/v1/lineage", _HUB),
-    Shape("A chain {:,} runs deep", 1000, _chain, "/api/v1/lineage", _HUB),
-    Shape("A parent with {:,} children", 10_000, _children, "/run", _RUN),
-    Shape("A table with {:,} columns", 2000, _columns, "/api/v1/column-lineage", _HUB),
-    Shape("A run of {:,} posts, each with a new input", 400, _wandering, "/api/v1/lineage", _RUN | _WHOLE, 1),
+    Shape("A dataset with {:,} versions", 100_000, _versions, _OF_VERSIONS),
+    Shape("A dataset with {:,} readers", 5000, _readers, _OF_READERS),
+    Shape("A run with {:,} inputs", 2000, _inputs, _OF_INPUTS),
+    Shape("A chain {:,} runs deep", 1000, _chain, [_LINEAGE]),
+    Shape("A parent with {:,} children", 10_000, _children, _OF_CHILDREN),
+    Shape("A table with {:,} columns", 2000, _columns, _OF_COLUMNS),
+    Shape("A run of {:,} posts, each with a new input", 400, _wandering, _OF_POSTS, 1),
 )
-_COSTS = (("ingest", "ms"), ("`{path}`", "ms"), ("memory for that", "MB"))
+_WARMING = msgspec.json.encode(_event(-1, "warm", [_table("up")]))
 
 
-def _costs(bench: Bench, store: Store, shape: Shape, size: int) -> tuple[float, float, float]:
+def _ingest(store: Store, shape: Shape, size: int) -> float:
     events = [msgspec.json.encode(event) for event in shape.events(size)]
     with store.serving() as server:
-        client = ColdClient(server, events[0])
-        client.post_batch([msgspec.json.encode(_event(-1, "warm", [_table("up")]))])
+        client = Client(server.url)
+        client.post_batch([_WARMING])
         posts = (events[start : start + shape.events_a_post] for start in range(0, len(events), shape.events_a_post))
-        ingest = sum(client.post_batch(post).milliseconds for post in posts)
+        milliseconds = sum(client.post_batch(post).milliseconds for post in posts)
     if store.url:
         analyze(store.url)
-    # Another process, or the memory that ingest left free would hide what the question takes.
-    with store.serving() as server:
-        client = ColdClient(server, events[0])
-        client.ask("/api/v1/lineage", {"nodeId": "job:etl:warm"})
-        with MemoryWatch(server.process.pid) as memory:
-            reading = median(client.ask(shape.path, shape.query).milliseconds for _ in bench.read_repeats)
-    return ingest, reading, max(memory.peak - memory.first, _LEAST_MEGABYTES)
+    return milliseconds
+
+
+def _megabytes(server: Server, shape: Shape) -> float:
+    client = ColdClient(server, _WARMING)
+    client.ask("/api/v1/lineage", {"nodeId": "job:etl:warm"})
+    with MemoryWatch(server.process.pid) as memory:
+        for question in shape.questions:
+            client.ask(question.path, question.query)
+    return max(memory.peak - memory.first, _LEAST_MEGABYTES)
+
+
+def _costs(bench: Bench, shape: Shape, sizes: tuple[int, int]) -> Iterator[tuple[str, list[float], str, Target]]:
+    with ExitStack() as stack:
+        stores = [stack.enter_context(bench.empty_store()) for _ in sizes]
+        yield "ingest", [_ingest(store, shape, size) for store, size in zip(stores, sizes, strict=True)], "ms", _LINEAR
+        # Other processes, or the memory that ingest left free would hide what the questions take.
+        servers = [stack.enter_context(store.serving()) for store in stores]
+        megabytes = [_megabytes(server, shape) for server in servers]
+        for title, path, query, target in shape.questions:
+            clients = [ColdClient(server, _WARMING) for server in servers]
+            yield title, medians_in_turns(clients, path, query, len(bench.read_repeats)), "ms", target
+        yield "memory for reading", megabytes, "MB", _LINEAR
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     for shape in SHAPES:
         small = max(1, round(shape.size * bench.options.scale / GROWTH))
         title = shape.title.format(GROWTH * small)
-        if bench.options.only.lower() not in title.lower():
-            continue
-        costs = []
-        for size in (small, GROWTH * small):
-            with bench.empty_store() as store:
-                costs.append(_costs(bench, store, shape, size))
-        for (what, unit), on_small, on_large in zip(_COSTS, *costs, strict=True):
-            yield Row(f"{title}: {what.format(path=shape.path)}", on_large, unit, on_small, f"at {small:,}", _LINEAR)
+        if bench.options.only.lower() in title.lower():
+            for what, (on_small, on_large), unit, target in _costs(bench, shape, (small, GROWTH * small)):
+                yield Row(f"{title}: {what}", on_large, unit, on_small, f"at {small:,}", target)
