@@ -67,14 +67,16 @@ def _find(history: History, wanted: RunFilter, cursor: Cursor, limit: int) -> li
         parts = sql.fetch(f"{select} AND t.run_key = %s AND t.run_id = %s {order}", (run_key(run_id), run_id))
         return [row for row in parts if row[2] in allowed][:limit]
 
-    def nearest(jobs: list[int], each: int) -> list[sql.Row]:
+    def nearest(jobs: list[int], each: int, conditions: str) -> list[sql.Row]:
         clauses = f"WHERE t.job_id = p.job AND {conditions} {order} LIMIT {each:d}"
         found = sql.probe_rows("job", [(job,) for job in jobs], "graphapp_run", _COLUMNS, clauses)
         return sorted((row for rows in found for row in rows), reverse=not cursor.newer)[:limit]
 
     # Only a job whose nearest run is among the nearest can have a run on the page.
-    heads = nearest(job_keys(history, wanted.namespace, wanted.text), 1)
-    return nearest([row[2] for row in heads], limit)
+    heads = nearest(job_keys(history, wanted.namespace, wanted.text), 1, conditions)
+    if len(heads) == limit:  # they fill a page, so no run beyond them is on it
+        conditions += f" AND t.started_at {'<=' if cursor.newer else '>='} {heads[-1][0]:d}"
+    return nearest([row[2] for row in heads], limit, conditions)
 
 
 def _conditions(wanted: RunFilter, cursor: Cursor) -> list[str]:
