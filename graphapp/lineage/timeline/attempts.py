@@ -45,10 +45,10 @@ class Attempts:
             jobs, aimed = {subject.key}, "TRUE"
         else:
             jobs = jobs_around([subject.key], JobEdge.Role.WRITES)[subject.key]
-            # dbt's FAIL lists no output.
+            # dbt's FAIL lists no output. The OFFSET keeps PostgreSQL from hashing the whole table.
             aimed = (
                 "(NOT t.has_outputs OR EXISTS (SELECT 1 FROM graphapp_access a "
-                f"WHERE a.run_id = t.id AND a.writes AND a.dataset_id + 0 = {subject.key:d}))"
+                f"WHERE a.run_id = t.id AND a.writes AND a.dataset_id + 0 = {subject.key:d} LIMIT 1 OFFSET 0))"
             )
         # By job, how far an attempt can lie from its run's start.
         self._reach: dict[int, int] = dict(

@@ -151,7 +151,9 @@ def _sql_shape() -> str:
     in_order = f"SELECT c.sql_shape AS shape {children} ORDER BY c.started_at, c.run_id, c.job_id"
     joined = "string_agg(shape::text, ',')" if sql.is_postgres() else "group_concat(shape)"
     # Most runs have no such child, and asking that first saves setting up a sort for each.
+    # The OFFSET keeps PostgreSQL from answering it with a hash of the whole table.
     return (
         "CASE WHEN r.sql_shape IS NOT NULL THEN CAST(r.sql_shape AS TEXT) "
-        f"WHEN r.completed AND EXISTS (SELECT 1 {children}) THEN (SELECT {joined} FROM ({in_order}) shapes) END"
+        f"WHEN r.completed AND EXISTS (SELECT 1 {children} LIMIT 1 OFFSET 0) "
+        f"THEN (SELECT {joined} FROM ({in_order}) shapes) END"
     )
