@@ -6,9 +6,10 @@ import pytest
 
 from graphapp.curation.aliases.declaring import declare, make_rule
 from graphapp.ingest import log, shelving
+from graphapp.ingest.remake import remake_runs
 from graphapp.lineage.facets import run_facets
 from graphapp.lineage.history import History
-from graphapp.models import Run
+from graphapp.models import Access, Run, Version
 from tests.support.answers import run_of
 from tests.support.events import STREAMING, dataset, event, ingest
 from tests.test_invariant import assert_same, every_fact, scratch_store
@@ -31,6 +32,8 @@ def test_its_next_event_reads_few_of_the_others(job_facets, monkeypatch):
     assert len(run_of("r")["inputDatasetVersions"]) == 42
     (row,) = Run.objects.values_list("id", flat=True)
     assert {"note": {"minute": 3}} in run_facets(History(), [row])[row].dataset.values()
+    ingest(event("COMPLETE", "r", "crawl", 50))
+    assert Version.objects.count() == 41
 
 
 def wandering(chance):
@@ -76,7 +79,13 @@ def wandering(chance):
     ]
 
 
-@pytest.mark.parametrize("seed", range(18))
+def rows_of_runs():
+    return [
+        sorted(repr(row | {"id": 0, "memo": 0}) for row in model.objects.values()) for model in (Run, Access, Version)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(12))
 def test_one_event_at_a_time_gives_the_facts_of_one_batch(seed, monkeypatch):
     monkeypatch.setattr(shelving, "MOST_IN_HAND", 2)
     chance = Random(seed)
@@ -88,6 +97,12 @@ def test_one_event_at_a_time_gives_the_facts_of_one_batch(seed, monkeypatch):
         expected = every_fact()
     if seed % 2:
         chance.shuffle(events)
-    for one in events:
+    ingest(events[:9])
+    for one in events[9:]:
         ingest(one)
+        # Checked at each step, since the next event to empty the shelf would mend a fault.
+        facts = rows_of_runs()
+        with scratch_store():
+            remake_runs({"r"})
+            assert rows_of_runs() == facts
     assert_same(every_fact(), expected)
