@@ -33,7 +33,7 @@ def _graph_questions(yesterday: str, week: dict[str, str]) -> dict[str, Question
         "Column lineage": ("/api/v1/column-lineage", {"nodeId": column}),
         "Column lineage of a version": ("/api/v1/column-lineage", {"nodeId": _LATEST}),
         "Diff": ("/api/v1/diff", {"to": _LATEST}),
-        "Diff over a week": ("/api/v1/diff", {"to": _DATASET, "fromAt": week["from"]}),
+        "Diff since a time": ("/api/v1/diff", {"to": _DATASET, "fromAt": yesterday}),
         "Impact": ("/api/v1/impact", {"nodeId": f"{_EARLY}@latest"}),
         "Timeline of a week": ("/api/v1/timeline", {"nodeId": _DATASET, **week}),
         "Timeline of a job's week": ("/api/v1/timeline", {"nodeId": _JOB, **week}),
