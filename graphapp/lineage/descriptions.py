@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from graphapp.events.times import earliest, latest
 from graphapp.lineage.dataset_reports import Report, by_dataset_events, by_readers, by_writers
+from graphapp.lineage.facts import VersionFact
 from graphapp.lineage.graph import DatasetNode
 from graphapp.lineage.history import History
 from graphapp.lineage.notes import NO_NOTES, Notes, dataset_notes
@@ -15,6 +16,7 @@ from graphapp.lineage.versions import NEWEST, OF_DATASET, probe_version
 from graphapp.models import sql
 
 _RECENT_REPORTS = 5
+_DETAILED = "t.details_id IS NOT NULL"
 
 
 class Description(Struct, gc=False):
@@ -63,8 +65,12 @@ def _reports(history: History, nodes: Sequence[DatasetNode], as_datasets: bool, 
     versions = list({node.version: None for node in nodes if node.version})
     written = dict(zip(versions, by_writers(history, versions), strict=True))
     unschemed = [version for version, own in written.items() if not (own and own[0].schema_key)]
-    described = "(t.schema_id IS NOT NULL OR t.details_id IS NOT NULL)"
-    read = dict(zip(unschemed, by_readers(history, unschemed, until, described, _RECENT_REPORTS), strict=True))
+    # Where no schema was ever seen, an index spares a search of every read for one.
+    with_schema = _ever_had_schema({version.dataset.key for version in unschemed})
+    read: dict[VersionFact, list[Report]] = {}
+    for had_schema, only in ((True, f"(t.schema_id IS NOT NULL OR {_DETAILED})"), (False, _DETAILED)):
+        some = [version for version in unschemed if (version.dataset.key in with_schema) == had_schema]
+        read.update(zip(some, by_readers(history, some, until, only, _RECENT_REPORTS), strict=True))
     observed_apart = [] if as_datasets or not history.has.dataset_events else versions
     lives = dict(zip(observed_apart, lifetimes(history, observed_apart), strict=True))
     spans = [(node.dataset.key, lives.get(node.version, until) if node.version else until) for node in nodes]
@@ -80,6 +86,11 @@ def _reports(history: History, nodes: Sequence[DatasetNode], as_datasets: bool, 
     return reports
 
 
+def _ever_had_schema(dataset_keys: set[int]) -> set[int]:
+    seen = "SELECT DISTINCT shown_as_id FROM graphapp_dataset WHERE shown_as_id IN ({keys}) AND schema_seen"
+    return {key for (key,) in sql.fetch_in(seen, dataset_keys)}
+
+
 def _keep_earlier_schemas(history: History, nodes: Sequence[DatasetNode], descriptions: list[Description]) -> None:
     """A table keeps its columns through writes that do not report them."""
     unknown = [
@@ -87,8 +98,7 @@ def _keep_earlier_schemas(history: History, nodes: Sequence[DatasetNode], descri
         for node, description in zip(nodes, descriptions, strict=True)
         if description.schema_key is None and node.version and node.version.time is not None
     ]
-    seen = "SELECT DISTINCT shown_as_id FROM graphapp_dataset WHERE shown_as_id IN ({keys}) AND schema_seen"
-    worth_seeking = {key for (key,) in sql.fetch_in(seen, {key for _, (key, _) in unknown})}
+    worth_seeking = _ever_had_schema({key for _, (key, _) in unknown})
     unknown = [(description, probe) for description, probe in unknown if probe[0] in worth_seeking]
     with_schema = f"{OF_DATASET} AND t.time <= p.time AND t.schema_id IS NOT NULL {NEWEST}"
     earlier = probe_version(history, "dataset, time", [probe for _, probe in unknown], with_schema)

@@ -1418,6 +1418,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="access",
             index=models.Index(
+                condition=models.Q(("details__isnull", False), ("writes", False)),
+                fields=["dataset", "time"],
+                name="read_with_details",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="access",
+            index=models.Index(
                 condition=models.Q(("tests__isnull", False)), fields=["dataset", "time"], name="access_with_tests"
             ),
         ),

@@ -121,6 +121,9 @@ class Access(DatasetReport):
         indexes = [
             models.Index(fields=["run"], name="access_by_run"),
             models.Index(fields=["dataset", "time"], name="read_by_time", condition=Q(writes=False)),
+            models.Index(
+                fields=["dataset", "time"], name="read_with_details", condition=Q(writes=False, details__isnull=False)
+            ),
             models.Index(fields=["dataset", "time"], name="access_with_tests", condition=Q(tests__isnull=False)),
             models.Index(
                 fields=["dataset", "until"],

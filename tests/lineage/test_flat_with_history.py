@@ -19,7 +19,7 @@ MOST_STEPS_TO_COUNT_A_ROW = 9
 TABLE, BARE, JOB, FLAKY = "dataset:db:mart", "dataset:db:bare", "job:etl:build", "job:etl:flaky"
 WEEK = {"from": at(-7 * DAY), "to": at(0)}
 FLAT = [
-    *(("/api/v1/lineage", {"nodeId": node}) for node in (TABLE, BARE, JOB, "job:etl:dag")),
+    *(("/api/v1/lineage", {"nodeId": node}) for node in (TABLE, BARE, JOB, "job:etl:dag", "dataset:db:raw")),
     *(("/api/v1/lineage", {"nodeId": f"{node}@latest", "depth": 1}) for node in (TABLE, BARE)),
     *(("/api/v1/lineage", {"nodeId": TABLE, "direction": "both"} | when) for when in ({}, {"at": at(-DAY)}, WEEK)),
     *(("/api/v1/graph", {"nodeId": node, "depth": 1}) for node in (TABLE, f"{TABLE}@latest")),
@@ -68,7 +68,7 @@ def copied_from(name):
 
 
 def day_of_events(day):
-    """A DAG of four jobs. No schema of `bare` is ever reported, once in fifty days a job fails, and `flaky` always."""
+    """`raw` and `bare` never have a schema. Once in fifty days a job fails, and `flaky` always does."""
     start, parent = day * DAY, (f"dag{day}", "dag")
     source, staging = dataset("source", columns="xy"), dataset("staging", columns="xy")
     loaded = dataset("staging", columns="xy", columnLineage=copied_from("source"))
@@ -80,6 +80,7 @@ def day_of_events(day):
         *run(f"build{day}", "build", start + 3, start + 4, [staging], [mart], sql="select x", outcome=outcome),
         *run(f"copy{day}", "copy", start + 5, start + 6, [mart], ["bare"], parent=parent),
         event("COMPLETE", f"send{day}", "send", start + 7, ["bare"], ["outbox"]),
+        event("COMPLETE", f"peek{day}", "peek", start + 7, ["raw"]),
         event("FAIL", f"flaky{day}", "flaky", start + 8),
     ]
 
