@@ -27,7 +27,7 @@ pytestmark = pytest.mark.usefixtures("required", "short_searches")
 NAMESPACES = ("etl", "db")
 # Its job reads a table that it may not see, so it sees none of the events.
 PREFIXES = (("etl", "build"), ("db", "mart"))
-HIDDEN_FROM_PREFIXES = ("bare", "staging", "dag", "flaky", "source")
+HIDDEN_FROM_PREFIXES = ("bare", "staging", "dag", "flaky", "source", "raw")
 SLACK = 200  # a plan may change a little, where a scan would add thousands
 
 
