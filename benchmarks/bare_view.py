@@ -44,4 +44,6 @@ if __name__ == "__main__":
     connection_created.disconnect(turnstile.install)  # ours, and no part of a bare view
     listener = bind("127.0.0.1", 0)
     print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
-    uvicorn.Server(uvicorn.Config(PooledHandler(), lifespan="off", log_config=None, access_log=False)).run([listener])
+    handler = PooledHandler()
+    handler.convoy = None  # ours too
+    uvicorn.Server(uvicorn.Config(handler, lifespan="off", log_config=None, access_log=False)).run([listener])

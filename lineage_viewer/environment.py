@@ -21,7 +21,7 @@ SQLITE_PRAGMAS = (
     "synchronous=FULL",
     "secure_delete=ON",  # or `erase` would miss the copies that earlier writes left in free pages
     "cache_size=-32000",
-    "wal_autocheckpoint=2000",
+    "wal_autocheckpoint=8000",
     "journal_size_limit=32000000",
 )
 BROKER_SCHEMES = ("redis", "rediss", "amqp", "amqps")

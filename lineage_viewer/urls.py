@@ -4,11 +4,11 @@ from graphapp.api.traces import TracesView
 from lineage_viewer.monitoring import health, metrics
 
 urlpatterns = [
+    path("api/v1/", include("graphapp.api.urls")),
     path("healthz", health, name="healthz"),
     path("metrics", metrics),
     # Exporters use a configured endpoint as it is written, and drop their spans after a 404.
     *(path(route, TracesView.as_view()) for route in ("v1/traces", "v1/traces/")),
-    path("api/v1/", include("graphapp.api.urls")),
     path("", include("graphapp.pages.access.urls")),
     path("", include("graphapp.pages.urls")),
 ]

@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import gc
 import ipaddress
 import signal
 import socket
@@ -74,6 +75,7 @@ def serve(listener: socket.socket, start_node_id: str | None = None) -> None:
         timeout_graceful_shutdown=5,
     )
     server = uvicorn.Server(config)
+    gc.freeze()  # what is loaded by now stays for good, so no collection need look at it
     lines = [f"Lineage Viewer is at {url}", *how_to_get_in]
     if start_node_id:
         lines.append(f"Start with this graph: {url}graph?nodeId={quote(start_node_id, safe=':', errors='replace')}")
