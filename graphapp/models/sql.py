@@ -228,8 +228,10 @@ def absent(table: str, column: str, keys: Collection[int], only: str = "TRUE") -
     if not keys:
         return []
     source, listed = numbers(keys)
-    found = f"SELECT 1 FROM {table} t WHERE t.{column} = k.value AND {only} LIMIT 1"
-    return [key for (key,) in fetch(f"SELECT k.value FROM {source} WHERE ({found}) IS NULL", (listed,))]
+    found = f"SELECT 1 FROM {table} t WHERE t.{column} = k.value AND {only}"
+    # By a primary key PostgreSQL can be trusted to choose between seeks and one pass, and is quicker either way.
+    test = f"NOT EXISTS ({found})" if column == "id" and is_postgres() else f"({found} LIMIT 1) IS NULL"
+    return [key for (key,) in fetch(f"SELECT k.value FROM {source} WHERE {test}", (listed,))]
 
 
 def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
