@@ -5,6 +5,7 @@ It has our web server, thread pool and database settings, and none of our middle
 
 import os
 import time
+from typing import IO
 
 import django
 import uvicorn
@@ -25,7 +26,7 @@ from rest_framework.views import APIView
 from graphapp.management.serving import bind
 from graphapp.models import Block, turnstile
 from lineage_viewer.garbage import collect_rarely
-from lineage_viewer.handler import PooledHandler
+from lineage_viewer.handler import Message, PooledHandler
 
 
 class Bare(APIView):
@@ -37,6 +38,12 @@ class Bare(APIView):
         return Response(status=201)
 
 
+class PlainHandler(PooledHandler):
+    def is_small_event(self, scope: Message, body: IO[bytes]) -> bool:
+        """Our short way for events is no part of a bare view."""
+        return False
+
+
 urlpatterns = [path("api/v1/lineage", Bare.as_view())]
 
 if __name__ == "__main__":
@@ -44,6 +51,4 @@ if __name__ == "__main__":
     connection_created.disconnect(turnstile.install)  # ours, and no part of a bare view
     listener = bind("127.0.0.1", 0)
     print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
-    handler = PooledHandler()
-    handler.convoy = None  # ours too
-    uvicorn.Server(uvicorn.Config(handler, lifespan="off", log_config=None, access_log=False)).run([listener])
+    uvicorn.Server(uvicorn.Config(PlainHandler(), lifespan="off", log_config=None, access_log=False)).run([listener])

@@ -25,9 +25,9 @@ from django.urls import set_script_prefix
 from graphapp.access.deadline import abandoned_when, make_room
 from graphapp.events.limits import MEGABYTE, no_room_to_spool
 from lineage_viewer.lanes import Lane
-from lineage_viewer.middleware import SAFE_METHODS, Handler
+from lineage_viewer.middleware import SAFE_METHODS
 from lineage_viewer.otlp import encode_refusal
-from lineage_viewer.producers import is_small_event, middleware_for_producers
+from lineage_viewer.producers import is_small_event, stack_for_producers
 from lineage_viewer.public_url import under_prefix
 from lineage_viewer.replies import refusal
 from lineage_viewer.request_log import Observed
@@ -66,17 +66,13 @@ class Refused(Exception):
 
 
 class PooledHandler(BaseHandler):
-    _middleware_chain: Callable[[Any], HttpResponseBase]
-    _get_response: Handler
-
     def __init__(self) -> None:
         from lineage_viewer.convoy import Convoy  # needs the models, which load after this module
 
         self.load_middleware()
-        whole, short = self._middleware_chain, middleware_for_producers(self._get_response)
-        self._middleware_chain = lambda request: (short if request.scope["is_small_event"] else whole)(request)
+        self._for_producers = stack_for_producers()
         # On PostgreSQL a post waits for the network to check its token, and there threads do better.
-        self.convoy = Convoy() if settings.DATABASES["default"]["ENGINE"].endswith("sqlite3") else None
+        self._convoy = Convoy() if settings.DATABASES["default"]["ENGINE"].endswith("sqlite3") else None
         self.static = StaticCache()
         self.pool = ThreadPoolExecutor(THREADS, thread_name_prefix="request")
         self._reads, self._writes = Lane(READ_THREADS, make_room), Lane(WRITE_THREADS)
@@ -109,10 +105,13 @@ class PooledHandler(BaseHandler):
                 if refused_early := await _read_body(scope, receive, body, admit):
                     return refused_early
                 with closing(_Client(receive, send, watched=scope["method"] != "POST")) as client:
-                    scope["is_small_event"] = is_small_event(scope, _route(scope), body)
+                    scope["is_small_event"] = self.is_small_event(scope, body)
                     return await self._in_turn(scope, partial(self._respond, scope, body, client, time.monotonic()))
             except Refused as refused:
                 return refused.response
+
+    def is_small_event(self, scope: Message, body: IO[bytes]) -> bool:
+        return is_small_event(scope, _route(scope), body)
 
     async def _in_turn(self, scope: Message, respond: Callable[[], HttpResponse | None]) -> HttpResponse | None:
         loop = asyncio.get_running_loop()
@@ -122,8 +121,8 @@ class PooledHandler(BaseHandler):
         if not await lane.enter(MAX_QUEUE_SECONDS if _is_hurried(scope) else settings.LINEAGE_QUERY_SECONDS):
             raise Refused(503, _BUSY)
         try:
-            if self.convoy and scope["is_small_event"]:
-                return await self.convoy.carry(respond)
+            if self._convoy and scope["is_small_event"]:
+                return await self._convoy.carry(respond)
             return await loop.run_in_executor(self.pool, respond)
         finally:
             lane.leave()
@@ -133,8 +132,9 @@ class PooledHandler(BaseHandler):
         if _is_hurried(scope) and time.monotonic() - queued_at > MAX_QUEUE_SECONDS:
             raise Refused(503, _BUSY)
         request = self._start_request(scope, body)
+        get_response = self._for_producers if scope["is_small_event"] else self.get_response
         # Closing sends request_finished, which must happen on the thread that owns the connection.
-        with abandoned_when(client.gone), closing(self.get_response(request)) as response:
+        with abandoned_when(client.gone), closing(get_response(request)) as response:
             if isinstance(response, HttpResponse):
                 return response
             if kept := self.static.keep(scope, response):
