@@ -67,12 +67,14 @@ class Refused(Exception):
 
 class PooledHandler(BaseHandler):
     def __init__(self) -> None:
-        from lineage_viewer.convoy import Convoy  # needs the models, which load after this module
+        # These need the models, which load after this module.
+        from graphapp.models import sql
+        from lineage_viewer.convoy import Convoy
 
         self.load_middleware()
         self._for_producers = stack_for_producers()
         # On PostgreSQL a post waits for the network to check its token, and there threads do better.
-        self._convoy = Convoy() if settings.DATABASES["default"]["ENGINE"].endswith("sqlite3") else None
+        self._convoy = None if sql.is_postgres() else Convoy()
         self.static = StaticCache()
         self.pool = ThreadPoolExecutor(THREADS, thread_name_prefix="request")
         self._reads, self._writes = Lane(READ_THREADS, make_room), Lane(WRITE_THREADS)

@@ -34,6 +34,7 @@ _PROBES_PER_QUERY = 2000
 _PROBES_PER_STATEMENT = (8, 32, 64)
 _MANY_PROBES_PER_STATEMENT = 256
 _ROWS_PER_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, since SQLite compiles and keeps a statement for each
+_SOON_REACHED_LIMIT = 64  # rows
 _ENDS_IN_LIMIT = re.compile(r"\bLIMIT \d+( OFFSET \d+)?$")
 _LITERALS = {None: "NULL", True: "1", False: "0"}
 
@@ -194,7 +195,7 @@ def probe_few_rows(
     names: str, probes: Sequence[Sequence[int | bytes]], table: str, columns: str, where: str, order: str, limit: int
 ) -> list[list[Row]]:
     """As probe_rows. While a high limit is out of reach, SQLite is spared a sort for each probe."""
-    if probes and limit > _PROBES_PER_STATEMENT[-1] and not is_postgres():
+    if probes and limit > _SOON_REACHED_LIMIT and not is_postgres():
         found: list[list[Row]] = [[] for _ in probes]
         for first, rows in _probe(names, probes, f"{_select_for_each(table, columns, where, False)} LIMIT {limit:d}"):
             if len(rows) == limit:

@@ -60,7 +60,7 @@ def _outline(history: History, focus: Focus, question: Question) -> Outline:
 
 
 def _shared_edges(history: History, graph: LineageGraph) -> set[CardPair]:
-    nodes = (node for node in map(graph.node, graph.digraph) if isinstance(node, RunNode) and len(node.runs) > 1)
+    nodes = (node for node in graph.by_id.values() if isinstance(node, RunNode) and len(node.runs) > 1)
     jobs = {run.row: run.job.id for node in nodes for run in node.runs}
     return {
         (jobs[row], access.dataset.id) if access.writes else (access.dataset.id, jobs[row])
