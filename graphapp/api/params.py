@@ -56,7 +56,7 @@ class WordField(serializers.ChoiceField):
 
 class Query(serializers.Serializer):
     def get_fields(self) -> dict[str, serializers.Field]:
-        # DRF builds each field anew for each request, which takes as long as a small graph's queries.
+        # DRF builds each field anew for each request, where a shallow copy will do.
         return {name: _unbound_copy(field) for name, field in self._declared_fields.items()}
 
 

@@ -80,7 +80,7 @@ _describe_receiving = extend_schema(
 
 
 class ReceivingView(APIView):
-    """A post skips DRF's parsing and negotiation, of which it needs none. They cost as much as storing its event."""
+    """A post skips DRF's parsing and negotiation, of which it needs none."""
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if request.method != "POST":

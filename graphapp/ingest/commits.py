@@ -59,7 +59,7 @@ def commit(events: list[Event], sender: str) -> None:
 
 
 class Senders:
-    """Many senders on the one thread that uses this. Handing over between threads costs more than storing an event."""
+    """Many senders on the one thread that uses this. A thread for each would spend much of its time handing over."""
 
     def __init__(self) -> None:
         self._idle: list[_Sender] = []

@@ -109,7 +109,7 @@ def cross_runs(
 def _ports(visit: _Visit, side: Side | None, spots: Spots) -> dict[Side, list[Port]]:
     if not visit.is_plain() or any(passage.partitions for passage in visit.passages):
         return {"upstream": _input_ports(visit, side), "downstream": _output_ports(visit, side)}
-    # What those two come to for most runs, in a fifth of the time.
+    # What those two come to for most runs, with far less work.
     up, down = bool(visit.passages) and side != "downstream", bool(visit.passages) and side != "upstream"
     return {
         "upstream": [Port(spots[binding.version], binding.edge, up) for binding in visit.inputs],
