@@ -1,12 +1,12 @@
 """The graph viewer's page. The browser fetches and draws the graph."""
 
-from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from graphapp.lineage.catalog import listed_datasets, listed_jobs
 from graphapp.lineage.graph import DEFAULT_DEPTH
-from graphapp.lineage.hidden import hidden_dataset_keys, hidden_job_keys
+from graphapp.lineage.history import open_history
 from graphapp.models import Dataset, Job
 from graphapp.pages.producers import producers_context
 
@@ -23,7 +23,7 @@ def viewer(request: HttpRequest) -> HttpResponse:
 
 def _places_to_start() -> list[tuple[str, list[Dataset] | list[Job]]]:
     newest_first = ("-updated_at", "sort_name", "pk")
-    listed = Dataset.objects.filter(shown_as=F("pk")).exclude(id__in=hidden_dataset_keys())
-    datasets = list(listed.order_by(*newest_first)[:SUGGESTED])
-    jobs = list(Job.objects.filter(sent=True).exclude(id__in=hidden_job_keys()).order_by(*newest_first)[:SUGGESTED])
+    with open_history() as history:
+        datasets = list(listed_datasets(history).order_by(*newest_first)[:SUGGESTED])
+        jobs = list(listed_jobs(history).filter(sent=True).order_by(*newest_first)[:SUGGESTED])
     return [("dataset", datasets), ("job", jobs)] if datasets or jobs else []
