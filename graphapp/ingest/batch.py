@@ -28,11 +28,14 @@ def store(by_sender: dict[str, list[Event]]) -> None:
     new = {id(event) for event in log.unseen(events)}
     if new:
         fresh = {storable(sender): [event for event in sent if id(event) in new] for sender, sent in by_sender.items()}
-        derive(log.append(fresh))
+        blocks = log.NewBlocks(fresh)
+        with sql.overlapping():
+            derive(blocks.logged)
+            blocks.append()  # last, so that they are compressed while PostgreSQL indexes the events
 
 
 def derive(logged: list[log.Logged]) -> None:
-    """Index events that are in the log, and fold them into the facts."""
+    """Index events, and fold them into the facts. Their own blocks are not read."""
     events = [entry.event for entry in logged]
     for row, event in enumerate(events, sql.next_id("graphapp_event")):
         event.row = row
@@ -53,6 +56,7 @@ def derive(logged: list[log.Logged]) -> None:
     unsettled.add_datasets(regrouped.datasets)
 
     runs = RunWriter(flat.events, run_ids_of(regrouped.run_rows), contents, unsettled, flat.run_ids)
+    names.widen_times()  # here, so that the runs are folded meanwhile
     runs.write()
     write_job_events(events, contents)
     write_dataset_events(events, contents, unsettled)

@@ -64,16 +64,18 @@ def locate(block: int, events: list[Event]) -> Iterator[Logged]:
         position += len(event.data) + len(blocks.SEPARATOR)
 
 
-def append(by_sender: dict[str, list[Event]]) -> list[Logged]:
-    logged: list[Logged] = []
-    rows: list[sql.Row] = []
-    first_id, now = sql.next_id("graphapp_block"), now_micros()
-    for sender, events in by_sender.items():
-        for group in blocks.group_into_blocks(events):
-            logged += locate(first_id + len(rows), group)
-            rows.append((first_id + len(rows), now, sender, blocks.pack(group)))
-    sql.insert("graphapp_block", ("id", "received_at", "sender", "data"), rows)
-    return logged
+class NewBlocks:
+    """Where events will lie in the log, once `append` is called."""
+
+    def __init__(self, by_sender: dict[str, list[Event]]) -> None:
+        groups = [(sender, group) for sender, sent in by_sender.items() for group in blocks.group_into_blocks(sent)]
+        self._blocks = dict(enumerate(groups, sql.next_id("graphapp_block")))
+        self.logged = [entry for block, (_, group) in self._blocks.items() for entry in locate(block, group)]
+
+    def append(self) -> None:
+        now = now_micros()
+        rows = [(block, now, sender, blocks.pack(group)) for block, (sender, group) in self._blocks.items()]
+        sql.insert("graphapp_block", ("id", "received_at", "sender", "data"), rows)
 
 
 def index(logged: list[Logged], run_rows: dict[int, int]) -> None:

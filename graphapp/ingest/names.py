@@ -26,6 +26,7 @@ class _Sightings:
     def __init__(self) -> None:
         self.sent: dict[Name, list[int]] = defaultdict(list)
         self.implied: dict[Name, list[int]] = defaultdict(list)  # by a symlink or a parent facet
+        self.of_known: dict[int, _Span] = {}  # by key, once `save` has found which were stored before
 
     @cached_property
     def spans(self) -> dict[Name, _Span]:
@@ -34,7 +35,7 @@ class _Sightings:
 
     def save(self, table: str, own_column: str, own_value: Callable[[Name], int]) -> tuple[list[Name], list[int]]:
         """Returns the new names, and those that were known before and are now sent for the first time."""
-        spans = {name.key: span for name, span in self.spans.items()}
+        self.of_known = spans = {name.key: span for name, span in self.spans.items()}
         unsent = set(sql.absent(table, "id", spans, only="t.sent"))
         absent = set(sql.absent(table, "id", unsent))
         new = [name for name in self.spans if name.key in absent]
@@ -43,7 +44,6 @@ class _Sightings:
             place = (name.key, name.namespace, _cached_key(name.namespace), name.name, name.name[:SORT_PREFIX])
             rows.append((*place, *spans.pop(name.key), name in self.sent, own_value(name)))
         sql.insert(table, (*_NAME_COLUMNS, own_column), rows)
-        _widen(table, spans)
         implied = unsent - absent
         now_sent = [name.key for name in self.sent if name.key in implied]
         sql.execute_in(f"UPDATE {table} SET sent = TRUE WHERE id IN ({{keys}})", now_sent)
@@ -56,14 +56,14 @@ def _span(times: list[int]) -> _Span:
     return min(times), max(times)
 
 
-def _widen(table: str, spans: dict[int, _Span]) -> None:
+def _widening(table: str, spans: dict[int, _Span]) -> sql.Update:
     earlier, later = "(created_at = 0 OR p.column2 < created_at)", "(updated_at = 0 OR p.column3 > updated_at)"
     assignments = (
         f"created_at = CASE WHEN {earlier} THEN p.column2 ELSE created_at END, "
         f"updated_at = CASE WHEN {later} THEN p.column3 ELSE updated_at END"
     )
     dated = [(key, first, last) for key, (first, last) in spans.items() if first != UNDATED]
-    sql.update_from(table, assignments, dated, f"({earlier} OR {later})")
+    return sql.Update(table, assignments, dated, f"({earlier} OR {later})")
 
 
 class Names:
@@ -71,6 +71,7 @@ class Names:
         self.datasets, self.jobs = _Sightings(), _Sightings()
         self._links: set[tuple[Name, Name, str]] = set()
         self._with_schema: set[int] = set()
+        self._of_known_namespaces: dict[int, _Span] = {}
         self.edges: set[tuple[int, int, int]] = set()
         for event in events:
             self._note(event)
@@ -135,4 +136,12 @@ class Names:
         absent = sql.absent("graphapp_namespace", "id", names)
         new = [(key, names[key], names[key][:SORT_PREFIX], *spans.pop(key)) for key in absent]
         sql.insert("graphapp_namespace", ("id", "name", "sort_name", "created_at", "updated_at"), new)
-        _widen("graphapp_namespace", spans)
+        self._of_known_namespaces = spans
+
+    def widen_times(self) -> None:
+        """Of the names that were stored before. Call it after the rest is saved."""
+        sql.update(
+            _widening("graphapp_dataset", self.datasets.of_known),
+            _widening("graphapp_job", self.jobs.of_known),
+            _widening("graphapp_namespace", self._of_known_namespaces),
+        )

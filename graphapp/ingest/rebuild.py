@@ -134,7 +134,7 @@ class _Work:
     def _derive(self, stretch: _Stretch) -> None:
         if self.state.basis is None:
             return
-        with shadows.redirecting(_TABLES):
+        with shadows.redirecting(_TABLES), sql.overlapping():
             # An event that came again while the index had lost it is in the log twice.
             unseen = {id(event) for event in log.unseen([entry.event for entry in stretch.logged])}
             if unseen:

@@ -69,8 +69,11 @@ class RunWriter:
             if run_id not in whole_run_ids and (reported := [part for part in parts if not part.placeholder])
         }
         self.free_rows = count(sql.next_id("graphapp_run") if self.new else 0)
+        self._memos = self._read_memos()
+        self._earlier = log.read_run_events(self._memos)
 
     def write(self) -> None:
+        """Each table is written as soon as its rows are made, for the sake of sql.overlapping."""
         folded = self._fold()
         runs = [run for parts in folded.values() for run in parts]
         places = places_of({name.key for run in runs for name in (*run.merged.inputs, *run.merged.outputs)})
@@ -78,6 +81,7 @@ class RunWriter:
         for run in runs:
             if run.memo and run.run_id not in self.shared_run_ids:
                 shelve(run, places)
+        _note_longest_runs(runs)
         run_rows = [run_row(run, self.contents) for run in runs]
         if places.folds:
             for parts in folded.values():
@@ -88,16 +92,15 @@ class RunWriter:
         placeholders = self._placeholders()
         self._delete(streams, [row[0] for row in placeholders])
 
-        accesses = [row for run in runs for row in access_rows(run, groups, self.contents)]
-        versions = [row for parts in folded.values() for row in versions_of(parts, sightings, groups, self.contents)]
         sql.insert("graphapp_run", RUN_COLUMNS, run_rows + placeholders)
+        accesses = [row for run in runs for row in access_rows(run, groups, self.contents)]
         sql.insert("graphapp_access", ACCESS_COLUMNS, accesses)
+        versions = [row for parts in folded.values() for row in versions_of(parts, sightings, groups, self.contents)]
         sql.insert("graphapp_version", VersionRow._fields, versions)
 
         dataset, label = ACCESS_COLUMNS.index("dataset_id"), ACCESS_COLUMNS.index("label_key")
         self.unsettled.labels.update((row[dataset], row[label]) for row in accesses if row[label] is not None)
         self.unsettled.labels.update((row.dataset_id, row.label_key) for row in versions if row.label_key is not None)
-        _note_longest_runs(runs)
 
     def _continues_stream(self, run_id: str, parts: list[FoldedRun]) -> bool:
         """A stream's versions for the labels that its memo has forgotten can stay, if nothing else about it changed."""
@@ -105,7 +108,8 @@ class RunWriter:
         same_stream = len(before) == len(parts) == 1 and before[0].streaming and parts[0].streaming
         return same_stream and run_id not in self.relinked
 
-    def _fold(self) -> dict[str, list[FoldedRun]]:
+    def _read_memos(self) -> dict[int, log.Memo | None]:
+        """By row, of the stored runs whose events must be read. The others are folded beside their shelves."""
         before = [stored for run_id in self.new for stored in self.reported.get(run_id, ())]
         memos = {stored.row: log.Memo.decode(stored.memo) if stored.memo else None for stored in before}
         # A memo may have forgotten the event that a stub stands for.
@@ -119,7 +123,10 @@ class RunWriter:
                     self.beside_shelf[stored.run_id] = run
                     self.run_rows |= {event.row: stored.row for event in new}
                     del memos[stored.row]
-        earlier = log.read_run_events(memos)
+        return memos
+
+    def _fold(self) -> dict[str, list[FoldedRun]]:
+        memos, earlier = self._memos, self._earlier
         folded = {run_id: [run] for run_id, run in self.beside_shelf.items()}
         for run_id, by_job in self.new.items():
             if run_id in folded:
@@ -206,4 +213,4 @@ def _note_longest_runs(runs: list[FoldedRun]) -> None:
         length = run.last_event - run.first_event if len(run.attempts) > 1 else run.until - run.counted.start
         longest[run.job.key] = max(longest[run.job.key], length)
     # Twice the length is still a bound, and saves most updates.
-    sql.update_from("graphapp_job", "longest_run = 2 * p.column2", list(longest.items()), "longest_run < p.column2")
+    sql.update(sql.Update("graphapp_job", "longest_run = 2 * p.column2", [*longest.items()], "longest_run < p.column2"))

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import lru_cache, partial
+from importlib import import_module
 from itertools import chain, islice
-from typing import Any, TypeVar
+from types import ModuleType
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from django.db import connection, connections
@@ -235,11 +237,22 @@ def absent(table: str, column: str, keys: Collection[int], only: str = "TRUE") -
     return [key for (key,) in fetch(f"SELECT k.value FROM {source} WHERE {test}", (listed,))]
 
 
+def _postgres_writes() -> ModuleType:
+    return import_module("graphapp.models.postgres_writes")  # psycopg is an extra
+
+
+def overlapping() -> AbstractContextManager[None]:
+    """Within a transaction: PostgreSQL does each `insert` and `update` while the caller goes on to its next query."""
+    return _postgres_writes().overlapping() if is_postgres() else nullcontext()
+
+
 def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
     if not rows:
         return
     if is_postgres():
-        _copy(table, columns, rows)
+        listed = ", ".join(columns)
+        statement = _rewrite.get()(f"COPY {table} ({listed}) FROM STDIN (FORMAT BINARY)")
+        _postgres_writes().copy(statement, f"SELECT {listed} FROM {table} LIMIT 0", rows)
     else:
         # OR FAIL spares SQLite a journal for undoing the one statement. An error undoes the whole transaction.
         _with_values(f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES {{values}}", rows)
@@ -272,43 +285,35 @@ def _repeated(statement: str, values: str, times: int) -> str:
     return statement.format(values=",".join([values] * times))
 
 
-def _copy(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
-    listed = ", ".join(columns)
-    types = _column_types(f"SELECT {listed} FROM {table} LIMIT 0")
-    with (
-        connection.cursor() as cursor,
-        connection.wrap_database_errors,
-        cursor.cursor.copy(_rewrite.get()(f"COPY {table} ({listed}) FROM STDIN (FORMAT BINARY)")) as copy,
-    ):
-        copy.set_types(types)
-        for row in rows:
-            copy.write_row(row)
+class Update(NamedTuple):
+    """Each row is an id and then integers, which the clauses see as `p.column2`, `p.column3` and so on."""
 
-
-@lru_cache(maxsize=256)
-def _column_types(select: str) -> list[int]:
-    with connection.cursor() as cursor:
-        cursor.execute(select)
-        return [column.type_code for column in cursor.description]
+    table: str
+    assignments: str
+    rows: Sequence[Row]
+    condition: str = "TRUE"
 
 
 def update_numbers(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
     """Set integer columns by id. Each row is an id and then the values."""
-    update_from(table, ", ".join(f"{column} = p.column{place}" for place, column in enumerate(columns, 2)), rows)
+    update(Update(table, ", ".join(f"{column} = p.column{place}" for place, column in enumerate(columns, 2)), rows))
 
 
-def update_from(table: str, assignments: str, rows: Sequence[Row], condition: str = "TRUE") -> None:
-    """Each row is an id and then integers, which the clauses see as `p.column2`, `p.column3` and so on."""
-    if not rows:
-        return
-    where = f"WHERE id = p.column1 AND {condition}"
-    if is_postgres():
-        arrays = ["{%s}" % ",".join(map(str, column)) for column in zip(*rows, strict=True)]  # noqa: UP031
-        names = ", ".join(f"column{place + 1}" for place in range(len(arrays)))
-        source = f"unnest({', '.join(['%s::bigint[]'] * len(arrays))}) AS p({names})"
-        execute(f"UPDATE {table} SET {assignments} FROM {source} {where}", arrays)
-    else:
-        _with_values(f"UPDATE OR FAIL {table} SET {assignments} FROM (VALUES {{values}}) p {where}", rows)
+def update(*updates: Update) -> None:
+    statements = []
+    for table, assignments, rows, condition in (one for one in updates if one.rows):
+        where = f"WHERE id = p.column1 AND {condition}"
+        if is_postgres():
+            statements.append(f"UPDATE {table} SET {assignments} FROM {_unnested(rows)} {where}")
+        else:
+            _with_values(f"UPDATE OR FAIL {table} SET {assignments} FROM (VALUES {{values}}) p {where}", rows)
+    if statements:
+        _postgres_writes().send(";".join(map(_rewrite.get(), statements)))
+
+
+def _unnested(rows: Sequence[Row]) -> str:
+    arrays = [f"'{{{','.join(map('{:d}'.format, column))}}}'::bigint[]" for column in zip(*rows, strict=True)]
+    return f"unnest({', '.join(arrays)}) AS p({', '.join(f'column{place + 1}' for place in range(len(arrays)))})"
 
 
 def next_id(table: str) -> int:

@@ -33,30 +33,41 @@ class Body(NamedTuple):
 
 def read_body(stream: IO[bytes], limits: Limits) -> Body:
     """Read `stream` to its end, or raise `TooLarge`. The items no longer need it, and can raise that too."""
-    chunks = chunks_of(stream)
-    first, second = next(chunks, b""), next(chunks, b"")
-    if not second and (event := _single_event(first, limits)):
-        return event
+    chunks = _within_limit(chunks_of(stream), limits, "")
+    sent, is_all = _first_chunks(chunks)
+    if is_all and (body := _plain_body(b"".join(sent), limits)):
+        return body
     with ExitStack() as cleanup:
         spool = cleanup.enter_context(tempfile.SpooledTemporaryFile(SPOOL_BYTES))
-        for chunk in _within_limit(chain((first, second), chunks), limits, ""):
+        for chunk in chain(sent, chunks):
             spool.write(chunk)
+        del sent
         # Decompressing twice is cheaper than keeping what may be a bomb. The scanner reports any damage.
         with suppress(Damaged):
             content = _within_limit(_content(spool), limits, " once decompressed")
-            held, size = [], 0
-            for chunk in content:
-                held.append(chunk)
-                size += len(chunk)
-                if size > SPOOL_BYTES:
-                    break
-            else:
+            held, is_all = _first_chunks(content)
+            if is_all:
                 whole = b"".join(held)
-                event = _single_event(whole, limits) if size <= CHUNK_BYTES else None
-                return event or _plain_array(whole, limits) or _scan(Window([whole]), limits)
+                return _plain_body(whole, limits) or _scan(Window([whole]), limits)
             for _ in content:
                 pass
         return _scan(Window(_closing(_content(spool), cleanup.pop_all())), limits)
+
+
+def _first_chunks(chunks: Iterator[bytes]) -> tuple[list[bytes], bool]:
+    """As many as may stay in memory, and whether those are all."""
+    held, size = [], 0
+    for chunk in chunks:
+        held.append(chunk)
+        size += len(chunk)
+        if size > SPOOL_BYTES:
+            return held, False
+    return held, True
+
+
+def _plain_body(data: bytes, limits: Limits) -> Body | None:
+    """The quick way through JSON that has nothing wrong with it."""
+    return (_single_event(data, limits) if len(data) <= CHUNK_BYTES else None) or _plain_array(data, limits)
 
 
 def _single_event(data: bytes, limits: Limits) -> Body | None:
