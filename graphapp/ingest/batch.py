@@ -20,18 +20,19 @@ from graphapp.models import sql
 SHARED_RUN_ID = Remark("run.runId", "another job uses this run id too, and each keeps its own edges and state")
 
 
-def store(by_sender: dict[str, list[Event]]) -> None:
-    """Afterwards each new event has its `row`, and each duplicate has 0."""
+def store(by_sender: dict[str, list[Event]]) -> list[bytes]:
+    """Afterwards each new event has its `row`, and each duplicate has 0. Returns the new blocks of the log."""
     events = [event for sent in by_sender.values() for event in sent]
     for event in events:
         event.row = 0
     new = {id(event) for event in log.unseen(events)}
-    if new:
-        fresh = {storable(sender): [event for event in sent if id(event) in new] for sender, sent in by_sender.items()}
-        blocks = log.NewBlocks(fresh)
-        with sql.overlapping():
-            derive(blocks.logged)
-            blocks.append()  # last, so that they are compressed while PostgreSQL indexes the events
+    if not new:
+        return []
+    fresh = {storable(sender): [event for event in sent if id(event) in new] for sender, sent in by_sender.items()}
+    blocks = log.NewBlocks(fresh)
+    with sql.overlapping():
+        derive(blocks.logged)
+        return blocks.append()  # last, so that they are compressed while PostgreSQL indexes the events
 
 
 def derive(logged: list[log.Logged]) -> None:

@@ -4,11 +4,12 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 import msgspec
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, OperationalError, connection, transaction
 
 from graphapp.events.decoding import InvalidEvent, MalformedJson
 from graphapp.events.event import Event
@@ -144,6 +145,20 @@ def import_batches(
     return report
 
 
+def store_batch(batch: Batch, sender: str, before: Report) -> tuple[Report, list[bytes]]:
+    """Inside a transaction. Returns the report as it then stands, and the new blocks of the log."""
+    packed = store({sender: batch.events}) if batch.accepted else []
+    report = batch.added_to(before)
+    new_events, new_spans = report.new - before.new, store_spans(batch.traces.spans)
+    batch.traces.count_in(report, new_spans)
+    for kind, accepted, new, rejected in (
+        ("events", len(batch.accepted), new_events, len(batch.rejected) - batch.rejected_spans),
+        ("spans", len(batch.traces.spans), new_spans, batch.rejected_spans),
+    ):
+        transaction.on_commit(partial(signals.count, kind, accepted=accepted, new=new, rejected=rejected))
+    return report, packed
+
+
 def store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callable[[Report], None] | None) -> Report:
     deadline = time.monotonic() + PATIENCE_SECONDS
     has_warned = False
@@ -151,16 +166,9 @@ def store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callabl
         try:
             # Spans alone must not move the revision, which would void every cache of lineage.
             with write_transaction() if batch.accepted else span_transaction():
-                if batch.accepted:
-                    store({sender: batch.events})
-                report = batch.added_to(before)
-                new_spans = store_spans(batch.traces.spans)
-                batch.traces.count_in(report, new_spans)
+                report, _ = store_batch(batch, sender, before)
                 if on_batch:
                     on_batch(report)
-            new_events, bad_events = report.new - before.new - new_spans, len(batch.rejected) - batch.rejected_spans
-            signals.count("events", accepted=len(batch.accepted), new=new_events, rejected=bad_events)
-            signals.count("spans", accepted=len(batch.traces.spans), new=new_spans, rejected=batch.rejected_spans)
             return report
         except (OperationalError, InterfaceError) as error:
             if connection.in_atomic_block or time.monotonic() > deadline:

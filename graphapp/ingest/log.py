@@ -72,10 +72,11 @@ class NewBlocks:
         self._blocks = dict(enumerate(groups, sql.next_id("graphapp_block")))
         self.logged = [entry for block, (_, group) in self._blocks.items() for entry in locate(block, group)]
 
-    def append(self) -> None:
+    def append(self) -> list[bytes]:
         now = now_micros()
         rows = [(block, now, sender, blocks.pack(group)) for block, (sender, group) in self._blocks.items()]
         sql.insert("graphapp_block", ("id", "received_at", "sender", "data"), rows)
+        return [row[-1] for row in rows]
 
 
 def index(logged: list[Logged], run_rows: dict[int, int]) -> None:

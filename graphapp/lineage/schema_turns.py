@@ -1,6 +1,6 @@
 """Find the reports of a dataset's schema that differ from the one before.
 
-No index holds the shapes. So reports are compared a page at a time while the shape is changing, and once it has
+No index leads to the changes. So reports are compared a page at a time while the shape is changing, and once it has
 settled, the database alone looks for the next one that differs, at a small part of the cost.
 """
 
@@ -56,7 +56,7 @@ class Turns:
 
     def __init__(self, dataset: DatasetRef, limit: int) -> None:
         self._key, self._limit = dataset.key, limit
-        own = f"t WHERE t.dataset_id = {dataset.key:d} AND t.schema_id IS NOT NULL"
+        own = f"t WHERE t.dataset_id = {dataset.key:d} AND t.schema_shape IS NOT NULL"
         self._writes = _Source(
             f"t.time, 'writer', t.tiebreak, 0, {_SCHEMA}, t.run_id, t.uuid",
             f"FROM graphapp_version {own} AND NOT t.merged AND t.run_id + 0 IS NOT NULL",

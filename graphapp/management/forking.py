@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pickle
+import select
 import signal
 import traceback
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +17,7 @@ _PIPE_BYTES = 1024 * 1024
 
 
 @contextmanager
-def produced_in_child(produce: Callable[[], Iterable[Value]]) -> Iterator[Iterator[Value]]:
+def produced_in_child(produce: Callable[[], Iterable[Value]]) -> Iterator["Produced[Value]"]:
     """The child keeps one value ahead. It must not use the database, and this process must have no other thread."""
     reading, writing = os.pipe()
     with suppress(AttributeError, OSError):  # only Linux has it
@@ -28,7 +29,7 @@ def produced_in_child(produce: Callable[[], Iterable[Value]]) -> Iterator[Iterat
     os.close(writing)
     try:
         with open(reading, "rb") as pipe:
-            yield _receive(pipe)
+            yield Produced(pipe)
     finally:
         os.kill(child, signal.SIGTERM)
         os.waitpid(child, 0)
@@ -58,15 +59,21 @@ def _send(produce: Callable[[], Iterable[Value]], descriptor: int) -> NoReturn:
         os._exit(0)  # the parent's connections and exit handlers are not ours to run
 
 
-def _receive(pipe: IO[bytes]) -> Iterator[Value]:
-    while True:
+class Produced(Iterator[Value]):
+    def __init__(self, pipe: IO[bytes]) -> None:
+        self._pipe, self._has_ended = pipe, False
+
+    def __next__(self) -> Value:
+        if self._has_ended:
+            raise StopIteration
         try:
-            is_value, content = pickle.load(pipe)
+            is_value, content = pickle.load(self._pipe)
         except (EOFError, pickle.UnpicklingError):
             raise CommandError("The process that reads the files was ended. Run the command again.") from None
-        if not is_value:
-            break
-        yield content
-        del content
-    if content is not None:
-        raise content
+        if is_value:
+            return content
+        self._has_ended = True
+        raise StopIteration if content is None else content
+
+    def next_is_ready(self) -> bool:
+        return bool(select.select([self._pipe], [], [], 0)[0])

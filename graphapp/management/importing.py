@@ -7,13 +7,14 @@ from contextlib import closing
 
 from graphapp.events.limits import MEGABYTE
 from graphapp.ingest.importer import Batch, batches, import_batches
+from graphapp.ingest.long_commits import import_in_long_commits
 from graphapp.ingest.report import Report
 from graphapp.management import inputs
 from graphapp.management.forking import produced_in_child
 from graphapp.models import sql
 
 _WORTH_A_SECOND_PROCESS = 8 * MEGABYTE
-_PAGES_BETWEEN_CHECKPOINTS = 50_000
+_PAGES_BETWEEN_CHECKPOINTS = 100_000
 
 
 def import_files(names: list[str], job_namespace: str) -> Report:
@@ -25,9 +26,14 @@ def import_files(names: list[str], job_namespace: str) -> Report:
 
     can_fork = (os.cpu_count() or 1) > 1 and threading.active_count() == 1
     is_large = inputs.STANDARD_INPUT not in names and inputs.total_size(names) > _WORTH_A_SECOND_PROCESS
-    with produced_in_child(parsed) if can_fork and is_large else closing(parsed()) as found:
-        if is_large and not sql.is_postgres():
-            # Each batch rewrites the same pages of the indexes. This copies them from the log once for several.
-            sql.execute(f"PRAGMA wal_autocheckpoint={_PAGES_BETWEEN_CHECKPOINTS}")
-            sql.execute("PRAGMA journal_size_limit=-1")
-        return import_batches(found, inputs.SENDER, Report())
+    if is_large and not sql.is_postgres():
+        # Each batch rewrites the same pages of the indexes. This copies them from the log once for several.
+        sql.execute(f"PRAGMA wal_autocheckpoint={_PAGES_BETWEEN_CHECKPOINTS}")
+        sql.execute("PRAGMA journal_size_limit=-1")
+    if not (can_fork and is_large):
+        with closing(parsed()) as in_turn:
+            return import_batches(in_turn, inputs.SENDER, Report())
+    with produced_in_child(parsed) as ahead:
+        if sql.is_postgres():
+            return import_batches(ahead, inputs.SENDER, Report())
+        return import_in_long_commits(ahead, ahead.next_is_ready, inputs.SENDER)

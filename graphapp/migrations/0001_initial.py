@@ -1413,7 +1413,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="access",
-            index=models.Index(condition=models.Q(("writes", False)), fields=["dataset", "time"], name="read_by_time"),
+            index=models.Index(
+                condition=models.Q(("writes", False)), fields=["dataset", "time", "schema_shape"], name="read_by_time"
+            ),
         ),
         migrations.AddIndex(
             model_name="access",

@@ -120,7 +120,8 @@ class Access(DatasetReport):
     class Meta:
         indexes = [
             models.Index(fields=["run"], name="access_by_run"),
-            models.Index(fields=["dataset", "time"], name="read_by_time", condition=Q(writes=False)),
+            # With the shape in it, looking for a change of a source's schema reads no row.
+            models.Index(fields=["dataset", "time", "schema_shape"], name="read_by_time", condition=Q(writes=False)),
             models.Index(
                 fields=["dataset", "time"], name="read_with_details", condition=Q(writes=False, details__isnull=False)
             ),

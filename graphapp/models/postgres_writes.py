@@ -59,15 +59,18 @@ def copy(statement: str, types_as_in: str, rows: Sequence[Sequence[Any]]) -> Non
         formatted.set_types(types)
         for row in rows:
             formatted.write_row(row)
-    data = buffer.getbuffer()
     with _sending() as link:
         link.send_query(statement.encode())
         _collect(link)
-        for start in range(0, len(data), _PIECE_BYTES):
-            while not link.put_copy_data(data[start : start + _PIECE_BYTES]):
-                _flush(link)
-        while not link.put_copy_end():
+        _send_rows(link, buffer.getbuffer())
+
+
+def _send_rows(link: PGconn, data: memoryview) -> None:
+    for start in range(0, len(data), _PIECE_BYTES):
+        while not link.put_copy_data(data[start : start + _PIECE_BYTES]):
             _flush(link)
+    while not link.put_copy_end():
+        _flush(link)
 
 
 @lru_cache(maxsize=256)
