@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import product
 from statistics import median
 from typing import NamedTuple
 
@@ -77,29 +79,37 @@ def _ask_peer(peer: Peer, client: Client, days: range, question: Question) -> An
     return Answer(names, sum(map(len, nodes.values())), reply.milliseconds)
 
 
-def _ask_once_each(ask: Callable[[Question], Answer], answers: dict[Question, list[Answer]]) -> None:
-    # Questions about other tables load the code and prepare the statements.
-    for question in _questions(20, 40) * 3:
-        ask(question)
-    for question in _questions(50, 500):
-        answer = ask(question)
-        expected, _ = workload.reach(question.table, question.direction, HOPS)
-        if answer.datasets != expected:
-            raise SystemExit(f"{question}: the answer and the workload differ in {sorted(answer.datasets ^ expected)}")
-        answers[question].append(answer)
+@contextmanager
+def _serving_both(bench: Bench) -> Iterator[list[Callable[[Question], Answer]]]:
+    """How to ask each side, ours first."""
+    with ExitStack() as servers:
+        sides: list[Callable[[Question], Answer]] = []
+        if bench.options.peer:
+            peer = shared_peer(bench)
+            sides.append(partial(_ask_peer, peer, servers.enter_context(peer.serving()), bench.days))
+        server = servers.enter_context(bench.store(bench.days).serving())
+        yield [partial(_ask_ours, ColdClient(server, first_line(bench.file(bench.days)))), *sides]
 
 
 def _answers(bench: Bench, repeats: range) -> tuple[dict[Question, list[Answer]], dict[Question, list[Answer]]]:
     ours: dict[Question, list[Answer]] = defaultdict(list)
     theirs: dict[Question, list[Answer]] = defaultdict(list)
     for _ in repeats:
-        with bench.store(bench.days).serving() as server:
-            _ask_once_each(partial(_ask_ours, ColdClient(server, first_line(bench.file(bench.days)))), ours)
-        if bench.options.peer:
-            peer = shared_peer(bench)
-            with peer.serving() as client:
-                _ask_once_each(partial(_ask_peer, peer, client, bench.days), theirs)
+        with _serving_both(bench) as sides:
+            # Questions about other tables load the code and prepare the statements.
+            for question, ask in product(_questions(20, 40) * 3, sides):
+                ask(question)
+            # In turns, so that a drift in the machine's speed meets both sides.
+            for question, (ask, answers) in product(_questions(50, 500), zip(sides, (ours, theirs), strict=False)):
+                answers[question].append(_checked(question, ask(question)))
     return ours, theirs
+
+
+def _checked(question: Question, answer: Answer) -> Answer:
+    expected, _ = workload.reach(question.table, question.direction, HOPS)
+    if answer.datasets != expected:
+        raise SystemExit(f"{question}: the answer and the workload differ in {sorted(answer.datasets ^ expected)}")
+    return answer
 
 
 def check_agreement(bench: Bench) -> None:

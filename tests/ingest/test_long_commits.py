@@ -1,4 +1,4 @@
-"""A large import into SQLite puts several batches in one commit, but never at another writer's or an event's expense."""
+"""A large import puts several batches in one commit. No other writer waits for that, and no event is lost."""
 
 import fcntl
 import json
