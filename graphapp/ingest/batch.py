@@ -15,7 +15,7 @@ from graphapp.ingest.runs import RunWriter
 from graphapp.ingest.statements import write_dataset_events, write_job_events
 from graphapp.ingest.summaries import save_sources
 from graphapp.ingest.unwritten import Unsettled
-from graphapp.models import sql
+from graphapp.models import bulk, sql
 
 SHARED_RUN_ID = Remark("run.runId", "another job uses this run id too, and each keeps its own edges and state")
 
@@ -30,7 +30,7 @@ def store(by_sender: dict[str, list[Event]]) -> list[bytes]:
         return []
     fresh = {storable(sender): [event for event in sent if id(event) in new] for sender, sent in by_sender.items()}
     blocks = log.NewBlocks(fresh)
-    with sql.overlapping():
+    with bulk.overlapping():
         derive(blocks.logged)
         return blocks.append()  # last, so that they are compressed while PostgreSQL indexes the events
 
@@ -38,7 +38,7 @@ def store(by_sender: dict[str, list[Event]]) -> list[bytes]:
 def derive(logged: list[log.Logged]) -> None:
     """Index events, and fold them into the facts. Their own blocks are not read."""
     events = [entry.event for entry in logged]
-    for row, event in enumerate(events, sql.next_id("graphapp_event")):
+    for row, event in enumerate(events, bulk.next_id("graphapp_event")):
         event.row = row
     contents, unsettled = Contents(), Unsettled()
 

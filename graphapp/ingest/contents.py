@@ -10,7 +10,7 @@ from graphapp.events.facets.job import CodeLocation, JobType
 from graphapp.events.facets.skade import SYSTEM_FACET, System
 from graphapp.events.ids import Name, job_version_id, key_of
 from graphapp.events.merging import Merged
-from graphapp.models import sql
+from graphapp.models import bulk, sql
 
 JOB_COLUMNS = ("job_id", "job_version", "sql_id", "sql_shape", "code_id", "details_id")
 REPORT_COLUMNS = (
@@ -24,7 +24,7 @@ _FACETS_WITHOUT_DETAILS = frozenset({"schema", "columnLineage", "inputStatistics
 def insert_missing(table: str, columns: tuple[str, ...], rows: dict[int, sql.Row]) -> list[int]:
     """For tables whose id is a hash of the row. Returns the ids that were new."""
     new = sorted(sql.absent(table, "id", rows))
-    sql.insert(table, ("id", *columns), [(key, *rows[key]) for key in new])
+    bulk.insert(table, ("id", *columns), [(key, *rows[key]) for key in new])
     return new
 
 

@@ -11,7 +11,7 @@ from graphapp.events.ids import key_of
 from graphapp.events.times import earliest, latest
 from graphapp.ingest import stand_ins
 from graphapp.ingest.names import Names
-from graphapp.models import JobEdge, sql
+from graphapp.models import JobEdge, bulk, sql
 from graphapp.models.names import RowSighting
 
 _DATASET, _JOB, _EDGE = (int(kind) for kind in RowSighting.Kind)
@@ -71,7 +71,7 @@ def _replace_sightings(rows: list[Event]) -> tuple[set[_Subject], set[_Subject]]
     stored = {row[1:]: row[0] for row in sql.fetch_in(select, {sighting[0] for sighting in wanted})}
     new, gone = wanted - stored.keys(), stored.keys() - wanted
     sql.execute_in("DELETE FROM graphapp_rowsighting WHERE id IN ({keys})", [stored[sighting] for sighting in gone])
-    sql.insert("graphapp_rowsighting", ("run_hash", "kind", "name_key", "time"), sorted(new))
+    bulk.insert("graphapp_rowsighting", ("run_hash", "kind", "name_key", "time"), sorted(new))
     return {sighting[1:3] for sighting in new}, {sighting[1:3] for sighting in gone}
 
 
@@ -109,7 +109,7 @@ def _keep_states(before: dict[_Subject, tuple[int, _State]], states: dict[_Subje
     outdated = {subject: row for subject, (row, state) in before.items() if states.get(subject) != state}
     sql.execute_in("DELETE FROM graphapp_namewithoutrows WHERE id IN ({keys})", outdated.values())
     new = [(*subject, *state) for subject, state in states.items() if subject in outdated or subject not in before]
-    sql.insert("graphapp_namewithoutrows", ("kind", "name_key", *_State._fields), new)
+    bulk.insert("graphapp_namewithoutrows", ("kind", "name_key", *_State._fields), new)
 
 
 def _row_states(subjects: list[_Subject]) -> dict[_Subject, _State]:
@@ -133,7 +133,7 @@ def _write(states: dict[_Subject, _State]) -> set[int]:
         places = sql.fetch_in(f"SELECT namespace_key FROM {table} WHERE id IN ({{keys}})", keys)
         namespaces.update(key for (key,) in places)
         times = [(key, states[kind, key].created_at, states[kind, key].updated_at) for key in keys]
-        sql.update_numbers(table, ("created_at", "updated_at"), times)
+        bulk.update_numbers(table, ("created_at", "updated_at"), times)
         sql.execute_in(f"UPDATE {table} SET sent = FALSE WHERE id IN ({{keys}})", _keys(unsent, kind))
 
     unnamed = [subject for subject, state in states.items() if not state.named]
@@ -160,5 +160,5 @@ def _revise_namespaces(keys: set[int]) -> None:
         ):
             spans[key] = spans.get(key, _State()).joined(_State(True, True, first or 0, last or 0))
     times = [(key, span.created_at, span.updated_at) for key, span in spans.items()]
-    sql.update_numbers("graphapp_namespace", ("created_at", "updated_at"), times)
+    bulk.update_numbers("graphapp_namespace", ("created_at", "updated_at"), times)
     sql.execute_in("DELETE FROM graphapp_namespace WHERE id IN ({keys})", keys - spans.keys())

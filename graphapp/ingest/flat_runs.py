@@ -10,7 +10,7 @@ from graphapp.events.ids import key_of, run_key
 from graphapp.events.parse import parse_event
 from graphapp.ingest import log, summaries
 from graphapp.ingest.flat_names import revise_names
-from graphapp.models import sql
+from graphapp.models import bulk, sql
 
 
 class FlatRuns:
@@ -63,7 +63,7 @@ class FlatRuns:
 
     def move_stored_events(self, run_rows: dict[int, int]) -> None:
         """Call before shared run ids are warned of: two jobs that rows gave a run may have become one."""
-        sql.update_numbers("graphapp_event", ("run_id",), [(event.row, run_rows[event.row]) for event in self._stored])
+        bulk.update_numbers("graphapp_event", ("run_id",), [(event.row, run_rows[event.row]) for event in self._stored])
         sound = [row for row, data in log.read_bytes(self._warned).items() if not parse_event(data).remarks]
         sql.execute_in("UPDATE graphapp_event SET warned = FALSE WHERE id IN ({keys})", sound)
 

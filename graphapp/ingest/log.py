@@ -15,7 +15,7 @@ from graphapp.events.parse import parse_stored_event
 from graphapp.events.stubs import without_replaced_stubs
 from graphapp.events.times import now_micros
 from graphapp.ingest import blocks
-from graphapp.models import sql
+from graphapp.models import bulk, sql
 
 _EVENT_COLUMNS = ("id", "time", "digest", "kind", "run_id", "block_id", "position", "size", "warned", "slim")
 _BLOCKS_IN_MEMORY = 64
@@ -69,13 +69,13 @@ class NewBlocks:
 
     def __init__(self, by_sender: dict[str, list[Event]]) -> None:
         groups = [(sender, group) for sender, sent in by_sender.items() for group in blocks.group_into_blocks(sent)]
-        self._blocks = dict(enumerate(groups, sql.next_id("graphapp_block")))
+        self._blocks = dict(enumerate(groups, bulk.next_id("graphapp_block")))
         self.logged = [entry for block, (_, group) in self._blocks.items() for entry in locate(block, group)]
 
     def append(self) -> list[bytes]:
         now = now_micros()
         rows = [(block, now, sender, blocks.pack(group)) for block, (sender, group) in self._blocks.items()]
-        sql.insert("graphapp_block", ("id", "received_at", "sender", "data"), rows)
+        bulk.insert("graphapp_block", ("id", "received_at", "sender", "data"), rows)
         return [row[-1] for row in rows]
 
 
@@ -88,7 +88,7 @@ def index(logged: list[Logged], run_rows: dict[int, int]) -> None:
         )
         for event, block, position in logged
     ]
-    sql.insert("graphapp_event", _EVENT_COLUMNS, rows)
+    bulk.insert("graphapp_event", _EVENT_COLUMNS, rows)
 
 
 class _Entry(NamedTuple):

@@ -9,7 +9,7 @@ from graphapp.events.facets.dataset import is_view
 from graphapp.events.ids import Name, key_of
 from graphapp.events.times import UNDATED
 from graphapp.ingest.contents import insert_missing
-from graphapp.models import JobEdge, sql
+from graphapp.models import JobEdge, bulk, sql
 from graphapp.models.fields import SORT_PREFIX
 
 _READS, _WRITES, _DEFINES_VIEW = (int(role) for role in JobEdge.Role)
@@ -43,7 +43,7 @@ class _Sightings:
         for name in new:
             place = (name.key, name.namespace, _cached_key(name.namespace), name.name, name.name[:SORT_PREFIX])
             rows.append((*place, *spans.pop(name.key), name in self.sent, own_value(name)))
-        sql.insert(table, (*_NAME_COLUMNS, own_column), rows)
+        bulk.insert(table, (*_NAME_COLUMNS, own_column), rows)
         implied = unsent - absent
         now_sent = [name.key for name in self.sent if name.key in implied]
         sql.execute_in(f"UPDATE {table} SET sent = TRUE WHERE id IN ({{keys}})", now_sent)
@@ -56,14 +56,14 @@ def _span(times: list[int]) -> _Span:
     return min(times), max(times)
 
 
-def _widening(table: str, spans: dict[int, _Span]) -> sql.Update:
+def _widening(table: str, spans: dict[int, _Span]) -> bulk.Update:
     earlier, later = "(created_at = 0 OR p.column2 < created_at)", "(updated_at = 0 OR p.column3 > updated_at)"
     assignments = (
         f"created_at = CASE WHEN {earlier} THEN p.column2 ELSE created_at END, "
         f"updated_at = CASE WHEN {later} THEN p.column3 ELSE updated_at END"
     )
     dated = [(key, first, last) for key, (first, last) in spans.items() if first != UNDATED]
-    return sql.Update(table, assignments, dated, f"({earlier} OR {later})")
+    return bulk.Update(table, assignments, dated, f"({earlier} OR {later})")
 
 
 class Names:
@@ -135,12 +135,12 @@ class Names:
         spans = {key: _span(times[namespace]) for key, namespace in names.items()}
         absent = sql.absent("graphapp_namespace", "id", names)
         new = [(key, names[key], names[key][:SORT_PREFIX], *spans.pop(key)) for key in absent]
-        sql.insert("graphapp_namespace", ("id", "name", "sort_name", "created_at", "updated_at"), new)
+        bulk.insert("graphapp_namespace", ("id", "name", "sort_name", "created_at", "updated_at"), new)
         self._of_known_namespaces = spans
 
     def widen_times(self) -> None:
         """Of the names that were stored before. Call it after the rest is saved."""
-        sql.update(
+        bulk.update(
             _widening("graphapp_dataset", self.datasets.of_known),
             _widening("graphapp_job", self.jobs.of_known),
             _widening("graphapp_namespace", self._of_known_namespaces),

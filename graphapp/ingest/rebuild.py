@@ -22,7 +22,7 @@ from graphapp.ingest.batch import derive
 from graphapp.ingest.importer import BATCH_BYTES, PATIENCE_SECONDS
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.rules import current_rules
-from graphapp.models import Rebuild, shadows, sql
+from graphapp.models import Rebuild, bulk, shadows, sql
 from graphapp.models.names import NameWithoutRows, RowSighting
 from lineage_viewer import __version__
 
@@ -134,7 +134,7 @@ class _Work:
     def _derive(self, stretch: _Stretch) -> None:
         if self.state.basis is None:
             return
-        with shadows.redirecting(_TABLES), sql.overlapping():
+        with shadows.redirecting(_TABLES), bulk.overlapping():
             # An event that came again while the index had lost it is in the log twice.
             unseen = {id(event) for event in log.unseen([entry.event for entry in stretch.logged])}
             if unseen:

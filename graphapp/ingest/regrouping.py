@@ -8,7 +8,7 @@ from graphapp.ingest import stand_ins
 from graphapp.ingest.contents import insert_missing
 from graphapp.ingest.grouping import Grouping, StoredName, stored_names
 from graphapp.ingest.rules import Fold, Rules
-from graphapp.models import JobEdge, sql
+from graphapp.models import JobEdge, bulk, sql
 from graphapp.models.fields import SORT_PREFIX
 
 _GROUP_OF_NAME = "(SELECT d.shown_as_id FROM graphapp_dataset d WHERE d.id = name_id)"
@@ -31,7 +31,7 @@ def place_new_names(rules: Rules, new: Collection[Name], changed: set[int]) -> R
     # One more day of a folded dataset changes nothing about its group.
     days = {key: fold for key, fold in folds.items() if fold.base.key in bases and bases[fold.base.key].is_base}
     _save_folds(days)
-    sql.update_numbers(
+    bulk.update_numbers(
         "graphapp_dataset", ("shown_as_id",), [(key, bases[fold.base.key].shown_as) for key, fold in days.items()]
     )
     stand_ins.refresh(days.keys(), ())
@@ -64,7 +64,7 @@ def regroup(rules: Rules, name_keys: Iterable[int]) -> Regrouped:
     before = {name.key: name.key for name in shown_as} | {key: row.shown_as for key, row in grouping.stored.items()}
     after = {name.key: shown for name, shown in shown_as.items()}
     moves = {key: shown for key, shown in after.items() if before[key] != shown}
-    sql.update_numbers("graphapp_dataset", ("shown_as_id",), list(moves.items()))
+    bulk.update_numbers("graphapp_dataset", ("shown_as_id",), list(moves.items()))
     followers = "UPDATE graphapp_dataset SET shown_as_id = (SELECT b.shown_as_id FROM graphapp_dataset b "
     followers += "WHERE b.id = graphapp_dataset.base_id) WHERE base_id IS NOT NULL AND"
     sql.execute_in(f"{followers} base_id IN ({{keys}})", moves)

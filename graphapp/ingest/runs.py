@@ -25,7 +25,7 @@ from graphapp.ingest.partitions import name_partitions
 from graphapp.ingest.shelving import fold_beside_shelf, keep_shelved_accesses, shelve
 from graphapp.ingest.unwritten import Unsettled
 from graphapp.ingest.versions import VersionRow, take_stream_versions, versions_of
-from graphapp.models import sql
+from graphapp.models import bulk, sql
 
 _Spans = dict[str, dict[int, tuple[int, int]]]  # run id, then job key, to the first and last time
 
@@ -68,12 +68,12 @@ class RunWriter:
             for run_id, parts in self.stored.items()
             if run_id not in whole_run_ids and (reported := [part for part in parts if not part.placeholder])
         }
-        self.free_rows = count(sql.next_id("graphapp_run") if self.new else 0)
+        self.free_rows = count(bulk.next_id("graphapp_run") if self.new else 0)
         self._memos = self._read_memos()
         self._earlier = log.read_run_events(self._memos)
 
     def write(self) -> None:
-        """Each table is written as soon as its rows are made, for the sake of sql.overlapping."""
+        """Each table is written as soon as its rows are made, for the sake of bulk.overlapping."""
         folded = self._fold()
         runs = [run for parts in folded.values() for run in parts]
         places = places_of({name.key for run in runs for name in (*run.merged.inputs, *run.merged.outputs)})
@@ -92,11 +92,11 @@ class RunWriter:
         placeholders = self._placeholders()
         self._delete(streams, [row[0] for row in placeholders])
 
-        sql.insert("graphapp_run", RUN_COLUMNS, run_rows + placeholders)
+        bulk.insert("graphapp_run", RUN_COLUMNS, run_rows + placeholders)
         accesses = [row for run in runs for row in access_rows(run, groups, self.contents)]
-        sql.insert("graphapp_access", ACCESS_COLUMNS, accesses)
+        bulk.insert("graphapp_access", ACCESS_COLUMNS, accesses)
         versions = [row for parts in folded.values() for row in versions_of(parts, sightings, groups, self.contents)]
-        sql.insert("graphapp_version", VersionRow._fields, versions)
+        bulk.insert("graphapp_version", VersionRow._fields, versions)
 
         dataset, label = ACCESS_COLUMNS.index("dataset_id"), ACCESS_COLUMNS.index("label_key")
         self.unsettled.labels.update((row[dataset], row[label]) for row in accesses if row[label] is not None)
@@ -213,4 +213,6 @@ def _note_longest_runs(runs: list[FoldedRun]) -> None:
         length = run.last_event - run.first_event if len(run.attempts) > 1 else run.until - run.counted.start
         longest[run.job.key] = max(longest[run.job.key], length)
     # Twice the length is still a bound, and saves most updates.
-    sql.update(sql.Update("graphapp_job", "longest_run = 2 * p.column2", [*longest.items()], "longest_run < p.column2"))
+    bulk.update(
+        bulk.Update("graphapp_job", "longest_run = 2 * p.column2", [*longest.items()], "longest_run < p.column2")
+    )

@@ -11,7 +11,7 @@ from graphapp.access.veil import veil
 from graphapp.events.ids import content_key, key_of
 from graphapp.events.otlp.span import Kind, Span
 from graphapp.ingest.contents import insert_missing
-from graphapp.models import sql
+from graphapp.models import bulk, sql
 from graphapp.models.spans import PERIOD_BITS
 
 # As with events, a transaction should hold the write lock for a fifth of a second at most.
@@ -82,7 +82,7 @@ def _commit(spans: list[Span]) -> int:
             else:
                 del best[key, service]
         sql.execute_in("DELETE FROM graphapp_span WHERE id IN ({keys})", outranked)
-        sql.insert("graphapp_span", _COLUMNS, [row for _, row in best.values()])
+        bulk.insert("graphapp_span", _COLUMNS, [row for _, row in best.values()])
     return len(best) - len(outranked)
 
 
@@ -110,8 +110,8 @@ def _save_shared(spans: list[Span]) -> None:
 
 def _save_or_extend(table: str, columns: tuple[str, ...], rows: dict[int, sql.Row]) -> None:
     stored: dict[int, int] = dict(sql.fetch_in(f"SELECT id, last_period FROM {table} WHERE id IN ({{keys}})", rows))
-    sql.insert(table, ("id", *columns), [(key, *row) for key, row in rows.items() if key not in stored])
-    sql.update_numbers(table, ("last_period",), [(key, rows[key][0]) for key in stored if rows[key][0] > stored[key]])
+    bulk.insert(table, ("id", *columns), [(key, *row) for key, row in rows.items() if key not in stored])
+    bulk.update_numbers(table, ("last_period",), [(key, rows[key][0]) for key in stored if rows[key][0] > stored[key]])
 
 
 def prune_spans(before: int, most: int = 500) -> int:

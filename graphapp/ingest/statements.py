@@ -7,7 +7,7 @@ from graphapp.events.merging import merge_meanings
 from graphapp.ingest.contents import JOB_COLUMNS, REPORT_COLUMNS, Contents, declared_sources, is_dropped
 from graphapp.ingest.links import groups_of
 from graphapp.ingest.unwritten import Unsettled
-from graphapp.models import sql
+from graphapp.models import bulk
 
 _EVENT_COLUMNS = ("event_id", "time", "digest")
 
@@ -25,7 +25,7 @@ def write_job_events(events: list[Event], contents: Contents) -> None:
         edges_key = contents.key(content_of(edges)) if merged.inputs or merged.outputs else None
         job = contents.job_values(event.job, merged, tuple(merged.inputs), tuple(merged.outputs))
         rows.append((event.row, event.time, event.digest, edges_key, *job))
-    sql.insert("graphapp_jobstatement", (*_EVENT_COLUMNS, "edges_id", *JOB_COLUMNS), rows)
+    bulk.insert("graphapp_jobstatement", (*_EVENT_COLUMNS, "edges_id", *JOB_COLUMNS), rows)
 
 
 def write_dataset_events(events: list[Event], contents: Contents, unsettled: Unsettled) -> None:
@@ -43,4 +43,4 @@ def write_dataset_events(events: list[Event], contents: Contents, unsettled: Uns
             own = (dataset, name.key, label, label_key, dropped)
             rows.append((event.row, event.time, event.digest, *own, *contents.report_values(known)))
     columns = (*_EVENT_COLUMNS, "dataset_id", "name_id", "label", "label_key", "dropped", *REPORT_COLUMNS)
-    sql.insert("graphapp_observation", columns, rows)
+    bulk.insert("graphapp_observation", columns, rows)

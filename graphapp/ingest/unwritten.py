@@ -7,7 +7,7 @@ from typing import NamedTuple
 from graphapp.events.ids import Name, dropped_version_id, labelled_version_id
 from graphapp.events.loads import Mode, pack_partitions
 from graphapp.ingest.versions import VersionRow, tiebreak
-from graphapp.models import sql
+from graphapp.models import bulk, sql
 
 _MEASURES = "t.schema_id, t.schema_shape, t.row_count"
 _Paths = dict[tuple[int, int], dict[Name, str]]  # by dataset and label, the dated paths that have it, with partitions
@@ -51,7 +51,7 @@ class Unsettled:
             folded.update([dataset] if is_base else [])
         paths = _labelled_paths([label for label in self.labels if label[0] in folded])
         rows = _settle_labels(list(self.labels), names, paths) + _settle_drops(list(self.drops))
-        sql.insert("graphapp_version", VersionRow._fields, rows)
+        bulk.insert("graphapp_version", VersionRow._fields, rows)
 
 
 def _partitions_by_name(name_keys: set[int]) -> dict[int, tuple[Name, str | None]]:

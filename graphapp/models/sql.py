@@ -1,14 +1,12 @@
-"""Plain SQL for the hot paths, where the ORM costs several times the query. The dialects differ only here."""
+"""Plain SQL for the hot paths, where the ORM costs several times the query. The dialects differ here and in `bulk`."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache, partial
-from importlib import import_module
 from itertools import chain, islice
-from types import ModuleType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from django.db import connection, connections
@@ -35,12 +33,9 @@ _PROBES_PER_QUERY = 2000
 # SQLite compiles and keeps a statement for each size, and the largest repays that only when it is run a few times.
 _PROBES_PER_STATEMENT = (8, 32, 64)
 _MANY_PROBES_PER_STATEMENT = 256
-_ROWS_PER_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, since SQLite compiles and keeps a statement for each
 _SOON_REACHED_LIMIT = 64  # rows
 _ENDS_IN_LIMIT = re.compile(r"\bLIMIT \d+( OFFSET \d+)?$")
-_LITERALS = {None: "NULL", True: "1", False: "0"}
 
-# Bulk writes go straight to the driver, past Django's execute wrappers.
 _rewrite: ContextVar[Callable[[str], str]] = ContextVar("rewrite", default=str)
 
 
@@ -53,6 +48,11 @@ def rewriting(rewrite: Callable[[str], str]) -> Iterator[None]:
             yield
     finally:
         _rewrite.reset(token)
+
+
+def rewritten(statement: str) -> str:
+    """For what goes straight to the driver, past Django's execute wrappers."""
+    return _rewrite.get()(statement)
 
 
 def is_postgres() -> bool:
@@ -235,87 +235,3 @@ def absent(table: str, column: str, keys: Collection[int], only: str = "TRUE") -
     # By a primary key PostgreSQL can be trusted to choose between seeks and one pass, and is quicker either way.
     test = f"NOT EXISTS ({found})" if column == "id" and is_postgres() else f"({found} LIMIT 1) IS NULL"
     return [key for (key,) in fetch(f"SELECT k.value FROM {source} WHERE {test}", (listed,))]
-
-
-def _postgres_writes() -> ModuleType:
-    return import_module("graphapp.models.postgres_writes")  # psycopg is an extra
-
-
-def overlapping() -> AbstractContextManager[None]:
-    """Within a transaction: PostgreSQL does each `insert` and `update` while the caller goes on to its next query."""
-    return _postgres_writes().overlapping() if is_postgres() else nullcontext()
-
-
-def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
-    if not rows:
-        return
-    if is_postgres():
-        listed = ", ".join(columns)
-        statement = _rewrite.get()(f"COPY {table} ({listed}) FROM STDIN (FORMAT BINARY)")
-        _postgres_writes().copy(statement, f"SELECT {listed} FROM {table} LIMIT 0", rows)
-    else:
-        # OR FAIL spares SQLite a journal for undoing the one statement. An error undoes the whole transaction.
-        _with_values(f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES {{values}}", rows)
-
-
-def _with_values(statement: str, rows: Sequence[Row]) -> None:
-    """For SQLite. Many rows to a statement take half the time of executemany."""
-    statement, marks = _rewrite.get()(statement), ["?"] * len(rows[0])
-    if len(rows) >= _ROWS_PER_STATEMENT[0]:
-        # Python binds None and booleans several times slower than numbers, and most such columns have one value.
-        bound = []
-        for position, column in enumerate(zip(*rows, strict=True)):
-            if (column[0] is None or type(column[0]) is bool) and column.count(column[0]) == len(column):
-                marks[position] = _LITERALS[column[0]]
-            else:
-                bound.append(column)
-        rows = list(zip(*bound, strict=True)) or [()] * len(rows)
-    values, done = f"({','.join(marks)})", 0
-    connection.ensure_connection()
-    with connection.wrap_database_errors:
-        for size in _ROWS_PER_STATEMENT:
-            while len(rows) - done >= size:
-                parameters = list(chain.from_iterable(rows[done : done + size]))
-                connection.connection.execute(_repeated(statement, values, size), parameters)
-                done += size
-
-
-@lru_cache(maxsize=256)
-def _repeated(statement: str, values: str, times: int) -> str:
-    return statement.format(values=",".join([values] * times))
-
-
-class Update(NamedTuple):
-    """Each row is an id and then integers, which the clauses see as `p.column2`, `p.column3` and so on."""
-
-    table: str
-    assignments: str
-    rows: Sequence[Row]
-    condition: str = "TRUE"
-
-
-def update_numbers(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
-    """Set integer columns by id. Each row is an id and then the values."""
-    update(Update(table, ", ".join(f"{column} = p.column{place}" for place, column in enumerate(columns, 2)), rows))
-
-
-def update(*updates: Update) -> None:
-    statements = []
-    for table, assignments, rows, condition in (one for one in updates if one.rows):
-        where = f"WHERE id = p.column1 AND {condition}"
-        if is_postgres():
-            statements.append(f"UPDATE {table} SET {assignments} FROM {_unnested(rows)} {where}")
-        else:
-            _with_values(f"UPDATE OR FAIL {table} SET {assignments} FROM (VALUES {{values}}) p {where}", rows)
-    if statements:
-        _postgres_writes().send(";".join(map(_rewrite.get(), statements)))
-
-
-def _unnested(rows: Sequence[Row]) -> str:
-    arrays = [f"'{{{','.join(map('{:d}'.format, column))}}}'::bigint[]" for column in zip(*rows, strict=True)]
-    return f"unnest({', '.join(arrays)}) AS p({', '.join(f'column{place + 1}' for place in range(len(arrays)))})"
-
-
-def next_id(table: str) -> int:
-    """Only under the write lock."""
-    return (fetch(f"SELECT MAX(id) FROM {table}")[0][0] or 0) + 1
