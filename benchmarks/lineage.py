@@ -1,6 +1,6 @@
 """Lineage of five hops against the peer. No server process is asked a question twice, so every cache is cold."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -94,14 +94,16 @@ def _serving_both(bench: Bench) -> Iterator[list[Callable[[Question], Answer]]]:
 def _answers(bench: Bench, repeats: range) -> tuple[dict[Question, list[Answer]], dict[Question, list[Answer]]]:
     ours: dict[Question, list[Answer]] = defaultdict(list)
     theirs: dict[Question, list[Answer]] = defaultdict(list)
+    questions = deque(_questions(50, 500))
     for _ in repeats:
         with _serving_both(bench) as sides:
             # Questions about other tables load the code and prepare the statements.
             for question, ask in product(_questions(20, 40) * 3, sides):
                 ask(question)
             # In turns, so that a drift in the machine's speed meets both sides.
-            for question, (ask, answers) in product(_questions(50, 500), zip(sides, (ours, theirs), strict=False)):
+            for question, (ask, answers) in product(questions, zip(sides, (ours, theirs), strict=False)):
                 answers[question].append(_checked(question, ask(question)))
+        questions.rotate()  # a new process may pause at the same request each time, as for collecting garbage
     return ours, theirs
 
 
