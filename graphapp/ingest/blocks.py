@@ -16,7 +16,8 @@ BLOCK_BYTES = 256 * 1024
 
 
 def compress(data: bytes) -> bytes:
-    return zstandard.compress(data, level=3)
+    # Copied, because what zstandard returns keeps a buffer as large as its input.
+    return memoryview(zstandard.compress(data, level=3)).tobytes()
 
 
 def decompress(data: bytes) -> bytes:

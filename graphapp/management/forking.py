@@ -1,6 +1,7 @@
 """Produce values in a child process, on another core, while this one uses them."""
 
 import fcntl
+import gc
 import os
 import pickle
 import select
@@ -8,6 +9,7 @@ import signal
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from types import SimpleNamespace
 from typing import IO, NoReturn, TypeVar
 
 from django.core.management import CommandError
@@ -22,6 +24,7 @@ def produced_in_child(produce: Callable[[], Iterable[Value]]) -> Iterator["Produ
     reading, writing = os.pipe()
     with suppress(AttributeError, OSError):  # only Linux has it
         fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    gc.collect()  # or both would keep the garbage, which is 20 MB after migrating a new store
     child = os.fork()
     if not child:
         os.close(reading)
@@ -47,8 +50,7 @@ def _send(produce: Callable[[], Iterable[Value]], descriptor: int) -> NoReturn:
             failure = None
             try:
                 for value in produce():
-                    # Pickled whole before it is written, since writing waits until the parent is ready.
-                    pipe.write(pickle.dumps((True, value), pickle.HIGHEST_PROTOCOL))
+                    pipe.writelines(_pickled((True, value)))
                     pipe.flush()
                     del value
             except Exception as error:
@@ -57,6 +59,13 @@ def _send(produce: Callable[[], Iterable[Value]], descriptor: int) -> NoReturn:
             pickle.dump((False, failure), pipe)
     finally:
         os._exit(0)  # the parent's connections and exit handlers are not ours to run
+
+
+def _pickled(value: object) -> list[bytes]:
+    """Whole before it is written, since writing waits for the parent. In pieces, which fragment the heap less."""
+    pieces: list[bytes] = []
+    pickle.dump(value, SimpleNamespace(write=pieces.append), pickle.HIGHEST_PROTOCOL)
+    return pieces
 
 
 class Produced(Iterator[Value]):

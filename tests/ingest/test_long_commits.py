@@ -2,13 +2,14 @@
 
 import fcntl
 import json
+import tracemalloc
 
 import pytest
 from django.conf import settings
 from django.db import connection
 
 from graphapp.events.records import Record
-from graphapp.ingest import importer, log, signals
+from graphapp.ingest import blocks, importer, log, signals
 from graphapp.ingest.long_commits import import_in_long_commits
 from graphapp.models import Event, Version, sql
 from tests.support.events import run
@@ -89,3 +90,14 @@ def test_a_full_disk_loses_none_of_the_batches_that_it_rolls_back(commits, monke
     assert (report.new, report.duplicate, Version.objects.count()) == (400, 0, 200)
     stored = log.read_bytes(Event.objects.values_list("id", flat=True))
     assert sorted(stored.values()) == sorted(line for number in range(4) for line in lines_of(number))
+
+
+def test_the_blocks_that_a_commit_keeps_take_only_their_compressed_size():
+    events = b"\x1e".join(lines_of(0) * 5)
+    tracemalloc.start()
+    try:
+        packed = blocks.compress(events)
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert held < 2 * len(packed) < len(events) / 5
