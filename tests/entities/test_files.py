@@ -132,7 +132,7 @@ def test_ingest_with_a_url_and_an_upload(server, tmp_path):
     assert (report["duplicate"], report["spanTimes"][0][:16]) == (SPANS, "2026-03-02T10:00")
 
 
-@pytest.mark.django_db
+@pytest.mark.django_db(transaction=True)  # they are counted once committed
 def test_a_rejected_span_is_counted_as_a_span_for_the_metrics(monkeypatch):
     rejected = {}
     monkeypatch.setattr(signals, "count", lambda kind, **counts: rejected.update({kind: counts["rejected"]}))
