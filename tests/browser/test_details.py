@@ -117,6 +117,22 @@ def test_a_facet_loads_when_opened_and_stays_text(viewer):
     assert (len(asked), viewer.panel.locator("img").count()) == (1, 0)
 
 
+def test_a_tab_chosen_at_once_is_drawn_once_and_keeps_the_focus(viewer):
+    # The viewer tells the panel of the choice after a rest, which a stopped clock makes outlast the tab's load.
+    viewer.page.clock.install()
+    viewer.page.clock.pause_at(2**41)
+    viewer.open("run:bad")
+    tab(viewer, "Facets").click()
+    summary = viewer.panel.locator("summary", has_text="mine")
+    summary.focus()
+    viewer.ready()
+    drawn = viewer.panel.locator("[data-fragment]").first.element_handle()
+    viewer.page.clock.run_for(1000)
+    expect(viewer.page.locator("#panel")).not_to_have_attribute("aria-busy", "true")
+    assert drawn.evaluate("fragment => fragment.isConnected")
+    expect(summary).to_be_focused()
+
+
 def test_a_label_is_copied_exactly_and_times_follow_the_zone(browser, details_server):
     with open_page(browser, timezone_id="Asia/Tokyo", permissions=["clipboard-read", "clipboard-write"]) as page:
         viewer = Viewer(page, details_server).open(f"{OUT}@{LABEL}")

@@ -23,8 +23,8 @@ import { connectHighlights } from "./highlights.js";
 /**
  * @typedef {object} Callbacks
  * @property {(nodeId: string, wishes: {tab?: string, compare?: string}) => void} onOpen A link to a graph was followed.
- * @property {(name: string) => void} [onTab]
- * @property {(datasetId: string, field: string | null) => void} [onTrace] Null ends the trace.
+ * @property {(name: string) => void} [onTab] A tab was chosen, and the panel is loading it.
+ * @property {(datasetId: string, field: string | null, wishes: {tab?: string}) => void} [onTrace] Null ends the trace.
  * @property {(cardIds: string[]) => void} [onHighlight] An empty list ends the highlight.
  */
 
@@ -83,8 +83,7 @@ export function createPanel(container, { onOpen, onTab, onTrace, onHighlight }) 
     const [traced, tab, compare] = [link.get("trace"), link.get("tab"), link.get("compare")];
     chosenTab = tab ?? chosenTab;
     if (traced === null) return onOpen(nodeId, { ...(tab && { tab }), ...(compare && { compare }) });
-    onTrace?.(traced, link.get("traceField"));
-    if (tab) onTab?.(tab);
+    onTrace?.(traced, link.get("traceField"), { ...(tab && { tab }) });
   }
 
   container.addEventListener("click", (event) => {

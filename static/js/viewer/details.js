@@ -10,7 +10,8 @@ export class Details {
   #panel;
   /** @type {import("../panel/panel.js").Subject | undefined} */
   #wanted;
-  #asked = "";
+  /** @type {import("../panel/panel.js").Subject | undefined} */
+  #asked;
   #resting = false;
 
   /** @param {HTMLElement} container @param {import("../panel/panel.js").Callbacks} callbacks */
@@ -24,21 +25,21 @@ export class Details {
     this.#ask();
   }
 
-  /** The user chose a tab in the panel, which a `show` that is still waiting must not undo. @param {string} tab */
+  /** The panel has loaded a tab that the user chose, which a later `show` must neither undo nor repeat. @param {string | null} tab */
   keepTab(tab) {
-    if (this.#wanted) this.#wanted = { ...this.#wanted, tab };
+    this.#wanted &&= { ...this.#wanted, tab };
+    this.#asked &&= { ...this.#asked, tab };
   }
 
   /** What the panel holds may be out of date, so the next `show` fetches it again. */
   forget() {
-    this.#asked = "";
+    this.#asked = undefined;
     this.#wanted = undefined;
   }
 
   #ask() {
-    const key = JSON.stringify(this.#wanted);
-    if (this.#resting || !this.#wanted || key === this.#asked) return;
-    this.#asked = key;
+    if (this.#resting || !this.#wanted || JSON.stringify(this.#wanted) === JSON.stringify(this.#asked)) return;
+    this.#asked = this.#wanted;
     this.#resting = true;
     this.#panel.show(this.#wanted);
     setTimeout(() => {

@@ -37,11 +37,12 @@ const table = new Table(actions, showMore, finder);
 const find = new Find(stage, () => stage.shown && table.show(stage.shown, find.matches));
 const details = new Details(required("#panel", HTMLElement), {
   onOpen: openNode,
-  onTab(tab) {
+  onTab(name) {
+    const tab = name === "details" ? null : name;
     details.keepTab(tab);
-    store.update({ tab: tab === "details" ? null : tab });
+    store.update({ tab });
   },
-  onTrace: (datasetId, field) => store.update({ trace: field && datasetId, traceField: field }),
+  onTrace: (datasetId, field, wishes) => store.update({ trace: field && datasetId, traceField: field, ...wishes }),
   onHighlight: (cardIds) => stage.canvas.mark("highlighted", cardIds),
 });
 const slider = createSlider(required("#slider", HTMLElement), { onMove, onNeighbours, onNewEvents });
