@@ -197,3 +197,14 @@ def test_the_picker_offers_no_more_of_a_search_that_has_been_replaced(viewer):
     picker.get_by_role("textbox").fill("12")
     expect(picker).to_contain_text("Type to try again")
     assert picker.get_by_role("button", name="More").is_hidden()
+
+
+def test_a_long_name_fits_its_card_in_a_wider_font(viewer):
+    """DejaVu Sans is what a Linux without Arial or Liberation Sans falls back to."""
+    node_id = f"dataset:db:{LONG_NAME}"
+    viewer.open(node_id, depth=1)
+    viewer.page.locator(".sheet").evaluate("sheet => { sheet.style.fontFamily = 'DejaVu Sans' }")
+    card = viewer.card(node_id)
+    expect(card.locator(".title")).to_contain_text("…")
+    title, outline = (card.locator(part).bounding_box() for part in (".title", ".outline"))
+    assert title["x"] + title["width"] < outline["x"] + outline["width"]

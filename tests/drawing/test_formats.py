@@ -78,8 +78,12 @@ def test_svg_takes_a_theme_and_a_zone(picture):
     assert export(picture, "svg", theme="dark") != export(picture, "svg")
 
 
-def test_text_fits_its_card_in_chromium(picture, page, tmp_path):
-    (tmp_path / "graph.svg").write_text(export(picture, "svg"), encoding="utf-8")
+@pytest.mark.parametrize("font", ["Arial", "DejaVu Sans"])
+def test_text_fits_its_card_in_chromium(picture, page, tmp_path, font):
+    """DejaVu Sans is wider, and is what a Linux without Arial or Liberation Sans falls back to."""
+    svg = export(picture, "svg")
+    assert "11px Arial," in svg
+    (tmp_path / "graph.svg").write_text(svg.replace("11px Arial,", f'11px "{font}",'), encoding="utf-8")
     page.goto((tmp_path / "graph.svg").as_uri())
     assert page.locator("[data-node]").count() == len(picture.cards)
     assert page.locator("img, parsererror").count() == 0

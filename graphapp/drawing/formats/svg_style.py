@@ -22,8 +22,9 @@ _PALETTE = {  # light, dark
 }
 THEMES = ("light", "dark")
 
+# Text is measured as Arial, whose digits are .556 em wide. font-size-adjust scales any other font to that.
 _SHEET = Template("""
-text{font:11px Arial,"Liberation Sans",Helvetica,sans-serif;fill:$muted;white-space:pre}
+text{font:11px Arial,"Liberation Sans",Helvetica,sans-serif;font-size-adjust:ch-width .556;fill:$muted;white-space:pre}
 .canvas{fill:$canvas}
 .frame{fill:$frame;stroke:$border}
 .card{fill:$card;stroke:$border}
@@ -32,7 +33,7 @@ text{font:11px Arial,"Liberation Sans",Helvetica,sans-serif;fill:$muted;white-sp
 .band{fill:$band}
 .title{font-weight:bold;font-size:13px;fill:$ink}
 .small{font-size:12px}
-.version{font-family:"Liberation Mono",Menlo,Consolas,monospace;fill:$accent}
+.version{font-family:"Liberation Mono",Menlo,Consolas,monospace;font-size-adjust:none;fill:$accent}
 .dropped{text-decoration:line-through}
 .end{text-anchor:end}
 .middle{text-anchor:middle}
