@@ -208,3 +208,12 @@ def test_a_long_name_fits_its_card_in_a_wider_font(viewer):
     expect(card.locator(".title")).to_contain_text("…")
     title, outline = (card.locator(part).bounding_box() for part in (".title", ".outline"))
     assert title["x"] + title["width"] < outline["x"] + outline["width"]
+
+
+def test_the_legends_badges_hold_their_words_in_a_wider_font(viewer):
+    viewer.open(f"dataset:db:{LONG_NAME}", depth=1)
+    viewer.menu("Legend")
+    badge = viewer.page.locator(".legend .tag", has_text="history cut")
+    badge.evaluate("badge => { badge.style.fontFamily = 'DejaVu Sans' }")
+    words, outline = (badge.locator(part).bounding_box() for part in ("text", "rect"))
+    assert words["width"] < outline["width"]
