@@ -6,6 +6,7 @@ contents cannot be filtered in SQL: `screening` reads those.
 """
 
 import re
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -61,13 +62,17 @@ def _rewritten(statement: str, caller: Caller) -> str:
     if not (query and tables):
         return statement
     rows, by_run = rows_of(caller), sql.OF_KNOWN_RUNS in statement
-    # Not materialized, or a lookup of one row would first copy the whole table.
     views = ", ".join(
-        f"{table} AS NOT MATERIALIZED ({select})" for table in tables if (select := rows.select(table, by_run))
+        f"{table} AS {_not_materialized()} ({select})" for table in tables if (select := rows.select(table, by_run))
     )
     if not views:
         return statement
     return f"{query[1]} {views}, {statement[query.end() :]}" if query[1] else f"WITH {views} {statement}"
+
+
+def _not_materialized() -> str:
+    """Or a lookup of one row would first copy the whole table. SQLite before 3.35 never copies, and lacks the words."""
+    return "NOT MATERIALIZED" if sql.is_postgres() or sqlite3.sqlite_version_info >= (3, 35) else ""
 
 
 def _schema_of_real_tables() -> str:
