@@ -1,6 +1,8 @@
 """Take out of events and contents what the reader may not see: hidden names, and for all but admins, secrets."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import msgspec
@@ -23,6 +25,19 @@ _HOLDERS = ("run", "job", "dataset", "inputs", "outputs")
 _IDENTITY = frozenset({"namespace", "name", "runId", "eventType", "eventTime"})
 _ABOUT_THE_PRODUCER = frozenset({"producer", "schemaURL", "_producer", "_schemaURL"})
 _VISIBLE_NAMES = "SELECT id, namespace, name FROM graphapp_dataset WHERE id IN ({keys})"
+
+_as_sent: ContextVar[bool] = ContextVar("as_sent", default=False)
+
+
+@contextmanager
+def as_sent() -> Iterator[None]:
+    """Read events and contents with their secrets: to export, reveal or rewrite them. It is for admins alone."""
+    reader().require(Role.ADMIN)
+    token = _as_sent.set(True)
+    try:
+        yield
+    finally:
+        _as_sent.reset(token)
 
 
 def screen() -> "Screen | None":

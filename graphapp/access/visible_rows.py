@@ -31,6 +31,8 @@ UNFILTERED = {
     "loginattempt",
     "auditentry",
     "chore",
+    "lease",
+    "unfinishedprune",
     "readgate",
     "rebuild",
     "worker",
