@@ -5,10 +5,12 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from graphapp.access.screening import as_sent
 from graphapp.events.flat.arrow import ArrowMissing
 from graphapp.events.flat.writing import ROW_FORMATS
 from graphapp.events.text import quoted, storable
 from graphapp.events.times import parse_time
+from graphapp.events.url_credentials import without_credentials
 from graphapp.exchange.log_export import LogSelection, as_line, selected_events
 from graphapp.exchange.rows import selected_rows
 from graphapp.management import outputs
@@ -59,9 +61,9 @@ class Command(StoreCommand):
     ) -> None:
         if since is not None and until is not None and since > until:
             raise CommandError("--from is later than --to.")
-        selection = LogSelection(since, until, tuple(namespaces))
+        selection = LogSelection(since, until, tuple(map(without_credentials, namespaces)))
         parts = None if form == EVENTS else _rows(selection, form, output)
-        with answering() as history, outputs.writing(output) as stream:
+        with as_sent(), answering() as history, outputs.writing(output) as stream:
             self._warn_of_unknown_namespaces(selection)
             stream.writelines(parts or map(as_line, selected_events(history, selection)))
 
