@@ -10,7 +10,7 @@ from graphapp.events.ids import key_of
 from graphapp.events.text import storable
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.facts import DatasetRef, JobRef
-from graphapp.lineage.history import History, open_history
+from graphapp.lineage.history import open_history
 from graphapp.lineage.node_ids import find_dataset, find_job
 from graphapp.models import Dataset
 
@@ -35,11 +35,13 @@ class Found(NamedTuple):
     field: str
 
 
-def _find_writable(history: History, target: Target) -> Found:
+def find_writable(target: Target) -> Found:
+    """Call it in a write transaction."""
     namespace, name = storable(target.namespace), storable(target.name)
     caller = current_caller()
     caller.require(Role.WRITE, namespace, name)
-    subject = (find_dataset if target.kind == "dataset" else find_job)(history, namespace, name)
+    with open_history() as history:
+        subject = (find_dataset if target.kind == "dataset" else find_job)(history, namespace, name)
     caller.require(Role.WRITE, subject.namespace, subject.name)
     if isinstance(subject, JobRef):
         return Found(subject, subject.key, [subject.key], "")
@@ -52,7 +54,10 @@ def _find_writable(history: History, target: Target) -> Found:
 def changing(target: Target, action: str, detail: str = "") -> Iterator[Found]:
     """One transaction, in which the change is also recorded."""
     with write_transaction():
-        with open_history() as history:
-            found = _find_writable(history, target)
-        yield found
+        yield find_writable(target)
         audit.record(action, f"{target} {detail}" if detail else str(target))
+
+
+def with_old_text(subject: str, *replaced: tuple[str, str | None]) -> str:
+    """The subject of an audit entry, followed by the name and the whole old text of each thing that was replaced."""
+    return "\n".join([subject, *(f"Old {part}: {text}" for part, text in replaced if text)])

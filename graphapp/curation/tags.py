@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
-from graphapp.curation.changes import Target, changing
+from graphapp.curation.changes import Target, changing, with_old_text
 from graphapp.events.ids import key_of
 from graphapp.events.text import quoted, storable
 from graphapp.ingest.lock import write_transaction
@@ -25,8 +25,9 @@ def define_tag(name: str, description: str | None) -> Tag:
     name = checked_tag(name)
     tag = Tag(id=key_of(name), name=name, description=description and storable(description))
     with write_transaction():
+        old = Tag.objects.filter(id=tag.id).exclude(description=tag.description).first()
         tag.save()
-        audit.record("describe tag", name)
+        audit.record("describe tag", with_old_text(name, ("description", old.description if old else None)))
     return tag
 
 

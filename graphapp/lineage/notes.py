@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from graphapp.lineage.history import History
-from graphapp.models import sql
+from graphapp.models import Dataset, Note, sql
 
 _OF_DATASETS = (
     "SELECT d.shown_as_id, {columns} FROM graphapp_dataset d JOIN {table} t ON t.name_key = d.id "
@@ -46,6 +46,20 @@ def dataset_notes(history: History, dataset_keys: Iterable[int]) -> dict[int, No
     return _notes(history, _OF_DATASETS, set(dataset_keys))
 
 
+def notes_by_name(dataset_key: int, column: str) -> dict[tuple[str, str], Notes]:
+    """The description and owners that each namespace and name of a dataset has of its own."""
+    names = Dataset.objects.filter(shown_as=dataset_key)
+    rows = list(Note.objects.filter(kind="dataset", name_key__in=names.values("id"), field=column))
+    found: dict[tuple[str, str], Notes] = {}
+    for name in names.filter(id__in=[row.name_key for row in rows if row.description or row.owners]):
+        own = [row for row in rows if row.name_key == name.id]
+        found[name.namespace, name.name] = Notes(
+            next((row.description for row in own if row.description), None),
+            next((row.owners.split("\n") for row in own if row.owners), []),
+        )
+    return dict(sorted(found.items()))
+
+
 def job_notes(history: History, job_keys: Iterable[int]) -> dict[int, Notes]:
     return _notes(history, _OF_JOBS, set(job_keys))
 
@@ -63,8 +77,10 @@ def _notes(history: History, select: str, keys: set[int]) -> dict[int, Notes]:
         sql.fetch_in(select.format(table="graphapp_note", columns=columns), keys if history.has.notes else ())
     ):
         notes = place(key, column)
-        notes.description = description or notes.description
-        notes.owners = owners.split("\n") if owners else notes.owners
+        if description is not None:
+            notes.description = description or None
+        if owners is not None:
+            notes.owners = owners.split("\n") if owners else []
     tags: dict[tuple[int, str], set[str]] = defaultdict(set)
     taggings = select.format(table="graphapp_tagging", columns="t.field, t.tag")
     for key, column, tag in sql.fetch_in(taggings, keys if history.has.tags else ()):

@@ -51,7 +51,10 @@ class Tagging(Attached):
 
 
 class Note(Attached):
-    """Takes the place of what events say. Among linked names, the one written last holds."""
+    """Takes the place of what events say. Among linked names, the text that was written last holds.
+
+    A null says nothing. An empty text clears what the other names' notes say, for as long as they are linked.
+    """
 
     description = models.TextField(null=True)
     owners = models.TextField(null=True)  # one a line

@@ -1,5 +1,8 @@
 """The list of namespaces, the page of one, and the list of what is hidden."""
 
+from collections.abc import Callable
+from functools import partial
+
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
@@ -7,15 +10,21 @@ from django.views.decorators.http import require_safe
 from graphapp.access.caller import Role, current_caller
 from graphapp.curation.hiding import hide_namespace, unhide_namespace
 from graphapp.curation.notes import save_namespace
+from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.errors import NotFound
 from graphapp.lineage.hidden import all_hidden
-from graphapp.lineage.history import open_history
-from graphapp.lineage.namespaces import all_namespaces, find_namespace
+from graphapp.lineage.history import History, open_history
+from graphapp.lineage.namespaces import NamespaceFact, all_namespaces, find_namespace
 from graphapp.lineage.overview import namespace_rows
 from graphapp.pages.editing.forms import NamespaceForm
 from graphapp.pages.links import site_url
 from graphapp.pages.methods import takes_a_form
 from graphapp.pages.paging import NumberedPage
+
+_HIDING: dict[str, Callable[[str], None]] = {
+    "hide": hide_namespace,
+    "unhide": partial(unhide_namespace, with_contents=True),
+}
 
 
 @require_safe
@@ -35,20 +44,33 @@ def namespace_page(request: HttpRequest) -> HttpResponse:
             namespace = find_namespace(history, request.GET.get("name", ""))
         except NotFound as error:
             raise Http404(str(error)) from None
-    here, action = site_url("namespace", name=namespace.name), request.POST.get("action")
-    if action == "hide":
-        hide_namespace(namespace.name)
-        return redirect(here)
-    if action == "unhide":
-        unhide_namespace(namespace.name, with_contents=True)
-        return redirect(site_url("hidden") if request.POST.get("from") == "hidden" else here)
-    initial = {"description": namespace.description, "owner": namespace.owner}
-    form = NamespaceForm(request.POST if request.method == "POST" else None, initial=initial, label_suffix="")
+    form = NamespaceForm(request.POST if request.method == "POST" else None, _texts(namespace))
     if form.is_valid():
-        save_namespace(namespace.name, form.cleaned_data["owner"], form.cleaned_data["description"])
-        return redirect(here if namespace.hidden else site_url("namespaces"))
+        action = request.POST.get("action", "")
+        with write_transaction():
+            if action not in _HIDING or form.was_shown:
+                _save(namespace.name, form)
+            if action in _HIDING and not form.conflicts:
+                _HIDING[action](namespace.name)
+        if not form.conflicts:
+            if request.POST.get("from") == "hidden":
+                return redirect(site_url("hidden"))
+            stays = action in _HIDING or namespace.hidden
+            return redirect(site_url("namespace", name=namespace.name) if stays else site_url("namespaces"))
     context = {"namespace": namespace, "form": form, "may_edit": current_caller().may(Role.WRITE, namespace.name)}
-    return render(request, "editing/namespace.html", context, status=400 if form.errors else 200)
+    return render(request, "editing/namespace.html", context, status=form.status)
+
+
+def _texts(namespace: NamespaceFact) -> dict[str, str | None]:
+    return {"description": namespace.description, "owner": namespace.owner}
+
+
+def _save(name: str, form: NamespaceForm) -> None:
+    """Under the write lock, so that nobody saves between the comparison and the change."""
+    current_caller().require(Role.WRITE, name)
+    current = _texts(find_namespace(History(), name))
+    if (changes := form.changes_to(current)) and not form.conflicts:
+        save_namespace(name, **current | changes)
 
 
 @require_safe

@@ -7,19 +7,21 @@ from django.shortcuts import redirect, render
 from graphapp.access.caller import Role, current_caller
 from graphapp.curation.changes import Target
 from graphapp.curation.hiding import hide, unhide
-from graphapp.curation.notes import set_note
+from graphapp.curation.notes import set_description, set_owners
 from graphapp.curation.tags import add_tags, remove_tags, require_column
 from graphapp.events.text import storable
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.errors import NotFound
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.hidden import is_hidden
-from graphapp.lineage.history import open_history
+from graphapp.lineage.history import History, open_history
 from graphapp.lineage.node_ids import find_dataset, find_job
-from graphapp.lineage.notes import Notes, dataset_notes, job_notes
+from graphapp.lineage.notes import Notes, dataset_notes, job_notes, notes_by_name
 from graphapp.pages.editing.forms import NoteForm
 from graphapp.pages.links import site_url
 from graphapp.pages.methods import takes_a_form
+
+_HIDING = {"hide": hide, "unhide": unhide}
 
 
 @takes_a_form
@@ -35,41 +37,55 @@ def edit_page(request: HttpRequest) -> HttpResponse:
 
 def _edit(request: HttpRequest, target: Target) -> HttpResponse:
     with open_history() as history:
-        find, notes_of = (find_dataset, dataset_notes) if target.kind == "dataset" else (find_job, job_notes)
+        find = find_dataset if target.kind == "dataset" else find_job
         named: DatasetRef | JobRef = find(history, target.namespace, target.name)
         require_column(named, target.field)
-        notes, hidden = notes_of(history, [named.key])[named.key], is_hidden(target.kind, named.key)
-    notes = notes.of_field(target.field) if target.field else notes
+        notes, hidden = _notes_of(history, target, named), is_hidden(target.kind, named.key)
+        by_name = notes_by_name(named.key, target.field) if target.kind == "dataset" else {}
     place = {"nodeId": named.id, "namespace": named.namespace, "name": named.name}
     back = site_url(target.kind, **place, tab="schema" if target.field else None)
 
-    action = request.POST.get("action")
-    if action in ("hide", "unhide"):
-        (hide if action == "hide" else unhide)(target._replace(field=""))
-        return redirect(site_url("hidden") if request.POST.get("from") == "hidden" else back)
-    initial = {"description": notes.description, "owners": "\n".join(notes.owners)}
-    form = NoteForm(request.POST if request.method == "POST" else None, initial=initial, label_suffix="")
+    form = NoteForm(request.POST if request.method == "POST" else None, _texts(notes))
     if form.offer(notes.tags, with_owners=not target.field).is_valid():
-        _save(target, notes, form)
-        return redirect(back)
+        action = request.POST.get("action", "")
+        with write_transaction():
+            if action not in _HIDING or form.was_shown:
+                _save(target, named, form)
+            if action in _HIDING and not form.conflicts:
+                _HIDING[action](target._replace(field=""))
+        if not form.conflicts:
+            return redirect(site_url("hidden") if request.POST.get("from") == "hidden" else back)
     context = {
         "target": target,
         "named": named,
         "form": form,
         "back": back,
         "hidden": hidden,
+        "notes_by_name": list(by_name.items()) if by_name.keys() - {(target.namespace, target.name)} else [],
         "may_edit": current_caller().may(Role.WRITE, named.namespace, named.name),
     }
-    return render(request, "editing/subject.html", context, status=400 if form.errors else 200)
+    return render(request, "editing/subject.html", context, status=form.status)
 
 
-def _save(target: Target, before: Notes, form: NoteForm) -> None:
-    given = form.cleaned_data
-    description, owners = given["description"] or None, given.get("owners", "").splitlines()
-    with write_transaction():
-        if (description, owners) != (before.description, before.owners):
-            set_note(target, description, owners)
-        if given.get("dropped_tags"):
-            remove_tags(target, given["dropped_tags"])
-        if given["new_tags"]:
-            add_tags(target, given["new_tags"])
+def _notes_of(history: History, target: Target, named: DatasetRef | JobRef) -> Notes:
+    notes = (dataset_notes if target.kind == "dataset" else job_notes)(history, [named.key])[named.key]
+    return notes.of_field(target.field) if target.field else notes
+
+
+def _texts(notes: Notes) -> dict[str, str | None]:
+    return {"description": notes.description, "owners": "\n".join(notes.owners)}
+
+
+def _save(target: Target, named: DatasetRef | JobRef, form: NoteForm) -> None:
+    """Under the write lock, so that nobody saves between the comparison and the change."""
+    changes = form.changes_to(_texts(_notes_of(History(), target, named)))
+    if form.conflicts:
+        return
+    if "description" in changes:
+        set_description(target, changes["description"])
+    if "owners" in changes:
+        set_owners(target, changes["owners"].splitlines())
+    if dropped := form.cleaned_data.get("dropped_tags"):
+        remove_tags(target, dropped)
+    if added := form.cleaned_data["new_tags"]:
+        add_tags(target, added)
