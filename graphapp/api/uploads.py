@@ -20,6 +20,7 @@ from graphapp.access.caller import Role, current_caller
 from graphapp.access.identity import sender_of
 from graphapp.api.params import TextField
 from graphapp.api.upload_files import store_files
+from graphapp.events.files.encoding import checked_encoding
 from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
 from graphapp.events.times import format_time
 from graphapp.ingest.uploads import ENDED, UNFINISHED, discard, saved_report
@@ -88,6 +89,13 @@ class UploadQuery(serializers.Serializer):
         default=DEFAULT_JOB_NAMESPACE,
         help_text="For flat rows: the namespace of their jobs, and of datasets with no instance",
     )
+    encoding = TextField(default="", help_text="The encoding of text that is not Unicode, such as windows-1250")
+
+    def validate_encoding(self, name: str) -> str:
+        try:
+            return name and checked_encoding(name)
+        except ValueError as error:
+            raise serializers.ValidationError(f"{error}.") from None
 
 
 class BrokerUnavailable(APIException):
@@ -123,6 +131,7 @@ class UploadList(APIView):
             caller=caller.name,
             grants=grants.encode(caller.grants),
             job_namespace=query.validated_data["jobNamespace"],
+            encoding=query.validated_data["encoding"],
         )
         try:
             store_files(request, upload)

@@ -9,7 +9,6 @@ class Record(Struct, gc=False):
     data: bytes
     file: str
     place: str  # "line 7", "index 3"
-    warning: str = ""  # what its reader had to assume. The report shows it, and the log does not keep it
 
 
 class TraceRequest(Struct, gc=False):

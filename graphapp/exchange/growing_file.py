@@ -1,5 +1,6 @@
 """Reads what has been added to a file that its writer may not have finished."""
 
+import codecs
 import os
 import re
 from collections.abc import Iterator
@@ -8,7 +9,9 @@ from typing import BinaryIO
 from graphapp.events.files import kinds, read_stream
 from graphapp.events.files.arrow_rows import columnar_kind
 from graphapp.events.files.csv_rows import find_header
-from graphapp.events.files.scanner import Doubtful, Scanner
+from graphapp.events.files.encoding import transcode
+from graphapp.events.files.scanner import Doubtful, Scanner, starts_as_log
+from graphapp.events.files.shapes import was_event
 from graphapp.events.files.traces import holds_traces, item_of_json
 from graphapp.events.files.values import Fault, measure
 from graphapp.events.files.window import CHUNK_BYTES, Window
@@ -26,21 +29,23 @@ _LAST_RECORD = re.compile(rb'(?s:.*)\n(?=[^\s}\]"])')
 class GrowingFile:
     """A file up to `size`. JSON Lines, logs and pretty-printed events can be read in parts; the rest only whole."""
 
-    def __init__(self, file: BinaryIO, name: str, size: int, limits: Limits) -> None:
+    def __init__(self, file: BinaryIO, name: str, size: int, limits: Limits, encoding: str = "") -> None:
         self._file = file
         self._name = name
         self._size = size
         self._limits = limits
         head = self._read(0, kinds.HEAD_BYTES)
         text = head.lstrip(_PADDING)
-        self._is_json = text.startswith(b"{")
+        self._encoding = "" if head.startswith(codecs.BOM_UTF8) else encoding
+        self._is_log = starts_as_log(Window(self._chunks(0, size)))
+        self._holds_events = not self._is_log or was_event(head)
         self._holds_traces = holds_traces(head)
         self.reads_in_parts = not (
             _ONE_DOCUMENT.match(text)
             or kinds.binary_kind(head)
             or columnar_kind(head)
             or kinds.text_kind(text[:200]) == "binary data"  # compressed, or UTF-16
-            or (not self._is_json and find_header(Window([text])))
+            or find_header(Window([text]))
         )
         self.lines_read = 0
 
@@ -66,18 +71,19 @@ class GrowingFile:
 
     def items_between(self, start: int, end: int, lines_before: int) -> Iterator[Item]:
         """Afterwards `lines_read` is the number of line ends before `end`."""
-        window = Window(self._chunks(start, end), first_line=lines_before + 1)
-        for found in Scanner(window, self._name, self._limits).scan(began_with_json=self._is_json):
+        chunks = self._chunks(start, end)
+        window = Window(transcode(chunks, self._encoding) if self._encoding else chunks, first_line=lines_before + 1)
+        for found in Scanner(window, self._name, self._limits).scan(in_log=self._is_log):
             if not isinstance(found, Doubtful):
                 yield found
             elif self._holds_traces and isinstance(found.item, Record):
                 yield item_of_json(found.item)
             else:
-                yield found.item if self._is_json else Skipped(self._name)
+                yield found.item if self._holds_events else Skipped(self._name)
         self.lines_read = window.line() - 1
 
     def all_items(self) -> Iterator[Item]:
-        return read_stream(self._file, self._name, self._limits, stray_ok=True)
+        return read_stream(self._file, self._name, self._limits, encoding=self._encoding, stray_ok=True)
 
     def _last_record_start(self, start: int) -> int:
         """The start of the last line that is not the inside or the end of a pretty-printed event."""

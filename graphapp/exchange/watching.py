@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 
+from graphapp.events.files.options import DEFAULT_OPTIONS, ReadOptions
 from graphapp.events.flat.records import with_job_namespace
-from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
 from graphapp.events.ids import content_key
 from graphapp.events.records import Item
 from graphapp.events.text import path_text
@@ -55,9 +55,9 @@ class Place(NamedTuple):
 
 class Watch:
     def __init__(
-        self, folder: Path, on_report: Callable[[Report], None], job_namespace: str = DEFAULT_JOB_NAMESPACE
+        self, folder: Path, on_report: Callable[[Report], None], options: ReadOptions = DEFAULT_OPTIONS
     ) -> None:
-        self._job_namespace = job_namespace
+        self._options = options
         self.folder = folder.absolute()
         self.listing_seconds = 0.0
         self._on_report = on_report
@@ -114,7 +114,7 @@ class Watch:
         try:
             with open(path, "rb") as stream:
                 look = Look.of(os.fstat(stream.fileno()))
-                file = GrowingFile(stream, path_text(path), look.size, settings.LINEAGE_LIMITS)
+                file = GrowingFile(stream, path_text(path), look.size, settings.LINEAGE_LIMITS, self._options.encoding)
                 start, lines = _resume_at(file, look, by_inode.get(look.inode), places.get(key))
                 if file.reads_in_parts:
                     end = file.finished_end(start)
@@ -126,7 +126,7 @@ class Watch:
                     return
                 # Taken first, so that a file which is rewritten during the read does not pass for read.
                 fingerprint = file.fingerprint(end)
-                yield from with_job_namespace(items, self._job_namespace)
+                yield from with_job_namespace(items, self._options.job_namespace)
                 reached[key] = Place(look, end, file.lines_read, fingerprint)
         except FileNotFoundError:
             pass

@@ -44,6 +44,7 @@ class Batch:
     rejected_spans: int = 0  # among `rejected`
     accepted: list[tuple[Record, Event]] = field(default_factory=list)
     rejected: list[Problem] = field(default_factory=list)
+    refused: list[Event] = field(default_factory=list)  # among `rejected`: sound, but beyond the sender's rights
     traces: SpanBatch = field(default_factory=SpanBatch)
     _rejected_before: list[int] = field(default_factory=list)  # for each accepted record
 
@@ -73,7 +74,8 @@ class Batch:
     def screened(self) -> "Batch":
         """Reject the events that the caller may not send, each in its place among the other problems."""
         for index, remark in reversed(refusals(self.events).items()):
-            record, _ = self.accepted.pop(index)
+            record, event = self.accepted.pop(index)
+            self.refused.insert(0, event)
             problem = Problem(record.file, record.place, remark.field, remark.reason)
             self.rejected.insert(self._rejected_before.pop(index), problem)
         return self
@@ -93,8 +95,6 @@ class Batch:
         for problem in self.rejected:
             report.reject(problem)
         for record, event in self.accepted:
-            if record.warning:
-                report.warn(Problem(record.file, record.place, "", record.warning))
             for remark in event.remarks:
                 report.warn(Problem(record.file, record.place, remark.field, remark.reason))
         report.node_id = _best_place_to_start(self.events, report.node_id)

@@ -26,6 +26,7 @@ class Report(Struct):
     rejected: int = 0
     skipped: int = 0
     warned: int = 0
+    spooled: int = 0  # taken by another server, on whose disk they wait for its database
     rejections: list[Problem] = []
     warnings: list[Problem] = []
     items_read: int = 0  # an interrupted import resumes by passing over this many items

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Generator
 from contextlib import closing
 
+from graphapp.events.files.options import ReadOptions
 from graphapp.events.limits import MEGABYTE
 from graphapp.ingest.importer import Batch, batches, import_batches
 from graphapp.ingest.long_commits import import_in_long_commits
@@ -17,11 +18,11 @@ _WORTH_A_SECOND_PROCESS = 8 * MEGABYTE
 _PAGES_BETWEEN_CHECKPOINTS = 100_000
 
 
-def import_files(names: list[str], job_namespace: str) -> Report:
+def import_files(names: list[str], options: ReadOptions) -> Report:
     """Parsing is half the work, so for a large input another process does it while this one writes."""
 
     def parsed() -> Generator[Batch, None, None]:
-        with inputs.reading(names, job_namespace) as items:
+        with inputs.reading(names, options) as items:
             yield from batches(items)
 
     can_fork = (os.cpu_count() or 1) > 1 and threading.active_count() == 1

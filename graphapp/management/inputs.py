@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from rich.progress import DownloadColumn, Progress, TaskID
 
 from graphapp.events.files import list_files, read_path, read_stream
+from graphapp.events.files.encoding import checked_encoding
+from graphapp.events.files.options import DEFAULT_OPTIONS, ReadOptions
 from graphapp.events.flat.records import with_job_namespace
 from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
 from graphapp.events.records import Item
@@ -21,7 +24,7 @@ STANDARD_INPUT = "-"
 SENDER = "command line"
 
 
-def add_job_namespace_argument(parser: argparse.ArgumentParser) -> None:
+def add_read_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--job-namespace",
         type=_namespace,
@@ -29,6 +32,23 @@ def add_job_namespace_argument(parser: argparse.ArgumentParser) -> None:
         metavar="NAMESPACE",
         help="for flat rows: the namespace of their jobs, and of datasets with no instance (default: %(default)s)",
     )
+    parser.add_argument(
+        "--encoding",
+        type=_encoding,
+        metavar="NAME",
+        help="the encoding of text that is not Unicode, such as windows-1250; without it, such text is refused",
+    )
+
+
+def read_options(arguments: dict[str, Any]) -> ReadOptions:
+    return ReadOptions(arguments["job_namespace"], arguments["encoding"] or "")
+
+
+def _encoding(name: str) -> str:
+    try:
+        return checked_encoding(name)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _namespace(text: str) -> str:
@@ -38,19 +58,20 @@ def _namespace(text: str) -> str:
 
 
 @contextmanager
-def reading(names: list[str], job_namespace: str = DEFAULT_JOB_NAMESPACE) -> Iterator[Iterator[Item]]:
+def reading(names: list[str], options: ReadOptions = DEFAULT_OPTIONS) -> Iterator[Iterator[Item]]:
     with progress_bar(DownloadColumn()) as progress:
         total = None if STANDARD_INPUT in names or progress.disable else total_size(names)
-        yield with_job_namespace(_items(names, progress, progress.add_task("Importing", total=total)), job_namespace)
+        items = _items(names, options.encoding, progress, progress.add_task("Importing", total=total))
+        yield with_job_namespace(items, options.job_namespace)
 
 
 def total_size(names: list[str]) -> int:
     return sum(file.stat().st_size for name in names for file in list_files(Path(name)) if file.is_file())
 
 
-def _items(names: list[str], progress: Progress, task: TaskID) -> Iterator[Item]:
+def _items(names: list[str], encoding: str, progress: Progress, task: TaskID) -> Iterator[Item]:
     for name in names:
         if name == STANDARD_INPUT:
-            yield from read_stream(sys.stdin.buffer, "standard input", settings.LINEAGE_LIMITS)
+            yield from read_stream(sys.stdin.buffer, "standard input", settings.LINEAGE_LIMITS, encoding=encoding)
         else:
-            yield from read_path(Path(name), settings.LINEAGE_LIMITS, partial(progress.advance, task))
+            yield from read_path(Path(name), settings.LINEAGE_LIMITS, partial(progress.advance, task), encoding)

@@ -36,6 +36,7 @@ class _Remark(msgspec.Struct):
 class _Summary(msgspec.Struct):
     new: int
     duplicate: int
+    spooled: int = 0
 
 
 class _BatchReply(msgspec.Struct):
@@ -80,8 +81,6 @@ class Sender:
                     self._send_spans(item)
                 elif problem := refused.get(id(item)):
                     self._report.reject(problem)
-                elif item.warning:
-                    self._report.warn(Problem(item.file, item.place, "", item.warning))
 
     def _send_records(self, records: list[Record]) -> dict[int, Problem]:
         """Return why the server refused each record that it refused, by the record's identity."""
@@ -96,6 +95,7 @@ class Sender:
         reply = self._parse(response, body, len(records))
         self._report.new += reply.summary.new
         self._report.duplicate += reply.summary.duplicate
+        self._report.spooled += reply.summary.spooled
 
         def locate(remark: _Remark) -> Problem:
             return Problem(records[remark.index].file, records[remark.index].place, remark.field, remark.reason)
@@ -149,7 +149,7 @@ def _demand_success(url: str, response: HTTPResponse, body: bytes) -> None:
         raise SendingFailed(f"{url} redirects to {location}. Nothing was sent there; give it as --url if it is right.")
     if response.status == 401:
         raise SendingFailed(f"{url}: {describe(response, body)} This command sends LINEAGE_TOKEN.")
-    if response.status != 200:
+    if response.status not in (200, 202):
         raise SendingFailed(f"{url}: {describe(response, body)}")
 
 

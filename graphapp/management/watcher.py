@@ -8,6 +8,7 @@ from pathlib import Path
 
 from django.db import DatabaseError, InterfaceError, connection
 
+from graphapp.events.files.options import ReadOptions
 from graphapp.exchange.watching import Watch
 from graphapp.ingest.report import Report
 
@@ -19,12 +20,10 @@ STOP_SECONDS = 2
 
 
 @contextmanager
-def watching(folders: list[str], on_report: Callable[[Report], None], job_namespace: str) -> Iterator[None]:
+def watching(folders: list[str], on_report: Callable[[Report], None], options: ReadOptions) -> Iterator[None]:
     stopping = threading.Event()
     threads = [
-        threading.Thread(
-            target=_follow, args=(Watch(folder, on_report, job_namespace), stopping), name="watch", daemon=True
-        )
+        threading.Thread(target=_follow, args=(Watch(folder, on_report, options), stopping), name="watch", daemon=True)
         for folder in {Path(name).absolute() for name in folders}
     ]
     for thread in threads:

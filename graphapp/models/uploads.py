@@ -24,6 +24,7 @@ class Upload(models.Model):
     caller = models.TextField(default="")
     grants = models.TextField(default="[]")
     job_namespace = models.TextField(default=DEFAULT_JOB_NAMESPACE)  # for flat rows
+    encoding = models.TextField(default="")  # for text that is not Unicode
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
     done_bytes = models.BigIntegerField(default=0)
     # JSON in ASCII rather than a JSONField: a reason may quote a NUL, which PostgreSQL's jsonb refuses.
@@ -31,6 +32,7 @@ class Upload(models.Model):
     # For each problem in the report, the part that it came from (graphapp.ingest.uploads.progress).
     problem_parts = models.TextField(default="{}")
     error = models.TextField(default="")
+    waiting_reason = models.TextField(default="")  # why its last batch could not be stored
 
 
 class UploadFile(models.Model):

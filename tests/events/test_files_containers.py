@@ -175,7 +175,7 @@ def test_a_body_skips_nothing():
         (text(1)[:90].encode(), "cut off"),
         (gzip.compress(lines(1))[:12], "the gzip data is cut off"),
         (b'{"a":' * 100_000, "nested deeper than the limit of 256"),
-        (text(1).replace('"t"', '"é"').encode("cp1252"), "Windows-1252"),
+        (text(1).replace('"t"', '"é"').encode("cp1252"), "send it as UTF-8"),
     ],
     ids=["empty", "form", "syntax", "cut", "gzip", "deep", "cp1252"],
 )

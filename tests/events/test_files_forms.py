@@ -124,7 +124,9 @@ def test_garbage_never_raises_and_chunks_change_nothing(pieces, chunk, event_byt
 
 
 @pytest.mark.parametrize("indent", [None, 2])
-@pytest.mark.parametrize("form", ["lines", "joined", "array", "array on lines", "log"])
+@pytest.mark.parametrize(
+    "form", ["lines", "joined", "array", "array on lines", "wrapper", "wrapper, count first", "log"]
+)
 def test_an_event_cut_anywhere_is_reported_once_and_costs_no_other(form, indent):
     whole = text(2, indent)
     for cut in range(1, len(whole)):
@@ -236,7 +238,8 @@ def test_a_long_run_of_other_json_before_the_first_event_is_summed_up():
 def test_windows_1252_is_refused_by_name_where_it_matters(form):
     items = read(FORMS[form]([text(1), text(2).replace('"t"', '"café"'), text(3)]).encode("cp1252"))
     assert summary(items) == ["r1", "!", "r3"]
-    assert "Windows-1252" in reasons(items)[0][1]
+    assert "not UTF-8 (0xE9 at byte" in reasons(items)[0][1]
+    assert "--encoding" in reasons(items)[0][1]
 
 
 def test_a_bad_utf16_unit_costs_only_its_record():
@@ -260,7 +263,7 @@ def test_a_bad_utf16_unit_costs_only_its_record():
         (b'{"$schema": "x", "properties": {"eventTime": {}, "run": {}}}', "a JSON Schema"),
         (b'[{"a": 1}, {"a": 2}]', "JSON of another kind"),
         (b'{"a": oops}', "broken at byte 7"),
-        (b"{'eventTime': None}", "a Python value"),
+        (b"{'name': None}", "a Python value"),
         (b"INFO started\nINFO done\n", "a log"),
         (b"Dear reader,\nhello.\n", "plain text"),
     ],

@@ -78,12 +78,12 @@ def test_the_viewer_shows_commits_exactly_and_in_their_order(page, site):
     expect(viewer.card("dataset:lake:sales.daily")).to_contain_text("create · commit 310")
 
 
-def test_each_way_in_reports_the_encoding_that_was_assumed(site, tmp_path):
+def test_sending_to_a_server_takes_the_encoding_too(site, tmp_path):
     table = tmp_path / "excel.csv"
-    table.write_bytes("event_id;actor;output_table;ts_micros\r\nexcel;j;café;4102444800000000\r\n".encode("cp1252"))
-    said = "the text is not UTF-8, so Windows-1252 was assumed, which gives 'café'"
-    for options in ([], ["--url", site.url]):
-        done = site.cli("ingest", table, "--job-namespace", "excel", *options)
-        assert (done.returncode, done.stderr.strip()) == (0, f"warning: {table}, line 2: {said}")
+    table.write_bytes("event_id;actor;output_table;ts_micros\r\nexcel;j;płace;4102444800000000\r\n".encode("cp1250"))
+    command = ("ingest", table, "--job-namespace", "excel", "--url", site.url)
+    refused = site.cli(*command)
+    assert (refused.returncode, f"{table}, line 2: the text is not UTF-8" in refused.stderr) == (1, True)
+    assert site.cli(*command, "--encoding", "windows-1250").returncode == 0
     (stored,) = site.get("/api/v1/lineage/rows?namespace=excel").json()["rows"]
-    assert stored["output_table"] == "café"
+    assert stored["output_table"] == "płace"

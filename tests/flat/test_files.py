@@ -174,12 +174,6 @@ def test_a_log_that_quotes_the_columns_is_no_table():
     assert [item.data for item in items if isinstance(item, Record)] == [sent.encode()]
 
 
-def test_windows_1252_is_read_with_a_warning_that_shows_the_result():
-    plain, guessed = read(f'{HEADER}a,j,t,1,1\r\nb,Größe,"café, 5 €",1,1\r\n'.encode("cp1252"))
-    assert (plain.warning, guessed.row["actor"], guessed.row["output_table"]) == ("", "Größe", "café, 5 €")
-    assert "Windows-1252 was assumed, which gives 'Größe', 'café, 5 €'" in guessed.warning
-
-
 @pytest.mark.parametrize(
     "data",
     [
@@ -189,11 +183,11 @@ def test_windows_1252_is_read_with_a_warning_that_shows_the_result():
         b"\xef\xbb\xbf" + HEADER.encode() + b"b,j,caf\xe9,1,1\n",
         f"{HEADER}a,j,café,1,1\n".encode() + b"b,j,caf\xe9,1,1\n",
         f"{HEADER}b,café,".encode() + b"caf\xc3,1,1\n",
-        f"{HEADER}b,j,t\ud800,1,1\n".encode("utf-16", "surrogatepass"),
+        f"{HEADER}b,j,café,1,1\n".encode("cp1252"),
     ],
-    ids=["Cyrillic", "Japanese", "DOS", "marked as UTF-8", "after UTF-8", "beside UTF-8", "broken UTF-16"],
+    ids=["Cyrillic", "Japanese", "DOS", "marked as UTF-8", "after UTF-8", "beside UTF-8", "Western"],
 )
-def test_windows_1252_is_not_assumed_against_the_evidence(data):
+def test_no_encoding_is_assumed(data):
     assert "the text is not UTF-8" in outcomes(data)[-1]
 
 

@@ -56,9 +56,9 @@ def near_the_end(monkeypatch):
     """Arrange for something to happen once, when the reader has nearly finished."""
 
     def arrange(action):
-        def read_and_act(*args):
+        def read_and_act(*args, **options):
             monkeypatch.setattr(importing, "read_stream", read_stream)
-            for number, item in enumerate(read_stream(*args)):
+            for number, item in enumerate(read_stream(*args, **options)):
                 if number == COUNT - 10:
                     action()
                 yield item

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from graphapp.events.decoding import InvalidEvent
-from graphapp.events.files.encoding import encoding_fault, may_be_windows_1252
+from graphapp.events.files.encoding import encoding_fault
 from graphapp.events.files.shapes import EVENT_TRACE
 from graphapp.events.files.verdicts import NO_ROWS, NoEvents, Outcome
 from graphapp.events.files.window import Window
@@ -15,7 +15,6 @@ from graphapp.events.flat.cells import REQUIRED_COLUMNS, are_row_headings, colum
 from graphapp.events.flat.csv_text import unguarded
 from graphapp.events.flat.records import row_record
 from graphapp.events.records import Item, Skipped, Unreadable
-from graphapp.events.text import quoted
 
 _HEAD_BYTES = 16 * 1024
 _LONGEST_LINE = 1024 * 1024
@@ -47,7 +46,7 @@ def find_header(text: Window) -> Header | None:
 
 def read_csv_rows(text: Window, header: Header, name: str) -> Iterator[Outcome]:
     try:
-        table = _Table(header, name, is_utf8=text.peek(len(_BOM)) == _BOM)
+        table = _Table(header, name)
     except InvalidEvent as error:
         yield Unreadable(name, f"line {header.line}", str(error))
         return
@@ -101,10 +100,9 @@ class _Lines:
 
 
 class _Table:
-    def __init__(self, header: Header, name: str, *, is_utf8: bool) -> None:
+    def __init__(self, header: Header, name: str) -> None:
         self.header = header
         self.name = name
-        self.is_utf8 = is_utf8  # for certain: by a byte-order mark, or by a row beyond ASCII
         self.positions = positions_of(header.headings)
         # A name may begin or end with a space, so cells are trimmed only where the headings are padded too.
         self.is_padded = any(heading != heading.strip() for heading in header.headings)
@@ -136,22 +134,10 @@ class _Table:
         least = self.least_cells if source.endswith((b"\n", b"\r")) else width
         if len(cells) < least or any(cell.strip() for cell in cells[width:]):
             raise csv.Error(f"the row has {len(cells)} cells, and the header has {width}")
-        warning = ""
         if fault := encoding_fault(source):
-            if self.is_utf8 or not may_be_windows_1252(source):
-                return Unreadable(self.name, place, fault)
-            cells = [cell.encode(errors="surrogateescape").decode("cp1252") for cell in cells]
-            warning = _encoding_warning(cells)
-        elif not source.isascii():
-            self.is_utf8 = True
+            return Unreadable(self.name, place, fault)
         found = {column: cells[position] for column, position in self.positions.items() if position < len(cells)}
         if all(column_named(cell) == column for column, cell in found.items()):
             return Skipped(self.name)  # the header of another file that was joined to this one
         values = {column: unguarded(cell.strip() if self.is_padded else cell) for column, cell in found.items()}
-        return row_record(values, self.name, place, warning)
-
-
-def _encoding_warning(cells: list[str]) -> str:
-    """Nothing tells Windows-1252 from its neighbours, such as Windows-1250, so the user gets to see the result."""
-    guessed = ", ".join(quoted(cell) for cell in [cell for cell in cells if not cell.isascii()][:3])
-    return f"the text is not UTF-8, so Windows-1252 was assumed, which gives {guessed}"
+        return row_record(values, self.name, place)

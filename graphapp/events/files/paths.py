@@ -23,12 +23,12 @@ def list_files(path: Path) -> list[Path]:
     return list(_walk(path, frozenset())) if os.path.isdir(path) else [path]
 
 
-def read_path(path: Path, limits: Limits, on_bytes: OnBytes | None = None) -> Iterator[Item]:
+def read_path(path: Path, limits: Limits, on_bytes: OnBytes | None = None, encoding: str = "") -> Iterator[Item]:
     """The items of a file or folder. A folder's stray files are skipped, unless it has nothing else.
 
     `on_bytes` gets each further number of bytes read. They add up to the sizes of `list_files(path)`.
     """
-    outcomes = (outcome for file in list_files(path) for outcome in _read_file(file, limits, on_bytes))
+    outcomes = (outcome for file in list_files(path) for outcome in _read_file(file, limits, on_bytes, encoding))
     if os.path.isdir(path):
         return settle(judge_collection(outcomes, path_text(path), "a folder"), stray_ok=False)
     return settle(outcomes, stray_ok=False)
@@ -50,11 +50,11 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
             yield entry
 
 
-def _read_file(path: Path, limits: Limits, on_bytes: OnBytes | None) -> Iterator[Outcome]:
+def _read_file(path: Path, limits: Limits, on_bytes: OnBytes | None, encoding: str) -> Iterator[Outcome]:
     name = path_text(path)
     try:
         with _ReportingFile(path, on_bytes) as file, io.BufferedReader(file) as stream:
-            yield from read_outcomes(stream, name, limits)
+            yield from read_outcomes(stream, name, limits, encoding)
             file.report(file.size)
     except OSError as error:
         yield Unreadable(name, WHOLE_FILE, f"it cannot be read: {error.strerror or error}")

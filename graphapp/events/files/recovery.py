@@ -12,6 +12,9 @@ from graphapp.events.files.window import LOOKAHEAD, Window
 from graphapp.events.limits import Limits, size_in_words
 
 _OPENING = re.compile(EVENT_OPENING)
+_EVENT_AS_ELEMENT = re.compile(rb"[,\[]\s{0,200}" + EVENT_OPENING)
+_NO_CLOSING_LINE = rb"(?![\]},]+(?:\s|\Z))\S"
+_AFTER_REMAINS = re.compile(rb'\n(?:%s|\s{0,200}\{\s{0,200}"event_id")|%s' % (_NO_CLOSING_LINE, EVENT_OPENING))
 _STRUCTURE = re.compile(rb'\\["\\]?|\[+|[\]{}\n]')
 _ELEMENT_END = re.compile(rb'\s*(?:\]|,(?!\s*"[^"\n]*"\s*:))')
 _SCALAR_END = re.compile(rb"[,\]{\n]")
@@ -28,7 +31,7 @@ def explain(window: Window, broken: Broken, limits: Limits) -> str:
         return f"the JSON is nested deeper than the limit of {limits.nesting}"
     sound = window.peek(broken.offset)
     if broken.fault is Fault.CUT_OFF:
-        return window.take_damage() or "the JSON is cut off: the input ends in the middle of it"
+        return broken.detail or window.take_damage() or "the JSON is cut off: the input ends in the middle of it"
     found = window.peek(24, broken.offset)
     first_line, _, later_lines = (sound + found[:1]).partition(b"\n")
     if found[:1] in b"\r\n" or (later_lines[:1].strip() and first_line.strip() != b"{"):
@@ -41,11 +44,31 @@ def explain(window: Window, broken: Broken, limits: Limits) -> str:
 
 def skip_record(window: Window, broken: Broken, limits: Limits) -> None:
     """Move to the next line that is not part of the record, or to an event that was written over its end."""
-    pattern = rb"\n[ \t]{0,%d}[^\s\"}\],]" % _indent(window)
+    is_pretty_printed = window.peek_line() == b"{"
+    pattern = rb"\n[ \t]{0,%d}%s" % (_indent(window), rb'[^\s"}\],]' if is_pretty_printed else _NO_CLOSING_LINE)
     if broken.fault is not Fault.TOO_DEEP:
         pattern += rb"|" + EVENT_OPENING
-    next_start = re.compile(pattern)
     window.position += 1
+    _seek_record(window, re.compile(pattern), limits)
+
+
+def skip_remains(window: Window, limits: Limits) -> None:
+    """From the end of a line, move past the indented lines of a pretty-printed event that has lost its start."""
+    _seek_record(window, _AFTER_REMAINS, limits)
+
+
+def holds_later_events(value: bytes, limits: Limits) -> bool:
+    """Whether a list inside this value has an event as an element."""
+    window = Window([value])
+    while window.seek(_EVENT_AS_ELEMENT):
+        window.position += 1
+        window.seek(_OPENING)
+        if _at_event(window, limits):
+            return True
+    return False
+
+
+def _seek_record(window: Window, next_start: re.Pattern[bytes], limits: Limits) -> None:
     while (found := window.seek(next_start)) and not found[0].startswith(b"\n") and not _at_event(window, limits):
         window.position += 1
 

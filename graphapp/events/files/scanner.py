@@ -9,18 +9,18 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from graphapp.events.files import shapes
-from graphapp.events.files.encoding import encoding_fault
-from graphapp.events.files.recovery import explain, skip_element, skip_record
+from graphapp.events.files import lines, shapes
+from graphapp.events.files.encoding import NAME_THE_ENCODING, encoding_fault
+from graphapp.events.files.recovery import explain, holds_later_events, skip_element, skip_record, skip_remains
 from graphapp.events.files.values import Broken, Fault, measure, members
-from graphapp.events.files.window import LOOKAHEAD, Window
+from graphapp.events.files.window import LINE_BYTES, LOOKAHEAD, Window
 from graphapp.events.flat.records import json_row_record
 from graphapp.events.limits import Limits
 from graphapp.events.records import Item, Record, Skipped, Unreadable
 
-_LINE_BYTES = 64 * 1024  # Longer lines take the general path.
 _WRAPPER_HEAD_BYTES = 64 * 1024
 _MOST_ENVELOPES = 4
+_START_IS_MISSING = "this is part of an event whose start is missing or broken"
 
 # Joined files leave byte-order marks between records, crashes leave NULs, and RFC 7464 puts 0x1E there.
 GAP = re.compile(rb"(?:[\s,\x00\x1a\x1e]+|\xef\xbb\xbf)++")
@@ -28,9 +28,14 @@ GAP = re.compile(rb"(?:[\s,\x00\x1a\x1e]+|\xef\xbb\xbf)++")
 _ARRAY = re.compile(rb'\[\s*(?:[{\["]|\Z|(?:null|true|false|[-+.\deE]*)\s*(?:,|\][ \t]*(?:[\r\n\[]|\Z)))')
 _ARRAY_OF_EVENTS = re.compile(rb'\[\s*(?:\{\s*"event_id"|%s)' % shapes.EVENT_OPENING)
 _WRAPPER_END = re.compile(rb"[\s,]*\}")
+_AFTER_ELEMENT = re.compile(rb"\s*[,\]]")
+_AFTER_INNER_VALUE = re.compile(rb"[ \t]*[,\]}]")
+_LAST_VALUE = re.compile(rb"[\w.+-]+\s+[\]}]")  # of a pretty-printed object or list
+_OBJECT_END = re.compile(rb"\s*\}")
+_EVENT_OPENING = re.compile(shapes.EVENT_OPENING)
 _MORE_MEMBERS = re.compile(rb'[ \t]*,\s*"[^"\n]*"\s*:')
-_IN_TEXT = re.compile(rb'\n|\{(?:\s{0,200}"|[\r\n]|\Z)|' + shapes.EVENT_TRACE)
-_LOG_LINE = re.compile(rb".{0,80}?(?:\d\d:\d\d:\d\d|\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)\b)")
+_OTHER_QUOTES = re.compile(rb"""eventT(?:ime|ype)(?:['\\&:\xe2]|"")""")
+_IN_TEXT = re.compile(rb'\n|(?P<object>\{(?:\s{0,200}"|[\r\n]|\Z))|' + shapes.DAMAGED_EVENT_TRACE)
 
 
 class Doubtful(NamedTuple):
@@ -53,16 +58,16 @@ class Scanner:
         self._in_log = False
         self._envelopes = 0
 
-    def scan(self, *, began_with_json: bool = False) -> Iterator[Found]:
-        """`began_with_json` says that the text is the rest of a file that is no log."""
+    def scan(self, *, in_log: bool | None = None) -> Iterator[Found]:
+        """For text that is the rest of a file, `in_log` says whether that file started as a log."""
         window = self.window
-        if not (self.json_only or began_with_json) and window.skip(GAP) != b"{" and not window.match(_ARRAY):
-            self._in_log = True
+        self._in_log = not self.json_only and (starts_as_log(window) if in_log is None else in_log)
         while first := window.skip(GAP):
-            if first == b"{":
-                if event := self._whole_line_event():
-                    yield event
-                    continue
+            if first == b"{" and (event := self._whole_line_event()):
+                yield event
+            elif first in b"{[" and self._starts_inside_object():
+                yield from self._text_line(is_damaged=True)
+            elif first == b"{":
                 yield from self._object() if not self._in_log else self._text_line()
             elif first == b"[" and (self.json_only or window.match(_ARRAY_OF_EVENTS if self._in_log else _ARRAY)):
                 yield from self._array()
@@ -74,7 +79,7 @@ class Scanner:
     def _whole_line_event(self) -> Record | Unreadable | None:
         """The quick way through JSON Lines."""
         window = self.window
-        held = window.fill(_LINE_BYTES)
+        held = window.fill(LINE_BYTES)  # Longer lines take the general path.
         end = window.data.find(b"\n", window.position, window.position + held)
         if end < 0:
             return None
@@ -89,27 +94,34 @@ class Scanner:
         window.position = end
         return self._record(line, place) if is_event else self._row(line, place)
 
-    def _object(self) -> Iterator[Found]:
+    def _object(self, *, may_be_inner: bool = False) -> Iterator[Found]:
         window = self.window
         if (offset := self._wrapped_array()) is not None:
             window.position += offset
-            yield from self._array()
+            yield from self._array(is_wrapped=True)
             self._leave_wrapper()
             return
         place = self._line()
         length = self._measure()
         if not isinstance(length, Broken):
             expected = not (self._envelopes or window.line_so_far()) or self._follows_console_prefix()
-            yield from self._classify(window.take(length), place, expected)
+            may_be_inner = may_be_inner or (not self._envelopes and bool(window.match(_OBJECT_END, length)))
+            value = window.take(length)
+            if may_be_inner and not self._in_log and not shapes.is_surely_event(shapes.outline(value)):
+                yield Doubtful(Unreadable(self.file, place, _START_IS_MISSING))
+            else:
+                yield from self._classify(value, place, expected and not may_be_inner)
             return
         sound = window.peek(length.offset or LOOKAHEAD)
         if self._in_log and not shapes.was_event(sound) and not self._follows_console_prefix():
+            if not (self._envelopes or window.line_so_far() or shapes.was_event(window.peek_line())):
+                yield Doubtful(Unreadable(self.file, place, explain(window, length, self.limits)))
             window.position += max(1, len(sound[: length.offset].partition(b"\n")[0]))
             return
         yield self._unreadable(length, place)
         skip_record(window, length, self.limits)
 
-    def _array(self) -> Iterator[Found]:
+    def _array(self, *, is_wrapped: bool = False) -> Iterator[Found]:
         window = self.window
         prefix = f"{self._line()}, " if self.arrays else ""
         self.arrays += 1
@@ -122,6 +134,8 @@ class Scanner:
                 yield Unreadable(self.file, place, reason)
                 return
             length = self._measure()
+            if is_wrapped and isinstance(length, int) and self._took_wrappers_end(length):
+                length = Broken(Fault.CUT_OFF, length, "the JSON is cut off inside a list")
             if isinstance(length, Broken):
                 yield self._unreadable(length, place)
                 skip_element(window, length, self.limits)
@@ -132,34 +146,52 @@ class Scanner:
             index += 1
         window.position += 1
 
-    def _text_line(self) -> Iterator[Found]:
+    def _text_line(self, *, is_damaged: bool = False) -> Iterator[Found]:
         """Read the events in a line of text. If it has none, it is a skipped log line or a bad record."""
         window = self.window
-        place = self._line()
-        start = window.peek(40).splitlines()[0].decode(errors="replace")
-        is_whole_line = not window.line_so_far().strip(b" \t\xef\xbb\xbf")
-        if is_whole_line and not self.json_only and window.match(_LOG_LINE):
-            self._in_log = True
+        place, is_whole_line = self._line(), self._is_at_line_start()
+        line = window.peek_line() if is_whole_line else window.peek(40).splitlines()[0]
+        if is_whole_line and not self.json_only and not self._in_log:
+            self._in_log = lines.is_log_line(line)
+        is_damaged = is_damaged or lines.is_end_of_object(_EVENT_OPENING.split(line, 1)[0])
         was_in_log, self._in_log = self._in_log, True
-        has_events = has_trace = False
+        has_events = is_reported = False
         while (found := window.seek(_IN_TEXT)) and found[0] != b"\n":
-            if found[0].startswith(b"{"):
-                for item in self._object():
-                    if not isinstance(item, Skipped):
-                        has_events = True
-                        yield item
-            else:
-                has_trace = True
+            if found.lastgroup != "object":
+                is_damaged = True
                 window.position += 1
+                continue
+            for item in self._object(may_be_inner=is_damaged):
+                if isinstance(item, Record) and is_damaged and not is_reported:
+                    is_reported = True
+                    yield Unreadable(self.file, place, _damage_in(line))
+                if not isinstance(item, Skipped):
+                    has_events = True
+                    is_reported = is_reported or not isinstance(item, Record)
+                    yield item
         self._in_log = was_in_log
-        if has_events:
+        if is_reported or (has_events and not is_damaged):
             return
-        if has_trace:
-            yield Unreadable(self.file, place, "this is part of an event whose start is missing or broken")
+        if is_damaged or lines.is_end_of_object(line):
+            yield Unreadable(self.file, place, _damage_in(line))
         elif not was_in_log:
+            start = line[:40].decode(errors="replace")
             yield Doubtful(Unreadable(self.file, place, f"expected a JSON object, found {start!r}"))
         elif is_whole_line:
             yield Skipped(self.file)
+        if not was_in_log and lines.is_cut_json(line):
+            skip_remains(window, self.limits)
+
+    def _starts_inside_object(self) -> bool:
+        """Whether a cut has left a sound inner value, such as a `parent` facet, at the start of the line."""
+        window = self.window
+        if not self._is_at_line_start() or not lines.has_unopened_brackets(line := window.peek_line()):
+            return False
+        length = measure(window, len(line))
+        return isinstance(length, int) and bool(window.match(_AFTER_INNER_VALUE, length))
+
+    def _is_at_line_start(self) -> bool:
+        return not self.window.line_so_far().strip(b" ,\t\0\xef\xbb\xbf")
 
     def _classify(self, value: bytes, place: str, expected: bool) -> Iterator[Found]:
         if self.json_only and not self._in_log:
@@ -190,8 +222,8 @@ class Scanner:
             if text.startswith(b'"'):
                 text = _unquote(text)
             inner = Scanner(Window([text]), self.file, self.limits)
-            inner._in_log, inner._envelopes = True, self._envelopes + 1
-            for item in inner.scan():
+            inner._envelopes = self._envelopes + 1
+            for item in inner.scan(in_log=True):
                 if isinstance(item, Record | Unreadable):
                     item.place = place
                     yield item
@@ -204,6 +236,13 @@ class Scanner:
             if name in self._wrappers and self.window.peek(1, offset) == b"[":
                 return offset if not self._in_log or self.window.match(_ARRAY_OF_EVENTS, offset) else None
         return None
+
+    def _took_wrappers_end(self, length: int) -> bool:
+        """An event that is cut off inside a list is sound JSON, if the wrapper's `]` and `}` are taken as its own."""
+        if self.window.match(_AFTER_ELEMENT, length):
+            return False
+        value = self.window.peek(length)
+        return "totalCount" in shapes.outline(value) or holds_later_events(value, self.limits)
 
     def _leave_wrapper(self) -> None:
         window = self.window
@@ -229,7 +268,7 @@ class Scanner:
         return b"{" not in before and (b"transport.console" in before or b"consoletransport" in before)
 
     def _record(self, data: bytes, place: str) -> Record | Unreadable:
-        fault = encoding_fault(data)
+        fault = encoding_fault(data, "send it as UTF-8" if self.json_only else NAME_THE_ENCODING)
         return Unreadable(self.file, place, fault) if fault else Record(data, self.file, place)
 
     def _is_row(self, keys: shapes.Outline) -> bool:
@@ -248,6 +287,19 @@ class Scanner:
 
     def _line(self) -> str:
         return f"line {self.window.line()}"
+
+
+def starts_as_log(window: Window) -> bool:
+    """Whether the first line is neither JSON nor the remains of any. It moves to the start of that line."""
+    if window.skip(GAP) == b"{" or window.match(_ARRAY) or window.match(_LAST_VALUE):
+        return False
+    return not lines.is_cut_json(window.peek_line())
+
+
+def _damage_in(line: bytes) -> str:
+    if _OTHER_QUOTES.search(line):
+        return "this looks like an event, but its quotes are not JSON's: it was printed by Python, or quoted again"
+    return _START_IS_MISSING
 
 
 def _unquote(string: bytes) -> bytes:

@@ -44,7 +44,7 @@ class _SectionScanner(Scanner):
 
     def scan_section(self) -> Iterator[Found]:
         with suppress(_EndOfSection):
-            yield from self.scan(began_with_json=self._start.offset > 0)
+            yield from self.scan(in_log=self._start.in_log if self._start.offset else None)
 
     def _whole_line_event(self) -> Record | Unreadable | None:
         offset = self.offset()

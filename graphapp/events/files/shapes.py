@@ -24,7 +24,12 @@ EVENT_OPENING = (
     rb'|(?:run|job|dataset)"\s{0,9}:\s{0,9}\{|(?:in|out)puts"\s{0,9}:\s{0,9}\[)'
 )
 EVENT_TRACE = rb'"(?:eventTime|_producer|_?schemaURL)"\s{0,9}:'
-_EVENT_REMAINS = re.compile(rb"\A" + EVENT_OPENING + rb"|" + EVENT_TRACE)
+# An event's keys, also where Python, a shell, CSV or a word processor has changed the quotes around them.
+DAMAGED_EVENT_TRACE = (
+    rb"""(?:eventT(?:ime|ype)|_producer|schemaURL)(?:\\{0,7}["']{1,2}|&quot;|\xe2\x80\x9d)\s{0,9}:"""
+    rb'|"(?:runId|facets)"\s{0,9}:|\{\s?eventT(?:ime|ype):'
+)
+_EVENT_REMAINS = re.compile(rb"\A" + EVENT_OPENING + rb"|" + DAMAGED_EVENT_TRACE)
 
 
 def outline_if_plain(data: bytes) -> Outline | None:

@@ -40,29 +40,32 @@ _ZIP_ERRORS = (
 
 
 class _Within(NamedTuple):
-    """The archives around some bytes."""
+    """The archives around some bytes, and the encoding that was named for the text in them."""
 
     depth: int
     growth: Expansion
+    encoding: str
 
     def deeper(self) -> "_Within":
-        return _Within(self.depth + 1, self.growth)
+        return self._replace(depth=self.depth + 1)
 
 
-def read_stream(stream: IO[bytes], name: str, limits: Limits, *, stray_ok: bool = False) -> Iterator[Item]:
+def read_stream(
+    stream: IO[bytes], name: str, limits: Limits, *, encoding: str = "", stray_ok: bool = False
+) -> Iterator[Item]:
     """The items of one file of any form. The same bytes always give the same items.
 
     A file with no event gives one `Unreadable` that says what it looks like, or with `stray_ok` one `Skipped`.
     """
-    return settle(read_outcomes(stream, name, limits), stray_ok)
+    return settle(read_outcomes(stream, name, limits, encoding), stray_ok)
 
 
-def read_outcomes(stream: IO[bytes], name: str, limits: Limits) -> Iterator[Outcome]:
+def read_outcomes(stream: IO[bytes], name: str, limits: Limits, encoding: str) -> Iterator[Outcome]:
     is_rewindable = hasattr(stream, "seekable") and stream.seekable() and stream.tell() == 0
     growth = Expansion(limits)
     window = Window(growth.packed(chunks_of(stream)))
     try:
-        for outcome in _read(window, name, limits, _Within(0, growth), stream if is_rewindable else None):
+        for outcome in _read(window, name, limits, _Within(0, growth, encoding), stream if is_rewindable else None):
             if isinstance(outcome, Record | TraceRequest):
                 growth.found_record()
             yield outcome
@@ -95,7 +98,7 @@ def _read(
     elif binary := kinds.binary_kind(head):
         yield NoEvents(name, binary)
     else:
-        text = as_utf8(window)
+        text = as_utf8(window, within.encoding)
         if header := find_header(text):
             yield from read_csv_rows(text, header, name)
         else:

@@ -11,6 +11,7 @@ from typing import IO
 from graphapp.checkpoint import check_deadline
 
 CHUNK_BYTES = 256 * 1024
+LINE_BYTES = 64 * 1024
 LOOKAHEAD = 1024  # No pattern given to `match` or `seek` needs to see further.
 _LOOKBEHIND = 256
 
@@ -54,6 +55,12 @@ class Window:
         self.fill(offset + size)
         start = self.position + offset
         return self.data[start : start + size]
+
+    def peek_line(self) -> bytes:
+        """The rest of the line without the space at its end, or the first `LINE_BYTES` of that."""
+        held = self.fill(LINE_BYTES)
+        end = self.data.find(b"\n", self.position, self.position + held)
+        return self.data[self.position : self.position + held if end < 0 else end].rstrip()
 
     def take(self, size: int) -> bytes:
         taken = self.peek(size)

@@ -21,13 +21,13 @@ class RowRecord(Record, kw_only=True):
     row: FlatRow
 
     @classmethod
-    def of(cls, row: FlatRow, file: str, place: str, warning: str, job_namespace: str) -> "RowRecord":
-        return cls(_encode(event_of(row, job_namespace)).encode(), file, place, warning, row=row)
+    def of(cls, row: FlatRow, file: str, place: str, job_namespace: str) -> "RowRecord":
+        return cls(_encode(event_of(row, job_namespace)).encode(), file, place, row=row)
 
 
-def row_record(cells: Mapping[str, Any], file: str, place: str, warning: str = "") -> Record | Unreadable:
+def row_record(cells: Mapping[str, Any], file: str, place: str) -> Record | Unreadable:
     try:
-        return RowRecord.of(checked_row(cells), file, place, warning, DEFAULT_JOB_NAMESPACE)
+        return RowRecord.of(checked_row(cells), file, place, DEFAULT_JOB_NAMESPACE)
     except InvalidEvent as error:
         return Unreadable(file, place, str(error))
 
@@ -47,5 +47,5 @@ def with_job_namespace(items: Iterable[Item], namespace: str) -> Iterator[Item]:
     """Put the jobs of the rows among `items` in this namespace."""
     for item in items:
         if isinstance(item, RowRecord) and namespace != DEFAULT_JOB_NAMESPACE:
-            item = RowRecord.of(item.row, item.file, item.place, item.warning, namespace)
+            item = RowRecord.of(item.row, item.file, item.place, namespace)
         yield item

@@ -39,7 +39,7 @@ class _Contents:
             if start.offset or part.stop:
                 items = read_section(io.BufferedReader(stored), file.name, limits, start, part.stop)
             else:
-                items = read_stream(io.BufferedReader(stored), file.name, limits)
+                items = read_stream(io.BufferedReader(stored), file.name, limits, encoding=part.upload.encoding)
             for item in items:
                 self.done_bytes = before + min(stored.bytes_read, file.size)
                 yield item

@@ -42,7 +42,8 @@ def _grouped(files: Iterable[UploadFile]) -> list[UploadPart]:
     parts: list[UploadPart] = []
     for file in files:
         if not parts or parts[-1].size + file.size > most:
-            parts.append(UploadPart(upload_id=file.upload_id, first_file=file, size=0, may_be_cut=file.size > most))
+            may_be_cut = file.size > most and not file.upload.encoding
+            parts.append(UploadPart(upload_id=file.upload_id, first_file=file, size=0, may_be_cut=may_be_cut))
         parts[-1].last_file = file
         parts[-1].size += file.size
     return parts

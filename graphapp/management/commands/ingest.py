@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from graphapp.events.files.options import ReadOptions
 from graphapp.ingest.report import Report
 from graphapp.management import from_marquez, inputs
 from graphapp.management.importing import import_files
@@ -19,7 +20,7 @@ class Command(StoreCommand):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("files", nargs="*", metavar="FILE", help="a file, a folder, or - for standard input")
         parser.add_argument("--url", help="send to this server instead of writing to the local store")
-        inputs.add_job_namespace_argument(parser)
+        inputs.add_read_arguments(parser)
         from_marquez.add_arguments(parser)
 
     def handle(self, *args: Any, files: list[str], url: str | None, **options: Any) -> None:
@@ -34,22 +35,24 @@ class Command(StoreCommand):
         elif not files:
             raise CommandError("Name a FILE, a folder or - for standard input, or give --from-marquez.", returncode=2)
         else:
-            namespace = options["job_namespace"]
-            report = self._import(files, namespace) if url is None else self._send(files, namespace, url)
+            how = inputs.read_options(options)
+            report = self._import(files, how) if url is None else self._send(files, how, url)
         print_report(self, report)
+        if report.spooled:
+            self.stdout.write(f"{report.spooled:,} more wait on the server's disk until its database is back.")
         if report.rejected:
             sys.exit(1)
 
-    def _import(self, files: list[str], job_namespace: str) -> Report:
+    def _import(self, files: list[str], how: ReadOptions) -> Report:
         prepare_store()
-        return import_files(files, job_namespace)
+        return import_files(files, how)
 
-    def _send(self, files: list[str], job_namespace: str, url: str) -> Report:
+    def _send(self, files: list[str], how: ReadOptions, url: str) -> Report:
         report = Report()
         try:
             # print() rather than self.stderr, so that the line goes above the progress bar.
             sender = Sender(url, report, on_retry=lambda notice: print(printable(notice), file=sys.stderr))
-            with inputs.reading(files, job_namespace) as items:
+            with inputs.reading(files, how) as items:
                 sender.send(items)
         except SendingFailed as error:
             if report != Report():

@@ -14,6 +14,7 @@ const LONG_WAIT_MS = 10_000;
 const dropZone = required("#drop-zone", HTMLElement);
 const picker = required("input[type=file]", HTMLInputElement, dropZone);
 const jobNamespace = required("#job-namespace", HTMLInputElement);
+const encoding = required("#encoding", HTMLInputElement);
 const outcome = required("#outcome", HTMLElement);
 const announcement = required("#announcement", HTMLElement);
 const recent = required("#recent-uploads", HTMLElement);
@@ -71,7 +72,7 @@ function post(files, signal, onProgress) {
   for (const file of files) form.append("file", file);
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    request.open("POST", apiUrl("uploads", jobNamespace.value ? { jobNamespace: jobNamespace.value } : {}));
+    request.open("POST", apiUrl("uploads", { jobNamespace: jobNamespace.value || null, encoding: encoding.value.trim() || null }));
     for (const [name, value] of Object.entries(csrfHeaders())) request.setRequestHeader(name, value);
     request.responseType = "json";
     request.upload.addEventListener("progress", (event) => onProgress(event.loaded, event.total));
