@@ -24,6 +24,11 @@ logger = logging.getLogger(__name__)
 EVERYONE = "*"
 TIMEOUT_SECONDS = 10
 PROVIDER_AS_CALLER = Caller("oidc:provider", frozenset())
+TOO_MANY_GROUPS = (
+    "The login provider left out the list of groups, as Microsoft Entra does for someone in more than 200. Whoever "
+    'runs this server can have it send only the "groups assigned to the application", or use app roles with '
+    "LINEAGE_OIDC_GROUPS_CLAIM=roles."
+)
 
 Claims = Mapping[str, Any]
 
@@ -45,9 +50,12 @@ def _provider() -> Provider:
 def _client() -> Any:
     from authlib.integrations.django_client import OAuth
 
+    from graphapp.access.oidc_client import ProviderClient
+
     provider = _provider()
     return OAuth().register(
         "provider",
+        client_cls=ProviderClient,
         client_id=provider.client_id,
         client_secret=provider.client_secret or None,
         server_metadata_url=f"{provider.issuer.rstrip('/')}/.well-known/openid-configuration",
@@ -87,7 +95,8 @@ def finish(request: HttpRequest) -> User:
         token = _client().authorize_access_token(request, claims_options=audience)
         if not (claims := token.get("userinfo")):
             raise LoginFailed(502, "The login provider sent no ID token.")
-        if _groups_in(claims) is None and _client().load_server_metadata().get("userinfo_endpoint"):
+        lacks_groups = _groups_in(claims) is None and not _has_too_many_groups(claims)
+        if lacks_groups and _client().load_server_metadata().get("userinfo_endpoint"):
             claims = {**_client().userinfo(token=token), **claims}
     return account_for(claims)
 
@@ -105,6 +114,10 @@ def account_for(claims: Claims) -> User:
             user.grants = grants.encode(granted)
             user.save(update_fields=["grants"])
             audit.record("set roles", f"{user.username}: {grants.describe(granted)}")
+    if _has_too_many_groups(claims):
+        logger.warning("The groups of %r did not count. %s", user.username if user else claims["sub"], TOO_MANY_GROUPS)
+        if not granted:
+            raise LoginFailed(403, TOO_MANY_GROUPS)
     if user is None or not granted:
         raise LoginFailed(403, "None of your groups has a role here. Ask whoever runs this server.")
     if not user.is_active:
@@ -121,6 +134,13 @@ def _groups_in(claims: Claims) -> list[str] | None:
     if found is None:
         return None
     return [group for group in (found if isinstance(found, list) else [found]) if isinstance(group, str)]
+
+
+def _has_too_many_groups(claims: Claims) -> bool:
+    """For someone in over 200 groups, Microsoft Entra sends one of these marks in place of the list."""
+    name, elsewhere = _provider().groups_claim, claims.get("_claim_names")
+    is_marked = (isinstance(elsewhere, Mapping) and name in elsewhere) or (name == "groups" and claims.get("hasgroups"))
+    return bool(is_marked) and _groups_in(claims) is None
 
 
 def _create(claims: Claims, identity: str, granted: frozenset[Grant]) -> User:

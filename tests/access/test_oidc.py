@@ -80,6 +80,34 @@ def test_a_stranger_to_every_group_gets_no_account_unless_everyone_has_a_role(pr
     assert not is_in(client)
 
 
+@pytest.mark.parametrize("flag", ["--post-only", "--post-only-unannounced"])
+def test_a_provider_that_takes_the_secret_only_in_the_form(flag, client, configure, tmp_path, request):
+    provider = Provider(tmp_path, flag)
+    request.addfinalizer(provider.stop)
+    configure(**provider.settings_for("http://testserver"))
+    provider.set_user("1", groups=["shop"])
+    assert log_in(client, "1").status_code == 302
+    assert is_in(client)
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        {"_claim_names": {"groups": "src1"}, "_claim_sources": {"src1": {"endpoint": "https://graph.example/groups"}}},
+        {"hasgroups": True},
+    ],
+)
+def test_someone_in_too_many_groups_is_told_so(mark, provider, client, configure, caplog):
+    provider.set_user("7", **mark)
+    refused = log_in(client, "7")
+    assert (refused.status_code, "more than 200" in refused.text, "None of your" in refused.text) == (403, True, False)
+    caplog.clear()
+    configure(LINEAGE_OIDC_ROLES='{"*": "read", "platform": "admin"}')
+    log_in(client, "7")
+    assert list(roles().values()) == [granted("read")]
+    assert "more than 200" in caplog.text
+
+
 def test_a_name_at_the_provider_takes_over_no_account(provider, client):
     users.create("ada", PASSWORD, granted("admin"))
     provider.set_user("3", preferred_username="ada", groups=["shop"])
