@@ -29,6 +29,10 @@ def reader() -> Caller:
     return LOCAL if _lifted.get() else current_caller()
 
 
+def is_lifted() -> bool:
+    return _lifted.get()
+
+
 @contextmanager
 def veil(*, lifted: bool) -> Iterator[None]:
     """Lift it to write, for the fold must see every row whoever sent the event. Lower it again to answer."""

@@ -32,7 +32,10 @@ UNFILTERED = {
     "auditentry",
     "chore",
     "lease",
-    "unfinishedprune",
+    "prune",
+    "heldevent",
+    "formerid",
+    "pendingupgrade",
     "readgate",
     "rebuild",
     "worker",
@@ -123,6 +126,12 @@ class VisibleRows:
 
     def job_touches_hidden(self, key: str) -> str:
         return self._exists("jobedge", "ve", f"ve.job_id = {key} AND NOT {self.dataset_named('ve.name_id')}")
+
+    def error_may_quote_hidden(self, row: str) -> str:
+        """Whether this run's job or a child's has used anything hidden, or it stands for a parent that has."""
+        used = f"NOT {self.job('vk.job_id')} OR {self.job_touches_hidden('vk.job_id')}"
+        child = self._exists("run", "vk", f"vk.parent_key = {row}.run_key AND ({used})")
+        return f"({self.job_touches_hidden(f'{row}.job_id')} OR ({self.borrows_hidden(row)}) OR {child})"
 
     def datasets_view(self) -> _View:
         """A hidden name of a visible dataset is spelled as the first visible one."""

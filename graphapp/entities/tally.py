@@ -138,9 +138,10 @@ class Tally:
             for (_, ref), row in sorted(self._entities.items())
         ]
         # A declaration can describe an entity by any attribute, such as a statement or a connection string.
-        if screened_by := screen():
-            for entity in found:
-                entity.descriptive = screened_by.facets(entity.descriptive or {}) or None
+        screened_by = screen()
+        for entity in found:
+            if entity.descriptive:
+                entity.descriptive = screened_by.facets(entity.descriptive) or None
         return found
 
     def relationships(self) -> list[Relationship]:

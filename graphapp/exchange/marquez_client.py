@@ -77,6 +77,7 @@ class MarquezClient:
             "limit": limit,
             "offset": offset,
             "kinds": "all",  # one of ours then lists job and dataset events too, and Marquez ignores it
+            "reveal": "true",  # and gives an admin their secrets
         }
         headers = {"Accept": "application/json"} | ({"Authorization": f"Bearer {self._token}"} if self._token else {})
         request = urllib.request.Request(f"{self.url}{EVENTS_ROUTE}?{urlencode(query)}", headers=headers)

@@ -109,8 +109,8 @@ def _entries(column: str, keys: Iterable[int]) -> list[_Entry]:
 
 
 def _read(entries: list[_Entry], whole: bool) -> Iterator[tuple[_Entry, bytes]]:
-    found, screened_by = _read_as_sent(entries, whole), screen()
-    return found if screened_by is None else ((entry, screened_by.event(data)) for entry, data in found)
+    screened_by = screen()
+    return ((entry, screened_by.event(data, entry.run_row)) for entry, data in _read_as_sent(entries, whole))
 
 
 def _read_as_sent(entries: list[_Entry], whole: bool) -> Iterator[tuple[_Entry, bytes]]:
@@ -136,7 +136,7 @@ def _parse(entries: list[_Entry], keep_facets: bool, whole: bool) -> Iterator[tu
 
 
 def read_bytes(event_rows: Iterable[int], *, whole: bool = True) -> dict[int, bytes]:
-    """Events as they were sent, by row. Unless `whole`, an event with huge facets comes as its slim copy."""
+    """Events by row, as the reader may see them. Unless `whole`, an event with huge facets comes as its slim copy."""
     return {entry.row: data for entry, data in _read(_entries("id", event_rows), whole)}
 
 

@@ -1,18 +1,23 @@
 """The event log, newest first. A page reads the index, and opens only the events that have warnings."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from graphapp.access import audit
+from graphapp.access.screening import as_sent
 from graphapp.access.veil import reader, veil
 from graphapp.events.event import Kind, Remark
 from graphapp.events.ids import key_of, normal_run_id, run_key
 from graphapp.events.parse import parse_event
+from graphapp.events.text import quoted
 from graphapp.ingest.log import read_bytes
+from graphapp.lineage.errors import NotFound
 from graphapp.lineage.facts import DatasetRef, JobRef
-from graphapp.lineage.history import History
+from graphapp.lineage.history import History, open_history
 from graphapp.lineage.keyset import Cursor, Slice, cut
 from graphapp.lineage.listings import job_keys
 from graphapp.lineage.matching import among
@@ -66,7 +71,7 @@ def list_events(history: History, wanted: EventFilter, cursor: Cursor, size: int
     warnings = _warnings([event for event in ordered[:size] if event["warned"]], whole=bool(wanted.id))
     entries = [
         LogEntry(
-            id=f"{event['time']}_{event['digest'].hex()}",
+            id=event_id_of(event["time"], event["digest"]),
             time=event["time"],
             kind=Kind(event["kind"]),
             size=event["size"],
@@ -84,8 +89,24 @@ def list_events(history: History, wanted: EventFilter, cursor: Cursor, size: int
     return cut([(entry.id, entry) for entry in entries], cursor, size)
 
 
+def event_id_of(time: int, digest: bytes) -> str:
+    return f"{time}_{digest.hex()}"
+
+
+def reveal_event(event_id: str) -> bytes:
+    """The event exactly as it first arrived, once the audit log says who asked."""
+    with as_sent(), open_history() as history:
+        data = event_bytes(history, event_id)
+    if data is None:
+        raise NotFound(f"No event has the id {quoted(event_id)}.")
+    audit.record("reveal event", event_id)
+    return data
+
+
 def event_bytes(history: History, event_id: str) -> bytes | None:
-    """The event exactly as it first arrived."""
+    """The event as the reader may see it."""
+    if not re.fullmatch(EVENT_POSITION, event_id):
+        return None
     time, digest = _parse_position(event_id)
     rows = Event.objects.filter(time=time, digest=digest).values_list("id", flat=True)
     return next(iter(read_bytes(rows).values()), None)

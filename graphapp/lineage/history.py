@@ -9,8 +9,9 @@ import msgspec
 from django.db import Error, connection
 from django.utils.functional import cached_property  # Python 3.11's has one lock for all instances
 
-from graphapp.access.screening import read_contents, screen
+from graphapp.access.screening import screen
 from graphapp.access.veil import reader, veil
+from graphapp.access.visible_rows import WITHHELD_ERROR
 from graphapp.events.ids import Name, run_key, uuid_text
 from graphapp.events.loads import unpack_partitions
 from graphapp.events.times import earliest, latest
@@ -149,7 +150,7 @@ class History:
         """Decoded schemas, SQL, details and so on. None is no key, so `.get(key)` gives None for it."""
         keys = list(content_keys)
         if missing := _missing(keys, self._contents):
-            self._contents |= read_contents(missing, self.screen)
+            self._contents |= self.screen.contents(missing)
         return {key: self._contents[key] for key in keys if key is not None}
 
     def runs(self, run_rows: Iterable[int | None]) -> dict[int, RunFact]:
@@ -184,6 +185,7 @@ class History:
             return
         jobs = self._known_jobs([row[2] for row in rows] + [row[3] for row in rows])
         details = self.contents({row[4] for row in rows})
+        hidden_errors = self.screen.runs_with_hidden_errors([row[0] for row in rows if row[22] is not None])
         for row in rows:
             attempts, parent, nominal_start, nominal_end, version, sql_key, error_key, commit_seq = row[16:-1]
             self._runs[row[0]] = run = RunFact(
@@ -198,7 +200,7 @@ class History:
                 nominal_end,
                 uuid_text(version) if version else None,
                 sql_key,
-                error_key,
+                WITHHELD_ERROR if row[0] in hidden_errors else error_key,
                 details.get(row[4], {}),
                 commit_seq,
             )  # type: ignore[call-arg]

@@ -12,10 +12,12 @@ from django.db.models import F, Q
 from graphapp import models
 from graphapp.events.ids import key_of, normal_run_id
 from graphapp.events.text import quoted, storable
+from graphapp.events.url_credentials import without_credentials
 from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
 from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_run
+from graphapp.lineage.old_ids import id_without_credentials
 from graphapp.lineage.version_ids import find_job_versions, find_versions
 from graphapp.models import sql
 
@@ -59,7 +61,7 @@ def resolve(
     history: History, node_id: str, *, namespace: str | None = None, name: str | None = None, at: int | None = None
 ) -> Focus:
     """`namespace` and `name` choose among the ways to split an id. `at` is when `@latest` is meant."""
-    node_id = storable(node_id)
+    node_id, namespace = id_without_credentials(storable(node_id)), namespace and without_credentials(namespace)
     kind, _, rest = node_id.partition(":")
     if kind == "run":
         return find_run(history, rest)
@@ -101,7 +103,7 @@ def find_named(
     history: History, kind: str, namespace: str, name: str, version: str | None = None, at: int | None = None
 ) -> Focus:
     """A dataset or job whose parts are known, so that nothing has to be split."""
-    namespace, name = storable(namespace), storable(name)
+    namespace, name = without_credentials(storable(namespace)), storable(name)
     key = key_of(namespace, name)
     subject = (history.datasets if kind == "dataset" else history.jobs)([key]).get(key)
     if subject is None:

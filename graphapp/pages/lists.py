@@ -1,6 +1,5 @@
 """The lists of datasets, jobs, runs and events."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +9,7 @@ from django.views.decorators.http import require_safe
 
 from graphapp.events.event import Kind
 from graphapp.events.text import quoted
-from graphapp.lineage.event_log import EVENT_POSITION, EventFilter, event_bytes, list_events
+from graphapp.lineage.event_log import EventFilter, event_bytes, list_events
 from graphapp.lineage.freshness import stale_datasets
 from graphapp.lineage.history import History, open_history
 from graphapp.lineage.listings import NameFilter, list_datasets, list_jobs, namespace_names
@@ -52,7 +51,7 @@ def events_page(request: HttpRequest) -> HttpResponse:
 def raw_event(request: HttpRequest) -> HttpResponse:
     event_id = request.GET.get("id", "")
     with open_history() as history:
-        data = event_bytes(history, event_id) if re.fullmatch(EVENT_POSITION, event_id) else None
+        data = event_bytes(history, event_id)
     if data is None:
         raise Http404(f"No event has the id {quoted(event_id)}.")
     headers = {"Content-Disposition": f'inline; filename="event-{event_id}.json"'}

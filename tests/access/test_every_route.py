@@ -86,7 +86,7 @@ def routes(patterns=None, prefix="/"):
     for pattern in get_resolver().url_patterns if patterns is None else patterns:
         if isinstance(pattern, URLResolver):
             yield from routes(pattern.url_patterns, f"{prefix}{pattern.pattern}")
-        elif "<slashed:" not in str(pattern.pattern):
+        elif "<slashed:" not in str(pattern.pattern) and not str(pattern.pattern).endswith("/"):
             yield f"{prefix}{pattern.pattern}"
 
 
@@ -168,12 +168,13 @@ def test_asking_for_a_hidden_thing_by_its_id_is_refused():
         assert told not in team.get(address.format(**ids)).text, address
 
 
-def test_no_secret_reaches_a_reader_of_everything():
+def test_no_secret_reaches_even_an_admin():
     company.fill()
     company.add_by_hand(token_client("admin"))
     urls = ["/events", "/dataset?nodeId=dataset:db:orders", "/run?nodeId=run:own-1", "/api/v1/jobs", "/api/v1/sources"]
-    assert any(SECRET in text for _, text in crawl(token_client("admin"), urls))
-    assert leaks(crawl(token_client("write"), urls, 6), SECRET) is None
+    replies = list(crawl(token_client("admin"), urls))
+    assert leaks(replies, r"app:\*\*\*@db") is not None
+    assert leaks(replies, SECRET) is None
 
 
 def _with_hidden_names(events):

@@ -1,4 +1,4 @@
-"""What a reader who is limited to some namespaces sees, and what all but admins are spared."""
+"""What a reader who is limited to some namespaces sees."""
 
 import json
 
@@ -8,9 +8,9 @@ from django.apps import apps
 from graphapp.access.screening import WITHHELD
 from graphapp.access.visible_rows import UNFILTERED, VIEWS
 from tests.access import company
-from tests.access.company import PLACES, SECRET
+from tests.access.company import PLACES
 from tests.support.access import token_client
-from tests.support.events import dataset, ingest, run
+from tests.support.events import dataset, dataset_event, event, ingest, run
 
 pytestmark = pytest.mark.usefixtures("required")
 
@@ -126,13 +126,59 @@ def test_a_limited_writers_events_are_folded_with_all_that_it_cannot_see(ask):
     assert "select covert_salary, 1" in json.dumps(graph)
 
 
-def test_secrets_are_masked_for_all_but_admins(ask):
-    for role in ("read", "write"):
-        facets = ask("jobs/runs/own-1/facets", type="run", client=token_client(role))["facets"]
-        assert facets["spark_properties"]["properties"] == {"fs.s3a.secret.key": "***", "spark.master": "yarn"}
-        orders = ask("namespaces/db/datasets/orders", client=token_client(role))
-        assert orders["facets"]["dataSource"]["uri"] == "postgres://app:***@db/shop"
-    assert SECRET in json.dumps(ask("jobs/runs/own-1/facets", type="run", client=token_client("admin")))
+def failure(message):
+    return {"errorMessage": {"message": message, "stackTrace": f"Trace of {message}"}}
+
+
+def all_told_of(run_id, client):
+    pages = [f"/run?nodeId=run:{run_id}&tab={tab}" for tab in ("details", "facets", "code")]
+    pages += ["/runs", "/attention", "/api/v1/attention", "/api/v1/events/lineage", "/api/v1/jobs"]
+    pages += [f"/api/v1/lineage?nodeId=run:{run_id}", f"/api/v1/jobs/runs/{run_id}/facets?type=run"]
+    return " ".join(client.get(page).text for page in pages)
+
+
+STAFF = dataset("corp.people.salaries", "hr")
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        run("r", "load", 2, 3, ["t"], sql="select * from t, Salaries where who = 'Quentin'"),
+        run("r", "load", 2, 3, ["t"], job_facets={"task": {"sql": "delete from salaries -- Quentin"}}),
+        run("r", "load", 2, 3, ["t"], outcome="FAIL", run_facets=failure("bad row in `salaries`: Quentin")),
+        run("r", "load", 2, 3, ["t"], outcome="FAIL", run_facets=failure('"salaries_who_key" refuses Quentin')),
+        run("r", "load", 2, 3, ["t"], outcome="FAIL", run_facets=failure("Key (who)=(Quentin) already exists.")),
+        [
+            event("START", "r", "load", 2, sql="insert into salaries select 1"),
+            event("FAIL", "r", "load", 3, run_facets=failure("too long: Quentin")),
+        ],
+        [
+            *run("before", "load", 0, 1, [STAFF]),
+            *run("r", "load", 2, 3, outcome="FAIL", run_facets=failure("too long: Quentin")),
+        ],
+        [
+            *run("child", "spark", 2, 3, [STAFF], parent=("r", "load")),
+            *run("r", "load", 2, 3, outcome="FAIL", run_facets=failure("too long: Quentin")),
+        ],
+    ],
+)
+def test_no_bare_name_or_row_value_of_a_hidden_table_shows(events):
+    ingest(dataset_event(0, STAFF), events)
+    assert "Quentin" in all_told_of("r", token_client("read"))
+    told = all_told_of("r", token_client("read", *PLACES))
+    assert "run:r" in told
+    assert "Quentin" not in told
+    assert "salaries" not in told.lower()
+
+
+def test_sql_and_errors_about_the_readers_own_table_of_the_same_name_show():
+    own = run(
+        "r", "load", 2, 3, ["shop.salaries"], outcome="FAIL", sql="from salaries", run_facets=failure("salaries!")
+    )
+    ingest(dataset_event(0, STAFF), own)
+    told = all_told_of("r", token_client("read", *PLACES))
+    assert "from salaries" in told
+    assert "Trace of salaries!" in told
 
 
 def test_a_version_of_a_hidden_run_is_not_said_to_have_no_run():

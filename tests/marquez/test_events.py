@@ -31,10 +31,8 @@ def test_run_events_come_as_sent_in_time_order_and_every_kind_counts():
     assert run_ids(sortDirection="ASC", limit=2, offset=1) == ["r20", "r40"]
     assert run_ids(after=at(20), before=at(60)) == ["r40", "r20"]
     assert run_ids(after="", before="") == run_ids("events") == ["r60", "r40", "r20", "r0"]
-    assert get("events/lineage", kinds="all", after=at(10), before=at(31), sortDirection="asc") == {
-        "events": [others[0], sent[2], others[1]],
-        "totalCount": 3,
-    }
+    listed = get("events/lineage", kinds="all", after=at(10), before=at(31), sortDirection="asc")
+    assert (listed["events"], listed["totalCount"]) == ([others[0], sent[2], others[1]], 3)
 
 
 def test_events_that_share_a_time_are_paged_without_loss():

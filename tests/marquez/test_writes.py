@@ -163,7 +163,7 @@ def test_sources_come_from_facets_too_and_one_that_is_registered_takes_their_pla
         "connectionUrl": "db://new",
         "description": None,
     }
-    assert get("sources/wh")["connectionUrl"] == "postgres://u:hunter2@wh/db"
+    assert get("sources/wh")["connectionUrl"] == "postgres://u:***@wh/db"
     assert "hunter2" not in json.dumps(get("events", kinds="all"))
 
 

@@ -1,6 +1,6 @@
 // Shows an event's JSON under its row in the event log, when asked.
 
-import { request } from "../shared/api.js";
+import { apiUrl, request } from "../shared/api.js";
 import { element } from "../shared/dom.js";
 import { indentJson } from "./indent-json.js";
 
@@ -10,10 +10,11 @@ const PREVIEW_CHARACTERS = 200_000;
 /**
  * Stops reading once it has enough.
  * @param {string} url
+ * @param {string} method
  * @returns {Promise<{text: string, whole: boolean}>}
  */
-async function readStart(url) {
-  const response = await request(url);
+async function readStart(url, method) {
+  const response = await request(url, { method });
   if (!response.ok || !response.body) throw new Error(`The server answered with status ${response.status}.`);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let text = "";
@@ -28,31 +29,42 @@ async function readStart(url) {
 
 /**
  * @param {HTMLElement} cell
- * @param {string} url
+ * @param {DOMStringMap} event `rawEvent` is its URL, and `reveal` its id if the user may see its secrets
+ * @param {boolean} [revealed]
  */
-async function showEvent(cell, url) {
+async function showEvent(cell, event, revealed = false) {
+  const url = event.rawEvent ?? "";
+  /** @type {(label: string, reveal: boolean) => HTMLElement} */
+  const button = (label, reveal) => {
+    const onclick = () => showEvent(cell, event, reveal).then(() => cell.querySelector("button")?.focus());
+    return element("button", { class: "button", type: "button", onclick }, label);
+  };
   cell.replaceChildren(element("p", { class: "muted", role: "status" }, "Loading the event…"));
   try {
-    const { text, whole } = await readStart(url);
+    const { text, whole } = await (revealed ? readStart(apiUrl(`events/${event.reveal}/reveal`), "POST") : readStart(url, "GET"));
     const note = whole ? "Indented for reading." : "This event is large, so only its start is shown.";
     cell.replaceChildren(
       element("pre", { tabindex: 0, role: "group", "aria-label": "The event's JSON" }, indentJson(text)),
-      element("p", { class: "muted" }, `${note} `, element("a", { href: url, download: true }, "Download it exactly as it was sent")),
+      element("p", { class: "muted" }, `${note} `, element("a", { href: url, download: true }, "Download it, with any secrets masked")),
     );
+    if (revealed) {
+      cell.append(element("p", { class: "muted" }, button("Mask secrets", false), " Shown as it was sent. The audit log has recorded that."));
+    } else if (event.reveal) {
+      cell.append(element("p", { class: "muted" }, button("Reveal secrets", true), " The audit log records who does."));
+    }
   } catch (error) {
     const cause = error instanceof TypeError ? "The server could not be reached." : /** @type {Error} */ (error).message;
-    const retry = element("button", { class: "button", type: "button", onclick: () => showEvent(cell, url) }, "Try again");
-    cell.replaceChildren(element("p", { class: "notice bad", role: "alert" }, `The event could not be loaded. ${cause} `, retry));
+    cell.replaceChildren(element("p", { class: "notice bad", role: "alert" }, `The event could not be loaded. ${cause} `, button("Try again", revealed)));
   }
 }
 
-for (const button of document.querySelectorAll("button[data-raw-event]")) {
+for (const button of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("button[data-raw-event]"))) {
   const cell = element("td", { colspan: button.closest("tr")?.cells.length });
   const row = element("tr", { class: "event-extra" }, cell);
   button.addEventListener("click", () => {
     button.setAttribute("aria-expanded", String(!row.isConnected));
     if (row.isConnected) return row.remove();
     button.closest("tbody")?.append(row);
-    if (!cell.querySelector("pre")) showEvent(cell, button.getAttribute("data-raw-event") ?? "");
+    if (!cell.querySelector("pre")) showEvent(cell, button.dataset);
   });
 }
