@@ -9,10 +9,11 @@ from celery.signals import worker_ready, worker_shutting_down
 from django.db import Error, InterfaceError, OperationalError, connection
 from kombu.exceptions import KombuError
 
-from graphapp.ingest import pending, rebuild_state, uploads
-from graphapp.ingest.rebuild import TakenOver, rebuild
+from graphapp.ingest import leases, pending, rebuild_state, uploads
+from graphapp.ingest.leases import TakenOver
+from graphapp.ingest.rebuild import rebuild
 from graphapp.ingest.uploads.crew import Crew
-from graphapp.upkeep import chores, schedule
+from graphapp.upkeep import schedule
 from lineage_viewer.celery import app
 
 STORE_UNAVAILABLE = (OperationalError, InterfaceError)
@@ -42,8 +43,8 @@ def apply_rules() -> None:
     """It queues itself again, so that an upload need not wait for all of it."""
     if pending.is_done():
         return
-    if not chores.take(_RULES, _RULES_LEASE_SECONDS):
-        chores.put_off(_RULES, _RULES_LEASE_SECONDS)
+    if not leases.take(_RULES, _RULES_LEASE_SECONDS):
+        leases.extend(_RULES, _RULES_LEASE_SECONDS)
     if not pending.catch_up(_RULE_SECONDS_IN_TASK):
         apply_rules.delay()
 
@@ -92,7 +93,7 @@ def _schedule_upkeep() -> None:
                 keep_up.delay()
             # Work that has outlasted its request, and that no task has seen to lately, has lost its message.
             rules_wait = not pending.is_done()
-            if rules_wait and rules_waited and chores.take(_RULES, _RULES_LEASE_SECONDS):
+            if rules_wait and rules_waited and leases.take(_RULES, _RULES_LEASE_SECONDS):
                 apply_rules.delay()
             rules_waited = rules_wait
         connection.close()

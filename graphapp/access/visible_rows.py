@@ -30,7 +30,6 @@ UNFILTERED = {
     "session",
     "loginattempt",
     "auditentry",
-    "chore",
     "lease",
     "prune",
     "heldevent",
@@ -38,7 +37,6 @@ UNFILTERED = {
     "pendingupgrade",
     "readgate",
     "rebuild",
-    "worker",
 }
 
 

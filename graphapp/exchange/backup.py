@@ -2,15 +2,19 @@
 
 from pathlib import Path
 
-from graphapp.exchange.databases import Database, StoreRefused, blaming, locate, name_of, opened
+from graphapp.exchange.databases import Database, StoreRefused, blaming, locate, opened
+from graphapp.exchange.store_files import refuse_any_store
 from graphapp.exchange.transfer import OnProgress, copy_sqlite, transfer
 from graphapp.exchange.whole_file import drafting
-from graphapp.models import Event
+from graphapp.models import Event, disk_space
 
 
 def back_up(store: Database, path: Path, on_progress: OnProgress) -> int:
     """Returns the number of events in the backup. It holds password hashes, so only its owner may read it."""
-    _check_replaceable(store, path.resolve())
+    refuse_any_store(path, replaces_backup=True)
+    if path.exists() and not path.is_file():
+        raise StoreRefused(f"{path} is not a file. Name the file to write, such as lineage-backup.sqlite3.")
+    disk_space.require_room_to_copy("The backup", store, path.resolve().parent)
     with drafting(path, mode=0o600) as draft:
         if store.vendor == "sqlite":
             copy_sqlite(store, draft)
@@ -21,12 +25,3 @@ def back_up(store: Database, path: Path, on_progress: OnProgress) -> int:
             if (verdict := cursor.fetchone()[0]) != "ok":
                 raise StoreRefused(f"The copy is damaged, and was not kept: {verdict}")
             return Event.objects.using(copy.alias).count()
-
-
-def _check_replaceable(store: Database, path: Path) -> None:
-    if path.exists() and not path.is_file():
-        raise StoreRefused(f"{path} is not a file. Name the file to write, such as lineage-backup.sqlite3.")
-    live = Path(name_of(store)).resolve()
-    # SQLite would apply the old file's write-ahead log to the new one.
-    if str(path) in (f"{live}{suffix}" for suffix in ("", "-wal", "-shm")) or Path(f"{path}-wal").exists():
-        raise StoreRefused(f"{path} belongs to a store that is in use. Choose another name.")

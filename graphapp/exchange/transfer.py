@@ -2,15 +2,16 @@
 
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from django.apps import apps
 from django.core.management.color import no_style
-from django.db import models, transaction
+from django.db import Error, models, transaction
 
 from graphapp.exchange.databases import (
+    SQLITE,
     Database,
     StoreRefused,
     blaming,
@@ -20,14 +21,19 @@ from graphapp.exchange.databases import (
     needs_migrating,
     opened,
 )
-from graphapp.models import Store, Worker, sql
+from graphapp.exchange.store_files import refuse_companion_file, refuse_own_store
+from graphapp.models import Lease, Prune, Store, disk_space, sql
 
 OnProgress = Callable[[int, int], None]
 Table = type[models.Model]
 
 ROWS_PER_PROGRESS = 1000
 # Migrating or starting a store fills these, so they do not show that anyone has used it.
-_FILLED_WHEN_NEW = {Store._meta.label, Worker._meta.label, "contenttypes.ContentType", "auth.Permission"}
+_FILLED_WHEN_NEW = {
+    *(model._meta.label for model in (Store, Lease, Prune)),
+    "contenttypes.ContentType",
+    "auth.Permission",
+}
 _ALIKE_EVERYWHERE = (models.IntegerField, models.TextField, models.BinaryField, models.BooleanField)
 
 
@@ -42,7 +48,25 @@ def transfer(source: Database, target: Database, on_progress: OnProgress) -> dic
     if _is_same(source, target):
         raise StoreRefused(f"The store {name_of(source)} cannot be copied onto itself.")
     with blaming(target):
-        migrate(target)
+        _refuse_if_used(target)  # before migrating changes it
+    if target.vendor == "sqlite":
+        # A store's rows pass through its write-ahead log.
+        copies = 2 if _journal_mode(target) == "wal" else 1
+        disk_space.require_room_to_copy("The transfer", source, Path(name_of(target)).resolve().parent, copies)
+    try:
+        with blaming(target):
+            migrate(target)
+        return _copy(source, target, on_progress)
+    except BaseException:
+        if target.vendor == "postgresql":  # which keeps the rows of a failed transaction
+            with suppress(Error):
+                _execute(target, f"VACUUM {', '.join(_quoted(target, table) for table in tables())}")
+        raise
+    finally:
+        disk_space.empty_log(target)
+
+
+def _copy(source: Database, target: Database, on_progress: OnProgress) -> dict[Table, int]:
     with _snapshot(source), blaming(target), transaction.atomic(target.alias):
         _take_empty(target)
         with blaming(source):
@@ -67,6 +91,25 @@ def transfer(source: Database, target: Database, on_progress: OnProgress) -> dic
 
 
 @contextmanager
+def opened_as_target(place: str) -> Iterator[Database]:
+    """Another store. A file that this makes is deleted again unless the block ends well."""
+    config = locate(place)
+    new_files = []
+    if config["ENGINE"] == SQLITE:
+        refuse_own_store(Path(config["NAME"]))
+        if not (file := Path(config["NAME"]).resolve()).exists():
+            refuse_companion_file(file)
+            new_files = [file, Path(f"{file}-journal")]
+    try:
+        with opened(config) as target:
+            yield target
+    except BaseException:
+        for file in new_files:
+            file.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
 def opened_as_source(place: str, scratch_folder: Path) -> Iterator[Database]:
     """Another store, as this release's tables. A file of an older release is left as it is, and a copy is migrated."""
     config = locate(place)
@@ -82,6 +125,7 @@ def opened_as_source(place: str, scratch_folder: Path) -> Iterator[Database]:
             return
         if source.vendor != "sqlite":
             raise StoreRefused(f"The store {name_of(source)} is of an older release. Run any command on it first.")
+        disk_space.require_room_to_copy("Migrating a copy", source, scratch_folder)
         with tempfile.TemporaryDirectory(dir=scratch_folder) as folder:
             with blaming(source):
                 copy_sqlite(source, Path(folder, "older.sqlite3"))
@@ -98,7 +142,7 @@ def copy_sqlite(source: Database, path: Path) -> None:
 
 def _is_same(source: Database, target: Database) -> bool:
     if source.vendor == target.vendor == "sqlite":
-        return Path(name_of(source)).resolve() == Path(name_of(target)).resolve()
+        return Path(name_of(source)).samefile(name_of(target))
     return all(source.settings_dict[key] == target.settings_dict[key] for key in ("ENGINE", "HOST", "PORT", "NAME"))
 
 
@@ -116,10 +160,21 @@ def _snapshot(source: Database) -> Iterator[None]:
 def _take_empty(target: Database) -> None:
     if target.vendor == "postgresql":  # on SQLite the transaction has the write lock already
         _execute(target, f"LOCK TABLE {', '.join(_quoted(target, table) for table in tables())} IN EXCLUSIVE MODE")
+    _refuse_if_used(target)
+    for table in tables():
+        _execute(target, f"DELETE FROM {_quoted(target, table)}")
+
+
+def _refuse_if_used(target: Database) -> None:
+    present = target.introspection.table_names()
+    if target.vendor == "sqlite" and present and "django_migrations" not in present:
+        raise StoreRefused(f"The database {name_of(target)} belongs to another program. Nothing was copied.")
     used = [
         table._meta.db_table
         for table in tables()
-        if table._meta.label not in _FILLED_WHEN_NEW and table._base_manager.using(target.alias).exists()
+        if table._meta.db_table in present
+        and table._meta.label not in _FILLED_WHEN_NEW
+        and table._base_manager.using(target.alias).exists()
     ]
     if used:
         raise StoreRefused(
@@ -127,8 +182,12 @@ def _take_empty(target: Database) -> None:
             f"{' and others' if used[3:] else ''}. Nothing was copied. Use a new database, or merge events into "
             "this one with `export` and `ingest`."
         )
-    for table in tables():
-        _execute(target, f"DELETE FROM {_quoted(target, table)}")
+
+
+def _journal_mode(database: Database) -> str:
+    with database.cursor() as cursor:
+        cursor.execute("PRAGMA journal_mode")
+        return str(cursor.fetchone()[0])
 
 
 def _rows(source: Database, target: Database, table: Table) -> Generator[Sequence[Any], None, None]:

@@ -5,24 +5,23 @@ reaches its end swaps them in. Until then nothing that a reader sees has changed
 """
 
 import time
-import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, repeat
 from typing import NamedTuple
 
 from django.db import InterfaceError, OperationalError, connection, transaction
-from django.db.models.functions import Now
 
 from graphapp import models
 from graphapp.events.ids import key_of
 from graphapp.events.parse import parse_event
-from graphapp.ingest import blocks, log
+from graphapp.ingest import blocks, leases, log, rebuild_state
 from graphapp.ingest.batch import derive
 from graphapp.ingest.importer import BATCH_BYTES, PATIENCE_SECONDS
+from graphapp.ingest.leases import TakenOver
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.rules import current_rules
-from graphapp.models import Rebuild, bulk, shadows, sql
+from graphapp.models import Rebuild, bulk, disk_space, shadows, sql
 from graphapp.models.names import NameWithoutRows, RowSighting
 from lineage_viewer import __version__
 
@@ -35,13 +34,10 @@ DERIVED_MODELS = (
 _TABLES = [model._meta.db_table for model in DERIVED_MODELS]
 
 EVENTS_PER_STEP = 1000
+_WORK = "The rebuild"
 _PAUSE_SECONDS = 1
 # New readers queue while the swap waits for old ones, so it is patient only after it has failed.
 _WAITS_FOR_READERS = (0.5, 2, 5, 10)
-
-
-class TakenOver(Exception):
-    """Another rebuild has started, and goes on from where this one was."""
 
 
 class _Stretch(NamedTuple):
@@ -53,15 +49,28 @@ class _Stretch(NamedTuple):
 
 
 def rebuild(on_progress: Callable[[int, int], None] | None = None, *, by_worker: bool = False) -> int:
-    """Returns the number of events. It goes on from where an interrupted rebuild stopped, if that is still sound."""
+    """Returns the number of events. It goes on from where an interrupted rebuild stopped, if that is still sound.
+
+    Raises TakenOver if another rebuild starts, and NoRoom.
+    """
+    with disk_space.giving_back(_WORK):
+        _patiently(rebuild_state.clear_leftovers)
+        require_room()
     work, total = _Work(by_worker), models.Event.objects.count()
     _patiently(work.claim)
-    while not _patiently(work.advance):
-        if on_progress:
-            on_progress(work.state.events, max(work.state.events, total))
-    while not _patiently(work.clear_up):
-        pass
+    with work.lease.keeping(), disk_space.giving_back(_WORK, work.discard):
+        while not _patiently(work.advance):
+            if on_progress:
+                on_progress(work.state.events, max(work.state.events, total))
+        while not _patiently(work.clear_up):
+            pass
+        disk_space.shrink_file()
     return work.state.events
+
+
+def require_room(work: str = _WORK) -> None:
+    """Raises NoRoom unless a rebuild fits on the disk."""
+    disk_space.require_room_to_rebuild(work, has_shadows=bool(shadows.existing()))
 
 
 class _Work:
@@ -70,18 +79,19 @@ class _Work:
     state: Rebuild
 
     def __init__(self, by_worker: bool) -> None:
-        self._claim = uuid.uuid4()
+        self.lease = leases.Holder(rebuild_state.LEASE)
         self._by_worker = by_worker
         self._near_the_end = False
         self._waits = chain(_WAITS_FOR_READERS, repeat(_WAITS_FOR_READERS[-1]))
 
     def claim(self) -> bool:
         with write_transaction(changes_answers=False):
-            mine = {"claim": self._claim, "by_worker": self._by_worker, "seen_at": Now()}
-            self.state, _ = Rebuild.objects.update_or_create(id=1, defaults=mine)
+            self.lease.take_over()
+            self.state, _ = Rebuild.objects.update_or_create(id=1, defaults={"by_worker": self._by_worker})
         return True
 
     def advance(self) -> bool:
+        disk_space.require_room_to_write(_WORK)
         self.state = self._saved_state()
         if self.state.basis != _basis():
             self._start_afresh()
@@ -99,15 +109,23 @@ class _Work:
         return False
 
     def clear_up(self) -> bool:
-        with write_transaction(changes_answers=False):
-            mine = Rebuild.objects.filter(claim=self._claim)
-            if mine.update(seen_at=Now()) and shadows.remove_some():
+        disk_space.empty_log_if_short()
+        with suppress(TakenOver), write_transaction(changes_answers=False):
+            self.lease.renew()
+            if shadows.remove_some():
                 return False
-            mine.delete()
+            Rebuild.objects.filter(owed=False).delete()
+            Rebuild.objects.update(basis=None, by_worker=False)
         return True
 
+    def discard(self) -> None:
+        """Give up what was done, for the sake of its space."""
+        Rebuild.objects.update(basis=None)
+        while not self.clear_up():
+            pass
+
     def _saved_state(self) -> Rebuild:
-        state = Rebuild.objects.filter(claim=self._claim).first()
+        state = Rebuild.objects.first()
         if state is None:
             raise TakenOver
         return state
@@ -115,11 +133,11 @@ class _Work:
     @contextmanager
     def _step(self, *, changes_answers: bool = False) -> Iterator[None]:
         with write_transaction(changes_answers=changes_answers):
+            self.lease.renew()
             self.state = self._saved_state()
             if self.state.basis != _basis():
                 self.state.basis = None
             yield
-            self.state.seen_at = Now()
             self.state.save()
 
     def _start_afresh(self) -> None:
@@ -143,6 +161,7 @@ class _Work:
         self.state.events += len(unseen)
 
     def _finish(self) -> bool:
+        disk_space.require_room_to_swap(_WORK)
         wait = next(self._waits)
         with transaction.atomic():
             swapped = shadows.hold_back_readers(wait) and self._swap()
@@ -158,7 +177,7 @@ class _Work:
             self._derive(stretch)
             swapped = stretch.ends_the_log and self.state.basis is not None and shadows.swap_in(_TABLES)
             if swapped:
-                self.state.basis = None
+                self.state.basis, self.state.owed = None, False
         return swapped
 
 
@@ -179,13 +198,13 @@ def _read_after(last_block: int) -> _Stretch:
     return _Stretch(logged, last_block, ends_the_log=True)
 
 
-def _patiently(step: Callable[[], bool]) -> bool:
+def _patiently(step: Callable[[], bool | None]) -> bool | None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
             return step()
-        except (OperationalError, InterfaceError):
-            if connection.in_atomic_block or time.monotonic() > deadline:
+        except (OperationalError, InterfaceError) as error:
+            if connection.in_atomic_block or disk_space.is_full_disk(error) or time.monotonic() > deadline:
                 raise
             connection.close_if_unusable_or_obsolete()
             time.sleep(_PAUSE_SECONDS)

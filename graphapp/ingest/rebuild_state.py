@@ -1,31 +1,36 @@
 """What other work needs to know of a rebuild, and to tell it."""
 
-from datetime import timedelta
-
-from django.db.models.functions import Now
-
+from graphapp.ingest import leases
 from graphapp.ingest.lock import write_transaction
-from graphapp.models import Rebuild, shadows
+from graphapp.models import Rebuild, disk_space, shadows
 
-_SILENT_FOR_AT_MOST = timedelta(minutes=2)
+LEASE = "rebuilding"
 
 
 def is_running() -> bool:
-    return Rebuild.objects.filter(seen_at__gt=Now() - _SILENT_FOR_AT_MOST).exists()
+    return leases.is_held(LEASE)
 
 
 def waits_for_a_worker() -> bool:
     return Rebuild.objects.filter(by_worker=True).exists()
 
 
+def is_owed() -> bool:
+    return Rebuild.objects.filter(owed=True).exists()
+
+
 def start_over() -> None:
-    """Call it in each transaction that rewrites or deletes a block: a rebuild may have derived facts from it."""
-    Rebuild.objects.update(basis=None)
+    """Call it in each transaction that rewrites or deletes a block. A rebuild is then owed, from the log's start.
+
+    Names, edges and contents accumulate with no record of the events behind them, so only a rebuild can drop them.
+    """
+    Rebuild.objects.update_or_create(id=1, defaults={"basis": None, "owed": True})
 
 
 def clear_leftovers() -> None:
     """Remove the shadow tables, unless a rebuild has a use for them."""
-    while True:
+    while shadows.existing():
+        disk_space.empty_log_if_short()
         with write_transaction(changes_answers=False):
             if Rebuild.objects.filter(basis__isnull=False).exists() or not shadows.remove_some():
                 return

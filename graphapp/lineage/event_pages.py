@@ -14,7 +14,7 @@ from graphapp.lineage.catalog import Page
 from graphapp.lineage.event_log import SCAN_WINDOW
 from graphapp.lineage.history import History
 from graphapp.lineage.own_share import own_events, sees_few_runs, unindexed
-from graphapp.models import Chore, Event, EventCount, Job, Run, sql
+from graphapp.models import Event, EventCount, Job, Run, sql
 from graphapp.models.summaries import SLOT
 
 _COST_OF_A_RUN = 6  # of finding its events from its job, in events passed along the log
@@ -52,10 +52,10 @@ def count_events(history: History, stretch: Stretch) -> int:
 
 
 def _size_of_log_within(stretch: Stretch) -> int | None:
-    """If all of it lies there. Its rows are numbered from 1, with gaps only while a sweep is owed."""
+    """If all of it lies there. Its rows are numbered from 1, with gaps only while a rebuild is owed."""
     ends = ", ".join(f"(SELECT {end} FROM graphapp_event)" for end in ("MIN(time)", "MAX(time)", "MAX(id)"))
-    owed = "EXISTS (SELECT 1 FROM graphapp_chore WHERE name = %s)"
-    ((first, last, size, has_gaps),) = sql.fetch(f"SELECT {ends}, {owed}", [Chore.SWEEP])
+    owed = "EXISTS (SELECT 1 FROM graphapp_rebuild WHERE owed)"
+    ((first, last, size, has_gaps),) = sql.fetch(f"SELECT {ends}, {owed}")
     return size if size and not has_gaps and stretch.since <= first and last < stretch.before else None
 
 

@@ -8,11 +8,11 @@ from graphapp.models.declared import DeclaredEdge, EntityDeclaration
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
 from graphapp.models.log import Block, Event, Store
 from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
-from graphapp.models.operations import ReadGate, Rebuild, Worker
+from graphapp.models.operations import Lease, ReadGate, Rebuild
 from graphapp.models.places import CopiedStretch, WatchedFile
 from graphapp.models.spans import Service, Span, SpanResource, SpanShape
 from graphapp.models.summaries import EventCount, SourceUse
-from graphapp.models.upkeep import Chore, Erasure, Pin
+from graphapp.models.upkeep import Erasure, Pin, Prune
 from graphapp.models.uploads import Upload, UploadChunk, UploadFile, UploadPart
 
 __all__ = [
@@ -20,7 +20,6 @@ __all__ = [
     "Alias",
     "AuditEntry",
     "Block",
-    "Chore",
     "ColumnFeed",
     "Content",
     "CopiedStretch",
@@ -35,6 +34,7 @@ __all__ = [
     "Job",
     "JobEdge",
     "JobStatement",
+    "Lease",
     "Link",
     "LoginAttempt",
     "Namespace",
@@ -44,6 +44,7 @@ __all__ = [
     "PendingName",
     "PendingRun",
     "Pin",
+    "Prune",
     "ReadGate",
     "Rebuild",
     "Run",
@@ -65,5 +66,4 @@ __all__ = [
     "User",
     "Version",
     "WatchedFile",
-    "Worker",
 ]

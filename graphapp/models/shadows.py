@@ -1,4 +1,4 @@
-"""Shadow tables: copies that are filled beside the live tables, and then take their place in an instant.
+"""Shadow tables: copies that are filled beside the live tables, and then replace them in one transaction.
 
 Every table, index and constraint keeps its name through the swap, because migrations refer to them.
 """
@@ -137,21 +137,7 @@ def _swap_on_postgres(table: str) -> None:
 
 
 def _swap_on_sqlite(tables: Sequence[str]) -> None:
-    """SQLite cannot rename an index. So each table and index trades its root page with its shadow's, in the catalog.
-
-    Both have one definition, so each tree suits its new name. The shadows are left with the old rows.
-    """
-    trees = sql.fetch("SELECT name, tbl_name, rootpage FROM sqlite_master WHERE rootpage > 0")
-    roots = {name: root for name, _, root in trees}
-    trades = []
-    for name, table, root in trees:
-        if table in tables:
-            shadow = name.replace(table, PREFIX + table) if name.startswith("sqlite_autoindex_") else PREFIX + name
-            trades += [(roots[shadow], name), (root, shadow)]
-    ((version,),) = sql.fetch("PRAGMA schema_version")
-    sql.execute("PRAGMA writable_schema = ON")
-    try:
-        sql.execute_many("UPDATE sqlite_master SET rootpage = %s WHERE name = %s", trades)
-        sql.execute(f"PRAGMA schema_version = {version + 1:d}")  # every connection then reads the catalog again
-    finally:
-        sql.execute("PRAGMA writable_schema = RESET")
+    """SQLite cannot rename an index, so the rows are copied. Between twin tables it needs to sort nothing."""
+    for table in tables:
+        sql.execute(f"DELETE FROM {table}")
+        sql.execute(f"INSERT INTO {table} SELECT * FROM {PREFIX}{table}")

@@ -12,14 +12,12 @@ class Pin(models.Model):
     pinned_by = models.TextField()
 
 
-class Chore(models.Model):
-    """Work that one process at a time may do, or that is owed. See graphapp.upkeep.chores."""
+class Prune(models.Model):
+    """One row, about all prunes so far."""
 
-    SWEEP = "sweep"  # owed from the removal of an event until the rebuild after it
-
-    name = models.CharField(primary_key=True, max_length=32)
-    holder = models.TextField(default="")
-    until = models.BigIntegerField(default=0)
+    latest_cut = models.BigIntegerField(null=True)  # history from before this time may be gone
+    # While a prune removes events. If its process dies, a worker goes on with it.
+    unfinished_cut = models.BigIntegerField(null=True)
 
 
 class Erasure(models.Model):

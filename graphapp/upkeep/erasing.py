@@ -21,8 +21,7 @@ from graphapp.ingest.batch import store
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.errors import NotFound
 from graphapp.models import Erasure, Namespace, NamespaceNote, Service, sql
-from graphapp.upkeep import leftovers, removal
-from graphapp.upkeep.chores import Busy, sole_remover
+from graphapp.upkeep import leftovers, removal, removing
 
 _UNITS_PER_STEP = 100
 
@@ -65,18 +64,15 @@ def request_erasure(kind: str, subject: str) -> None:
 def finish_erasures() -> Erased:
     """Raises Busy while a prune, another erasure or a rebuild runs."""
     counts = Erased()
-    with sole_remover():
-        if rebuild_state.is_running():
-            raise Busy("A rebuild is running.")
+    with removing.alone("The erasure"):
         while erasure := Erasure.objects.order_by("id").first():
             eraser = _Eraser(erasure.kind, erasure.subject, counts)
             # First, while the names that its rows belong to can still be looked up.
             leftovers.erase(erasure.kind, erasure.subject)
             eraser.erase()
-            removal.sweep()
+            removing.rebuild_if_owed()
             erasure.delete()
         rebuild_state.clear_leftovers()
-        leftovers.overwrite_free_space()
     return counts
 
 

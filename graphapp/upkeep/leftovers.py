@@ -4,7 +4,6 @@ import json
 import re
 from typing import Any
 
-from django.db import connection
 from django.db.models import Model, Q, QuerySet
 
 from graphapp import models
@@ -75,7 +74,6 @@ def _erase_additions(namespace: str) -> None:
         models.DeclaredEdge.objects.filter(Q(src_key__in=keys) | Q(dst_key__in=keys)).delete()
     if models.Alias.objects.filter(Q(namespace=namespace) | Q(other_namespace=namespace)).delete()[0]:
         rebuild_state.start_over()
-        removal.owe_sweep()
 
 
 def _erase_spans(namespace: str) -> None:
@@ -107,9 +105,3 @@ def _erase_spans(namespace: str) -> None:
             else:
                 for table, keys in (("spanresource", resources), ("spanshape", shapes), ("service", set(services))):
                     sql.execute_in(f"DELETE FROM graphapp_{table} WHERE id IN ({{keys}})", keys)
-
-
-def overwrite_free_space() -> None:
-    """SQLite has zeroed what was deleted, but its write-ahead log still holds the pages as they were."""
-    if not sql.is_postgres() and not connection.in_atomic_block:
-        sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")

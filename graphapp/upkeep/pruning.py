@@ -9,17 +9,17 @@ from graphapp.access.caller import Role, current_caller
 from graphapp.events.event import Event
 from graphapp.events.ids import uuid_bytes
 from graphapp.events.times import format_time
-from graphapp.ingest import log, pending, rebuild_state
+from graphapp.ingest import leases, log, pending
 from graphapp.ingest.batch import store
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.spans import prune_spans
 from graphapp.lineage.history import History, open_history
-from graphapp.models import Span, sql
-from graphapp.upkeep import pins, removal, stubs
-from graphapp.upkeep.chores import Busy, sole_remover
+from graphapp.models import Prune, Span, disk_space, sql
+from graphapp.upkeep import pins, removal, removing, stubs
 from graphapp.upkeep.planning import Old, Plan
 
 RUNS_PER_STEP = 100
+_WORK = "The prune"
 
 _Mark = tuple[int, bytes] | None  # the newest event's row and digest
 
@@ -35,30 +35,47 @@ class Pruned:
 def prune_events(
     before: int, *, dry_run: bool = False, on_progress: Callable[[int, int], None] | None = None
 ) -> Pruned:
-    """Raises Busy while another prune, an erasure or a rebuild runs.
+    """Raises Busy while another prune, an erasure or a rebuild runs, and NoRoom.
 
     Progress counts the steps of removal, and then the events of the rebuild, which mostly takes longer.
     """
     current_caller().require(Role.ADMIN)
-    pruning = _Pruning(before, dry_run, on_progress)
     if dry_run:
         with open_history():
+            pruning = _Pruning(before, None, on_progress)
             pruning.attempt()
         return pruning.counts
-    with sole_remover():
-        if rebuild_state.is_running():
-            raise Busy("A rebuild is running. Prune when it has ended.")
-        pending.catch_up()
-        while not pruning.attempt():
+    disk_space.require_room_to_write(_WORK)
+    with removing.alone(_WORK) as lease:
+        pruning = _Pruning(before, lease, on_progress)
+        # Ctrl-C means stop. Whatever else ends the removal leaves the cut on record, and a worker goes on.
+        try:
+            Prune.objects.update_or_create(id=1, defaults={"unfinished_cut": before})
             pending.catch_up()
-        removal.sweep(on_progress)
+            while not pruning.attempt():
+                pending.catch_up()
+        except KeyboardInterrupt:
+            Prune.objects.update(unfinished_cut=None)
+            raise
+        Prune.objects.update(unfinished_cut=None)
+        try:
+            removing.rebuild_if_owed(on_progress)
+        except disk_space.NoRoom as error:
+            raise disk_space.NoRoom(f"The old events are removed, but their names and SQL are not. {error}") from error
     return pruning.counts
 
 
 def prune_old_spans(before: int, *, dry_run: bool = False) -> int:
+    """Raises NoRoom."""
     if dry_run:
         return Span.objects.filter(started_at__lt=before).count()
-    return sum(iter(lambda: prune_spans(before), 0))
+
+    def step() -> int:
+        disk_space.require_room_to_write(_WORK)
+        return prune_spans(before)
+
+    with disk_space.giving_back(_WORK):
+        return sum(iter(step, 0))
 
 
 def _newest_event() -> _Mark:
@@ -66,8 +83,11 @@ def _newest_event() -> _Mark:
 
 
 class _Pruning:
-    def __init__(self, before: int, dry_run: bool, on_progress: Callable[[int, int], None] | None) -> None:
-        self.before, self.dry_run, self.on_progress = before, dry_run, on_progress
+    def __init__(
+        self, before: int, lease: leases.Holder | None, on_progress: Callable[[int, int], None] | None
+    ) -> None:
+        """With no lease, it is a dry run."""
+        self.before, self.lease, self.on_progress = before, lease, on_progress
         self.counts = Pruned()
         self.mark: _Mark = None
         self.rules: list[sql.Row] = []
@@ -80,10 +100,12 @@ class _Pruning:
         steps = [([], some) for some in sql.chunks(plan.dataset_stubs, RUNS_PER_STEP)]
         steps += [(some, []) for some in sql.chunks(plan.old, RUNS_PER_STEP)]
         for done, (old, added) in enumerate(steps, 1):
-            if self.dry_run:
+            if not self.lease:
                 self._step(plan, old, added)
             elif self._is_work(plan, old, added):
+                disk_space.require_room_to_write(_WORK)
                 with write_transaction():
+                    self.lease.renew()
                     if not self._catch_up(plan):
                         return False
                     self._step(plan, old, added)
@@ -122,13 +144,14 @@ class _Pruning:
         gone = run_ids - plan.keeping.writers
         stubbed, run_stubs = self._stub(run_ids - gone)
         added = log.unseen(added)
-        if self.counts == Pruned() and not self.dry_run and (gone or stubbed or others):
+        if self.counts == Pruned() and self.lease and (gone or stubbed or others):
             audit.record("prune", f"events before {format_time(self.before)}")
+            Prune.objects.exclude(latest_cut__gt=self.before).update(latest_cut=self.before)
         self.counts.events += len(removal.events_of_runs(removal.run_rows(gone | stubbed))) + len(others)
         self.counts.runs += len(gone)
         self.counts.stubbed_runs += len(stubbed)
         self.counts.stubs += len(added) + len(run_stubs)
-        if not self.dry_run:
+        if self.lease:
             removal.remove(gone | stubbed, others)
             store({stubs.SENDER: added + run_stubs})
 

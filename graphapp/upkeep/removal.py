@@ -1,16 +1,14 @@
 """Take events out of the log, with the rows that they made."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 
 from graphapp.events.ids import key_of, run_key
 from graphapp.events.parse import parse_event
 from graphapp.ingest import blocks, rebuild_state
-from graphapp.ingest.rebuild import TakenOver, rebuild
 from graphapp.ingest.summaries import uncount_events
 from graphapp.ingest.unwritten import Unsettled
-from graphapp.models import Chore, sql
-from graphapp.upkeep.chores import Busy
+from graphapp.models import sql
 
 Identity = tuple[int, bytes]  # an event's time and digest, which outlast its row id
 
@@ -31,13 +29,12 @@ def event_rows(identities: Collection[Identity]) -> list[int]:
 
 
 def remove(run_ids: Collection[str], other_events: Collection[int]) -> None:
-    """Whole runs, and job or dataset events by row. Call it inside write_transaction(), and sweep() in the end."""
+    """Whole runs, and job or dataset events by row. Call it inside write_transaction(), and rebuild in the end."""
     runs = run_rows(run_ids)
     events = [*events_of_runs(runs), *other_events]
     if not events:
         return
     rebuild_state.start_over()
-    owe_sweep()
     uncount_events(events)
     _cut_out_of_blocks(events)
     unsettled = Unsettled()
@@ -85,21 +82,3 @@ def _cut_out_of_blocks(events: list[int]) -> None:
             sql.execute_many("UPDATE graphapp_event SET position = %s WHERE time = %s AND digest = %s", moved)
         else:
             sql.execute("DELETE FROM graphapp_block WHERE id = %s", (block,))
-
-
-def owe_sweep() -> None:
-    Chore.objects.bulk_create([Chore(name=Chore.SWEEP)], ignore_conflicts=True)
-
-
-def sweep(on_progress: Callable[[int, int], None] | None = None) -> None:
-    """Drop the names, edges and contents that only removed events gave, if any were removed since the last time.
-
-    These accumulate with no record of the events behind them, so only the rest of the log can say which stay.
-    """
-    owed = Chore.objects.filter(name=Chore.SWEEP)
-    if owed.exists():
-        try:
-            rebuild(on_progress)
-        except TakenOver:
-            raise Busy("A rebuild took over the last step. Run this again when it has ended.") from None
-        owed.delete()

@@ -1,27 +1,30 @@
-"""Prune by the retention settings, and finish erasures. Any number of workers may try."""
+"""Prune by the retention settings, and finish erasures and killed prunes. Any number of workers may try."""
 
 import logging
 import time
-from contextlib import suppress
 
 from django.conf import settings
 
-from graphapp.ingest import rebuild_state
-from graphapp.models import Erasure
-from graphapp.upkeep import chores
+from graphapp.ingest import leases, rebuild_state
+from graphapp.models import Erasure, Prune
+from graphapp.models.disk_space import NoRoom
+from graphapp.upkeep import removing
 from graphapp.upkeep.erasing import finish_erasures
 from graphapp.upkeep.pruning import prune_events, prune_old_spans
 
 logger = logging.getLogger(__name__)
 
 _PRUNE = "scheduled prune"
+_PAUSE = "pause after failed upkeep"
 _RETRY_SECONDS = 300
+_PAUSE_SECONDS = 60
 
 
 def is_due() -> bool:
-    if rebuild_state.is_running() or not chores.is_due(chores.REMOVING):
+    if any(map(leases.is_held, (rebuild_state.LEASE, removing.LEASE, _PAUSE))):
         return False
-    return Erasure.objects.exists() or (_prunes() and chores.is_due(_PRUNE))
+    unfinished = Erasure.objects.exists() or _unfinished_cut() is not None or rebuild_state.is_owed()
+    return unfinished or (_prunes() and not leases.is_held(_PRUNE))
 
 
 def _prunes() -> bool:
@@ -29,20 +32,49 @@ def _prunes() -> bool:
 
 
 def do_what_is_due() -> None:
-    with suppress(chores.Busy):
-        if Erasure.objects.exists():
-            finish_erasures()
-        # The turn is short until the work is done, so that a failed or killed prune is soon taken up again.
-        if _prunes() and chores.take(_PRUNE, min(_RETRY_SECONDS, settings.LINEAGE_PRUNE_EVERY)):
-            _prune()
-            chores.put_off(_PRUNE, settings.LINEAGE_PRUNE_EVERY)
+    if not is_due():
+        return
+    # A prune comes first, since it can make room for the rest.
+    for work in (_finish_prune, _prune_on_schedule, _finish_the_rest):
+        try:
+            work()
+        except leases.Busy:
+            return
+        except Exception as error:
+            logger.warning("%s", error, exc_info=not isinstance(error, NoRoom))
+            leases.take(_PAUSE, _PAUSE_SECONDS)
 
 
-def _prune() -> None:
+def _finish_prune() -> None:
+    if (cut := _unfinished_cut()) is not None:
+        _prune_events(cut)
+
+
+def _unfinished_cut() -> int | None:
+    return Prune.objects.values_list("unfinished_cut", flat=True).first()
+
+
+def _finish_the_rest() -> None:
+    if Erasure.objects.exists():
+        finish_erasures()
+    if rebuild_state.is_owed():
+        with removing.alone("The rebuild"):
+            removing.rebuild_if_owed()
+
+
+def _prune_on_schedule() -> None:
+    # The turn is short until the work is done, so that a failed prune is soon taken up again.
+    if not (_prunes() and leases.take(_PRUNE, min(_RETRY_SECONDS, settings.LINEAGE_PRUNE_EVERY))):
+        return
     now = time.time()
     if settings.LINEAGE_KEEP_SPANS and (spans := prune_old_spans(int((now - settings.LINEAGE_KEEP_SPANS) * 10**6))):
         logger.info("Pruned %d spans", spans)
     if settings.LINEAGE_KEEP_EVENTS:
-        pruned = prune_events(int((now - settings.LINEAGE_KEEP_EVENTS) * 10**6))
-        if pruned.events:
-            logger.info("Pruned %d events, and left %d stubs", pruned.events, pruned.stubs)
+        _prune_events(int((now - settings.LINEAGE_KEEP_EVENTS) * 10**6))
+    leases.extend(_PRUNE, settings.LINEAGE_PRUNE_EVERY)
+
+
+def _prune_events(before: int) -> None:
+    pruned = prune_events(before)
+    if pruned.events:
+        logger.info("Pruned %d events, and left %d stubs", pruned.events, pruned.stubs)

@@ -44,7 +44,7 @@ def store(transactional_db, monkeypatch):
 
 
 def move(source, target):
-    with opened_as_source(source, None) if source else opened(locate(target)) as other:
+    with opened_as_source(source, Path(source).parent) if source else opened(locate(target)) as other:
         own = connections["default"]
         return transfer(*((other, own) if source else (own, other)), lambda *step: None)
 
@@ -174,7 +174,7 @@ def test_a_backup_that_fails_leaves_the_last_one(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         backup.back_up(connections["default"], file, print)
     assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(file, "the last one")]
-    with pytest.raises(StoreRefused, match="in use"):
+    with pytest.raises(StoreRefused, match="belongs to the store"):
         backup.back_up(connections["default"], Path(connection.settings_dict["NAME"]), print)
 
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from graphapp.ingest import workers
-from graphapp.models import Worker
+from graphapp.models import Lease
 from lineage_viewer import logs
 from lineage_viewer.handler import READ_THREADS
 from lineage_viewer.redaction import Redact
@@ -159,8 +159,8 @@ def test_the_worker_of_serve_is_given_time_to_start(server):
 
 @pytest.mark.django_db
 def test_a_worker_that_was_killed_is_missed(client):
-    beat = Worker.objects.create(id=1, seen_at=timezone.now())
+    beat = Lease.objects.create(name="worker 1", until=timezone.now() + timedelta(seconds=workers.GONE_AFTER_SECONDS))
     assert NO_WORKER not in client.get("/upload").text
-    beat.seen_at -= workers.GONE_AFTER + timedelta(seconds=1)
+    beat.until -= timedelta(seconds=workers.GONE_AFTER_SECONDS + 1)
     beat.save()
     assert NO_WORKER in client.get("/upload").text

@@ -13,8 +13,9 @@ from django.db import connection, transaction
 from graphapp import models
 from graphapp.ingest import rebuild as rebuilding
 from graphapp.ingest import rebuild_state
+from graphapp.ingest.leases import TakenOver
 from graphapp.ingest.lock import write_transaction
-from graphapp.ingest.rebuild import TakenOver, rebuild
+from graphapp.ingest.rebuild import rebuild
 from graphapp.models import shadows, sql
 from tests.aliases.asking import declare
 from tests.operations.test_monitoring import scrape

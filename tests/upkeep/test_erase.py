@@ -11,28 +11,10 @@ from graphapp.upkeep import erasing
 from tests.support import spans
 from tests.support.access import token_client
 from tests.support.answers import reads_of, route, version_id
-from tests.support.events import dataset, dataset_event, ingest, job_event, run
+from tests.support.events import ingest
+from tests.support.upkeep import SECRET, history_with_secret
 
 pytestmark = pytest.mark.django_db
-
-SECRET = "hush-hush"
-
-
-def history():
-    salaries = dataset("hr.salaries", SECRET, columns=["wage"])
-    source = {"namespace": SECRET, "name": "hr.salaries", "field": "wage"}
-    totals = dataset("totals", columnLineage={"fields": {"x": {"inputFields": [source]}}}, link=(SECRET, "t", "TABLE"))
-    own = [
-        {**one, "job": {"namespace": SECRET, "name": "payroll"}} for one in run("own-run", "x", 0, 1, [], [salaries])
-    ]
-    return [
-        *own,
-        *run("load-run", "load", 0, 1, [], ["staff"]),
-        *run("sum-run", "sum", 2, 3, [salaries, "staff"], [totals], sql="select 1 from salaries"),
-        *run("child-run", "child", 2, 3, ["staff"], parent=("sum-run", "sum")),
-        dataset_event(4, salaries),
-        job_event("static", 5, [salaries], ["totals"]),
-    ]
 
 
 def tables_holding(word):
@@ -46,7 +28,7 @@ def tables_holding(word):
 
 
 def test_an_erased_namespace_is_in_no_table(client):
-    ingest(history())
+    ingest(history_with_secret())
     spans.send(spans.span(f"{SECRET}/pay", 2, 1, 1), spans.span("shop", 2, 1, 2, trace=2))
     alias = {"kind": "namespace", "namespace": SECRET, "otherNamespace": "other"}
     declarations = [
@@ -77,7 +59,7 @@ def test_an_erased_namespace_is_in_no_table(client):
 
 
 def test_an_erased_run_leaves_its_children(client):
-    ingest(history())
+    ingest(history_with_secret())
     form = {"kind": "run", "name": "sum-run"}
     assert client.post("/admin/erase", {**form, "again": "sum"}).status_code == 400
     assert not models.Erasure.objects.exists()
@@ -88,7 +70,7 @@ def test_an_erased_run_leaves_its_children(client):
 
 
 def test_only_an_admin_erases(settings):
-    ingest(history())
+    ingest(history_with_secret())
     settings.LINEAGE_AUTH = "required"
     body = {"kind": "run", "name": "sum-run"}
     assert token_client("write").post("/api/v1/erasures", body, content_type="application/json").status_code == 403

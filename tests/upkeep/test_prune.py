@@ -5,24 +5,14 @@ from django.core.management import CommandError, call_command
 
 from graphapp import models
 from graphapp.ingest import blocks
-from graphapp.upkeep import chores, pruning
+from graphapp.upkeep import pruning
 from tests.support.answers import get, reads_of, version_id, version_names
 from tests.support.events import STREAMING, at, dataset, event, ingest, run
 from tests.support.flat import micros
 from tests.support.spans import call, send
+from tests.support.upkeep import days
 
 pytestmark = pytest.mark.django_db
-
-
-def days(count=4):
-    """Each day takes 10 minutes: raw, then clean, then report."""
-    return [
-        one
-        for day in range(count)
-        for step, (job, source, target) in enumerate([("load", "in", "raw"), ("tidy", "raw", "clean")])
-        for start in [10 * day + 2 * step]
-        for one in run(f"{job}{day}", job, start, start + 1, [source], [target], sql=f"select {job}{day}")
-    ]
 
 
 def whole_runs():
@@ -107,11 +97,6 @@ def test_progress_goes_on_through_the_rebuild():
     told = []
     pruning.prune_events(micros(100), on_progress=lambda *step: told.append(step))
     assert told[-1][0] == models.Event.objects.count()
-
-
-def test_one_prune_runs_at_a_time():
-    with chores.sole_remover(), pytest.raises(chores.Busy):
-        pruning.prune_events(micros(100))
 
 
 @pytest.mark.parametrize("age", ["90", "0d", "3m", "2999-01-01"])

@@ -7,8 +7,7 @@ import pytest
 from tests.support.events import run
 from tests.support.programs import wait_until
 from tests.support.server import MANAGE
-from tests.upkeep.test_erase import SECRET, history
-from tests.upkeep.test_prune import days
+from tests.support.upkeep import SECRET, days, history_with_secret
 
 
 def run_ids(server, job):
@@ -47,7 +46,7 @@ def test_a_running_worker_applies_a_rule_that_no_message_tells_it_of(start_serve
 
 @pytest.mark.not_on_postgres("it reads the SQLite file")
 def test_a_worker_erases_down_to_the_file(server):
-    server.post_events(history())
+    server.post_events(history_with_secret())
     assert server.post("/api/v1/erasures", json={"kind": "namespace", "name": SECRET}).status_code == 202
 
     def is_gone():

@@ -1,6 +1,4 @@
 import argparse
-import signal
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +7,10 @@ from django.db import connections
 
 from graphapp.drawing.text import plural
 from graphapp.exchange.backup import back_up
+from graphapp.management.outputs import cleaning_up_on_sigterm
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.terminal import counting, printable
+from graphapp.models.disk_space import NoRoom
 from lineage_viewer.cli import COMMANDS
 
 
@@ -22,10 +22,11 @@ class Command(StoreCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         prepare_store()
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the draft is deleted
         try:
-            with counting("Backing up") as on_progress:
+            with cleaning_up_on_sigterm(), counting("Backing up") as on_progress:
                 events = back_up(connections["default"], file, on_progress)
+        except NoRoom as error:
+            raise CommandError(str(error)) from None
         except OSError as error:
             raise CommandError(f"Cannot write to {printable(str(file))}: {error.strerror or error}") from None
         self.stdout.write(f"Backed up {plural(events, 'event')} to {printable(str(file))}")

@@ -9,6 +9,7 @@ from rich.progress import MofNCompleteColumn
 
 from graphapp.demo import START_NODE_ID, generate_events
 from graphapp.events.records import Record
+from graphapp.exchange.whole_file import drafting
 from graphapp.ingest.importer import import_records
 from graphapp.management import serving
 from graphapp.management.demo_services import load_services
@@ -57,5 +58,6 @@ def _month_end() -> date:
     """Saved before loading, so that an interrupted load goes on with the same month."""
     path = settings.DATA_DIR / END_FILE
     if not path.exists():
-        path.write_text(str(datetime.now(UTC).date() - timedelta(days=1)))
+        with drafting(path) as draft:
+            draft.write_text(str(datetime.now(UTC).date() - timedelta(days=1)))
     return date.fromisoformat(path.read_text())

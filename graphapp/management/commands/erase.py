@@ -5,10 +5,11 @@ from typing import Any
 from django.core.management import CommandError
 
 from graphapp.drawing.text import plural
+from graphapp.ingest.leases import Busy
 from graphapp.lineage.errors import NotFound
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.models import Erasure
-from graphapp.upkeep.chores import Busy
+from graphapp.models.disk_space import NoRoom
 from graphapp.upkeep.erasing import find_subject, finish_erasures, request_erasure
 from lineage_viewer.cli import COMMANDS
 
@@ -31,6 +32,6 @@ class Command(StoreCommand):
             erased = finish_erasures()
         except NotFound as error:
             raise CommandError(str(error)) from None
-        except Busy as error:
+        except (Busy, NoRoom) as error:
             raise CommandError(f"{error} The erasure is recorded: a worker will do it, or run this again.") from None
         self.stdout.write(f"Erased {plural(erased.removed, 'event')}, and redacted {erased.redacted:,} that named it")

@@ -7,9 +7,10 @@ from django.core.management import CommandError
 
 from graphapp.drawing.text import plural
 from graphapp.events.times import format_time, parse_time
+from graphapp.ingest.leases import Busy
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.terminal import counting
-from graphapp.upkeep.chores import Busy
+from graphapp.models.disk_space import NoRoom
 from graphapp.upkeep.pruning import prune_events, prune_old_spans
 from lineage_viewer import durations
 from lineage_viewer.cli import COMMANDS
@@ -47,17 +48,21 @@ class Command(StoreCommand):
         if not spans:
             raise CommandError("Say what is old: give --older-than, such as 90d, or set LINEAGE_KEEP_EVENTS.")
         prepare_store()
+        try:
+            self._prune(events, spans, dry_run)
+        except (Busy, NoRoom) as error:
+            raise CommandError(str(error)) from None
+
+    def _prune(self, events: int | None, spans: int, dry_run: bool) -> None:
         verb = "Would remove" if dry_run else "Removed"
+        # Spans first, since the rebuild that follows the events can use their room.
+        count = prune_old_spans(spans, dry_run=dry_run)
         if events:
-            try:
-                with counting("Pruning") as on_progress:
-                    pruned = prune_events(events, dry_run=dry_run, on_progress=on_progress)
-            except Busy as error:
-                raise CommandError(str(error)) from None
+            with counting("Pruning") as on_progress:
+                pruned = prune_events(events, dry_run=dry_run, on_progress=on_progress)
             self.stdout.write(
                 f"{verb} {plural(pruned.events, 'event')} from before {format_time(events)}: "
                 f"{plural(pruned.runs, 'run')} altogether, and {pruned.stubbed_runs:,} down to stubs "
                 f"({plural(pruned.stubs, 'stub')} in all)"
             )
-        count = prune_old_spans(spans, dry_run=dry_run)
         self.stdout.write(f"{verb} {plural(count, 'span')} from before {format_time(spans)}")

@@ -5,9 +5,11 @@ from django.core.management import CommandError
 
 from graphapp.drawing.text import plural
 from graphapp.ingest import workers
-from graphapp.ingest.rebuild import TakenOver, rebuild
+from graphapp.ingest.leases import TakenOver
+from graphapp.ingest.rebuild import rebuild, require_room
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.terminal import counting
+from graphapp.models.disk_space import NoRoom
 from lineage_viewer.cli import COMMANDS
 
 
@@ -19,12 +21,15 @@ class Command(StoreCommand):
 
     def handle(self, *args: Any, background: bool, **options: Any) -> None:
         prepare_store()
-        if background:
-            self._queue()
-            return
         try:
+            if background:
+                require_room()
+                self._queue()
+                return
             with counting("Rebuilding") as on_progress:
                 count = rebuild(on_progress)
+        except NoRoom as error:
+            raise CommandError(str(error)) from None
         except TakenOver:
             raise CommandError("Another rebuild has taken over, and goes on from where this one was.") from None
         self.stdout.write(f"Rebuilt the facts from {plural(count, 'event')}")

@@ -2,14 +2,17 @@ import argparse
 from typing import Any
 
 from django.conf import settings
+from django.core.management import CommandError
 from django.db import connections
 
 from graphapp.drawing.text import plural
-from graphapp.exchange.databases import locate, name_of, opened
-from graphapp.exchange.transfer import opened_as_source, transfer
+from graphapp.exchange.databases import name_of
+from graphapp.exchange.transfer import opened_as_source, opened_as_target, transfer
+from graphapp.management.outputs import cleaning_up_on_sigterm
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.terminal import counting, printable
 from graphapp.models import Event
+from graphapp.models.disk_space import NoRoom
 from lineage_viewer.cli import COMMANDS
 
 
@@ -26,10 +29,13 @@ class Command(StoreCommand):
     def handle(self, *args: Any, source: str | None, target: str, **options: Any) -> None:
         prepare_store()
         own = connections["default"]
-        with opened(locate(target)) if source is None else opened_as_source(source, settings.DATA_DIR) as other:
-            origin, destination = (own, other) if source is None else (other, own)
-            with counting("Copying rows") as on_progress:
+        opening = opened_as_target(target) if source is None else opened_as_source(source, settings.DATA_DIR)
+        try:
+            with cleaning_up_on_sigterm(), opening as other, counting("Copying rows") as on_progress:
+                origin, destination = (own, other) if source is None else (other, own)
                 counts = transfer(origin, destination, on_progress)
+        except NoRoom as error:
+            raise CommandError(str(error)) from None
         self.stdout.write(
             f"Copied {plural(counts[Event], 'event')} to {printable(name_of(destination))}: "
             f"{sum(counts.values()):,} rows in {len(counts)} tables, all counted on both sides"
