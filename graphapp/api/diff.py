@@ -1,5 +1,8 @@
 """GET /diff: what changed upstream between two versions or runs."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from drf_spectacular.utils import extend_schema
@@ -15,6 +18,7 @@ from graphapp.api.shapes.common import Hidden, Shape, Time
 from graphapp.events.times import format_known_time
 from graphapp.lineage import diff
 from graphapp.lineage.diff.baseline import Reason
+from graphapp.lineage.diff.excerpts import changed_lines, narrowed
 from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import resolve
 
@@ -22,6 +26,12 @@ _ABOUT_DIFF = (
     "Compares what lies upstream of two versions, two runs, or one plain id at two times, and lists the changes "
     "furthest upstream first. With nothing to compare with, the reply is a 404 that says so."
 )
+_CLIPPED = "Long texts are clipped to their changed lines. `lineage-viewer diff` prints every changed line."
+# In characters. A change is sent whole if its texts fit the first, and the reply's texts so far the second.
+_WHOLE_CHANGE, _WHOLE_REPLY = 200_000, 1_000_000
+_EXCERPT_LINES, _EXCERPT_WIDTH = 200, 500
+_LINES_PAST_REPLY_LIMIT = 8
+_PER_LINE = len('{"op":"same","text":""},')
 
 
 class DiffQuery(serializers.Serializer):
@@ -51,8 +61,8 @@ class DiffQuery(serializers.Serializer):
 
 
 class DiffLine(Shape):
-    op: Literal["same", "removed", "added"]
-    text: str
+    op: Literal["same", "removed", "added", "skipped"]
+    text: Annotated[str, Meta(description="For `skipped`, how many lines are left out")]
 
 
 class DiffChange(Shape):
@@ -69,11 +79,32 @@ class DiffChange(Shape):
     input_id: str | None
     column: str | None
     lines: list[DiffLine] | None
+    clipped: Annotated[bool, Meta(description="`lines` is an excerpt, and `before` and `after` are only the start")]
 
     @classmethod
-    def of(cls, change: diff.Change) -> "DiffChange":
-        lines = None if change.lines is None else [DiffLine(op=op, text=text) for op, text in change.lines]
-        return cls(**{**vars(change), "lines": lines})
+    def all_of(cls, changes: list[diff.Change]) -> Iterator["DiffChange"]:
+        room = _WHOLE_REPLY
+        for change in changes:
+            clipped = _size(change) > max(min(_WHOLE_CHANGE, room), _LINES_PAST_REPLY_LIMIT * _EXCERPT_WIDTH)
+            if clipped:
+                change = _excerpt(change, _EXCERPT_LINES if room > 0 else _LINES_PAST_REPLY_LIMIT)
+            room -= _size(change)
+            lines = None if change.lines is None else [DiffLine(op=op, text=text) for op, text in change.lines]
+            yield cls(**{**vars(change), "lines": lines}, clipped=clipped)
+
+
+def _size(change: diff.Change) -> int:
+    if change.lines is None:
+        return 0
+    return len(change.before) + len(change.after) + sum(len(line.text) + _PER_LINE for line in change.lines)
+
+
+def _excerpt(change: diff.Change, most_lines: int) -> diff.Change:
+    lines = changed_lines(change.lines or ())
+    shown = list(islice(narrowed(lines, _EXCERPT_WIDTH), most_lines))
+    if len(lines) > most_lines:
+        shown.append(diff.Line("skipped", "the rest"))
+    return replace(change, before=change.before[:_EXCERPT_WIDTH], after=change.after[:_EXCERPT_WIDTH], lines=(*shown,))
 
 
 class DiffSide(Shape):
@@ -91,18 +122,24 @@ class DiffSide(Shape):
 
 class Diff(Shape, kw_only=True):
     changes: list[DiffChange]
+    complete: Annotated[bool, Meta(description="If false, an empty `changes` does not show that nothing changed")]
+    notices: Annotated[list[str], Meta(description="In words, what was not compared and what was left out")]
     from_: DiffSide = field(name="from")
     to: DiffSide
     baseline: Annotated[Reason, Meta(description="How `from` was chosen")]
     truncated: Annotated[bool, Meta(description="`maxNodes` left something uncompared")]
     beyond_depth: Annotated[bool, Meta(description="`depth` left something uncompared")]
     hidden: Hidden | UnsetType = UNSET
-    pruned: Annotated[bool, Meta(description="A pruned run left something uncompared")] | UnsetType = UNSET
+    pruned: Annotated[bool, Meta(description="A prune left something uncompared")] | UnsetType = UNSET
 
     @classmethod
     def of(cls, found: diff.Diff) -> "Diff":
+        changes = list(DiffChange.all_of(found.changes))
+        clipped = [_CLIPPED] if any(change.clipped for change in changes) else []
         return cls(
-            changes=[DiffChange.of(change) for change in found.changes],
+            changes=changes,
+            complete=not found.gaps,
+            notices=found.gaps + clipped,
             from_=DiffSide.of(found.before),
             to=DiffSide.of(found.after),
             baseline=found.reason,

@@ -34,7 +34,7 @@ def compare_into(
         before, at = before.plain(), at if at is not None else time if before.version else before.runs[0].until
     upstream = replace(question, direction="upstream", at=at, loads=frozenset())
     _merge(contents, Contents(build_graph(history, before, upstream)), diff)
-    note = "The node cap left part of the graph uncompared." if diff.truncated else ""
+    note = " ".join(diff.gaps)
     return Compared(diff.before.focus.id, time, diff.reason, [_remark(change) for change in diff.changes], note)
 
 

@@ -28,7 +28,7 @@ _OF_A_RUN = get_args(Kind)[: _RANKS["column_added"]]
 
 
 class Line(NamedTuple):
-    op: Literal["same", "removed", "added"]
+    op: Literal["same", "removed", "added", "skipped"]  # the last stands for lines that an excerpt leaves out
     text: str
 
 

@@ -1,12 +1,13 @@
 """Answer a diff."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from graphapp.lineage.concealment import has_met_hidden
 from graphapp.lineage.diff.baseline import Point, Reason, pinned, required_baseline
 from graphapp.lineage.diff.changes import Change, in_order
 from graphapp.lineage.diff.columns import column_changes, schemas_of
+from graphapp.lineage.diff.gaps import may_stand_in_for_pruned, something_is_hidden, something_is_pruned
 from graphapp.lineage.diff.making import making_changes
 from graphapp.lineage.diff.mappings import mapping_changes
 from graphapp.lineage.diff.pairing import Pairing
@@ -34,7 +35,18 @@ class Diff:
     truncated: bool  # the node cap left something uncompared
     beyond_depth: bool  # the depth did
     hidden: bool = False  # the limits of the reader's rights did
-    pruned: bool = False  # a run of which only a stub is left did
+    pruned: bool = False  # a prune did
+
+    @property
+    def gaps(self) -> list[str]:
+        """A sentence for each reason why something was not compared."""
+        reasons = {
+            "History was cut by a prune, and what it removed was not compared.": self.pruned,
+            "Part of what lies upstream is hidden from you, and was not compared.": self.hidden,
+            "The node cap left part of the graph uncompared.": self.truncated,
+            "The depth left part of the graph uncompared.": self.beyond_depth,
+        }
+        return [sentence for sentence, holds in reasons.items() if holds]
 
 
 def find_changes(history: History, question: DiffQuestion) -> Diff:
@@ -62,6 +74,17 @@ def find_changes(history: History, question: DiffQuestion) -> Diff:
         failed_tests(history, datasets),
     )
     ordered = in_order(changes)
-    hidden = has_met_hidden(history, ["upstream"])
-    pruned = any(run.pruned for pair in pairs for run in pair.runs or ())
+    hidden = something_is_hidden(history, pairs, pairing.extras)
+    pruned = something_is_pruned(history, pairs, (before, after), question.max_nodes) or any(
+        may_stand_in_for_pruned(*searched) for searched in _found_by_time(question, before, after)
+    )
     return Diff(before, after, reason, ordered, pairing.truncated, pairing.beyond_depth, hidden, pruned)
+
+
+def _found_by_time(question: DiffQuestion, before: Point, after: Point) -> Iterator[tuple[Point, int | None]]:
+    """The ends that the question did not name, each with the time before which it was looked for."""
+    for asked, found in ((question.before, before), (question.after, after)):
+        if asked is None:
+            yield found, after.focus.version.time if after.focus.version else None
+        elif asked.focus.is_plain and asked.at is not None:
+            yield found, asked.at

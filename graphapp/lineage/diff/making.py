@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from graphapp.access.screening import WITHHELD
 from graphapp.drawing.text import plural
 from graphapp.lineage.diff.changes import Change, Kind, change_at
 from graphapp.lineage.diff.dates import same_but_for_run_dates
@@ -38,10 +39,12 @@ def making_changes(history: History, pairs: list[Pair], extras: RunExtras) -> It
         yield from _input_changes(pair)
 
         old_sql, new_sql = _comparable_sql(before, after, statements)
-        if old_sql and new_sql and not same_sql(old_sql, new_sql, *dates):
+        if old_sql and new_sql and WITHHELD not in (*old_sql, *new_sql) and not same_sql(old_sql, new_sql, *dates):
             yield _text_change(pair, "sql_changed", "SQL", _script(old_sql), _script(new_sql), dates)
 
         old_code, new_code = (sources.get(extras.code_keys[run.row]) for run in (before, after))
+        if WITHHELD in (old_code, new_code):
+            old_code = new_code = None
         if old_code and new_code and not same_but_for_run_dates(_tidy(old_code), _tidy(new_code), *dates):
             yield _text_change(pair, "code_changed", "code", old_code, new_code, dates)
         elif before.job == after.job:

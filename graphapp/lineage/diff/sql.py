@@ -10,6 +10,7 @@ from graphapp.checkpoint import check_deadline
 from graphapp.events.sql_shape import joined, text_tokens, without_temporary_suffixes
 from graphapp.lineage.diff.changes import Line
 from graphapp.lineage.diff.dates import same_but_for_run_dates, without_dates
+from graphapp.lineage.diff.excerpts import shared_length
 from graphapp.lineage.run_extras import RunDates
 
 if TYPE_CHECKING:
@@ -78,7 +79,13 @@ def same_sql(before: list[str], after: list[str], was: RunDates, now: RunDates) 
 
 def line_diff(before: str, after: str, was: RunDates, now: RunDates, *, spacing_counts: bool) -> tuple[Line, ...]:
     """Every line of both texts. One that differs only in the run's date counts as the same."""
-    return tuple(_lines(before.splitlines(), after.splitlines(), was, now, spacing_counts))
+    old, new = before.splitlines(), after.splitlines()
+    # The ends of a long text are mostly as they were, and need not cost difflib's time.
+    head = shared_length(old, new)
+    tail = shared_length(old[head:][::-1], new[head:][::-1])
+    middle = _lines(old[head : len(old) - tail], new[head : len(new) - tail], was, now, spacing_counts)
+    start, end = ([Line("same", line) for line in lines] for lines in (new[:head], new[len(new) - tail :]))
+    return (*start, *middle, *end)
 
 
 class _CheckedLines(list[str]):

@@ -2,6 +2,7 @@ import argparse
 import sys
 import traceback
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from django.core.management import CommandError
@@ -9,14 +10,14 @@ from django.core.management import CommandError
 from graphapp.api.diff import Diff as DiffShape
 from graphapp.api.diff import DiffQuery
 from graphapp.drawing.text import plural
-from graphapp.lineage.diff import Change, Diff, Line, find_changes
+from graphapp.lineage.diff import Change, Diff, find_changes
+from graphapp.lineage.diff.excerpts import changed_lines
 from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
 from graphapp.management.questions import answering, as_json, as_text, checked
 from graphapp.management.store import StoreCommand
 from lineage_viewer.cli import COMMANDS
 
 DIFFERENT, TROUBLE = 1, 2
-_CONTEXT_LINES = 2
 _MARKS = {"same": " ", "removed": "-", "added": "+"}
 _BASELINES = {
     "given": "",
@@ -28,7 +29,7 @@ _BASELINES = {
 
 
 class Command(StoreCommand):
-    help = f"{COMMANDS['diff']}. Exits with 0 if nothing did, 1 if something did, and 2 on any trouble."
+    help = f"{COMMANDS['diff']}. Exits with 0 if nothing did, 1 if something did, and 2 if it cannot tell."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("from", metavar="A", nargs="?", help="the earlier node (default: the one before B)")
@@ -64,10 +65,15 @@ class Command(StoreCommand):
         self.stdout.write(as_json(DiffShape.of(found)) if output == "json" else as_text(_report(found)))
         if found.changes:
             sys.exit(DIFFERENT)
-        # A depth that was asked for is the question's scope, and no cut.
-        if found.truncated or (found.beyond_depth and options["depth"] is None):
-            flag = "--max-nodes" if found.truncated else "--depth"
-            raise CommandError(f"No change showed, but part of the graph was not compared. Raise {flag}.")
+        if options["depth"] is not None:  # it is then the question's scope, and no cut
+            found = replace(found, beyond_depth=False)
+        if found.gaps:
+            raise CommandError(f"Cannot tell whether anything changed. {' '.join(_gaps(found))}")
+
+
+def _gaps(found: Diff) -> list[str]:
+    flags = {"--max-nodes": found.truncated, "--depth": found.beyond_depth}
+    return found.gaps + [f"Raise {flag}." for flag, was_reached in flags.items() if was_reached]
 
 
 def _report(found: Diff) -> Iterator[str]:
@@ -80,11 +86,9 @@ def _report(found: Diff) -> Iterator[str]:
             yield from ("", node_id + (f" ({plural(change.distance, 'run')} upstream)" if change.distance else ""))
         yield from _described(change)
     yield ""
-    yield f"{plural(len(found.changes), 'change')}." if found.changes else "No changes."
-    if found.pruned:
-        yield "History was cut upstream: the inputs and SQL of pruned runs were not compared."
-    if found.truncated or found.beyond_depth:
-        yield f"More lies upstream than {'--max-nodes' if found.truncated else '--depth'} allowed to compare."
+    count = plural(len(found.changes), "change") if found.changes else "No changes"
+    yield f"{count} in the part compared." if found.gaps else f"{count}."
+    yield from _gaps(found)
 
 
 def _described(change: Change) -> Iterator[str]:
@@ -93,14 +97,5 @@ def _described(change: Change) -> Iterator[str]:
         for mark, sources, others in (("-", change.before, change.after), ("+", change.after, change.before)):
             for source in (source for source in sources if source not in others):
                 yield f"      {mark} {source['datasetId']} {source['field']} {', '.join(source['transformations'])}"
-    yield from (f"      {line}".rstrip() for line in _with_context(change.lines or ()))
-
-
-def _with_context(lines: tuple[Line, ...]) -> Iterator[str]:
-    last = None
-    for index, line in enumerate(lines):
-        if any(near.op != "same" for near in lines[max(0, index - _CONTEXT_LINES) : index + _CONTEXT_LINES + 1]):
-            if last is not None and index > last + 1:
-                yield "  …"
-            last = index
-            yield f"{_MARKS[line.op]} {line.text}"
+    for op, text in changed_lines(change.lines or ()):
+        yield f"        … {text}" if op == "skipped" else f"      {_MARKS[op]} {text}".rstrip()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -11,6 +12,7 @@ from django.utils.functional import cached_property
 from graphapp.drawing.names import short_titles
 from graphapp.events.times import format_time, parse_time
 from graphapp.lineage.diff import Change, Diff, DiffQuestion, Line, Point, find_changes
+from graphapp.lineage.diff.excerpts import changed_lines, narrowed
 from graphapp.lineage.errors import LineageError
 from graphapp.lineage.listings import namespace_names
 from graphapp.lineage.node_ids import resolve
@@ -18,7 +20,7 @@ from graphapp.pages.details.listing import Context, Listing, Tab, time_parameter
 from graphapp.pages.details.subject import Subject
 from graphapp.pages.links import impact_url
 
-_CONTEXT_LINES = 2
+_LINE_WIDTH = 500
 _MOST_LINES = 120
 _MOST_SOURCES = 10
 _TITLE_WIDTH, _TITLE_SIZE = 320, 13
@@ -76,7 +78,10 @@ class Changes:
 
     @property
     def count(self) -> str:
-        return f"{len(self._answer.changes):,}" if isinstance(self._answer, Diff) else ""
+        diff = self._answer
+        if not isinstance(diff, Diff):
+            return ""
+        return "?" if diff.gaps and not diff.changes else f"{len(diff.changes):,}"
 
     @cached_property
     def _answer(self) -> Diff | LineageError:
@@ -183,10 +188,5 @@ def _marked(lines: Sequence[Line]) -> list[ShownLine]:
 
 def _hunks(lines: Sequence[Line]) -> list[ShownLine]:
     """The changed lines with their neighbours, and a mark for each stretch that is left out."""
-    reach = range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)
-    near = {index + step for index, line in enumerate(lines) if line.op != "same" for step in reach}
-    return [
-        line if index in near else ("gap", "⋯")
-        for index, line in enumerate(_marked(lines))
-        if index in near or index == 0 or index - 1 in near
-    ]
+    shown = islice(narrowed(changed_lines(lines), _LINE_WIDTH), _MOST_LINES + 1)
+    return [("gap", "⋯") if line.op == "skipped" else _marked([line])[0] for line in shown]

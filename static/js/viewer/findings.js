@@ -57,7 +57,8 @@ function comparison({ picture, state }) {
   const kind = baseline.startsWith("run:") ? "run" : "version";
   const what = !when ? `an undated ${kind}` : when === time ? `the ${kind} of ${formatTime(when, "short")}` : formatTime(when, "short");
   const why = BASELINES[reason] ? `, ${BASELINES[reason]}` : "";
-  return finding(`Compared with ${what}${why}: ${changes.length ? counted(changes.length, "change") : "no change"}. ${note ?? ""}`.trim());
+  const none = note ? "cannot tell whether anything changed" : "no change";
+  return finding(`Compared with ${what}${why}: ${changes.length ? counted(changes.length, "change") : none}. ${note ?? ""}`.trim());
 }
 
 /** @param {Shown} shown @returns {Finding | undefined} */

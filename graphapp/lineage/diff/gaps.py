@@ -1,0 +1,58 @@
+"""Whether a reader's limits or a prune kept a diff from comparing something."""
+
+from graphapp.access.screening import WITHHELD
+from graphapp.access.veil import reader, veil
+from graphapp.events.ids import run_key
+from graphapp.lineage.concealment import has_met_hidden
+from graphapp.lineage.diff.baseline import Point
+from graphapp.lineage.diff.pairs import Pair
+from graphapp.lineage.facts import RunFact
+from graphapp.lineage.history import History
+from graphapp.lineage.jobs import family_of
+from graphapp.lineage.run_details import sql_of
+from graphapp.lineage.run_extras import RunExtras
+from graphapp.models import Prune, sql
+
+_CHILDREN = "SELECT id FROM graphapp_run WHERE parent_key IN ({keys})"
+
+
+def something_is_hidden(history: History, pairs: list[Pair], extras: RunExtras) -> bool:
+    """A dataset or job upstream, a compared run's SQL or code, or a child that the run stands for."""
+    if not reader().is_limited:
+        return False
+    runs = [run for pair in pairs for run in pair.runs or ()]
+    texts = [found.query for some in sql_of(history, runs).values() for found in some]
+    texts += history.contents(extras.code_keys[run.row] for run in runs).values()
+    parents = {run_key(run.run_id) for run in runs if not run.names_data or run.sql_key is None}
+    visible = len(sql.fetch_in(_CHILDREN, parents))
+    with veil(lifted=True):
+        has_hidden_child = len(sql.fetch_in(_CHILDREN, parents)) > visible
+    return WITHHELD in texts or has_hidden_child or has_met_hidden(history, ["upstream"])
+
+
+def something_is_pruned(history: History, pairs: list[Pair], points: tuple[Point, Point], most: int) -> bool:
+    """A compared run is a stub, or a run that stands for its descendants may have lost some."""
+    if any(run.pruned for pair in pairs for run in pair.runs or ()):
+        return True
+    focuses = [point.focus.runs for point in points]
+    if not all(focuses) or any(run.names_data for runs in focuses for run in runs):
+        return False
+    jobs = [{child.job for child in family_of(history, runs[0].run_id, most)} for runs in focuses]
+    return any(jobs[1 - side] - jobs[side] and _is_before_cut(runs[0]) for side, runs in enumerate(focuses))
+
+
+def may_stand_in_for_pruned(found: Point, asked_time: int | None) -> bool:
+    """For the version or run that was found as the last before a time: whether a later one may have been pruned."""
+    version = found.focus.version
+    if version is None:
+        return _is_before_cut(found.focus.runs[0])
+    # A prune keeps the version that stood at its cut.
+    return asked_time is not None and asked_time < _latest_cut()
+
+
+def _is_before_cut(run: RunFact) -> bool:
+    return run.start < _latest_cut()
+
+
+def _latest_cut() -> int:
+    return Prune.objects.values_list("latest_cut", flat=True).first() or sql.BEFORE_ALL
