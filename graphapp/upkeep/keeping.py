@@ -7,6 +7,7 @@ include its own.
 from collections.abc import Iterable, Sequence
 
 from graphapp.events.ids import key_of, run_key
+from graphapp.events.times import now_micros
 from graphapp.lineage.binding import OVERTAKEN, Read, bind
 from graphapp.lineage.facts import VersionFact
 from graphapp.lineage.history import History
@@ -31,14 +32,16 @@ _Visit = tuple[str, _Window, bool]  # a run id, and whether all its upstream sta
 class Keeping:
     """It holds no row ids, and so can go on in a later transaction."""
 
-    def __init__(self, before: int) -> None:
+    def __init__(self, before: int, idle: set[int]) -> None:
         self.before = before
+        self.idle = idle  # datasets that may go altogether, until something that stays turns out to name them
         self.whole: set[str] = set()  # run ids
         self.writers: set[str] = set()  # those that stay at least as stubs
         self.labels: set[tuple[int, int]] = set()  # dataset and label key, of versions that no run wrote
         self.drops: set[tuple[int, int]] = set()  # dataset and time, of dataset events
         self._seen: set[_Visit] = set()
         self._waiting: list[_Visit] = []
+        self._followed_writers: set[str] = set()
 
     def keep_runs(self, run_ids: Iterable[str], window: _Window = None, upstream: bool = False) -> None:
         """Call follow() afterwards."""
@@ -57,16 +60,24 @@ class Keeping:
             elif version.run_row is None and version.time is not None:
                 self.drops.add((version.dataset.key, version.time))
 
-    def keep_standing(self, history: History, datasets: Iterable[int]) -> None:
-        """The current version with its run, and all that the dataset held at the cut, for later runs to read."""
+    def keep_standing(self, history: History, datasets: Iterable[int], *, whole: bool = True) -> None:
+        """The current version, and all that the dataset held at the cut, for later runs to read.
+
+        With `whole`, the run that made the current version stays whole.
+        """
         probes = [(key, self.before) for key in datasets]
-        current, at_cut, bases = (
+        self.idle.difference_update(key for key, _ in probes)
+        newest, at_cut, bases = (
             probe_version(history, "dataset, time", probes, f"{OF_DATASET} {test} {NEWEST}")
             for test in ("", "AND t.time < p.time", f"AND t.time < p.time AND {IS_BASE}")
         )
+        # A version that is dated in the future must not displace the one that stands now.
+        by_now = [(key, now_micros()) for key, _ in probes]
+        present = probe_version(history, "dataset, time", by_now, f"{OF_DATASET} AND t.time <= p.time {NEWEST}")
+        current = newest + present
         standing = list(filter(None, at_cut))
         passing = [version for version in standing if version.is_view or version.is_stream]
-        makers = history.runs(version.run_row for version in (*filter(None, current), *passing))
+        makers = history.runs(version.run_row for version in (*filter(None, current if whole else ()), *passing))
         self.keep_runs(run.run_id for run in makers.values())
         # Without a dropped partition's last word, an older stub of it would seem to stand.
         dropped = sql.probe_rows(
@@ -90,9 +101,22 @@ class Keeping:
 
     def follow(self) -> None:
         """Keep what the kept runs read, and their relatives, until nothing more turns up."""
-        while self._waiting:
-            visits, self._waiting = self._waiting[-_AT_ONCE:], self._waiting[:-_AT_ONCE]
-            self._visit(History(), visits)
+        while self._waiting or (self.idle and self.writers - self._followed_writers):
+            if self._waiting:
+                visits, self._waiting = self._waiting[-_AT_ONCE:], self._waiting[:-_AT_ONCE]
+                self._visit(History(), visits)
+                continue
+            for run_ids in sql.chunks(self.writers - self._followed_writers, _AT_ONCE):
+                self._followed_writers.update(run_ids)
+                history = History()
+                rows = [run.row for some in history.runs_by_id(run_ids).values() for run in some]
+                outputs = (one for some in history.accesses(rows).values() for one in some if one.writes)
+                self.keep_named(history, (output.dataset.key for output in outputs))
+
+    def keep_named(self, history: History, datasets: Iterable[int]) -> None:
+        """For datasets that something that stays names: else an older version, or none, would seem to be current."""
+        if idle := self.idle.intersection(datasets):
+            self.keep_standing(history, idle, whole=False)
 
     def _visit(self, history: History, visits: list[_Visit]) -> None:
         parts = history.runs_by_id(run_id for run_id, _, _ in visits)
@@ -110,6 +134,7 @@ class Keeping:
         self.writers.update(filter(None, successors))
 
         accesses = history.accesses(run.row for run in runs)
+        self.keep_named(history, (one.dataset.key for some in accesses.values() for one in some))
         reads: list[tuple[Read, bool]] = []
         for run_id, window, upstream in visits:
             for run in parts.get(run_id, ()):

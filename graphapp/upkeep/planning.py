@@ -10,17 +10,12 @@ from graphapp.lineage.history import History
 from graphapp.lineage.versions import OF_DATASET, OLDEST, probe_version
 from graphapp.models import sql
 from graphapp.upkeep import pins
+from graphapp.upkeep.idle_datasets import IS_OLD, idle_datasets
 from graphapp.upkeep.keeping import Keeping
 from graphapp.upkeep.removal import run_rows
 from graphapp.upkeep.stubs import label_stub, name_stub
 
 _AT_ONCE = 2000
-# A stream that never ended stands until its job's next run starts.
-_STANDS = (
-    "r.streaming AND r.ended_at IS NULL AND NOT EXISTS (SELECT 1 FROM graphapp_run n WHERE n.job_id = r.job_id "
-    "AND n.streaming AND n.started_at > r.started_at AND n.started_at < %s)"
-)
-_IS_OLD = f"r.last_event_at < %s AND r.last_event_at <> 0 AND NOT ({_STANDS})"
 _DESCRIBES = "COALESCE(t.schema_id, t.details_id, t.column_lineage_id) IS NOT NULL"
 
 
@@ -39,23 +34,29 @@ class Plan:
     def __init__(self, before: int) -> None:
         """Call it in one snapshot."""
         self.before = before
-        self.keeping = Keeping(before)
+        self.keeping = Keeping(before, idle_datasets(before))
         self.pinned = pins.pinned_ids()
         self._kept_events: set[bytes] = set()
         old = self._old_runs() + self._old_events()
-        for chunk in sql.chunks(sql.fetch("SELECT id FROM graphapp_dataset WHERE id = shown_as_id"), _AT_ONCE):
-            self.keeping.keep_standing(History(), [key for (key,) in chunk])
+        datasets = {key for (key,) in sql.fetch("SELECT id FROM graphapp_dataset WHERE id = shown_as_id")}
+        for chunk in sql.chunks(datasets - self.keeping.idle, _AT_ONCE):
+            self.keeping.keep_standing(History(), chunk)
         history = History()
         self.keeping.keep_upstream(history, list(pins.pinned_versions(history).values()))
-        self.keep_labels(
+        labels = [
             (dataset, label)
             for dataset, label, time, digest in sql.fetch(
                 "SELECT dataset_id, label_key, time, digest FROM graphapp_observation WHERE label_key IS NOT NULL"
             )
             if time >= before or not time or digest in self._kept_events
-        )
+        ]
+        settled: set[int] = set()
+        while staying := datasets - self.keeping.idle - settled:
+            settled |= staying
+            self.keep_labels(label for label in labels if label[0] in staying)
+            self.keeping.follow()
+            self._keep_own_readers()
         self.keeping.follow()
-        self._keep_own_readers()
         self._old_run_ids = {one.run_id for one in old if one.run_id}
         stubs = self._label_stubs() + self._name_stubs([one for one in old if not self.keeps(one)])
         self.dataset_stubs = list({stub.digest: stub for stub in stubs}.values())
@@ -65,6 +66,8 @@ class Plan:
     def keeps(self, one: Old) -> bool:
         if one.run_id:
             return one.run_id in self.keeping.whole
+        if one.dataset in self.keeping.idle:
+            return False
         return one.digest in self._kept_events or (one.dropped and (one.dataset, one.time) in self.keeping.drops)
 
     def keep_labels(self, labels: Iterable[tuple[int, int]]) -> None:
@@ -79,7 +82,7 @@ class Plan:
         limits = (self.before,) * 2
         times: dict[str, int] = {}
         for run_id, time in sql.fetch(
-            f"SELECT r.run_id, r.until FROM graphapp_run r WHERE r.started_at < %s AND NOT r.placeholder AND {_IS_OLD}",
+            f"SELECT r.run_id, r.until FROM graphapp_run r WHERE r.started_at < %s AND NOT r.placeholder AND {IS_OLD}",
             (self.before, *limits),
         ):
             times[run_id] = max(time, times.get(run_id, sql.BEFORE_ALL))
@@ -89,7 +92,7 @@ class Plan:
             "EXISTS (SELECT 1 FROM graphapp_run o WHERE o.run_key = {} AND o.id <> r.id AND o.started_at < %s)".format
         )
         reaching_back = sql.fetch(
-            f"SELECT r.run_id FROM graphapp_run r WHERE NOT r.placeholder AND NOT ({_IS_OLD}) AND (r.started_at < %s "
+            f"SELECT r.run_id FROM graphapp_run r WHERE NOT r.placeholder AND NOT ({IS_OLD}) AND (r.started_at < %s "
             f"OR {labelled} OR {related('r.run_key')} OR {related('r.parent_key')})",
             limits + (self.before,) * 3,
         )
@@ -168,7 +171,7 @@ class Plan:
             return []
         gone = {one.run_id for one in going if one.run_id}
         gone_events = {one.digest for one in going}
-        live = self._live({row[4] for row in names}, gone, gone_events)
+        live = self._live({row[4] for row in names} - self.keeping.idle, gone, gone_events)
         stubs = {
             row[4:] + row[2:3]: name_stub(Name(*row[:3]), links[row[2]], row[3]) for row in names if row[4] in live
         }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
+from graphapp.access.screening import as_sent
 from graphapp.events.event import Event
 from graphapp.events.ids import uuid_bytes
 from graphapp.events.times import format_time
@@ -30,6 +31,7 @@ class Pruned:
     runs: int = 0  # of which nothing is left
     stubbed_runs: int = 0
     stubs: int = 0  # events that were added
+    datasets: int = 0  # that were idle, and of which nothing is left
 
 
 def prune_events(
@@ -41,7 +43,7 @@ def prune_events(
     """
     current_caller().require(Role.ADMIN)
     if dry_run:
-        with open_history():
+        with as_sent(), open_history():
             pruning = _Pruning(before, None, on_progress)
             pruning.attempt()
         return pruning.counts
@@ -112,6 +114,7 @@ class _Pruning:
                     self.mark = _newest_event()
             if self.on_progress:
                 self.on_progress(done, len(steps))
+        self.counts.datasets = len(plan.keeping.idle)
         return True
 
     def _is_work(self, plan: Plan, old: list[Old], added: list[Event]) -> bool:
@@ -133,6 +136,8 @@ class _Pruning:
         runs = "SELECT DISTINCT r.run_id FROM graphapp_event e JOIN graphapp_run r ON r.id = e.run_id WHERE e.id > %s"
         plan.keeping.keep_runs(run_id for (run_id,) in sql.fetch(runs, (row,)))
         labels = "SELECT dataset_id, label_key FROM graphapp_observation WHERE event_id > %s AND label_key IS NOT NULL"
+        described = sql.fetch("SELECT dataset_id FROM graphapp_observation WHERE event_id > %s", (row,))
+        plan.keeping.keep_named(History(), (key for (key,) in described))
         plan.keep_labels(sql.fetch(labels, (row,)))
         plan.keeping.follow()
         return True

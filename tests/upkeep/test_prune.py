@@ -7,7 +7,7 @@ from graphapp import models
 from graphapp.ingest import blocks
 from graphapp.upkeep import pruning
 from tests.support.answers import get, reads_of, version_id, version_names
-from tests.support.events import STREAMING, at, dataset, event, ingest, run
+from tests.support.events import STREAMING, at, captured, dataset, dataset_event, event, ingest, job_event, run
 from tests.support.flat import micros
 from tests.support.spans import call, send
 from tests.support.upkeep import days
@@ -97,6 +97,57 @@ def test_progress_goes_on_through_the_rebuild():
     told = []
     pruning.prune_events(micros(100), on_progress=lambda *step: told.append(step))
     assert told[-1][0] == models.Event.objects.count()
+
+
+def dataset_names():
+    return set(models.Dataset.objects.values_list("name", flat=True))
+
+
+def test_a_run_dated_in_the_future_does_not_displace_the_current_version():
+    ingest(days(), run("wrong-clock", "tidy", 10**8, 10**8 + 1, ["other"], ["clean"]))
+    pruning.prune_events(micros(100))
+    assert list(reads_of("tidy3")) == ["raw@load3"]
+    assert {"tidy3", "wrong-clock"} <= whole_runs()
+
+
+def test_datasets_that_nothing_has_used_since_the_cut_go(capsys):
+    ingest(captured("cases/prune-fresh-names.jsonl"))
+    call_command("prune", "--older-than", "2026-09-01")
+    assert "Removed 20 datasets that nothing has used" in capsys.readouterr().out
+    assert (dataset_names(), models.Event.objects.count()) == ({"t"}, 2)
+
+
+def test_fresh_names_go_with_their_fresh_jobs_links_and_descriptions_though_each_read_the_last():
+    for day in range(10):
+        snapshot = dataset(f"snap{day}", columns=["id"], link=("lake", f"snap/{day}", "LOCATION"))
+        ingest(run(f"r{day}", f"copy{day}", 10 * day, 10 * day + 1, [f"snap{day - 1}"], [snapshot]))
+        ingest(dataset_event(10 * day + 2, snapshot))
+    pruning.prune_events(micros(85))
+    assert dataset_names() == {"snap7", "snap8", "snap9", "snap/7", "snap/8", "snap/9"}
+    assert (whole_runs(), list(reads_of("r8"))) == ({"r8", "r9"}, ["snap7@r7"])
+    assert pruning.prune_events(micros(85)) == pruning.Pruned()
+
+
+def test_a_store_that_has_gone_quiet_keeps_what_each_job_wrote_last():
+    ingest(*(run(f"r{day}", "export", day, day + 0.5, ["t"], [f"file{day}"]) for day in range(3)))
+    pruning.prune_events(micros(100))
+    assert dataset_names() == {"t", "file2"}
+
+
+def test_an_old_dataset_stays_if_it_is_read_declared_or_cared_for(client):
+    names = ["read", "under-view", "declared", "tagged", "pinned", "forgotten"]
+    ingest(
+        *(run(name, name, 0, 1, ["in"], [name]) for name in names),
+        run("define", "define", 2, 3, ["under-view"], [dataset("view", view=True)]),
+        job_event("design", 4, ["declared"]),
+        dataset_event(4, dataset("catalogued", columns=["id"])),
+        run("report", "report", 200, 201, ["read", "view"]),
+    )
+    assert client.post("/api/v1/namespaces/db/datasets/tagged/tags/GOLD").status_code < 300
+    assert client.put("/api/v1/pins", query_params={"nodeId": version_id("pinned")}).status_code == 200
+    pruning.prune_events(micros(100))
+    assert dataset_names() == {*names[:-1], "in", "view", "catalogued"}
+    assert whole_runs() == {*names[:-1], "define", "report"}
 
 
 @pytest.mark.parametrize("age", ["90", "0d", "3m", "2999-01-01"])

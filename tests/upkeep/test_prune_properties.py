@@ -48,7 +48,12 @@ def versions():
 def current():
     history = History()
     datasets = set(history.datasets(models.Dataset.objects.values_list("id", flat=True)).values())
-    return {described(version) for version in current_versions(history, list(datasets)).values() if version.time}
+    found = current_versions(history, list(datasets))
+    return {key: described(version) for key, version in found.items() if version.time}
+
+
+def dataset_keys(**filters):
+    return set(models.Dataset.objects.filter(**filters).values_list("shown_as", flat=True))
 
 
 def exported():
@@ -64,6 +69,7 @@ def test_a_pruned_store_reads_as_before_and_is_its_own_export(events, minute, pi
         recent = set(
             models.Run.objects.filter(last_event_at__gte=micros(minute), placeholder=False).values_list("run_id")
         )
+        in_use = dataset_keys(updated_at__gte=micros(minute))
         if pin is not None and every_version:
             pins.set_pinned(versions()[pin % len(every_version)], True)
         before = exported()
@@ -74,7 +80,8 @@ def test_a_pruned_store_reads_as_before_and_is_its_own_export(events, minute, pi
         assert len(log) == len(before) - foreseen.events + foreseen.stubs
         assert bound_reads().items() <= reads.items()
         assert recent <= {(run_id,) for run_id, _ in bound_reads()}
-        assert current() == standing
+        assert current() == {key: version for key, version in standing.items() if key in dataset_keys()}
+        assert in_use <= dataset_keys()
         assert set(map(described, versions())) <= every_version
         assert len(pins.pinned_versions(History())) == models.Pin.objects.count()
         rebuild()

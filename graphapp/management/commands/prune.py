@@ -65,4 +65,6 @@ class Command(StoreCommand):
                 f"{plural(pruned.runs, 'run')} altogether, and {pruned.stubbed_runs:,} down to stubs "
                 f"({plural(pruned.stubs, 'stub')} in all)"
             )
+            if pruned.datasets:
+                self.stdout.write(f"{verb} {plural(pruned.datasets, 'dataset')} that nothing has used since then")
         self.stdout.write(f"{verb} {plural(count, 'span')} from before {format_time(spans)}")
