@@ -3,14 +3,14 @@
 import os
 import resource
 import sqlite3
-import subprocess
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 
 import pytest
 import requests
 
 from tests.failures.load import Load, assert_facts_follow_from_log, assert_try_again, new_run
 from tests.runtime.samples import json_lines, start_upload, wait_for_upload
+from tests.support.disks import filled
 from tests.support.programs import PATIENCE_SECONDS, wait_until
 from tests.support.server import CLI, Process, run_cli
 
@@ -29,25 +29,6 @@ def files_limited_to(size, command):
     resource.prlimit(command.process.pid, resource.RLIMIT_FSIZE, (size, before[1]))
     yield
     resource.prlimit(command.process.pid, resource.RLIMIT_FSIZE, before)
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk], capture_output=True).returncode:
-        pytest.skip("this user may not mount a tmpfs")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
-
-
-@contextmanager
-def filled(disk):
-    with suppress(OSError), open(disk / "ballast", "wb", buffering=0) as ballast:
-        while True:
-            ballast.write(bytes(MEGABYTE))
-    yield
-    (disk / "ballast").unlink()
 
 
 def incompressible(megabytes):
