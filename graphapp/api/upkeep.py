@@ -12,10 +12,12 @@ from rest_framework.response import Response
 from graphapp import models
 from graphapp.access.caller import Role, current_caller
 from graphapp.api.base import ReadView
+from graphapp.api.errors import error_reply
 from graphapp.api.params import NoQuery, TextField
 from graphapp.api.schema import reads
 from graphapp.api.shapes.common import Error, Shape, Time
 from graphapp.events.times import format_time
+from graphapp.models.disk_space import NoRoom
 from graphapp.upkeep import erasing, pins
 
 _ERRORS = dict.fromkeys((400, 403, 404, 503), Error)
@@ -78,6 +80,7 @@ class PinList(ReadView):
 class NewErasureSerializer(serializers.Serializer):
     kind = serializers.ChoiceField(models.Erasure.Kind.values)
     name = TextField(help_text="The namespace, or the run's id")
+    dryRun = serializers.BooleanField(default=False, help_text="Say what would be erased, and change nothing")
 
 
 class Erasure(Shape):
@@ -87,6 +90,18 @@ class Erasure(Shape):
 
 class Erasures(Shape):
     pending: Annotated[list[Erasure], Meta(description="An erasure leaves this list when it is done")]
+
+
+class ErasurePreview(Shape):
+    deleted_events: int
+    deleted_runs: int
+    deleted_others: Annotated[dict[str, int], Meta(description="Spans, notes, pins and so on, by a noun")]
+    redacted_events: Annotated[int, Meta(description="Events that stay, without the erased names")]
+    names: Annotated[dict[str, list[str]], Meta(description="The first few jobs and datasets concerned, in words")]
+
+    @classmethod
+    def of(cls, preview: erasing.Preview) -> "ErasurePreview":
+        return cls(preview.events.removed, len(preview.runs), preview.others, preview.events.redacted, preview.names())
 
 
 def _pending() -> Erasures:
@@ -107,12 +122,18 @@ class ErasureList(ReadView):
         operation_id="erase",
         summary="Have a worker erase a namespace or a run for good",
         request=NewErasureSerializer,
-        responses={202: Erasures, **_ERRORS},
+        responses={200: ErasurePreview, 202: Erasures, 507: Error, **_ERRORS},
         tags=["retention"],
     )
     def post(self, request: Request) -> Response:
         current_caller().require(Role.ADMIN)
         body = NewErasureSerializer(data=request.data)
         body.is_valid(raise_exception=True)
-        erasing.request_erasure(body.validated_data["kind"], body.validated_data["name"])
+        subject = body.validated_data["kind"], body.validated_data["name"]
+        if body.validated_data["dryRun"]:
+            return Response(ErasurePreview.of(erasing.preview_erasure(*subject)))
+        try:
+            erasing.request_erasure(*subject)
+        except NoRoom as error:
+            return error_reply(507, f"Nothing was erased. {error}")
         return Response(_pending(), status=202)

@@ -1,72 +1,135 @@
-"""Take what names an erased namespace or run out of an event that stays."""
+"""Take what names an erased namespace or run out of an event that stays, and leave the rest as it is."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from graphapp.events.event import FACET_GROUPS
+from graphapp.events.ids import normal_run_id
+from graphapp.events.url_credentials import without_credentials
 
-Reference = Callable[[dict[str, Any]], bool]  # whether an object of an event names what is erased
+ERASED = "(erased)"
 
-
-def words_pattern(words: Iterable[str]) -> re.Pattern[str]:
-    """Finds any of them, but not inside a longer word."""
-    return re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, sorted(words)))})(?![\w-])", re.IGNORECASE)
-
-
-def references(value: Any, is_reference: Reference) -> Iterator[dict[str, Any]]:
-    waiting = [value]
-    while waiting:
-        value = waiting.pop()
-        if type(value) is dict:
-            if is_reference(value):
-                yield value
-            waiting += value.values()
-        elif type(value) is list:
-            waiting += value
+_GONE: Any = object()
+# These hold an event's own identity, or a dataset's own columns and label.
+_NEVER_REWORDED = {"_producer", "_schemaURL", "schemaURL", "eventTime", "eventType", "runId", "schema", "version"}
+_PARTS_OF_A_NAME = {"namespace", "name", "field"}
+_KEY_FOR_A_NAME = re.compile("namespace|parent|job_?name|run_?id|table|dataset$|relation", re.IGNORECASE)
+_ONE_WORD = re.compile(r"\w*")
+_QUOTED_DOT = r"[\"`\]]?\.[\"`\[]?"
+_NOT_QUALIFIED = r"(?<!\.)(?<!\.[\"`\[])"
+_LONGEST_COMMON_WORD = 19
 
 
-def mentions(value: Any, words: re.Pattern[str]) -> bool:
-    if type(value) is dict:
-        return any(mentions(item, words) for key, item in value.items() if key not in ("_producer", "_schemaURL"))
-    if type(value) is list:
-        return any(mentions(item, words) for item in value)
-    return type(value) is str and words.search(value) is not None
+@dataclass(frozen=True)
+class Subject:
+    """What is erased."""
 
+    name: str
+    is_run: bool
 
-def redacted(document: dict[str, Any], is_reference: Reference, words: re.Pattern[str]) -> dict[str, Any]:
-    """Entries of lists that are references go. So does each facet that still holds one, or any of the words."""
+    @cached_property
+    def in_text(self) -> re.Pattern[str]:
+        """Finds it in free text. A name such as `airflow` or `42` could mean anything there, and is never found."""
+        is_common = re.fullmatch(r"[\w.]*", self.name) and len(self.name) <= _LONGEST_COMMON_WORD
+        if is_common or not any(map(str.isalpha, self.name)):
+            return re.compile("(?!)")
+        # Not where a longer host name or a port makes it another place.
+        return re.compile(rf"(?<![\w-])(?<!\w\.){re.escape(self.name)}(?![\w-]|\.\w|:\d+\b)", re.IGNORECASE)
 
-    def says(value: Any) -> bool:
-        return any(references(value, is_reference))
-
-    def without_entries(value: Any) -> Any:
-        if type(value) is list:
-            entries = [without_entries(item) for item in value]
-            return [entry for entry in entries if not says(entry)]
-        return {key: without_entries(item) for key, item in value.items()} if type(value) is dict else value
-
-    def holder(value: Any) -> Any:
+    def is_named_by(self, value: Any) -> bool:
+        """Whether an object of an event stands for the run, or for a dataset or job of the namespace."""
         if type(value) is not dict:
-            return value
-        kept = dict(value)
-        for key in FACET_GROUPS:
-            if type(value.get(key)) is dict:
-                facets = {name: without_entries(facet) for name, facet in value[key].items()}
-                kept[key] = {name: one for name, one in facets.items() if not (says(one) or _tells(name, one, words))}
-        return kept
+            return False
+        if self.is_run:
+            return "runId" in value and normal_run_id(str(value["runId"])) == self.name
+        namespace = value.get("namespace")
+        return "name" in value and type(namespace) is str and without_credentials(namespace) == self.name
 
-    result = {}
-    for key, value in document.items():
-        if key in ("inputs", "outputs") and type(value) is list:
-            result[key] = [holder(item) for item in value if not (type(item) is dict and is_reference(item))]
-        elif key in ("run", "job", "dataset"):
-            result[key] = holder(value)
-        elif key in ("eventTime", "eventType", "schemaURL") or not (says(value) or mentions(value, words)):
-            result[key] = value
-    return result
+    def is_named_in(self, document: dict[str, Any]) -> bool:
+        return any(self.is_named_by(value) for _, value in _objects(document, self))
+
+    def may_occur_in(self, data: bytes) -> bool:
+        """A quick test of an event's bytes, which never misses."""
+        return self._longest_word in data.lower() or b"\\u" in data
+
+    @cached_property
+    def _longest_word(self) -> bytes:
+        return max(re.findall(rb"[a-z0-9]+", self.name.encode().lower()), key=len, default=b"")
 
 
-def _tells(name: str, facet: Any, words: re.Pattern[str]) -> bool:
-    # These hold whole names, which were judged exactly, or the holder's own columns.
-    return name not in ("schema", "symlinks", "parent", "version") and mentions(facet, words)
+@dataclass
+class Redaction:
+    """For the events of one run, or for one other event. Show it all of them before it redacts any."""
+
+    subject: Subject
+    _datasets: set[str] = field(default_factory=set)  # erased names that the events give
+    _jobs: set[str] = field(default_factory=set)
+    _staying: set[str] = field(default_factory=set)  # the names of their other datasets, and of those ones' columns
+
+    def note(self, document: dict[str, Any]) -> None:
+        for key, value in _objects(document, self.subject):
+            name = value.get("name")
+            if self.subject.is_named_by(value):
+                if type(name) is str and name and not self.subject.is_run:
+                    (self._jobs if key == "job" or value.get("type") == "JOB" else self._datasets).add(name)
+            elif type(name) is str and key != "job" and ("namespace" in value or key == "fields"):
+                self._staying.add(name)
+
+    def redacted(self, document: dict[str, Any]) -> dict[str, Any]:
+        """Each object that names the subject goes. In texts, its name and its datasets' names become ERASED."""
+        return self._members(document)
+
+    def _members(self, value: dict[str, Any]) -> dict[str, Any]:
+        kept = _NEVER_REWORDED | _PARTS_OF_A_NAME if "namespace" in value else _NEVER_REWORDED
+        members = {key: item if key in kept else self._value(key, item) for key, item in value.items()}
+        return {key: item for key, item in members.items() if item is not _GONE}
+
+    def _value(self, key: str, value: Any) -> Any:
+        if type(value) is dict:
+            # A parent or a dependency is a run together with its job.
+            goes = any(map(self.subject.is_named_by, (value, value.get("run"), value.get("job"))))
+            return _GONE if goes else self._members(value)
+        if type(value) is list:
+            return [item for item in (self._value(key, item) for item in value) if item is not _GONE]
+        return self._text(key, value) if type(value) is str else value
+
+    def _text(self, key: str, text: str) -> str:
+        if _KEY_FOR_A_NAME.search(key) and (text == self.subject.name or text in self._jobs):
+            return text if text in self._staying else ERASED
+        if _ONE_WORD.fullmatch(text) and not _KEY_FOR_A_NAME.search(key):
+            return self.subject.in_text.sub(ERASED, text)  # a table may be called `batch`, as a job's type is
+        return self.subject.in_text.sub(ERASED, self._names.sub(ERASED, text))
+
+    @cached_property
+    def _names(self) -> re.Pattern[str]:
+        """A spelling that also fits a name that stays is left alone."""
+        staying = "\n".join(self._staying)
+        patterns = [re.escape(f"{self.subject.name}/{job}") for job in self._jobs]  # as in a parent's id
+        for name in self._datasets:
+            # SQL often leaves out the database and the schema. A path has no such short form.
+            parts = [name] if "/" in name else name.split(".")
+            for first in range(len(parts)):
+                spelling = _QUOTED_DOT.join(map(re.escape, parts[first:]))
+                if any(parts[first:]) and not _whole_words([spelling]).search(staying):
+                    patterns.append(f"{_NOT_QUALIFIED if first else ''}{spelling}")
+        return _whole_words(sorted(patterns, key=lambda pattern: (-len(pattern), pattern)) or ["(?!)"])
+
+
+def _whole_words(patterns: list[str]) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w-])(?:{'|'.join(patterns)})(?!\w|-\w)", re.IGNORECASE)
+
+
+def _objects(document: dict[str, Any], subject: Subject) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each with the key that it lies under. Of what lies within an erased object, only the erased count."""
+    waiting: list[tuple[str, Any, bool]] = [("", document, False)]
+    while waiting:
+        key, value, is_within_erased = waiting.pop()
+        if type(value) is list:
+            waiting += [(key, item, is_within_erased) for item in value]
+        elif type(value) is dict:
+            is_erased = subject.is_named_by(value)
+            if is_erased or not is_within_erased:
+                yield key, value
+            waiting += [(*member, is_within_erased or is_erased) for member in value.items()]

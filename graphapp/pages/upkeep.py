@@ -10,6 +10,7 @@ from graphapp.access.caller import Role, current_caller
 from graphapp.lineage.errors import LineageError, NotFound
 from graphapp.lineage.history import open_history
 from graphapp.models import Erasure
+from graphapp.models.disk_space import NoRoom
 from graphapp.pages.links import site_url
 from graphapp.pages.methods import takes_a_form
 from graphapp.upkeep import erasing, pins
@@ -40,21 +41,44 @@ def _set_pin(request: HttpRequest) -> HttpResponse:
 class _EraseForm(forms.Form):
     kind = forms.ChoiceField(label="What", choices=Erasure.Kind.choices)
     name = forms.CharField(label="Namespace or run id", strip=False)
+
+
+class _ConfirmForm(forms.Form):
     again = forms.CharField(label="Type it again to confirm", strip=False)
 
 
 @takes_a_form
 def erase_page(request: HttpRequest) -> HttpResponse:
+    """The first post shows what would be erased, and the second confirms it."""
     current_caller().require(Role.ADMIN)
     initial = {key: request.GET.get(key) for key in ("kind", "name")}
     form = _EraseForm(request.POST if request.method == "POST" else None, initial=initial, label_suffix="")
-    if form.is_valid() and form.cleaned_data["again"] != form.cleaned_data["name"]:
-        form.add_error("again", "The two differ, so nothing was erased.")
+    confirm = _ConfirmForm(request.POST if "again" in request.POST else None, label_suffix="")
+    preview = None
     if form.is_valid():
+        kind, name = form.cleaned_data["kind"], form.cleaned_data["name"]
         try:
-            erasing.request_erasure(form.cleaned_data["kind"], form.cleaned_data["name"])
-            return redirect(site_url("admin/erase", asked="1"))
+            if confirm.is_valid() and _request_erasure(kind, name, confirm):
+                return redirect(site_url("admin/erase", asked="1"))
+            preview = erasing.preview_erasure(kind, name)
         except NotFound as error:
             form.add_error("name", str(error))
-    context = {"form": form, "pending": list(Erasure.objects.order_by("id")), "asked": "asked" in request.GET}
-    return render(request, "upkeep/erase.html", context, status=400 if form.errors else 200)
+    context = {
+        "form": form,
+        "confirm": confirm,
+        "preview": preview,
+        "pending": list(Erasure.objects.order_by("id")),
+        "asked": "asked" in request.GET and request.method == "GET",
+    }
+    return render(request, "upkeep/erase.html", context, status=400 if form.errors or confirm.errors else 200)
+
+
+def _request_erasure(kind: str, name: str, confirm: _ConfirmForm) -> bool:
+    if confirm.cleaned_data["again"] != name:
+        confirm.add_error("again", "The two differ, so nothing was erased.")
+        return False
+    try:
+        erasing.request_erasure(kind, name)
+    except NoRoom as error:
+        confirm.add_error("again", f"Nothing was erased. {error}")
+    return not confirm.errors

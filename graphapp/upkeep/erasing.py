@@ -1,29 +1,34 @@
 """Erase a namespace or a run for good. What was asked for is recorded first, so an interrupted erasure goes on."""
 
 import hashlib
-import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import msgspec
 
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
+from graphapp.access.screening import as_sent
+from graphapp.drawing.text import plural
 from graphapp.events.decoding import decode
 from graphapp.events.event import Event
-from graphapp.events.ids import key_of, normal_run_id
+from graphapp.events.ids import Name, key_of, normal_run_id
 from graphapp.events.parse import parse_event
-from graphapp.events.redaction import redacted, references, words_pattern
+from graphapp.events.redaction import Redaction, Subject
 from graphapp.events.text import storable
-from graphapp.ingest import blocks, log, rebuild_state
+from graphapp.events.url_credentials import without_credentials
+from graphapp.ingest import blocks, leases, log
 from graphapp.ingest.batch import store
 from graphapp.ingest.lock import write_transaction
+from graphapp.ingest.rebuild import require_room
 from graphapp.lineage.errors import NotFound
-from graphapp.models import Erasure, Namespace, NamespaceNote, Service, sql
+from graphapp.models import Dataset, Erasure, Namespace, NamespaceNote, Service, disk_space, sql
 from graphapp.upkeep import leftovers, removal, removing
 
 _UNITS_PER_STEP = 100
+_NAMES_LISTED = 10
+_WORK = "The erasure"
 
 _Unit = str | removal.Identity  # a run id, or a job or dataset event
 
@@ -32,6 +37,37 @@ _Unit = str | removal.Identity  # a run id, or a job or dataset event
 class Erased:
     removed: int = 0
     redacted: int = 0
+
+
+@dataclass
+class Preview:
+    """What an erasure would do."""
+
+    events: Erased = field(default_factory=Erased)
+    runs: set[str] = field(default_factory=set)  # that go
+    jobs: set[Name] = field(default_factory=set)  # whose events go
+    datasets: set[Name] = field(default_factory=set)  # that go with the namespace, or lose the run's versions
+    redacted_jobs: set[Name] = field(default_factory=set)
+    others: dict[str, int] = field(default_factory=dict)  # rows outside the log, by a noun
+
+    def deletions(self) -> list[str]:
+        """In words, a line for each kind."""
+        counts = {"event": self.events.removed, "run": len(self.runs), **self.others}
+        return [plural(count, noun) for noun, count in counts.items() if count or noun == "event"]
+
+    def names(self) -> dict[str, list[str]]:
+        """The first few of each kind, by a heading."""
+        kinds = {
+            "Jobs whose events are deleted": self.jobs,
+            "Datasets that go, or lose a version": self.datasets,
+            "Jobs whose events stay, without the erased names": self.redacted_jobs,
+        }
+        return {heading: _first_few(names) for heading, names in kinds.items() if names}
+
+
+def _first_few(names: set[Name]) -> list[str]:
+    rest = [f"and {len(names) - _NAMES_LISTED:,} more"] if len(names) > _NAMES_LISTED else []
+    return [f"{name} in {namespace}" for namespace, name, _ in sorted(names)[:_NAMES_LISTED]] + rest
 
 
 def fingerprint(subject: str) -> str:
@@ -47,6 +83,7 @@ def find_subject(kind: str, subject: str) -> str:
         subject = normal_run_id(subject)
         known = bool(removal.run_rows({subject}))
     else:
+        subject = without_credentials(subject)
         named = (model.objects.filter(id=key_of(subject)) for model in (Namespace, NamespaceNote))
         known = any(rows.exists() for rows in (*named, Service.objects.filter(namespace_key=key_of(subject))))
     if not (known or Erasure.objects.filter(kind=kind, subject=subject).exists()):
@@ -54,89 +91,131 @@ def find_subject(kind: str, subject: str) -> str:
     return subject
 
 
+def preview_erasure(kind: str, name: str) -> Preview:
+    """It reads the whole log, and changes nothing. Raises Forbidden or NotFound."""
+    subject = Subject(find_subject(kind, name), kind == Erasure.Kind.RUN)
+    eraser, preview = _Eraser(subject), Preview(others=leftovers.count(subject))
+    if not subject.is_run:
+        named = Dataset.objects.filter(namespace_key=key_of(subject.name)).values_list("namespace", "name", "id")
+        preview.datasets = {Name(*name) for name in named}
+    with as_sent():
+        for units in sql.chunks(eraser.affected_units(), _UNITS_PER_STEP):
+            for _, event, rest in eraser.outcomes(units):
+                jobs = [event.job] if event.job else []
+                if rest is None:
+                    preview.events.removed += 1
+                    preview.runs.update(filter(None, [event.run_id]))
+                    preview.jobs.update(jobs)
+                    preview.datasets.update(output.name for output in event.outputs)
+                elif rest is not event:
+                    preview.events.redacted += 1
+                    preview.redacted_jobs.update(jobs)
+    return preview
+
+
 def request_erasure(kind: str, subject: str) -> None:
+    """Raises Forbidden, NotFound or NoRoom."""
     subject = find_subject(kind, subject)
+    require_room(_WORK)
     with write_transaction():
         if Erasure.objects.get_or_create(kind=kind, subject=subject)[1]:
             audit.record(f"erase {kind}", fingerprint(subject))
 
 
 def finish_erasures() -> Erased:
-    """Raises Busy while a prune, another erasure or a rebuild runs."""
+    """Raises Busy while a prune, another erasure or a rebuild runs, and NoRoom."""
     counts = Erased()
-    with removing.alone("The erasure"):
+    with removing.alone(_WORK) as lease, as_sent():
         while erasure := Erasure.objects.order_by("id").first():
-            eraser = _Eraser(erasure.kind, erasure.subject, counts)
+            require_room(_WORK)
+            subject = Subject(erasure.subject, erasure.kind == Erasure.Kind.RUN)
             # First, while the names that its rows belong to can still be looked up.
-            leftovers.erase(erasure.kind, erasure.subject)
-            eraser.erase()
+            leftovers.erase(subject, lambda: disk_space.require_room_to_write(_WORK))
+            _Eraser(subject).erase(lease, counts)
             removing.rebuild_if_owed()
             erasure.delete()
-        rebuild_state.clear_leftovers()
     return counts
 
 
-@dataclass
 class _Eraser:
-    kind: str
-    subject: str
-    counts: Erased
-    words: dict[_Unit, set[str]] = field(default_factory=dict)  # for each that is affected, what it must not say
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
 
-    def erase(self) -> None:
-        # Only the log knows every mention: one in a facet that we do not interpret has no row.
+    def affected_units(self) -> list[_Unit]:
+        """Only the log knows every mention: one in a facet that we do not interpret has no row."""
+        units: dict[_Unit, None] = {}
         last = 0
         while page := sql.fetch("SELECT id, data FROM graphapp_block WHERE id > %s ORDER BY id LIMIT 32", (last,)):
             last = page[-1][0]
-            for record in (record for _, data in page for record in blocks.unpack(data)):
-                self._note(parse_event(record))
-        for units in sql.chunks(self.words, _UNITS_PER_STEP):
-            with write_transaction():
-                self._step(units)
+            for event in (parse_event(record) for _, data in page for record in blocks.unpack(data)):
+                if _unit_of(event) not in units and (self._belongs(event) or self._names_it(event)):
+                    units[_unit_of(event)] = None
+        return list(units)
 
-    def _is_reference(self, value: dict[str, Any]) -> bool:
-        if self.kind == Erasure.Kind.NAMESPACE:
-            return value.get("namespace") == self.subject
-        return "runId" in value and normal_run_id(str(value["runId"])) == self.subject
-
-    def _belongs(self, event: Event) -> bool:
-        if self.kind == Erasure.Kind.RUN:
-            return event.run_id == self.subject
-        owners = [event.job] if event.job else [output.name for output in event.outputs]
-        return any(owner.namespace == self.subject for owner in owners)
-
-    def _note(self, event: Event) -> None:
-        found = list(references(decode(event.data)[0], self._is_reference))
-        if found or self._belongs(event):
-            words = self.words.setdefault(event.run_id or (event.time, event.digest), {self.subject})
-            for name in (one["name"] for one in found if type(one.get("name")) is str and one["name"]):
-                # SQL often leaves out the database and the schema.
-                words |= {name, re.split(r"[./]", name)[-1] or name}
-
-    def _step(self, units: list[_Unit]) -> None:
-        runs = removal.run_rows({unit for unit in units if isinstance(unit, str)})
-        others = removal.event_rows([unit for unit in units if not isinstance(unit, str)])
-        rows = [*removal.events_of_runs(runs), *others]
-        sent_by = "SELECT e.id, b.sender FROM graphapp_event e JOIN graphapp_block b ON b.id = e.block_id"
-        senders: dict[int, str] = dict(sql.fetch_in(f"{sent_by} WHERE e.id IN ({{keys}})", rows))
-        staying: dict[str, list[Event]] = defaultdict(list)
+    def outcomes(self, units: list[_Unit]) -> Iterator[tuple[int, Event, Event | None]]:
+        """The row of each of their events, the event, and what is to be left of it."""
+        rows = [*removal.events_of_runs(removal.run_rows(_run_ids(units))), *_other_rows(units)]
+        by_unit: dict[_Unit, dict[int, Event]] = defaultdict(dict)
         for row, data in log.read_bytes(rows).items():
             event = parse_event(data)
-            if self._belongs(event):
-                self.counts.removed += 1
+            by_unit[_unit_of(event)][row] = event
+        for events in by_unit.values():
+            redaction = Redaction(self.subject)
+            for event in events.values():
+                redaction.note(decode(event.data)[0])
+            for row, event in events.items():
+                yield row, event, None if self._belongs(event) else _redacted(event, redaction)
+
+    def erase(self, lease: leases.Holder, counts: Erased) -> None:
+        for units in sql.chunks(self.affected_units(), _UNITS_PER_STEP):
+            disk_space.require_room_to_write(_WORK)
+            with write_transaction():
+                lease.renew()
+                self._step(units, counts)
+
+    def _step(self, units: list[_Unit], counts: Erased) -> None:
+        outcomes = list(self.outcomes(units))
+        sent_by = "SELECT e.id, b.sender FROM graphapp_event e JOIN graphapp_block b ON b.id = e.block_id"
+        senders = dict(sql.fetch_in(f"{sent_by} WHERE e.id IN ({{keys}})", [row for row, _, _ in outcomes]))
+        staying: dict[str, list[Event]] = defaultdict(list)
+        for row, event, rest in outcomes:
+            if rest is None:
+                counts.removed += 1
             else:
-                staying[senders[row]].append(self._redacted(event))
-        removal.remove(set(runs.values()), others)
+                counts.redacted += rest is not event
+                staying[senders[row]].append(rest)
+        removal.remove(_run_ids(units), _other_rows(units))
         store(staying)
 
-    def _redacted(self, event: Event) -> Event:
-        document = decode(event.data)[0]
-        words = words_pattern(self.words[event.run_id or (event.time, event.digest)])
-        rest = redacted(document, self._is_reference, words)
-        if rest == document:
-            return event
-        self.counts.redacted += 1
-        if event.run_id:
-            # An id that came from the event's content must not change with it.
-            rest["run"] = {**(rest.get("run") or {}), "runId": event.run_id}
-        return parse_event(msgspec.json.encode(rest))
+    def _belongs(self, event: Event) -> bool:
+        if self.subject.is_run:
+            return event.run_id == self.subject.name
+        owners = [event.job] if event.job else [output.name for output in event.outputs]
+        return any(owner.namespace == self.subject.name for owner in owners)
+
+    def _names_it(self, event: Event) -> bool:
+        return self.subject.may_occur_in(event.data) and self.subject.is_named_in(decode(event.data)[0])
+
+
+def _unit_of(event: Event) -> _Unit:
+    return event.run_id or (event.time, event.digest)
+
+
+def _run_ids(units: list[_Unit]) -> set[str]:
+    return {unit for unit in units if isinstance(unit, str)}
+
+
+def _other_rows(units: list[_Unit]) -> list[int]:
+    return removal.event_rows([unit for unit in units if not isinstance(unit, str)])
+
+
+def _redacted(event: Event, redaction: Redaction) -> Event:
+    """The event itself, if nothing in it must change."""
+    document = decode(event.data)[0]
+    rest = redaction.redacted(document)
+    if rest == document:
+        return event
+    if event.run_id:
+        # An id that came from the event's content must not change with it.
+        rest["run"] = {**(rest.get("run") or {}), "runId": event.run_id}
+    return parse_event(msgspec.json.encode(rest))
