@@ -59,9 +59,10 @@ def rebuild(on_progress: Callable[[int, int], None] | None = None, *, by_worker:
     work, total = _Work(by_worker), models.Event.objects.count()
     _patiently(work.claim)
     with work.lease.keeping(), disk_space.giving_back(_WORK, work.discard):
-        while not _patiently(work.advance):
-            if on_progress:
-                on_progress(work.state.events, max(work.state.events, total))
+        with disk_space.setting_aside():
+            while not _patiently(work.advance):
+                if on_progress:
+                    on_progress(work.state.events, max(work.state.events, total))
         while not _patiently(work.clear_up):
             pass
         disk_space.shrink_file()

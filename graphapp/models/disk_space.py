@@ -4,6 +4,7 @@ Only a disk of this machine can be measured. On PostgreSQL, work learns of a ful
 """
 
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from graphapp.models import sql
 
 # Posts fill 16 MB of write-ahead log before SQLite starts it again. The rest is for one step of the work.
 RESERVE_BYTES = 24 * MEGABYTE
+_SET_ASIDE_BYTES = 8 * MEGABYTE
 _FULL_DISK_CODES = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "53100")
 # A lower bound on what the large tables that a rebuild leaves alone take up.
 _BYTES_NOT_DERIVED = (
@@ -47,7 +49,7 @@ def require_room_to_rebuild(work: str, *, has_shadows: bool) -> None:
         derived, reusable = _derived_and_reusable()
         # Shadows that are there already count among the derived tables, and need not be made again.
         needed = derived if has_shadows else derived + max(0, derived - reusable)
-        _require(work, _store_file().parent, needed + RESERVE_BYTES, _free_for_store())
+        _require(work, _store_file().parent, needed + _SET_ASIDE_BYTES + RESERVE_BYTES, _free_for_store())
 
 
 def require_room_to_swap(work: str) -> None:
@@ -80,6 +82,18 @@ def giving_back(work: str, discard: Callable[[], None] = lambda: None) -> Iterat
         raise NoRoom(f"{work} stopped, because the database's disk is full. Free some space.") from error
     finally:
         empty_log()
+
+
+@contextmanager
+def setting_aside() -> Iterator[None]:
+    """Hold some space until the block ends. Even if another program fills the disk, there is then room to clear up."""
+    if sql.is_postgres() or connection.in_atomic_block:
+        yield
+        return
+    with tempfile.TemporaryFile(dir=_store_file().parent, buffering=0) as file:
+        with suppress(OSError):  # the work's own check will say so
+            file.write(bytes(_SET_ASIDE_BYTES))
+        yield
 
 
 def empty_log(database: Database | None = None) -> None:

@@ -176,7 +176,8 @@ class _Eraser:
     def _step(self, units: list[_Unit], counts: Erased) -> None:
         outcomes = list(self.outcomes(units))
         sent_by = "SELECT e.id, b.sender FROM graphapp_event e JOIN graphapp_block b ON b.id = e.block_id"
-        senders = dict(sql.fetch_in(f"{sent_by} WHERE e.id IN ({{keys}})", [row for row, _, _ in outcomes]))
+        rows = [row for row, _, _ in outcomes]
+        senders: dict[int, str] = dict(sql.fetch_in(f"{sent_by} WHERE e.id IN ({{keys}})", rows))
         staying: dict[str, list[Event]] = defaultdict(list)
         for row, event, rest in outcomes:
             if rest is None:

@@ -36,7 +36,7 @@ def idle_datasets(before: int) -> set[int]:
     if not models.Event.objects.filter(time__range=(before, now_micros())).exists():
         # When every producer is silent, silence does not show that a dataset is done with.
         in_use |= _keys(_LAST_WRITTEN_BY_EACH_JOB)
-    views = nx.DiGraph(sql.fetch(_UNDER_VIEWS, (before,)))
+    views: nx.DiGraph[int] = nx.DiGraph(sql.fetch(_UNDER_VIEWS, (before,)))
     read_through = nx.bfs_layers(views, [view for view in views if view in in_use])
     return used.difference(in_use, *read_through)
 
@@ -48,8 +48,8 @@ def _keys(select: str, *params: int) -> set[int]:
 def _cared_for() -> set[int]:
     """Those with a pin, a tag, a note or a declared edge."""
     named = [
-        *(model.objects.values("name_key") for model in (models.Pin, models.Tagging, models.Note)),
-        *(models.DeclaredEdge.objects.values(end) for end in ("src_key", "dst_key")),
+        *(model.objects.values_list("name_key", flat=True) for model in (models.Pin, models.Tagging, models.Note)),
+        *(models.DeclaredEdge.objects.values_list(end, flat=True) for end in ("src_key", "dst_key")),
     ]
     datasets = models.Dataset.objects.values_list("shown_as", flat=True)
     return {key for names in named for key in datasets.filter(id__in=names)}

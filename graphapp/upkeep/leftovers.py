@@ -75,13 +75,15 @@ def _rows(subject: Subject) -> dict[type[Model], list[Any]]:
         rows = _additions(subject)
         if subject.name != DEFAULT_JOB_NAMESPACE:
             uploads |= _keys(ended.filter(job_namespace=subject.name))
-    return {model: list(keys) for model, keys in {models.DeclaredEdge: edges, models.Upload: uploads, **rows}.items()}
+    rows[models.DeclaredEdge], rows[models.Upload] = edges, uploads
+    return {model: list(keys) for model, keys in rows.items()}
 
 
 def _additions(subject: Subject) -> dict[type[Model], set[Any]]:
     namespace = subject.name
     datasets, jobs = (
-        model.objects.filter(namespace_key=key_of(namespace)).values("id") for model in (models.Dataset, models.Job)
+        model.objects.filter(namespace_key=key_of(namespace)).values_list("id", flat=True)
+        for model in (models.Dataset, models.Job)
     )
     attached = Q(kind="dataset", name_key__in=datasets) | Q(kind="job", name_key__in=jobs)
     taggings = models.Tagging.objects.filter(attached)

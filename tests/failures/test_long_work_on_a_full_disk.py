@@ -86,8 +86,7 @@ def test_a_prune_whose_disk_fills_gives_back_its_space_and_is_finished_later(sto
     failed = server.cli(small_disk, left, "prune", "--older-than", at(100), program=(sys.executable, "-c", CROWDED))
     assert_refused(failed, "Free some space")
     assert (store / "lineage.sqlite3-wal").stat().st_size < MEGABYTE
-    if left:  # even to drop a table takes some room
-        assert query(store, SHADOWS) == 0
+    assert query(store, SHADOWS) == 0
     assert server.post("/api/v1/lineage", json=run("new", "load", 2000, 2001)[1]).status_code == 201
     server.stop()
     (small_disk / "ballast").unlink()
