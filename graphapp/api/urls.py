@@ -1,3 +1,6 @@
+from collections.abc import Callable
+
+from django.http import HttpResponseBase
 from django.urls import URLPattern, path, register_converter
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
@@ -49,42 +52,53 @@ _ROUTES_WITH_NAMES = [
     ("jobs/runs/<name:id>", jobs.RunDetail.as_view()),
 ]
 
+_ROUTES: list[tuple[str, Callable[..., HttpResponseBase]]] = [
+    ("lineage", lineage.LineageView.as_view()),
+    ("lineage/batch", BatchView.as_view()),
+    ("lineage/rows", RowsView.as_view()),
+    ("column-lineage", columns.ColumnLineageView.as_view()),
+    ("graph", PictureView.as_view()),
+    ("services/graph", ServicesPictureView.as_view()),
+    ("services/timeline", ServicesTimelineView.as_view()),
+    ("diff", DiffView.as_view()),
+    ("timeline", timeline.TimelineView.as_view()),
+    ("timeline/stop", timeline.StopView.as_view()),
+    ("timeline/nearest", timeline.NearestView.as_view()),
+    ("revision", timeline.RevisionView.as_view()),
+    ("neighbours", lineage.NeighboursView.as_view()),
+    ("impact", impact.ImpactView.as_view()),
+    ("stale", attention.StaleView.as_view()),
+    ("attention", attention.AttentionView.as_view()),
+    ("namespaces", namespaces.NamespaceList.as_view()),
+    ("jobs", jobs.AllJobs.as_view()),
+    ("entities", entities.EntityList.as_view()),
+    ("relationships", entities.RelationshipList.as_view()),
+    ("relationships/declared", declared.DeclaredEdgeList.as_view()),
+    ("relationships/declared/<str:id>", declared.DeclaredEdgeDetail.as_view()),
+    ("declarations", declared.DeclarationList.as_view()),
+    ("find", Find.as_view()),
+    ("aliases", aliases.AliasList.as_view()),
+    ("aliases/preview", aliases.AliasPreviewView.as_view()),
+    ("aliases/suggestions", aliases.AliasSuggestionList.as_view()),
+    ("aliases/<uuid:id>", aliases.AliasDetail.as_view()),
+    ("pins", upkeep.PinList.as_view()),
+    ("erasures", upkeep.ErasureList.as_view()),
+    ("uploads", UploadList.as_view()),
+    ("uploads/<uuid:id>", UploadDetail.as_view()),
+    *marquez.ROUTES,
+    *_ROUTES_WITH_NAMES,
+]
+
 urlpatterns: list[URLPattern] = [
-    # A redirect from the trailing slash would lose the event.
-    *(path(route, lineage.LineageView.as_view()) for route in ("lineage", "lineage/")),
-    *(path(route, BatchView.as_view()) for route in ("lineage/batch", "lineage/batch/")),
-    path("lineage/rows", RowsView.as_view()),
-    path("column-lineage", columns.ColumnLineageView.as_view()),
-    path("graph", PictureView.as_view()),
-    path("services/graph", ServicesPictureView.as_view()),
-    path("services/timeline", ServicesTimelineView.as_view()),
-    path("diff", DiffView.as_view()),
-    path("timeline", timeline.TimelineView.as_view()),
-    path("timeline/stop", timeline.StopView.as_view()),
-    path("timeline/nearest", timeline.NearestView.as_view()),
-    path("revision", timeline.RevisionView.as_view()),
-    path("neighbours", lineage.NeighboursView.as_view()),
-    path("impact", impact.ImpactView.as_view()),
-    path("stale", attention.StaleView.as_view()),
-    path("attention", attention.AttentionView.as_view()),
-    path("namespaces", namespaces.NamespaceList.as_view()),
-    path("jobs", jobs.AllJobs.as_view()),
-    path("entities", entities.EntityList.as_view()),
-    path("relationships", entities.RelationshipList.as_view()),
-    path("relationships/declared", declared.DeclaredEdgeList.as_view()),
-    path("relationships/declared/<str:id>", declared.DeclaredEdgeDetail.as_view()),
-    path("declarations", declared.DeclarationList.as_view()),
-    path("find", Find.as_view()),
-    path("aliases", aliases.AliasList.as_view()),
-    path("aliases/preview", aliases.AliasPreviewView.as_view()),
-    path("aliases/suggestions", aliases.AliasSuggestionList.as_view()),
-    path("aliases/<uuid:id>", aliases.AliasDetail.as_view()),
-    path("pins", upkeep.PinList.as_view()),
-    path("erasures", upkeep.ErasureList.as_view()),
-    path("uploads", UploadList.as_view()),
-    path("uploads/<uuid:id>", UploadDetail.as_view()),
+    *(path(route, view) for route, view in _ROUTES),
     path("schema", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
-    *(path(route, view) for route, view in (*marquez.ROUTES, *_ROUTES_WITH_NAMES)),
-    *(path(route.replace("<name:", "<slashed:"), view) for route, view in _ROUTES_WITH_NAMES),
+    # As Marquez does, take a trailing slash. A redirect would lose the body of a post.
+    *(path(f"{route}/", view) for route, view in _ROUTES),
+    # After a name that may hold slashes, a trailing one is part of the name.
+    *(
+        path(route.replace("<name:", "<slashed:") + slash, view)
+        for route, view in _ROUTES_WITH_NAMES
+        for slash in ([""] if route.endswith(">") else ["", "/"])
+    ),
 ]

@@ -8,8 +8,7 @@ ROUTES = [
     ("events", events.ClientEventList.as_view()),
     ("events/lineage", events.EventList.as_view()),
     ("runlineage/upstream", runs.UpstreamView.as_view()),
-    # Some releases of Marquez's web UI add the slash.
-    *((route, search.SearchView.as_view()) for route in ("search", "search/")),
+    ("search", search.SearchView.as_view()),
     ("sources", sources.SourceList.as_view()),
     ("stats/lineage-events", stats.EventStats.as_view()),
     *((f"stats/{things}", stats.totals_of(things).as_view()) for things in ("jobs", "datasets", "sources")),
