@@ -1,4 +1,4 @@
-"""Find where a JSON value ends, at C speed and without building it."""
+"""Find where a JSON value ends, or where it is broken."""
 
 import json
 import re
@@ -6,18 +6,14 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-import msgspec
-
 from graphapp.checkpoint import check_deadline
 from graphapp.events.decoding import MOST_VALUES, TOO_MANY_VALUES, holds_too_many_values
 from graphapp.events.files.window import Window
 
 _FIRST_TRY_BYTES = 16 * 1024
 _LONGEST_TOKEN = 16  # An error this near the end of a slice may only be a cut literal or escape.
-_SKIPPER = msgspec.json.Decoder(msgspec.Raw)
-_TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
 # The hooks drop what is parsed, and spare long integers Python's limit on digits.
-_TOLERANT = json.JSONDecoder(object_pairs_hook=len, parse_int=len)
+_PARSER = json.JSONDecoder(object_pairs_hook=len, parse_int=len)
 _MEMBER_NAME = re.compile(rb'\s*[{,]\s*"((?:[^"\\]|\\.)*+)"\s*:\s*')
 
 
@@ -44,7 +40,7 @@ def measure(window: Window, limit: int, offset: int = 0) -> int | Broken:
         start = window.position + offset
         text = memoryview(window.data)[start : start + held]
         is_all = held < size
-        result = _measure_quickly(text, is_all) or _measure_tolerantly(text, is_all)
+        result = _measure_slice(text, is_all)
         if isinstance(result, int):
             return result if result <= limit else Broken(Fault.TOO_LARGE, limit)
         if result.fault is not Fault.CUT_OFF or is_all:
@@ -66,29 +62,14 @@ def members(window: Window, limit: int) -> Iterator[tuple[str, int]]:
         offset += length
 
 
-def _measure_quickly(text: memoryview, is_all: bool) -> int | Broken | None:
-    """msgspec has no call for a prefix, but its error says where the first value ended. None means undecided."""
-    if text[:1] not in (b"{", b"[", b'"'):
-        return None
-    try:
-        return len(_SKIPPER.decode(text))
-    except RecursionError:
-        return Broken(Fault.TOO_DEEP, 0)
-    except msgspec.DecodeError as error:
-        message = str(error)
-    if trailing := _TRAILING.search(message):
-        return len(bytes(text[: int(trailing[1]) - 1]).rstrip())
-    # msgspec also calls a lone surrogate near the end "truncated", so the last word is not its own.
-    return Broken(Fault.CUT_OFF, len(text)) if "truncated" in message and not is_all else None
-
-
-def _measure_tolerantly(text: memoryview, is_all: bool) -> int | Broken:
-    """The standard parser takes lone surrogates and NaN. Read as Latin-1, its offsets count bytes."""
+def _measure_slice(text: memoryview, is_all: bool) -> int | Broken:
+    """The standard parser can stop at a value's end, and takes lone surrogates and NaN."""
     # It builds every list that it passes.
     if len(text) > MOST_VALUES and text[:1] in (b"{", b"[") and holds_too_many_values(bytes(text)):
         return Broken(Fault.TOO_LARGE, 0, TOO_MANY_VALUES)
     try:
-        length = _TOLERANT.raw_decode(str(text, "latin-1"))[1]
+        # As Latin-1, its offsets count bytes.
+        length = _PARSER.raw_decode(str(text, "latin-1"))[1]
     except RecursionError:
         return Broken(Fault.TOO_DEEP, 0)
     except json.JSONDecodeError as error:
