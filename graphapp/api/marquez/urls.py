@@ -7,6 +7,7 @@ _DATASET = "namespaces/<name:namespace>/datasets/<name:name>"
 ROUTES = [
     ("events", events.ClientEventList.as_view()),
     ("events/lineage", events.EventList.as_view()),
+    ("events/<name:id>/reveal", events.RevealedEvent.as_view()),
     ("runlineage/upstream", runs.UpstreamView.as_view()),
     ("search", search.SearchView.as_view()),
     ("sources", sources.SourceList.as_view()),
