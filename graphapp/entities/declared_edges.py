@@ -11,7 +11,7 @@ from msgspec import Struct
 from graphapp.access import audit
 from graphapp.access.caller import Caller, Role, current_caller
 from graphapp.access.veil import veil
-from graphapp.entities.ids import EntityRef, check_word, split_id
+from graphapp.entities.ids import EntityRef, check_word, join_id, split_id
 from graphapp.entities.named import Named
 from graphapp.entities.rows import ANY_EDGE, EdgeFilter, Relationship, TimeRange
 from graphapp.entities.service_names import ServiceNames, apparent_name
@@ -57,6 +57,7 @@ def assert_edge(
 ) -> Revision:
     """Add an edge, or a revision of one with the same ends, rel_type and provenance."""
     src, dst, rel_type = EntityRef(*map(storable, src)), EntityRef(*map(storable, dst)), storable(rel_type)
+    src, dst = without_credentials_in(src), without_credentials_in(dst)
     encoded = msgspec.json.encode(storable_document(attributes), order="sorted").decode() if attributes else None
     _check(src, dst, rel_type, provenance, confidence, encoded)
     _Rights(current_caller()).require_write(src, dst)
@@ -169,6 +170,11 @@ def _revision(row: DeclaredEdge) -> Revision:
 
 def _subject(row: DeclaredEdge) -> str:
     return f"{row.src_type} {row.src_id} {row.rel_type} {row.dst_type} {row.dst_id} ({row.provenance})"
+
+
+def without_credentials_in(ref: EntityRef) -> EntityRef:
+    name = _apparent_name(ref) if ref.type in ("job", "dataset") else None
+    return EntityRef(ref.type, join_id(*name[:2])) if name and name.namespace != split_id(ref.id)[0] else ref
 
 
 def _apparent_name(ref: EntityRef) -> Name | None:

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from graphapp.events.url_credentials import without_credentials
+
 _ID_SPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:lineage-viewer:ids").bytes
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _encode = msgspec.json.encode
@@ -27,7 +29,7 @@ def key_of(*parts: object) -> int:
 
 
 class Name(NamedTuple):
-    """A dataset's or job's identity, as it was sent."""
+    """A dataset's or job's identity: as it was sent, but for any credentials in the namespace."""
 
     namespace: str
     name: str
@@ -36,6 +38,7 @@ class Name(NamedTuple):
 
 @lru_cache(maxsize=32_768)
 def name_of(namespace: str, name: str) -> Name:
+    namespace = without_credentials(namespace)
     return Name(namespace, name, key_of(namespace, name))
 
 

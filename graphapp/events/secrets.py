@@ -78,7 +78,7 @@ def _masked(value: Any, *, by_key: bool) -> Any:
     if not isinstance(value, dict):
         return value
     # As in the environmentVariables and tags facets.
-    labels = {"value": label} if isinstance(label := value.get("name", value.get("key")), str) else {}
+    labels: dict[str, str] = {"value": label} if isinstance(label := value.get("name", value.get("key")), str) else {}
     masked = {
         _masked_key(key): _masked_under(labels.get(key, key), item) if by_key else _masked(item, by_key=False)
         for key, item in value.items()

@@ -107,12 +107,12 @@ def event_bytes(history: History, event_id: str) -> bytes | None:
     """The event as the reader may see it."""
     if not re.fullmatch(EVENT_POSITION, event_id):
         return None
-    time, digest = _parse_position(event_id)
+    time, digest = parse_event_id(event_id)
     rows = Event.objects.filter(time=time, digest=digest).values_list("id", flat=True)
     return next(iter(read_bytes(rows).values()), None)
 
 
-def _parse_position(position: str) -> tuple[int, bytes]:
+def parse_event_id(position: str) -> tuple[int, bytes]:
     time, digest = position.split("_")
     return int(time), bytes.fromhex(digest)
 
@@ -162,11 +162,11 @@ def _stretch(wanted: EventFilter, cursor: Cursor) -> QuerySet[Event]:
     if wanted.until is not None:
         events = events.filter(time__lte=wanted.until)
     if wanted.id:
-        time, digest = _parse_position(wanted.id)
+        time, digest = parse_event_id(wanted.id)
         events = events.filter(time=time, digest=digest)
     if not cursor.position:
         return events
-    time, digest = _parse_position(cursor.position)
+    time, digest = parse_event_id(cursor.position)
     if cursor.newer:
         return events.filter(Q(time__gt=time) | Q(digest__gt=digest), time__gte=time)
     return events.filter(Q(time__lt=time) | Q(digest__lt=digest), time__lte=time)

@@ -3,12 +3,20 @@
 import re
 from itertools import islice
 
-from graphapp.events.ids import key_of
+from graphapp.events.ids import key_of, uuid_text
 from graphapp.events.url_credentials import without_credentials
 from graphapp.models import Namespace
+from graphapp.models.names import FormerId
 
 _KINDS = ("dataset", "job", "datasetField")
 _MOST_COLONS = 64
+_MOST_MATCHES = 10
+
+
+def current_version_ids(bounds: tuple[bytes, bytes]) -> list[str]:
+    """Of the versions whose id once lay within these bounds."""
+    found = FormerId.objects.filter(id__range=bounds).values_list("current", flat=True)[:_MOST_MATCHES]
+    return [uuid_text(bytes(current)) for current in found if current]
 
 
 def id_without_credentials(node_id: str) -> str:

@@ -8,15 +8,16 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
-from graphapp.events.ids import key_of, normal_run_id, run_key, uuid_text
+from graphapp.events.ids import key_of, normal_run_id, run_key, uuid_bytes, uuid_text
 from graphapp.events.text import storable
 from graphapp.lineage.catalog import listed_datasets
 from graphapp.lineage.hidden import hidden_dataset_keys
 from graphapp.lineage.history import History
 from graphapp.lineage.listings import dataset_names, job_names
 from graphapp.lineage.matching import Fit, Query, Span
+from graphapp.lineage.old_ids import current_version_ids
 from graphapp.lineage.own_share import own_runs, sees_few_runs, unindexed
 from graphapp.lineage.version_ids import uuid_bounds
 from graphapp.models import Dataset, Run, Version, sql
@@ -159,7 +160,8 @@ def _versions(history: History, query: Query, since: int, limit: int) -> Iterato
     if history.has.labelled_versions:
         found += _fitting(query, whole, limit) + _fitting(query, recent.iterator(), limit)
     if bounds := uuid_bounds(query.text.removeprefix("@")):
-        by_id = Version.objects.filter(uuid__range=bounds).order_by("uuid").values_list("time", "uuid", "dataset")
+        is_meant = Q(uuid__range=bounds) | Q(uuid__in=list(map(uuid_bytes, current_version_ids(bounds))))
+        by_id = Version.objects.filter(is_meant).order_by("uuid").values_list("time", "uuid", "dataset")
         found += [(Fit.WHOLE, time, uuid_text(bytes(uuid)), uuid, key) for time, uuid, key in by_id[:limit]]
     shown = history.datasets(row[4] for row in found)
     for fit, time, text, uuid, key in found:

@@ -6,6 +6,7 @@ from django.db.models import Max, Min, Q
 
 from graphapp.events.text import quoted, storable
 from graphapp.events.times import UNDATED, earliest, latest
+from graphapp.events.url_credentials import without_credentials
 from graphapp.lineage.errors import NotFound
 from graphapp.lineage.history import History
 from graphapp.models import Dataset, Source, SourceUse
@@ -44,8 +45,8 @@ def all_sources(history: History) -> list[SourceFact]:
 
 
 def find_source(history: History, name: str) -> SourceFact:
-    name = storable(name)
-    found = next((source for source in all_sources(history) if source.name == name), None)
+    name, sources = storable(name), {source.name: source for source in all_sources(history)}
+    found = sources.get(name) or sources.get(without_credentials(name))
     if found is None:
         raise NotFound(f"No source is named {quoted(name)}.")
     return found

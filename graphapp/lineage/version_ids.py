@@ -6,6 +6,7 @@ from graphapp.events.ids import Name, initial_version_id, key_of, uuid_text
 from graphapp.lineage.facts import DatasetRef, JobRef, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import current_job_versions
+from graphapp.lineage.old_ids import current_version_ids
 from graphapp.lineage.versions import (
     NEWEST,
     OF_DATASET,
@@ -37,7 +38,14 @@ def find_versions(history: History, dataset: DatasetRef, spelling: str, at: int 
     found += probe_version(history, "dataset, label", [(dataset.key, key_of(spelling))], labelled)
     if spelling == LATEST:
         found += current_versions(history, [dataset], at).values()
+    if not any(found):
+        found = [version for current in _renamed_to(spelling) for version in _by_uuid(history, dataset, current)]
     return sorted({version.uuid: version for version in found if version}.values(), key=lambda version: version.uuid)
+
+
+def _renamed_to(spelling: str) -> list[str]:
+    bounds = uuid_bounds(spelling)
+    return current_version_ids(bounds) if bounds else []
 
 
 def _by_uuid(history: History, dataset: DatasetRef, spelling: str) -> list[VersionFact | None]:
@@ -83,6 +91,11 @@ def _survivor(history: History, merged: VersionFact) -> VersionFact | None:
 def find_job_versions(history: History, job: JobRef, spelling: str, at: int | None = None) -> list[str]:
     if spelling == LATEST:
         return list(current_job_versions(history, [job.key], at).values())
+    found = _job_versions_by_uuid(job, spelling)
+    return found or [version for current in _renamed_to(spelling) for version in _job_versions_by_uuid(job, current)]
+
+
+def _job_versions_by_uuid(job: JobRef, spelling: str) -> list[str]:
     bounds = uuid_bounds(spelling)
     if bounds is None:
         return []

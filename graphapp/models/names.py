@@ -165,3 +165,17 @@ class NameWithoutRows(AboutName):
 
     class Meta:
         indexes = [models.Index(fields=["name_key"], name="without_rows_by_name")]
+
+
+class FormerId(models.Model):
+    """The id that a version of a dataset or job had before an upgrade changed it. It is kept for old links."""
+
+    id = models.BinaryField(primary_key=True)
+    current = models.BinaryField(null=True)  # for a job's version, null until the upgrade has rebuilt the facts
+    event = models.TextField(null=True)  # meanwhile, the id of an event of that version
+
+
+class PendingUpgrade(models.Model):
+    """Work that a migration has left to graphapp.exchange.upgrade, because it takes the current code."""
+
+    name = models.CharField(primary_key=True, max_length=64)

@@ -1,6 +1,5 @@
 """Walk the whole URL table, and every link in its pages, as a stranger, as a limited reader and as an admin."""
 
-import html
 import json
 import re
 from itertools import product
@@ -17,6 +16,7 @@ from lineage_viewer.gate import NEED_NO_LOGIN
 from tests.access import company
 from tests.access.company import HIDDEN, PLACES, SECRET
 from tests.support.access import token_client
+from tests.support.crawling import body_of, crawl, leaks
 from tests.support.events import at, ingest
 from tests.support.histories import histories
 from tests.test_invariant import scratch_store, seeded
@@ -24,7 +24,7 @@ from tests.test_invariant import scratch_store, seeded
 pytestmark = pytest.mark.usefixtures("required")
 
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
-LINK = re.compile(r'(?:href|data-[\w-]*(?:url|src))="(/[^"#]*)')
+HIDDEN_OR_SECRET = f"{HIDDEN}|{SECRET}"
 NODES = (
     "dataset:db:orders",
     "dataset:bigquery:shop.costs@latest",
@@ -97,32 +97,6 @@ def addresses(route):
         yield PARAMETER.sub(lambda match, filling=filling: next(filling), route)
 
 
-def body_of(reply):
-    return (b"".join(reply.streaming_content) if reply.streaming else reply.content).decode(errors="replace")
-
-
-def crawl(client, urls, most_alike=6):
-    """Each reply's address and text. Links to the same view with the same parameters are followed a few times."""
-    waiting, seen, alike = list(urls), set(urls), {}
-    while waiting:
-        url = waiting.pop()
-        reply = client.get(url)
-        assert reply.status_code < 500, url
-        yield url, (text := f"{reply.headers} {body_of(reply)}")
-        for link in map(html.unescape, LINK.findall(text)):
-            kind = re.sub(r"(?<!tab)=[^&]*", "", link)
-            if link not in seen and not link.startswith("/static/") and alike.setdefault(kind, 0) < most_alike:
-                alike[kind] += 1
-                seen.add(link)
-                waiting.append(link)
-
-
-def leaks(replies, words=f"{HIDDEN}|{SECRET}"):
-    """The first, with the text around it."""
-    found = ((url, re.search(words, text), text) for url, text in replies)
-    return next((f"{url}: {text[max(0, hit.start() - 200) : hit.end() + 50]}" for url, hit, text in found if hit), None)
-
-
 def every_address(route):
     questions = QUESTIONS[:3] if PARAMETER.search(route) and not route.endswith("lineage") else QUESTIONS
     found = list(addresses(route))
@@ -148,7 +122,7 @@ def test_a_limited_reader_gets_nothing_hidden_and_changes_nothing():
     telling = {route for route, bodies in replies.items() if any(HIDDEN in body for body in bodies)}
     urls = [url for bodies in replies.values() for url in bodies.values()]
     assert sorted(set(readable) - telling - NEED_NO_LOGIN) == sorted({*WITHOUT_NAMES, *ASKED_DIRECTLY})
-    assert leaks(crawl(team, urls)) is None
+    assert leaks(crawl(team, urls), HIDDEN_OR_SECRET) is None
     for route, method in product(
         set(routes()) - NEED_NO_LOGIN - {"/logout", "/password"}, ("post", "put", "patch", "delete")
     ):
@@ -206,4 +180,4 @@ def test_awkward_histories_neither_leak_nor_fail(events):
             "/api/v1/jobs",
             "/api/v1/namespaces/db/datasets",
         ]
-        assert leaks(crawl(token_client("read", *places), urls, 1)) is None
+        assert leaks(crawl(token_client("read", *places), urls, 1), HIDDEN_OR_SECRET) is None

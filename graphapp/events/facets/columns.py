@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from graphapp.events.content import Content, content_of
 from graphapp.events.facets.reading import reads
+from graphapp.events.url_credentials import without_credentials
 
 
 class _Field(Struct):
@@ -60,7 +61,7 @@ class _InputField(Struct):
 
     def normal_form(self, default_namespace: str) -> dict[str, Any]:
         return {
-            "namespace": self.namespace or default_namespace,
+            "namespace": without_credentials(self.namespace or default_namespace),
             "name": self.name,
             "field": self.field,
             "transformations": self.transformations or [],

@@ -11,6 +11,7 @@ from graphapp.events.facets.reading import INT64, Named, Reader, reads
 from graphapp.events.facets.shared import Endpoint, datasets_among, documentation, ownership
 from graphapp.events.facets.skade import SYSTEM_FACET, system
 from graphapp.events.ids import Name
+from graphapp.events.url_credentials import without_credentials
 
 
 class _Version(Struct, rename="camel"):
@@ -120,7 +121,8 @@ class DataSource(Struct, frozen=True):
 
 @reads(DataSource, repeats=False)
 def _data_source(facet: DataSource, namespace: str) -> DataSource:
-    return facet
+    # The name is the source's id, and is often its address.
+    return DataSource(facet.name and without_credentials(facet.name), facet.uri)
 
 
 class Registration(Struct, frozen=True, rename="camel", omit_defaults=True):

@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from graphapp.events.facets.reading import reads
+from graphapp.events.url_credentials import without_credentials
 
 ROW_FACET = "skade_row"  # on the run of an event that was made from a row
 SYSTEM_FACET = "skade_system"  # on a dataset, where the row says more than its namespace does
@@ -33,7 +34,7 @@ class System(Struct, frozen=True):
 
 @reads(System, repeats=False)
 def system(facet: System, namespace: str) -> System:
-    return facet
+    return System(facet.system, facet.instance and without_credentials(facet.instance))
 
 
 class _Row(Struct):

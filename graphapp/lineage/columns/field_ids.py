@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from graphapp.events.ids import key_of, uuid_bytes
 from graphapp.events.text import quoted, storable
+from graphapp.events.url_credentials import without_credentials
 from graphapp.lineage.columns.build import known_fields
 from graphapp.lineage.columns.feeds import feeds, only_version
 from graphapp.lineage.columns.graph import field_id
@@ -17,6 +18,7 @@ from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
 from graphapp.lineage.facts import DatasetRef
 from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import ID_IN_MESSAGE, MOST_SEPARATORS, MOST_SUGGESTIONS, Focus, resolve
+from graphapp.lineage.old_ids import id_without_credentials
 from graphapp.lineage.version_ids import LATEST, find_versions, uuid_bounds
 
 FIELD_PREFIX = "datasetField:"
@@ -42,7 +44,7 @@ def resolve_field(
 
     The focus may be a dataset that only mappings name, which `History.datasets` does not know.
     """
-    node_id = storable(node_id)
+    node_id, namespace = id_without_credentials(storable(node_id)), namespace and without_credentials(namespace)
     if not node_id.startswith(FIELD_PREFIX):
         raise NotFound(f"{quoted(node_id, ID_IN_MESSAGE)} is not a field's id: one starts with {FIELD_PREFIX}")
     splits = [
