@@ -164,7 +164,7 @@ def test_an_older_backup_is_restored_and_left_unchanged(tmp_path):
 
 
 @in_process
-def test_a_backup_that_fails_leaves_the_last_one(tmp_path, monkeypatch):
+def test_a_backup_that_fails_leaves_the_last_one(tmp_path, monkeypatch, settings):
     def fail(*args):
         raise OSError("No space left on device")
 
@@ -175,7 +175,7 @@ def test_a_backup_that_fails_leaves_the_last_one(tmp_path, monkeypatch):
         backup.back_up(connections["default"], file, print)
     assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(file, "the last one")]
     with pytest.raises(StoreRefused, match="belongs to the store"):
-        backup.back_up(connections["default"], Path(connection.settings_dict["NAME"]), print)
+        backup.back_up(connections["default"], settings.DATA_DIR / "lineage.sqlite3", print)
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

@@ -17,13 +17,14 @@ def run_ids(server, job):
 
 def test_a_server_takes_posts_during_a_prune(server):
     server.post_events(days(120))
-    posted = set()
+    server.post_events(run("first", "new", 20_000, 20_001, ["clean"]))
+    posted = {"first"}
     with ThreadPoolExecutor(1) as pool:
         pruning = pool.submit(server.cli, "prune", "--older-than", "2026-03-10")
         while len(posted) < 900 and not pruning.done():
             posted.add(run_id := f"new{len(posted)}")
             server.post_events(run(run_id, "new", 20_000, 20_001, ["clean"]))
-    assert "Removed 476 events" in pruning.result().stdout, pruning.result().stderr
+    assert "Removed 478 events" in pruning.result().stdout, pruning.result().stderr
     assert run_ids(server, "new") == posted
     assert run_ids(server, "tidy") == {"tidy119"}
 
