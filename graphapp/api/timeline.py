@@ -1,5 +1,7 @@
 """The slider's routes."""
 
+from typing import Any
+
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -11,8 +13,11 @@ from graphapp.api.shapes.timeline import Nearest, Revision, Surroundings, Timeli
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus, resolve
-from graphapp.lineage.timeline import logical, moves
-from graphapp.lineage.timeline.overview import FEWEST_STOPS, MOST_STOPS, start_of_newest, timeline_of
+from graphapp.lineage.timeline import moves
+from graphapp.lineage.timeline.by_time import ByTime
+from graphapp.lineage.timeline.logical import ByLogicalDate
+from graphapp.lineage.timeline.order import Order
+from graphapp.lineage.timeline.overview import FEWEST_STOPS, MOST_STOPS, timeline_of
 
 _MOST_AROUND = 100
 
@@ -25,9 +30,8 @@ class OrderQuery(NodeQuery):
         "that order, and `from`, `to`, `first`, `last` and a plain id's `at` are logical dates",
     )
 
-    @property
-    def is_logical(self) -> bool:
-        return bool(self.validated_data["order"] == "logical")
+    def ordered(self, history: History, subject: DatasetRef | JobRef) -> Order[Any]:
+        return (ByLogicalDate if self.validated_data["order"] == "logical" else ByTime)(history, subject)
 
 
 class TimelineQuery(RangeQuery, OrderQuery):
@@ -78,12 +82,8 @@ class TimelineView(ReadView):
     )
     def get(self, request: Request) -> Response:
         with self.reading(request, TimelineQuery) as (history, query):
-            given, subject = query.validated_data, query.focus(history).subject
-            read = logical.timeline_of if query.is_logical else timeline_of
-            start, end = given.get("from"), given.get("to")
-            if given.get("newest") and not query.is_logical:
-                start = start_of_newest(history, subject, start, end, given["newest"])
-            timeline = read(history, subject, start, end, given["limit"])
+            given, order = query.validated_data, query.ordered(history, query.focus(history).subject)
+            timeline = timeline_of(order, given.get("from"), given.get("to"), given["limit"], given.get("newest"))
         return Response(Timeline.of(timeline))
 
 
@@ -92,10 +92,9 @@ class StopView(ReadView):
     def get(self, request: Request) -> Response:
         with self.reading(request, StopQuery) as (history, query):
             given, (subject, standing) = query.validated_data, query.place(history)
-            found = (logical if query.is_logical else moves).surroundings(
-                history, subject, standing, at=given.get("at"), position=given.get("position"), around=given["around"]
-            )
-        return Response(Surroundings.of(found, standing, subject.id, given.get("at")))
+            order, at = query.ordered(history, subject), given.get("at")
+            found = moves.surroundings(order, standing, at=at, position=given.get("position"), around=given["around"])
+        return Response(Surroundings.of(found, standing, subject.id, at))
 
 
 class NearestView(ReadView):
@@ -103,9 +102,9 @@ class NearestView(ReadView):
     def get(self, request: Request) -> Response:
         with self.reading(request, NearestQuery) as (history, query):
             given, (subject, standing) = query.validated_data, query.place(history)
-            order = logical if query.is_logical else moves
+            order = query.ordered(history, subject)
             nearest = order.nearest_change if given["kind"] == "change" else order.nearest_attempt
-            found = nearest(history, subject, standing, at=given.get("at"), backwards=given["direction"] == "previous")
+            found = nearest(standing, given.get("at"), backwards=given["direction"] == "previous")
         return Response(Nearest(found=landmark_shape(found)))
 
 

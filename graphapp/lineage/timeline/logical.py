@@ -1,45 +1,33 @@
-"""A history in the order of its logical dates. The functions answer as their namesakes do for the order of time.
+"""A history in the order of its logical dates. No index has this order, so it is sorted in memory and kept.
 
 Stops of one date keep their version order, and those with none sort at the epoch, as undated things do. A change of
-schema or SQL is still one from the version before in time. No index has this order, so it is sorted here and kept.
+schema or SQL is still one from the version before in time.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable
-from functools import lru_cache
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
+from graphapp.lineage.kept import Kept
 from graphapp.lineage.node_ids import Focus
 from graphapp.lineage.timeline.attempts import Attempt, Attempts
-from graphapp.lineage.timeline.buckets import Landmark, buckets_of, landmark_of
-from graphapp.lineage.timeline.moves import Surroundings, place_of
-from graphapp.lineage.timeline.overview import Timeline, has_logical_dates, keeping_whole
-from graphapp.lineage.timeline.stops import Entry, entries_of, in_full, initial_stop
+from graphapp.lineage.timeline.buckets import Landmark, landmark_of
+from graphapp.lineage.timeline.order import Order, place_of
+from graphapp.lineage.timeline.stops import Entry, Stop, entries_of, in_full
 from graphapp.lineage.timeline.track import END, LOGICAL_DATE, START, Track, track_of
 
 _DATE_OR_ZERO = f"COALESCE({LOGICAL_DATE}, 0)"
 _date = attrgetter("place")
 _date_and_time = attrgetter("place", "time")
 _attempt_order = attrgetter("logical_date", "time", "run_id")
+# Few, because each holds a whole history.
+_sorted: Kept[tuple[Track, list[Entry], list[Attempt]]] = Kept(3)
 
 
-class _Sorted(NamedTuple):
-    track: Track
-    entries: list[Entry]
-    attempts: list[Attempt]
-
-    @property
-    def total(self) -> int:
-        return len(self.entries) + bool(self.track.initial)
-
-    def between(self, start: int, end: int) -> slice:
-        return slice(bisect_left(self.entries, start, key=_date), bisect_right(self.entries, end, key=_date))
-
-
-class _Place(NamedTuple):
+class _Position(NamedTuple):
     date: int
     time: int
     earlier: int  # how many entries come before it
@@ -47,118 +35,84 @@ class _Place(NamedTuple):
     attempt: Attempt | None = None
 
 
-@keeping_whole
-def timeline_of(
-    history: History, subject: DatasetRef | JobRef, start: int | None, end: int | None, limit: int
-) -> Timeline:
-    ordered = _sorted(history, subject)
-    track, low, high = ordered.track, START.time if start is None else start, END.time if end is None else end
-    part = ordered.between(low, high)
-    entries = ordered.entries[part]
-    attempts = [attempt for attempt in ordered.attempts if low <= attempt.logical_date <= high]
-    initial = [initial_stop(track.initial)] if track.initial and low <= 0 <= high else []
-    dates = {*map(_date, ordered.entries), *(attempt.logical_date for attempt in ordered.attempts)} - {0}
-    timeline = Timeline(
-        subject,
-        ordered.total,
-        min(dates, default=0),
-        max(dates, default=0),
-        count=len(entries) + len(initial),
-        has_logical_dates=has_logical_dates(track),
-        without_logical_date=len(ordered.entries[ordered.between(0, 0)]) + bool(track.initial),
-    )
-    if max(timeline.count, len(attempts)) > limit:
-        placed = [(attempt.logical_date, attempt) for attempt in attempts]
-        timeline.buckets = buckets_of(track, entries, map(_date, entries), placed, limit, with_initial=bool(initial))
-    else:
-        timeline.attempts = attempts
-        timeline.stops = initial + in_full(history, track, entries, part.start + bool(track.initial) + 1)
-    return timeline
+class ByLogicalDate(Order[int]):
+    def __init__(self, history: History, subject: DatasetRef | JobRef) -> None:
+        def sort() -> tuple[Track, list[Entry], list[Attempt]]:
+            track = track_of(history, subject)
+            entries = sorted(entries_of(track, START, place=_DATE_OR_ZERO), key=_date)
+            return track, entries, sorted(Attempts(history, subject).between(START.time, END.time), key=_attempt_order)
 
+        self.history = history
+        self.track, self._entries, self._attempts = _sorted.get((history.cache_key, subject), sort)
+        self.without_logical_date = self.count(0, 0) + bool(self.track.initial)
 
-def surroundings(
-    history: History,
-    subject: DatasetRef | JobRef,
-    standing: Focus,
-    *,
-    at: int | None = None,
-    position: int | None = None,
-    around: int = 0,
-) -> Surroundings:
-    ordered = _sorted(history, subject)
-    track, attempt = ordered.track, None
-    head = [initial_stop(track.initial)] if track.initial else []
-    if position is None:
-        place = _place(history, ordered, standing, at)
-        passed, attempt = place.passed, place.attempt
-        if standing.version and standing.version.time is None and not head:
-            # No run has read this initial version, so it is in no list.
-            head = [initial_stop(standing.version, position=0)]
-    else:
-        passed = min(position, ordered.total) - len(head)
-    here = passed - 1 if head else max(0, passed - 1)
-    first = max(0, here - around)
-    stops = in_full(history, track, ordered.entries[first : here + around + 1], first + bool(track.initial) + 1)
-    if here - around < 0:
-        stops, first = head + stops, -len(head)
-    index = here - first
-    return Surroundings(ordered.total, stops[index] if stops else None, stops[:index], stops[index + 1 :], attempt)
+    @property
+    def size(self) -> int:
+        return len(self._entries)
 
+    def span(self) -> tuple[int, int]:
+        dates = {*map(_date, self._entries), *(attempt.logical_date for attempt in self._attempts)} - {0}
+        return min(dates, default=0), max(dates, default=0)
 
-def nearest_change(
-    history: History, subject: DatasetRef | JobRef, standing: Focus, *, at: int | None = None, backwards: bool = False
-) -> Landmark | None:
-    ordered = _sorted(history, subject)
-    place = _place(history, ordered, standing, at)
-    beyond = reversed(ordered.entries[: place.earlier]) if backwards else ordered.entries[place.passed :]
-    return next((landmark_of(ordered.track, entry) for entry in beyond if entry.changed), None)
+    def _between(self, low: int, high: int) -> range:
+        return range(bisect_left(self._entries, low, key=_date), bisect_right(self._entries, high, key=_date))
 
+    def count(self, low: int, high: int) -> int:
+        return len(self._between(low, high))
 
-def nearest_attempt(
-    history: History, subject: DatasetRef | JobRef, standing: Focus, *, at: int | None = None, backwards: bool = False
-) -> Attempt | None:
-    ordered = _sorted(history, subject)
-    date, time, *_ = _place(history, ordered, standing, at)
-    run_id = standing.runs[0].run_id if standing.runs else ""
-    if standing.is_plain:
-        time = START.time if backwards else END.time
-    elif not run_id:
-        time += 1  # a version comes after the attempts of its own instant
-    elif at is not None:
-        time = at
-    others = [attempt for attempt in ordered.attempts if attempt.run_id != run_id]
-    earlier = bisect_left(others, (date, time, run_id), key=_attempt_order)
-    return next(reversed(others[:earlier]) if backwards else iter(others[earlier:]), None)
+    def entries(self, low: int, high: int) -> tuple[Iterable[Entry], Iterable[int]]:
+        entries = [self._entries[index] for index in self._between(low, high)]
+        return entries, map(_date, entries)
 
+    def attempts(self, low: int, high: int) -> list[tuple[int, Attempt]]:
+        return [(attempt.logical_date, attempt) for attempt in self._attempts if low <= attempt.logical_date <= high]
 
-def _place(history: History, ordered: _Sorted, standing: Focus, at: int | None) -> _Place:
-    track, entries, _ = ordered
-    key, attempt = place_of(history, track.subject, standing, at)
-    if standing.is_plain:
-        part = ordered.between(key.time, key.time)
-        return _Place(key.time, END.time, part.start, part.stop)
-    if attempt:
-        passed = bisect_right(entries, (attempt.logical_date, attempt.time), key=_date_and_time)
-        return _Place(attempt.logical_date, attempt.time, passed, passed, attempt)
-    wanted = (_DATE_OR_ZERO, track.columns.time, track.columns.row)
-    for date, time, row in track.select(wanted, track.before(key, inclusive=True), backwards=True, limit=1):
-        tied = bisect_left(entries, (date, time), key=_date_and_time)
-        index = next(index for index in range(tied, len(entries)) if entries[index].row == row)
-        return _Place(date, time, index, index + 1)
-    return _Place(START.time, START.time, 0, 0)
+    def first_from(self, low: int) -> int | None:
+        return self.at_offset(bisect_left(self._entries, low, key=_date))
 
+    def at_offset(self, offset: int) -> int | None:
+        return offset if 0 <= offset < self.size else None
 
-def _sorted(history: History, subject: DatasetRef | JobRef) -> _Sorted:
-    slot = _sorted_slot(history.cache_key, subject)
-    if not slot:
-        track = track_of(history, subject)
-        entries = sorted(entries_of(track, START, place=_DATE_OR_ZERO), key=_date)
-        attempts = sorted(Attempts(history, subject).between(START.time, END.time), key=_attempt_order)
-        slot.append(_Sorted(track, entries, attempts))
-    return slot[0]
+    def locate(self, standing: Focus, at: int | None) -> tuple[int | None, Attempt | None]:
+        position = self._position(standing, at)
+        return self.at_offset(position.passed - 1), position.attempt
 
+    def stops(self, cursor: int, earlier: int, later: int) -> tuple[list[Stop], list[Stop]]:
+        first = max(0, cursor - earlier)
+        entries = self._entries[first : cursor + later + 1]
+        stops = in_full(self.history, self.track, entries, first + bool(self.track.initial) + 1)
+        return stops[: cursor - first], stops[cursor - first :]
 
-# The caller fills it, so that no snapshot is kept. Few, because each holds a whole history.
-@lru_cache(maxsize=3)
-def _sorted_slot(facts: Hashable, subject: DatasetRef | JobRef) -> list[_Sorted]:
-    return []
+    def nearest_change(self, standing: Focus, at: int | None, *, backwards: bool) -> Landmark | None:
+        position = self._position(standing, at)
+        beyond = reversed(self._entries[: position.earlier]) if backwards else self._entries[position.passed :]
+        return next((landmark_of(self.track, entry) for entry in beyond if entry.changed), None)
+
+    def nearest_attempt(self, standing: Focus, at: int | None, *, backwards: bool) -> Attempt | None:
+        date, time, *_ = self._position(standing, at)
+        run_id = standing.runs[0].run_id if standing.runs else ""
+        if standing.is_plain:
+            time = START.time if backwards else END.time
+        elif not run_id:
+            time += 1  # a version comes after the attempts of its own instant
+        elif at is not None:
+            time = at
+        others = [attempt for attempt in self._attempts if attempt.run_id != run_id]
+        earlier = bisect_left(others, (date, time, run_id), key=_attempt_order)
+        return next(reversed(others[:earlier]) if backwards else iter(others[earlier:]), None)
+
+    def _position(self, standing: Focus, at: int | None) -> _Position:
+        track, entries = self.track, self._entries
+        key, attempt = place_of(self.history, track.subject, standing, at)
+        if standing.is_plain:
+            part = self._between(key.time, key.time)
+            return _Position(key.time, END.time, part.start, part.stop)
+        if attempt:
+            passed = bisect_right(entries, (attempt.logical_date, attempt.time), key=_date_and_time)
+            return _Position(attempt.logical_date, attempt.time, passed, passed, attempt)
+        wanted = (_DATE_OR_ZERO, track.columns.time, track.columns.row)
+        for date, time, row in track.select(wanted, track.before(key, inclusive=True), backwards=True, limit=1):
+            tied = bisect_left(entries, (date, time), key=_date_and_time)
+            index = next(index for index in range(tied, len(entries)) if entries[index].row == row)
+            return _Position(date, time, index, index + 1)
+        return _Position(START.time, START.time, 0, 0)

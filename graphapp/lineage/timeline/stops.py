@@ -51,15 +51,6 @@ def initial_stop(version: VersionFact, position: int = 1) -> Stop:
     return Stop(version.id, position, initial=True)
 
 
-def count_stops(track: Track) -> int:
-    return track.count() + bool(track.initial)
-
-
-def position_of(track: Track, key: Key, total: int) -> int:
-    """Of the stop with this key. It is counted from the end, which most questions are near."""
-    return total - track.count(track.after(key))
-
-
 def entries_of(track: Track, start: Key, *tests: Test, place: str = "", limit: int | None = None) -> list[Entry]:
     """Consecutive stops that have a row, from the first after `start`. `place` is SQL, and by default the time."""
     columns = track.columns
