@@ -1,17 +1,19 @@
 """Imports the files that a command was given."""
 
+import gc
 import os
 import threading
 from collections.abc import Generator
 from contextlib import closing
 
+from django.core.management import CommandError
+
+from graphapp.events.child_process import ChildDied, produced_in_child
 from graphapp.events.files.options import ReadOptions
 from graphapp.events.limits import MEGABYTE
 from graphapp.ingest.importer import Batch, batches, import_batches
-from graphapp.ingest.long_commits import import_in_long_commits
 from graphapp.ingest.report import Report
 from graphapp.management import inputs
-from graphapp.management.forking import produced_in_child
 from graphapp.models import sql
 
 _WORTH_A_SECOND_PROCESS = 8 * MEGABYTE
@@ -34,7 +36,9 @@ def import_files(names: list[str], options: ReadOptions) -> Report:
     if not (can_fork and is_large):
         with closing(parsed()) as in_turn:
             return import_batches(in_turn, inputs.SENDER, Report())
-    with produced_in_child(parsed) as ahead:
-        if sql.is_postgres():
+    gc.collect()  # or both processes would keep the garbage, which is 20 MB after migrating a new store
+    try:
+        with produced_in_child(parsed, "fork") as ahead:
             return import_batches(ahead, inputs.SENDER, Report())
-        return import_in_long_commits(ahead, ahead.next_is_ready, inputs.SENDER)
+    except ChildDied:
+        raise CommandError("The process that reads the files was ended. Run the command again.") from None

@@ -92,7 +92,7 @@ def arrow(actors, writer=pyarrow.ipc.new_file, compression="zstd"):
 @cache
 def files():
     """Each file, and what its rejection must say."""
-    wide, grows = ["x" * 100_000] * 400, "unpacks to more than the limit of 16 MB"
+    wide, grows = ["x" * 100_000] * 1000, "unpacks to more than the limit of 16 MB"
     csv = b"event_id,actor,output_table,ts_micros\n1," + b"x" * 3 * MEGABYTE + b",t,1\n"
     return {
         "large.json": (large_event(), "limit of 2 MB"),
@@ -105,12 +105,12 @@ def files():
         "spans.json": (b'{"resourceSpans": [' + b"{}," * MEGABYTE + b"{}]}", "limit of 2 MB"),
         "cell.csv": (csv, "field limit (131072)"),
         "group.parquet": (parquet(wide, use_dictionary=False), grows),
-        "dictionary.parquet": (parquet(repeated(MEGABYTE, 2000), store_schema=False), "limit of 131,072 bytes"),
+        "dictionary.parquet": (parquet(repeated(2 * MEGABYTE, 2000), store_schema=False), grows),
         "list.parquet": (parquet([[0] * 1000]), "one text or number"),
         "batch.arrow": (arrow(wide), grows),
         "batch.arrows": (arrow(wide, pyarrow.ipc.new_stream, "lz4"), grows),
-        "dictionary.arrow": (arrow(repeated(MEGABYTE, 2000)), "limit of 131,072 bytes"),
-        "view.arrow": (arrow(pyarrow.array(["x" * MEGABYTE], pyarrow.string_view())), "limit of 131,072 bytes"),
+        "dictionary.arrow": (arrow(repeated(2 * MEGABYTE, 2000)), grows),
+        "view.arrow": (arrow(pyarrow.array(["x" * MEGABYTE], pyarrow.string_view())), "limit of 131,072 characters"),
     }
 
 

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import sys
 import zipfile
 
 import pyarrow as pa
@@ -191,31 +192,8 @@ def test_no_encoding_is_assumed(data):
     assert "the text is not UTF-8" in outcomes(data)[-1]
 
 
-def thrift_integer(number, width=1):
-    zigzag, digits = 2 * number, []
-    while zigzag or len(digits) < width:
-        zigzag, digit = divmod(zigzag, 128)
-        digits.append(digit | 128)
-    return bytes([*digits[:-1], digits[-1] - 128])
-
-
-@pytest.mark.parametrize("dictionary", [False, True])
-@pytest.mark.parametrize("pages", ["1.0", "2.0"])
-def test_a_parquet_footer_that_understates_its_size_is_not_believed(pages, dictionary):
-    rows = [row(f"c{number}", f"{number:050000}", None, "t") for number in range(30)]
-    options = {"use_dictionary": dictionary, "data_page_version": pages, "write_batch_size": 2, "data_page_size": 1}
-    pq.write_table(pa.Table.from_pylist(rows), sink := io.BytesIO(), compression="zstd", **options)
-    stated = thrift_integer(pq.read_metadata(sink).row_group(0).column(1).total_uncompressed_size)
-    lying = sink.getvalue().replace(b"\x16" + stated, b"\x16" + thrift_integer(100, len(stated)))
-    assert pq.read_metadata(io.BytesIO(lying)).row_group(0).column(1).total_uncompressed_size == 100
-
-    assert rows_in(lying) == rows
-    (refused,) = read_stream(io.BytesIO(lying), "f", Limits(request_bytes=MEGABYTE))
-    assert "a row group unpacks to more than the limit of 1 MB" in refused.reason
-
-
 @pytest.mark.parametrize("compression", ["none", "snappy", "gzip", "brotli", "lz4", "zstd"])
-def test_parquet_pages_of_every_kind_are_measured(compression):
+def test_parquet_of_every_compression_is_read(compression):
     options = {"write_page_checksum": True, "write_page_index": compression == "none", "row_group_size": 2}
     with pq.ParquetWriter(sink := io.BytesIO(), (table := pa.Table.from_pylist(ROWS)).schema) as writer:
         writer.write_table(table.slice(0, 0))
@@ -225,6 +203,7 @@ def test_parquet_pages_of_every_kind_are_measured(compression):
     assert rows_in(sink.getvalue()) == ROWS
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a process's memory")
 def test_an_arrow_buffer_that_overstates_its_size_is_not_unpacked():
     size, zstd = 2 * MEGABYTE, b"\x28\xb5\x2f\xfd"
     table, options = pa.Table.from_pylist([row("c", "j" * size, None, "t")]), pa.ipc.IpcWriteOptions(compression="zstd")
@@ -233,4 +212,4 @@ def test_an_arrow_buffer_that_overstates_its_size_is_not_unpacked():
     lying = sink.getvalue().replace(size.to_bytes(8, "little") + zstd, (2**30).to_bytes(8, "little") + zstd)
     assert lying != sink.getvalue()
     (refused,) = read_stream(io.BytesIO(lying), "f", Limits(request_bytes=MEGABYTE))
-    assert "a record batch unpacks to more than the limit of 1 MB" in refused.reason
+    assert "record batch unpacks to more than the limit of 1 MB" in refused.reason

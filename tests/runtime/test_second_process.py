@@ -21,13 +21,13 @@ from tests.support.server import run_cli
 
 PROGRAM = """
 import os, signal
-from graphapp.management.forking import produced_in_child
+from graphapp.events.child_process import produced_in_child
 
 def produce():
     yield os.getpid()
     {then}
 
-with produced_in_child(produce) as values:
+with produced_in_child(produce, "fork") as values:
     child = next(values)
     assert child != os.getpid()
     print(child)
@@ -64,7 +64,7 @@ def test_events_pass_between_processes_unchanged():
     ("then", "message"),
     [
         ("raise OSError('the disk is gone')", "OSError: the disk is gone"),
-        (f"os.kill(os.getpid(), {signal.SIGKILL:d})", "The process that reads the files was ended"),
+        (f"os.kill(os.getpid(), {signal.SIGKILL:d})", "ChildDied"),
     ],
 )
 def test_a_failing_child_never_looks_like_the_end_of_the_input(tmp_path, then, message):

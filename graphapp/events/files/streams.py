@@ -92,7 +92,7 @@ def _read(
     elif archive := kinds.unsupported_archive(head):
         yield Unreadable(name, WHOLE_FILE, f"it looks like {archive}: unpack it first, or use zip, gzip or zstd")
     elif columnar := columnar_kind(head):
-        yield from read_arrow_rows(window, columnar, name, file, limits)
+        yield from read_arrow_rows(window, columnar, name, limits)
     elif holds_traces(head):
         yield from read_traces(window, name, limits)
     elif binary := kinds.binary_kind(head):
