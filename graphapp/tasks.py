@@ -3,16 +3,17 @@
 import threading
 import time
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from celery.signals import worker_ready, worker_shutting_down
+from celery.worker import state
 from django.db import Error, InterfaceError, OperationalError, connection
 from kombu.exceptions import KombuError
 
 from graphapp.ingest import leases, pending, rebuild_state, uploads
 from graphapp.ingest.leases import TakenOver
 from graphapp.ingest.rebuild import rebuild
-from graphapp.ingest.uploads.crew import Crew
 from graphapp.upkeep import schedule
 from lineage_viewer.celery import app
 
@@ -22,15 +23,15 @@ RULE_SECONDS_IN_REQUEST = 2
 _RULE_SECONDS_IN_TASK = 20
 _RULES, _RULES_LEASE_SECONDS = "applying rules", 2 * _RULE_SECONDS_IN_TASK
 _UPKEEP_POLL_SECONDS = 3
+_UPLOADS_QUEUED_AT_ONCE = 4
 
-_crew = Crew()
 _shutting_down = threading.Event()
 
 
 @app.task
 def import_upload(upload_id: str) -> None:
-    """Starts at once. The other workers find the upload's parts in the database, and join in."""
-    _crew.work_on(upload_id)
+    with suppress(*STORE_UNAVAILABLE):  # it could not begin, and _queue_unattended_uploads will find it
+        uploads.import_upload(upload_id, _shutting_down.is_set)
 
 
 @app.task(**UNTIL_THE_STORE_ANSWERS)
@@ -84,11 +85,19 @@ def keep_up() -> None:
     schedule.do_what_is_due()
 
 
+def _queue_unattended_uploads() -> None:
+    """Their worker has died, or the broker has lost their message. A worker with tasks waiting adds no more."""
+    if len(state.reserved_requests) <= len(state.active_requests) and not _shutting_down.is_set():
+        for upload_id in islice(uploads.unattended_ids(), _UPLOADS_QUEUED_AT_ONCE):
+            import_upload.delay(str(upload_id))
+
+
 def _schedule_upkeep() -> None:
     """Every worker keeps time, so no separate scheduler is needed. The store says whose turn it is."""
     rules_waited = False
     while True:
         with suppress(Error, KombuError, OSError):
+            _queue_unattended_uploads()
             if schedule.is_due():
                 keep_up.delay()
             # Work that has outlasted its request, and that no task has seen to lately, has lost its message.
@@ -102,7 +111,6 @@ def _schedule_upkeep() -> None:
 
 @worker_ready.connect
 def _resume_on_start(**signal: Any) -> None:
-    _crew.start_watching()
     threading.Thread(target=_schedule_upkeep, name="upkeep-clock", daemon=True).start()
     threading.Thread(target=_queue_unfinished_work, name="resume", daemon=True).start()
 
@@ -120,4 +128,3 @@ def _queue_unfinished_work() -> None:
 @worker_shutting_down.connect
 def _hand_back_work(**signal: Any) -> None:
     _shutting_down.set()
-    _crew.stop()

@@ -23,7 +23,7 @@ from graphapp.api.upload_files import store_files
 from graphapp.events.files.encoding import checked_encoding
 from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
 from graphapp.events.times import format_time
-from graphapp.ingest.uploads import ENDED, UNFINISHED, discard, saved_report
+from graphapp.ingest.uploads import ENDED, UNFINISHED, discard, saved_report, waiting_reason
 from graphapp.models.uploads import Upload
 
 RECENT_UPLOADS = 20
@@ -76,11 +76,19 @@ class UploadSerializer(serializers.Serializer):
     doneBytes = serializers.IntegerField(source="done_bytes")
     report = UploadReportSerializer()
     error = serializers.CharField(allow_null=True)
+    waitingReason = serializers.CharField(
+        source="waiting_reason", allow_null=True, help_text="Why it cannot go on for now, such as a full disk"
+    )
     createdAt = serializers.DateTimeField(source="created_at")
 
     def to_representation(self, instance: Upload) -> dict[str, Any]:
         total_bytes = sum(file.size for file in instance.files.all())
-        derived = {"total_bytes": total_bytes, "report": saved_report(instance), "error": instance.error or None}
+        derived = {
+            "total_bytes": total_bytes,
+            "report": saved_report(instance),
+            "error": instance.error or None,
+            "waiting_reason": waiting_reason(instance),
+        }
         return super().to_representation({**vars(instance), "files": instance.files.all(), **derived})
 
 
@@ -165,6 +173,6 @@ def _queue(upload: Upload) -> None:
     try:
         tasks.import_upload.delay(str(upload.id))
     except (KombuError, OSError) as error:
-        # Workers look in the database too. Once one has begun, it is too late to refuse.
+        # Workers also queue uploads that no task has. Once one has begun, it is too late to refuse.
         if Upload.objects.filter(id=upload.id, state=Upload.State.QUEUED).update(state=Upload.State.RECEIVING):
             raise BrokerUnavailable from error

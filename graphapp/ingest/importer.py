@@ -159,7 +159,14 @@ def store_batch(batch: Batch, sender: str, before: Report) -> tuple[Report, list
     return report, packed
 
 
-def store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callable[[Report], None] | None) -> Report:
+def store_patiently(
+    batch: Batch,
+    sender: str,
+    before: Report,
+    on_batch: Callable[[Report], None] | None,
+    on_wait: Callable[[str], None] | None = None,
+) -> Report:
+    """It tries again while the database is unavailable, and tells `on_wait` why each time."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     has_warned = False
     while True:
@@ -177,4 +184,6 @@ def store_patiently(batch: Batch, sender: str, before: Report, on_batch: Callabl
                 logger.warning("%s The import waits, for up to %s s.", store_trouble(error), PATIENCE_SECONDS)
                 has_warned = True
             connection.close_if_unusable_or_obsolete()
+            if on_wait:
+                on_wait(store_trouble(error))
             time.sleep(0.5)

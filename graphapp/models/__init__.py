@@ -13,7 +13,7 @@ from graphapp.models.places import CopiedStretch, WatchedFile
 from graphapp.models.spans import Service, Span, SpanResource, SpanShape
 from graphapp.models.summaries import EventCount, SourceUse
 from graphapp.models.upkeep import Erasure, Pin, Prune
-from graphapp.models.uploads import Upload, UploadChunk, UploadFile, UploadPart
+from graphapp.models.uploads import Upload, UploadChunk, UploadFile
 
 __all__ = [
     "Access",
@@ -62,7 +62,6 @@ __all__ = [
     "Upload",
     "UploadChunk",
     "UploadFile",
-    "UploadPart",
     "User",
     "Version",
     "WatchedFile",

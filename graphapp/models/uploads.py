@@ -26,11 +26,13 @@ class Upload(models.Model):
     job_namespace = models.TextField(default=DEFAULT_JOB_NAMESPACE)  # for flat rows
     encoding = models.TextField(default="")  # for text that is not Unicode
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    # The bookmark: so many files are imported, and so many items of the next.
+    files_done = models.IntegerField(default=0)
+    items_done = models.BigIntegerField(default=0)
+    starts = models.IntegerField(default=0)  # since its last batch: a batch may kill each worker that takes it
     done_bytes = models.BigIntegerField(default=0)
     # JSON in ASCII rather than a JSONField: a reason may quote a NUL, which PostgreSQL's jsonb refuses.
     report = models.TextField(default="{}")
-    # For each problem in the report, the part that it came from (graphapp.ingest.uploads.progress).
-    problem_parts = models.TextField(default="{}")
     error = models.TextField(default="")
     waiting_reason = models.TextField(default="")  # why its last batch could not be stored
 
@@ -53,21 +55,3 @@ class UploadChunk(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["file", "offset"], name="upload_chunk_place")]
-
-
-class UploadPart(models.Model):
-    """What one worker imports at a time: some whole files, or a section of one. Deleted once it is imported."""
-
-    upload = models.ForeignKey(Upload, models.CASCADE, related_name="parts")
-    first_file = models.ForeignKey(UploadFile, models.CASCADE, related_name="+")
-    last_file = models.ForeignKey(UploadFile, models.CASCADE, related_name="+")
-    bookmark = models.TextField(default="{}")  # where it starts (graphapp.events.files.sections)
-    stop = models.BigIntegerField(null=True)  # the offset at which the next section starts
-    may_be_cut = models.BooleanField(default=False)
-    size = models.BigIntegerField()
-    done_bytes = models.BigIntegerField(default=0)
-    items_read = models.BigIntegerField(default=0)
-    # Whichever task took the part last. Only that one may commit a batch, and it keeps the part by renewing.
-    claim = models.UUIDField(null=True)
-    renewed_at = models.DateTimeField(null=True)
-    takeovers = models.IntegerField(default=0)  # from tasks that fell silent, since the last batch

@@ -12,7 +12,6 @@ def shared(postgres, redis):
     return {
         "LINEAGE_DATABASE_URL": postgres.create_store(),
         "LINEAGE_BROKER_URL": redis.url,
-        "LINEAGE_UPLOAD_PART_MB": "1",
     }
 
 

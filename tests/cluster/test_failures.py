@@ -17,24 +17,19 @@ from tests.runtime.samples import (
 )
 from tests.runtime.test_outages import assert_try_again
 from tests.support.programs import wait_until
-from tests.support.stores import query, write_locked
+from tests.support.stores import query
 
-COUNT = 4000
-PADDING = b" " * 6000  # makes two dozen parts
+COUNT = 12_000
 BAD_LINES = (3, 1500, 3900)
 
 
 @pytest.fixture(scope="module")
 def file():
     """Its last line repeats the first."""
-    lines = [PADDING + json_lines([event]) for event in run_events(COUNT)]
+    lines = [json_lines([event]) for event in run_events(COUNT)]
     for number in BAD_LINES:
         lines.insert(number - 1, b'{"eventType": "START", "run": 5}\n')
     return {"many.jsonl": b"".join([*lines, lines[0]])}
-
-
-def claims(server):
-    return query(server, "SELECT count(DISTINCT claim) FROM graphapp_uploadpart")[0][0]
 
 
 def wait_for_first_batch(server, upload):
@@ -51,14 +46,14 @@ def assert_finishes(server, upload):
         assert query(server, f"SELECT count(*) FROM graphapp_{table}") == [(COUNT,)]
 
 
-def test_workers_share_one_file_and_one_takes_over_from_the_killed(start_server, start_workers, shared, file):
-    server, (killed, other) = start_server(env=shared), start_workers(2, shared)
+def test_a_worker_takes_over_from_the_killed(start_server, start_workers, shared, file):
+    server, (killed,) = start_server(env=shared), start_workers(1, shared)
     assert not children(server.process.pid)
     upload = start_upload(server, file)
     wait_for_first_batch(server, upload)
-    with write_locked(server):
-        wait_until(lambda: claims(server) == 2, "each worker has a part")
-        killed.stop(signal.SIGKILL)
+    killed.stop(signal.SIGKILL)
+    assert server.get(f"/api/v1/uploads/{upload['id']}").json()["state"] == "running"
+    (other,) = start_workers(1, shared)
     assert_finishes(server, upload)
     assert other.stop(signal.SIGTERM) == 0
     assert "Traceback" not in other.output

@@ -1,24 +1,27 @@
-"""The upload task is safe to interrupt, repeat and overtake, and its parts add up to the import of the whole."""
+"""The upload task is safe to interrupt, repeat and overtake, and says what it waits for."""
 
+import errno
 import gzip
 import io
 import json
-import random
-import uuid
+import shutil
+import sqlite3
 from datetime import timedelta
+from types import SimpleNamespace
 
-import msgspec
 import pytest
 from django.core.management import call_command
-from django.db import OperationalError
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from graphapp import tasks
 from graphapp.events.files import read_stream
-from graphapp.ingest import importer, report, uploads
-from graphapp.ingest.uploads import importing, parts, progress
-from graphapp.models import Event
-from graphapp.models.uploads import Upload, UploadChunk, UploadPart
+from graphapp.events.limits import Limits
+from graphapp.ingest import importer, uploads
+from graphapp.ingest.uploads import importing
+from graphapp.models import Event, Lease
+from graphapp.models.uploads import Upload, UploadChunk
 from tests.runtime.samples import json_lines, mixed_file, run_event, run_events
 from tests.support.flat import row
 
@@ -30,6 +33,7 @@ SHOP_WRITER = '[{"role": "write", "namespace": "shop"}]'
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(importer, "BATCH_ITEMS", 20)
+    monkeypatch.setattr(importing, "RETRY_SECONDS", 0)
 
 
 def stored_upload(*contents, state=Upload.State.QUEUED, grants='["write"]', **fields):
@@ -47,8 +51,12 @@ def outcome(upload):
     return upload.state, saved.new, saved.duplicate
 
 
-def let_claims_lapse():
-    UploadPart.objects.update(renewed_at=timezone.now() - 2 * parts.LEASE)
+def let_leases_lapse():
+    Lease.objects.update(until=timezone.now() - timedelta(seconds=1))
+
+
+def unattended():
+    return list(uploads.unattended_ids())
 
 
 @pytest.fixture
@@ -75,26 +83,7 @@ def raising(error):
     return action
 
 
-def import_parts_in_any_order(upload, shuffle):
-    """Cut every part first, as many workers would. Returns how many there were."""
-    parts.divide(upload.id)
-    taken = []
-    while part := parts.take(upload.id, uuid.uuid4()):
-        if part.may_be_cut:
-            parts.cut(part)
-        taken.append(part.claim)
-    shuffle(taken)
-    for claim in taken:
-        UploadPart.objects.update(renewed_at=timezone.now() + timedelta(hours=1))
-        parts.release(claim)
-        uploads.import_upload(upload.id, uuid.uuid4())
-    return len(taken)
-
-
-@pytest.mark.parametrize("most_listed", [7, 1000])
-def test_parts_in_any_order_give_the_report_of_one_import(settings, monkeypatch, most_listed):
-    for module in (report, progress):
-        monkeypatch.setattr(module, "MAX_LISTED", most_listed)
+def test_stopping_after_every_batch_gives_the_report_of_one_import(settings):
     large = b"".join(mixed_file() + b"12:00:00 INFO a log line\n" * (number > 6) for number in range(12))
     bad_spans = b'{"resourceSpans": 3}\n'
     files = [b"", bad_spans, mixed_file(), large, gzip.compress(large), json.dumps(run_events(20)).encode(), large]
@@ -107,20 +96,20 @@ def test_parts_in_any_order_give_the_report_of_one_import(settings, monkeypatch,
     assert min(whole.new, whole.duplicate, whole.rejected, whole.skipped, whole.warned) > 7
     call_command("flush", interactive=False, verbosity=0)
 
-    settings.LINEAGE_UPLOAD_PART_BYTES = 1500
-    upload = stored_upload(*files)
-    assert import_parts_in_any_order(upload, random.Random(most_listed).shuffle) > 15
+    upload, tasks_run = stored_upload(*files), 0
+    while unattended():
+        uploads.import_upload(upload.id, must_stop=iter([False, True]).__next__)
+        tasks_run += 1
     upload.refresh_from_db()
-    assert (upload.state, upload.done_bytes) == ("done", sum(map(len, files)))
-    assert msgspec.structs.replace(uploads.saved_report(upload), items_read=whole.items_read) == whole
+    assert (upload.state, upload.done_bytes, tasks_run > 10) == ("done", sum(map(len, files)), True)
+    assert uploads.saved_report(upload) == whole
     assert not UploadChunk.objects.exists()
 
 
-def test_every_part_has_the_senders_rights_and_job_namespace(settings):
-    settings.LINEAGE_UPLOAD_PART_BYTES = 1000
+def test_the_task_has_the_senders_rights_and_job_namespace():
     lines = [line for number in range(10) for line in (row(number, "load", "a", "b"), run_event("hr"))]
     upload = stored_upload(json_lines(lines), grants=SHOP_WRITER, job_namespace="shop")
-    assert import_parts_in_any_order(upload, list.reverse) > 3
+    tasks.import_upload(upload.id)
     assert outcome(upload) == ("done", 10, 0)
     refused = [problem.place for problem in uploads.saved_report(upload).rejections]
     assert refused == [f"line {number}" for number in range(2, 21, 2)]
@@ -129,14 +118,41 @@ def test_every_part_has_the_senders_rights_and_job_namespace(settings):
 def test_an_interrupted_import_resumes_and_a_repeat_changes_nothing(near_the_end):
     upload = stored_upload(json_lines(run_events(COUNT)))
     near_the_end(raising(OperationalError("the database went away")))
-    tasks.import_upload(upload.id)
-    assert outcome(upload) == ("running", 40, 0)
-    assert upload.done_bytes > 0
-    assert parts.waiting_ids() == [upload.id]
     for _ in range(2):
         tasks.import_upload(upload.id)
         assert outcome(upload) == ("done", COUNT, 0)
     assert not UploadChunk.objects.exists()
+
+
+def test_an_upload_that_waits_for_space_says_why_and_then_goes_on(client, monkeypatch, near_the_end):
+    def shown():
+        return client.get(f"/api/v1/uploads/{upload.id}").json()["waitingReason"]
+
+    def store_once_there_is_room(events):
+        if not reasons:
+            (full := sqlite3.OperationalError()).sqlite_errorname = "SQLITE_FULL"
+            raise OperationalError from full
+        return store(events)
+
+    upload, store, reasons = stored_upload(json_lines(run_events(COUNT))), importer.store, []
+    monkeypatch.setattr(importer, "store", store_once_there_is_room)
+    for module in (importer, importing):
+        monkeypatch.setattr(module, "time", SimpleNamespace(sleep=lambda _: reasons.append(shown()), monotonic=float))
+    near_the_end(raising(OSError(errno.ENOSPC, "No space left on device")))
+    tasks.import_upload(upload.id)
+    assert reasons == [
+        "The database cannot write: its disk is full or failing.",
+        "The worker's temporary folder has no room: No space left on device.",
+    ]
+    assert (outcome(upload), shown()) == (("done", COUNT, 0), None)
+
+
+@pytest.mark.not_on_postgres("only SQLite's disk can be seen from the server")
+def test_a_disk_with_no_room_even_for_the_reason_is_named(client, monkeypatch):
+    upload = stored_upload(b"{}", state="running")
+    full = shutil.disk_usage("/")._replace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: full)
+    assert "its disk is full" in client.get(f"/api/v1/uploads/{upload.id}").json()["waitingReason"]
 
 
 def test_a_batch_whose_commit_went_unconfirmed_is_counted_once(monkeypatch):
@@ -152,38 +168,53 @@ def test_a_batch_whose_commit_went_unconfirmed_is_counted_once(monkeypatch):
 
 def test_an_overtaken_task_commits_nothing_more(near_the_end):
     upload = stored_upload(json_lines(run_events(COUNT)))
-    near_the_end(lambda: UploadPart.objects.update(claim=uuid.uuid4(), renewed_at=timezone.now() + parts.LEASE))
+    near_the_end(lambda: Lease.objects.update(holder="another task"))
     tasks.import_upload(upload.id)
     assert outcome(upload) == ("running", 40, 0)
-    assert (Event.objects.count(), parts.waiting_ids()) == (40, [])
-    let_claims_lapse()
+    assert (Event.objects.count(), unattended()) == (40, [])
+    let_leases_lapse()
     tasks.import_upload(upload.id)
     assert outcome(upload) == ("done", COUNT, 0)
 
 
 def test_a_task_that_is_overtaken_and_outrun_leaves_the_report_alone(near_the_end):
     upload = stored_upload(json_lines(run_events(COUNT)))
-    near_the_end(lambda: (let_claims_lapse(), uploads.import_upload(upload.id, uuid.uuid4())))
+    near_the_end(lambda: (let_leases_lapse(), tasks.import_upload(upload.id)))
     tasks.import_upload(upload.id)
     assert outcome(upload) == ("done", COUNT, 0)
 
 
-def test_a_stopping_worker_hands_its_part_back():
+def test_a_batch_that_kills_every_worker_fails_the_upload(near_the_end):
     upload = stored_upload(json_lines(run_events(COUNT)))
-    uploads.import_upload(upload.id, uuid.uuid4(), must_stop=Event.objects.exists)
-    assert outcome(upload) == ("running", 20, 0)
-    assert parts.waiting_ids() == [upload.id]
-
-
-def test_a_part_that_kills_every_worker_fails_the_upload():
-    upload = stored_upload(json_lines(run_events(1)))
-    parts.divide(upload.id)
-    for _ in range(importing.MOST_TAKEOVERS):
-        assert parts.take(upload.id, uuid.uuid4())
-        let_claims_lapse()
+    for _ in range(1 + importing.MOST_DEATHS):
+        near_the_end(raising(SystemExit()))
+        with pytest.raises(SystemExit):
+            tasks.import_upload(upload.id)
     tasks.import_upload(upload.id)
-    assert outcome(upload) == ("failed", 0, 0)
-    assert "10 workers in a row died on 'file0'" in upload.error
+    assert outcome(upload) == ("failed", 40, 0)
+    assert "10 workers in a row died" in upload.error
+
+
+def test_uploads_that_the_first_release_left_queued_or_half_done_finish():
+    events = run_events(COUNT)
+    half_done, queued = stored_upload(json_lines(events)), stored_upload(json_lines(run_events(2)))
+    importer.import_records(read_stream(io.BytesIO(json_lines(events[40:])), "", Limits()), sender="test")
+    executor = MigrationExecutor(connection)
+    (step,) = (key for key in executor.loader.graph.nodes if key[1].endswith("_upload_bookmark"))
+    migration = executor.loader.graph.nodes[step]
+    before = executor.loader.project_state(step, at_end=False)
+    with connection.schema_editor() as editor:
+        migration.unapply(before.clone(), editor)
+    # Its second part is imported, and its first is not.
+    old = before.apps.get_model("graphapp", "Upload").objects.filter(id=half_done.id)
+    old.update(state="running", done_bytes=5000, report='{"new": 20, "items_read": 20}')
+    old.get().parts.create(first_file=old.get().files.get(), last_file=old.get().files.get(), size=9000, stop=9000)
+    with connection.schema_editor() as editor:
+        migration.apply(before, editor)
+
+    for upload_id in unattended():
+        tasks.import_upload(str(upload_id))
+    assert (outcome(half_done), outcome(queued)) == (("done", 40, 20), ("done", 2, 0))
 
 
 def test_a_crash_fails_the_upload_and_says_why(near_the_end, client):
@@ -212,4 +243,4 @@ def test_the_sweep_frees_only_what_no_one_will_read():
     uploads.sweep_leftovers()
     assert set(UploadChunk.objects.values_list("file__upload", flat=True)) == {waiting.id, arriving.id}
     assert not Upload.objects.filter(id=abandoned.id).exists()
-    assert parts.waiting_ids() == [waiting.id]
+    assert unattended() == [waiting.id]

@@ -35,7 +35,7 @@ _OBJECT_END = re.compile(rb"\s*\}")
 _EVENT_OPENING = re.compile(shapes.EVENT_OPENING)
 _MORE_MEMBERS = re.compile(rb'[ \t]*,\s*"[^"\n]*"\s*:')
 _OTHER_QUOTES = re.compile(rb"""eventT(?:ime|ype)(?:['\\&:\xe2]|"")""")
-_IN_TEXT = re.compile(rb'\n|(?P<object>\{(?:\s{0,200}"|[\r\n]|\Z))|' + shapes.DAMAGED_EVENT_TRACE)
+_IN_TEXT = re.compile(rb'\n|\{(?P<object>\s{0,200}"|[\r\n]|\Z)|' + shapes.DAMAGED_EVENT_TRACE)
 
 
 class Doubtful(NamedTuple):
@@ -153,7 +153,8 @@ class Scanner:
         line = window.peek_line() if is_whole_line else window.peek(40).splitlines()[0]
         if is_whole_line and not self.json_only and not self._in_log:
             self._in_log = lines.is_log_line(line)
-        is_damaged = is_damaged or lines.is_end_of_object(_EVENT_OPENING.split(line, 1)[0])
+        has_end = b"}" in line
+        is_damaged = is_damaged or (has_end and lines.is_end_of_object(_EVENT_OPENING.split(line, 1)[0]))
         was_in_log, self._in_log = self._in_log, True
         has_events = is_reported = False
         while (found := window.seek(_IN_TEXT)) and found[0] != b"\n":
@@ -172,7 +173,7 @@ class Scanner:
         self._in_log = was_in_log
         if is_reported or (has_events and not is_damaged):
             return
-        if is_damaged or lines.is_end_of_object(line):
+        if is_damaged or (has_end and lines.is_end_of_object(line)):
             yield Unreadable(self.file, place, _damage_in(line))
         elif not was_in_log:
             start = line[:40].decode(errors="replace")

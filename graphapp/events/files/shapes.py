@@ -25,9 +25,11 @@ EVENT_OPENING = (
 )
 EVENT_TRACE = rb'"(?:eventTime|_producer|_?schemaURL)"\s{0,9}:'
 # An event's keys, also where Python, a shell, CSV or a word processor has changed the quotes around them.
+# Each branch starts with a byte that is rare in logs, which makes the search several times faster.
+_END_OF_KEY = rb"""(?:\\{0,7}["']{1,2}|&quot;|\xe2\x80\x9d)\s{0,9}:"""
 DAMAGED_EVENT_TRACE = (
-    rb"""(?:eventT(?:ime|ype)|_producer|schemaURL)(?:\\{0,7}["']{1,2}|&quot;|\xe2\x80\x9d)\s{0,9}:"""
-    rb'|"(?:runId|facets)"\s{0,9}:|\{\s?eventT(?:ime|ype):'
+    rb"T(?<=eventT)(?:ime|ype)%(end)b|_producer%(end)b|U(?<=schemaU)RL%(end)b"
+    rb'|"(?:runId|facets)"\s{0,9}:|\{\s?eventT(?:ime|ype):' % {b"end": _END_OF_KEY}
 )
 _EVENT_REMAINS = re.compile(rb"\A" + EVENT_OPENING + rb"|" + DAMAGED_EVENT_TRACE)
 

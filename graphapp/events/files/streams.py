@@ -105,15 +105,6 @@ def _read(
             yield from judge_text(Scanner(text, name, limits).scan(), name, text.peek(kinds.HEAD_BYTES))
 
 
-def is_plain_text(window: Window) -> bool:
-    """Whether `_read` hands these very bytes to the scanner."""
-    head = window.peek(kinds.HEAD_BYTES)
-    other_forms = (_ZIP.match, kinds.unsupported_archive, columnar_kind, holds_traces, kinds.binary_kind)
-    if compression_of(window) or any(is_form(head) for is_form in other_forms):
-        return False
-    return as_utf8(window) is window and not find_header(window)
-
-
 def _read_compressed(
     source: Window, compression: Compression, name: str, limits: Limits, within: _Within
 ) -> Iterator[Outcome]:

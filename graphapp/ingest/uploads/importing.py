@@ -1,112 +1,155 @@
-"""Import an upload's parts, one after another, beside any other task that does the same."""
+"""Import an upload. Each batch commits together with a bookmark, from which any later task goes on."""
 
+import errno
 import io
+import logging
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import F, QuerySet
 
 from graphapp.access import grants
 from graphapp.access.caller import Caller, acting_as
 from graphapp.events.files import read_stream
-from graphapp.events.files.sections import read_section
 from graphapp.events.flat.records import with_job_namespace
 from graphapp.events.records import Item
+from graphapp.ingest import leases
 from graphapp.ingest.importer import batches, store_patiently
 from graphapp.ingest.report import Report
-from graphapp.ingest.uploads import parts
-from graphapp.ingest.uploads.progress import add_batch
+from graphapp.ingest.uploads.progress import encode_report, saved_report
 from graphapp.ingest.uploads.storage import UNFINISHED, StoredFile, Superseded, delete_chunks
-from graphapp.models.uploads import Upload, UploadPart
+from graphapp.models.trouble import store_trouble
+from graphapp.models.uploads import Upload
 
-MOST_TAKEOVERS = 10
+logger = logging.getLogger(__name__)
+
+LEASE_SECONDS = 6
+MOST_DEATHS = 10
+RETRY_SECONDS = 2
+_STORE_UNAVAILABLE = (OperationalError, InterfaceError)
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-class _Contents:
-    """The items of a part, and how many bytes lie behind them."""
+class _HandedBack(Exception):
+    """The worker is shutting down."""
 
-    def __init__(self, part: UploadPart) -> None:
-        self._part = part
-        self.done_bytes = 0
+
+def import_upload(upload_id: uuid.UUID | str, must_stop: Callable[[], bool] = lambda: False) -> None:
+    """It does nothing if the upload has ended, or if another task has it."""
+    lease = leases.Holder(_lease_name(upload_id), LEASE_SECONDS)
+    if must_stop() or not _unfinished(upload_id).exists() or not lease.take():
+        return
+    with lease.keeping(), suppress(leases.TakenOver, _HandedBack):
+        _Import(upload_id, lease, must_stop).run()
+
+
+def unattended_ids() -> Iterator[uuid.UUID]:
+    """The unfinished uploads that no task has, oldest first."""
+    ids = Upload.objects.filter(state__in=UNFINISHED).order_by("created_at").values_list("id", flat=True)
+    return (upload_id for upload_id in ids if not leases.is_held(_lease_name(upload_id)))
+
+
+def _lease_name(upload_id: uuid.UUID | str) -> str:
+    return f"upload {upload_id}"
+
+
+def _unfinished(upload_id: uuid.UUID | str) -> QuerySet[Upload]:
+    return Upload.objects.filter(id=upload_id, state__in=UNFINISHED)
+
+
+class _Reader:
+    """The items after an upload's bookmark, and the bookmark after the last item given."""
+
+    def __init__(self, upload: Upload) -> None:
+        self._upload = upload
+        self.files_done, self.items_done, self.done_bytes = upload.files_done, upload.items_done, upload.done_bytes
 
     def __iter__(self) -> Iterator[Item]:
-        part, start, limits = self._part, parts.start_of(self._part), settings.LINEAGE_LIMITS
-        for file in part.upload.files.filter(id__range=(part.first_file_id, part.last_file_id)):
-            before, stored = self.done_bytes, StoredFile(file)
-            if start.offset or part.stop:
-                items = read_section(io.BufferedReader(stored), file.name, limits, start, part.stop)
-            else:
-                items = read_stream(io.BufferedReader(stored), file.name, limits, encoding=part.upload.encoding)
-            for item in items:
-                self.done_bytes = before + min(stored.bytes_read, file.size)
+        files = list(self._upload.files.all())
+        before = sum(file.size for file in files[: self.files_done])
+        for file in files[self.files_done :]:
+            stored = StoredFile(file)
+            stream = io.BufferedReader(stored)
+            items = read_stream(stream, file.name, settings.LINEAGE_LIMITS, encoding=self._upload.encoding)
+            for item in islice(items, self.items_done, None):
+                self.items_done += 1
+                self.done_bytes = max(self.done_bytes, before + min(stored.bytes_read, file.size))
                 yield item
-            self.done_bytes = before + file.size
+            before += file.size
+            self.files_done, self.items_done, self.done_bytes = self.files_done + 1, 0, before
+
+    def bookmark(self) -> dict[str, int]:
+        return {"files_done": self.files_done, "items_done": self.items_done, "done_bytes": self.done_bytes}
 
 
-def import_upload(upload_id: uuid.UUID | str, claim: uuid.UUID, must_stop: Callable[[], bool] = lambda: False) -> None:
-    """Import parts until none is free. Whoever imports the last one ends the upload."""
-    parts.divide(upload_id)
-    while not must_stop() and (part := parts.take(upload_id, claim)):
-        try:
-            if part.takeovers >= MOST_TAKEOVERS:
-                fail_upload(upload_id, f"{part.takeovers} workers in a row died on {part.first_file.name!r}.")
-            else:
-                _import_part(part, must_stop)
-        except Superseded:
-            pass
-        finally:
-            with suppress(OperationalError, InterfaceError):  # then the claim lapses
-                parts.release(claim)
+class _Import:
+    def __init__(self, upload_id: uuid.UUID | str, lease: leases.Holder, must_stop: Callable[[], bool]) -> None:
+        self._id, self._lease, self._must_stop = upload_id, lease, must_stop
+        self._row = _unfinished(upload_id)
 
-
-def _import_part(part: UploadPart, must_stop: Callable[[], bool]) -> None:
-    if part.may_be_cut:
-        parts.cut(part)
-    upload, contents = part.upload, _Contents(part)
-    items = islice(with_job_namespace(contents, upload.job_namespace), part.items_read, None)
-    with acting_as(Caller(upload.caller, grants.decode(upload.grants))):
-        for batch in batches(items):
-            store_patiently(batch, upload.sender, Report(), lambda report: _save(part, report, contents.done_bytes))
-            part.items_read += batch.items
-            if must_stop():
+    def run(self) -> None:
+        """It waits for the database or for space for as long as that takes, since failing would lose the files."""
+        self._row.update(state=Upload.State.RUNNING, starts=F("starts") + 1)
+        while True:
+            try:
+                if upload := self._row.first():
+                    self._import_rest(upload)
                 return
-            del batch  # or two would be in memory at once
-    _finish(part)
+            except Superseded:
+                continue
+            except (leases.TakenOver, _HandedBack):
+                raise
+            except _STORE_UNAVAILABLE as error:
+                connection.close()
+                reason = store_trouble(error)
+            except Exception as error:
+                if not (isinstance(error, OSError) and error.errno in _NO_ROOM):
+                    self._fail(f"The import stopped on {error!r}.")
+                    raise
+                reason = f"The worker's temporary folder has no room: {error.strerror}."
+            logger.warning("Upload %s waits. %s", self._id, reason)
+            self._note_waiting(reason)
+            time.sleep(RETRY_SECONDS)
 
+    def _import_rest(self, upload: Upload) -> None:
+        if upload.starts > MOST_DEATHS:
+            self._fail(f"{MOST_DEATHS} workers in a row died on it.")
+            return
+        reader, report = _Reader(upload), saved_report(upload)
+        saved = reader.bookmark()
 
-def _save(part: UploadPart, batch: Report, done_bytes: int) -> None:
-    """Runs in the batch's transaction, which `Superseded` rolls back."""
-    with parts.holding(part) as upload:
-        saved = UploadPart.objects.get(id=part.id)
-        gained = max(0, min(done_bytes, saved.size) - saved.done_bytes)
-        saved.done_bytes += gained
-        saved.items_read += batch.items_read
-        saved.takeovers = 0
-        saved.save(update_fields=["done_bytes", "items_read", "takeovers"])
-        upload.done_bytes += gained
-        add_batch(upload, batch, [part.first_file_id, parts.start_of(part).offset])
-        upload.save(update_fields=["done_bytes", "report", "problem_parts"])
+        def save(after: Report) -> None:
+            """In the batch's transaction. The bookmark has moved on if the reply to an earlier commit was lost."""
+            self._lease.renew()
+            progress = {"report": encode_report(after), "starts": 0, "waiting_reason": "", **reader.bookmark()}
+            if not self._row.filter(**saved).update(**progress):
+                raise Superseded
 
+        with acting_as(Caller(upload.caller, grants.decode(upload.grants))):
+            for batch in batches(with_job_namespace(reader, upload.job_namespace)):
+                report = store_patiently(batch, upload.sender, report, save, self._note_waiting)
+                saved = reader.bookmark()
+                del batch  # or two would be in memory at once
+                if self._must_stop():
+                    raise _HandedBack
+        self._end(state=Upload.State.DONE, **reader.bookmark())
 
-def _finish(part: UploadPart) -> None:
-    with parts.holding(part) as upload:
-        saved = UploadPart.objects.get(id=part.id)
-        upload.done_bytes += saved.size - saved.done_bytes
-        saved.delete()
-        if not upload.parts.exists():
-            upload.state, upload.problem_parts = Upload.State.DONE, "{}"
-        upload.save(update_fields=["done_bytes", "state", "problem_parts"])
-    if upload.state == Upload.State.DONE:
-        delete_chunks(upload.id)
+    def _note_waiting(self, reason: str) -> None:
+        with suppress(*_STORE_UNAVAILABLE):
+            self._row.update(waiting_reason=reason, starts=0)
+        if self._must_stop():
+            raise _HandedBack
 
+    def _fail(self, cause: str) -> None:
+        self._end(state=Upload.State.FAILED, error=f"{cause} The events counted so far are stored.")
 
-def fail_upload(upload_id: uuid.UUID | str, cause: str) -> None:
-    """Its other tasks stop at their next batch."""
-    error = f"{cause} The events counted so far are stored."
-    with transaction.atomic():
-        Upload.objects.filter(id=upload_id, state__in=UNFINISHED).update(state=Upload.State.FAILED, error=error)
-        UploadPart.objects.filter(upload_id=upload_id).delete()
-    delete_chunks(upload_id)
+    def _end(self, **fields: object) -> None:
+        with transaction.atomic():
+            self._lease.renew()
+            self._row.update(**fields)
+        delete_chunks(self._id)

@@ -16,7 +16,7 @@ ABANDONED_AFTER = timedelta(days=1)
 
 
 class Superseded(Exception):
-    """Another task has taken over, and carries on from the last committed batch."""
+    """The upload is further on than this reader knew, or has ended."""
 
 
 class StoredFile(io.RawIOBase):

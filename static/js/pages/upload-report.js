@@ -28,6 +28,7 @@ import { formatTime } from "../shared/time.js";
  * @property {number} doneBytes
  * @property {Report} report
  * @property {string | null} error
+ * @property {string | null} waitingReason
  * @property {string} createdAt
  */
 
@@ -55,9 +56,13 @@ export function progressView(files, cancel) {
   /** @type {(upload: Upload, waitedLong: boolean) => void} */
   const follow = (upload, waitedLong) => {
     const queued = upload.state === "queued";
-    update(queued ? "Waiting for a worker" : "Importing", upload.doneBytes, upload.totalBytes);
+    const stage = queued ? "Waiting for a worker" : "Importing";
+    update(upload.waitingReason ? "Waiting" : stage, upload.doneBytes, upload.totalBytes);
     const advice = queued && waitedLong ? NO_WORKER : "You can leave this page: the import goes on.";
-    detail.replaceChildren(drawCounts(upload.report), element("p", { class: "muted" }, advice));
+    const remark = upload.waitingReason
+      ? element("p", { class: "notice warn" }, `${upload.waitingReason} The files are kept, and the import goes on by itself once that is mended.`)
+      : element("p", { class: "muted" }, advice);
+    detail.replaceChildren(drawCounts(upload.report), remark);
   };
   return { node: card(element("header", null, title, amount, cancelButton), drawFiles(files), bar, detail), update, follow };
 }
@@ -120,14 +125,14 @@ function card(...children) {
 }
 
 /** @param {Upload} upload */
-function drawState({ state, report }) {
+function drawState({ state, report, waitingReason }) {
   const [shape, label] = {
     queued: ["new", "Waiting"],
     running: ["running", "Importing"],
     failed: ["failed", "Import failed"],
     done: !report.rejected ? ["completed", "Imported"] : report.new + report.duplicate ? ["aborted", "Partly imported"] : ["failed", "Nothing imported"],
-  }[state];
-  return element("span", { class: `state ${shape}` }, label);
+  }[waitingReason ? "queued" : state];
+  return element("span", { class: `state ${shape}`, title: waitingReason }, label);
 }
 
 /** @param {string} iso */
