@@ -145,9 +145,10 @@ def import_batches(
     return report
 
 
-def store_batch(batch: Batch, sender: str, before: Report) -> tuple[Report, list[bytes]]:
-    """Inside a transaction. Returns the report as it then stands, and the new blocks of the log."""
-    packed = store({sender: batch.events}) if batch.accepted else []
+def _store_batch(batch: Batch, sender: str, before: Report) -> Report:
+    """Inside a transaction. Returns the report as it then stands."""
+    if batch.accepted:
+        store({sender: batch.events})
     report = batch.added_to(before)
     new_events, new_spans = report.new - before.new, store_spans(batch.traces.spans)
     batch.traces.count_in(report, new_spans)
@@ -156,7 +157,7 @@ def store_batch(batch: Batch, sender: str, before: Report) -> tuple[Report, list
         ("spans", len(batch.traces.spans), new_spans, batch.rejected_spans),
     ):
         transaction.on_commit(partial(signals.count, kind, accepted=accepted, new=new, rejected=rejected))
-    return report, packed
+    return report
 
 
 def store_patiently(
@@ -173,7 +174,7 @@ def store_patiently(
         try:
             # Spans alone must not move the revision, which would void every cache of lineage.
             with write_transaction() if batch.accepted else span_transaction():
-                report, _ = store_batch(batch, sender, before)
+                report = _store_batch(batch, sender, before)
                 if on_batch:
                     on_batch(report)
             return report

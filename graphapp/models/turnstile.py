@@ -34,16 +34,6 @@ def _execute_in_turn(execute: Callable[..., Any], statement: str, params: Any, m
         return execute(statement, params, many, context)
 
 
-def is_awaited() -> bool:
-    """For the writer that has the lock: whether another waits for it. If that cannot be told, one may."""
-    try:
-        with _open() as turnstile:
-            fcntl.flock(turnstile, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        return True
-    return False
-
-
 def _open() -> IO[bytes]:
     return open(settings.DATA_DIR / "write.lock", "ab", buffering=0)
 
