@@ -57,6 +57,7 @@ def screen() -> "Screen":
 class Screen:
     """Reads contents, and passes events and texts on. This one changes nothing."""
 
+    may_withhold = False
     cut_a_mapping = False
 
     def contents(self, keys: Iterable[int]) -> dict[int, Any]:
@@ -150,6 +151,8 @@ def _with_facets_screened(event: bytes, screen_facets: Callable[[dict[str, Any]]
 
 class LimitedScreen(MaskingScreen):
     """Also withholds what concerns the datasets and jobs that the caller may not see."""
+
+    may_withhold = True
 
     def __init__(self, caller: Caller) -> None:
         self._caller = caller

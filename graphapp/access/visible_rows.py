@@ -18,13 +18,12 @@ from graphapp.models import sql
 WITHHELD_TEXT = 1
 WITHHELD_ERROR = 2
 
-# These hold no lineage. Their views admit only the sender of an upload, or an admin.
+# These hold no names, or their views admit only the sender of an upload, or an admin.
 UNFILTERED = {
     "store",
     "upload",
     "uploadfile",
     "uploadchunk",
-    "uploadpart",
     "user",
     "token",
     "session",
@@ -34,6 +33,8 @@ UNFILTERED = {
     "prune",
     "heldevent",
     "formerid",
+    "pendingname",
+    "pendingrun",
     "pendingupgrade",
     "readgate",
     "rebuild",
@@ -242,8 +243,6 @@ VIEWS: dict[str, Callable[[VisibleRows], _View]] = {
     "rowsighting": _nothing,
     "namewithoutrows": _nothing,
     "eventcount": _nothing,
-    "pendingname": _nothing,
-    "pendingrun": _nothing,
     "sourceuse": lambda rows: _View(rows.name("t.name_id")),
     "source": _nothing,
     "erasure": _nothing,

@@ -3,13 +3,13 @@
 from functools import partial
 from typing import Any
 
+from graphapp.access.unfiltered import fetch_keys
 from graphapp.checkpoint import check_deadline
 from graphapp.entities.conventions import RUNS, Identified
 from graphapp.entities.declarations import Declarations
 from graphapp.entities.named import Named, owner_entity
 from graphapp.entities.rows import TimeRange
 from graphapp.entities.tally import Edge, Figures, Tally
-from graphapp.entities.unveiled import fetch_keys
 from graphapp.lineage.facets import RunFacets, run_facets
 from graphapp.models import sql
 

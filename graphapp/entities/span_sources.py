@@ -7,11 +7,11 @@ import msgspec
 from django.utils.functional import cached_property
 
 from graphapp.access.caller import Caller, Role
+from graphapp.access.unfiltered import fetch_keys
 from graphapp.entities.conventions import SPANS, Identified
 from graphapp.entities.declarations import Declarations
 from graphapp.entities.ids import EntityRef
 from graphapp.entities.service_names import KnownService, known_services
-from graphapp.entities.unveiled import fetch_keys
 from graphapp.events.otlp.span import DEFAULT_NAMESPACE, Shape, text_of
 from graphapp.models import sql
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from graphapp.access.screening import screen
-from graphapp.access.veil import veil
+from graphapp.access.unfiltered import fetch_blocks
 from graphapp.events.attempts import Mark
 from graphapp.events.event import Event
 from graphapp.events.flat.yielding import reconciled
@@ -121,9 +121,7 @@ def _read_as_sent(entries: list[_Entry], whole: bool) -> Iterator[tuple[_Entry, 
         else:
             by_block[entry.block].append(entry)
     for chunk in sql.chunks(by_block, _BLOCKS_IN_MEMORY):
-        with veil(lifted=True):
-            stored = sql.fetch_in("SELECT id, data FROM graphapp_block WHERE id IN ({keys})", chunk)
-        for block, packed in stored:
+        for block, packed in fetch_blocks(chunk):
             data = blocks.decompress(packed)
             yield from ((entry, data[entry.position : entry.position + entry.size]) for entry in by_block[block])
 

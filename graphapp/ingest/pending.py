@@ -8,7 +8,6 @@ from collections.abc import Iterable
 
 from django.db.models import QuerySet
 
-from graphapp.access.veil import veil
 from graphapp.events.ids import key_of
 from graphapp.events.patterns import parse_pattern
 from graphapp.ingest.contents import insert_missing
@@ -27,8 +26,7 @@ _PAUSE_SECONDS = 0.11
 
 
 def is_done() -> bool:
-    with veil(lifted=True):
-        return not (PendingName.objects.exists() or PendingRun.objects.exists())
+    return not (PendingName.objects.exists() or PendingRun.objects.exists())
 
 
 def names_in(namespaces: Iterable[str], prefix: str = "") -> QuerySet[Dataset]:

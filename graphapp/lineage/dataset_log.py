@@ -63,9 +63,11 @@ def list_test_reports(history: History, dataset: DatasetRef, wanted: Selection) 
         f"AND v.run_id = a.run_id AND v.name_id = a.name_id AND NOT v.merged {sql.OF_KNOWN_RUNS} "
         "UNION ALL SELECT a.time, a.tests_id, NULL, a.label, NULL "
         f"FROM graphapp_observation a WHERE a.dataset_id = {key} AND {tested}"
-        f") t LEFT JOIN graphapp_run r ON r.id = t.run_id WHERE {wanted.during('t.time')}"
+        f") t WHERE {wanted.during('t.time')}"
     )
-    order = "ORDER BY t.time DESC, t.tests_id, COALESCE(r.run_key, 0), COALESCE(r.job_id, 0), t.version_row IS NULL"
+    # No join: for a limited reader, SQLite 3.34 would first copy every run.
+    of_run = "COALESCE((SELECT r.{} FROM graphapp_run r WHERE r.id = t.run_id), 0)".format
+    order = f"ORDER BY t.time DESC, t.tests_id, {of_run('run_key')}, {of_run('job_id')}, t.version_row IS NULL"
     rows = sql.fetch(f"SELECT t.* {source} {order} {wanted.paging}")
     runs, contents = history.runs(row[2] for row in rows), history.contents(row[1] for row in rows)
     select = f"SELECT {VERSION_COLUMNS} FROM graphapp_version t WHERE t.id IN ({{keys}})"

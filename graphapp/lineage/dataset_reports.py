@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from graphapp.access.veil import reader
+from graphapp.lineage.concealment import has_hidden_maker
 from graphapp.lineage.facts import AccessFact, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.readers import Readers, Span
@@ -50,7 +50,7 @@ def by_writers(history: History, versions: Sequence[VersionFact]) -> list[list[R
 
 def _of_hidden_writer(version: VersionFact) -> list[Report]:
     """A version's columns are the dataset's, even for a reader who may not see the job that reported them."""
-    is_known = version.schema_key is not None and reader().is_limited
+    is_known = version.schema_key is not None and has_hidden_maker(version.row)
     return [Report(version.time or 0, version.schema_key, None, None, None)] if is_known else []
 
 

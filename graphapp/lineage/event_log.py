@@ -8,8 +8,9 @@ from typing import Any
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from graphapp.access import audit
+from graphapp.access.reader_scope import reader_scope
 from graphapp.access.screening import as_sent
-from graphapp.access.veil import reader, veil
+from graphapp.access.unfiltered import time_after
 from graphapp.events.event import Kind, Remark
 from graphapp.events.ids import key_of, normal_run_id, run_key
 from graphapp.events.parse import parse_event
@@ -21,7 +22,6 @@ from graphapp.lineage.history import History, open_history
 from graphapp.lineage.keyset import Cursor, Slice, cut
 from graphapp.lineage.listings import job_keys
 from graphapp.lineage.matching import among
-from graphapp.lineage.own_share import own_jobs, own_observations
 from graphapp.models import Event, JobStatement, Observation, Run
 
 # An event's time and digest: its place in the log, and its id on every installation.
@@ -129,8 +129,7 @@ def _find_rows(history: History, wanted: EventFilter, cursor: Cursor, limit: int
     runs, statements, observations = owners
     owned = Exists(runs.filter(id=OuterRef("run"))) | Exists(statements.filter(event=OuterRef("id")))
     nearby = matching.filter(owned | Exists(observations.filter(event=OuterRef("id"))))
-    with veil(lifted=True):  # hidden events cost as much to pass, and the edge changes no answer
-        edge = stretch.order_by(order[0]).values_list("time", flat=True)[SCAN_WINDOW:].first()
+    edge = time_after(stretch.order_by(order[0]), SCAN_WINDOW)
     if edge is not None:
         nearby = nearby.filter(time__lte=edge) if cursor.newer else nearby.filter(time__gte=edge)
     rows = list(nearby.order_by(*order).values_list("id", flat=True)[:limit])
@@ -151,7 +150,7 @@ def _jobs(history: History, wanted: EventFilter) -> list[int] | None:
     if wanted.namespace or wanted.job_text:
         return job_keys(history, wanted.namespace, wanted.job_text)
     has_own_index = wanted.warned or wanted.id or wanted.run_id or wanted.kind not in (None, *_COMMON_KINDS)
-    return own_jobs(history) if reader().is_limited and not has_own_index else None
+    return None if has_own_index else reader_scope().job_keys
 
 
 def _stretch(wanted: EventFilter, cursor: Cursor) -> QuerySet[Event]:
@@ -182,7 +181,7 @@ def _owners(
     if jobs is not None:
         runs, statements = runs.filter(job__in=among(jobs)), statements.filter(job__in=among(jobs))
         in_namespace = observations.filter(name__namespace_key=key_of(wanted.namespace))
-        observations = in_namespace if wanted.namespace else own_observations()
+        observations = in_namespace if wanted.namespace else reader_scope().observations()
     if wanted.kind in (Kind.FAIL, Kind.ABORT):
         runs = runs.filter(troubled=True)
     if wanted.run_id:

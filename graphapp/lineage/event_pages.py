@@ -5,19 +5,15 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, F, OuterRef, QuerySet, Sum
 
-from graphapp.access.caller import current_caller
-from graphapp.access.veil import veil
+from graphapp.access.reader_scope import reader_scope
 from graphapp.events.event import Kind
 from graphapp.events.ids import key_of
 from graphapp.ingest.log import read_bytes
 from graphapp.lineage.catalog import Page
 from graphapp.lineage.event_log import SCAN_WINDOW
 from graphapp.lineage.history import History
-from graphapp.lineage.own_share import own_events, sees_few_runs, unindexed
-from graphapp.models import Event, EventCount, Job, Run, sql
+from graphapp.models import Event, Job, Run, sql
 from graphapp.models.summaries import SLOT
-
-_COST_OF_A_RUN = 6  # of finding its events from its job, in events passed along the log
 
 
 class Stretch(NamedTuple):
@@ -36,14 +32,12 @@ class LoggedEvent(NamedTuple):
 def count_events(history: History, stretch: Stretch) -> int:
     """Whole slots come from the stored counts, so only the two ends of the range are read."""
     first, end = -(-stretch.since // SLOT), stretch.before // SLOT
-    # The stored counts take in events that a limited reader may not see.
-    if current_caller().is_limited:
-        return _visible_events(history, stretch).count()
-    if first >= end:
-        return _events(stretch, from_runs=False).count()
+    stored = reader_scope().stored_counts()
+    if stored is None or first >= end:
+        return _to_count(stretch).count()
     if stretch.namespace is None and (whole := _size_of_log_within(stretch)) is not None:
         return whole
-    counts = EventCount.objects.filter(slot__gte=first, slot__lt=end)
+    counts = stored.filter(slot__gte=first, slot__lt=end)
     if stretch.namespace is not None:
         counts = counts.filter(namespace_key=key_of(stretch.namespace))
     ends = (stretch._replace(before=first * SLOT), stretch._replace(since=end * SLOT))
@@ -62,11 +56,12 @@ def _size_of_log_within(stretch: Stretch) -> int | None:
 def counts_by_slot(history: History, first: int, end: int) -> Iterable[tuple[int, int, int]]:
     """The slot, kind and number of the events in these slots, which must not lie before 1970."""
     counts: QuerySet[Any, Any]
-    if current_caller().is_limited:
-        events = _visible_events(history, Stretch(first * SLOT, end * SLOT))
+    stored = reader_scope().stored_counts()
+    if stored is None:
+        events = _to_count(Stretch(first * SLOT, end * SLOT))
         counts = events.annotate(slot=F("time") / SLOT).values_list("slot", "kind").annotate(Count("id"))
     else:
-        counts = EventCount.objects.filter(slot__gte=first, slot__lt=end).values_list("slot", "kind", "events")
+        counts = stored.filter(slot__gte=first, slot__lt=end).values_list("slot", "kind", "events")
     return list(counts)
 
 
@@ -77,8 +72,8 @@ def page_of_events(
     total = count_events(history, stretch)
     few = stretch.namespace is not None and total <= SCAN_WINDOW
     events = _events(stretch, from_runs=few)
-    if current_caller().is_limited and _is_mostly_hidden(history, stretch):
-        few, events = True, _own_events(history, stretch)
+    if (own := reader_scope().few_events(*stretch)) is not None:
+        few, events = True, own
     if runs_only:
         events = events.filter(kind__lt=Kind.JOB)
     # An expression has no index, so the planner cannot choose to read the whole log in order for a few events.
@@ -89,29 +84,9 @@ def page_of_events(
     return [LoggedEvent(texts[row], bytes(digest)) for row, digest in rows], total
 
 
-def _is_mostly_hidden(history: History, stretch: Stretch) -> bool:
-    """Whether a limited reader's whole history is shorter than this stretch of everyone's. It costs the shorter."""
-    everyones, runs = _events(stretch._replace(namespace=None), from_runs=False).values("time"), 100
-    while True:
-        with veil(lifted=True):  # it changes no answer
-            if not everyones[runs * _COST_OF_A_RUN :].exists():
-                return False
-        if sees_few_runs(history, runs):
-            return True
-        runs *= 4
-
-
-def _visible_events(history: History, stretch: Stretch) -> QuerySet[Event]:
-    return _own_events(history, stretch) if _is_mostly_hidden(history, stretch) else _events(stretch, from_runs=False)
-
-
-def _own_events(history: History, stretch: Stretch) -> QuerySet[Event]:
-    of_runs, *others = own_events(history)
-    if stretch.namespace is not None:
-        of_runs, others = of_runs.filter(run__job__namespace_key=key_of(stretch.namespace)), []
-    rows = of_runs.values("id").union(*(events.values("id") for events in others), all=True)
-    events = Event.objects.filter(id__in=rows).alias(when=unindexed("time"))
-    return events.filter(when__gte=stretch.since, when__lt=stretch.before)
+def _to_count(stretch: Stretch) -> QuerySet[Event]:
+    own = reader_scope().few_events(*stretch)
+    return _events(stretch, from_runs=False) if own is None else own
 
 
 def _events(stretch: Stretch, *, from_runs: bool) -> QuerySet[Event]:

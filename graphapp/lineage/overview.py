@@ -5,16 +5,15 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet
 
-from graphapp.access.veil import reader
+from graphapp.access.reader_scope import reader_scope
 from graphapp.lineage.catalog import listed_jobs
 from graphapp.lineage.hidden import hidden_dataset_keys
 from graphapp.lineage.history import History
 from graphapp.lineage.keyset import Cursor
 from graphapp.lineage.listings import DatasetRow, NameFilter, list_datasets
 from graphapp.lineage.namespaces import all_namespaces
-from graphapp.lineage.own_share import own_events, own_runs
 from graphapp.lineage.run_log import RunFilter, RunRow, list_runs
-from graphapp.models import Dataset, Event, Run
+from graphapp.models import Dataset
 
 SHOWN = 7
 # An exact count of runs or events would read the whole history on every visit.
@@ -42,10 +41,8 @@ class Overview:
 
 def overview(history: History) -> Overview | None:
     """None while there is nothing to see."""
-    if reader().is_limited:
-        runs, events = _total(own_runs(history)), _total(*own_events(history))
-    else:
-        runs, events = _total(Run.objects.all()), _total(Event.objects.all())
+    scope = reader_scope()
+    runs, events = _total(scope.runs()), _total(*scope.events())
     # A limited reader may see runs and datasets, and none of their events.
     if not (events.value or runs.value or Dataset.objects.exists()):
         return None

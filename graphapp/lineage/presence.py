@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from graphapp.access.veil import veil
-from graphapp.models import JobEdge, sql
+from graphapp.access.unfiltered import have_rows
+from graphapp.models import JobEdge
 
 
 class Presence(NamedTuple):
@@ -32,10 +32,7 @@ _SOURCES = (
     "graphapp_note",
     "graphapp_tagging",
 )
-_SELECT = "SELECT " + ", ".join(f"(SELECT 1 FROM {source} LIMIT 1)" for source in _SOURCES)
 
 
 def find_presence() -> Presence:
-    # Under the veil, the search for one visible row could pass every hidden one.
-    with veil(lifted=True):
-        return Presence(*map(bool, sql.fetch(_SELECT)[0]))
+    return Presence(*have_rows(_SOURCES))

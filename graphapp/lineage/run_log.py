@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from graphapp.access.veil import reader
+from graphapp.access.reader_scope import reader_scope
 from graphapp.events.ids import normal_run_id, run_key
 from graphapp.lineage.facts import RunFact
 from graphapp.lineage.history import History
@@ -56,7 +56,7 @@ def _find(history: History, wanted: RunFilter, cursor: Cursor, limit: int) -> li
     direction = "ASC" if cursor.newer else "DESC"
     order = f"ORDER BY t.started_at {direction}, t.run_key {direction}, t.job_id {direction}"
     select = f"SELECT {_COLUMNS} FROM graphapp_run t WHERE {conditions}"
-    if not (wanted.text or wanted.namespace or wanted.state or reader().is_limited):
+    if not (wanted.text or wanted.namespace or wanted.state) and reader_scope().job_keys is None:
         # Without a bound, SQLite 3.54 sorts the whole table rather than use an index for part of the order.
         bound = "" if wanted.since or wanted.until or cursor.position else f"AND t.started_at > {sql.BEFORE_ALL}"
         return sql.fetch(f"{select} {bound} {order} LIMIT {limit:d}")

@@ -8,8 +8,9 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 
+from graphapp.access.reader_scope import reader_scope
 from graphapp.events.ids import key_of, normal_run_id, run_key, uuid_bytes, uuid_text
 from graphapp.events.text import storable
 from graphapp.lineage.catalog import listed_datasets
@@ -18,9 +19,8 @@ from graphapp.lineage.history import History
 from graphapp.lineage.listings import dataset_names, job_names
 from graphapp.lineage.matching import Fit, Query, Span
 from graphapp.lineage.old_ids import current_version_ids
-from graphapp.lineage.own_share import own_runs, sees_few_runs, unindexed
 from graphapp.lineage.version_ids import uuid_bounds
-from graphapp.models import Dataset, Run, Version, sql
+from graphapp.models import Dataset, Version, sql
 
 KINDS = ("dataset", "job", "column", "version", "run")  # among equal matches, in this order
 # No index finds a part of a text, so parts of run ids and labels are sought only this far back.
@@ -64,7 +64,7 @@ def search(history: History, text: str, limit: int) -> Found:
     query = Query(storable(text))
     if not query.words:
         return Found([], truncated=False, horizon=None)
-    runs = _all_runs(history)
+    runs = reader_scope().runs_with_start(5 * RECENT_RUNS)
     older = runs.order_by("-start").values_list("start", flat=True)[RECENT_RUNS - 1 : RECENT_RUNS + 1]
     horizon = older[0] if len(older) == 2 else None
     since = sql.BEFORE_ALL if horizon is None else horizon
@@ -78,13 +78,6 @@ def search(history: History, text: str, limit: int) -> Found:
     best = heapq.nsmallest(limit + 1, set(candidates))
     hits = [Hit(KINDS[hit.kind], hit.node_id, hit.text, query.spans(hit.text), hit.context) for hit in best[:limit]]
     return Found(hits, len(best) > limit, horizon)
-
-
-def _all_runs(history: History) -> QuerySet[Any]:
-    """Each with its `start`."""
-    if sees_few_runs(history, 5 * RECENT_RUNS):
-        return own_runs(history).annotate(start=unindexed("started_at"))
-    return Run.objects.annotate(start=F("started_at"))
 
 
 def _named(kind: str, rank: int, name: str, node_id: str, context: str) -> _Candidate:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from graphapp.access.veil import reader
 from graphapp.checkpoint import check_deadline
 from graphapp.lineage.concealment import hidden_sides
 from graphapp.lineage.graph import SIDES, DatasetNode, Edge, JobNode, LineageGraph, Node, Question, RunNode, Side
@@ -160,8 +159,8 @@ class Walk:
             if self.graph.truncated or not any(frontier.values()):
                 break
             for side, spots in frontier.items():
-                # A limited reader is told of hidden things beside all that was loaded, so nothing is loaded in vain.
-                if hops > 1 and 0 < len(spots) < _NARROW and not reader().is_limited:
+                # What is hidden beside anything loaded gets marked, so a guess could add a false mark.
+                if hops > 1 and 0 < len(spots) < _NARROW and not self.history.screen.may_withhold:
                     self.topology.look_ahead(spots, side, hops)
             frontier = {side: self.step(spots, side, [side])[side] for side, spots in frontier.items()}
 

@@ -108,7 +108,7 @@ def test_events_found_from_its_own_names_are_those_of_a_store_that_holds_nothing
 
     def seen_by(client):
         pages = [client.get(f"/api/v1/events/{of}", query).json() for of in ("lineage", "etl") for query in queries]
-        return pages, re.findall(r"\d+_[0-9a-f]{32}", client.get("/events").text)
+        return pages, re.findall(r"id=(\d+_[0-9a-f]{32})", client.get("/events").text)
 
     pages, listed = seen_by(admin)
     assert len(pages[0]["events"]) == len(set(listed)) == len(own)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
+from graphapp.access.reader_scope import reader_scope
 from graphapp.lineage.diff.baseline import Point, Reason, pinned, required_baseline
 from graphapp.lineage.diff.changes import Change, in_order
 from graphapp.lineage.diff.columns import column_changes, schemas_of
@@ -15,7 +16,6 @@ from graphapp.lineage.diff.quality import failed_tests, volume_changes
 from graphapp.lineage.diff.refresh import unrefreshed_inputs
 from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
 from graphapp.lineage.history import History
-from graphapp.lineage.own_share import last_activity
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def find_changes(history: History, question: DiffQuestion) -> Diff:
     after = pinned(history, question.after)
     if question.before and question.before.at is not None and after.at is None and question.after.focus.is_plain:
         # "Then against now" looks through a view now, and not as it was when it was defined.
-        after = after._replace(at=last_activity(history))
+        after = after._replace(at=reader_scope().last_activity())
     reason: Reason = "given"
     if question.before:
         before = pinned(history, question.before)

@@ -1,7 +1,7 @@
 """Whether a reader's limits or a prune kept a diff from comparing something."""
 
+from graphapp.access.hidden_edges import runs_with_hidden_children
 from graphapp.access.screening import WITHHELD
-from graphapp.access.veil import reader, veil
 from graphapp.events.ids import run_key
 from graphapp.lineage.concealment import has_met_hidden
 from graphapp.lineage.diff.baseline import Point
@@ -13,21 +13,16 @@ from graphapp.lineage.run_details import sql_of
 from graphapp.lineage.run_extras import RunExtras
 from graphapp.models import Prune, sql
 
-_CHILDREN = "SELECT id FROM graphapp_run WHERE parent_key IN ({keys})"
-
 
 def something_is_hidden(history: History, pairs: list[Pair], extras: RunExtras) -> bool:
     """A dataset or job upstream, a compared run's SQL or code, or a child that the run stands for."""
-    if not reader().is_limited:
+    if not history.screen.may_withhold:
         return False
     runs = [run for pair in pairs for run in pair.runs or ()]
     texts = [found.query for some in sql_of(history, runs).values() for found in some]
     texts += history.contents(extras.code_keys[run.row] for run in runs).values()
     parents = {run_key(run.run_id) for run in runs if not run.names_data or run.sql_key is None}
-    visible = len(sql.fetch_in(_CHILDREN, parents))
-    with veil(lifted=True):
-        has_hidden_child = len(sql.fetch_in(_CHILDREN, parents)) > visible
-    return WITHHELD in texts or has_hidden_child or has_met_hidden(history, ["upstream"])
+    return WITHHELD in texts or bool(runs_with_hidden_children(parents)) or has_met_hidden(history, ["upstream"])
 
 
 def something_is_pruned(history: History, pairs: list[Pair], points: tuple[Point, Point], most: int) -> bool:
