@@ -1,6 +1,7 @@
 """The Celery application. With no broker set, its messages are files in the data folder."""
 
 import os
+import ssl
 from typing import Any
 
 from celery import Celery
@@ -27,6 +28,9 @@ app.conf.update(
 )
 if settings.LINEAGE_BROKER_URL:
     app.conf.update(broker_url=settings.LINEAGE_BROKER_URL, broker_transport_options={"socket_connect_timeout": 1})
+    if settings.LINEAGE_BROKER_URL.startswith("amqps:"):
+        # kombu checks no certificate by default. It puts the URL's host in place of None.
+        app.conf.broker_use_ssl = {"cert_reqs": ssl.CERT_REQUIRED, "server_hostname": None}
 else:
     _queue = settings.DATA_DIR / "queue"
     app.conf.update(
@@ -34,8 +38,6 @@ else:
         broker_transport="lineage_viewer.file_broker:Transport",
         broker_transport_options={
             "data_folder_in": str(_queue),
-            "data_folder_out": str(_queue),
-            "control_folder": str(_queue),
             "polling_interval": 0.1,
         },
     )

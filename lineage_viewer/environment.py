@@ -7,7 +7,7 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import dj_database_url
 import platformdirs
@@ -110,9 +110,11 @@ def database(folder: Path, busy_seconds: int) -> dict[str, Any]:
         }
     else:
         require_extra("psycopg", "LINEAGE_DATABASE_URL", extra="postgres")
-        # A health check on a vanished host and one new attempt must together fit in a producer's 5 s.
-        options = {"connect_timeout": 2, "tcp_user_timeout": 2000}
+        # So that a vanished host is noticed in seconds, also while a query waits for its answer.
+        options = {"connect_timeout": 2, "tcp_user_timeout": 2000, "keepalives_idle": 10, "keepalives_interval": 2}
         config["CONN_HEALTH_CHECKS"] = True
+        # They outlive their transaction, after which a pooler gives the connection to another client.
+        config["DISABLE_SERVER_SIDE_CURSORS"] = True
     return {**config, "CONN_MAX_AGE": None, "OPTIONS": options | config.get("OPTIONS", {})}
 
 
@@ -151,7 +153,12 @@ def broker_url() -> str:
         )
     if url.startswith("redis"):
         require_extra("redis", "LINEAGE_BROKER_URL", extra="redis")
-    return url
+    if parts.scheme != "rediss":
+        return url
+    # kombu checks no certificate unless the URL says so.
+    options = {"ssl_cert_reqs": "required", **dict(parse_qsl(parts.query))}
+    options.setdefault("ssl_check_hostname", str(options["ssl_cert_reqs"] not in ("none", "CERT_NONE")).lower())
+    return parts._replace(query=urlencode(options)).geturl()
 
 
 def _has_stray_credentials(url: str) -> bool:

@@ -7,12 +7,12 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
-from django.db import DatabaseError, InterfaceError, connection, connections
+from django.db import DatabaseError, InterfaceError, connection, connections, transaction
 
 from graphapp.exchange.databases import StoreRefused, migrate
 from graphapp.models.trouble import known_trouble
 
-MIGRATION_LOCK_KEY = 0x6C696E656D696772
+MIGRATION_LOCK_KEY = int.from_bytes(b"migrate")
 
 
 class StoreCommand(BaseCommand):
@@ -55,12 +55,10 @@ def prepare_store() -> None:
 @contextmanager
 def _migration_lock() -> Iterator[None]:
     if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK_KEY])
-            try:
-                yield
-            finally:
-                cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK_KEY])
+        # A transaction's lock, since behind a pooler each transaction may get another session.
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK_KEY])
+            yield
     else:
         # Taken before connecting, because two connections that switch a new file to WAL at once fail.
         with (settings.DATA_DIR / "migrate.lock").open("w") as lock:

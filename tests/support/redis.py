@@ -7,7 +7,8 @@ from tests.support.programs import PATIENCE_SECONDS, find_program, free_port, wa
 
 
 class Redis:
-    def __init__(self):
+    def __init__(self, tls_files=None):
+        self._tls_files = tls_files
         self._program = find_program("redis-server", "valkey-server")
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
@@ -15,6 +16,9 @@ class Redis:
 
     def start(self):
         command = [self._program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        if self._tls_files:
+            command += ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no"]
+            command += ["--tls-cert-file", self._tls_files[0], "--tls-key-file", self._tls_files[1]]
         self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         wait_until(self._answers, "Redis answers")
 
