@@ -12,7 +12,7 @@ NODE_MODULES = .ci/js/node_modules
 BENCH_PYTHON ?= $(call find_python,12)
 BENCH_HOME ?= .bench
 
-.PHONY: compiled run fuzz bench pictures promises test test-postgres lint lint-python lint-js
+.PHONY: compiled java-clients run fuzz bench pictures promises test test-postgres lint lint-python lint-js
 
 run: $(VENV)/installed
 	$(BIN)/lineage-viewer demo $(ARGS)
@@ -41,6 +41,8 @@ promises: $(VENV)/installed-test
 
 bench: $(BENCH_HOME)/ours/installed $(BENCH_HOME)/peer/installed
 	@$(BENCH_HOME)/ours/bin/python -m benchmarks --home $(BENCH_HOME) $(ARGS)
+
+java-clients: .ci/java/lib
 
 lint: lint-python lint-js
 
@@ -84,3 +86,7 @@ $(BENCH_HOME)/peer/installed: | $(BENCH_HOME)/peer/bin/pip
 
 $(NODE_MODULES)/.package-lock.json: .ci/js/package-lock.json
 	npm ci --prefix .ci/js --no-audit --no-fund
+
+.ci/java/lib: .ci/java/pom.xml
+	rm -rf $@
+	mvn --quiet --batch-mode --file $< dependency:copy-dependencies -DoutputDirectory=lib

@@ -23,6 +23,8 @@ services:
   server:
     <<: *lineage
     deploy: {replicas: 2}
+    # The spool holds acknowledged events while PostgreSQL is down, so it must outlive a container.
+    volumes: ["servers:/data"]
 
   worker:
     <<: *lineage
@@ -90,3 +92,4 @@ configs:
 
 volumes:
   postgres:
+  servers:

@@ -5,7 +5,6 @@ It has our web server, thread pool and database settings, and none of our middle
 
 import os
 import time
-from typing import IO
 
 import django
 import uvicorn
@@ -26,7 +25,7 @@ from rest_framework.views import APIView
 from graphapp.management.serving import bind
 from graphapp.models import Block, turnstile
 from lineage_viewer.garbage import collect_rarely
-from lineage_viewer.handler import Message, PooledHandler
+from lineage_viewer.handler import PooledHandler
 
 
 class Bare(APIView):
@@ -38,12 +37,6 @@ class Bare(APIView):
         return Response(status=201)
 
 
-class PlainHandler(PooledHandler):
-    def is_small_event(self, scope: Message, body: IO[bytes]) -> bool:
-        """Our short way for events is no part of a bare view."""
-        return False
-
-
 urlpatterns = [path("api/v1/lineage", Bare.as_view())]
 
 if __name__ == "__main__":
@@ -51,4 +44,4 @@ if __name__ == "__main__":
     connection_created.disconnect(turnstile.install)  # ours, and no part of a bare view
     listener = bind("127.0.0.1", 0)
     print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
-    uvicorn.Server(uvicorn.Config(PlainHandler(), lifespan="off", log_config=None, access_log=False)).run([listener])
+    uvicorn.Server(uvicorn.Config(PooledHandler(), lifespan="off", log_config=None, access_log=False)).run([listener])

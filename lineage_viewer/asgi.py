@@ -6,7 +6,6 @@ import django
 from django.conf import settings
 
 from lineage_viewer.garbage import collect_rarely
-from lineage_viewer.handler import PooledHandler
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lineage_viewer.settings")
 django.setup(set_prefix=False)
@@ -16,4 +15,13 @@ settings.LINEAGE_AUTH = settings.LINEAGE_AUTH or "required"
 
 collect_rarely()
 
-application = PooledHandler()
+# These need the models.
+from graphapp.ingest import spool_import  # noqa: E402
+from lineage_viewer.handler import Message, PooledHandler, Receive, Send  # noqa: E402
+
+_handler = PooledHandler()
+
+
+async def application(scope: Message, receive: Receive, send: Send) -> None:
+    spool_import.ensure_running()  # not on import, since no thread survives a server's fork
+    await _handler(scope, receive, send)

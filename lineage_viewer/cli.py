@@ -22,7 +22,7 @@ COMMANDS = {
     "rebuild": "Derive all facts again from the event log",
     "prune": "Remove old events and spans, while the server runs",
     "erase": "Erase a namespace or a run for good",
-    "token": "Create, list and revoke the tokens that programs send",
+    "token": "Create, list, change and revoke the tokens that programs send",
     "user": "Create users, and manage their roles and passwords",
     "worker": "Run a Celery worker, which imports uploads and does other long tasks",
 }

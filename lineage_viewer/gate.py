@@ -7,16 +7,20 @@ from copy import copy
 from typing import Any
 
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, OperationalError
+from django.db import Error
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, QueryDict
 from django.http.response import StreamingHttpResponse
 from django.middleware.csrf import CsrfViewMiddleware
 
+from graphapp.access import known_tokens
 from graphapp.access.caller import LOCAL, Caller, Forbidden, Role, acting_as
 from graphapp.access.deadline import deadline, why_stopped
-from graphapp.access.identity import STRANGER, identify
+from graphapp.access.identity import STRANGER, bearer_token, identify, login_is_required
 from graphapp.access.sessions import SessionStore
 from graphapp.access.tokens import BadToken
+from graphapp.ingest import spool
+from graphapp.models import User
+from graphapp.models.trouble import is_outage
 from graphapp.pages import errors
 from graphapp.pages.links import site_url
 from lineage_viewer.middleware import SAFE_METHODS, Handler
@@ -27,6 +31,7 @@ logger = logging.getLogger(__name__)
 # Static files are served before the gate.
 NEED_NO_LOGIN = frozenset({"/healthz", "/login", "/login/oidc", "/login/oidc/callback"})
 NEED_NO_ROLE = frozenset({"/logout", "/password"})
+EVENT_ROUTES = frozenset({"/api/v1/lineage", "/api/v1/lineage/batch"})
 
 
 class Gate:
@@ -63,7 +68,10 @@ class Gate:
             return errors.forbidden(request, error)
         if stop := why_stopped(error):
             return errors.stopped(request, stop)
-        return _unavailable(request, error) if isinstance(error, OperationalError | InterfaceError) else None
+        if isinstance(error, MemoryError):
+            logger.error("The server ran out of memory.")
+            return refusal(503, "The server has too little memory for this request just now. Send it again.")
+        return _unavailable(request, error) if is_outage(error) else None
 
 
 def admit(request: Any) -> HttpResponse | None:
@@ -72,10 +80,12 @@ def admit(request: Any) -> HttpResponse | None:
     if request.path_info in NEED_NO_LOGIN:
         return None
     try:
-        request.caller, request.account = identify(request)
+        request.caller, request.account = _identify(request)
     except BadToken as error:
         return _unauthorized(str(error), 'Bearer realm="Lineage Viewer", error="invalid_token"')
-    except (DatabaseError, InterfaceError) as error:
+    except Error as error:
+        if not is_outage(error):
+            raise
         return _unavailable(request, error)
     if request.caller is STRANGER:
         return _ask_for_login(request)
@@ -83,6 +93,18 @@ def admit(request: Any) -> HttpResponse | None:
     if request.caller.may_somewhere(role) or request.path_info in NEED_NO_ROLE:
         return None
     return errors.forbidden(request, Forbidden(f"This needs the {role.name.lower()} role, which you do not have."))
+
+
+def _identify(request: HttpRequest) -> tuple[Caller, User | None]:
+    """Posts of events and scrapes of metrics must get through an outage, so for them a remembered token will do."""
+    route, secret = request.path_info.rstrip("/"), bearer_token(request)
+    is_post = request.method == "POST" and route in EVENT_ROUTES
+    if secret is None or not (is_post or route == "/metrics") or not login_is_required(request):
+        return identify(request)
+    caller, is_confirmed = known_tokens.caller_with(secret, ask_database=not spool.database_is_down.is_set())
+    if is_post and not is_confirmed:
+        spool.database_is_down.set()  # so the events go to the spool, whose import checks the token
+    return caller, None
 
 
 def admit_large_body(request: Any) -> HttpResponse | None:
@@ -108,7 +130,7 @@ def _unauthorized(message: str, challenge: str) -> HttpResponse:
 
 
 def _unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
-    """Never a 401: producers retry a 5xx, and drop the event after a 4xx."""
+    """Never a 401, after which a client would not try again."""
     logger.warning("The database is unavailable: %s", error)
     return errors.unavailable(request, error)
 

@@ -1,4 +1,4 @@
-"""Runs Django's synchronous stack under ASGI, on a fixed pool of threads.
+"""Runs Django's synchronous stack under ASGI, on fixed pools of threads.
 
 Django's own handler makes a thread, and so a database connection, for each request.
 """
@@ -6,13 +6,12 @@ Django's own handler makes a thread, and so a database connection, for each requ
 import asyncio
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from functools import partial
-from io import BytesIO
-from tempfile import SpooledTemporaryFile
-from typing import IO, Any, NamedTuple
+from io import SEEK_END, BytesIO
+from typing import IO, Any
 
 from django.conf import settings
 from django.core import signals
@@ -22,142 +21,85 @@ from django.http import FileResponse, HttpResponse, HttpResponseBase, StreamingH
 from django.template.response import SimpleTemplateResponse
 from django.urls import set_script_prefix
 
-from graphapp.access.deadline import abandoned_when, make_room
-from graphapp.events.limits import MEGABYTE, no_room_to_spool
-from lineage_viewer.lanes import Lane
+from graphapp.access.deadline import abandoned_when
+from graphapp.events.limits import MEGABYTE
+from lineage_viewer import request_body
+from lineage_viewer.connections import STALLED_SECONDS
+from lineage_viewer.gate import EVENT_ROUTES, admit_large_body
 from lineage_viewer.middleware import SAFE_METHODS
 from lineage_viewer.otlp import encode_refusal
-from lineage_viewer.producers import is_small_event, stack_for_producers
 from lineage_viewer.public_url import under_prefix
-from lineage_viewer.replies import refusal
+from lineage_viewer.replies import Refused, refusal
+from lineage_viewer.request_body import Receive
 from lineage_viewer.request_log import Observed
-from lineage_viewer.static_cache import StaticCache
 
 Message = dict[str, Any]
-Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
-# Enough for 16 posting clients to share one commit while pages are served.
-THREADS = 24
-# Each is less than all, so that costly reads leave threads for posts, and posts to a locked store for reads.
-READ_THREADS = 12
-WRITE_THREADS = 18
-# Their own, so that /healthz answers when a database that hangs has taken all the others.
-HEALTH_THREADS = 4
-UPLOAD_PATH = "/api/v1/uploads"
-# A post that waits longer for a thread, and then for a busy store, would outlast its producer's 5 s.
-MAX_QUEUE_SECONDS = 1.5
-STALLED_CLIENT_SECONDS = 60
-BODY_BYTES_IN_MEMORY = 4 * MEGABYTE
-LARGEST_FORM = 4 * MEGABYTE
-_BUSY = "The server is busy. Nothing was stored; send the request again."
-
-
-class BodyLimit(NamedTuple):
-    size: int
-    setting: str
-
-
-class Refused(Exception):
-    """The request ends with this reply before Django sees it."""
-
-    def __init__(self, status: int, message: str) -> None:
-        self.response = refusal(status, message)
+# Each kind of request has threads of its own, so that costly reads leave room for posts, and a database that hangs
+# for the rest. Posts of events wait for the database only so long, and 16 of them can share one commit.
+THREADS = {"read": 12, "write": 6, "events": 16, "no-database": 4}
 
 
 class PooledHandler(BaseHandler):
     def __init__(self) -> None:
-        # These need the models, which load after this module.
-        from graphapp.models import sql
-        from lineage_viewer.convoy import Convoy
-
         self.load_middleware()
-        self._for_producers = stack_for_producers()
-        # On PostgreSQL a post waits for the network to check its token, and there threads do better.
-        self._convoy = None if sql.is_postgres() else Convoy()
-        self.static = StaticCache()
-        self.pool = ThreadPoolExecutor(THREADS, thread_name_prefix="request")
-        self._reads, self._writes = Lane(READ_THREADS, make_room), Lane(WRITE_THREADS)
-        self.health_pool = ThreadPoolExecutor(HEALTH_THREADS, thread_name_prefix="health")
+        self._pools = {kind: ThreadPoolExecutor(size, thread_name_prefix=kind) for kind, size in THREADS.items()}
+        self._large_bodies = request_body.LargeBodyBudget()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             raise ValueError(f"Only HTTP is served, not {scope['type']}.")
         scope = under_prefix(scope, settings.LINEAGE_PUBLIC_URL.prefix)
         with Observed(scope, send) as observed:
-            await self._reply({**scope, "observed": observed}, receive, observed.send)
-
-    async def _reply(self, scope: Message, receive: Receive, send: Send) -> None:
-        response = self.static.reply_to(scope) or await self._handle(scope, receive, send)
-        if response is not None:
-            encode_refusal(scope, response)
-            if response.status_code not in (204, 304):
-                response["Content-Length"] = len(response.content)
-            await send(_start_message(response))
-            await send({"type": "http.response.body", "body": response.content})
-            if isinstance(response, SimpleTemplateResponse):
-                # DRF ties a reply into cycles, where megabytes of it would wait for a collector that runs rarely.
-                vars(response).clear()
+            scope = {**scope, "observed": observed}
+            try:
+                response = await self._handle(scope, receive, observed.send)
+            except Refused as refused:
+                response = refused.response
+            if response is not None:
+                await _send_whole(scope, response, observed.send)
 
     async def _handle(self, scope: Message, receive: Receive, send: Send) -> HttpResponse | None:
-        with _spool() as body:
-            try:
-                loop = asyncio.get_running_loop()
-                admit = partial(loop.run_in_executor, self.pool, self._refusal_of_large_body, scope)
-                if refused_early := await _read_body(scope, receive, body, admit):
-                    return refused_early
-                with closing(_Client(receive, send, watched=scope["method"] != "POST")) as client:
-                    scope["is_small_event"] = self.is_small_event(scope, body)
-                    return await self._in_turn(scope, partial(self._respond, scope, body, client, time.monotonic()))
-            except Refused as refused:
-                return refused.response
-
-    def is_small_event(self, scope: Message, body: IO[bytes]) -> bool:
-        return is_small_event(scope, _route(scope), body)
-
-    async def _in_turn(self, scope: Message, respond: Callable[[], HttpResponse | None]) -> HttpResponse | None:
-        loop = asyncio.get_running_loop()
-        if _route(scope) == "/healthz":
-            return await loop.run_in_executor(self.health_pool, respond)
-        lane = self._reads if scope["method"] in SAFE_METHODS else self._writes
-        if not await lane.enter(MAX_QUEUE_SECONDS if _is_hurried(scope) else settings.LINEAGE_QUERY_SECONDS):
-            raise Refused(503, _BUSY)
-        try:
-            if self._convoy and scope["is_small_event"]:
-                return await self._convoy.carry(respond)
-            return await loop.run_in_executor(self.pool, respond)
-        finally:
-            lane.leave()
+        route, headers = _route(scope), dict(scope["headers"])
+        on_thread = partial(asyncio.get_running_loop().run_in_executor, self._pools[_kind(scope, route)])
+        with request_body.empty_body() as body:
+            admit = partial(on_thread, self._admit_large_body, scope)
+            await request_body.receive_body(route, int(headers.get(b"content-length", 0)), receive, body, admit)
+            size = request_body.largest_unpacked_size(body.tell(), headers.get(b"content-encoding", b""))
+            if route == request_body.UPLOAD_PATH:
+                size = 0  # it is stored piece by piece, and a worker parses it
+            elif size and request_body.is_compressed(body):
+                size = await on_thread(request_body.unpacked_size, body)
+            with closing(_Client(receive, send, watched=scope["method"] != "POST")) as client:
+                async with self._large_bodies.share(size):
+                    return await on_thread(self._respond, scope, body, client, time.monotonic())
 
     def _respond(self, scope: Message, body: IO[bytes], client: "_Client", queued_at: float) -> HttpResponse | None:
         """Run on a pool thread. Return the reply, or None after streaming it."""
-        if _is_hurried(scope) and time.monotonic() - queued_at > MAX_QUEUE_SECONDS:
-            raise Refused(503, _BUSY)
+        if scope["method"] in SAFE_METHODS and time.monotonic() - queued_at > settings.LINEAGE_QUERY_SECONDS:
+            return refusal(503, "The server is busy with other questions. Try again later.")
         request = self._start_request(scope, body)
-        get_response = self._for_producers if scope["is_small_event"] else self.get_response
         # Closing sends request_finished, which must happen on the thread that owns the connection.
-        with abandoned_when(client.gone), closing(get_response(request)) as response:
+        with abandoned_when(client.gone), closing(self.get_response(request)) as response:
             if isinstance(response, HttpResponse):
                 return response
-            if kept := self.static.keep(scope, response):
-                return kept
             assert isinstance(response, StreamingHttpResponse)
             client.stream(response)
             return None
 
-    def _refusal_of_large_body(self, scope: Message) -> HttpResponse | None:
-        from lineage_viewer.gate import admit_large_body  # needs the models, which load after this module
-
-        return admit_large_body(self._start_request(scope, BytesIO()))
+    def _admit_large_body(self, scope: Message) -> None:
+        if refused := admit_large_body(self._start_request(scope, BytesIO())):
+            raise Refused(refused)
 
     def _start_request(self, scope: Message, body: IO[bytes]) -> ASGIRequest:
         try:
             request = ASGIRequest(scope, body)
         except UnicodeDecodeError:
-            raise Refused(400, "The query string is not UTF-8.") from None
+            raise Refused(refusal(400, "The query string is not UTF-8.")) from None
         scope["observed"].begin_on_thread(request)
         # A chunked request states no length, and Django and DRF read no body without one.
-        request.META["CONTENT_LENGTH"] = str(body.tell())
+        request.META["CONTENT_LENGTH"] = str(body.seek(0, SEEK_END))
         body.seek(0)
         set_script_prefix(request.META["SCRIPT_NAME"])
         signals.request_started.send(sender=type(self), scope=scope)
@@ -193,7 +135,7 @@ class _Client:
         self.gone.set()
 
     def _send_from_thread(self, message: Message) -> None:
-        sending = asyncio.wait_for(self._send(message), STALLED_CLIENT_SECONDS)
+        sending = asyncio.wait_for(self._send(message), 2 * STALLED_SECONDS)
         asyncio.run_coroutine_threadsafe(sending, self.loop).result()
 
 
@@ -201,58 +143,23 @@ def _route(scope: Message) -> str:
     return str(scope["path"].removeprefix(scope.get("root_path", "")).rstrip("/"))
 
 
-def _is_hurried(scope: Message) -> bool:
-    return scope["method"] == "POST" and _route(scope) != UPLOAD_PATH
+def _kind(scope: Message, route: str) -> str:
+    if route == "/healthz" or route.startswith("/static/"):
+        return "no-database"
+    if scope["method"] in SAFE_METHODS:
+        return "read"
+    return "events" if route in EVENT_ROUTES else "write"
 
 
-@contextmanager
-def _spool() -> Iterator[IO[bytes]]:
-    body = SpooledTemporaryFile(max_size=BODY_BYTES_IN_MEMORY)  # noqa: SIM115
-    try:
-        yield body
-    finally:
-        with suppress(OSError):  # closing writes again what a full disk has refused
-            body.close()
-
-
-def _body_limit(route: str) -> BodyLimit:
-    if route == UPLOAD_PATH:
-        return BodyLimit(settings.LINEAGE_UPLOAD_BYTES, "LINEAGE_MAX_UPLOAD_MB")
-    if route.startswith(("/api/", "/v1/")):
-        return BodyLimit(settings.LINEAGE_LIMITS.request_bytes, "LINEAGE_MAX_REQUEST_MB")
-    return BodyLimit(LARGEST_FORM, "the largest form")
-
-
-async def _read_body(
-    scope: Message, receive: Receive, body: IO[bytes], admit: Callable[[], Awaitable[HttpResponse | None]]
-) -> HttpResponse | None:
-    """Returns the gate's refusal, if the body is bound for the disk and its sender may not post."""
-    limit = _body_limit(_route(scope))
-    stated = next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0)
-    _check_size(stated, limit)
-    admitted = False
-    while True:
-        if not admitted and max(stated, body.tell()) > BODY_BYTES_IN_MEMORY:
-            if refused := await admit():
-                return refused
-            admitted = True
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            raise Refused(400, "The connection closed before the body ended.")
-        part = message.get("body", b"")
-        _check_size(body.tell() + len(part), limit)
-        try:
-            body.write(part)
-            body.flush()
-        except OSError as error:
-            raise Refused(503, no_room_to_spool(error)) from None
-        if not message.get("more_body"):
-            return None
-
-
-def _check_size(size: int, limit: BodyLimit) -> None:
-    if size > limit.size:
-        raise Refused(413, f"The request is over the limit of {limit.size // MEGABYTE} MB ({limit.setting}).")
+async def _send_whole(scope: Message, response: HttpResponse, send: Send) -> None:
+    encode_refusal(scope, response)
+    if response.status_code not in (204, 304):
+        response["Content-Length"] = len(response.content)
+    await send(_start_message(response))
+    await send({"type": "http.response.body", "body": response.content})
+    if isinstance(response, SimpleTemplateResponse):
+        # DRF ties a reply into cycles, where megabytes of it would wait for a collector that runs rarely.
+        vars(response).clear()
 
 
 def _start_message(response: HttpResponseBase) -> Message:

@@ -11,9 +11,10 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from graphapp.access.caller import Role, current_caller
-from graphapp.ingest import rebuild_state, workers
+from graphapp.ingest import rebuild_state, spool, workers
 from graphapp.ingest.uploads import UNFINISHED
 from graphapp.models import EventCount, Store, Upload, sql
+from graphapp.models.accounts import HeldEvent
 from lineage_viewer.metrics import registry
 from lineage_viewer.probes import Probe
 from lineage_viewer.replies import refusal
@@ -33,6 +34,7 @@ def _measure_store() -> list[GaugeMetricFamily]:
         GaugeMetricFamily("lineage_store_bytes", "The size of the database", _store_bytes()),
         GaugeMetricFamily("lineage_store_events", "Events in the store, however they came", events),
         GaugeMetricFamily("lineage_uploads_waiting", "Uploads that are queued or being imported", waiting),
+        GaugeMetricFamily("lineage_held_events", "Events whose token lacks a right", HeldEvent.objects.count()),
         GaugeMetricFamily("lineage_workers_alive", "Workers with a recent heartbeat", workers.count_alive()),
         GaugeMetricFamily("lineage_rebuild_running", "1 during a rebuild", rebuild_state.is_running()),
     ]
@@ -47,6 +49,9 @@ class _StoreGauges(Collector):
         gauges = _measuring.ask()
         yield GaugeMetricFamily("lineage_database_up", "1 if the database answered in time", gauges is not None)
         yield from gauges or ()
+        events, size = spool.usage()
+        yield GaugeMetricFamily("lineage_spool_events", "Events that wait on this server for the database", events)
+        yield GaugeMetricFamily("lineage_spool_bytes", "The disk that they take", size)
 
 
 registry.register(_StoreGauges())

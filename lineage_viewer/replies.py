@@ -1,6 +1,13 @@
 """Replies that the server gives by itself, outside the API's views."""
 
-from django.http import JsonResponse
+from django.http import HttpResponse, JsonResponse
+
+
+class Refused(Exception):
+    """The request ends with this reply before Django sees it."""
+
+    def __init__(self, response: HttpResponse) -> None:
+        self.response = response
 
 
 def refusal(status: int, message: str) -> JsonResponse:

@@ -62,8 +62,9 @@ LINEAGE_KEEP_EVENTS = durations.retention("LINEAGE_KEEP_EVENTS")
 LINEAGE_KEEP_SPANS = min(filter(None, (durations.retention("LINEAGE_KEEP_SPANS"), LINEAGE_KEEP_EVENTS)), default=None)
 LINEAGE_PRUNE_EVERY = durations.setting("LINEAGE_PRUNE_EVERY", "1d")
 
-# Producers give up after 5 s, so a busy store must be reported before then.
+# Producers give up after 5 s, so a post to a busy store must go to the spool before then.
 LINEAGE_BUSY_SECONDS = 3
+LINEAGE_SPOOL_BYTES = environment.whole_number("LINEAGE_SPOOL_MB", 1024) * MEGABYTE
 LINEAGE_QUERY_SECONDS = environment.whole_number("LINEAGE_QUERY_SECONDS", 30)
 DATABASES = {"default": environment.database(DATA_DIR, LINEAGE_BUSY_SECONDS)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

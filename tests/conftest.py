@@ -1,9 +1,11 @@
 """Fixtures that start real parts. Each skips when its program is missing, or fails if CI=true."""
 
+import shutil
 from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from graphapp.ingest import spool
 from tests.support.server import Server, database_of, folder_databases
 from tests.support.stores import copy_empty_sqlite_store
 
@@ -52,6 +54,15 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("--postgres"):
         config.hook.pytest_deselected(items=list(left_out))
         items[:] = [item for item in items if item not in left_out]
+
+
+@pytest.fixture(autouse=True)
+def _empty_spool():
+    """In this process no thread imports it, so one test's posts would reach the next."""
+    yield
+    shutil.rmtree(spool.folder(), ignore_errors=True)
+    spool.files()
+    spool.database_is_down.clear()
 
 
 @contextmanager

@@ -12,8 +12,9 @@ class Forbidden(Exception):
 
 
 class Role(IntEnum):
-    """Each includes those before it."""
+    """Admin includes write, and write includes both read and output."""
 
+    OUTPUT = 0  # a token's jobs may write these datasets. It shows nothing
     READ = 1
     WRITE = 2
     ADMIN = 3
@@ -32,10 +33,19 @@ class Grant(NamedTuple):
 
 class Caller(NamedTuple):
     name: str
-    grants: frozenset[Grant]
+    grants: frozenset[Grant]  # each lets it read
+    outputs: frozenset[Grant] = frozenset()
+    token_id: str | None = None
+
+    @classmethod
+    def holding(cls, name: str, granted: frozenset[Grant], token_id: str | None = None) -> "Caller":
+        outputs = frozenset(grant for grant in granted if grant.role is Role.OUTPUT)
+        return cls(name, granted - outputs, outputs, token_id)
 
     def may(self, role: Role, namespace: str | None = None, name: str = "") -> bool:
         """With no name it asks about the whole namespace, and with no namespace about the whole store."""
+        if role is Role.OUTPUT:
+            return self.may(Role.WRITE, namespace, name) or any(grant.covers(namespace, name) for grant in self.outputs)
         return any(grant.role >= role and grant.covers(namespace, name) for grant in self.grants)
 
     def may_somewhere(self, role: Role) -> bool:

@@ -11,8 +11,9 @@ from typing import Any
 
 from graphapp.access.caller import Caller, Forbidden, Grant, Role
 from graphapp.events.text import storable
+from graphapp.events.url_credentials import without_credentials
 
-ROLE_NAMES = [role.name.lower() for role in Role]
+ROLE_NAMES = [role.name.lower() for role in Role if role is not Role.OUTPUT]
 
 
 class BadInput(ValueError):
@@ -20,14 +21,14 @@ class BadInput(ValueError):
 
 
 def make_grant(role: str, namespace: str | None = None, prefix: str = "") -> Grant:
-    if role not in ROLE_NAMES:
+    if role not in ROLE_NAMES and (role != "output" or namespace is None):
         raise BadInput(f"A role is read, write or admin, not {role!r}.")
     if namespace == "":
         # An unset shell variable must not widen a grant to everything.
         raise BadInput("A namespace cannot be empty.")
     if namespace is None and prefix:
         raise BadInput(f"The name prefix {prefix!r} needs a namespace.")
-    return Grant(Role[role.upper()], namespace and storable(namespace), storable(prefix))
+    return Grant(Role[role.upper()], namespace and without_credentials(storable(namespace)), storable(prefix))
 
 
 def from_json(value: Any) -> frozenset[Grant]:

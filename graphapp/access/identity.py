@@ -23,14 +23,18 @@ def login_is_required(request: HttpRequest) -> bool:
         return True
 
 
+def bearer_token(request: HttpRequest) -> str | None:
+    scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    # Any other scheme is meant for a proxy in front of us.
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
 def identify(request: HttpRequest) -> tuple[Caller, User | None]:
     """The caller, and its account if it came by a session. Raises BadToken."""
     if not login_is_required(request):
         return LOCAL, None
-    scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-    # Any other scheme is meant for a proxy in front of us.
-    if scheme.lower() == "bearer":
-        return tokens.caller_with(secret.strip()), None
+    if (secret := bearer_token(request)) is not None:
+        return tokens.caller_with(secret), None
     user = auth.get_user(request)
     if isinstance(user, User):
         return Caller(user.username, grants.decode(user.grants)), user

@@ -1,4 +1,4 @@
-"""Bearer tokens: made, checked, listed and revoked."""
+"""Bearer tokens: made, checked, listed, changed and revoked."""
 
 import hashlib
 import secrets
@@ -13,6 +13,7 @@ from graphapp.models import Token, sql
 
 PREFIX = "lvt_"  # lets log filters and secret scanners know a token
 MAX_NAME_LENGTH = 100
+_CHECKED = ("id", "name", "grants", "expires_at", "revoked_at")
 
 
 class BadToken(Exception):
@@ -26,25 +27,34 @@ def digest_of(secret: str) -> str:
 
 def caller_with(secret: str) -> Caller:
     """One index seek and no cache, so that a revocation holds at once on every server."""
-    found = sql.fetch(
-        "SELECT id, name, grants, expires_at, revoked_at FROM graphapp_token WHERE digest = %s", [digest_of(secret)]
-    )
+    # Every request of a program asks this, and building the query with the ORM takes several times as long.
+    found = sql.fetch(f"SELECT {', '.join(_CHECKED)} FROM graphapp_token WHERE digest = %s", [digest_of(secret)])
     if not found:
         raise BadToken("This server does not know the token.")
-    token_id, name, granted, expires_at, revoked_at = found[0]
-    if (state := _state(expires_at, revoked_at)) != "active":
+    return caller_of(Token(**dict(zip(_CHECKED, found[0], strict=True))))
+
+
+def caller_of(token: Token) -> Caller:
+    if (state := state_of(token)) != "active":
         raise BadToken(f"The token is {state}.")
-    return Caller(_caller_name(name, token_id), grants.decode(granted))
+    return rights_of(token)
 
 
-def state_of(token: Token) -> str:
-    return _state(token.expires_at, token.revoked_at)
+def caller_at(token_id: str, time: int) -> Caller | None:
+    """The token's caller, with today's rights, if it was valid at that time."""
+    token = Token.objects.filter(id=token_id).first()
+    return rights_of(token) if token and state_of(token, time) == "active" else None
 
 
-def _state(expires_at: int | None, revoked_at: int | None) -> str:
-    if revoked_at is not None:
+def rights_of(token: Token) -> Caller:
+    """Whether or not it is still valid."""
+    return Caller.holding(_caller_name(token.name, token.id), grants.decode(token.grants), token.id)
+
+
+def state_of(token: Token, time: int | None = None) -> str:
+    if token.revoked_at is not None and (time is None or token.revoked_at <= time):
         return "revoked"
-    return "expired" if expires_at is not None and expires_at <= now_micros() else "active"
+    return "expired" if token.expires_at is not None and token.expires_at <= (time or now_micros()) else "active"
 
 
 def _caller_name(name: str, token_id: str) -> str:
@@ -79,25 +89,56 @@ def create(name: str, granted: frozenset[Grant], expires_at: int | None = None) 
 
 
 def listed() -> list[Token]:
-    """Those that the caller could have made, newest first."""
+    """Those whose roles the caller administers, whatever their outputs, newest first."""
     caller = current_caller()
     tokens = Token.objects.order_by("-created_at", "id")
-    return [token for token in tokens if grants.administers(caller, grants.decode(token.grants))]
+    return [token for token in tokens if grants.administers(caller, rights_of(token).grants)]
+
+
+def give(name_or_id: str, granted: frozenset[Grant]) -> Token:
+    """Its secret stays the same, so no producer has to be set up again."""
+    grants.require_to_give(current_caller(), granted)
+    with transaction.atomic():
+        token = _locked(find(name_or_id))
+        return _save_grants(token, grants.decode(token.grants) | granted, "give token", granted)
+
+
+def take(name_or_id: str, granted: frozenset[Grant]) -> Token:
+    with transaction.atomic():
+        token = _locked(find(name_or_id))
+        held = grants.decode(token.grants)
+        if missing := granted - held:
+            raise BadInput(f"The token does not have: {grants.describe(missing)}. It has: {grants.describe(held)}.")
+        if held == granted:
+            raise BadInput("A token needs a role. Revoke it instead.")
+        return _save_grants(token, held - granted, "take from token", granted)
+
+
+def _locked(token: Token) -> Token:
+    return Token.objects.select_for_update().get(id=token.id)
+
+
+def _save_grants(token: Token, held: frozenset[Grant], action: str, changed: frozenset[Grant]) -> Token:
+    token.grants = grants.encode(held)
+    token.save(update_fields=["grants"])
+    audit.record(action, f"{_caller_name(token.name, token.id)}: {grants.describe(changed)}")
+    return token
 
 
 def revoke(name_or_id: str) -> Token:
     with transaction.atomic():
-        token = _find_unrevoked(name_or_id)
-        token.revoked_at = now_micros()
+        token = find(name_or_id)
+        token.revoked_at = token.revoked_at or now_micros()
         token.save(update_fields=["revoked_at"])
         audit.record("revoke token", _caller_name(token.name, token.id))
     return token
 
 
-def _find_unrevoked(name_or_id: str) -> Token:
-    tokens = [token for token in listed() if token.revoked_at is None]
+def find(name_or_id: str) -> Token:
+    """A revoked token is found only by its id, and while it has held events."""
+    tokens = [token for token in listed() if token.revoked_at is None or token.held_events.exists()]
     found = [token for token in tokens if token.id == name_or_id or token.digest == digest_of(name_or_id)] or [
-        token for token in tokens if token.name == name_or_id
+        token for token in tokens if token.name == name_or_id and token.revoked_at is None
     ]
     if not found:
         # What was given is not repeated: it may be the secret itself.

@@ -4,14 +4,14 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 from rest_framework import exceptions, views
 from rest_framework.response import Response
 
 from graphapp.access.caller import Forbidden
 from graphapp.access.deadline import why_stopped
 from graphapp.lineage.errors import Ambiguous, BadQuestion, NotFound
-from graphapp.models.trouble import store_trouble
+from graphapp.models.trouble import is_outage, store_trouble
 
 logger = logging.getLogger(__name__)
 
@@ -42,8 +42,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         problems = list(_problems(error.detail))
         return error_reply(error.status_code, " ".join(problems), errors=problems)
     if stop := why_stopped(error):
-        return Response({"code": stop.status, "message": str(stop)}, status=stop.status, headers=stop.headers)
-    if isinstance(error, OperationalError | InterfaceError):
+        return error_reply(stop.status, str(stop))
+    if is_outage(error):
         return _unavailable(error)
     response = views.exception_handler(error, context)
     if response is not None:
@@ -52,7 +52,6 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
 
 
 def _unavailable(error: Exception) -> Response:
-    """Producers retry a 5xx and never a 4xx, so this loses no event."""
     logger.warning("The database is unavailable: %s", error)
     if not connection.in_atomic_block:
         connection.close_if_unusable_or_obsolete()

@@ -1,18 +1,18 @@
 """Events in: POST /lineage and /lineage/batch."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Literal
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from msgspec.structs import replace
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from graphapp.access.identity import sender_of
-from graphapp.api.errors import error_reply, handle_exception, try_again_reply
-from graphapp.api.rendering import JsonRenderer
+from graphapp.api.errors import error_reply, try_again_reply
 from graphapp.api.shapes.common import Error, Shape
 from graphapp.events.decoding import EventTooLarge, InvalidEvent, MalformedJson
 from graphapp.events.files import TooLarge, read_body
@@ -20,8 +20,9 @@ from graphapp.events.limits import no_room_to_spool
 from graphapp.events.parse import parse_event
 from graphapp.events.records import Item, Record, Skipped, Unreadable
 from graphapp.ingest import signals
-from graphapp.ingest.commits import commit
 from graphapp.ingest.importer import batches
+from graphapp.ingest.posting import NotKept, commit_or_spool, hold_if_worth_it
+from graphapp.ingest.rights import refusals
 
 MOST_LISTED = 10_000
 MOST_FAILED = 50_000
@@ -51,6 +52,7 @@ class BatchSummary(Shape, rename=None):
     non_retriable: int = 0
     new: int = 0
     duplicate: int = 0
+    spooled: int = 0
 
 
 class BatchResult(Shape, rename=None):
@@ -62,16 +64,19 @@ class BatchResult(Shape, rename=None):
     warnings: list[EventWarning]
 
 
+_SPOOLED = "The database cannot take the events now. They wait on the server's disk, and need not be sent again."
 _REFUSALS = dict.fromkeys((400, 403, 413, 503), Error)
 
 _describe_receiving = extend_schema(
     operation_id="sendEvent",
     summary="Send an event, or an array of them",
-    description="The body may be gzip or zstd. A 2xx means that the events are on disk and visible to the next read.",
+    description="The body may be gzip or zstd. A 2xx means that the events are on disk, and a 200 or 201 that they are "
+    "visible to the next read.",
     request={"application/json": {"oneOf": [_EVENT, {"type": "array", "items": _EVENT}]}},
     responses={
         201: OpenApiResponse(Warnings, "One event was accepted. The body is empty unless there are warnings."),
         200: BatchResult,
+        202: OpenApiResponse(description=f"{_SPOOLED} The body is that of a 201 or a 200."),
         422: Error,
         **_REFUSALS,
     },
@@ -80,44 +85,35 @@ _describe_receiving = extend_schema(
 
 
 class ReceivingView(APIView):
-    """A post skips DRF's parsing and negotiation, of which it needs none."""
-
-    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if request.method != "POST":
-            return super().dispatch(request, *args, **kwargs)
-        try:
-            response = self.post(request)
-        except Exception as error:
-            if (refusal := handle_exception(error, {})) is None:
-                raise
-            response = refusal
-        if isinstance(response, Response):
-            response.accepted_renderer, response.accepted_media_type = JsonRenderer(), JsonRenderer.media_type
-            response.renderer_context = {}  # type: ignore[attr-defined]
-        return response
-
     @_describe_receiving
-    def post(self, request: HttpRequest) -> HttpResponse:
+    def post(self, request: Request) -> HttpResponse:
         return _receive(request)
 
 
-class BatchView(ReceivingView):
+class BatchView(APIView):
     @extend_schema(
         operation_id="sendEvents",
         summary="Send a batch of events",
         description="A bad event costs no good one: the reply lists each by its index.",
         request={"application/json": {"type": "array", "items": _EVENT}},
-        responses={200: BatchResult, **_REFUSALS},
+        responses={200: BatchResult, 202: OpenApiResponse(BatchResult, _SPOOLED), **_REFUSALS},
         tags=["events"],
     )
-    def post(self, request: HttpRequest) -> HttpResponse:
+    def post(self, request: Request) -> HttpResponse:
         return _receive(request, always_batch=True)
 
 
-def _receive(request: HttpRequest, *, always_batch: bool = False) -> HttpResponse:
+def _receive(request: Request, *, always_batch: bool = False) -> HttpResponse:
+    try:
+        return _read_and_keep(request, always_batch)
+    except NotKept as error:
+        return try_again_reply(str(error))
+
+
+def _read_and_keep(request: Request, always_batch: bool) -> HttpResponse:
     sender = sender_of(request)
     try:
-        body = read_body(request, settings.LINEAGE_LIMITS)  # type: ignore[arg-type]
+        body = read_body(request._request, settings.LINEAGE_LIMITS)  # type: ignore[arg-type]
     except TooLarge as error:
         return _refusal(413, str(error))
     except OSError as error:
@@ -148,12 +144,16 @@ def _receive_one(record: Record, sender: str) -> HttpResponse:
         event = parse_event(record.data, settings.LINEAGE_LIMITS)
     except InvalidEvent as error:
         return _refusal(_status(error), str(error))
-    commit([event], sender)
-    signals.count("events", accepted=1, new=int(bool(event.row)))
+    if refused := refusals([event]).get(0):
+        held = "\nThe event is held until then." if hold_if_worth_it([event], sender) else ""
+        return error_reply(403, f"{refused.field}: {refused.reason}{held}")
+    status = 201 if commit_or_spool([event], sender) else 202
+    if status == 201:
+        signals.count("events", accepted=1, new=int(bool(event.row)))
     warnings = [EventWarning(index=0, field=remark.field, reason=remark.reason) for remark in event.remarks]
     if warnings:
-        return Response(Warnings(warnings=warnings), status=201)
-    accepted = HttpResponse(status=201)
+        return Response(Warnings(warnings=warnings), status=status)
+    accepted = HttpResponse(status=status)
     del accepted["Content-Type"]
     return accepted
 
@@ -165,11 +165,13 @@ def _receive_batch(items: Iterable[Item], sender: str) -> Response:
     for batch in batches(
         replace(item, place=str(index)) for index, item in enumerate(items) if not isinstance(item, Skipped)
     ):
-        if batch.accepted:
-            commit(batch.events, sender)
+        if batch.accepted and not commit_or_spool(batch.events, sender):
+            summary.spooled += len(batch.accepted)
+        else:
+            summary.new += sum(1 for event in batch.events if event.row)
+        hold_if_worth_it(batch.refused, sender)
         summary.received += batch.items
         summary.successful += len(batch.accepted)
-        summary.new += sum(1 for event in batch.events if event.row)
         unparsed += batch.unparsed
         failures += [
             FailedEvent(index=int(problem.place), field=problem.field, reason=problem.reason, retriable=False)
@@ -187,7 +189,8 @@ def _receive_batch(items: Iterable[Item], sender: str) -> Response:
     if unparsed and unparsed == summary.received:
         return _refusal(400, failures[0].reason)
     summary.failed = summary.non_retriable = summary.received - summary.successful
-    summary.duplicate = summary.successful - summary.new
-    signals.count("events", accepted=summary.successful, new=summary.new, rejected=summary.failed)
+    summary.duplicate = summary.successful - summary.spooled - summary.new
+    signals.count("events", accepted=summary.new + summary.duplicate, new=summary.new, rejected=summary.failed)
     status: Literal["success", "partial_success"] = "partial_success" if summary.failed else "success"
-    return Response(BatchResult(status=status, summary=summary, failed_events=failures, warnings=warnings))
+    result = BatchResult(status=status, summary=summary, failed_events=failures, warnings=warnings)
+    return Response(result, status=202 if summary.spooled else 200)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from graphapp.access.caller import Caller
-from graphapp.access.deadline import deadline
 from graphapp.entities import span_groups
 from graphapp.entities.declarations import Declarations
 from graphapp.entities.known_data import KnownData
@@ -25,38 +24,36 @@ def data_uses(
     questions = sorted(set(asked))
     if not questions:
         return []
-    with deadline():
-        sources = SpanSources(caller, Declarations())
-        shapes = KnownData(history, sources).shapes_by_dataset(min(during.start for _, during in questions))
-        probes = [(dataset, shape, during) for dataset, during in questions for shape in shapes.get(dataset, ())]
-        uses: dict[tuple[object, ...], DataUse] = {}
-        groups = span_groups.spans_of_shapes(sources, [probe[1:] for probe in probes], by_minute)
-        for index, (origin, seen, figures) in groups:
-            if (service := sources.service(origin)) is None:
-                continue
-            dataset, shape, during = probes[index]
-            writes, window = sources.shapes[shape].target.writes, seen.start - seen.start % WINDOW
-            use = DataUse(service.id, dataset, during, writes, window, *seen, figures.requests, figures.errors)
-            key = (service.id, dataset, during, writes, window if by_minute else None)
-            uses[key] = _merged(uses[key], use) if key in uses else use
+    sources = SpanSources(caller, Declarations())
+    shapes = KnownData(history, sources).shapes_by_dataset(min(during.start for _, during in questions))
+    probes = [(dataset, shape, during) for dataset, during in questions for shape in shapes.get(dataset, ())]
+    uses: dict[tuple[object, ...], DataUse] = {}
+    groups = span_groups.spans_of_shapes(sources, [probe[1:] for probe in probes], by_minute)
+    for index, (origin, seen, figures) in groups:
+        if (service := sources.service(origin)) is None:
+            continue
+        dataset, shape, during = probes[index]
+        writes, window = sources.shapes[shape].target.writes, seen.start - seen.start % WINDOW
+        use = DataUse(service.id, dataset, during, writes, window, *seen, figures.requests, figures.errors)
+        key = (service.id, dataset, during, writes, window if by_minute else None)
+        uses[key] = _merged(uses[key], use) if key in uses else use
     return sorted(uses.values())
 
 
 def data_users(history: History, caller: Caller, dataset_keys: Iterable[int]) -> set[tuple[str, int, bool]]:
     """Each service id that has at any time used one of these datasets, with the dataset and whether it wrote."""
     keys = set(dataset_keys)
-    with deadline():
-        declarations = Declarations()
-        if declarations.override_services:
-            ranges = [(key, _ALL_TIME) for key in keys]
-        else:
-            # The spans of a shape then all have one service id, so its first span tells as much as all of them.
-            shapes = KnownData(history, SpanSources(caller, declarations)).shapes_by_dataset(sql.BEFORE_ALL)
-            probes = [(shape, key) for key in keys for shape in shapes.get(key, ())]
-            first = "SELECT MIN(started_at) FROM graphapp_span WHERE names_data AND shape_id = p.shape"
-            starts = zip(probes, sql.probe_values("shape, dataset", probes, first), strict=True)
-            ranges = [(key, TimeRange(start, start)) for (_, key), start in starts if start is not None]
-        uses = data_uses(history, caller, ranges, by_minute=False)
+    declarations = Declarations()
+    if declarations.override_services:
+        ranges = [(key, _ALL_TIME) for key in keys]
+    else:
+        # The spans of a shape then all have one service id, so its first span tells as much as all of them.
+        shapes = KnownData(history, SpanSources(caller, declarations)).shapes_by_dataset(sql.BEFORE_ALL)
+        probes = [(shape, key) for key in keys for shape in shapes.get(key, ())]
+        first = "SELECT MIN(started_at) FROM graphapp_span WHERE names_data AND shape_id = p.shape"
+        starts = zip(probes, sql.probe_values("shape, dataset", probes, first), strict=True)
+        ranges = [(key, TimeRange(start, start)) for (_, key), start in starts if start is not None]
+    uses = data_uses(history, caller, ranges, by_minute=False)
     return {(use.service_id, use.dataset_key, use.writes) for use in uses}
 
 

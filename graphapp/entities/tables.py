@@ -7,7 +7,6 @@ from itertools import islice
 import networkx as nx
 
 from graphapp.access.caller import Caller
-from graphapp.access.deadline import deadline
 from graphapp.entities.calls import add_calls
 from graphapp.entities.declarations import Declarations
 from graphapp.entities.declared_edges import declared_in
@@ -80,11 +79,10 @@ def entities(
     offset: int = 0,
 ) -> list[Entity]:
     """By time, type and id."""
-    with deadline():
-        derivation = _Derivation(history, caller)
-        only = derivation.named.following_links(only)
-        rows = (row for part in _slices(during) for row in derivation.fill(Tally(part, only, None)).entities())
-        return list(islice(rows, offset, None if limit is None else offset + limit))
+    derivation = _Derivation(history, caller)
+    only = derivation.named.following_links(only)
+    rows = (row for part in _slices(during) for row in derivation.fill(Tally(part, only, None)).entities())
+    return list(islice(rows, offset, None if limit is None else offset + limit))
 
 
 def _order(row: Relationship) -> tuple[int, str, str, str, str, str, str]:
@@ -100,13 +98,12 @@ def relationships(
     offset: int = 0,
 ) -> list[Relationship]:
     """By time, and then by the columns that identify an edge."""
-    with deadline():
-        derivation = _Derivation(history, caller)
-        only = derivation.named.following_links_at_ends(only)
-        derived = (row for part in _slices(during) for row in derivation.fill(Tally(part, None, only)).relationships())
-        declared = sorted(declared_in(derivation.named, caller, _possible(during), only), key=_order)
-        rows = heapq.merge(derived, declared, key=_order)
-        return list(islice(rows, offset, None if limit is None else offset + limit))
+    derivation = _Derivation(history, caller)
+    only = derivation.named.following_links_at_ends(only)
+    derived = (row for part in _slices(during) for row in derivation.fill(Tally(part, None, only)).relationships())
+    declared = sorted(declared_in(derivation.named, caller, _possible(during), only), key=_order)
+    rows = heapq.merge(derived, declared, key=_order)
+    return list(islice(rows, offset, None if limit is None else offset + limit))
 
 
 def snapshot(history: History, caller: Caller, during: TimeRange, only: EdgeFilter = ANY_EDGE) -> nx.MultiDiGraph:
@@ -116,11 +113,10 @@ def snapshot(history: History, caller: Caller, during: TimeRange, only: EdgeFilt
     the first window to the end of the last.
     """
     graph: nx.MultiDiGraph = nx.MultiDiGraph()
-    with deadline():
-        derivation = _Derivation(history, caller)
-        only = derivation.named.following_links_at_ends(only)
-        tally = derivation.fill(Tally(_possible(during), ANY_ENTITY, only, merged=True))
-        declared = sorted(declared_in(derivation.named, caller, _possible(during), only), key=_order)
+    derivation = _Derivation(history, caller)
+    only = derivation.named.following_links_at_ends(only)
+    tally = derivation.fill(Tally(_possible(during), ANY_ENTITY, only, merged=True))
+    declared = sorted(declared_in(derivation.named, caller, _possible(during), only), key=_order)
     for entity in tally.entities():
         graph.add_node(entity.ref, entity=entity)
     for edge in (*tally.relationships(), *declared):
@@ -131,8 +127,7 @@ def snapshot(history: History, caller: Caller, during: TimeRange, only: EdgeFilt
 
 def span_extent(history: History, caller: Caller) -> TimeRange | None:
     """From the first start of a span that the caller may read to the last."""
-    with deadline():
-        readable = SpanSources(caller, Declarations()).readable("t")
-        select = f"(SELECT started_at FROM graphapp_span t WHERE {readable} ORDER BY started_at {{}} LIMIT 1)"
-        first, last = sql.fetch(f"SELECT {select.format('ASC')}, {select.format('DESC')}")[0]
+    readable = SpanSources(caller, Declarations()).readable("t")
+    select = f"(SELECT started_at FROM graphapp_span t WHERE {readable} ORDER BY started_at {{}} LIMIT 1)"
+    first, last = sql.fetch(f"SELECT {select.format('ASC')}, {select.format('DESC')}")[0]
     return None if first is None else TimeRange(first, last)

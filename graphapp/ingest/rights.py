@@ -1,17 +1,27 @@
 """What the current caller may send.
 
-A job reads and writes datasets anywhere, and may be started by another team's job, so those need no right.
+A job may read any dataset, and may be started by another team's job, so those need no right.
 """
 
-from collections import defaultdict
+import shlex
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from graphapp.access.caller import Caller, Forbidden, Role, current_caller
-from graphapp.access.veil import veil
 from graphapp.events.event import DELETED, Event, Remark
-from graphapp.events.ids import Name, run_key
+from graphapp.events.ids import Name
 from graphapp.events.text import quoted
-from graphapp.models import sql
+
+
+class Need(NamedTuple):
+    """A right that an event takes, and the field that takes it."""
+
+    field: str
+    name: Name
+    role: Role
+
+    def is_met_by(self, caller: Caller) -> bool:
+        return caller.may(self.role, self.name.namespace, self.name.name)
 
 
 def refusals(events: Sequence[Event]) -> dict[int, Remark]:
@@ -19,9 +29,8 @@ def refusals(events: Sequence[Event]) -> dict[int, Remark]:
     caller = current_caller()
     if caller.may(Role.WRITE):
         return {}
-    users = _jobs_by_run_id(events)
-    found = (_name_outside(caller, event) or _foreign_run_id(caller, event, users[event.run_id]) for event in events)
-    return {index: remark for index, remark in enumerate(found) if remark}
+    found = (first_unmet_need(caller, event) for event in events)
+    return {index: _explain(caller, need) for index, need in enumerate(found) if need}
 
 
 def require_rights(events: Sequence[Event]) -> None:
@@ -29,47 +38,38 @@ def require_rights(events: Sequence[Event]) -> None:
         raise Forbidden(f"{remark.field}: {remark.reason}")
 
 
-def _name_outside(caller: Caller, event: Event) -> Remark | None:
-    for field, name in _guarded_names(event):
-        if not _may_write(caller, name):
-            place = f"{quoted(name.name, 200)} in {quoted(name.namespace, 200)}"
-            return Remark(field, f"this needs the write role for {place}")
-    return None
+def first_unmet_need(caller: Caller, event: Event) -> Need | None:
+    return next((need for need in _needs(event) if not need.is_met_by(caller)), None)
 
 
-def _guarded_names(event: Event) -> Iterator[tuple[str, Name]]:
+def lacks_only_datasets(caller: Caller, event: Event) -> bool:
+    """Whether a refused event is of a token's own job, and so is worth holding until an admin decides."""
+    need = first_unmet_need(caller, event)
+    return caller.token_id is not None and need is not None and need.field not in ("job", "dataset")
+
+
+def _needs(event: Event) -> Iterator[Need]:
     if event.job:
-        yield "job", event.job
+        yield Need("job", event.job, Role.WRITE)
     else:
-        yield from (("dataset", mention.name) for mention in event.outputs)
+        yield from (Need("dataset", mention.name, Role.WRITE) for mention in event.outputs)
     for mention in (*event.inputs, *event.outputs):
+        # Whoever may read one name of a dataset may read it all, so a link takes more than an output does.
         if (links := mention.known.get("symlinks", DELETED)) is not DELETED:
-            yield from (("symlinks", end) for target, _ in links for end in (mention.name, target))
+            yield from (Need("symlinks", end, Role.WRITE) for target, _ in links for end in (mention.name, target))
         lifecycle = mention.known.get("lifecycleStateChange", DELETED)
         if lifecycle is not DELETED and lifecycle.renamed_from:
-            yield from (("lifecycleStateChange", end) for end in (mention.name, lifecycle.renamed_from))
+            yield from (
+                Need("lifecycleStateChange", end, Role.OUTPUT) for end in (mention.name, lifecycle.renamed_from)
+            )
+    yield from (Need("outputs", mention.name, Role.OUTPUT) for mention in event.outputs)
 
 
-def _foreign_run_id(caller: Caller, event: Event, users: set[Name]) -> Remark | None:
-    """Jobs that share a run id are shown as one run, so joining one would change another team's history."""
-    if event.job in users or all(_may_write(caller, job) for job in users):
-        return None
-    return Remark("run.runId", "this id belongs to a run of a job for which you lack the write role")
-
-
-def _may_write(caller: Caller, name: Name) -> bool:
-    return caller.may(Role.WRITE, name.namespace, name.name)
-
-
-def _jobs_by_run_id(events: Sequence[Event]) -> dict[str, set[Name]]:
-    """Placeholders do not count: anyone can make one, by naming a parent."""
-    with veil(lifted=True):  # the runs that matter here are those that the caller cannot see
-        rows = sql.fetch_in(
-            "SELECT r.run_id, j.namespace, j.name, j.id FROM graphapp_run r JOIN graphapp_job j ON j.id = r.job_id "
-            "WHERE r.run_key IN ({keys}) AND NOT r.placeholder",
-            {run_key(event.run_id) for event in events if event.run_id},
-        )
-    jobs = defaultdict(set)
-    for run_id, *job in rows:
-        jobs[run_id].add(Name(*job))
-    return jobs
+def _explain(caller: Caller, need: Need) -> Remark:
+    place = f"{quoted(need.name.name, 200)} in {quoted(need.name.namespace, 200)}"
+    reason = f"this needs the write role for {place}"
+    if caller.token_id:
+        flag = "--outputs" if need.role is Role.OUTPUT else "--namespace"
+        command = f"lineage-viewer token give {caller.token_id} {shlex.quote(f'{flag}={need.name.namespace[:200]}')}"
+        reason += f". An admin can allow it on the Tokens page, or with: {command}"
+    return Remark(need.field, reason)

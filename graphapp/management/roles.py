@@ -31,8 +31,8 @@ class ActionCommand(StoreCommand):
             self.stdout.write("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
-def add_role_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--role", required=True, choices=ROLE_NAMES, help="each includes those before it")
+def add_role_arguments(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
+    parser.add_argument("--role", required=required, choices=ROLE_NAMES, help="each includes those before it")
     parser.add_argument(
         "--namespace", action="append", default=[], metavar="NS", help="limit the role to this namespace (repeatable)"
     )
@@ -46,11 +46,38 @@ def add_role_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--outputs",
+        action="append",
+        default=[],
+        metavar="NS",
+        help="let its jobs write the datasets of this namespace, such as a warehouse, without reading it (repeatable)",
+    )
+    parser.add_argument(
+        "--output-prefix",
+        action="append",
+        default=[],
+        nargs=2,
+        metavar=("NS", "PREFIX"),
+        help="the same for the names in NS that start with PREFIX (repeatable)",
+    )
+
+
 def grants_from(options: argparse.Namespace) -> frozenset[Grant]:
-    if any(not prefix for _, prefix in options.prefix):
-        raise BadInput("A prefix cannot be empty. For a whole namespace, use --namespace.")
-    places = [(namespace, "") for namespace in options.namespace] + options.prefix
-    return frozenset(make_grant(options.role, *place) for place in places or [(None, "")])
+    """A role with no place holds everywhere. With no role, each place gets the write role."""
+    places = _places(options.namespace, options.prefix) or ([(None, "")] if options.role else [])
+    return frozenset(make_grant(options.role or "write", *place) for place in places)
+
+
+def output_grants_from(options: argparse.Namespace) -> frozenset[Grant]:
+    return frozenset(make_grant("output", *place) for place in _places(options.outputs, options.output_prefix))
+
+
+def _places(namespaces: list[str], prefixes: list[list[str]]) -> list[tuple[str | None, str]]:
+    if any(not prefix for _, prefix in prefixes):
+        raise BadInput("A prefix cannot be empty. For a whole namespace, use --namespace or --outputs.")
+    return [*((namespace, "") for namespace in namespaces), *((namespace, prefix) for namespace, prefix in prefixes)]
 
 
 def read_password() -> str:

@@ -20,8 +20,10 @@ from django.urls import reverse
 
 from graphapp.access import grants
 from graphapp.access.caller import Grant, Role
+from graphapp.ingest import spool_import
 from graphapp.management.local_worker import LocalWorker
 from graphapp.models import User
+from lineage_viewer.connections import TimedHttpProtocol
 from lineage_viewer.handler import PooledHandler
 
 BACKLOG = 2048
@@ -63,6 +65,7 @@ def serve(listener: socket.socket, start_node_id: str | None = None) -> None:
     connection.close()  # requests use the pool's connections
     config = uvicorn.Config(
         PooledHandler(),
+        http=TimedHttpProtocol,
         interface="asgi3",
         lifespan="off",
         ws="none",
@@ -82,6 +85,7 @@ def serve(listener: socket.socket, start_node_id: str | None = None) -> None:
     if settings.LINEAGE_BROKER_URL:
         lines.append("A broker is set, so uploads are imported by `lineage-viewer worker`.")
     with _stopping_on_signals(server), nullcontext() if settings.LINEAGE_BROKER_URL else LocalWorker():
+        spool_import.ensure_running()
         print(*lines, "Press Ctrl-C to stop.", sep="\n", flush=True)
         server.run([listener])
 

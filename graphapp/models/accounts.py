@@ -33,6 +33,23 @@ class Token(models.Model):
     revoked_at = models.BigIntegerField(null=True)
 
 
+class HeldEvent(models.Model):
+    """An event that waits for its token to get `role` for a dataset. It is no part of the log until then."""
+
+    token = models.ForeignKey(Token, models.CASCADE, related_name="held_events")
+    digest = models.BinaryField()
+    sender = models.TextField()
+    received_at = models.BigIntegerField()
+    role = models.SmallIntegerField()
+    namespace = models.TextField()
+    name = models.TextField()
+    size = models.BigIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["token", "digest"], name="held_once")]
+
+
 class Session(models.Model):
     digest = models.CharField(primary_key=True, max_length=64)  # of the cookie, so that a backup logs no one in
     data = models.TextField()

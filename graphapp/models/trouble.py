@@ -1,23 +1,45 @@
-"""Why the store failed, in words that a client may see. A driver's own message can name hosts and paths."""
+"""Tell an outage of the database from a fault of ours, and word it for a client.
+
+A driver's own message can name hosts and paths.
+"""
+
+import sqlite3
+
+from django.db import Error, InterfaceError, OperationalError
 
 _FULL = "The database cannot write: its disk is full or failing."
 _LOCKED = "The database is busy: another writer has it locked."
-# By SQLite's names for its errors, and PostgreSQL's SQLSTATEs.
+_READ_ONLY = "The database cannot write: it is read-only."
+_DOWN = "The database is busy or down."
+# By the start of SQLite's name for an error, or of PostgreSQL's SQLSTATE.
 _CAUSES = {
-    "SQLITE_FULL": _FULL,
-    "SQLITE_IOERR": _FULL,
-    "53100": _FULL,
-    "SQLITE_BUSY": _LOCKED,
-    "55P03": _LOCKED,
-    "SQLITE_READONLY": "The database cannot write: its file is read-only.",
+    **dict.fromkeys(("SQLITE_FULL", "SQLITE_IOERR", "53100"), _FULL),
+    **dict.fromkeys(("SQLITE_BUSY", "55P03"), _LOCKED),
+    **dict.fromkeys(("SQLITE_READONLY", "25006"), _READ_ONLY),
 }
+_OTHER_OUTAGES = (
+    *("SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_PROTOCOL", "SQLITE_CORRUPT", "SQLITE_NOTADB"),
+    *("08", "28", "3D", "40", "53", "57", "58"),  # connection, login, no database, rollback, resources, shutdown, I/O
+)
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the same statement may work later. SQLite reports a statement's own faults as OperationalError too."""
+    if not isinstance(error, Error):
+        return False
+    if code := _code(error):
+        return code.startswith((*_CAUSES, *_OTHER_OUTAGES))
+    return isinstance(error, OperationalError | InterfaceError) and not isinstance(error.__cause__, sqlite3.Error)
 
 
 def store_trouble(error: BaseException) -> str:
-    return known_trouble(error) or "The database is busy or down."
+    fault = "The database refused a statement, which is a fault in Lineage Viewer."
+    return known_trouble(error) or (_DOWN if is_outage(error) else fault)
 
 
 def known_trouble(error: BaseException) -> str | None:
-    original = error.__cause__
-    code = getattr(original, "sqlite_errorname", None) or getattr(original, "sqlstate", None) or ""
-    return next((cause for name, cause in _CAUSES.items() if code.startswith(name)), None)
+    return next((cause for name, cause in _CAUSES.items() if _code(error).startswith(name)), None)
+
+
+def _code(error: BaseException) -> str:
+    return getattr(error.__cause__, "sqlite_errorname", None) or getattr(error.__cause__, "sqlstate", None) or ""

@@ -42,10 +42,7 @@ def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
 
 
 def stopped(request: HttpRequest, stop: Stopped) -> HttpResponse:
-    response = _reply(request, stop.status, "This takes too long", str(stop))
-    for name, value in stop.headers.items():
-        response[name] = value
-    return response
+    return _reply(request, stop.status, "This takes too long", str(stop))
 
 
 def is_for_programs(request: HttpRequest) -> bool:

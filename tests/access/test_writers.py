@@ -57,6 +57,8 @@ def child_of(run_id, namespace):
         (writing(dataset("pay", "hr", link=("shop", "orders", "TABLE"))), "symlinks"),
         (run_event(inputs=[dataset("pay", "hr", link=("shop", "orders", "TABLE"))]), "symlinks"),
         (writing({"name": "o", "outputFacets": dataset("o", link=("hr", "pay", "TABLE"))["facets"]}), "symlinks"),
+        (writing(dataset("pay", "hr")), "outputs"),
+        ({"eventTime": at(0), "job": {"namespace": "shop", "name": "j"}, "outputs": [dataset("pay", "hr")]}, "outputs"),
         (renamed(("hr", "pay"), ("shop", "orders")), "lifecycleStateChange"),
         (renamed(("shop", "orders"), ("hr", "pay")), "lifecycleStateChange"),
     ],
@@ -71,7 +73,7 @@ def test_an_event_outside_the_rights_is_refused_and_not_stored(writer, event, fi
 @pytest.mark.parametrize(
     "event",
     [
-        run_event(inputs=[dataset("pay", "hr")], outputs=[dataset("report", "finance")]),
+        run_event(inputs=[dataset("pay", "hr")], outputs=[dataset("shop.report", "bigquery")]),
         run_event(job={"namespace": "bigquery", "name": "shop.load"}),
         dataset_event(0, dataset("shop.orders", "bigquery")),
         writing(dataset("orders", "shop", link=("bigquery", "shop.orders", "TABLE"))),
@@ -100,17 +102,6 @@ def test_commit_checks_whoever_calls_it():
     with acting_as(Caller("ada", granted("write", "shop") | granted("read"))), pytest.raises(Forbidden):
         commit(events, "test")
     assert not Event.objects.exists()
-
-
-def test_another_teams_run_can_be_a_parent_but_cannot_be_joined(writer):
-    everyone, theirs = token_client("write"), run_event("hr")
-    run_id = theirs["run"]["runId"]
-    assert post(everyone, theirs).status_code == 201
-    refused = post(writer, run_event(eventType="FAIL", run={"runId": run_id.upper()}))
-    assert refused.status_code == 403
-    assert "hr" not in refused.text
-    assert post(writer, child_of(run_id, "hr") | {"eventType": "FAIL"}).status_code == 201
-    assert everyone.get(f"/api/v1/jobs/runs/{run_id}").json()["state"] == "COMPLETED"
 
 
 def test_no_one_can_take_a_run_id_from_its_job(writer):

@@ -15,6 +15,7 @@ from graphapp.events.otlp.replies import NEW_SPANS_HEADER
 from graphapp.ingest.rebuild import DERIVED_MODELS
 from tests.support import spans
 from tests.support.events import dataset, run
+from tests.support.outages import wait_for_empty_spool
 from tests.support.programs import PATIENCE_SECONDS
 from tests.support.server import run_cli
 
@@ -81,6 +82,7 @@ class Load:
             ended.result()
 
     def assert_kept_by(self, server, scratch):
+        wait_for_empty_spool(server)
         log = assert_facts_follow_from_log(server.data_dir, scratch)
         assert {_canonical(event) for event in self.events} <= {_canonical(event) for event in log}
         again = server.post("/v1/traces", json={"resourceSpans": self.traces})
@@ -118,8 +120,3 @@ def _facts(data_dir):
             model.__name__: sorted(map(plain, store.execute(f"SELECT * FROM {model._meta.db_table}")))
             for model in set(DERIVED_MODELS) - {models.Content}
         }
-
-
-def assert_try_again(reply, cause):
-    assert (reply.status_code, int(reply.headers.get("Retry-After", 0)) > 0) == (503, True), reply.text
-    assert cause in reply.text, reply.text

@@ -1,26 +1,25 @@
-"""A costly question stops at its deadline, wherever it is at work, and a flood of them starves no one."""
+"""A costly question stops at its deadline, wherever it is at work, and a flood of them holds up no post."""
 
-import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 import pytest
 from django.http import HttpResponse, StreamingHttpResponse
+from django.test import Client
 from django.urls import path
 from rest_framework.views import APIView
 
-from graphapp.access.deadline import KEPT_COSTLY, DeadlinePassed, deadline
+from graphapp.access.deadline import DeadlinePassed, deadline
 from graphapp.drawing.layout import Box, lay_out
 from graphapp.lineage.history import open_history
 from graphapp.models import sql
-from lineage_viewer import lanes
 from lineage_viewer.handler import THREADS
-from tests.entities.test_deadline import ENDLESS
 from tests.failures.load import Load
 from tests.runtime.samples import json_lines
 from tests.support.events import run
-from tests.support.programs import wait_until
 
+# Minutes of work on either database.
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000000000) SELECT COUNT(*) FROM n"
 COSTLY = "/api/v1/diff?from=run:old&to=run:new"
 
 
@@ -40,21 +39,16 @@ def test_a_real_question_stops_at_the_deadline(start_server, tmp_path):
     assert "Traceback" not in server.output
 
 
-def test_a_flood_of_costly_questions_starves_no_one(start_server):
+def test_a_flood_of_costly_questions_holds_up_no_post(start_server):
     server = start_server(env={"LINEAGE_QUERY_SECONDS": "3600"})
     server.post_events(costly_runs())
     load = Load(server)
-    with ThreadPoolExecutor(THREADS + 6) as pool:
-        flood = [pool.submit(server.get, COSTLY) for _ in range(THREADS + 6)]
+    with ThreadPoolExecutor(sum(THREADS.values())) as pool:
+        flood = [pool.submit(server.get, COSTLY) for _ in range(sum(THREADS.values()))]
         try:
-            ended = wait_until(lambda: [one for one in flood if one.done()], "one has made room")[0].result()
-            assert (ended.status_code, "Retry-After" in ended.headers) == (503, True)
-            assert "other costly questions" in ended.json()["message"]
             for kind in load.KINDS:
                 assert load.send(kind).ok
-            for cheap in ("/healthz", "/api/v1/lineage?nodeId=dataset:db:b", "/datasets"):
-                assert server.get(cheap).status_code == 200
-            assert sum(not one.done() for one in flood) >= KEPT_COSTLY
+            assert not any(one.done() for one in flood)
         finally:
             server.process.kill()
 
@@ -92,29 +86,21 @@ def test_a_streamed_reply_outlasts_the_deadline(client, settings):
     assert b"".join(client.get("/export")) == b"111"
 
 
-def test_layout_is_stopped():
-    with pytest.raises(DeadlinePassed), deadline(0):
+@pytest.mark.django_db
+@pytest.mark.parametrize("table", ["entities", "relationships"])
+def test_the_entity_tables_name_the_limit(client, settings, table):
+    settings.LINEAGE_QUERY_SECONDS = 0
+    reply = client.get(f"/api/v1/{table}")
+    assert (reply.status_code, "LINEAGE_QUERY_SECONDS" in reply.json()["message"]) == (503, True)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_statement_that_the_database_cannot_read_is_no_outage(settings):
+    settings.ROOT_URLCONF = __name__
+    assert Client(raise_request_exception=False).get("/api/v1/route", {"sql": "SELECT FROM WHERE"}).status_code == 500
+
+
+def test_layout_is_stopped(settings):
+    settings.LINEAGE_QUERY_SECONDS = 0
+    with pytest.raises(DeadlinePassed), deadline():
         lay_out([Box(100, 40, 20)] * 3, [(0, 1), (1, 2)])
-
-
-def test_a_lane_serves_in_order_until_there_is_a_backlog_and_turns_away_the_impatient(monkeypatch):
-    async def order_served(long_wait):
-        monkeypatch.setattr(lanes, "_LONG_WAIT_SECONDS", long_wait)
-        lane, served = lanes.Lane(1), []
-
-        async def request(number):
-            assert await lane.enter(999)
-            served.append(number)
-            lane.leave()
-
-        assert await lane.enter(0)
-        waiting = asyncio.gather(*map(request, range(3)))
-        assert not await lane.enter(0.01)
-        lane.leave()
-        await waiting
-        return served
-
-    # On a thread of its own, since Playwright may hold this one's event loop.
-    with ThreadPoolExecutor(1) as thread:
-        assert thread.submit(asyncio.run, order_served(999)).result() == [0, 1, 2]
-        assert thread.submit(asyncio.run, order_served(0)).result() == [2, 1, 0]

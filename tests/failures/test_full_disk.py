@@ -8,9 +8,10 @@ from contextlib import closing, contextmanager
 import pytest
 import requests
 
-from tests.failures.load import Load, assert_facts_follow_from_log, assert_try_again, new_run
+from tests.failures.load import Load, assert_facts_follow_from_log, new_run
 from tests.runtime.samples import json_lines, start_upload, wait_for_upload
 from tests.support.disks import filled
+from tests.support.outages import assert_try_again, wait_for_empty_spool
 from tests.support.programs import PATIENCE_SECONDS, wait_until
 from tests.support.server import CLI, Process, run_cli
 
@@ -59,6 +60,7 @@ def fill_and_recover(server, full, scratch):
         assert_try_again(server.post("/api/v1/uploads", files={"file": json_lines(large[:8])}), FULL)
         assert_try_again(requests.put(f"{server.url}/api/v1/tags/pii", json={"description": "x" * 2 * MEGABYTE}), FULL)
         assert_reads_are_answered(server)
+    wait_for_empty_spool(server)
     assert all(load.send(kind).ok for kind in load.KINDS)
     assert [upload["id"] for upload in server.get("/api/v1/uploads").json()["uploads"]] == [first["id"]]
     upload = wait_for_upload(server, start_upload(server, {"large.jsonl": json_lines(large)}))
@@ -67,7 +69,8 @@ def fill_and_recover(server, full, scratch):
     assert "Traceback" not in server.output
 
 
-def test_a_server_whose_files_may_not_grow(server, tmp_path):
+def test_a_server_whose_files_may_not_grow(start_server, tmp_path):
+    server = start_server(env={"LINEAGE_SPOOL_MB": "1"})
     fill_and_recover(server, files_limited_to(MEGABYTE, server), tmp_path)
 
 
@@ -122,10 +125,10 @@ def test_a_store_that_another_process_has_locked(server, tmp_path):
         command = Process("ingest", file, data_dir=server.data_dir)
         with load.running():
             assert_reads_are_answered(server)
-            wait_until(lambda: len({reply.url for reply in load.refusals.copy()}) == 3, "each kind is refused")
+            wait_until(lambda: load.refusals and len(load.events) > 100, "spans are refused, and events spooled")
         for reply in load.refusals:
-            assert_try_again(reply, "busy")
-        assert any(LOCKED in reply.text for reply in load.refusals)
+            assert reply.url.endswith("/traces")
+            assert_try_again(reply, LOCKED)
         command.wait_for_output(LOCKED)
     assert command.process.wait(PATIENCE_SECONDS) == 0, command.output
     assert all(load.send(kind).ok for kind in load.KINDS)

@@ -4,6 +4,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
+from graphapp.access import deadline
 from graphapp.ingest.lock import write_transaction
 from graphapp.lineage import event_log, event_pages, overview, search
 from graphapp.lineage.columns import walk as column_walk
@@ -93,7 +94,7 @@ def steps_of(client, path, query):
     try:
         response = client.get(path, query)
     finally:
-        connection.connection.set_progress_handler(None, 0)
+        deadline.install(connection=connection)  # SQLite has room for one handler
     assert response.status_code == 200, (path, query, response.content)
     return len(steps)
 

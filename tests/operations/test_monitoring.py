@@ -15,7 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from graphapp.ingest import workers
 from graphapp.models import Lease
 from lineage_viewer import logs
-from lineage_viewer.handler import READ_THREADS
+from lineage_viewer.handler import THREADS
 from lineage_viewer.redaction import Redact
 from tests.runtime.samples import json_lines, run_event, run_events, start_upload, wait_for_upload
 from tests.support import spans
@@ -113,13 +113,13 @@ def test_a_limited_reader_gets_no_metrics(settings):
 def test_health_answers_while_the_database_hangs_and_recovers(start_server, postgres):
     url = postgres.create_database()
     server = start_server(env={"LINEAGE_DATABASE_URL": url})
-    with ThreadPoolExecutor(2 * READ_THREADS) as pool, psycopg.connect(url) as other:
+    with ThreadPoolExecutor(2 * THREADS["read"]) as pool, psycopg.connect(url) as other:
         other.execute("LOCK TABLE graphapp_store, graphapp_readgate")
         assert scrape(server)["lineage_database_up",] == 1  # it reads neither
 
         def every_thread_hangs():
             pool.submit(server.get, "/api/v1/revision")
-            return other.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0] >= READ_THREADS
+            return other.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0] >= THREADS["read"]
 
         wait_until(every_thread_hangs, "every reading thread hangs")
         assert server.get("/healthz").status_code == 503

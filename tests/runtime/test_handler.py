@@ -6,9 +6,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connection
 from django.http import HttpResponse, StreamingHttpResponse
 from django.urls import path, re_path
 
+from graphapp.checkpoint import check_deadline
 from lineage_viewer.handler import THREADS, PooledHandler
 
 
@@ -21,7 +23,21 @@ def crash(request):
     raise RuntimeError("a bug in a view")
 
 
+def endless(request):
+    while True:
+        check_deadline()
+
+
+def bad_sql(request):
+    try:
+        connection.cursor().execute("SELECT FROM WHERE")
+    finally:
+        connection.close()
+
+
 urlpatterns = [
+    path("endless", endless),
+    path("bad-sql", bad_sql),
     path("stream", thread_names),
     path("crash", crash),
     re_path("^echo/", lambda request: HttpResponse(request.path_info)),
@@ -40,6 +56,9 @@ def get(settings):
         sent, incoming = [], asyncio.Queue()
         incoming.put_nowait({"type": "http.request"})
 
+        if leave_after == 0:
+            incoming.put_nowait({"type": "http.disconnect"})
+
         async def send(message):
             sent.append(message)
             if len(sent) == leave_after:
@@ -52,20 +71,29 @@ def get(settings):
         # On a thread of its own, since Playwright may hold this one's event loop.
         return loop_thread.submit(asyncio.run, call(target, leave_after)).result()
 
-    with handler.pool, ThreadPoolExecutor(1) as loop_thread:
+    with ThreadPoolExecutor(1) as loop_thread:
         yield run
 
 
 def test_a_stream_stays_on_one_thread_and_threads_are_reused(get):
-    replies = [get(b"/stream?parts=3")[1].split() for _ in range(2 * THREADS)]
+    replies = [get(b"/stream?parts=3")[1].split() for _ in range(2 * THREADS["read"])]
     assert all(names == names[:1] * 3 for names in replies)
-    assert len({names[0] for names in replies}) <= THREADS
+    assert len({names[0] for names in replies}) <= THREADS["read"]
 
 
 def test_an_endless_stream_ends_when_the_client_leaves(get):
     status, text = get(b"/stream", leave_after=5)
     assert status == 200
     assert len(text.split()) < 100
+
+
+def test_a_question_ends_when_its_client_leaves(get):
+    assert get(b"/endless", leave_after=0)[0] == 499
+
+
+@pytest.mark.django_db
+def test_a_statement_that_the_database_cannot_read_is_a_crash_and_no_outage(get):
+    assert get(b"/bad-sql")[0] == 500
 
 
 def test_a_crash_is_logged_and_not_shown(get, caplog):

@@ -12,6 +12,7 @@ from graphapp.access.grants import BadInput
 from graphapp.access.identity import login_is_required
 from graphapp.events.text import storable
 from graphapp.events.times import DAY, SECOND, now_micros
+from graphapp.ingest import held_events
 from graphapp.models import AuditEntry, User
 from graphapp.pages.links import site_url
 from graphapp.pages.methods import takes_a_form
@@ -35,16 +36,34 @@ def tokens_page(request: HttpRequest) -> HttpResponse:
     _admin()
     form, secret, error = request.POST, "", None
     try:
-        if form.get("action") == "revoke":
-            tokens.revoke(form.get("id", ""))
+        if form.get("action") in ("revoke", "allow", "discard", "take"):
+            _change_token(form)
             return HttpResponseRedirect(site_url("admin/tokens"))
         if request.method == "POST":
             # No redirect follows, since the secret would have to be kept somewhere until then.
-            secret = tokens.create(form.get("name", ""), _grants_in(form), _expiry_in(form))
+            secret = tokens.create(form.get("name", ""), _grants_in(form) | _outputs_in(form), _expiry_in(form))
     except (BadInput, Forbidden) as refusal:
         error = refusal
-    rows = [(token, tokens.state_of(token), grants.in_order(grants.decode(token.grants))) for token in tokens.listed()]
-    return _page(request, "tokens", error, rows=rows, secret=secret, lifetimes=LIFETIMES)
+    listed = tokens.listed()
+    rows = [(token, tokens.state_of(token), _with_written_forms(token.grants)) for token in listed]
+    held = [(token, one, grants.encode([one.grant])) for token in listed for one in held_events.waiting(token)]
+    outputs = _places_in(form if error else QueryDict(), "output_")
+    return _page(request, "tokens", error, rows=rows, held=held, outputs=outputs, secret=secret, lifetimes=LIFETIMES)
+
+
+def _change_token(form: QueryDict) -> None:
+    token_id = form.get("id", "")
+    if form["action"] == "revoke":
+        tokens.revoke(token_id)
+        return
+    granted = _grant_named_by(form.get("grant", ""))
+    if form["action"] == "allow":
+        held_events.release(tokens.give(token_id, granted))
+    elif form["action"] == "take":
+        tokens.take(token_id, granted)
+    else:
+        for grant in granted:
+            held_events.discard(tokens.find(token_id), grant.namespace)
 
 
 @takes_a_form
@@ -119,9 +138,12 @@ def _change_user(form: QueryDict) -> str:
 
 
 def _grants_shown(caller: Caller, user: User) -> list[tuple[Grant, str]]:
-    """Each with its written form, which unlike a namespace survives being a form's value."""
-    held = grants.in_order(grants.decode(user.grants))
-    return [(grant, grants.encode([grant])) for grant in held if grants.administers(caller, frozenset({grant}))]
+    return [pair for pair in _with_written_forms(user.grants) if grants.administers(caller, frozenset(pair[:1]))]
+
+
+def _with_written_forms(stored: str) -> list[tuple[Grant, str]]:
+    """The written form, unlike a namespace, survives being a form's value."""
+    return [(grant, grants.encode([grant])) for grant in grants.in_order(grants.decode(stored))]
 
 
 def _grant_named_by(written: str) -> frozenset[Grant]:
@@ -131,15 +153,19 @@ def _grant_named_by(written: str) -> frozenset[Grant]:
         raise BadInput("The form names no role.") from None
 
 
-def _places_in(form: QueryDict) -> list[tuple[str, str]]:
-    namespaces = form.getlist("namespace")
-    places = zip(namespaces, [*form.getlist("prefix"), *[""] * len(namespaces)], strict=False)
+def _places_in(form: QueryDict, kind: str = "") -> list[tuple[str, str]]:
+    namespaces = form.getlist(f"{kind}namespace")
+    places = zip(namespaces, [*form.getlist(f"{kind}prefix"), *[""] * len(namespaces)], strict=False)
     return [place for place in places if any(place)] or [NO_PLACE]
 
 
 def _grants_in(form: QueryDict) -> frozenset[Grant]:
     role = form.get("role", "")
     return frozenset(grants.make_grant(role, namespace or None, prefix) for namespace, prefix in _places_in(form))
+
+
+def _outputs_in(form: QueryDict) -> frozenset[Grant]:
+    return frozenset(grants.make_grant("output", *place) for place in _places_in(form, "output_") if any(place))
 
 
 def _expiry_in(form: QueryDict) -> int | None:

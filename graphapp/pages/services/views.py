@@ -2,12 +2,13 @@
 
 import shlex
 
+from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from graphapp.access.caller import current_caller
-from graphapp.access.deadline import Stopped
+from graphapp.access.deadline import Stopped, why_stopped
 from graphapp.access.identity import login_is_required
 from graphapp.api.services import MinuteQuery
 from graphapp.entities.tables import span_extent
@@ -38,9 +39,12 @@ def services_panel(request: HttpRequest) -> HttpResponse:
             raise BadQuestion(f"The address has a bad value for {', '.join(query.errors)}.")
         with open_history() as history:
             traffic = query.traffic(history)
-    except (BadQuestion, Stopped) as error:
-        status = 503 if isinstance(error, Stopped) else 400
-        return render(request, "services/panel/failure.html", {"message": error}, status=status)
+    except BadQuestion as error:
+        return render(request, "services/panel/failure.html", {"message": error}, status=400)
+    except (Stopped, DatabaseError) as error:
+        if (stop := why_stopped(error)) is None:
+            raise
+        return render(request, "services/panel/failure.html", {"message": stop}, status=503)
     panel = Panel(traffic, query.shown(traffic.whole), query.wanted())
     template, context = panel.about(storable(request.GET.get("select", "")))
     return render(request, f"services/panel/{template}.html", context)
