@@ -89,6 +89,7 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "lineage_viewer.gate.Gate",
+    "graphapp.pages.old_links.DropCredentials",
 ]
 ROOT_URLCONF = "lineage_viewer.urls"
 # A redirect would turn a producer's POST into a GET and lose the event.

@@ -10,6 +10,7 @@ from django.core.management import BaseCommand, CommandError
 from django.db import DatabaseError, InterfaceError, connection, connections, transaction
 
 from graphapp.exchange.databases import StoreRefused, migrate
+from graphapp.exchange.upgrade import finish_upgrade
 from graphapp.models.trouble import known_trouble
 
 MIGRATION_LOCK_KEY = int.from_bytes(b"migrate")
@@ -50,6 +51,7 @@ def prepare_store() -> None:
     """Create or migrate the database, or refuse a newer one. Processes that start together take turns."""
     with explaining_store_errors(), _migration_lock():
         migrate(connections["default"])
+        finish_upgrade()
 
 
 @contextmanager
