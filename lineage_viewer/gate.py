@@ -103,7 +103,7 @@ def _identify(request: HttpRequest) -> tuple[Caller, User | None]:
         return identify(request)
     caller, is_confirmed = known_tokens.caller_with(secret, ask_database=not spool.database_is_down.is_set())
     if is_post and not is_confirmed:
-        spool.database_is_down.set()  # so the events go to the spool, whose import checks the token
+        spool.note_outage("The database does not answer.")  # the import of the spool checks the token
     return caller, None
 
 

@@ -13,8 +13,7 @@ from prometheus_client.registry import Collector
 from graphapp.access.caller import Role, current_caller
 from graphapp.ingest import rebuild_state, spool, workers
 from graphapp.ingest.uploads import UNFINISHED
-from graphapp.models import EventCount, Store, Upload, sql
-from graphapp.models.accounts import HeldEvent
+from graphapp.models import EventCount, HeldEvent, Store, Upload, sql
 from lineage_viewer.metrics import registry
 from lineage_viewer.probes import Probe
 from lineage_viewer.replies import refusal

@@ -52,7 +52,6 @@ LINEAGE_LIMITS = Limits(
     nesting=environment.whole_number("LINEAGE_MAX_NESTING", Limits.nesting),
 )
 LINEAGE_UPLOAD_BYTES = environment.whole_number("LINEAGE_MAX_UPLOAD_MB", 10240) * MEGABYTE
-LINEAGE_UPLOAD_PART_BYTES = environment.whole_number("LINEAGE_UPLOAD_PART_MB", 32) * MEGABYTE
 DATA_UPLOAD_MAX_MEMORY_SIZE = LINEAGE_LIMITS.request_bytes
 # OpenLineage's file transport writes a file for each event.
 DATA_UPLOAD_MAX_NUMBER_FILES = 10_000

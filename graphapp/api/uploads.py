@@ -137,7 +137,7 @@ class UploadList(APIView):
         upload = Upload.objects.create(
             sender=sender,
             caller=caller.name,
-            grants=grants.encode(caller.grants),
+            grants=grants.encode(caller.grants | caller.outputs),
             job_namespace=query.validated_data["jobNamespace"],
             encoding=query.validated_data["encoding"],
         )

@@ -7,6 +7,7 @@ from itertools import islice
 import networkx as nx
 
 from graphapp.access.caller import Caller
+from graphapp.access.unfiltered import fetch_keys
 from graphapp.entities.calls import add_calls
 from graphapp.entities.declarations import Declarations
 from graphapp.entities.declared_edges import declared_in
@@ -26,7 +27,6 @@ from graphapp.entities.rows import (
 )
 from graphapp.entities.span_sources import SpanSources
 from graphapp.entities.tally import Tally
-from graphapp.entities.unveiled import fetch_keys
 from graphapp.events.times import EARLIEST, LATEST
 from graphapp.lineage.history import History
 from graphapp.models import sql

@@ -1,7 +1,6 @@
 """Store a batch of events and the facts that follow from them. Call these inside write_transaction()."""
 
 from graphapp.events.event import Event, Remark
-from graphapp.events.ids import run_key
 from graphapp.events.text import storable
 from graphapp.ingest import log, stand_ins
 from graphapp.ingest.contents import Contents
@@ -20,19 +19,19 @@ from graphapp.models import bulk, sql
 SHARED_RUN_ID = Remark("run.runId", "another job uses this run id too, and each keeps its own edges and state")
 
 
-def store(by_sender: dict[str, list[Event]]) -> list[bytes]:
-    """Afterwards each new event has its `row`, and each duplicate has 0. Returns the new blocks of the log."""
+def store(by_sender: dict[str, list[Event]]) -> None:
+    """Afterwards each new event has its `row`, and each duplicate has 0."""
     events = [event for sent in by_sender.values() for event in sent]
     for event in events:
         event.row = 0
     new = {id(event) for event in log.unseen(events)}
     if not new:
-        return []
+        return
     fresh = {storable(sender): [event for event in sent if id(event) in new] for sender, sent in by_sender.items()}
     blocks = log.NewBlocks(fresh)
     with bulk.overlapping():
         derive(blocks.logged)
-        return blocks.append()  # last, so that they are compressed while PostgreSQL indexes the events
+        blocks.append()  # last, so that they are compressed while PostgreSQL indexes the events
 
 
 def derive(logged: list[log.Logged]) -> None:
@@ -65,16 +64,12 @@ def derive(logged: list[log.Logged]) -> None:
     contents.save()
     log.index(logged, runs.run_rows)
     flat.move_stored_events(runs.run_rows)
-    _warn_of_shared_run_ids(events, runs.shared_run_ids)
+    _warn_of_shared_run_ids(events, runs)
 
 
-def _warn_of_shared_run_ids(events: list[Event], run_ids: set[str]) -> None:
+def _warn_of_shared_run_ids(events: list[Event], runs: RunWriter) -> None:
     for event in events:
-        if event.run_id in run_ids and SHARED_RUN_ID not in event.remarks:
+        if runs.run_rows.get(event.row) in runs.rows_sharing_an_id and SHARED_RUN_ID not in event.remarks:
             event.remarks.append(SHARED_RUN_ID)
-    for run_id in run_ids:
-        sql.execute(
-            "UPDATE graphapp_event SET warned = TRUE WHERE NOT warned "
-            "AND run_id IN (SELECT id FROM graphapp_run WHERE run_key = %s AND run_id = %s)",
-            (run_key(run_id), run_id),
-        )
+    warn = "UPDATE graphapp_event SET warned = TRUE WHERE NOT warned AND run_id IN ({keys})"
+    sql.execute_in(warn, runs.rows_sharing_an_id)

@@ -16,8 +16,7 @@ from graphapp.events.times import now_micros
 from graphapp.ingest.batch import store
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.rights import first_unmet_need, lacks_only_datasets
-from graphapp.models import Token, sql
-from graphapp.models.accounts import HeldEvent
+from graphapp.models import HeldEvent, Token, sql
 
 logger = logging.getLogger(__name__)
 

@@ -48,9 +48,7 @@ def commit_or_spool(events: list[Event], sender: str) -> bool:
         message = f"{trouble} The server's spool cannot keep the events either: {error.strerror}."
         logger.warning("%s", message)
         raise NotKept(f"{message} Send the request again.") from None
-    if not spool.database_is_down.is_set():
-        logger.warning("%s Posted events wait in %s until it is back.", trouble, spool.folder())
-        spool.database_is_down.set()
+    spool.note_outage(trouble)
     return False
 
 

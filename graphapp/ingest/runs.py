@@ -1,12 +1,13 @@
 """Make the rows of every run that a batch touches again, from its earlier events and its new ones."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Set
 from itertools import count
 from typing import NamedTuple
 
 from graphapp.events.event import DELETED, Event
-from graphapp.events.ids import run_key
+from graphapp.events.ids import Name, run_key
 from graphapp.events.stubs import stub_of
 from graphapp.events.times import earliest, latest
 from graphapp.ingest import log
@@ -27,13 +28,14 @@ from graphapp.ingest.unwritten import Unsettled
 from graphapp.ingest.versions import VersionRow, take_stream_versions, versions_of
 from graphapp.models import bulk, sql
 
-_Spans = dict[str, dict[int, tuple[int, int]]]  # run id, then job key, to the first and last time
+_UUID_SHAPE = re.compile(r".{8}-.{4}-.{4}-.{4}-.{12}")  # as in graphapp.lineage.run_identity
+_Spans = dict[str, dict[Name, tuple[int, int]]]  # run id, then job, to the first and last time
 
 
 class _StoredRun(NamedTuple):
     row: int
     run_id: str
-    job_key: int
+    job: Name
     placeholder: bool
     streaming: bool
     first_event: int
@@ -55,7 +57,7 @@ class RunWriter:
         self.unsettled = unsettled
         self.relinked = relinked_run_ids
         self.run_rows: dict[int, int] = {}  # by event row
-        self.shared_run_ids: set[str] = set()  # those that more than one job uses
+        self.rows_sharing_an_id: set[int] = set()  # with another job of their namespace
         self.beside_shelf: dict[str, FoldedRun] = {}  # those folded without their shelved events
         self.new: dict[str, dict[int, list[Event]]] = {run_id: {} for run_id in relinked_run_ids}
         for event in events:
@@ -79,7 +81,7 @@ class RunWriter:
         places = places_of({name.key for run in runs for name in (*run.merged.inputs, *run.merged.outputs)})
         groups = places.groups
         for run in runs:
-            if run.memo and run.run_id not in self.shared_run_ids:
+            if run.memo and len(folded[run.run_id]) == 1:
                 shelve(run, places)
         _note_longest_runs(runs)
         run_rows = [run_row(run, self.contents) for run in runs]
@@ -89,7 +91,7 @@ class RunWriter:
         known_before = folded.keys() & self.reported.keys()
         streams = {run_id for run_id in known_before if self._continues_stream(run_id, folded[run_id])}
         sightings = take_stream_versions([folded[run_id][0] for run_id in streams], groups)
-        placeholders = self._placeholders()
+        placeholders = self._placeholders(folded)
         self._delete(streams, [row[0] for row in placeholders])
 
         bulk.insert("graphapp_run", RUN_COLUMNS, run_rows + placeholders)
@@ -114,11 +116,11 @@ class RunWriter:
         memos = {stored.row: log.Memo.decode(stored.memo) if stored.memo else None for stored in before}
         # A memo may have forgotten the event that a stub stands for.
         memos |= {
-            stored.row: None for stored in before if any(map(stub_of, self.new[stored.run_id].get(stored.job_key, ())))
+            stored.row: None for stored in before if any(map(stub_of, self.new[stored.run_id].get(stored.job.key, ())))
         }
         for stored in before:
             if (memo := memos[stored.row]) and memo.shelved and self._goes_on_alone(stored):
-                new = self.new[stored.run_id][stored.job_key]
+                new = self.new[stored.run_id][stored.job.key]
                 if run := fold_beside_shelf(stored.row, memo, new):
                     self.beside_shelf[stored.run_id] = run
                     self.run_rows |= {event.row: stored.row for event in new}
@@ -131,7 +133,7 @@ class RunWriter:
         for run_id, by_job in self.new.items():
             if run_id in folded:
                 continue
-            rows = {stored.job_key: stored.row for stored in self.reported.get(run_id, ())}
+            rows = {stored.job.key: stored.row for stored in self.reported.get(run_id, ())}
             for job, events in by_job.items():
                 if job not in rows:
                     rows[job] = next(self.free_rows)
@@ -144,11 +146,12 @@ class RunWriter:
                 parts = [self._with_every_label(part, memos.get(part.row)) for part in parts]
             folded[run_id] = parts
             if len(parts) > 1:
-                self.shared_run_ids.add(run_id)
+                jobs_in = Counter(part.job.namespace for part in parts)
+                self.rows_sharing_an_id.update(part.row for part in parts if jobs_in[part.job.namespace] > 1)
         return folded
 
     def _goes_on_alone(self, stored: _StoredRun) -> bool:
-        jobs = {*self.new[stored.run_id], *(part.job_key for part in self.reported[stored.run_id])}
+        jobs = {*self.new[stored.run_id], *(part.job.key for part in self.reported[stored.run_id])}
         return len(jobs) == 1 and stored.run_id not in self.relinked
 
     def _with_every_label(self, run: FoldedRun, memo: log.Memo | None) -> FoldedRun:
@@ -157,16 +160,23 @@ class RunWriter:
         events = log.read_run_events({run.row: None})[run.row] + self.new[run.run_id].get(run.job.key, [])
         return fold_run(run.row, events, None)
 
-    def _placeholders(self) -> list[sql.Row]:
+    def _placeholders(self, folded: dict[str, list[FoldedRun]]) -> list[sql.Row]:
+        """The rows of the parents that have not reported, among the run ids of this batch."""
         rows = []
-        for run_id, by_job in self.parents.items():
-            if run_id in self.new or run_id in self.reported:
-                continue
-            before = {stored.job_key: stored for stored in self.stored.get(run_id, ())}
-            for job, (first, last) in by_job.items():
-                if stored := before.get(job):
-                    first, last = earliest(first, stored.first_event), latest(last, stored.last_event)
-                rows.append(placeholder_row(stored.row if stored else next(self.free_rows), run_id, job, first, last))
+        for run_id in self.parents.keys() | (self.new.keys() & self.stored.keys()):
+            before = {stored.job: stored for stored in self.stored.get(run_id, ()) if stored.placeholder}
+            spans = {job: (stored.first_event, stored.last_event) for job, stored in before.items()}
+            for job, (first, last) in self.parents.get(run_id, {}).items():
+                known_first, known_last = spans.get(job, (0, 0))
+                spans[job] = earliest(first, known_first), latest(last, known_last)
+            reporters = {part.job.namespace for part in folded.get(run_id) or self.reported.get(run_id, ())}
+            # Any other id may be another team's too.
+            if not (reporters and _UUID_SHAPE.fullmatch(run_id)):
+                rows += [
+                    placeholder_row(before[job].row if job in before else next(self.free_rows), run_id, job.key, *span)
+                    for job, span in spans.items()
+                    if job.namespace not in reporters
+                ]
         return rows
 
     def _delete(self, streams: set[str], placeholder_rows: list[int]) -> None:
@@ -190,20 +200,21 @@ def _named_parents(events: list[Event]) -> _Spans:
     for event in events:
         for facet in ("parent", "parentRun") if event.run_known else ():
             if (parent := event.run_known.get(facet, DELETED)) is not DELETED:
-                first, last = parents[parent.run_id].get(parent.job.key, (0, 0))
-                parents[parent.run_id][parent.job.key] = (earliest(first, event.time), latest(last, event.time))
+                first, last = parents[parent.run_id].get(parent.job, (0, 0))
+                parents[parent.run_id][parent.job] = (earliest(first, event.time), latest(last, event.time))
     return parents
 
 
 def _stored_runs(run_ids: set[str]) -> dict[str, list[_StoredRun]]:
     rows = sql.fetch_in(
-        "SELECT id, run_id, job_id, placeholder, streaming, first_event_at, last_event_at, memo "
-        "FROM graphapp_run WHERE run_key IN ({keys})",
+        "SELECT r.id, r.run_id, j.namespace, j.name, r.job_id, r.placeholder, r.streaming, r.first_event_at, "
+        "r.last_event_at, r.memo FROM graphapp_run r LEFT JOIN graphapp_job j ON j.id = r.job_id "
+        "WHERE r.run_key IN ({keys})",
         {run_key(run_id) for run_id in run_ids},
     )
     stored: dict[str, list[_StoredRun]] = defaultdict(list)
     for row in rows:
-        stored[row[1]].append(_StoredRun(*row))
+        stored[row[1]].append(_StoredRun(row[0], row[1], Name(*row[2:5]), *row[5:]))
     return stored
 
 

@@ -4,6 +4,7 @@ A file has one line of JSON about the post, and then its events as they were sen
 """
 
 import errno
+import logging
 import os
 import threading
 import uuid
@@ -19,6 +20,8 @@ from graphapp.access.caller import current_caller
 from graphapp.events.limits import MEGABYTE
 from graphapp.events.text import storable
 from graphapp.events.times import HOUR, now_micros
+
+logger = logging.getLogger(__name__)
 
 _SUFFIX = ".events"
 _DRAFT = ".draft"
@@ -59,6 +62,12 @@ class Usage(NamedTuple):
 
 _usage = Usage()
 _usage_lock = threading.Lock()
+
+
+def note_outage(trouble: str) -> None:
+    if not database_is_down.is_set():
+        logger.warning("%s Posted events wait in %s until it is back.", trouble, folder())
+        database_is_down.set()
 
 
 def folder() -> Path:

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from graphapp.access.reader_scope import reader_scope
 from graphapp.events.times import DAY, HOUR, now_micros
 from graphapp.lineage.catalog import all_datasets, listed_jobs
 from graphapp.lineage.check_results import CheckResult, check_results
 from graphapp.lineage.facts import RunFact, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_runs
-from graphapp.lineage.own_share import last_activity
 from graphapp.lineage.recent_schemas import RecentChange, recent_schema_changes
+from graphapp.lineage.run_details import ancestors_of
 from graphapp.lineage.versions import (
     OF_DATASET,
     current_versions,
@@ -68,7 +69,7 @@ def _present(history: History) -> int:
     """The clock's time, unless the store is an archive: that is judged as of its last event."""
     clock = now_micros()
     # One event from a machine whose clock is years out must not move the present.
-    last_event = last_activity(history, clock + DAY) or last_activity(history)
+    last_event = reader_scope().last_activity(clock + DAY) or reader_scope().last_activity()
     return clock if 0 <= clock - last_event <= MEMORY else last_event
 
 
@@ -87,11 +88,12 @@ def _failures(history: History, now: int, testers: set[int | None]) -> list[RunF
     )
     newest_first = [run for run, found in zip(failed, recovered, strict=True) if not found]
     # A DAG fails with its task, and a test's run with its test. Each is one problem, as is a job failing again.
-    parents = {run.parent_run_id for run in newest_first}
+    history.runs_by_id(run.parent_run_id for run in newest_first if run.parent_run_id)  # in one query
+    parents = {parent.id for run in newest_first for parent in ancestors_of(history, run)[:1]}
     own = [
         run
         for run in {run.job: run for run in reversed(newest_first)}.values()
-        if (run.run_id not in parents or run.names_data) and (run.row not in testers or run.has_outputs)
+        if (run.id not in parents or run.names_data) and (run.row not in testers or run.has_outputs)
     ]
     return sorted(own, key=lambda run: (-run.last_event, run.run_id, run.job.id))
 

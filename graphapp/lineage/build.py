@@ -76,7 +76,7 @@ def _version_graph(history: History, focus: Focus, question: Question) -> Lineag
             runs = runs[:1]
             for run in runs:
                 stand_in.last_run, stand_in.state = run, run.state_at(question.at)
-                topology.stand_ins[run.run_id] = stand_in
+                topology.stand_ins[run.id] = stand_in
         runs += _stand_for(history, runs, question)
         frontier = walk.enter(topology.cross_passages(topology.as_focus(runs), None), question.sides)
     walk.follow_data(frontier)
@@ -113,4 +113,4 @@ def _stand_for(history: History, runs: list[RunFact], question: Question) -> lis
     """The descendants of a run that names no dataset itself, such as a DAG's."""
     if not question.open_children or not runs or any(run.names_data for run in runs):
         return []
-    return family_of(history, runs[0].run_id, question.max_nodes)
+    return family_of(history, runs[0], question.max_nodes)

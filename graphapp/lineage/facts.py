@@ -84,10 +84,11 @@ class RunFact(Struct, frozen=True, gc=False):
     error_key: int | None
     details: dict[str, Any]  # integration, jobType, processingType, description, location, owners
     commit_seq: int | None = None  # skade's commit number
+    shares_id: bool = False  # with a run in another namespace
 
     @property
     def id(self) -> str:
-        return f"run:{self.run_id}"
+        return f"run:{self.run_id}@{self.job.namespace}" if self.shares_id else f"run:{self.run_id}"
 
     @property
     def pruned(self) -> bool:

@@ -1,5 +1,6 @@
 """One consistent view of the facts. Every read goes through it, and it loads each thing once."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from operator import attrgetter
@@ -97,10 +98,6 @@ class History:
         """Of the datasets and the jobs that were asked for so far."""
         return {dataset.key for dataset in self._datasets.values()}, set(self._jobs)
 
-    def last_event_time(self, by: int = sql.AFTER_ALL) -> int:
-        """0 if there is none by then."""
-        return sql.fetch("SELECT MAX(time) FROM graphapp_event WHERE time <= %s", (by,))[0][0] or 0
-
     def datasets(self, name_keys: Iterable[int]) -> dict[int, DatasetRef]:
         """The dataset behind each name. Unknown names are left out."""
         keys = list(name_keys)
@@ -168,8 +165,9 @@ class History:
         return {run_id: known[run_id] for run_id in ids if run_id in known}
 
     def parts_of(self, run: RunFact) -> list[RunFact]:
-        """As runs_by_id, for a run that this history gave."""
-        return self._parts[run.run_id]
+        """For a run that this history gave: the parts of the jobs in its namespace, which are shown as one run."""
+        parts = self._parts[run.run_id]
+        return [part for part in parts if part.job.namespace == run.job.namespace] if run.shares_id else parts
 
     def keep_runs(self, rows: list[sql.Row]) -> None:
         """`rows` hold RUN_COLUMNS. Each run id's other jobs come too."""
@@ -186,6 +184,7 @@ class History:
         jobs = self._known_jobs([row[2] for row in rows] + [row[3] for row in rows])
         details = self.contents({row[4] for row in rows})
         hidden_errors = self.screen.runs_with_hidden_errors([row[0] for row in rows if row[22] is not None])
+        namespaces = Counter(run_id for run_id, _ in {(row[1], jobs[row[2]].namespace) for row in rows if row[-1]})
         for row in rows:
             attempts, parent, nominal_start, nominal_end, version, sql_key, error_key, commit_seq = row[16:-1]
             self._runs[row[0]] = run = RunFact(
@@ -203,6 +202,7 @@ class History:
                 WITHHELD_ERROR if row[0] in hidden_errors else error_key,
                 details.get(row[4], {}),
                 commit_seq,
+                bool(row[-1]) and namespaces[row[1]] > 1,
             )  # type: ignore[call-arg]
             self._parts.setdefault(run.run_id, []).append(run)
         for run_id in {row[1] for row in rows if row[-1]}:

@@ -10,6 +10,7 @@ from graphapp.lineage.history import History
 from graphapp.lineage.jobs import NEWEST_RUN_FIRST
 from graphapp.lineage.listings import job_keys
 from graphapp.lineage.plain_view import EdgeSet, stated_names
+from graphapp.lineage.run_identity import names_as_parent
 from graphapp.lineage.selection import Selection
 from graphapp.models import sql
 
@@ -51,9 +52,10 @@ def list_job_runs(history: History, job: JobRef, version: str | None, wanted: Se
     return _runs(history, where, params, NEWEST_RUN_FIRST, wanted)
 
 
-def list_children(history: History, run_id: str, wanted: Selection) -> tuple[list[RunFact], int]:
+def list_children(history: History, run: RunFact, wanted: Selection) -> tuple[list[RunFact], int]:
     """In the order that they started. The text is part of a job's name, or a whole run id."""
-    where, params = "t.parent_key = %s AND t.run_id <> %s", list[Any]([run_key(run_id), run_id])
+    where = f"t.parent_key = %s AND t.run_id <> %s AND {names_as_parent('t', f'{run.job.key:d}')}"
+    params: list[Any] = [run_key(run.run_id), run.run_id]
     if wanted.text:
         jobs = ", ".join(map("{:d}".format, job_keys(history, "", wanted.text))) or "NULL"
         where += f" AND (t.job_id + 0 IN ({jobs}) OR t.run_id = %s)"
@@ -69,16 +71,16 @@ def _runs(history: History, where: str, params: list[Any], order: str, wanted: S
     return list(history.runs(row for (row,) in rows).values()), sql.fetch(f"SELECT COUNT(*) {source}", params)[0][0]
 
 
-def child_states(history: History, run_ids: Sequence[str]) -> dict[str, dict[str, int]]:
-    """By run id, how many of its children are in each state."""
-    ids = {run_key(run_id): run_id for run_id in run_ids}
-    states: dict[str, dict[str, int]] = {run_id: {} for run_id in run_ids}
+def child_states(history: History, runs: Sequence[RunFact]) -> dict[int, dict[str, int]]:
+    """By run row, how many of its children are in each state."""
+    states: dict[int, dict[str, int]] = {run.row: {} for run in runs}
     select = (
-        "SELECT parent_key, state, COUNT(*) FROM graphapp_run "
-        "WHERE parent_key IN ({keys}) AND run_key <> parent_key GROUP BY parent_key, state"
+        "SELECT r.id, c.state, COUNT(*) FROM graphapp_run r CROSS JOIN graphapp_run c WHERE r.id IN ({keys}) "
+        f"AND c.parent_key = r.run_key AND c.run_key <> c.parent_key AND {names_as_parent('c', 'r.job_id')} "
+        "GROUP BY r.id, c.state"
     )
-    for parent, state, count in sorted(sql.fetch_in(select, ids)):
-        states[ids[parent]][state] = count
+    for row, state, count in sorted(sql.fetch_in(select, states)):
+        states[row][state] = count
     return states
 
 
@@ -87,7 +89,8 @@ def related_jobs(history: History, job: JobRef) -> dict[str, set[JobRef]]:
     newest = f"FROM graphapp_run t WHERE t.job_id = %s {NEWEST_RUN_FIRST} LIMIT {RUNS_FOR_RELATIVES}"
     selects = {
         "parent": f"SELECT t.parent_job_id {newest}",
-        "child": f"SELECT DISTINCT job_id FROM graphapp_run WHERE parent_key IN (SELECT t.run_key {newest})",
+        "child": f"SELECT DISTINCT c.job_id FROM graphapp_run c WHERE c.parent_key IN (SELECT t.run_key {newest}) "
+        f"AND {names_as_parent('c', f'{job.key:d}')}",
     }
     return {
         role: set(history.jobs(key for (key,) in sql.fetch(select, (job.key,))).values())

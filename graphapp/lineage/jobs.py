@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from graphapp.events.ids import run_key, uuid_bytes, uuid_text
 from graphapp.lineage.facts import JobRef, RunFact
 from graphapp.lineage.history import RUN_COLUMNS, History
+from graphapp.lineage.run_identity import names_as_parent
 from graphapp.models import JobEdge, sql
 from graphapp.models.names import NOT_FOLDED
 
@@ -192,29 +193,30 @@ def names_around(job_keys: Iterable[int], role: JobEdge.Role) -> dict[int, set[i
     return names
 
 
-def children_of(history: History, run_ids: Iterable[str], limit: int, only: str = "TRUE") -> dict[str, list[RunFact]]:
-    """By run id, its first children in the order that they started."""
-    ids = list(run_ids)
-    clauses = f"WHERE t.parent_key = p.parent AND {only} ORDER BY t.started_at, t.run_id, t.job_id LIMIT {limit:d}"
-    found = sql.probe_rows("parent", [(run_key(run_id),) for run_id in ids], "graphapp_run", "t.id", clauses)
-    runs = history.runs(row for rows in found for (row,) in rows)
+def children_of(history: History, runs: Iterable[RunFact], limit: int, only: str = "TRUE") -> dict[str, list[RunFact]]:
+    """By a run's node id, its first children in the order that they started."""
+    parents = list({run.id: run for run in runs}.values())
+    where = f"t.parent_key = p.parent AND {only} AND {names_as_parent('t', 'p.job')}"
+    clauses = f"WHERE {where} ORDER BY t.started_at, t.run_id, t.job_id LIMIT {limit:d}"
+    probes = [(run_key(parent.run_id), parent.job.key) for parent in parents]
+    found = sql.probe_rows("parent, job", probes, "graphapp_run", "t.id", clauses)
+    children = history.runs(row for rows in found for (row,) in rows)
     return {
-        run_id: sorted(
-            (runs[row] for (row,) in rows if runs[row].parent_run_id == run_id),
+        parent.id: sorted(
+            (children[row] for (row,) in rows if children[row].parent_run_id == parent.run_id),
             key=lambda run: (run.start, run.run_id, run.job.key),
         )
-        for run_id, rows in zip(ids, found, strict=True)
+        for parent, rows in zip(parents, found, strict=True)
     }
 
 
-def family_of(history: History, run_id: str, limit: int) -> list[RunFact]:
+def family_of(history: History, run: RunFact, limit: int) -> list[RunFact]:
     """A run's children, and those of its further descendants that name a dataset."""
     family: list[RunFact] = []
-    seen, generation = {run_id}, [run_id]
+    seen, generation = {run.id}, [run]
     while generation and len(family) < limit:
         born = [child for children in children_of(history, generation, limit).values() for child in children]
-        born = [child for child in born if child.run_id not in seen]
-        family += [child for child in born if child.names_data or child.parent_run_id == run_id]
-        generation = list(dict.fromkeys(child.run_id for child in born))
-        seen.update(generation)
+        generation = [child for child in born if child.id not in seen]
+        family += [child for child in generation if child.names_data or child.parent_run_id == run.run_id]
+        seen.update(child.id for child in generation)
     return family[:limit]

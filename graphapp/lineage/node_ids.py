@@ -64,7 +64,7 @@ def resolve(
     node_id, namespace = id_without_credentials(storable(node_id)), namespace and without_credentials(namespace)
     kind, _, rest = node_id.partition(":")
     if kind == "run":
-        return find_run(history, rest)
+        return find_run(history, rest, namespace)
     if kind not in ("dataset", "job"):
         message = f"{quoted(node_id, ID_IN_MESSAGE)} is not a node id: one starts with dataset:, job: or run:"
         raise NotFound(message, _close_ids("dataset", node_id) + _close_ids("job", node_id))
@@ -91,12 +91,24 @@ def resolve(
     raise NotFound(f"No {kind} has the id {quoted(node_id, ID_IN_MESSAGE)}.", _close_ids(kind, rest))
 
 
-def find_run(history: History, run_id: str) -> Focus:
-    run_id = normal_run_id(storable(run_id))
-    parts = history.runs_by_id([run_id]).get(run_id)
-    if not parts:
-        raise NotFound(f"No run has the id {quoted(run_id, ID_IN_MESSAGE)}.")
-    return Focus(job=parts[0].job, runs=tuple(parts))
+def find_run(history: History, text: str, namespace: str | None = None) -> Focus:
+    """By its id. Where several namespaces use that, `namespace` or a final `@{namespace}` chooses."""
+    text = storable(text)
+    readings = [(normal_run_id(text), namespace)]
+    marks = islice(re.finditer("@", text), MOST_SEPARATORS)
+    readings += [(normal_run_id(text[: mark.start()]), text[mark.end() :]) for mark in marks]
+    found = history.runs_by_id(run_id for run_id, _ in readings)
+    for run_id, wanted in readings:
+        parts = [part for part in found.get(run_id, ()) if not wanted or part.job.namespace == wanted]
+        if len(runs := {part.id: part.job for part in reversed(parts)}) > 1:
+            raise Ambiguous(
+                f"Runs in {len(runs)} namespaces have the id {quoted(run_id, ID_IN_MESSAGE)}. "
+                "Choose one by adding @ and its namespace.",
+                sorted(Candidate(node_id, job.namespace, job.name) for node_id, job in runs.items()),
+            )
+        if parts:
+            return Focus(job=parts[0].job, runs=tuple(parts))
+    raise NotFound(f"No run has the id {quoted(text, ID_IN_MESSAGE)}.")
 
 
 def find_named(

@@ -66,8 +66,8 @@ class Statement(NamedTuple):
 def sql_of(history: History, runs: Sequence[RunFact]) -> dict[int, list[Statement]]:
     """By run row: its own SQL, else that of its children that name no dataset, in order."""
     only = "t.sql_id IS NOT NULL AND NOT t.has_inputs AND NOT t.has_outputs"
-    children = children_of(history, {run.run_id for run in runs if run.sql_key is None}, MOST_CHILD_STATEMENTS, only)
-    runners = {run.row: children[run.run_id] if run.sql_key is None else [run] for run in runs}
+    children = children_of(history, [run for run in runs if run.sql_key is None], MOST_CHILD_STATEMENTS, only)
+    runners = {run.row: children[run.id] if run.sql_key is None else [run] for run in runs}
     queries = history.contents(runner.sql_key for found in runners.values() for runner in found)
     return {row: [Statement(queries[runner.sql_key], runner) for runner in found] for row, found in runners.items()}
 
@@ -78,7 +78,9 @@ def ancestors_of(history: History, run: RunFact) -> list[RunFact]:
     seen = {run.run_id}
     while run.parent_run_id and run.parent_run_id not in seen:
         seen.add(run.parent_run_id)
-        parts = history.runs_by_id([run.parent_run_id])[run.parent_run_id]
-        run = next((part for part in parts if part.job == run.parent_job), parts[0])
+        if not (parts := history.runs_by_id([run.parent_run_id]).get(run.parent_run_id)):
+            break  # a prune is removing it
+        named = run.parent_job
+        run = min(parts, key=lambda part: (part.job != named, not named or part.job.namespace != named.namespace))
         ancestors.append(run)
     return ancestors

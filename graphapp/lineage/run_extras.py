@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from graphapp.lineage.facts import RunFact
+from graphapp.lineage.run_identity import names_as_parent
 from graphapp.models import sql
 
 # Enough for a Spark job, in an application, in a task, in a DAG.
@@ -18,7 +19,8 @@ def inherited(column: str, run: str, generations: int = _GENERATIONS) -> str:
         return f"{run}.{column}"
     parent = f"parent{generations}"
     above = f"MAX({inherited(column, parent, generations - 1)}) FROM graphapp_run {parent}"
-    return f"COALESCE({run}.{column}, (SELECT {above} WHERE {parent}.run_key = {run}.parent_key))"
+    is_parent = f"{parent}.run_key = {run}.parent_key AND {names_as_parent(run, f'{parent}.job_id')}"
+    return f"COALESCE({run}.{column}, (SELECT {above} WHERE {is_parent}))"
 
 
 class RunDates(NamedTuple):

@@ -20,7 +20,9 @@ class VersionTopology:
         self.history = history
         self.at = at
         self.max_nodes = max_nodes
-        self.stand_ins: dict[str, JobNode] = {}  # by run id: a job version in focus takes its newest run's place
+        self.stand_ins: dict[
+            str, JobNode
+        ] = {}  # by a run's node id: a job version in focus takes its newest run's place
         self._spots = Spots()
         self._foreseen: set[int] = set()
 
@@ -64,7 +66,7 @@ class VersionTopology:
     def _writers(self, versions: list[VersionFact]) -> list[list[RunFact]]:
         """The run that made each, and then any other job's part in that run id that wrote the same dataset."""
         runs = self.history.runs(version.run_row for version in versions)
-        parts = {run.run_id: self.history.parts_of(run) for run in runs.values()}
+        parts = self.history.runs_by_id(run.run_id for run in runs.values())
         shared = [part.row for some in parts.values() if len(some) > 1 for part in some if not part.streaming]
         made = versions_made(self.history, shared)
         return [
@@ -87,12 +89,12 @@ class VersionTopology:
     def cross_passages(self, passages: Sequence[Passage], side: Side | None) -> list[Crossing]:
         """With no side, the runs are the focus, and the walk goes on from all their datasets."""
         entered = self.history.runs(passage.run_row for passage in passages)
-        parts = {run.run_id: self.history.parts_of(run) for run in entered.values()}
+        parts = {run.id: self.history.parts_of(run) for run in entered.values()}
         # Jobs that share a run id share a node, but data passes only through the one that the walk came to.
         beside = self.as_focus([part for found in parts.values() for part in found if part.row not in entered])
         crossings = cross_runs(self.history, passages, beside, side, self.max_nodes, self._spots)
         for crossing in crossings if self.stand_ins else ():
-            crossing.node = self.stand_ins.get(crossing.node.id.removeprefix("run:"), crossing.node)
+            crossing.node = self.stand_ins.get(crossing.node.id, crossing.node)
         return crossings
 
     def degrees(self, nodes: Sequence[DatasetNode], side: Side) -> list[int]:

@@ -167,7 +167,8 @@ def _noted_as_made(history: History, run_rows: list[int]) -> dict[int, list[Vers
 
 def _load_versions_made(history: History, run_rows: list[int]) -> dict[int, list[VersionFact]]:
     runs = history.runs(run_rows)
-    parts = {part.row: part for run in runs.values() for part in history.parts_of(run) if not part.streaming}
+    by_id = history.runs_by_id(run.run_id for run in runs.values())
+    parts = {part.row: part for same_id in by_id.values() for part in same_id if not part.streaming}
     rows = sql.fetch_in(_MADE_BY_RUNS, parts)
     found = version_facts(history, [row[:-1] for row in rows])
     # Two jobs with one run id and one output made one version, and it is the output of both.

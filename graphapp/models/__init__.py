@@ -1,6 +1,6 @@
 """The event log, and the facts folded from it."""
 
-from graphapp.models.accounts import LoginAttempt, Session, Token, User
+from graphapp.models.accounts import HeldEvent, LoginAttempt, Session, Token, User
 from graphapp.models.aliases import Alias, PendingName, PendingRun
 from graphapp.models.audit import AuditEntry
 from graphapp.models.curation import HiddenDataset, HiddenJob, NamespaceNote, Note, Source, Tag, Tagging
@@ -29,6 +29,7 @@ __all__ = [
     "Erasure",
     "Event",
     "EventCount",
+    "HeldEvent",
     "HiddenDataset",
     "HiddenJob",
     "Job",

@@ -11,7 +11,6 @@ from graphapp import tasks
 from graphapp.access.caller import Caller, Forbidden, acting_as
 from graphapp.events.parse import parse_event
 from graphapp.ingest.commits import commit
-from graphapp.ingest.uploads import import_upload
 from graphapp.models import Block, Event
 from tests.runtime.samples import json_lines, run_event
 from tests.support.access import granted, token_client
@@ -115,7 +114,7 @@ def test_an_upload_is_imported_with_its_senders_rights_and_shown_to_few(writer):
     file = SimpleUploadedFile("a.jsonl", json_lines([run_event(), run_event("hr")]))
     with mock.patch.object(tasks.import_upload, "delay"):
         upload_id = writer.post("/api/v1/uploads", {"file": file}).json()["id"]
-    import_upload(upload_id, uuid.uuid4())
+    tasks.import_upload(upload_id)
     report = writer.get(f"/api/v1/uploads/{upload_id}").json()["report"]
     assert (report["new"], [problem["place"] for problem in report["rejections"]]) == (1, ["line 2"])
     assert Block.objects.get().sender.startswith("token:loader#")

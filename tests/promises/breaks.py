@@ -1,6 +1,7 @@
 """What counts as breaking a promise. An addition never does."""
 
 import operator
+import re
 
 _TIGHTER = {"maximum": operator.lt, "maxLength": operator.lt, "maxItems": operator.lt}
 _TIGHTER |= {"minimum": operator.gt, "minLength": operator.gt, "minItems": operator.gt}
@@ -25,6 +26,13 @@ def in_interface(released, current):
         if is_demanded and not released.get(place, {}).get("required"):
             found.append(f"{place}: is newly required")
     return found
+
+
+def without_upgrade_step(found, changelog):
+    """A break is allowed if the changelog's upgrade steps name the thing in backticks. An edited migration never is."""
+    steps = "".join(re.findall(r"^### Upgrading\n(.*?)(?=^##|\Z)", changelog, re.MULTILINE | re.DOTALL))
+    names = {one: one.partition(": ")[0].split()[-1] for one in found}
+    return [one for one, name in names.items() if f"`{name}`" not in steps or one.startswith("migration ")]
 
 
 def _parent(place):

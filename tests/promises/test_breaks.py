@@ -173,3 +173,9 @@ def test_the_real_interface_has_places_of_every_kind():
 )
 def test_changes_to_a_reply(current, expected):
     assert_verdict(breaks.in_reply({"runs": [{"count": 1}]}, current, "/runs"), expected)
+
+
+def test_only_an_upgrade_step_that_names_the_thing_allows_a_break():
+    found = ["setting LINEAGE_A: is gone", "setting LINEAGE_B: is gone", "migration 0001_initial: its value was 1"]
+    changelog = "### Upgrading\n- Remove `LINEAGE_A`, and `0001_initial`.\n### Changed\n- `LINEAGE_B`\n"
+    assert breaks.without_upgrade_step(found, changelog) == found[1:]

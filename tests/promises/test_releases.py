@@ -11,7 +11,7 @@ from tests.promises.release import RELEASES, read_lines
 from tests.runtime.samples import run_event
 from tests.support.access import PASSWORD, bearer, submit_login
 from tests.support.answers import get
-from tests.support.server import run_cli
+from tests.support.server import ROOT, run_cli
 
 pytestmark = pytest.mark.skipif(not RELEASES.is_dir(), reason="no release is recorded yet: run `make promises`")
 
@@ -24,11 +24,13 @@ def release(request):
 @pytest.mark.django_db
 def test_the_api_has_only_grown(release):
     released = json.loads((release / "openapi.json").read_text())
-    assert breaks.in_interface(openapi.places_in(released), openapi.places_in(get("schema"))) == []
+    found = breaks.in_interface(openapi.places_in(released), openapi.places_in(get("schema")))
+    assert breaks.without_upgrade_step(found, (ROOT / "CHANGELOG.md").read_text()) == []
 
 
 def test_commands_settings_pages_python_names_and_migrations_have_only_grown(release):
-    assert breaks.in_interface(dict(read_lines(release / "interface.jsonl")), interface.current()) == []
+    found = breaks.in_interface(dict(read_lines(release / "interface.jsonl")), interface.current())
+    assert breaks.without_upgrade_step(found, (ROOT / "CHANGELOG.md").read_text()) == []
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

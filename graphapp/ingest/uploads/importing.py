@@ -130,7 +130,7 @@ class _Import:
             if not self._row.filter(**saved).update(**progress):
                 raise Superseded
 
-        with acting_as(Caller(upload.caller, grants.decode(upload.grants))):
+        with acting_as(Caller.holding(upload.caller, grants.decode(upload.grants))):
             for batch in batches(with_job_namespace(reader, upload.job_namespace)):
                 report = store_patiently(batch, upload.sender, report, save, self._note_waiting)
                 saved = reader.bookmark()

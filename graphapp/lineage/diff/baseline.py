@@ -145,4 +145,5 @@ def _of_run(history: History, run: RunFact) -> Baseline | None:
     if chosen is None:
         return None
     row, reason = chosen
-    return Baseline(find_run(history, history.runs([row])[row].run_id), "last_completed" if failed else reason)
+    run = history.runs([row])[row]
+    return Baseline(find_run(history, run.run_id, run.job.namespace), "last_completed" if failed else reason)

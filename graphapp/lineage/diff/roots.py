@@ -19,7 +19,7 @@ def run_pairs(history: History, points: tuple[Point, Point], most: int) -> tuple
     matched = _by_job(before, after) or [(before[0], after[0])]
     cut = False
     if not any(run.names_data for run in (*before, *after)):
-        families = [family_of(history, runs[0].run_id, most + 1) for runs in (before, after)]
+        families = [family_of(history, runs[0], most + 1) for runs in (before, after)]
         cut = any(len(family) > most for family in families)
         # A child with nothing but SQL is compared as part of its parent.
         matched += _by_job(*([run for run in family if run.names_data or not run.sql_key] for family in families))

@@ -52,7 +52,7 @@ def assess_impact(
         elif any(run.names_data for run in focus.runs):
             spread.from_runs(list(focus.runs))
         else:
-            family = family_of(history, focus.runs[0].run_id, max_nodes + 1)
+            family = family_of(history, focus.runs[0], max_nodes + 1)
             spread.from_runs(family[:max_nodes])
             impact.truncated |= len(family) > max_nodes
         impact.reruns = _in_order(_runs_to_repeat(impact), spread.job_links)

@@ -9,11 +9,13 @@ from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import jobs_around
 from graphapp.lineage.run_extras import inherited
+from graphapp.lineage.run_identity import unique_run_id
 from graphapp.models import JobEdge, sql
 
 _FIRST_PAGE = 2
 _COLUMNS = (
-    f"{inherited('nominal_start', 't')}, t.run_id, t.job_id, t.streaming, t.attempts, t.state, t.started_at, t.ended_at"
+    f"{inherited('nominal_start', 't')}, t.run_id, {unique_run_id('t')}, t.job_id, t.streaming, t.attempts, t.state, "
+    "t.started_at, t.ended_at"
 )
 _decode_attempts = msgspec.json.Decoder(list[tuple[str, int, int | None]]).decode
 
@@ -27,10 +29,7 @@ class Attempt(NamedTuple):
     state: str
     job_key: int
     logical_date: int  # 0 if it has none
-
-    @property
-    def node_id(self) -> str:
-        return f"run:{self.run_id}"
+    node_id: str
 
     @property
     def failed(self) -> bool:
@@ -107,8 +106,9 @@ class Attempts:
 
 
 def _attempts(rows: list[sql.Row]) -> Iterator[Attempt]:
-    for logical_date, run_id, job_key, streaming, several, *only in rows:
+    for logical_date, run_id, unique_id, job_key, streaming, several, *only in rows:
         for state, start, end in _decode_attempts(several) if several else [only]:
             # A stream is meant to stay open.
             if state != "COMPLETED" and not (streaming and end is None):
-                yield Attempt(start if end is None else end, run_id, start, state, job_key, logical_date or 0)
+                time = start if end is None else end
+                yield Attempt(time, run_id, start, state, job_key, logical_date or 0, f"run:{unique_id}")

@@ -9,6 +9,7 @@ from graphapp.lineage.facts import DatasetRef, JobRef, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import tie_sql
 from graphapp.lineage.run_extras import inherited
+from graphapp.lineage.run_identity import names_as_parent, unique_run_id
 from graphapp.lineage.versions import read_initial_versions
 from graphapp.models import sql
 
@@ -139,14 +140,17 @@ def _run_columns() -> Columns:
     wrote = "CASE WHEN r.has_outputs AND (r.completed OR r.streaming) THEN {} END".format
     duration = "r.ended_at - r.started_at"
     shapes = wrote(schemas), _sql_shape()
-    return Columns("r.started_at", tie_sql("r"), "r.run_id", "NULL", wrote(rows), duration, *shapes, "r.id", "NULL")
+    return Columns(
+        "r.started_at", tie_sql("r"), unique_run_id("r"), "NULL", wrote(rows), duration, *shapes, "r.id", "NULL"
+    )
 
 
 def _sql_shape() -> str:
     """A run's own, else those of its children that name no dataset. A run that stopped early ran only some of those."""
     children = (
         "FROM graphapp_run c WHERE c.parent_key = r.run_key AND c.parent_run_id = r.run_id "
-        "AND c.sql_shape IS NOT NULL AND NOT c.has_inputs AND NOT c.has_outputs"
+        "AND c.sql_shape IS NOT NULL AND NOT c.has_inputs AND NOT c.has_outputs "
+        f"AND {names_as_parent('c', 'r.job_id')}"
     )
     in_order = f"SELECT c.sql_shape AS shape {children} ORDER BY c.started_at, c.run_id, c.job_id"
     joined = "string_agg(shape::text, ',')" if sql.is_postgres() else "group_concat(shape)"

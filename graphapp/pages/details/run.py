@@ -93,13 +93,13 @@ class RunSubject(Subject):
     @cached_property
     def children(self) -> dict[str, int]:
         """How many are in each state."""
-        return child_states(self.history, [self.run.run_id])[self.run.run_id]
+        return child_states(self.history, [self.run])[self.run.row]
 
     @cached_property
     def failed_children(self) -> list[RunFact]:
         if "FAILED" not in self.children:
             return []
-        return list_children(self.history, self.run.run_id, Selection(_MOST_FAILED_CHILDREN, choice="FAILED"))[0]
+        return list_children(self.history, self.run, Selection(_MOST_FAILED_CHILDREN, choice="FAILED"))[0]
 
     @cached_property
     def queries(self) -> list[Query]:
@@ -156,11 +156,11 @@ class RunSubject(Subject):
         return [family, *([datasets] if count else []), *self.sql_tab(), events, self.facets_tab()]
 
     def _family(self, listing: Listing) -> Context:
-        children, total = list_children(self.history, self.run.run_id, listing.wanted)
+        children, total = list_children(self.history, self.run, listing.wanted)
         own = [shown for _, shown in self.tries if shown.run is not self.run] + [part.shown for part in self.parts]
         own.sort(key=lambda shown: shown.run.start)
         # The run's children stand right under it, and its later tries after them.
-        split = 1 + max(index for index, shown in enumerate(own) if shown.run.run_id == self.run.run_id)
+        split = 1 + max(index for index, shown in enumerate(own) if shown.run.id == self.run.id)
         depth = len(self.ancestors)
         family = [
             *enumerate(self.ancestors),
@@ -171,7 +171,7 @@ class RunSubject(Subject):
         repeats = Counter(child.job for child in children)
         tries = task_tries(self.history, [child for child in children if repeats[child.job] > 1])
         tries |= {shown.run.row: task_try for task_try, shown in self.tries if len(self.tries) > 1}
-        states = child_states(self.history, [child.run_id for child in children])
+        states = child_states(self.history, children)
         axis = time_axis([shown.run for _, shown in family])
         lanes = [
             {
@@ -180,7 +180,7 @@ class RunSubject(Subject):
                 "depth": min(level, 5),
                 "bar": bar,
                 "task_try": tries.get(shown.run.row),
-                "children": sum(states.get(shown.run.run_id, {}).values()),
+                "children": sum(states.get(shown.run.row, {}).values()),
             }
             for (level, shown), bar in zip(family, axis.bars, strict=True)
         ]
@@ -206,7 +206,10 @@ class RunSubject(Subject):
         if position and not re.fullmatch(EVENT_POSITION, position):
             raise BadRequest("This is not a place in the run's events. The link may be incomplete.")
         kind = Kind[wanted.choice] if wanted.choice else None
-        events = EventFilter(run_id=self.run.run_id, kind=kind, since=wanted.since, until=wanted.until)
+        namespace = self.run.job.namespace if self.run.shares_id else ""
+        events = EventFilter(
+            run_id=self.run.run_id, namespace=namespace, kind=kind, since=wanted.since, until=wanted.until
+        )
         page = list_events(self.history, events, Cursor(position, newer=bool(after)), wanted.limit)
         rows = [(event, KIND_LABELS[event.kind], KIND_TONES.get(event.kind, "plain")) for event in page.rows]
         return {"rows": rows, "pager": keyset_pager(listing.request, page)}
