@@ -20,9 +20,7 @@ class VersionTopology:
         self.history = history
         self.at = at
         self.max_nodes = max_nodes
-        self.stand_ins: dict[
-            str, JobNode
-        ] = {}  # by a run's node id: a job version in focus takes its newest run's place
+        self.stand_ins: dict[str, JobNode] = {}  # by node id: a job version in focus takes its newest run's place
         self._spots = Spots()
         self._foreseen: set[int] = set()
 

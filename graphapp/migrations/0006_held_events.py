@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("graphapp", "0004_former_ids"),
+        ("graphapp", "0005_upload_bookmark"),
     ]
 
     operations = [

@@ -58,5 +58,5 @@ def _any_starts_with(names: list[str], prefix: str) -> bool:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("graphapp", "0005_held_events")]
+    dependencies = [("graphapp", "0006_held_events")]
     operations = [migrations.RunPython(give_outputs, migrations.RunPython.noop)]
