@@ -106,7 +106,9 @@ class ErasurePreview(Shape):
 
 def _pending() -> Erasures:
     rows = models.Erasure.objects.order_by("id")
-    return Erasures([Erasure(cast(Literal["namespace", "run"], row.kind), row.subject) for row in rows])
+    return Erasures(
+        [Erasure(cast(Literal["namespace", "run"], row.kind), erasing.subject_of(row).label) for row in rows]
+    )
 
 
 class ErasureList(ReadView):

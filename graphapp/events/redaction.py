@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from graphapp.events.decoding import decode
+from graphapp.events.event import Event
 from graphapp.events.ids import normal_run_id
 from graphapp.events.url_credentials import without_credentials
 
@@ -28,35 +30,56 @@ class Subject:
 
     name: str
     is_run: bool
+    namespace: str = ""  # of a run whose id other namespaces use too
+
+    @property
+    def label(self) -> str:
+        """As users give it, and as a text would have to."""
+        return f"{self.name}@{self.namespace}" if self.namespace else self.name
+
+    def owns(self, event: Event) -> bool:
+        owners = [event.job] if event.job else [output.name for output in event.outputs]
+        namespaces = {owner.namespace for owner in owners}
+        if self.is_run:
+            return event.run_id == self.name and (not self.namespace or self.namespace in namespaces)
+        return self.name in namespaces
+
+    def concerns(self, event: Event) -> bool:
+        """Whether it owns the event, or the event points to it."""
+        # The test of the bytes never misses, and spares most events the decoding.
+        may_name = self._longest_word in event.data.lower() or b"\\u" in event.data
+        objects = _objects(decode(event.data)[0], self) if may_name else ()
+        return self.owns(event) or any(self.is_named_by(value) for _, value in objects)
 
     @cached_property
     def in_text(self) -> re.Pattern[str]:
         """Finds it in free text. A name such as `airflow` or `42` could mean anything there, and is never found."""
-        is_common = re.fullmatch(r"[\w.]*", self.name) and len(self.name) <= _LONGEST_COMMON_WORD
-        if is_common or not any(map(str.isalpha, self.name)):
+        is_common = re.fullmatch(r"[\w.]*", self.label) and len(self.label) <= _LONGEST_COMMON_WORD
+        if is_common or not any(map(str.isalpha, self.label)):
             return re.compile("(?!)")
         # Not where a longer host name or a port makes it another place.
-        return re.compile(rf"(?<![\w-])(?<!\w\.){re.escape(self.name)}(?![\w-]|\.\w|:\d+\b)", re.IGNORECASE)
+        return re.compile(rf"(?<![\w-])(?<!\w\.){re.escape(self.label)}(?![\w-]|\.\w|:\d+\b)", re.IGNORECASE)
 
     def is_named_by(self, value: Any) -> bool:
         """Whether an object of an event stands for the run, or for a dataset or job of the namespace."""
         if type(value) is not dict:
             return False
-        if self.is_run:
-            return "runId" in value and normal_run_id(str(value["runId"])) == self.name
-        namespace = value.get("namespace")
-        return "name" in value and type(namespace) is str and without_credentials(namespace) == self.name
-
-    def is_named_in(self, document: dict[str, Any]) -> bool:
-        return any(self.is_named_by(value) for _, value in _objects(document, self))
-
-    def may_occur_in(self, data: bytes) -> bool:
-        """A quick test of an event's bytes, which never misses."""
-        return self._longest_word in data.lower() or b"\\u" in data
+        if self.namespace:  # only a run together with its job says whose it is
+            return _is_run(value.get("run"), self.name) and _is_in(value.get("job"), self.namespace)
+        return _is_run(value, self.name) if self.is_run else _is_in(value, self.name)
 
     @cached_property
     def _longest_word(self) -> bytes:
         return max(re.findall(rb"[a-z0-9]+", self.name.encode().lower()), key=len, default=b"")
+
+
+def _is_run(value: Any, run_id: str) -> bool:
+    return type(value) is dict and "runId" in value and normal_run_id(str(value["runId"])) == run_id
+
+
+def _is_in(value: Any, namespace: str) -> bool:
+    given = value.get("namespace") if type(value) is dict and "name" in value else None
+    return type(given) is str and without_credentials(given) == namespace
 
 
 @dataclass
@@ -96,7 +119,7 @@ class Redaction:
         return self._text(key, value) if type(value) is str else value
 
     def _text(self, key: str, text: str) -> str:
-        if _KEY_FOR_A_NAME.search(key) and (text == self.subject.name or text in self._jobs):
+        if _KEY_FOR_A_NAME.search(key) and (text == self.subject.label or text in self._jobs):
             return text if text in self._staying else ERASED
         if _ONE_WORD.fullmatch(text) and not _KEY_FOR_A_NAME.search(key):
             return self.subject.in_text.sub(ERASED, text)  # a table may be called `batch`, as a job's type is

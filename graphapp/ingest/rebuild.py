@@ -21,8 +21,9 @@ from graphapp.ingest.importer import BATCH_BYTES, PATIENCE_SECONDS
 from graphapp.ingest.leases import TakenOver
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.rules import current_rules
-from graphapp.models import Rebuild, bulk, disk_space, shadows, sql
+from graphapp.models import Rebuild, disk_space, shadows, sql
 from graphapp.models.names import NameWithoutRows, RowSighting
+from graphapp.models.trouble import is_outage
 from lineage_viewer import __version__
 
 DERIVED_MODELS = (
@@ -153,7 +154,7 @@ class _Work:
     def _derive(self, stretch: _Stretch) -> None:
         if self.state.basis is None:
             return
-        with shadows.redirecting(_TABLES), bulk.overlapping():
+        with shadows.redirecting(_TABLES):
             # An event that came again while the index had lost it is in the log twice.
             unseen = {id(event) for event in log.unseen([entry.event for entry in stretch.logged])}
             if unseen:
@@ -205,7 +206,8 @@ def _patiently(step: Callable[[], bool | None]) -> bool | None:
         try:
             return step()
         except (OperationalError, InterfaceError) as error:
-            if connection.in_atomic_block or disk_space.is_full_disk(error) or time.monotonic() > deadline:
+            may_pass = is_outage(error) and not disk_space.is_full_disk(error)
+            if connection.in_atomic_block or not may_pass or time.monotonic() > deadline:
                 raise
             connection.close_if_unusable_or_obsolete()
             time.sleep(_PAUSE_SECONDS)

@@ -29,3 +29,4 @@ class Erasure(models.Model):
 
     kind = models.TextField(choices=Kind)
     subject = models.TextField()
+    namespace = models.TextField(default="")  # of a run whose id other namespaces use too

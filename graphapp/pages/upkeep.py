@@ -61,7 +61,7 @@ def erase_page(request: HttpRequest) -> HttpResponse:
             if confirm.is_valid() and _request_erasure(kind, name, confirm):
                 return redirect(site_url("admin/erase", asked="1"))
             preview = erasing.preview_erasure(kind, name)
-        except NotFound as error:
+        except LineageError as error:
             form.add_error("name", str(error))
     context = {
         "form": form,

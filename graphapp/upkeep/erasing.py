@@ -23,6 +23,8 @@ from graphapp.ingest.batch import store
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.rebuild import require_room
 from graphapp.lineage.errors import NotFound
+from graphapp.lineage.history import History
+from graphapp.lineage.node_ids import find_run
 from graphapp.models import Dataset, Erasure, Namespace, NamespaceNote, Service, disk_space, sql
 from graphapp.upkeep import leftovers, removal, removing
 
@@ -75,25 +77,32 @@ def fingerprint(subject: str) -> str:
     return f"sha256:{hashlib.sha256(subject.encode()).hexdigest()[:16]}"
 
 
-def find_subject(kind: str, subject: str) -> str:
-    """As it is stored. Raises Forbidden or NotFound."""
+def subject_of(erasure: Erasure) -> Subject:
+    return Subject(erasure.subject, erasure.kind == Erasure.Kind.RUN, erasure.namespace)
+
+
+def _find_subject(kind: str, name: str) -> Subject:
+    """Raises Forbidden, NotFound, or Ambiguous for a run id that several namespaces use."""
     current_caller().require(Role.ADMIN)
-    subject = storable(subject)
-    if kind == Erasure.Kind.RUN:
-        subject = normal_run_id(subject)
-        known = bool(removal.run_rows({subject}))
-    else:
-        subject = without_credentials(subject)
-        named = (model.objects.filter(id=key_of(subject)) for model in (Namespace, NamespaceNote))
-        known = any(rows.exists() for rows in (*named, Service.objects.filter(namespace_key=key_of(subject))))
-    if not (known or Erasure.objects.filter(kind=kind, subject=subject).exists()):
-        raise NotFound(f"There is no {kind} {subject!r}.")
-    return subject
+    is_run = kind == Erasure.Kind.RUN
+    name = normal_run_id(storable(name)) if is_run else without_credentials(storable(name))
+    # Its rows may be gone already.
+    for unfinished in map(subject_of, Erasure.objects.filter(kind=kind)):
+        if unfinished.label == name:
+            return unfinished
+    if is_run:
+        parts = find_run(History(), name).runs
+        is_shared = len(removal.run_rows({parts[0].run_id})) > len(parts)
+        return Subject(parts[0].run_id, is_run, parts[0].job.namespace if is_shared else "")
+    named = (model.objects.filter(id=key_of(name)) for model in (Namespace, NamespaceNote))
+    if not any(rows.exists() for rows in (*named, Service.objects.filter(namespace_key=key_of(name)))):
+        raise NotFound(f"There is no namespace {name!r}.")
+    return Subject(name, is_run)
 
 
 def preview_erasure(kind: str, name: str) -> Preview:
-    """It reads the whole log, and changes nothing. Raises Forbidden or NotFound."""
-    subject = Subject(find_subject(kind, name), kind == Erasure.Kind.RUN)
+    """It reads the whole log, and changes nothing. Raises Forbidden or a LineageError."""
+    subject = _find_subject(kind, name)
     eraser, preview = _Eraser(subject), Preview(others=leftovers.count(subject))
     if not subject.is_run:
         named = Dataset.objects.filter(namespace_key=key_of(subject.name)).values_list("namespace", "name", "id")
@@ -113,13 +122,13 @@ def preview_erasure(kind: str, name: str) -> Preview:
     return preview
 
 
-def request_erasure(kind: str, subject: str) -> None:
-    """Raises Forbidden, NotFound or NoRoom."""
-    subject = find_subject(kind, subject)
+def request_erasure(kind: str, name: str) -> None:
+    """Raises Forbidden, a LineageError or NoRoom."""
+    subject = _find_subject(kind, name)
     require_room(_WORK)
     with write_transaction():
-        if Erasure.objects.get_or_create(kind=kind, subject=subject)[1]:
-            audit.record(f"erase {kind}", fingerprint(subject))
+        if Erasure.objects.get_or_create(kind=kind, subject=subject.name, namespace=subject.namespace)[1]:
+            audit.record(f"erase {kind}", fingerprint(subject.label))
 
 
 def finish_erasures() -> Erased:
@@ -128,7 +137,7 @@ def finish_erasures() -> Erased:
     with removing.alone(_WORK) as lease, as_sent():
         while erasure := Erasure.objects.order_by("id").first():
             require_room(_WORK)
-            subject = Subject(erasure.subject, erasure.kind == Erasure.Kind.RUN)
+            subject = subject_of(erasure)
             # First, while the names that its rows belong to can still be looked up.
             leftovers.erase(subject, lambda: disk_space.require_room_to_write(_WORK))
             _Eraser(subject).erase(lease, counts)
@@ -148,7 +157,7 @@ class _Eraser:
         while page := sql.fetch("SELECT id, data FROM graphapp_block WHERE id > %s ORDER BY id LIMIT 32", (last,)):
             last = page[-1][0]
             for event in (parse_event(record) for _, data in page for record in blocks.unpack(data)):
-                if _unit_of(event) not in units and (self._belongs(event) or self._names_it(event)):
+                if _unit_of(event) not in units and self.subject.concerns(event):
                     units[_unit_of(event)] = None
         return list(units)
 
@@ -164,7 +173,7 @@ class _Eraser:
             for event in events.values():
                 redaction.note(decode(event.data)[0])
             for row, event in events.items():
-                yield row, event, None if self._belongs(event) else _redacted(event, redaction)
+                yield row, event, None if self.subject.owns(event) else _redacted(event, redaction)
 
     def erase(self, lease: leases.Holder, counts: Erased) -> None:
         for units in sql.chunks(self.affected_units(), _UNITS_PER_STEP):
@@ -187,15 +196,6 @@ class _Eraser:
                 staying[senders[row]].append(rest)
         removal.remove(_run_ids(units), _other_rows(units))
         store(staying)
-
-    def _belongs(self, event: Event) -> bool:
-        if self.subject.is_run:
-            return event.run_id == self.subject.name
-        owners = [event.job] if event.job else [output.name for output in event.outputs]
-        return any(owner.namespace == self.subject.name for owner in owners)
-
-    def _names_it(self, event: Event) -> bool:
-        return self.subject.may_occur_in(event.data) and self.subject.is_named_in(decode(event.data)[0])
 
 
 def _unit_of(event: Event) -> _Unit:

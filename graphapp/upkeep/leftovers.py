@@ -14,11 +14,13 @@ from graphapp.entities.ids import split_id
 from graphapp.entities.service_names import apparent_name, known_services
 from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
 from graphapp.events.ids import key_of
+from graphapp.events.parse import parse_event
 from graphapp.events.redaction import ERASED, Subject
 from graphapp.ingest import rebuild_state
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.spans import span_transaction
 from graphapp.models import sql
+from graphapp.models.accounts import HeldEvent
 from graphapp.upkeep import removal
 
 _ROWS_PER_STEP = 2000
@@ -34,6 +36,7 @@ _NOUNS: dict[type[Model], str] = {
     models.Alias: "alias rule",
     models.Source: "source",
     models.Upload: "upload report",
+    HeldEvent: "held event",
 }
 _ABOUT_ACCOUNTS = re.compile("user|role|token")
 
@@ -67,7 +70,10 @@ def _rows(subject: Subject) -> dict[type[Model], list[Any]]:
     edges = _saying(models.DeclaredEdge.objects.all(), subject.in_text, "src_id", "dst_id", "attributes")
     edges |= _edges_of(subject)
     if subject.is_run:
-        made = models.Version.objects.filter(run__in=removal.run_rows({subject.name})).values_list("uuid", flat=True)
+        versions = models.Version.objects.filter(run__in=removal.run_rows({subject.name}))
+        if subject.namespace:
+            versions = versions.filter(run__job__namespace_key=key_of(subject.namespace))
+        made = versions.values_list("uuid", flat=True)
         rows: dict[type[Model], set[Any]] = {
             models.Pin: _keys(models.Pin.objects.filter(id__in=[bytes(uuid).hex() for uuid in made]))
         }
@@ -75,6 +81,8 @@ def _rows(subject: Subject) -> dict[type[Model], list[Any]]:
         rows = _additions(subject)
         if subject.name != DEFAULT_JOB_NAMESPACE:
             uploads |= _keys(ended.filter(job_namespace=subject.name))
+    held = HeldEvent.objects.values_list("id", "data").iterator(1)
+    rows[HeldEvent] = {key for key, data in held if subject.concerns(parse_event(bytes(data)))}
     rows[models.DeclaredEdge], rows[models.Upload] = edges, uploads
     return {model: list(keys) for model, keys in rows.items()}
 
@@ -118,14 +126,14 @@ def _edges_of(subject: Subject) -> set[int]:
         for edge, kind, entity_id, key in models.DeclaredEdge.objects.values_list(
             "id", f"{end}_type", f"{end}_id", f"{end}_key"
         )
-        if key in services or (kind in types and split_id(entity_id)[0] == subject.name)
+        if key in services or (kind in types and split_id(entity_id)[0] == subject.label)
     }
 
 
 def _in_our_words(subject: Subject) -> re.Pattern[str]:
     """Finds it in the audit log and in reports, where the words around even a common name say what it is."""
     before = "run[: ]" if subject.is_run else "(?:dataset|job|namespace|spans|runs|Field)[: ]| in "
-    name = re.escape(subject.name)
+    name = re.escape(subject.label)
     return re.compile(rf"(?i:{subject.in_text.pattern})|((?:{before})'?){name}(?![\w-]|\.\w|://|:\d+\b)")
 
 

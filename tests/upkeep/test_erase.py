@@ -10,6 +10,7 @@ from graphapp import models
 from graphapp.ingest import blocks
 from graphapp.ingest.rebuild import rebuild
 from graphapp.models import sql
+from graphapp.models.accounts import HeldEvent
 from graphapp.upkeep import erasing
 from tests.support import spans
 from tests.support.access import token_client
@@ -152,6 +153,30 @@ def test_the_command_the_page_and_the_api_preview_what_is_then_done(client, caps
     assert tables_holding(SECRET) == before
     call_command("erase", "namespace", SECRET, "--yes")
     assert capsys.readouterr().out == f"{printed}Erased 3 events, and redacted 3 that named it\n"
+
+
+def test_an_event_that_is_held_for_a_token_goes_too():
+    ingest(history_with_secret())
+    token_client("write", "etl")
+    for number, (namespace, event) in enumerate([(SECRET, history_with_secret()[4]), ("db", run("x", "x", 0, 1)[0])]):
+        data = json.dumps(event).encode()
+        held = {"digest": bytes([number]), "received_at": 0, "role": 2, "size": len(data), "data": data}
+        HeldEvent.objects.create(token=models.Token.objects.get(), namespace=namespace, **held)
+    call_command("erase", "namespace", SECRET, "--yes")
+    assert [one.namespace for one in HeldEvent.objects.all()] == ["db"]
+
+
+def test_of_a_run_id_that_two_teams_use_one_is_erased():
+    for team in ("hr", "shop"):
+        job = {"namespace": team, "name": "nightly"}
+        ingest([{**one, "job": job} for one in run("scheduled__1", "x", 0, 9, [], [team])])
+        ingest(run(f"{team}-task", "task", 1, 2, run_facets={"parent": {"run": {"runId": "scheduled__1"}, "job": job}}))
+    with pytest.raises(CommandError, match="2 namespaces"):
+        call_command("erase", "run", "scheduled__1", "--yes")
+    call_command("erase", "run", "scheduled__1@hr", "--yes")
+    assert stored("scheduled__1")["job"]["namespace"] == "shop"
+    assert [list(stored(f"{team}-task")["run"]["facets"]) for team in ("hr", "shop")] == [[], ["parent"]]
+    assert models.Event.objects.count() == 6
 
 
 def test_only_an_admin_erases(settings):

@@ -7,7 +7,7 @@ from django.core.management import CommandError
 
 from graphapp.drawing.text import plural
 from graphapp.ingest.leases import Busy
-from graphapp.lineage.errors import NotFound
+from graphapp.lineage.errors import LineageError
 from graphapp.management.questions import as_text
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.models import Erasure
@@ -34,7 +34,7 @@ class Command(StoreCommand):
             if not yes and not (sys.stdin.isatty() and input("This cannot be undone. Type it again: ") == name):
                 raise CommandError("Nothing was erased. Confirm it, or give --yes.")
             request_erasure(kind, name)
-        except NotFound as error:
+        except LineageError as error:
             raise CommandError(str(error)) from None
         except NoRoom as error:
             raise CommandError(f"Nothing was erased. {error}") from None
