@@ -212,7 +212,7 @@ def _only_if(condition: str, column: str) -> str:
 
 
 def _without_code(condition: str) -> dict[str, str]:
-    stand_ins = {"sql_id": WITHHELD_TEXT, "sql_shape": 0, "code_id": WITHHELD_TEXT, "error_id": WITHHELD_ERROR}
+    stand_ins = {"sql_id": WITHHELD_TEXT, "sql_shape": "NULL", "code_id": WITHHELD_TEXT, "error_id": WITHHELD_ERROR}
     return {
         column: f"CASE WHEN t.{column} IS NULL THEN NULL WHEN {condition} THEN {key} ELSE t.{column} END"
         for column, key in stand_ins.items()

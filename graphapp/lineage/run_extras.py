@@ -37,9 +37,12 @@ class RunExtras:
         self.code_keys: dict[int, int | None] = {}
 
     def load(self, runs: Iterable[RunFact]) -> "RunExtras":
+        return self.load_rows({run.row for run in runs})
+
+    def load_rows(self, rows: set[int]) -> "RunExtras":
         dates = f"{inherited('nominal_start', 't')}, {inherited('nominal_end', 't')}, t.started_at"
         select = f"SELECT t.id, t.code_id, {dates} FROM graphapp_run t WHERE t.id IN ({{keys}})"
-        for row, code_key, *times in sql.fetch_in(select, {run.row for run in runs} - self.dates.keys()):
+        for row, code_key, *times in sql.fetch_in(select, rows - self.dates.keys()):
             self.dates[row], self.code_keys[row] = RunDates(*times), code_key
         return self
 

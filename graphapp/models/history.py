@@ -17,7 +17,7 @@ class JobFacts(models.Model):
     job = models.ForeignKey(Job, DO_NOTHING, **DERIVED)
     job_version = models.BinaryField(null=True)
     sql = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
-    sql_shape = models.BigIntegerField(null=True)  # graphapp.events.sql_shape
+    sql_shape = models.TextField(null=True)  # graphapp.events.sql_shape
     code = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
     details = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
 

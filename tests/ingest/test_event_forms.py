@@ -6,7 +6,6 @@ import pytest
 
 from graphapp import models
 from graphapp.events.records import Record, Skipped, Unreadable
-from graphapp.events.sql_shape import sql_shape
 from graphapp.ingest import importer, log
 from graphapp.ingest.importer import import_records
 from tests.support.answers import Graph, dataset_of, get, job_of, reads_of, run_of, version_names, versions_of
@@ -201,20 +200,6 @@ def test_an_import_resumes_from_a_saved_report_with_true_counts(monkeypatch):
     assert models.Event.objects.count() == saved[0].new == 1
     report = import_records(items, sender="test", report=saved[0])
     assert (report.new, report.duplicate, report.rejected, report.skipped) == (7, 0, 1, 2)
-
-
-@pytest.mark.parametrize(
-    ("other", "same"),
-    [
-        ("SELECT a, 'x -- y'\n  FROM t -- note\n WHERE day = '2026-03-02' /* run 7 */;", True),
-        ("select a,'x -- y' from t where day='2026-03-02T10:00:00+00:00'", True),
-        ("select a, 'x -- z' from t where day = '2026-03-01'", False),
-        ("select a, 'X -- y' from t where day = '2026-03-01'", False),
-        ("select b, 'x -- y' from t where day = '2026-03-01'", False),
-    ],
-)
-def test_the_shape_of_sql_ignores_layout_comments_and_dates(other, same):
-    assert (sql_shape(other) == sql_shape("select a, 'x -- y' from t where day = '2026-03-01'")) is same
 
 
 def test_an_event_is_no_duplicate_of_its_respelled_form():

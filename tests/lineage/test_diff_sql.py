@@ -1,11 +1,7 @@
 """Which differences in SQL count."""
 
-import subprocess
-import sys
-
 import pytest
 
-from graphapp.events.sql_shape import sql_shape
 from graphapp.events.times import parse_time
 from graphapp.lineage.diff.sql import line_diff, same_sql, without_housekeeping
 from graphapp.lineage.run_extras import RunDates
@@ -21,6 +17,8 @@ NOW = RunDates(*map(parse_time, ("2026-04-01", "2026-04-02", "2026-04-02T02:03:0
         ('/* {"invocation": 1} */ select 1', '/* {"invocation": 2} */\nselect 1', True),
         ("select /*+ broadcast(a) */ 1", "select 1", True),
         ("execute  load ( 1 )", "execute load(1)", True),
+        ("/* at 2026-03-31 */ select 1", "/* at 2020-01-01 */ select 1", True),
+        ("where d = ?", "where d = 20260401", False),
         ("select 'a -- b'", "select 'a -- c'", False),
         ("select 'a b'", "select 'a  b'", False),
         ("select 'a'", "select 'A'", False),
@@ -44,9 +42,8 @@ NOW = RunDates(*map(parse_time, ("2026-04-01", "2026-04-02", "2026-04-02T02:03:0
         ("where d = '2026-03-31' and x", "where d = '2026-04-01' and y", False),
     ],
 )
-def test_the_diff_and_the_sliders_marks_agree(before, after, same):
+def test_what_counts_as_a_change(before, after, same):
     assert same_sql([before], [after], WAS, NOW) is same
-    assert (sql_shape(before) == sql_shape(after)) is same
 
 
 @pytest.mark.parametrize(
@@ -84,8 +81,3 @@ def test_housekeeping_is_left_out():
     work = "create table t__dbt_tmp as select 1"
     around = ["BEGIN", "/* dbt */ alter table t rename to t__dbt_backup", "select 1 from duckdb_indexes()", "commit;"]
     assert without_housekeeping([work, *around]) == [work]
-
-
-def test_sqlglot_is_not_loaded_before_it_is_needed():
-    code = "import sys, django; django.setup(); import graphapp.api.diff; sys.exit('sqlglot' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -108,6 +108,28 @@ def test_a_run_without_sql_is_compared_by_its_children_in_order(ask):
     assert column(ask("", LOAD)["stops"], "sqlChanged") == [None, False, True, None]
 
 
+@pytest.mark.parametrize("page", [1, 200])
+def test_the_marks_and_the_diff_agree_on_dates_and_on_housekeeping(ask, client, monkeypatch, page):
+    monkeypatch.setattr("graphapp.lineage.timeline.changes._REPORTS_AT_ONCE", page)
+    for day in range(1, 8):
+        work = f"select 1 where day = '2026-03-0{day}' and born > '{2024 if day < 4 else 2025}-01-01'"
+        minute, statements = 1440 * day, ["begin", work, "commit"] if day % 2 else [work]
+        ingest(load(f"r{day}", minute))
+        for place, query in enumerate(statements):
+            ingest(
+                run(
+                    f"r{day}.{place}", "query", minute - 0.9 + place / 10, minute, sql=query, parent=(f"r{day}", "load")
+                )
+            )
+    stops = ask()["stops"]
+    diffs = [client.get("/api/v1/diff", {"to": stop["nodeId"]}).json()["changes"] for stop in stops[1:]]
+    assert column(stops, "sqlChanged")[1:] == list(map(bool, diffs)) == [False, False, True, False, False, False]
+    for index, stop in enumerate(stops):
+        for direction, is_ahead in (("next", index < 3), ("previous", index > 3)):
+            found = ask("/nearest", stop["nodeId"], kind="change", direction=direction)["found"]
+            assert (found and found["nodeId"]) == (stops[3]["nodeId"] if is_ahead else None)
+
+
 def test_captured_dbt_events_show_their_change_and_their_failure(ask, client):
     ingest(captured("dbt-duckdb.jsonl"))
 

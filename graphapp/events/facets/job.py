@@ -28,7 +28,7 @@ def _job_type(facet: JobType, namespace: str) -> JobType:
 
 class Sql(NamedTuple):
     content: Content
-    shape: int
+    shape: str
 
 
 class _Sql(Struct):

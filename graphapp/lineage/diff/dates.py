@@ -3,9 +3,10 @@
 import re
 from calendar import MONDAY, SUNDAY
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from graphapp.events.sql_shape import DATE
-from graphapp.events.times import to_datetime
+from graphapp.events.times import DAY, to_datetime
 from graphapp.lineage.run_extras import RunDates
 
 _USUAL_DAYS = frozenset({*range(-35, 8), -45, -60, -90, -120, -180, -364, -365, -366, -730})
@@ -13,6 +14,7 @@ _USUAL_MONTHS = frozenset({1, 0, -1, -3, -6, -12, -24})
 # A run's own day, as seen from another time zone or as "yesterday".
 _OWN_DAY = 1
 _DAY = timedelta(days=1)
+_EPOCH = datetime(1970, 1, 1)
 _START_JITTER = timedelta(hours=1)
 
 
@@ -21,18 +23,22 @@ def without_dates(text: str) -> str:
 
 
 def same_but_for_run_dates(before: str, after: str, was: RunDates, now: RunDates) -> bool:
-    return without_dates(before) == without_dates(after) and all(
-        old == new or _follows_run(_moment(old), _moment(new), was, now)
-        for old, new in zip(DATE.findall(before), DATE.findall(after), strict=True)
-    )
+    is_alike = without_dates(before) == without_dates(after)
+    return is_alike and dates_follow_runs(DATE.findall(before), DATE.findall(after), was, now)
 
 
+def dates_follow_runs(before: list[str], after: list[str], was: RunDates, now: RunDates) -> bool:
+    pairs = set(zip(before, after, strict=True))
+    return all(old == new or _follows_run(_moment(old), _moment(new), was, now) for old, new in pairs)
+
+
+@lru_cache(maxsize=256)
 def _moment(text: str) -> datetime | None:
     digits = re.sub("[^0-9]", "", text)
     if len(digits) == len("YYYYMM"):
         digits += "01"
     try:
-        return datetime.strptime(digits.ljust(12, "0")[:12], "%Y%m%d%H%M")
+        return datetime.fromisoformat(f"{digits[:8]}T{digits[8:12]:0<4}")
     except ValueError:
         return None
 
@@ -59,7 +65,8 @@ def _naive(time: int) -> datetime:
 
 
 def _is_own_day(moment: datetime, dates: RunDates) -> bool:
-    return any(abs((moment.date() - _naive(time).date()).days) <= _OWN_DAY for time in dates if time)
+    day = (moment - _EPOCH).days
+    return any(abs(day - time // DAY) <= _OWN_DAY for time in dates if time)
 
 
 def _offsets(day: date, anchor: date) -> set[tuple[str, int]]:

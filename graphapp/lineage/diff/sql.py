@@ -1,80 +1,41 @@
-"""Compare SQL by its tokens, and show how two texts differ."""
+"""The rule for whether SQL changed, and how two texts differ line by line."""
 
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from graphapp.checkpoint import check_deadline
-from graphapp.events.sql_shape import joined, text_tokens, without_temporary_suffixes
+from graphapp.events.sql_shape import DATE_MARK, HOUSEKEEPING_MARK, sql_shape, without_temporary_suffixes
 from graphapp.lineage.diff.changes import Line
-from graphapp.lineage.diff.dates import same_but_for_run_dates, without_dates
+from graphapp.lineage.diff.dates import dates_follow_runs, same_but_for_run_dates, without_dates
 from graphapp.lineage.diff.excerpts import shared_length
 from graphapp.lineage.run_extras import RunDates
 
-if TYPE_CHECKING:
-    from sqlglot.tokens import Tokenizer
-
-_LONGEST_TOKENIZED = 200_000
-# What a tool runs around the statements that matter. It varies with what the database already holds.
-_HOUSEKEEPING = re.compile(
-    r"(begin|start|commit|rollback)( transaction| work)?$|(show|describe) "
-    r"|(alter|drop) .*__dbt_(tmp|backup)|select .*(information_schema|pg_catalog|duckdb_[a-z]+ \()",
-    re.DOTALL,
-)
-
-
-@cache
-def _tokenizers() -> "tuple[type[Tokenizer], ...]":
-    """The dialect is seldom reported, so these take what the common ones have. sqlglot is slow to import."""
-    from sqlglot.tokens import Tokenizer
-
-    class Standard(Tokenizer):
-        IDENTIFIERS = ['"', "`"]
-        COMMANDS = set()  # It would keep all that follows one as a single text, layout included.
-
-    class Backslashed(Standard):
-        STRING_ESCAPES = ["'", "\\"]
-
-    return Standard, Backslashed
-
-
-def _tokens(query: str) -> list[str]:
-    # The package first: two threads that each begin with a submodule can deadlock on its import.
-    from sqlglot import TokenType
-    from sqlglot.errors import TokenError
-
-    check_deadline()
-    for tokenizer in _tokenizers() if len(query) <= _LONGEST_TOKENIZED else ():
-        try:
-            tokens = tokenizer().tokenize(query)
-        except TokenError:
-            continue
-        return [
-            query[token.start : token.end + 1]
-            if token.token_type == TokenType.IDENTIFIER or token.token_type.name.endswith("STRING")
-            else token.text.lower()
-            for token in tokens
-            if token.token_type != TokenType.HINT
-        ]
-    return text_tokens(query)
-
-
-@lru_cache(maxsize=64)
-def _normal_form(query: str) -> str:
-    return joined(_tokens(without_temporary_suffixes(query)))
+_DATE_IN_SHAPE = re.compile(rf"{re.escape(DATE_MARK)}([^,{DATE_MARK}]*)")
 
 
 def without_housekeeping(statements: list[str]) -> list[str]:
-    return [query for query in statements if not _HOUSEKEEPING.match(joined(text_tokens(query)))]
+    return [query for query in statements if not sql_shape(query).startswith(HOUSEKEEPING_MARK)]
 
 
 def same_sql(before: list[str], after: list[str], was: RunDates, now: RunDates) -> bool:
-    if before == after:
-        return True
-    old, new = (" ; ".join(map(_normal_form, statements)) for statements in (before, after))
-    return same_but_for_run_dates(old, new, was, now)
+    return before == after or same_shapes(_shapes_of(before), _shapes_of(after), was, now)
+
+
+def _shapes_of(statements: list[str]) -> str:
+    return ",".join(map(sql_shape, _checked(statements)))
+
+
+def same_shapes(before: str, after: str, was: RunDates, now: RunDates) -> bool:
+    """Each is the shapes of a run's statements, joined by commas."""
+    (old, old_dates), (new, new_dates) = _hashes_and_dates(before), _hashes_and_dates(after)
+    return old == new and dates_follow_runs(old_dates, new_dates, was, now)
+
+
+def _hashes_and_dates(shapes: str) -> tuple[list[str], list[str]]:
+    parts = _DATE_IN_SHAPE.split(shapes)
+    return parts[::2], parts[1::2]
 
 
 def line_diff(before: str, after: str, was: RunDates, now: RunDates, *, spacing_counts: bool) -> tuple[Line, ...]:

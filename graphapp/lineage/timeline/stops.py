@@ -6,7 +6,7 @@ from typing import NamedTuple
 from graphapp.events.facets.skade import declared_operation
 from graphapp.lineage.facts import VersionFact
 from graphapp.lineage.history import History
-from graphapp.lineage.timeline.changes import changes_in
+from graphapp.lineage.timeline.changes import aspects_of, changes_in
 from graphapp.lineage.timeline.track import LOGICAL_DATE, START, Key, Test, Track
 
 ENTRIES_AT_ONCE = 2000
@@ -55,14 +55,12 @@ def entries_of(track: Track, start: Key, *tests: Test, place: str = "", limit: i
     """Consecutive stops that have a row, from the first after `start`. `place` is SQL, and by default the time."""
     columns = track.columns
     brief = (place or columns.time, columns.time, columns.row, columns.id, columns.row_count, columns.duration)
-    rows = track.select((*brief, columns.schema_shape, columns.sql_shape), track.after(start), *tests, limit=limit)
+    schema, query = aspects_of(track)
+    rows = track.select((*brief, schema.shape, query.shape, "r.id"), track.after(start), *tests, limit=limit)
     if not rows:
         return []
-    *facts, schemas, queries = zip(*rows, strict=True)
-    changes = (
-        changes_in(track, columns.schema_shape, schemas, start),
-        changes_in(track, columns.sql_shape, queries, start),
-    )
+    *facts, schemas, queries, runs = zip(*rows, strict=True)
+    changes = changes_in(track, schema, schemas, runs, start), changes_in(track, query, queries, runs, start)
     return list(map(Entry._make, zip(*facts, *changes, strict=True)))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from graphapp.events.ids import uuid_text
+from graphapp.events.sql_shape import HOUSEKEEPING_MARK
 from graphapp.lineage.facts import DatasetRef, JobRef, VersionFact
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import tie_sql
@@ -149,15 +150,15 @@ def _sql_shape() -> str:
     """A run's own, else those of its children that name no dataset. A run that stopped early ran only some of those."""
     children = (
         "FROM graphapp_run c WHERE c.parent_key = r.run_key AND c.parent_run_id = r.run_id "
-        "AND c.sql_shape IS NOT NULL AND NOT c.has_inputs AND NOT c.has_outputs "
+        f"AND substr(c.sql_shape, 1, 1) <> '{HOUSEKEEPING_MARK}' AND NOT c.has_inputs AND NOT c.has_outputs "
         f"AND {names_as_parent('c', 'r.job_id')}"
     )
     in_order = f"SELECT c.sql_shape AS shape {children} ORDER BY c.started_at, c.run_id, c.job_id"
-    joined = "string_agg(shape::text, ',')" if sql.is_postgres() else "group_concat(shape)"
+    joined = "string_agg(shape, ',')" if sql.is_postgres() else "group_concat(shape)"
     # Most runs have no such child, and asking that first saves setting up a sort for each.
     # The OFFSET keeps PostgreSQL from answering it with a hash of the whole table.
     return (
-        "CASE WHEN r.sql_shape IS NOT NULL THEN CAST(r.sql_shape AS TEXT) "
+        "CASE WHEN r.sql_shape IS NOT NULL THEN r.sql_shape "
         f"WHEN r.completed AND EXISTS (SELECT 1 {children} LIMIT 1 OFFSET 0) "
         f"THEN (SELECT {joined} FROM ({in_order}) shapes) END"
     )
