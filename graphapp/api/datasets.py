@@ -15,7 +15,7 @@ from graphapp.curation.changes import Target
 from graphapp.curation.hiding import hide
 from graphapp.curation.registering import declare_dataset
 from graphapp.curation.tags import add_tags
-from graphapp.lineage import catalog
+from graphapp.lineage import catalog, listings
 from graphapp.lineage.history import open_history
 from graphapp.lineage.namespaces import find_namespace
 from graphapp.lineage.node_ids import find_dataset, find_named
@@ -37,7 +37,9 @@ class DatasetList(ReadView):
     def get(self, request: Request, namespace: str) -> Response:
         with self.reading(request, PageQuery) as (history, query):
             find_namespace(history, namespace)
-            nodes, total = catalog.page_of_datasets(history, namespace, query.page())
+            wanted = listings.NameFilter(namespace=namespace, only_as_shown=True)
+            datasets, total = listings.page_of_datasets(history, wanted, query.page())
+            nodes = catalog.dataset_nodes(history, datasets)
             return Response(Datasets(datasets=dataset_shapes(history, nodes), total_count=total))
 
 

@@ -19,7 +19,7 @@ from graphapp.api.shapes.runs import Run, run_shapes, whole_run
 from graphapp.curation.changes import Target
 from graphapp.curation.hiding import hide
 from graphapp.curation.registering import create_run, declare_job
-from graphapp.lineage import catalog
+from graphapp.lineage import catalog, listings
 from graphapp.lineage.facets import run_facets
 from graphapp.lineage.history import open_history
 from graphapp.lineage.job_versions import page_of_job_versions
@@ -61,7 +61,12 @@ class AllJobs(ReadView):
     @reads("listAllJobs", "Every job, last updated first", Jobs, JobQuery, "jobs")
     def get(self, request: Request, namespace: str | None = None) -> Response:
         with self.reading(request, JobQuery) as (history, query):
-            jobs, total = catalog.page_of_jobs(history, namespace, query.page(), query.validated_data["lastRunStates"])
+            wanted = listings.NameFilter(namespace=namespace or "", updated_first=True)
+            states = query.validated_data["lastRunStates"]
+            # As in Marquez, a job with no run passes any filter on states, and the count ignores that filter.
+            jobs, total = listings.page_of_jobs(history, wanted, query.page(), [*states, None] if states else ())
+            if states:
+                total = catalog.listed_jobs(history, namespace).count()
             return Response(Jobs(jobs=job_shapes(history, jobs), total_count=total))
 
 

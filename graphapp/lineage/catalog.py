@@ -1,10 +1,10 @@
-"""Pages of datasets and jobs."""
+"""Which datasets and jobs are listed, and how each stands now. graphapp.lineage.listings filters and pages them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from graphapp import models
 from graphapp.events.ids import key_of
@@ -53,30 +53,6 @@ def dataset_nodes(history: History, datasets: Sequence[DatasetRef], at: int | No
     """Each dataset with its current version."""
     versions = current_versions(history, datasets, at)
     return [DatasetNode(dataset.id, dataset, versions.get(dataset.key)) for dataset in datasets]
-
-
-def page_of_datasets(history: History, namespace: str, page: Page) -> tuple[list[DatasetNode], int]:
-    datasets = listed_datasets(history, namespace)
-    rows = datasets.order_by("sort_name", "name").values_list("id", "namespace", "name")[page.rows]
-    return dataset_nodes(history, [DatasetRef(*row) for row in rows]), datasets.count()
-
-
-def newest_runs_of_job() -> QuerySet[models.Run]:
-    """For a subquery within a query of jobs, in the order of jobs.NEWEST_RUN_FIRST."""
-    runs = models.Run.objects.filter(job=OuterRef("id"))
-    return runs.order_by("-started_at", F("commit_seq").desc(nulls_last=True), "-run_id")
-
-
-def page_of_jobs(
-    history: History, namespace: str | None, page: Page, last_run_states: Sequence[str] = ()
-) -> tuple[list[JobRef], int]:
-    """Last updated first. A job with no run passes any filter on states, and the count ignores it, as in Marquez."""
-    jobs = listed = listed_jobs(history, namespace)
-    if last_run_states:
-        passes = Q(last_state__in=last_run_states) | Q(last_state__isnull=True)
-        jobs = jobs.alias(last_state=Subquery(newest_runs_of_job().values("state")[:1])).filter(passes)
-    rows = jobs.order_by("-updated_at", "namespace", "name").values_list("id", "namespace", "name")[page.rows]
-    return [JobRef(*row) for row in rows], listed.count()
 
 
 def neighbouring_jobs(history: History, dataset: DatasetRef, side: Side, containing: str = "") -> list[JobRef]:

@@ -1,21 +1,21 @@
-"""The lists of datasets and jobs. Their cost follows the number of names, not the length of the history."""
+"""The lists of datasets and jobs, for pages and the API. Their cost follows the number of names, not the history."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from graphapp.events.ids import Name, key_of
-from graphapp.lineage.catalog import listed_datasets, listed_jobs, newest_runs_of_job
+from graphapp.lineage.catalog import Page, listed_datasets, listed_jobs
 from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.lineage.hidden import hidden_dataset_keys
 from graphapp.lineage.history import History
 from graphapp.lineage.jobs import latest_runs
-from graphapp.lineage.matching import Query, among
+from graphapp.lineage.matching import LikePattern, Query, among
 from graphapp.lineage.versions import current_versions
-from graphapp.models import Dataset, Job, Link, Namespace, Version, sql
+from graphapp.models import Dataset, Job, Link, Namespace, Run, Version, sql
 
 BY_NAME = ("sort_name", "name", "namespace")
 RUNS_PER_JOB = 8
@@ -30,6 +30,9 @@ class NameFilter:
     since: int | None = None
     until: int | None = None
     recent_first: bool = False
+    # For Marquez's routes.
+    updated_first: bool = False  # by the latest event that names it
+    only_as_shown: bool = False  # a linked dataset is in the namespace of the name that it is shown by, and no other
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,13 @@ class DatasetRow:
 class JobRow:
     job: JobRef
     runs: list[RunFact]  # the newest few, newest first
+
+
+class Match(NamedTuple):
+    name: str
+    namespace: str
+    kind: str
+    updated_at: int
 
 
 def namespace_names(history: History, holding: type[Dataset | Job] | None = None) -> list[str]:
@@ -78,25 +88,64 @@ def job_keys(history: History, namespace: str, text: str) -> list[int]:
     return [key for key, *parts in job_names(history, query, namespace, with_hidden=True) if query.occurs_in(*parts)]
 
 
-def list_datasets(
-    history: History, wanted: NameFilter, limit: int, offset: int = 0, only: Collection[int] | None = None
-) -> tuple[list[DatasetRow], int]:
+def datasets_like(history: History, pattern: LikePattern, namespace: str | None) -> list[Match]:
+    """Any linked name can match. The dataset comes once, under the name that it is shown by."""
+    names = dataset_names(history, pattern.words)
+    keys = {key for key, space, name in names if namespace in (None, space) and pattern.occurs_in(name)}
+    groups = history.names(keys)
+    return [
+        Match(shown.name, shown.namespace, "dataset", max(known.updated_at for known in groups[key]))
+        for key, shown in history.datasets(keys).items()
+    ]
+
+
+def jobs_like(history: History, pattern: LikePattern, namespace: str | None) -> list[Match]:
+    jobs = [JobRef(*row) for row in job_names(history, pattern.words, namespace or "") if pattern.occurs_in(row[2])]
+    times = history.job_times([job.key for job in jobs])
+    return [Match(job.name, job.namespace, "job", times[job.key][1]) for job in jobs]
+
+
+def page_of_datasets(
+    history: History, wanted: NameFilter, page: Page, only: Collection[int] | None = None
+) -> tuple[list[DatasetRef], int]:
     """A page, and how many match in all. A linked dataset is listed once, and any of its names can match."""
-    datasets = listed_datasets(history)
+    datasets = listed_datasets(history, wanted.namespace if wanted.only_as_shown else None)
     if only is not None:
         datasets = datasets.filter(id__in=among(only))
-    if wanted.namespace:
-        datasets = datasets.filter(
-            id__in=Dataset.objects.filter(namespace_key=key_of(wanted.namespace)).values("shown_as")
-        )
+    if wanted.namespace and not wanted.only_as_shown:
+        names = Dataset.objects.filter(namespace_key=key_of(wanted.namespace))
+        datasets = datasets.filter(id__in=names.values("shown_as"))
     if wanted.text:
         query = Query(wanted.text)
         matches = {key for key, *parts in dataset_names(history, query) if query.occurs_in(*parts)}
         datasets = datasets.filter(id__in=among(matches))
     writes = Version.objects.filter(dataset=OuterRef("id"), merged=False).order_by("-time").values("time")
-    page, total = _page(datasets, Subquery(writes[:1]), wanted, limit, offset)
+    rows, total = _page(datasets, Subquery(writes[:1]), wanted, page)
+    return [DatasetRef(*row) for row in rows], total
 
-    refs = [DatasetRef(*row) for row in page]
+
+def page_of_jobs(
+    history: History, wanted: NameFilter, page: Page, states: Collection[str | None] = ()
+) -> tuple[list[JobRef], int]:
+    """A page, and how many match in all. `states`, if any, are those of a job's last run, or None for no run."""
+    jobs = listed_jobs(history, wanted.namespace or None)
+    if wanted.text:
+        jobs = jobs.filter(id__in=among(job_keys(history, wanted.namespace, wanted.text)))
+    runs = Run.objects.filter(job=OuterRef("id"))
+    if states:
+        # In the order of jobs.NEWEST_RUN_FIRST.
+        newest = runs.order_by("-started_at", F("commit_seq").desc(nulls_last=True), "-run_id")
+        passes = Q(last_state__in=states) | Q(last_state=None) if None in states else Q(last_state__in=states)
+        jobs = jobs.alias(last_state=Subquery(newest.values("state")[:1])).filter(passes)
+    rows, total = _page(jobs, Subquery(runs.order_by("-started_at").values("started_at")[:1]), wanted, page)
+    return [JobRef(*row) for row in rows], total
+
+
+def list_datasets(
+    history: History, wanted: NameFilter, limit: int, offset: int = 0, only: Collection[int] | None = None
+) -> tuple[list[DatasetRow], int]:
+    """As page_of_datasets, with what a page shows of each."""
+    refs, total = page_of_datasets(history, wanted, Page(limit, offset), only)
     names = history.names(ref.key for ref in refs)
     versions = current_versions(history, refs)
     writers = history.runs(version.run_row for version in versions.values())
@@ -112,20 +161,14 @@ def list_datasets(
 def list_jobs(
     history: History, wanted: NameFilter, state: str, limit: int, offset: int = 0
 ) -> tuple[list[JobRow], int]:
-    """A page, and how many match in all. `state`, if given, is that of the job's last run."""
-    jobs = listed_jobs(history)
-    if wanted.namespace or wanted.text:
-        jobs = jobs.filter(id__in=among(job_keys(history, wanted.namespace, wanted.text)))
-    runs = newest_runs_of_job()
-    if state:
-        jobs = jobs.alias(last_state=Subquery(runs.values("state")[:1])).filter(last_state=state)
-    page, total = _page(jobs, Subquery(runs.order_by("-started_at").values("started_at")[:1]), wanted, limit, offset)
-    recent = latest_runs(history, [key for key, _, _ in page], count=RUNS_PER_JOB)
-    return [JobRow(JobRef(*row), recent[row[0]]) for row in page], total
+    """As page_of_jobs, with what a page shows of each."""
+    jobs, total = page_of_jobs(history, wanted, Page(limit, offset), [state] if state else ())
+    recent = latest_runs(history, [job.key for job in jobs], count=RUNS_PER_JOB)
+    return [JobRow(job, recent[job.key]) for job in jobs], total
 
 
 def _page(
-    names: QuerySet[Any], last_time: Subquery, wanted: NameFilter, limit: int, offset: int
+    names: QuerySet[Any], last_time: Subquery, wanted: NameFilter, page: Page
 ) -> tuple[list[tuple[int, str, str]], int]:
     names = names.alias(last_time=last_time)
     if wanted.since is not None:
@@ -133,5 +176,5 @@ def _page(
     if wanted.until is not None:
         names = names.filter(last_time__lte=wanted.until)
     recency = [Coalesce(last_time, sql.BEFORE_ALL).desc()] if wanted.recent_first else []
-    page = names.order_by(*recency, *BY_NAME).values_list("id", "namespace", "name")[offset : offset + limit]
-    return list(page), names.count()
+    order = ("-updated_at", "namespace", "name") if wanted.updated_first else (*recency, *BY_NAME)
+    return list(names.order_by(*order).values_list("id", "namespace", "name")[page.rows]), names.count()

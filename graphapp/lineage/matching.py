@@ -3,6 +3,7 @@
 The databases fold case differently outside ASCII, so they only narrow the rows down. Python decides.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from enum import IntEnum
@@ -101,6 +102,29 @@ class Query:
             for part in parts
         ]
         return Q(*each_word) | beyond_ascii
+
+
+class LikePattern:
+    """Part of a name in any letter case, with the wildcards of SQL's LIKE, as Marquez's search takes it."""
+
+    def __init__(self, text: str) -> None:
+        self.words = Query(re.sub("[%_]", " ", text))  # which any match has
+        pieces = (piece.split("_") for piece in _composed(text).split("%"))
+        self._pieces = [re.compile(".".join(map(re.escape, piece)), re.DOTALL) for piece in pieces]
+
+    def occurs_in(self, name: str) -> bool:
+        """Piece by piece: one expression with many `.*` could backtrack for a very long time."""
+        folded, position = _composed(name), 0
+        for piece in self._pieces:
+            if not (found := piece.search(folded, position)):
+                return False
+            position = found.end()
+        return True
+
+
+def _composed(text: str) -> str:
+    """So that `_` stands for a letter with its accent."""
+    return unicodedata.normalize("NFC", text).casefold()
 
 
 def _fit_at(name: str, start: int, end: int) -> Fit:

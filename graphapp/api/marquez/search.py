@@ -11,10 +11,11 @@ from graphapp.api.params import TextField, TimeField, WordField
 from graphapp.api.schema import reads
 from graphapp.api.shapes.common import Shape, Time
 from graphapp.events.times import format_time
-from graphapp.lineage.name_search import Match, matching_datasets, matching_jobs
+from graphapp.lineage.listings import Match, datasets_like, jobs_like
+from graphapp.lineage.matching import LikePattern
 from graphapp.models import sql
 
-_FINDERS = {"dataset": matching_datasets, "job": matching_jobs}
+_FINDERS = {"dataset": datasets_like, "job": jobs_like}
 
 
 class SearchQuery(serializers.Serializer):
@@ -66,7 +67,7 @@ class SearchView(ReadView):
                 match
                 for kind, find in _FINDERS.items()
                 if given.get("filter", kind) == kind
-                for match in find(history, given["q"], given.get("namespace"))
+                for match in find(history, LikePattern(given["q"]), given.get("namespace"))
                 if given.get("after", sql.BEFORE_ALL) <= match.updated_at < given.get("before", sql.AFTER_ALL)
             )
         if given["sort"] != "name":
