@@ -16,6 +16,7 @@ from graphapp.events.ids import key_of, normal_run_id, run_key
 from graphapp.events.parse import parse_event
 from graphapp.events.text import quoted
 from graphapp.ingest.log import read_bytes
+from graphapp.lineage.catalog import Page
 from graphapp.lineage.errors import NotFound
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History, open_history
@@ -38,6 +39,7 @@ class EventFilter:
     namespace: str = ""
     run_id: str = ""
     kind: Kind | None = None
+    runs_only: bool = False
     since: int | None = None
     until: int | None = None
     warned: bool = False
@@ -59,7 +61,7 @@ class LogEntry:
 
 
 def list_events(history: History, wanted: EventFilter, cursor: Cursor, size: int) -> Slice[LogEntry]:
-    rows = _find_rows(history, wanted, cursor, size + 1)
+    rows = find_rows(history, wanted, cursor, Page(size + 1))
     # Not the slim copies, which may be large too.
     events = Event.objects.filter(id__in=rows).values(
         *("id", "time", "digest", "kind", "size", "warned", "block__received_at", "block__sender"),
@@ -117,14 +119,15 @@ def parse_event_id(position: str) -> tuple[int, bytes]:
     return int(time), bytes.fromhex(digest)
 
 
-def _find_rows(history: History, wanted: EventFilter, cursor: Cursor, limit: int) -> list[int]:
+def find_rows(history: History, wanted: EventFilter, cursor: Cursor, page: Page) -> list[int]:
     """Common events are soon found by reading along the log, and rare ones by starting from their few runs."""
     stretch = _stretch(wanted, cursor)
     owners = _owners(wanted, _jobs(history, wanted))
     matching = stretch if wanted.kind is None else stretch.filter(kind=wanted.kind)
+    matching = matching.filter(kind__lt=Kind.JOB) if wanted.runs_only else matching
     order = ("time", "digest") if cursor.newer else ("-time", "-digest")
     if owners is None:
-        return list(matching.order_by(*order).values_list("id", flat=True)[:limit])
+        return list(matching.order_by(*order).values_list("id", flat=True)[page.rows])
 
     runs, statements, observations = owners
     owned = Exists(runs.filter(id=OuterRef("run"))) | Exists(statements.filter(event=OuterRef("id")))
@@ -132,8 +135,8 @@ def _find_rows(history: History, wanted: EventFilter, cursor: Cursor, limit: int
     edge = time_after(stretch.order_by(order[0]), SCAN_WINDOW)
     if edge is not None:
         nearby = nearby.filter(time__lte=edge) if cursor.newer else nearby.filter(time__gte=edge)
-    rows = list(nearby.order_by(*order).values_list("id", flat=True)[:limit])
-    if edge is None or len(rows) == limit:
+    rows = list(nearby.order_by(*order).values_list("id", flat=True)[page.rows])
+    if edge is None or len(rows) == page.limit:
         return rows
 
     of_runs = Event.objects.filter(run__in=runs).values("id")
@@ -141,7 +144,7 @@ def _find_rows(history: History, wanted: EventFilter, cursor: Cursor, limit: int
     # An expression has no index, so the planner cannot choose to read the whole log in order.
     time = F("time") + 0
     return list(
-        rare.order_by(time.asc() if cursor.newer else time.desc(), order[1]).values_list("id", flat=True)[:limit]
+        rare.order_by(time.asc() if cursor.newer else time.desc(), order[1]).values_list("id", flat=True)[page.rows]
     )
 
 
@@ -187,6 +190,8 @@ def _owners(
     if wanted.run_id:
         run_id = normal_run_id(wanted.run_id)
         runs = runs.filter(run_key=run_key(run_id), run_id=run_id)
+    if wanted.runs_only:
+        return runs, statements.none(), observations.none()
     return (
         runs.none() if wanted.kind in (Kind.JOB, Kind.DATASET) else runs,
         statements if wanted.kind in (None, Kind.JOB) and not wanted.run_id else statements.none(),

@@ -1,4 +1,4 @@
-"""The log by limit and offset, and how many events lie in a range."""
+"""How many events lie in a range, and a page of them with that count."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Exists, F, OuterRef, QuerySet, Sum
 
 from graphapp.access.reader_scope import reader_scope
-from graphapp.events.event import Kind
 from graphapp.events.ids import key_of
 from graphapp.ingest.log import read_bytes
 from graphapp.lineage.catalog import Page
-from graphapp.lineage.event_log import SCAN_WINDOW
+from graphapp.lineage.event_log import EventFilter, find_rows
 from graphapp.lineage.history import History
+from graphapp.lineage.keyset import Cursor
+from graphapp.lineage.matching import among
 from graphapp.models import Event, Job, Run, sql
 from graphapp.models.summaries import SLOT
 
@@ -42,7 +43,7 @@ def count_events(history: History, stretch: Stretch) -> int:
         counts = counts.filter(namespace_key=key_of(stretch.namespace))
     ends = (stretch._replace(before=first * SLOT), stretch._replace(since=end * SLOT))
     within = counts.aggregate(total=Sum("events", default=0))["total"]
-    return int(within) + sum(_events(part, from_runs=False).count() for part in ends)
+    return int(within) + sum(_events(part).count() for part in ends)
 
 
 def _size_of_log_within(stretch: Stretch) -> int | None:
@@ -70,30 +71,25 @@ def page_of_events(
 ) -> tuple[list[LoggedEvent], int]:
     """By time and then content. The count takes in job and dataset events even where the page leaves them out."""
     total = count_events(history, stretch)
-    few = stretch.namespace is not None and total <= SCAN_WINDOW
-    events = _events(stretch, from_runs=few)
-    if (own := reader_scope().few_events(*stretch)) is not None:
-        few, events = True, own
-    if runs_only:
-        events = events.filter(kind__lt=Kind.JOB)
-    # An expression has no index, so the planner cannot choose to read the whole log in order for a few events.
-    order = (F("time") + 0 if few else F("time"), F("digest"))
-    ordered = events.order_by(*(part.desc() if newest_first else part.asc() for part in order))
-    rows = list(ordered.values_list("id", "digest")[page.rows]) if page.offset < total else []
-    texts = read_bytes(row for row, _ in rows)
-    return [LoggedEvent(texts[row], bytes(digest)) for row, digest in rows], total
+    wanted = EventFilter(
+        namespace=stretch.namespace or "",
+        runs_only=runs_only or stretch.namespace is not None,
+        since=stretch.since,
+        until=stretch.before - 1,
+    )
+    rows = find_rows(history, wanted, Cursor(newer=not newest_first), page) if page.offset < total else []
+    texts, digests = read_bytes(rows), dict(Event.objects.filter(id__in=among(rows)).values_list("id", "digest"))
+    return [LoggedEvent(texts[row], bytes(digests[row])) for row in rows], total
 
 
 def _to_count(stretch: Stretch) -> QuerySet[Event]:
     own = reader_scope().few_events(*stretch)
-    return _events(stretch, from_runs=False) if own is None else own
+    return _events(stretch) if own is None else own
 
 
-def _events(stretch: Stretch, *, from_runs: bool) -> QuerySet[Event]:
+def _events(stretch: Stretch) -> QuerySet[Event]:
     events = Event.objects.filter(time__gte=stretch.since, time__lt=stretch.before)
     if stretch.namespace is None:
         return events
     jobs = Job.objects.filter(namespace_key=key_of(stretch.namespace))
-    if from_runs:
-        return events.filter(run__in=Run.objects.filter(job__in=jobs))
     return events.filter(Exists(Run.objects.filter(id=OuterRef("run"), job__in=jobs)))

@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 
 from graphapp.ingest.lock import write_transaction
-from graphapp.lineage import event_log, event_pages, overview, search
+from graphapp.lineage import event_log, overview, search
 from graphapp.lineage.columns import walk as column_walk
 from graphapp.models import sql
 from tests.lineage.test_flat_with_history import (
@@ -37,8 +37,7 @@ def short_searches(monkeypatch):
     monkeypatch.setattr(search, "RECENT_RUNS", 50)
     monkeypatch.setattr(overview, "COUNTED_UP_TO", 100)
     monkeypatch.setattr(column_walk, "MOST_READERS_COUNTED", 20)
-    for module in (event_log, event_pages):
-        monkeypatch.setattr(module, "SCAN_WINDOW", 400)
+    monkeypatch.setattr(event_log, "SCAN_WINDOW", 400)
 
 
 def day_of_another_team(day):
