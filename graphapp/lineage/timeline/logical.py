@@ -7,11 +7,13 @@ schema or SQL is still one from the version before in time.
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from operator import attrgetter
+from threading import Lock
 from typing import NamedTuple
+
+from cachetools import LRUCache, cached
 
 from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.history import History
-from graphapp.lineage.kept import Kept
 from graphapp.lineage.node_ids import Focus
 from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Landmark, landmark_of
@@ -23,8 +25,6 @@ _DATE_OR_ZERO = f"COALESCE({LOGICAL_DATE}, 0)"
 _date = attrgetter("place")
 _date_and_time = attrgetter("place", "time")
 _attempt_order = attrgetter("logical_date", "time", "run_id")
-# Few, because each holds a whole history.
-_sorted: Kept[tuple[Track, list[Entry], list[Attempt]]] = Kept(3)
 
 
 class _Position(NamedTuple):
@@ -35,15 +35,18 @@ class _Position(NamedTuple):
     attempt: Attempt | None = None
 
 
+# Few are kept, because each holds a whole history.
+@cached(LRUCache(3), key=lambda history, subject: (history.cache_key, subject), lock=Lock())
+def _sorted(history: History, subject: DatasetRef | JobRef) -> tuple[Track, list[Entry], list[Attempt]]:
+    track = track_of(history, subject)
+    entries = sorted(entries_of(track, START, place=_DATE_OR_ZERO), key=_date)
+    return track, entries, sorted(Attempts(history, subject).between(START.time, END.time), key=_attempt_order)
+
+
 class ByLogicalDate(Order[int]):
     def __init__(self, history: History, subject: DatasetRef | JobRef) -> None:
-        def sort() -> tuple[Track, list[Entry], list[Attempt]]:
-            track = track_of(history, subject)
-            entries = sorted(entries_of(track, START, place=_DATE_OR_ZERO), key=_date)
-            return track, entries, sorted(Attempts(history, subject).between(START.time, END.time), key=_attempt_order)
-
         self.history = history
-        self.track, self._entries, self._attempts = _sorted.get((history.cache_key, subject), sort)
+        self.track, self._entries, self._attempts = _sorted(history, subject)
         self.without_logical_date = self.count(0, 0) + bool(self.track.initial)
 
     @property

@@ -1,10 +1,12 @@
 """What lies in a range of time: each stop and attempt, or buckets of them when there are too many."""
 
 from dataclasses import dataclass, field
+from threading import Lock
 from typing import Any
 
+from cachetools import LRUCache, cached
+
 from graphapp.lineage.facts import DatasetRef, JobRef
-from graphapp.lineage.kept import Kept
 from graphapp.lineage.timeline.attempts import Attempt
 from graphapp.lineage.timeline.buckets import Bucket, buckets_of
 from graphapp.lineage.timeline.by_time import ByTime
@@ -31,9 +33,6 @@ class Timeline:
     buckets: list[Bucket] = field(default_factory=list)
 
 
-_whole_histories: Kept[Timeline] = Kept(32)
-
-
 def timeline_of(
     order: Order[Any], start: int | None, end: int | None, limit: int, newest: int | None = None
 ) -> Timeline:
@@ -44,10 +43,16 @@ def timeline_of(
     low, high = START.time if start is None else start, END.time if end is None else end
     if newest and isinstance(order, ByTime):
         low = order.start_of_newest(low, high, newest)
-    if (low, high) != (START.time, END.time):
-        return _read(order, low, high, limit)
-    key = order.history.cache_key, type(order), order.track.subject, limit
-    return _whole_histories.get(key, lambda: _read(order, low, high, limit))
+    return _read_whole(order, limit) if (low, high) == (START.time, END.time) else _read(order, low, high, limit)
+
+
+@cached(
+    LRUCache(32),
+    key=lambda order, limit: (order.history.cache_key, type(order), order.track.subject, limit),
+    lock=Lock(),
+)
+def _read_whole(order: Order[Any], limit: int) -> Timeline:
+    return _read(order, START.time, END.time, limit)
 
 
 def _read(order: Order[Any], low: int, high: int, limit: int) -> Timeline:
