@@ -119,7 +119,9 @@ def parse_event_id(position: str) -> tuple[int, bytes]:
     return int(time), bytes.fromhex(digest)
 
 
-def find_rows(history: History, wanted: EventFilter, cursor: Cursor, page: Page) -> list[int]:
+def find_rows(
+    history: History, wanted: EventFilter, cursor: Cursor, page: Page, *, are_rare: bool = False
+) -> list[int]:
     """Common events are soon found by reading along the log, and rare ones by starting from their few runs."""
     stretch = _stretch(wanted, cursor)
     owners = _owners(wanted, _jobs(history, wanted))
@@ -130,14 +132,15 @@ def find_rows(history: History, wanted: EventFilter, cursor: Cursor, page: Page)
         return list(matching.order_by(*order).values_list("id", flat=True)[page.rows])
 
     runs, statements, observations = owners
-    owned = Exists(runs.filter(id=OuterRef("run"))) | Exists(statements.filter(event=OuterRef("id")))
-    nearby = matching.filter(owned | Exists(observations.filter(event=OuterRef("id"))))
-    edge = time_after(stretch.order_by(order[0]), SCAN_WINDOW)
-    if edge is not None:
-        nearby = nearby.filter(time__lte=edge) if cursor.newer else nearby.filter(time__gte=edge)
-    rows = list(nearby.order_by(*order).values_list("id", flat=True)[page.rows])
-    if edge is None or len(rows) == page.limit:
-        return rows
+    if not are_rare:
+        owned = Exists(runs.filter(id=OuterRef("run"))) | Exists(statements.filter(event=OuterRef("id")))
+        nearby = matching.filter(owned | Exists(observations.filter(event=OuterRef("id"))))
+        edge = time_after(stretch.order_by(order[0]), SCAN_WINDOW)
+        if edge is not None:
+            nearby = nearby.filter(time__lte=edge) if cursor.newer else nearby.filter(time__gte=edge)
+        rows = list(nearby.order_by(*order).values_list("id", flat=True)[page.rows])
+        if edge is None or len(rows) == page.limit:
+            return rows
 
     of_runs = Event.objects.filter(run__in=runs).values("id")
     rare = matching.filter(id__in=of_runs.union(statements.values("event"), observations.values("event"), all=True))

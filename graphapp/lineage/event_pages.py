@@ -77,7 +77,10 @@ def page_of_events(
         since=stretch.since,
         until=stretch.before - 1,
     )
-    rows = find_rows(history, wanted, Cursor(newer=not newest_first), page) if page.offset < total else []
+    if page.offset >= total:
+        return [], total
+    are_rare = reader_scope().few_events(*stretch) is not None
+    rows = find_rows(history, wanted, Cursor(newer=not newest_first), page, are_rare=are_rare)
     texts, digests = read_bytes(rows), dict(Event.objects.filter(id__in=among(rows)).values_list("id", "digest"))
     return [LoggedEvent(texts[row], bytes(digests[row])) for row in rows], total
 

@@ -176,5 +176,7 @@ def _page(
     if wanted.until is not None:
         names = names.filter(last_time__lte=wanted.until)
     recency = [Coalesce(last_time, sql.BEFORE_ALL).desc()] if wanted.recent_first else []
-    order = ("-updated_at", "namespace", "name") if wanted.updated_first else (*recency, *BY_NAME)
-    return list(names.order_by(*order).values_list("id", "namespace", "name")[page.rows]), names.count()
+    ordered = names.order_by(*recency, *BY_NAME)
+    if wanted.updated_first:
+        ordered = names.order_by("-updated_at", "namespace", "name")
+    return list(ordered.values_list("id", "namespace", "name")[page.rows]), names.count()

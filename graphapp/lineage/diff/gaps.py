@@ -32,7 +32,7 @@ def something_is_pruned(history: History, pairs: list[Pair], points: tuple[Point
     focuses = [point.focus.runs for point in points]
     if not all(focuses) or any(run.names_data for runs in focuses for run in runs):
         return False
-    jobs = [{child.job for child in family_of(history, runs[0].run_id, most)} for runs in focuses]
+    jobs = [{child.job for child in family_of(history, runs[0], most)} for runs in focuses]
     return any(jobs[1 - side] - jobs[side] and _is_before_cut(runs[0]) for side, runs in enumerate(focuses))
 
 
