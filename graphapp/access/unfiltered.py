@@ -1,12 +1,15 @@
 """The reads that go past a limited reader's row rules, each with the reason why it gives nothing away."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
 from graphapp.access.veil import veil
 from graphapp.models import Event, sql
+
+Row = TypeVar("Row")
 
 
 def have_rows(sources: Sequence[str]) -> list[bool]:
@@ -36,3 +39,14 @@ def fetch_keys(statement: str, parameters: Sequence[Any] | None = None) -> list[
     """
     with veil(lifted=True):
         return sql.fetch(statement, parameters)
+
+
+def all_rows(rows: Iterable[Row]) -> list[Row]:
+    """For alias rules and declared edges. What they name need not be in any table, so each is checked by name."""
+    with veil(lifted=True):
+        return list(rows)
+
+
+def checking_a_change() -> AbstractContextManager[None]:
+    """Whether a change is allowed can depend on hidden rows. Nothing read within may be shown until it has passed."""
+    return veil(lifted=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from graphapp.access.caller import Role, current_caller
-from graphapp.access.veil import veil
+from graphapp.access.unfiltered import checking_a_change
 from graphapp.curation.changes import Target
 from graphapp.curation.composing import Document, event_of, made_facets, mentions, named_as, present, run_event, send
 from graphapp.curation.hiding import unhide
@@ -61,7 +61,7 @@ def declare_dataset(namespace: str, name: str, declared: DatasetDeclaration, sen
     with open_history() as history:
         find_namespace(history, namespace)
         # A writer of one namespace may use a source, though it cannot list those that are registered.
-        with veil(lifted=True):
+        with checking_a_change():
             source = find_source(history, declared.source_name)
         runs = find_run(history, declared.run_id).runs[:1] if declared.run_id else ()
         versioned = not runs and _is_restructured(history, key_of(namespace, name), structure, declared)

@@ -1,7 +1,6 @@
 """Edges that a person or an agent asserts, with their validity and revisions."""
 
 import re
-from collections.abc import Iterable
 from typing import Any, Literal
 
 import msgspec
@@ -10,7 +9,7 @@ from msgspec import Struct
 
 from graphapp.access import audit
 from graphapp.access.caller import Caller, Role, current_caller
-from graphapp.access.veil import veil
+from graphapp.access.unfiltered import all_rows, checking_a_change
 from graphapp.entities.ids import EntityRef, check_word, join_id, split_id
 from graphapp.entities.named import Named
 from graphapp.entities.rows import ANY_EDGE, EdgeFilter, Relationship, TimeRange
@@ -111,7 +110,7 @@ def remove_edge(id: str) -> None:
 
 def revisions(history: History, caller: Caller, only: EdgeFilter = ANY_EDGE) -> list[Revision]:
     """As they were asserted, newest first."""
-    rows = map(_revision, _all_of(DeclaredEdge.objects.order_by("-asserted_at", "edge_key", "-revision")))
+    rows = map(_revision, all_rows(DeclaredEdge.objects.order_by("-asserted_at", "edge_key", "-revision")))
     rights = _Rights(caller)
     return [row for row in rows if rights.may_read(row) and only.passes(row.src, row.dst, row.rel_type, row.provenance)]
 
@@ -120,7 +119,7 @@ def declared_in(named: Named, caller: Caller, during: TimeRange, only: EdgeFilte
     """One row for each edge that holds in the range, by its latest revision that had begun by the end."""
     if not (only.admits("declared", *only.rel_types) or only.admits("agent", *only.rel_types)):
         return []
-    begun = _all_of(DeclaredEdge.objects.filter(valid_from__lte=during.end).order_by("revision"))
+    begun = all_rows(DeclaredEdge.objects.filter(valid_from__lte=during.end).order_by("revision"))
     latest = {row.edge_key: row for row in begun}
     # Newest last, for where two edges turn out to be one because their datasets are linked.
     holding = sorted(latest.values(), key=lambda row: (row.asserted_at, row.edge_key))
@@ -143,12 +142,6 @@ def declared_in(named: Named, caller: Caller, during: TimeRange, only: EdgeFilte
                 *times, *src, *dst, edge.rel_type, edge.provenance, edge.confidence, attributes=edge.attributes
             )
     return list(found.values())
-
-
-def _all_of(rows: Iterable[DeclaredEdge]) -> list[DeclaredEdge]:
-    """An end need not be in any table, so SQL cannot tell who may read it: _Rights does."""
-    with veil(lifted=True):
-        return list(rows)
 
 
 def _revision(row: DeclaredEdge) -> Revision:
@@ -202,7 +195,7 @@ class _Rights:
     @cached_property
     def _services(self) -> ServiceNames:
         # A service that the caller may not see must guard its edges too.
-        with veil(lifted=True):
+        with checking_a_change():
             return ServiceNames()
 
     def _places(self, *ends: EntityRef) -> list[tuple[str | None, str]]:

@@ -87,7 +87,7 @@ def test_the_total_of_the_whole_log_is_exact_while_events_are_removed():
     with write_transaction():
         removal.remove({"r1"}, [])
     assert get("events")["totalCount"] == 4
-    removal.sweep()
+    rebuild()
     ingest(event("START", "r0", "j", 0), event("START", "late", "j", 9))
     assert get("events")["totalCount"] == 5
 

@@ -6,11 +6,12 @@ from django.db.models import QuerySet
 
 from graphapp.access import audit
 from graphapp.access.caller import Forbidden, Role, current_caller
-from graphapp.access.veil import veil
+from graphapp.access.unfiltered import all_rows
 from graphapp.events.ids import Name, key_of, uuid_of
 from graphapp.events.patterns import parse_pattern
 from graphapp.events.text import quoted, storable
 from graphapp.events.times import now_micros
+from graphapp.events.url_credentials import without_credentials
 from graphapp.ingest.grouping import Grouping
 from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.pending import names_in, note_change
@@ -32,6 +33,7 @@ def make_rule(kind: str, namespace: str, name: str = "", other_namespace: str = 
     """Raises BadQuestion. The names need not exist: a rule also holds for events that are yet to come."""
     if kind not in Kind.values:
         raise BadQuestion(f"{quoted(kind)} is no kind of rule. The kinds are {', '.join(Kind.values)}.")
+    namespace, other_namespace = without_credentials(namespace), without_credentials(other_namespace)
     rule = Rule(str(kind), *map(storable, (namespace, name, other_namespace, other_name)))
     for part, text in zip(Rule._fields[1:], rule[1:], strict=True):
         if bool(text) != (part in PARTS[Kind(kind)]):
@@ -120,14 +122,11 @@ def may(role: Role, rule: Rule) -> bool:
 
 def list_aliases() -> list[Alias]:
     """Those whose every name the caller may read."""
-    with veil(lifted=True):
-        aliases = Alias.objects.order_by(*Rule._fields)
-        return [alias for alias in aliases if may(Role.READ, rule_of(alias))]
+    return [alias for alias in all_rows(Alias.objects.order_by(*Rule._fields)) if may(Role.READ, rule_of(alias))]
 
 
 def find_alias(alias_id: uuid.UUID) -> Alias:
-    with veil(lifted=True):
-        alias = Alias.objects.filter(id=alias_id).first()
+    alias = next(iter(all_rows(Alias.objects.filter(id=alias_id))), None)
     if alias is None or not may(Role.READ, rule_of(alias)):
         raise NotFound(f"No rule has the id {alias_id}. It may have been undone.")
     return alias
@@ -141,7 +140,7 @@ def names_in_reach(rule: Rule, rules: Rules) -> QuerySet[Dataset]:
 def require_admin(rule: Rule, rules: Rules) -> None:
     """Whoever may read one name of a dataset may read it all, so every name that it joins or parts counts.
 
-    `rules` include it. Call it with the veil lifted.
+    `rules` include it. Call it in a write transaction, or within `checking_a_change()`.
     """
     caller = current_caller()
     for place in _places(rule):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from networkx.utils import UnionFind
 
-from graphapp.access.veil import veil
+from graphapp.access.unfiltered import checking_a_change
 from graphapp.curation.aliases.declaring import Kind, names_in_reach, require_admin
 from graphapp.curation.aliases.schemas import columns_of
 from graphapp.events.ids import Name, key_of
@@ -45,7 +45,7 @@ class Preview:
 
 def preview(history: History, rule: Rule) -> Preview:
     # Who passes this check may see every name concerned.
-    with veil(lifted=True):
+    with checking_a_change():
         present = current_rules()
         rules = Rules(present.all | {rule})
         require_admin(rule, rules)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphapp.access.caller import Role
-from graphapp.access.veil import veil
+from graphapp.access.unfiltered import checking_a_change
 from graphapp.curation.aliases.declaring import Kind, make_rule, may
 from graphapp.curation.aliases.schemas import Columns, agree, columns_of
 from graphapp.curation.aliases.spellings import (
@@ -51,7 +51,7 @@ class Suggestions(NamedTuple):
 
 def suggest(history: History) -> Suggestions:
     """Only rules over names for which the caller has the admin role."""
-    with veil(lifted=True):
+    with checking_a_change():
         rules = current_rules()
     select = "SELECT namespace, name, id, shown_as_id FROM graphapp_dataset WHERE base_id IS NULL"
     rows = sorted(map(_Row._make, sql.fetch(select)))
