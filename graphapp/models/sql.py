@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -67,27 +67,9 @@ def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 def fetch(sql: str, params: Sequence[Any] | None = None) -> list[Row]:
-    database = connections["default"]
-    if database.vendor != "sqlite" or database.connection is None or database.needs_rollback or database.queries_logged:
-        with database.cursor() as cursor:
-            cursor.execute(sql, params)
-            return cursor.fetchall()
-    # Django's cursor costs as much as a short query on SQLite. The wrappers that guard a query must still see it.
-    run: Callable[..., list[Row]] = _fetch_from_sqlite
-    for wrapper in reversed(database.execute_wrappers):
-        run = partial(wrapper, run)
-    with database.wrap_database_errors:
-        return run(sql, params, False, {"connection": database})
-
-
-def _fetch_from_sqlite(sql: str, params: Sequence[Any] | None, many: bool, context: dict[str, Any]) -> list[Row]:
-    statement = sql if params is None else _with_question_marks(sql, len(params))
-    return context["connection"].connection.execute(statement, params or ()).fetchall()
-
-
-@lru_cache(maxsize=512)
-def _with_question_marks(sql: str, count: int) -> str:
-    return sql % (("?",) * count)
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.fetchall()
 
 
 def execute(sql: str, params: Sequence[Any] | None = None) -> None:
