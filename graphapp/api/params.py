@@ -54,23 +54,11 @@ class WordField(serializers.ChoiceField):
         return word
 
 
-class Query(serializers.Serializer):
-    def get_fields(self) -> dict[str, serializers.Field]:
-        # DRF builds each field anew for each request, where a shallow copy will do.
-        return {name: _unbound_copy(field) for name, field in self._declared_fields.items()}
-
-
-def _unbound_copy(field: serializers.Field) -> serializers.Field:
-    copied = object.__new__(type(field))
-    vars(copied).update(vars(field))
-    return copied
-
-
-class NoQuery(Query):
+class NoQuery(serializers.Serializer):
     pass
 
 
-class PageQuery(Query):
+class PageQuery(serializers.Serializer):
     limit = serializers.IntegerField(default=100, min_value=0, max_value=_INT32_MAX)
     offset = serializers.IntegerField(default=0, min_value=0, max_value=_INT32_MAX)
 
@@ -83,7 +71,7 @@ class PageQuery(Query):
         return any(len(rows) > MOST_ROWS for rows in lists)
 
 
-class NodeQuery(Query):
+class NodeQuery(serializers.Serializer):
     nodeId = TextField(
         required=False,
         help_text="`dataset:{namespace}:{name}` or `job:{namespace}:{name}`, either with an optional `@{version}`, "
@@ -130,7 +118,7 @@ def _as_meant(query: QueryDict) -> QueryDict:
     return repaired
 
 
-class RangeQuery(Query):
+class RangeQuery(serializers.Serializer):
     to = TimeField(required=False, help_text="The end of a range, inclusive")
 
     def get_fields(self) -> dict[str, serializers.Field]:
@@ -162,7 +150,7 @@ class FieldQuery(NodeQuery):
         return find_field(history, [split], focus.id, at)
 
 
-class WalkQuery(Query):
+class WalkQuery(serializers.Serializer):
     direction = WordField(["upstream", "downstream", "both"], required=False, help_text="By default both")
     depth = serializers.IntegerField(
         default=DEFAULT_DEPTH,
