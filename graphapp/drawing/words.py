@@ -19,22 +19,26 @@ def joined(*parts: str | None) -> str:
     return SEPARATOR.join(filter(None, parts))
 
 
-def duration_text(seconds: float) -> str:
-    if seconds < 1:
-        return "<1 s"
-    for unit, length, limit in (("s", 1, 100), ("min", 60, 100), ("h", 3600, 48)):
-        if round(seconds / length) < limit:
-            return f"{round(seconds / length)} {unit}"
-    return f"{round(seconds / 86400)} d"
-
-
-def seconds_text(seconds: float | None) -> str:
-    """As `duration_text`, for requests, which take milliseconds."""
+def duration_text(seconds: float | None) -> str:
+    """<1 ms, 250 ms, 4.2 s, 41 s, 3 min 5 s, 2 h 10 min, 3 d 4 h. static/js/shared/time.js writes the same."""
     if seconds is None:
         return ""
-    if seconds < 0.9995:
-        return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"
-    return f"{seconds:.1f} s" if seconds < 9.95 else duration_text(seconds)
+    milliseconds = round(seconds * 10**6) // 1000
+    if milliseconds < 1000:
+        return "<1 ms" if seconds > 0 and not milliseconds else f"{milliseconds} ms"
+    if milliseconds < 10_000:
+        return f"{milliseconds // 100 / 10:g} s"
+    count = milliseconds // 1000
+    if count < 60:
+        return f"{count} s"
+    if count < 3600:
+        return _two_units(count, 60, "min", "s")
+    return _two_units(count // 60, 60, "h", "min") if count < 86_400 else _two_units(count // 3600, 24, "d", "h")
+
+
+def _two_units(count: int, per_large: int, large: str, small: str) -> str:
+    whole, rest = divmod(count, per_large)
+    return f"{whole} {large} {rest} {small}" if rest else f"{whole} {large}"
 
 
 def rate_text(per_minute: float) -> str:

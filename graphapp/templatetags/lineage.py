@@ -6,6 +6,7 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from graphapp.drawing.words import duration_text
 from graphapp.events.times import format_time, to_datetime
 from graphapp.lineage.facts import RunFact
 from graphapp.pages import links
@@ -42,33 +43,13 @@ def moment(microseconds: int | None, style: str = "full") -> SafeString:
 
 @register.filter
 def duration(microseconds: int | None) -> str:
-    """250 ms, 4.2 s, 41 s, 3 min 5 s, 2 h 10 min, 3 d 4 h. Empty for None."""
-    if not isinstance(microseconds, int | float):
-        return ""
-    milliseconds = int(microseconds // 1000)
-    seconds = milliseconds // 1000
-    if milliseconds < 1000:
-        return f"{milliseconds} ms"
-    if seconds < 10:
-        return f"{milliseconds // 100 / 10:g} s"
-    if seconds < 60:
-        return f"{seconds} s"
-    if seconds < 3600:
-        return _two_units(seconds, 60, "min", "s")
-    if seconds < 86_400:
-        return _two_units(seconds // 60, 60, "h", "min")
-    return _two_units(seconds // 3600, 24, "d", "h")
+    return duration_text(microseconds / 10**6) if isinstance(microseconds, int | float) else ""
 
 
 @register.filter
 def run_duration(run: RunFact) -> str:
     """Empty while it runs, and when its events do not tell."""
     return duration(run.end - run.start) if run.start and run.end and run.end > run.start else ""
-
-
-def _two_units(count: int, per_large: int, large: str, small: str) -> str:
-    whole, rest = divmod(count, per_large)
-    return f"{whole} {large} {rest} {small}" if rest else f"{whole} {large}"
 
 
 @register.filter

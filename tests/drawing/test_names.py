@@ -83,5 +83,5 @@ def test_controls_become_visible():
 
 
 def test_figures_are_short():
-    assert [duration_text(s) for s in (0.2, 41, 180, 7200, 400_000)] == ["<1 s", "41 s", "3 min", "2 h", "5 d"]
+    assert [duration_text(s) for s in (0.0002, 0.29, 90, 400_000)] == ["<1 ms", "290 ms", "1 min 30 s", "4 d 15 h"]
     assert [rows_text(n) for n in (0, 1, 3912, 12_345_678)] == ["0 rows", "1 row", "3,912 rows", "12.3M rows"]

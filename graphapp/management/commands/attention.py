@@ -1,11 +1,11 @@
 import argparse
 from collections.abc import Iterator
-from datetime import timedelta
 from typing import Any
 
 from msgspec import to_builtins
 
 from graphapp.api.attention import AttentionQuery, AttentionReply, StaleDataset, attention_shape, stale_shapes
+from graphapp.drawing.words import duration_text
 from graphapp.lineage.attention import needs_attention
 from graphapp.lineage.catalog import all_datasets
 from graphapp.lineage.freshness import stale_datasets
@@ -42,7 +42,7 @@ def _report(found: AttentionReply, stale: list[StaleDataset]) -> Iterator[str]:
         names = ", ".join(test["name"] or test["assertion"] or "a test" for test in failed.tests)
         yield f"tests    {failed.node_id}  {names}"
     for late in found.overdue:
-        silence, usual = (timedelta(seconds=span) for span in (late.silent_seconds, late.usual_interval_seconds))
+        silence, usual = map(duration_text, (late.silent_seconds, late.usual_interval_seconds))
         yield f"overdue  {late.node_id}  silent for {silence}; usually every {usual}"
     for change in found.schema_changes:
         marked = (("+", change.added), ("-", change.removed), ("~", change.retyped))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from graphapp.drawing.words import seconds_text
+from graphapp.drawing.words import duration_text
 from graphapp.entities.rows import WINDOW, Relationship
 from graphapp.pictures.services.traffic import Minutes, Series
 from graphapp.pictures.services.trouble import expects_answers
@@ -45,7 +45,7 @@ def charts_of(series: Series) -> list[Chart]:
         _chart(
             series, f"{'Runs' if are_runs else 'Requests'} a minute", counts[not any(map(unmatched, series.rows)) :]
         ),
-        _chart(series, "Duration", durations, seconds_text),
+        _chart(series, "Duration", durations, duration_text),
     ]
     return [chart for chart in charts if chart]
 

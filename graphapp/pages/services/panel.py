@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from graphapp.drawing.picture import Figures
-from graphapp.drawing.words import joined, rate_text, seconds_text, share_text
+from graphapp.drawing.words import duration_text, joined, rate_text, share_text
 from graphapp.entities.ids import EntityRef
 from graphapp.events.times import format_time
 from graphapp.pages.details.listing import Context
@@ -135,7 +135,7 @@ class Panel:
         figures = figures_of(rows, self._shown)
         words = key.provenance if key.provenance != "trace" else "none answered" if rows else "no traffic"
         if figures.requests:
-            mean = figures.mean_duration is not None and f"mean {seconds_text(figures.mean_duration)}"
+            mean = figures.mean_duration is not None and f"mean {duration_text(figures.mean_duration)}"
             words = joined(rate_text(figures.per_minute), f"{share_text(figures.error_share)} errors", mean or None)
         return Line(series, self._named(key.src), self._named(key.dst), self._url(select=key.id), words)
 
@@ -160,7 +160,7 @@ def _facts(series: Series, figures: Figures) -> list[tuple[str, str]]:
         facts.append(("Errors", f"{figures.errors:,} ({share_text(figures.error_share)})"))
     if figures.mean_duration is not None:
         facts.append(
-            ("Duration", f"mean {seconds_text(figures.mean_duration)}, longest {seconds_text(figures.max_duration)}")
+            ("Duration", f"mean {duration_text(figures.mean_duration)}, longest {duration_text(figures.max_duration)}")
         )
     return facts
 

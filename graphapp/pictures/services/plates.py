@@ -6,7 +6,7 @@ from graphapp.drawing import geometry
 from graphapp.drawing.layout import Place
 from graphapp.drawing.picture import Figures, Link, Plate, Tag, Tone
 from graphapp.drawing.text import clip, plural, printable
-from graphapp.drawing.words import joined, rate_text, seconds_text, share_text
+from graphapp.drawing.words import duration_text, joined, rate_text, share_text
 from graphapp.entities.rows import WINDOW
 from graphapp.pictures.badges import make_tag
 from graphapp.pictures.links import UNCERTAIN_AT
@@ -84,7 +84,7 @@ def make_link(series: Series, shown: Minutes, ends: tuple[int, int], path: str, 
 def _figure_lines(series: Series, figures: Figures) -> list[str]:
     timing = ""
     if figures.mean_duration is not None:
-        timing = f"mean {seconds_text(figures.mean_duration)} · max {seconds_text(figures.max_duration)}"
+        timing = f"mean {duration_text(figures.mean_duration)} · max {duration_text(figures.max_duration)}"
     if series.key.provenance != "trace":
         if not figures.requests:
             return ["no run ended", f"{figures.unmatched:,} unfinished" if figures.unmatched else ""]

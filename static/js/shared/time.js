@@ -76,6 +76,7 @@ export function formatTime(iso, style = "full") {
  */
 export function formatDuration(ms) {
   if (ms === null || ms === undefined) return "";
+  if (ms > 0 && ms < 1) return "<1 ms";
   if (ms < 1000) return `${Math.floor(ms)} ms`;
   if (ms < 10_000) return `${Math.floor(ms / 100) / 10} s`;
   const seconds = Math.floor(ms / 1000);
