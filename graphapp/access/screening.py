@@ -95,7 +95,7 @@ class MaskingScreen(Screen):
         return facets | {name: decode_strictly(json) for name, json in masked if json}
 
     def event(self, data: bytes, run_row: int | None = None) -> bytes:
-        return _with_facets_screened(data, self.facets) if may_hold_secret(data) else data
+        return _with_facets_screened(data, self.facets)
 
 
 def _masked(facet_name: str | None, json: bytes) -> bytes | None:

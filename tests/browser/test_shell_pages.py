@@ -26,6 +26,7 @@ def site(start_module_server):
             *run(HOSTILE, HOSTILE, 240, 241, [], [dataset(HOSTILE, HOSTILE, label=HOSTILE)]),
             *run("r4", "report", 300, 301, outcome="FAIL", run_facets=error),
             event("ABORT", "r5", "x" * 5000 + "needle" + "y" * 5000, 400),
+            event("OTHER", "secret", "plan", 450, run_facets={"note": {"text": "password=Sesame"}}),
             event("START", "large", "plan", 500, run_facets={"plan": {"text": "z" * 3_000_000}}),
         ]
     )
@@ -155,6 +156,19 @@ def test_raw_json_keeps_every_token_and_downloads_as_sent(page, site):
     assert download.value.path().read_text() == EXACT
     page.get_by_role("button", name="JSON").click()
     expect(page.locator("pre")).to_have_count(0)
+
+
+def test_an_admin_reveals_an_events_secrets_and_masks_them_again(page, site):
+    page.goto(site.url + "/events?runId=secret")
+    page.get_by_role("button", name="JSON").click()
+    expect(page.locator("pre")).to_contain_text("password=***")
+    page.get_by_role("button", name="Reveal secrets").click()
+    expect(page.locator("pre")).to_contain_text("password=Sesame")
+    expect(page.get_by_role("button", name="Mask secrets")).to_be_focused()
+    assert_accessible(page)
+    page.keyboard.press("Enter")
+    expect(page.locator("pre")).to_contain_text("password=***")
+    assert "reveal event" in site.get("/admin/audit").text
 
 
 def test_a_large_event_shows_only_its_start(page, site):
