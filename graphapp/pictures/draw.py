@@ -1,12 +1,14 @@
 """From a question about the store to a picture."""
 
 from dataclasses import replace
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from graphapp.drawing.picture import Picture
 from graphapp.lineage.build import build_graph, build_outline
 from graphapp.lineage.graph import LineageGraph, Question, RunNode
 from graphapp.lineage.history import History
-from graphapp.lineage.kept import Kept
 from graphapp.lineage.node_ids import Focus
 from graphapp.pictures.columns import Outline, unfold_columns
 from graphapp.pictures.comparing import compare_into
@@ -18,14 +20,13 @@ from graphapp.pictures.options import Extras, Options
 from graphapp.pictures.services.in_lineage import add_services, find_uses, mark_exposed, with_services
 from graphapp.pictures.tracing import trace_column
 
-_outlines: Kept[Outline] = Kept(16)  # each is shared by the stops of one slider
-
 
 def draw(history: History, focus: Focus, question: Question, options: Options, extras: Extras) -> Picture:
     question = replace(question, open_children=True)
     if extras.compare and question.direction == "downstream":
         question = replace(question, direction="both")
-    outline = _outline(history, extras.timeline or focus, question)
+    timeless = replace(question, at=None, start=None, end=None, loads=frozenset())
+    outline = _outline(history, extras.timeline or focus, timeless)
     if extras.timeline:
         question = replace(question, depth=max(question.depth - 1, 0))  # the run is already a step from the dataset
     graph = build_graph(history, focus, question)
@@ -49,14 +50,11 @@ def draw(history: History, focus: Focus, question: Question, options: Options, e
     return compose(contents, union, options, notes)
 
 
-def _outline(history: History, focus: Focus, question: Question) -> Outline:
-    timeless = replace(question, at=None, start=None, end=None, loads=frozenset())
-
-    def work_out() -> Outline:
-        union = Contents(build_outline(history, focus, timeless))
-        return Outline(union.topology(), list(union.datasets.values()))
-
-    return _outlines.get((history.cache_key, focus.plain(), timeless), work_out)
+@cached(LRUCache(16), key=lambda history, focus, timeless: (history.cache_key, focus.plain(), timeless), lock=Lock())
+def _outline(history: History, focus: Focus, timeless: Question) -> Outline:
+    """The stops of one slider share it."""
+    union = Contents(build_outline(history, focus, timeless))
+    return Outline(union.topology(), list(union.datasets.values()))
 
 
 def _shared_edges(history: History, graph: LineageGraph) -> set[CardPair]:

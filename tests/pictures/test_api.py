@@ -10,7 +10,7 @@ from drf_spectacular.generators import SchemaGenerator
 
 from graphapp.api.picture import PictureQuery
 from graphapp.drawing.formats import FORMATS
-from graphapp.lineage.kept import Kept
+from graphapp.ingest.lock import write_transaction
 from graphapp.pictures.arrangement import arrange
 from tests.pictures.reading import RENTALS
 from tests.support.events import at, captured, dataset, event, ingest, run
@@ -45,13 +45,14 @@ def test_scrubbing_dbt_moves_no_card(client, draw):
         assert len(places) == len({place[0] for place in places})
 
 
-def test_new_events_reach_a_cached_layout_and_the_cache_changes_nothing(get, draw, monkeypatch):
+def test_new_events_reach_a_cached_layout_and_the_cache_changes_nothing(get, draw):
     ingest(run("r1", "load", 0, 1, ["a"], ["b"]))
     assert names(draw("dataset:db:b")) == {"a", "load", "b"}
     ingest(run("r2", "report", 2, 3, ["b"], ["c"]))
     assert draw("dataset:db:b").stable
     warm = get("dataset:db:b", at=at(1)).content
-    monkeypatch.setattr("graphapp.pictures.draw._outlines", Kept(1))
+    with write_transaction():  # a new revision, so nothing that was kept applies
+        pass
     arrange.cache_clear()
     assert get("dataset:db:b", at=at(1)).content == warm
 

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from graphapp.curation.changes import Target
-from graphapp.curation.notes import set_note
+from graphapp.curation.notes import set_owners
 from graphapp.entities.declared_edges import assert_edge
 from graphapp.entities.ids import EntityRef, join_id
 from graphapp.events.times import parse_time
@@ -129,7 +129,7 @@ def test_the_owners_to_tell_come_from_facets_declared_edges_and_notes(traces, cl
     assert_edge(EntityRef("owner", "web"), report, "owns")
     assert_edge(EntityRef("owner", "former"), api, "owns", valid_from=parse_time(at(0)), valid_until=parse_time(at(1)))
     assert_edge(EntityRef("owner", "bystander"), EntityRef("service", "late"), "owns")
-    set_note(Target("job", "etl", "clean"), None, ["ada"])
+    set_owners(Target("job", "etl", "clean"), ["ada"])
     assert get("impact", nodeId="run:c1")["owners"] == [
         {"name": "ada", "nodeIds": [table_id("clean"), "job:etl:clean"], "serviceIds": []},
         {"name": "etl", "nodeIds": ["job:etl:report"], "serviceIds": []},

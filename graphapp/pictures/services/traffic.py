@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from threading import Lock
 from typing import NamedTuple
 
+from cachetools import LRUCache, cached
 from django.utils.functional import cached_property
 
 from graphapp.access.caller import current_caller
@@ -14,7 +16,6 @@ from graphapp.entities.rows import WINDOW, EdgeFilter, Entity, EntityFilter, Rel
 from graphapp.entities.service_names import ServiceNames
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.history import History
-from graphapp.lineage.kept import Kept
 from graphapp.pictures.services.identity import EntityName, card_id, name_of
 from graphapp.pictures.services.trouble import is_unanswered, stoppages
 
@@ -112,15 +113,14 @@ def figures_of(rows: Iterable[Relationship], shown: Minutes) -> Figures:
     )
 
 
-_readings: Kept[Traffic] = Kept(4)
-
-
 def load_traffic(history: History, whole: Minutes, provenances: frozenset[str], reading: str = "") -> Traffic:
     """New spans do not move the store's revision. So rows are kept only for a caller that names its `reading`."""
-    if not reading:
-        return _derive(history, whole, provenances)
-    key = (reading, current_caller(), history.revision, whole, provenances)
-    return _readings.get(key, lambda: _derive(history, whole, provenances))
+    return _kept(history, whole, provenances, reading) if reading else _derive(history, whole, provenances)
+
+
+@cached(LRUCache(4), key=lambda history, *rest: (current_caller(), history.revision, *rest), lock=Lock())
+def _kept(history: History, whole: Minutes, provenances: frozenset[str], reading: str) -> Traffic:
+    return _derive(history, whole, provenances)
 
 
 def _derive(history: History, whole: Minutes, provenances: frozenset[str]) -> Traffic:
