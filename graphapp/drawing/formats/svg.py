@@ -1,20 +1,17 @@
 """A standalone SVG that looks like the viewer's canvas."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, tzinfo
 from html import escape
 from typing import NamedTuple
 
+from graphapp.drawing.card_parts import PARTS, Element, Rule, StateIcon, Text
 from graphapp.drawing.formats.svg_style import style_sheet
 from graphapp.drawing.geometry import (
-    CHAMFER,
     FRAME_PADDING,
     MARGIN,
-    PADDING,
-    PILL_TEXT_X,
     PLATE_LINE,
     PLATE_PADDING,
-    TAG_HEIGHT,
     TEXT_SIZE,
 )
 from graphapp.drawing.picture import Card, ColumnLink, Line, Link, Picture, Plate, Row, ServicesPicture, Tag
@@ -49,6 +46,13 @@ class Look(NamedTuple):
     zone: tzinfo = UTC
 
 
+class _Area(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int = 0
+
+
 def to_svg(picture: Picture, look: Look) -> str:
     marks = {mark for edge in picture.edges for mark in edge.marks}
     of_services = isinstance(picture, ServicesPicture)
@@ -71,7 +75,7 @@ def to_svg(picture: Picture, look: Look) -> str:
     ]
     for frame in picture.frames:
         parts.append(_rect("frame", frame.x, frame.y, frame.width, frame.height, 12))
-        parts.append(_text("title small", frame.x + FRAME_PADDING, frame.y + 19, frame.title))
+        parts.append(_text("title compact", frame.x + FRAME_PADDING, frame.y + 19, frame.title))
     parts += [_edge("edge", edge) for edge in picture.edges if edge.path]
     parts += [_edge("column-edge", edge) for edge in picture.column_edges]
     parts += ["".join(_card(card, look.zone)) for card in picture.cards]
@@ -93,9 +97,27 @@ def _plate(plate: Plate, marks: tuple[str, ...]) -> str:
     return f'<g class="{classes}" transform="translate({plate.x} {plate.y})">{"".join(parts)}</g>'
 
 
-def _chamfered(classes: str, card: Card) -> str:
-    cut, right, bottom = CHAMFER, card.width, card.height
-    sides = f"M{cut} 0H{right - cut}L{right} {cut}V{bottom - cut}L{right - cut} {bottom}H{cut}L0 {bottom - cut}V{cut}Z"
+def _part(name: str, area: _Area, styles: Mapping[str, str], **values: str | None) -> str:
+    """One part of a card. `styles` adds classes to the elements of a style."""
+    return "".join(_element(element, area, styles, values) for element in PARTS[name])
+
+
+def _element(element: Element, area: _Area, styles: Mapping[str, str], values: Mapping[str, str | None]) -> str:
+    top = area.y + element.y
+    if isinstance(element, StateIcon):
+        return _state(values["state"], area.x + element.x, top, element.radius / 8)
+    if isinstance(element, Rule):
+        return f'<path class="rule" d="M{area.x + element.inset} {top}H{area.x + area.width - element.inset}"/>'
+    classes = f"{element.style} {styles.get(element.style, '')}".strip()
+    if isinstance(element, Text):
+        given = [text for name in element.values if (text := values[name])]
+        left = {"start": element.x, "middle": area.width / 2, "end": area.width - element.x}[element.align]
+        return _text(classes, area.x + left, top, element.separator.join(given if element.separator else given[:1]))
+    x, width, height = area.x + element.x + element.inset, area.width - 2 * element.inset, element.height or area.height
+    if not element.is_chamfered:
+        return _rect(classes, x, top, width, height, element.radius)
+    cut, across, down = element.radius, width - 2 * element.radius, height - 2 * element.radius
+    sides = f"M{x + cut} {top}h{across}l{cut} {cut}v{down}l-{cut} {cut}h-{across}l-{cut} -{cut}v-{down}Z"
     return f'<path class="{classes}" d="{sides}"/>'
 
 
@@ -106,23 +128,18 @@ def _card(card: Card, zone: tzinfo) -> Iterator[str]:
     faint = "ghost" in card.marks or "placeholder" in card.marks
     classes = "card" + " ghost" * faint + (" focus" if card.focus else f" {card.tone}" if card.tone else "")
     classes += " removed" * ("removed" in card.marks)
+    whole = _Area(0, 0, card.width, card.height)
     if card.kind == "group":
-        yield _rect("card", 4, -4, card.width - 8, card.height, 8)
+        yield _part("stack", whole, {"stack": "card"})
+    yield _part(card.shape, whole, {"outline": classes})
     if card.shape == "pill":
         row = card.rows[0]
-        yield _rect(classes, 0, 0, card.width, card.height, card.height // 2)
-        yield _state(row.state, 19, row.y, 1)
-        yield _text("title small", PILL_TEXT_X, 17, card.title)
-        yield _text("", PILL_TEXT_X, 31, joined(card.subtitle, clock_text(row.time, zone, with_day=False), row.note))
+        values = {"state": row.state, "time": clock_text(row.time, zone, with_day=False), "note": row.note}
+        yield _part("pill_content", whole, {"title": "compact"}, title=card.title, subtitle=card.subtitle, **values)
     else:
-        is_box = card.shape == "box"
-        yield _rect(classes, 0, 0, card.width, card.height, 8) if is_box else _chamfered(classes, card)
-        yield _text("title", PADDING, 19, card.title)
-        yield _text("", PADDING, 34, card.subtitle)
-        for row in card.rows:
-            yield from _row(card, row, zone)
-        for line in card.lines:
-            yield from _line(card, line)
+        yield _part("header", whole, {}, title=card.title, subtitle=card.subtitle)
+        yield from (_row(card, row, zone) for row in card.rows)
+        yield from (_line(card, line) for line in card.lines)
     yield from map(_tag, card.badges)
     if card.beyond_upstream:
         yield _chip(card.beyond_upstream, -4, -1)
@@ -131,45 +148,32 @@ def _card(card: Card, zone: tzinfo) -> Iterator[str]:
     yield "</g>"
 
 
-def _row(card: Card, row: Row, zone: tzinfo) -> Iterator[str]:
-    baseline, right, time = row.y + 4, card.width - PADDING, clock_text(row.time, zone)
-    if row.id in (None, card.id) and not row.state and not time:
-        yield _text("", PADDING, baseline, row.label)
-        return
-    look = "baseline" if "baseline" in row.marks else row.tone or ""
-    yield _band(card, row.y, look + " focus" * (row.focus and len(card.rows) > 1))
-    if row.state:
-        yield _state(row.state, 18, row.y, 0.75) + _text("", 30, baseline, time)
-        yield _text("end", right, baseline, row.note)
-    else:
-        style = "version" * row.label.startswith("@") + " dropped" * ("dropped" in row.marks)
-        yield _text(style, PADDING, baseline, row.label)
-        yield _text("end", right, baseline, time or row.note)
+def _row(card: Card, row: Row, zone: tzinfo) -> str:
+    is_version = card.kind == "dataset" and row.label.startswith("@")
+    part = "run_row" if row.state else "version_row" if is_version else "other_row"
+    band = ("baseline" if "baseline" in row.marks else row.tone or "") + " focus" * (row.focus and len(card.rows) > 1)
+    is_remark = row.id in (None, card.id) and not row.state and not row.time
+    styles = dict.fromkeys(("version", "small label"), "dropped" * ("dropped" in row.marks))
+    styles["band"] = "bare" if is_remark else band
+    area, time = _Area(0, row.y, card.width), clock_text(row.time, zone)
+    return _part(part, area, styles, state=row.state, label=row.label, note=row.note, time=time)
 
 
-def _line(card: Card, line: Line) -> Iterator[str]:
-    if "traced" in line.marks:
-        yield _band(card, line.y, " ".join(line.marks))
-    if line.kind == "heading":
-        yield f'<path class="rule" d="M0 {line.y - 9}H{card.width}"/>'
-    yield _text(line.kind, PADDING, line.y + 4, line.text)
-    yield _text("end", card.width - PADDING, line.y + 4, line.note)
-
-
-def _band(card: Card, y: int, classes: str) -> str:
-    return _rect(f"band {classes}".strip(), 6, y - 9, card.width - 12, 18, 4)
+def _line(card: Card, line: Line) -> str:
+    styles = {"band": " ".join(line.marks) if "traced" in line.marks else "bare", "small name": line.kind}
+    part = "heading_line" if line.kind == "heading" else "line"
+    return _part(part, _Area(0, line.y, card.width), styles, text=line.text, note=line.note)
 
 
 def _tag(tag: Tag) -> str:
     detail = "\n".join(map(_escaped, tag.detail.split("\n")))
-    box = _rect("", tag.x, tag.y, tag.width, TAG_HEIGHT, TAG_HEIGHT // 2)
-    text = _text("middle", tag.x + tag.width / 2, tag.y + 11.5, tag.text)
-    return f'<g class="tag {tag.tone}"><title>{detail}</title>{box}{text}</g>'
+    drawn = _part("tag", _Area(tag.x, tag.y, tag.width), {}, text=tag.text)
+    return f'<g class="tag {tag.tone}"><title>{detail}</title>{drawn}</g>'
 
 
-def _state(state: str | None, x: int, y: int, scale: float) -> str:
+def _state(state: str | None, x: int, y: float, scale: float) -> str:
     return (
-        f'<g transform="translate({x} {y}) scale({scale})"><circle class="state {state or ""}" r="8"/>'
+        f'<g transform="translate({x} {y}) scale({scale:g})"><circle class="state {state or ""}" r="8"/>'
         f'<path class="sign" d="{_SIGNS.get(state or "", _NO_SIGN)}"/></g>'
     )
 
@@ -181,7 +185,7 @@ def _chip(count: int, near: int, side: int) -> str:
     return _rect("card", middle - width // 2, 1, width, 18, 9) + _text("middle", middle, 14, label)
 
 
-def _rect(classes: str, x: int, y: int, width: int, height: int, radius: int) -> str:
+def _rect(classes: str, x: int, y: float, width: int, height: int, radius: int) -> str:
     return f'<rect class="{classes}" x="{x}" y="{y}" width="{width}" height="{height}" rx="{radius}"/>'
 
 

@@ -31,8 +31,9 @@ text{font:11px Arial,"Liberation Sans",Helvetica,sans-serif;font-size-adjust:ch-
 .ghost{fill:$canvas;stroke-dasharray:4 3}
 .focus{stroke:$accent;stroke-width:2.5}
 .band{fill:$band}
+.bare{fill:none}
 .title{font-weight:bold;font-size:13px;fill:$ink}
-.small{font-size:12px}
+.compact{font-size:12px}
 .version{font-family:"Liberation Mono",Menlo,Consolas,monospace;font-size-adjust:none;fill:$accent}
 .dropped{text-decoration:line-through}
 .end{text-anchor:end}
@@ -69,7 +70,7 @@ text{font:11px Arial,"Liberation Sans",Helvetica,sans-serif;font-size-adjust:ch-
 .traced{fill:$accent_soft}
 .start{stroke:$accent}
 .tag rect{fill:$card;stroke:$border}
-.tag text{font-weight:bold;font-size:10px}
+.tag text{text-anchor:middle;font-weight:bold;font-size:10px}
 .tag.good rect{fill:$good_soft;stroke:none}
 .tag.warn rect,.band.warn{fill:$warning_soft}
 .tag.bad rect,.band.bad{fill:$bad_soft}

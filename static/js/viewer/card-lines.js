@@ -1,12 +1,12 @@
 /** Draws what a card says besides its rows: partitions, earlier loads, columns and badges. */
 
 import { shape } from "../canvas/shapes.js";
+import { drawPart } from "./card-parts.js";
 import { hasMark } from "./picture.js";
 
 /** @typedef {import("./picture.js").Card} Card */
 /** @typedef {import("./picture.js").Line} Line */
 
-const TAG_HEIGHT = 16;
 const CONTROL_WIDTH = 19;
 const SIGNS = {
   filter: "M-4.5-3.5h9M-2.8 0h5.6M-1 3.5h2",
@@ -22,11 +22,7 @@ export function cardLines(card, filtered) {
     const { kind, y } = line;
     const classes = ["card-line", `${kind}-line`, toneClass(line.tone), ...(line.marks ?? [])];
     return shape("g", { class: classes.filter(Boolean).join(" "), "data-line": index, "data-field": line.field }, [
-      kind === "heading"
-        ? shape("path", { class: "rule", d: `M1 ${y - 9}H${card.width - 1}` })
-        : shape("rect", { class: "band", x: 6, y: y - 9, width: card.width - 12, height: 18, rx: 4 }),
-      shape("text", { class: "small name", x: 12, y: y + 4 }, line.text),
-      shape("text", { class: "small end", x: card.width - 12, y: y + 4 }, line.note ?? ""),
+      ...drawPart(kind === "heading" ? "heading_line" : "line", { y, width: card.width }, { text: line.text, note: line.note }),
       ...(kind === "loads" ? [sign(hasMark(line, "open") ? "up" : "down", card.width - 9, y)] : []),
       ...(kind === "heading" ? pageControls(card, y + 1, filtered) : []),
     ]);
@@ -61,10 +57,7 @@ export function columnsHandle(card) {
 
 /** A badge, or the label of a column's edge. @param {import("./picture.js").Tag} tag */
 export function tagShape({ text, x, y, width, tone, kind }) {
-  return shape("g", { class: `tag ${toneClass(tone)}`, "data-badge": kind }, [
-    shape("rect", { x, y, width, height: TAG_HEIGHT, rx: TAG_HEIGHT / 2 }),
-    shape("text", { x: x + width / 2, y: y + 11.5 }, text),
-  ]);
+  return shape("g", { class: `tag ${toneClass(tone)}`, "data-badge": kind }, drawPart("tag", { x, y, width }, { text }));
 }
 
 /** @param {string | undefined} tone */

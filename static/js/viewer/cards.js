@@ -1,9 +1,10 @@
-/** Draws one card, by the geometry of docs/graph-format.md. */
+/** Draws one card, with the handles that only the page has. */
 
 import { shape } from "../canvas/shapes.js";
 import { number } from "../shared/numbers.js";
 import { formatTime } from "../shared/time.js";
 import { cardLines, columnsHandle, tagShape, toneClass } from "./card-lines.js";
+import { drawPart, stateIcon } from "./card-parts.js";
 import { beyond, hasMark, SIDES } from "./picture.js";
 import { describeCard } from "./words.js";
 
@@ -20,7 +21,6 @@ import { describeCard } from "./words.js";
 const SMALL_CHARACTER = 6;
 const TITLE_CHARACTER = 0.6;
 const MAX_TITLE_SIZE = 28;
-const CHAMFER = 10;
 
 /** @param {Card} card @param {Handling} handling @param {boolean} detailed */
 export function drawCard(card, handling, detailed) {
@@ -32,16 +32,9 @@ export function drawCard(card, handling, detailed) {
     "aria-label": describeCard(card),
     [card.kind === "group" ? "data-group" : "data-node"]: card.id,
   };
-  const stack = card.kind === "group" ? [shape("rect", { class: "stack", x: 4, y: 4, width, height, rx: 8 })] : [];
+  const stack = card.kind === "group" ? drawPart("stack", { width, height }) : [];
   const inside = !detailed ? titleAlone(card) : card.shape === "pill" ? pill(card) : box(card, handling);
-  return shape("g", attributes, [...stack, outlineOf(card), ...inside, ...(card.badges ?? []).map(tagShape), ...(detailed ? handles(card, handling) : [])]);
-}
-
-/** @param {Card} card */
-function outlineOf({ shape: form, width, height }) {
-  if (form !== "chamfered") return shape("rect", { class: "outline", width, height, rx: form === "pill" ? height / 2 : 8 });
-  const [right, bottom] = [width - CHAMFER, height - CHAMFER];
-  return shape("path", { class: "outline", d: `M${CHAMFER} 0H${right}L${width} ${CHAMFER}V${bottom}L${right} ${height}H${CHAMFER}L0 ${bottom}V${CHAMFER}Z` });
+  return shape("g", attributes, [...stack, ...drawPart(card.shape, { width, height }), ...inside, ...(card.badges ?? []).map(tagShape), ...(detailed ? handles(card, handling) : [])]);
 }
 
 /** The one thing to show of a card that is too small for more. @param {Card} card */
@@ -80,38 +73,24 @@ function inTwoLines(title) {
 }
 
 /** @param {Card} card */
-function pill(card) {
-  return card.rows.map((row) => {
-    const line = [card.subtitle, row.time && formatTime(row.time, "clock"), row.note].filter(Boolean).join(" · ");
-    return rowGroup(
-      row,
-      "row",
-      stateIcon(row.state ?? "NEW", 19, 20, 8),
-      text("title", 34, 17, card.title),
-      text("small", 34, 31, line),
-    );
+function pill({ rows, width, title, subtitle }) {
+  return rows.map((row) => {
+    const values = { title, subtitle, state: row.state, note: row.note, time: row.time && formatTime(row.time, "clock") };
+    return rowGroup(row, "row", drawPart("pill_content", { width }, values));
   });
 }
 
 /** @param {Card} card @param {Handling} handling */
 function box(card, handling) {
+  const { width, title, subtitle } = card;
   const rows = card.rows.map((row) => {
-    const time = row.time ? formatTime(row.time, "short") : "";
-    const baseline = row.y + 4;
-    const isVersion = card.kind === "dataset" && row.label?.startsWith("@");
+    const part = row.state ? "run_row" : card.kind === "dataset" && row.label?.startsWith("@") ? "version_row" : "other_row";
+    const values = { state: row.state, label: row.label, note: row.note, time: row.time && formatTime(row.time, "short") };
     const chosen = card.rows.length > 1 && row.id !== null && (row.id === handling.selectedRow || row.focus);
     const classes = ["row", row.more && "more", chosen && "chosen", toneClass(row.tone), ...(row.marks ?? [])];
-    return rowGroup(
-      row,
-      classes.filter(Boolean).join(" "),
-      shape("rect", { class: "band", x: 6, y: row.y - 9, width: card.width - 12, height: 18, rx: 4 }),
-      ...(row.state
-        ? [stateIcon(row.state, 18, row.y, 6), text("small", 30, baseline, time)]
-        : [text(isVersion ? "version" : "small label", 12, baseline, row.label ?? "")]),
-      text("small end", card.width - 12, baseline, (row.state ? row.note : time || row.note) ?? ""),
-    );
+    return rowGroup(row, classes.filter(Boolean).join(" "), drawPart(part, { y: row.y, width }, values));
   });
-  return [text("title", 12, 19, card.title), text("small", 12, 34, card.subtitle), ...rows, ...cardLines(card, handling.filtered)];
+  return [...drawPart("header", { width }, { title, subtitle }), ...rows, ...cardLines(card, handling.filtered)];
 }
 
 /** The chips on a card's border, which open and close its sides and rows. @param {Card} card @param {Handling} handling */
@@ -137,21 +116,10 @@ function chip(label, x, y, heading, data) {
   const width = Math.max(18, label.length * SMALL_CHARACTER + 10);
   const left = heading > 0 ? x : x - width;
   const outline = shape("rect", { x: left, y, width, height: 18, rx: 9 });
-  return shape("g", { class: "chip", ...data }, [outline, text("", left + width / 2, y + 13, label)]);
+  return shape("g", { class: "chip", ...data }, [outline, shape("text", { x: left + width / 2, y: y + 13 }, label)]);
 }
 
-/** @param {Row} row @param {string} className @param {...import("../canvas/shapes.js").Shape} children */
-function rowGroup(row, className, ...children) {
+/** @param {Row} row @param {string} className @param {import("../canvas/shapes.js").Shape[]} children */
+function rowGroup(row, className, children) {
   return shape("g", { class: className, "data-row": row.id, "data-more": row.more }, children);
-}
-
-/** The shapes are symbols in the page, which the legend shares. @param {string} state @param {number} x @param {number} y @param {number} radius */
-function stateIcon(state, x, y, radius) {
-  const place = { x: x - radius, y: y - radius, width: 2 * radius, height: 2 * radius };
-  return shape("use", { href: `#state-${state.toLowerCase()}`, ...place });
-}
-
-/** @param {string} className @param {number} x @param {number} y @param {string} content */
-function text(className, x, y, content) {
-  return shape("text", { class: className, x, y }, content);
 }
