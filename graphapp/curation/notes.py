@@ -33,7 +33,7 @@ def _set_text(target: Target, part: Literal["description", "owners"], text: str)
         if text:
             require_column(found.subject, found.field)
         notes = Note.objects.filter(kind=target.kind, name_key__in=among(found.name_keys), field=found.field)
-        written = list(notes.exclude(**{part: None}).order_by("updated_at", "id"))
+        written = list(notes.exclude(**{part: None}))
         own = notes.filter(name_key=found.name_key)
         own.update(**{part: None})
         own.filter(description=None, owners=None).delete()
@@ -42,7 +42,7 @@ def _set_text(target: Target, part: Literal["description", "owners"], text: str)
             # Later than the others even if another server's clock is ahead.
             time = max([now_micros(), *(note.updated_at + 1 for note in written)])
             Note.objects.create(id=key_of(*place.values(), part), updated_at=time, **place, **{part: text})
-        replaced = [getattr(note, part) for note in written if note.name_key == found.name_key or note is written[-1]]
+        replaced = [getattr(note, part) for note in written if note.name_key == found.name_key]
         audit.record(f"set {part}", with_old_text(str(target), *((part, old) for old in replaced)))
 
 

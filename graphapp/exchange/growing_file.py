@@ -38,7 +38,7 @@ class GrowingFile:
         text = head.lstrip(_PADDING)
         self._encoding = "" if head.startswith(codecs.BOM_UTF8) else encoding
         self._is_log = starts_as_log(Window(self._chunks(0, size)))
-        self._holds_events = not self._is_log or was_event(head)
+        self._holds_events = was_event(head) or (not self._is_log and b"{" in head)
         self._holds_traces = holds_traces(head)
         self.reads_in_parts = not (
             _ONE_DOCUMENT.match(text)

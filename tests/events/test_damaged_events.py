@@ -123,3 +123,12 @@ def test_an_event_cut_off_in_marquezs_form_swallows_no_later_event_or_page(inden
 
 def test_a_whole_event_at_the_end_of_a_cut_off_page_is_kept():
     assert outcomes(f'{{"events": [{text("a")}') == ["a", "index 1"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_source_code_and_tables_beside_event_files_are_still_strays(tmp_path):
+    (tmp_path / "script.js").write_text('// Sends events\nsend({\n  to: "server"}\n)\n')
+    (tmp_path / "people.csv").write_text('"id","name"\n"1","Ann"\n')
+    (file := tmp_path / "events.jsonl").write_text(text("a"))
+    assert by_watcher(file) == (1, [])
+    assert by_command(tmp_path) == (0, [])

@@ -154,7 +154,7 @@ class Scanner:
         if is_whole_line and not self.json_only and not self._in_log:
             self._in_log = lines.is_log_line(line)
         has_end = b"}" in line
-        is_damaged = is_damaged or (has_end and lines.is_end_of_object(_EVENT_OPENING.split(line, 1)[0]))
+        starts_with_end = has_end and lines.is_end_of_object(_EVENT_OPENING.split(line, 1)[0])
         was_in_log, self._in_log = self._in_log, True
         has_events = is_reported = False
         while (found := window.seek(_IN_TEXT)) and found[0] != b"\n":
@@ -162,8 +162,8 @@ class Scanner:
                 is_damaged = True
                 window.position += 1
                 continue
-            for item in self._object(may_be_inner=is_damaged):
-                if isinstance(item, Record) and is_damaged and not is_reported:
+            for item in self._object(may_be_inner=is_damaged or starts_with_end):
+                if isinstance(item, Record) and (is_damaged or starts_with_end) and not is_reported:
                     is_reported = True
                     yield Unreadable(self.file, place, _damage_in(line))
                 if not isinstance(item, Skipped):
@@ -173,8 +173,10 @@ class Scanner:
         self._in_log = was_in_log
         if is_reported or (has_events and not is_damaged):
             return
-        if is_damaged or (has_end and lines.is_end_of_object(line)):
-            yield Unreadable(self.file, place, _damage_in(line))
+        if is_damaged or starts_with_end or (has_end and lines.is_end_of_object(line)):
+            damaged = Unreadable(self.file, place, _damage_in(line))
+            # Source code has such ends too, though not on its first line.
+            yield damaged if is_damaged or place == "line 1" else Doubtful(damaged)
         elif not was_in_log:
             start = line[:40].decode(errors="replace")
             yield Doubtful(Unreadable(self.file, place, f"expected a JSON object, found {start!r}"))
