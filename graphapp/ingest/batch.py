@@ -29,9 +29,8 @@ def store(by_sender: dict[str, list[Event]]) -> None:
         return
     fresh = {storable(sender): [event for event in sent if id(event) in new] for sender, sent in by_sender.items()}
     blocks = log.NewBlocks(fresh)
-    with bulk.overlapping():
-        derive(blocks.logged)
-        blocks.append()  # last, so that they are compressed while PostgreSQL indexes the events
+    derive(blocks.logged)
+    blocks.append()
 
 
 def derive(logged: list[log.Logged]) -> None:
@@ -55,8 +54,8 @@ def derive(logged: list[log.Logged]) -> None:
     save_sources(events)
     unsettled.add_datasets(regrouped.datasets)
 
+    names.widen_times()
     runs = RunWriter(flat.events, run_ids_of(regrouped.run_rows), contents, unsettled, flat.run_ids)
-    names.widen_times()  # here, so that the runs are folded meanwhile
     runs.write()
     write_job_events(events, contents)
     write_dataset_events(events, contents, unsettled)

@@ -75,7 +75,6 @@ class RunWriter:
         self._earlier = log.read_run_events(self._memos)
 
     def write(self) -> None:
-        """Each table is written as soon as its rows are made, for the sake of bulk.overlapping."""
         folded = self._fold()
         runs = [run for parts in folded.values() for run in parts]
         places = places_of({name.key for run in runs for name in (*run.merged.inputs, *run.merged.outputs)})

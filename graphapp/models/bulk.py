@@ -1,45 +1,45 @@
 """Insert and update many rows at once, in the quickest way that each database has."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
-from importlib import import_module
 from itertools import chain
-from types import ModuleType
 from typing import NamedTuple
 
 from django.db import connection
 
-from graphapp.models.sql import Row, fetch, is_postgres, rewritten
+from graphapp.models.sql import Row, execute, fetch, is_postgres, rewritten
 
 _ROWS_PER_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, since SQLite compiles and keeps a statement for each
 _LITERALS = {None: "NULL", True: "1", False: "0"}
 
 
-def _postgres_writes() -> ModuleType:
-    return import_module("graphapp.models.postgres_writes")  # psycopg is an extra
-
-
-def overlapping() -> AbstractContextManager[None]:
-    """Within a transaction: PostgreSQL does each `insert` and `update` while the caller goes on to its next query."""
-    return _postgres_writes().overlapping() if is_postgres() else nullcontext()
-
-
 def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
-    if not rows:
-        return
-    if is_postgres():
-        listed = ", ".join(columns)
-        statement = rewritten(f"COPY {table} ({listed}) FROM STDIN (FORMAT BINARY)")
-        _postgres_writes().copy(statement, f"SELECT {listed} FROM {table} LIMIT 0", rows)
-    else:
+    if rows and is_postgres():
+        _copy(table, ", ".join(columns), rows)
+    elif rows:
         # OR FAIL spares SQLite a journal for undoing the one statement. An error undoes the whole transaction.
         _with_values(f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES {{values}}", rows)
 
 
+def _copy(table: str, columns: str, rows: Sequence[Row]) -> None:
+    types = _column_types(table, columns)
+    statement = rewritten(f"COPY {table} ({columns}) FROM STDIN (FORMAT BINARY)")
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        copy.set_types(types)
+        for row in rows:
+            copy.write_row(row)
+
+
+@lru_cache(maxsize=256)
+def _column_types(table: str, columns: str) -> list[int]:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {columns} FROM {table} LIMIT 0")
+        return [column.type_code for column in cursor.description]
+
+
 def _with_values(statement: str, rows: Sequence[Row]) -> None:
     """For SQLite. Many rows to a statement take half the time of executemany."""
-    statement, marks = rewritten(statement), ["?"] * len(rows[0])
+    marks = ["%s"] * len(rows[0])
     if len(rows) >= _ROWS_PER_STATEMENT[0]:
         # Python binds None and booleans several times slower than numbers, and most such columns have one value.
         bound = []
@@ -50,12 +50,11 @@ def _with_values(statement: str, rows: Sequence[Row]) -> None:
                 bound.append(column)
         rows = list(zip(*bound, strict=True)) or [()] * len(rows)
     values, done = f"({','.join(marks)})", 0
-    connection.ensure_connection()
-    with connection.wrap_database_errors:
+    with connection.cursor() as cursor:
         for size in _ROWS_PER_STATEMENT:
             while len(rows) - done >= size:
                 parameters = list(chain.from_iterable(rows[done : done + size]))
-                connection.connection.execute(_repeated(statement, values, size), parameters)
+                cursor.execute(_repeated(statement, values, size), parameters)
                 done += size
 
 
@@ -87,7 +86,7 @@ def update(*updates: Update) -> None:
         else:
             _with_values(f"UPDATE OR FAIL {table} SET {assignments} FROM (VALUES {{values}}) p {where}", rows)
     if statements:
-        _postgres_writes().send(";".join(map(rewritten, statements)))
+        execute(";".join(statements))
 
 
 def _unnested(rows: Sequence[Row]) -> str:
