@@ -65,7 +65,7 @@ def every_reply():
         ask_about(f"job:{job['namespace']}:{job['name']}")
         ask(f"{path}/versions")
         for run in ask(f"{path}/runs")["runs"]:
-            ask("lineage", nodeId=f"run:{run['id']}", maxNodes=6)
+            ask("lineage", nodeId=f"run:{run['id']}@{job['namespace']}", maxNodes=6)
     return replies
 
 
