@@ -4,8 +4,9 @@ import shutil
 from contextlib import ExitStack, contextmanager
 
 import pytest
+from django.db import connections
 
-from graphapp.ingest import spool
+from graphapp.ingest import commits, spool
 from tests.support.server import Server, database_of, folder_databases
 from tests.support.stores import copy_empty_sqlite_store
 
@@ -29,7 +30,6 @@ def pytest_configure(config):
 def _use_postgres(config):
     """Runs before any test module is imported, so nothing has kept hold of the SQLite connection."""
     from django.conf import settings
-    from django.db import connections
 
     from lineage_viewer import environment
     from tests.support.postgres import Postgres
@@ -54,6 +54,13 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("--postgres"):
         config.hook.pytest_deselected(items=list(left_out))
         items[:] = [item for item in items if item not in left_out]
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup):
+    """The thread that commits keeps its connection, which would stop PostgreSQL from dropping the database."""
+    yield
+    commits._writer.submit(connections.close_all).result()
 
 
 @pytest.fixture(autouse=True)

@@ -18,7 +18,6 @@ _lookups = ThreadPoolExecutor(2, thread_name_prefix="token")
 def refresh() -> None:
     global _by_digest
     if sql.is_postgres():  # SQLite can be read while it is locked or full
-        connection.close_if_unusable_or_obsolete()
         _by_digest = {token.digest: token for token in Token.objects.filter(revoked_at=None)}
 
 

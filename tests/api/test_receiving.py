@@ -52,6 +52,7 @@ def test_a_batch_gets_the_specs_summary(post, path):
             "non_retriable": 1,
             "new": 1,
             "duplicate": 1,
+            "spooled": 0,
         },
         "failed_events": [
             {"index": 1, "field": "inputs", "reason": "must be a list, but is a number", "retriable": False}
