@@ -2,23 +2,24 @@
 
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
+from celery import current_task
 from celery.signals import worker_ready, worker_shutting_down
 from celery.worker import state
-from django.db import Error, InterfaceError, OperationalError, connection
+from django.db import Error, connection
 from kombu.exceptions import KombuError
 
 from graphapp.ingest import leases, pending, rebuild_state, uploads
 from graphapp.ingest.leases import TakenOver
 from graphapp.ingest.rebuild import rebuild
+from graphapp.models.trouble import is_outage
 from graphapp.upkeep import schedule
 from lineage_viewer.celery import app
 
-STORE_UNAVAILABLE = (OperationalError, InterfaceError)
-UNTIL_THE_STORE_ANSWERS = {"autoretry_for": STORE_UNAVAILABLE, "max_retries": None, "default_retry_delay": 2}
 RULE_SECONDS_IN_REQUEST = 2
 _RULE_SECONDS_IN_TASK = 20
 _RULES, _RULES_LEASE_SECONDS = "applying rules", 2 * _RULE_SECONDS_IN_TASK
@@ -28,18 +29,40 @@ _UPLOADS_QUEUED_AT_ONCE = 4
 _shutting_down = threading.Event()
 
 
+@contextmanager
+def _unless_in_an_outage() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        if not is_outage(error):
+            raise
+
+
+@contextmanager
+def _retried_after_an_outage() -> Iterator[None]:
+    """Celery's `autoretry_for` goes by class, and SQLite raises the same one for a fault in our own SQL."""
+    try:
+        yield
+    except Error as error:
+        if is_outage(error):
+            raise current_task.retry(exc=error, countdown=2) from None
+        raise
+
+
 @app.task
 def import_upload(upload_id: str) -> None:
-    with suppress(*STORE_UNAVAILABLE):  # it could not begin, and _queue_unattended_uploads will find it
+    with _unless_in_an_outage():  # it could not begin, and _queue_unattended_uploads will find it
         uploads.import_upload(upload_id, _shutting_down.is_set)
 
 
-@app.task(**UNTIL_THE_STORE_ANSWERS)
+@app.task(max_retries=None)
+@_retried_after_an_outage()
 def sweep_uploads() -> None:
     uploads.sweep_leftovers()
 
 
-@app.task(**UNTIL_THE_STORE_ANSWERS)
+@app.task(max_retries=None)
+@_retried_after_an_outage()
 def apply_rules() -> None:
     """It queues itself again, so that an upload need not wait for all of it."""
     if pending.is_done():
@@ -50,7 +73,8 @@ def apply_rules() -> None:
         apply_rules.delay()
 
 
-@app.task(**UNTIL_THE_STORE_ANSWERS)
+@app.task(max_retries=None)
+@_retried_after_an_outage()
 def rebuild_facts() -> None:
     def hand_back_if_shutting_down(done: int, total: int) -> None:
         if _shutting_down.is_set():
@@ -61,7 +85,8 @@ def rebuild_facts() -> None:
         rebuild(hand_back_if_shutting_down, by_worker=True)
 
 
-@app.task(**UNTIL_THE_STORE_ANSWERS)
+@app.task(max_retries=None)
+@_retried_after_an_outage()
 def resume_rebuild() -> None:
     if rebuild_state.waits_for_a_worker():
         rebuild_facts.delay()
@@ -69,7 +94,7 @@ def resume_rebuild() -> None:
 
 def start_applying_rules() -> bool:
     """Apply changed rules at once if that is quick, and else leave the rest to a worker. Returns whether it is done."""
-    with suppress(*STORE_UNAVAILABLE):
+    with _unless_in_an_outage():
         if pending.catch_up(RULE_SECONDS_IN_REQUEST):
             return True
     try:

@@ -9,7 +9,7 @@ from itertools import islice
 
 import msgspec
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import Error, connection, transaction
 
 from graphapp.events.decoding import InvalidEvent, MalformedJson
 from graphapp.events.event import Event
@@ -23,7 +23,7 @@ from graphapp.ingest.report import Problem, Report
 from graphapp.ingest.rights import refusals
 from graphapp.ingest.spans import SPANS_PER_COMMIT, span_transaction, store_spans
 from graphapp.ingest.traces import SpanBatch
-from graphapp.models.trouble import store_trouble
+from graphapp.models.trouble import is_outage, store_trouble
 
 logger = logging.getLogger(__name__)
 
@@ -178,8 +178,8 @@ def store_patiently(
                 if on_batch:
                     on_batch(report)
             return report
-        except (OperationalError, InterfaceError) as error:
-            if connection.in_atomic_block or time.monotonic() > deadline:
+        except Error as error:
+            if not is_outage(error) or connection.in_atomic_block or time.monotonic() > deadline:
                 raise
             if not has_warned:
                 logger.warning("%s The import waits, for up to %s s.", store_trouble(error), PATIENCE_SECONDS)

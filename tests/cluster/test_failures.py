@@ -15,7 +15,7 @@ from tests.runtime.samples import (
     start_upload,
     wait_for_upload,
 )
-from tests.runtime.test_outages import assert_try_again
+from tests.support.outages import assert_try_again, wait_for_empty_spool
 from tests.support.programs import wait_until
 from tests.support.stores import query
 
@@ -76,22 +76,21 @@ def test_postgresql_stops_in_mid_upload(start_server, start_workers, shared, pos
 
 
 def test_postgresql_crashes_under_posts_and_keeps_each_acknowledged_event_whole(start_server, shared, postgres):
-    server, acknowledged, refused = start_server(env=shared), [], []
+    server, acknowledged, statuses = start_server(env=shared), [], set()
 
     def post(_):
-        while not refused:
-            reply = server.post("/api/v1/lineage", json=(event := run_event()))
-            acknowledged.append(event) if reply.ok else refused.append(reply)
+        while statuses <= {201}:
+            statuses.add(server.post("/api/v1/lineage", json=(event := run_event())).status_code)
+            acknowledged.append(event)
 
     with ThreadPoolExecutor(4) as pool:
         posting = pool.map(post, range(4))
-        wait_until(lambda: len(acknowledged) > 20 or refused, "posts are answered")
+        wait_until(lambda: len(acknowledged) > 20 or statuses - {201}, "posts are answered")
         postgres.stop(signal.SIGQUIT)
     postgres.start()
     list(posting)
-    assert len(acknowledged) > 20
-    for reply in refused:
-        assert_try_again(reply)
+    assert (len(acknowledged) > 20, statuses) == (True, {201, 202})
+    wait_for_empty_spool(server)
     assert_stored(server, acknowledged)
     counts = [query(server, f"SELECT count(*) FROM graphapp_{table}") for table in ("event", "run", "access")]
     assert counts[0] == counts[1] == counts[2]

@@ -228,6 +228,15 @@ def test_a_crash_fails_the_upload_and_says_why(near_the_end, client):
     assert not UploadChunk.objects.exists()
 
 
+@pytest.mark.not_on_postgres("only SQLite reports a bad statement as it does an outage")
+def test_a_fault_in_our_own_sql_fails_the_upload_and_is_not_waited_out(monkeypatch):
+    upload = stored_upload(json_lines(run_events(1)))
+    monkeypatch.setattr(importer, "store", lambda events: connection.cursor().execute("SELECT nothing_like_this"))
+    with pytest.raises(OperationalError):
+        tasks.import_upload(upload.id)
+    assert outcome(upload) == ("failed", 0, 0)
+
+
 def test_a_report_that_quotes_awkward_text_is_saved_and_shown(client):
     upload = stored_upload(json_lines([run_event(output="a\0\ud800", eventTime="b\0\ud800")]))
     tasks.import_upload(upload.id)

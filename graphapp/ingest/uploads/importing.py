@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import islice
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import Error, connection, transaction
 from django.db.models import F, QuerySet
 
 from graphapp.access import grants
@@ -23,7 +23,7 @@ from graphapp.ingest.importer import batches, store_patiently
 from graphapp.ingest.report import Report
 from graphapp.ingest.uploads.progress import encode_report, saved_report
 from graphapp.ingest.uploads.storage import UNFINISHED, StoredFile, Superseded, delete_chunks
-from graphapp.models.trouble import store_trouble
+from graphapp.models.trouble import is_outage, store_trouble
 from graphapp.models.uploads import Upload
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,6 @@ logger = logging.getLogger(__name__)
 LEASE_SECONDS = 6
 MOST_DEATHS = 10
 RETRY_SECONDS = 2
-_STORE_UNAVAILABLE = (OperationalError, InterfaceError)
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -104,14 +103,15 @@ class _Import:
                 continue
             except (leases.TakenOver, _HandedBack):
                 raise
-            except _STORE_UNAVAILABLE as error:
-                connection.close()
-                reason = store_trouble(error)
             except Exception as error:
-                if not (isinstance(error, OSError) and error.errno in _NO_ROOM):
+                if is_outage(error):
+                    connection.close()
+                    reason = store_trouble(error)
+                elif isinstance(error, OSError) and error.errno in _NO_ROOM:
+                    reason = f"The worker's temporary folder has no room: {error.strerror}."
+                else:
                     self._fail(f"The import stopped on {error!r}.")
                     raise
-                reason = f"The worker's temporary folder has no room: {error.strerror}."
             logger.warning("Upload %s waits. %s", self._id, reason)
             self._note_waiting(reason)
             time.sleep(RETRY_SECONDS)
@@ -140,7 +140,7 @@ class _Import:
         self._end(state=Upload.State.DONE, **reader.bookmark())
 
     def _note_waiting(self, reason: str) -> None:
-        with suppress(*_STORE_UNAVAILABLE):
+        with suppress(Error):
             self._row.update(waiting_reason=reason, starts=0)
         if self._must_stop():
             raise _HandedBack
