@@ -24,7 +24,7 @@ def refresh() -> None:
 def caller_with(secret: str, *, ask_database: bool) -> tuple[Caller, bool]:
     """The token's caller, and whether the database has confirmed it. Raises as `tokens.caller_with` does."""
     remembered = _by_digest.get(tokens.digest_of(secret))
-    if remembered is None:
+    if remembered is None or connection.in_atomic_block:  # no other thread sees this one's transaction
         return tokens.caller_with(secret), True
     if ask_database:
         # On another thread, since behind a pooler a database that is down leaves a query unanswered.
