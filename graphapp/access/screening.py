@@ -40,7 +40,14 @@ _as_sent: ContextVar[bool] = ContextVar("as_sent", default=False)
 def as_sent() -> Iterator[None]:
     """Read events and contents with their secrets: to export, reveal or rewrite them. It is for admins alone."""
     reader().require(Role.ADMIN)
-    token = _as_sent.set(True)
+    with copying_facets():
+        yield
+
+
+@contextmanager
+def copying_facets() -> Iterator[None]:
+    """For facets that go into new events and into no reply. A limited writer still copies only what it sees."""
+    token = _as_sent.set(not reader().is_limited)
     try:
         yield
     finally:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from graphapp.access.caller import Role, current_caller
+from graphapp.access.screening import copying_facets
 from graphapp.access.unfiltered import checking_a_change
 from graphapp.curation.changes import Target
 from graphapp.curation.composing import Document, event_of, made_facets, mentions, named_as, present, run_event, send
@@ -120,7 +121,7 @@ def create_run(
     """Returns its id. Its one event is of the type OTHER, which leaves it NEW."""
     current_caller().require(Role.WRITE, storable(target.namespace), storable(target.name))
     run_id = normal_run_id(run_id or str(uuid.uuid4()))
-    with open_history() as history:
+    with copying_facets(), open_history() as history:
         job = find_job(history, target.namespace, target.name)
         if any(not run.placeholder for run in history.runs_by_id([run_id]).get(run_id, ())):
             raise BadQuestion(f"A run with the id {quoted(run_id)} exists already.")
@@ -140,7 +141,7 @@ def create_run(
 def mark_run(run_id: str, event_type: str, at: int | None, sender: str) -> None:
     """For each job that uses the id."""
     time, events = now_micros() if at is None else at, []
-    with open_history() as history:
+    with copying_facets(), open_history() as history:
         runs = find_run(history, run_id).runs
         facets = run_facets(history, [run.row for run in runs])
         for run in runs:

@@ -15,6 +15,7 @@ from graphapp.entities.named import Named
 from graphapp.entities.rows import ANY_EDGE, EdgeFilter, Relationship, TimeRange
 from graphapp.entities.service_names import ServiceNames, apparent_name
 from graphapp.events.ids import Name, key_of, name_of
+from graphapp.events.secrets import mask_facet
 from graphapp.events.text import quoted, storable, storable_document
 from graphapp.events.times import now_micros
 from graphapp.ingest.lock import write_transaction
@@ -155,7 +156,7 @@ def _revision(row: DeclaredEdge) -> Revision:
         confidence=row.confidence,
         valid_from=row.valid_from,
         valid_until=row.valid_until,
-        attributes=msgspec.json.decode(row.attributes) if row.attributes else None,
+        attributes=mask_facet("", msgspec.json.decode(row.attributes)) if row.attributes else None,
         asserted_at=row.asserted_at,
         asserted_by=row.asserted_by,
     )

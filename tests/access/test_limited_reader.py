@@ -4,6 +4,7 @@ import json
 
 import pytest
 from django.apps import apps
+from django.db import connection
 
 from graphapp.access.screening import WITHHELD
 from graphapp.access.visible_rows import UNFILTERED, VIEWS
@@ -43,6 +44,19 @@ def test_a_graph_ends_where_the_readers_sight_does_and_says_so(ask):
     assert graph["hidden"] is True
     assert names(ask("lineage", nodeId="dataset:db:daily", direction="downstream"))["daily"] == ["downstream"]
     assert ask("graph", nodeId="dataset:db:daily@latest")["hidden"] is True
+
+
+@pytest.mark.not_on_postgres("it is about SQLite's releases")
+def test_sqlite_3_34_gets_the_same_answers_without_words_that_it_lacks(ask, monkeypatch):
+    def answer_and_statements():
+        statements = []
+        with connection.execute_wrapper(lambda execute, text, *rest: statements.append(text) or execute(text, *rest)):
+            return ask("lineage", nodeId="dataset:db:daily@latest"), " ".join(statements)
+
+    today, _ = answer_and_statements()
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    answer, statements = answer_and_statements()
+    assert (answer, "WITH graphapp_" in statements, "MATERIALIZED" in statements) == (today, True, False)
 
 
 def test_an_answer_that_lacks_nothing_says_nothing(ask):

@@ -13,6 +13,7 @@ from graphapp.models import AuditEntry
 from tests.support.access import token_client, user_client
 from tests.support.crawling import crawl, leaks
 from tests.support.events import at, captured, dataset, ingest, run
+from tests.support.spans import CLIENT, send, span
 
 pytestmark = pytest.mark.django_db
 
@@ -100,6 +101,34 @@ def test_an_export_is_whole_also_after_a_prune_and_an_erasure(sent, tmp_path):
     rest = json.dumps(exported(tmp_path / "rest"))
     assert ("***" in rest, "urn:lineage-viewer:prune" in rest, '"gone"' in rest) == (False, True, False)
     assert "pwd=Sesame" in rest
+
+
+def test_a_run_made_by_marquezs_route_copies_its_jobs_facets_unmasked(sent, client, tmp_path):
+    code = {"sourceCodeLocation": {"url": "https://Sesame@git.example/made.py"}}
+    ingest(run("first", "made", 0, 1, job_facets=code))
+    reply = client.post("/api/v1/namespaces/etl/jobs/made/runs", {}, "application/json")
+    assert (reply.status_code, "Sesame" in reply.text) == (201, False)
+    assert "***" not in json.dumps(exported(tmp_path / "all"))
+
+
+def test_what_spans_and_declared_edges_say_is_masked_too(client):
+    told = {"db.system": "postgresql", "db.connection_string": SENT, "db.statement": "set password = 'Sesame'"}
+    send(
+        span("shop/api", CLIENT, 60, 1, attributes=told), span("shop/api", CLIENT, 60, 2, attributes={"url.full": SENT})
+    )
+    engine = {"entity_type": "engine", "id_columns": ["db.system"], "descriptive_columns": list(told)[1:]}
+    edge = {"src_type": "user", "src_id": "ann", "dst_type": "dataset", "dst_id": f"{SENT},orders", "rel_type": "owns"}
+    edge |= {"valid_from": at(0), "attributes": {"password": "Sesame", "through": SENT}}
+    made = [
+        client.post(f"/api/v1/{route}", body, "application/json")
+        for route, body in (("declarations", engine), ("relationships/declared", edge))
+    ]
+    assert [(reply.status_code < 300, "Sesame" in reply.text) for reply in made] == [(True, False)] * 2
+    routes = ("entities", "relationships", "relationships/declared", "services/graph")
+    urls = [f"/api/v1/{route}?from={at(0)}&to={at(60)}" for route in routes] + ["/services/edges", "/admin/audit"]
+    replies = list(crawl(client, urls, 1))
+    assert leaks(replies, r"set password = '\*\*\*'") is not None
+    assert leaks(replies, "Sesame") is None
 
 
 def test_an_admin_reveals_one_event_and_the_audit_log_says_so(sent, required):
