@@ -12,7 +12,8 @@ from graphapp.events.url_credentials import MASK
 _QUOTE = r"\\{0,7}+[\"']"  # in JSON within JSON, quotes come escaped
 _SETTING = re.compile(
     rf"""(?<![\w.-])(?P<name>[\w.-]++)(?:
-        (?:{_QUOTE}\]?|`)?[ \t]*+(?P<assigned>:[ \t]*+str[ \t]*+=|:=|=>|={{1,2}}|%3[Dd]|:(?!:|//))[ \t]*+
+        (?:{_QUOTE}\]?|`)?[ \t]*+(?P<assigned>:[ \t]*+str[ \t]*+=|:=|=>|={{1,2}}|%3[Dd]|:(?!:|//))
+            (?:\s++(?=["'][^"'\n]{{0,200}}["'](?!:))|[ \t]*+)
       | {_QUOTE}\s*+,\s*+{_QUOTE}value{_QUOTE}\s*+(?P<paired>:)\s*+
       | {_QUOTE}(?P<listed>,)\s*+(?={_QUOTE})
       | (?P<tagged>>|</name>\s*+<value>)
@@ -20,7 +21,7 @@ _SETTING = re.compile(
     )""",
     re.VERBOSE,
 )
-_OPENING = re.compile(r"""[bBrRuUfNE]?(\\{0,7}+)(\"\"\"|'''|["'])(?![ \t]*+(?:\|\||\+[ \t]))""")
+_OPENING = re.compile(r"""[bBrRuUfNE]?(\\{0,7}+)(\$\$|\"\"\"|'''|["'])(?![ \t]*+(?:\|\||\+[ \t]))""")
 _QUOTED = {
     "'": re.compile(r"(?:[^'\\]++|\\.|'')*+", re.DOTALL),
     '"': re.compile(r'(?:[^"\\]++|\\.|"")*+', re.DOTALL),
@@ -40,8 +41,9 @@ _NO_VALUE = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"\d{1,20}\b")
+_WORD_WITH_DIGITS = re.compile(r"[A-Za-z]{1,100}+\d")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z_.]{0,100}+(?![^\s,;)])")
-_SQL = re.compile(r"\b(?:select|update|delete\s+from|merge\s+into)\s", re.IGNORECASE)
+_SQL = re.compile(r"(?<!\bto )\b(?:select|update|delete\s+from|merge\s+into)\s", re.IGNORECASE)
 _SQL_BEFORE_COLUMN = re.compile(
     r"(?:\b(?:where|and|or|on|not|when|then|having|select|by|qualify)\s+|\w\s+set\s+)\(*"
     r"(?:[\"`]?\w+[\"`]?\.)?[\"`]?$",
@@ -97,7 +99,7 @@ def _is_about_a_column(setting: re.Match[str], secrecy: Secrecy, before: str) ->
     """Whether SQL compares or sets a column, and to no password. The same text may hold other code too."""
     text, start, is_spaced = setting.string, setting.end(), setting[0].endswith(" ")
     if _SQL_BEFORE_COLUMN.search(before):
-        is_literal = _OPENING.match(text, start) is not None
+        is_literal = bool(_OPENING.match(text, start) or _WORD_WITH_DIGITS.match(text, start))
         return secrecy < Secrecy.CERTAIN or bool(_COLUMN.match(text, start)) or (is_spaced and not is_literal)
     return is_spaced and before.rstrip().endswith((",", "(")) and bool(_COLUMN.match(text, start))
 

@@ -8,9 +8,10 @@ from graphapp.events.secret_keys import Secrecy, secrecy_of
 MASK = "***"
 
 # What follows `://`, up to the next address.
-_AFTER_SCHEME = re.compile(r"://((?:[^\s\"'<>`:]++|:(?!//))*+)")
+_AFTER_SCHEME = re.compile(r"://((?:[^\s\"'<>`:]++|:(?!//)|(?<=\w)'(?=\w))*+)")
 _SCHEME = re.compile(r"[A-Za-z0-9]*$")
 _HOST_AND_PORT = re.compile(r"\[|[\w.-]*+(?::\d{1,5})?(?:[;?][\w ]++=|/)|[\w.-]++:\d{1,5}(?::|,[\w.-]++:\d)")
+_DIGITS_IN_PASSWORD = re.compile(r"[\w-]++:\d++/[^\s@?;]*+@[\w-]++(?:\.\w|:\d)")
 _AUTHORITY = re.compile(r"[^/?#]*")
 _SURE_HOST = re.compile(r"@[\w-]++(?:\.\w|:\d)")
 # With these schemes, a lone word before the @ is a token. With the others below, it is a user's name. With any
@@ -21,7 +22,10 @@ _USER_SCHEMES = re.compile(
     "pymysql|redshift|sftp|snowflake|sqlserver|srv|ssh|trino"
 )
 # The forms with no `://`: Oracle's user/password@host, and user:password@host:port or Go's user:password@tcp(host).
-_ORACLE_LOGIN = re.compile(r"(jdbc:oracle:\w{1,10}:)([^\s:/@]{1,128}/)(?:\"[^\"]{1,256}\"|[^\s@]{1,256})@", re.I)
+_ORACLE_LOGIN = re.compile(
+    r"(jdbc:oracle:\w{1,10}:|(?<![^\s\"'=])(?=\w{1,128}/[^\s@]{1,256}@//))([^\s:/@]{1,128}/)(?:\"[^\"]{1,256}\"|[^\s@]{1,256})@",
+    re.I,
+)
 _BARE_LOGIN = re.compile(r"(?<![^\s\"'=(])([\w.-]{1,128}:)(?!//|oracle:)[^\s/@\"']{1,256}@(?=tcp\(|[\w.-]{1,253}:\d)")
 _PARAMETER = re.compile(r"([?&;])\s*+([\w.-][\w. -]*+)=(?:\{[^{}]*+\}|[^&;]*+)")
 _USER_PARAMETERS = frozenset({"user", "username", "uid", "user id"})
@@ -33,7 +37,7 @@ def mask_logins(text: str) -> str:
 
 
 def _masked_address(address: re.Match[str]) -> str:
-    login = _login_of(address[1])
+    login = _login_of(address[1], _scheme_of(address))
     if not login:
         return address[0]
     user, _, password = login.partition(":")
@@ -48,9 +52,11 @@ def _scheme_of(address: re.Match[str]) -> str:
     return found[0].lower() if found else ""
 
 
-def _login_of(address: str) -> str:
+def _login_of(address: str, scheme: str) -> str:
     """What stands before the @ that the host follows. Passwords are often not escaped, so they may hold / and @."""
-    if "@" not in address or _HOST_AND_PORT.match(address):
+    # A password may start as a port does. A path with an @ is likelier, but not in the address of a database.
+    has_digits_first = _DIGITS_IN_PASSWORD.match(address) and _USER_SCHEMES.fullmatch(scheme)
+    if "@" not in address or (_HOST_AND_PORT.match(address) and not has_digits_first):
         return ""
     first = address.index("@")
     has_password = ":" in address[:first]
@@ -84,7 +90,8 @@ def _is_secret(parameter: str) -> bool:
 
 
 def _address_alone(address: re.Match[str]) -> str:
-    login, scheme = _login_of(address[1]), _scheme_of(address)
+    scheme = _scheme_of(address)
+    login = _login_of(address[1], scheme)
     if ":" in login or (login and (_TOKEN_SCHEMES.fullmatch(scheme) or _USER_SCHEMES.fullmatch(scheme))):
         return f"://{address[1][len(login) + 1 :]}"
     return address[0]

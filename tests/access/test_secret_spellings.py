@@ -63,6 +63,11 @@ postgres://etl:«Ses/ame»@db.example/shop
 postgres://app:«p@ss:w»@db:5432/shop
 postgres://app:«p@s/s#w?»@db.example/shop
 postgres://etl@server:«Sesame»@db.example/shop
+postgres://etl:«123/Sesame»@db.example/shop
+postgres://etl:«Ses'ame»@db
+connecting as scott/«Sesame»@//db:1521/shop
+CREATE USER etl PASSWORD $$«Sesame»$$
+failed to select a host, user = etl and password = «Sesame»
 redis://:«Sesame»@cache
 https://«Sesame»@git.example/team/repo.git
 https://«Sesame:x-oauth-basic»@git.example/team/repo.git
@@ -138,6 +143,10 @@ def test_what_holds_no_secret_stays_as_it_is(text):
     assert mask_text(text) == text
 
 
+def test_a_quoted_value_on_the_next_line():
+    assert mask_text('{"password":\n  "Sesame"}') == '{"password":\n  "***"}'
+
+
 def test_values_under_secret_keys():
     def facet(secret):
         return {
@@ -157,7 +166,18 @@ def test_values_under_secret_keys():
     "piece",
     [
         *("a", "a.", "://a:", "://a:b@", "a:a@", "@", " ", "\\", "password", "password=", "password='", "password={"),
-        *(";password=${", "password=(' ", "\npassword: a b ", 'token \\"', "mysql ", "curl -u ", "eyJ", "<token>a"),
+        *(
+            ";password=${",
+            "password=(' ",
+            "\npassword: a b ",
+            'token \\"',
+            "mysql ",
+            "curl -u ",
+            "eyJ",
+            " a/",
+            "token:\n",
+            "<token>a",
+        ),
         *("identified by ", "identified with ", "Bearer ", "select token = ", "token  \n", ";a b", "&a", "cookie: $1 "),
     ],
 )
