@@ -2,13 +2,13 @@
 
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from django.apps import apps
 from django.core.management.color import no_style
-from django.db import Error, models, transaction
+from django.db import models, transaction
 
 from graphapp.exchange.databases import (
     SQLITE,
@@ -57,11 +57,6 @@ def transfer(source: Database, target: Database, on_progress: OnProgress) -> dic
         with blaming(target):
             migrate(target)
         return _copy(source, target, on_progress)
-    except BaseException:
-        if target.vendor == "postgresql":  # which keeps the rows of a failed transaction
-            with suppress(Error):
-                _execute(target, f"VACUUM {', '.join(_quoted(target, table) for table in tables())}")
-        raise
     finally:
         disk_space.empty_log(target)
 
@@ -158,11 +153,16 @@ def _snapshot(source: Database) -> Iterator[None]:
 
 
 def _take_empty(target: Database) -> None:
-    if target.vendor == "postgresql":  # on SQLite the transaction has the write lock already
-        _execute(target, f"LOCK TABLE {', '.join(_quoted(target, table) for table in tables())} IN EXCLUSIVE MODE")
+    names = [_quoted(target, table) for table in tables()]
+    if target.vendor == "sqlite":  # the transaction has the write lock already
+        _refuse_if_used(target)
+        for name in names:
+            _execute(target, f"DELETE FROM {name}")
+        return
+    _execute(target, f"LOCK TABLE {sql.TABLE_THAT_READERS_LOCK}, {', '.join(names)}")
     _refuse_if_used(target)
-    for table in tables():
-        _execute(target, f"DELETE FROM {_quoted(target, table)}")
+    # The rows then go to new files, which a rollback deletes. After a DELETE it would keep their space.
+    _execute(target, f"TRUNCATE {', '.join(names)}")
 
 
 def _refuse_if_used(target: Database) -> None:

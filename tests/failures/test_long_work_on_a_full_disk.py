@@ -1,11 +1,13 @@
 """Long work checks for room first, and leaves the disk as free as it can when it fails."""
 
 import json
+import re
 import shutil
 import sqlite3
 import sys
 from contextlib import closing
 
+import psycopg
 import pytest
 
 from tests.support.disks import MEGABYTE, filled
@@ -93,6 +95,30 @@ def test_a_prune_whose_disk_fills_gives_back_its_space_and_is_finished_later(sto
     assert run_cli("prune", "--older-than", at(100), data_dir=store).returncode == 0
     assert query(store, "SELECT count(*) FROM graphapp_dataset") == 1 + RUNS - 100
     assert query(store, SHADOWS) == 0
+
+
+def test_on_postgresql_failed_work_gives_back_its_space(original, small_disk, postgres, tmp_path):
+    def cli(*arguments):
+        return run_cli(*arguments, data_dir=tmp_path, env={"LINEAGE_DATABASE_URL": postgres.url("cramped")})
+
+    def assert_fails_and_gives_back(*arguments):
+        with filled(small_disk, leaving_megabytes=2):
+            assert re.search("disk is full|No space left", cli(*arguments).stderr)
+            assert shutil.disk_usage(small_disk).free > 1.5 * MEGABYTE
+
+    small_disk.chmod(0o700)
+    shutil.chown(small_disk, "nobody")  # only root can mount the disk, and PostgreSQL then runs as this user
+    with psycopg.connect(postgres.url(), autocommit=True) as connection:
+        connection.execute(f"CREATE TABLESPACE small LOCATION '{small_disk}'")
+        connection.execute("CREATE DATABASE cramped TABLESPACE small")
+    try:
+        assert cli("token", "list").returncode == 0
+        assert_fails_and_gives_back("transfer", "--from", original)
+        assert cli("transfer", "--from", original).returncode == 0
+        assert_fails_and_gives_back("rebuild")
+        assert cli("rebuild").returncode == 0
+    finally:
+        postgres.drop_database(postgres.url("cramped"))
 
 
 def test_a_prune_that_removes_most_of_a_store_shrinks_its_file(store):
