@@ -78,9 +78,11 @@ def _masked(value: Any, *, by_key: bool) -> Any:
     if not isinstance(value, dict):
         return value
     # As in the environmentVariables and tags facets.
-    labels: dict[str, str] = {"value": label} if isinstance(label := value.get("name", value.get("key")), str) else {}
+    label = next((value[key] for key in ("name", "key") if isinstance(value.get(key), str)), "")
     masked = {
-        _masked_key(key): _masked_under(labels.get(key, key), item) if by_key else _masked(item, by_key=False)
+        _masked_key(key): _masked_under(label if key == "value" else key, item)
+        if by_key
+        else _masked(item, by_key=False)
         for key, item in value.items()
     }
     return masked | identity_in(value)

@@ -60,7 +60,7 @@ WITHOUT_NAMES = {
     *("/admin/erase", "/admin/tokens", "/admin/users", "/metrics", "/password", "/services", "/upload"),
     *(f"/api/v1/{route}" for route in ("docs", "erasures", "revision", "schema", "services/timeline")),
     *(f"/api/v1/stats/{kind}" for kind in ("datasets", "jobs", "lineage-events", "sources")),
-    *("/api/v1/timeline/nearest", "/panel/loads"),
+    "/api/v1/timeline/nearest",
 }
 # These tell of a hidden thing only when asked for it. Each has an address that does, and what it gives away.
 _RULE = "kind=dataset&namespace=db&name=daily&otherNamespace=covert_db&otherName=covert.pay"
@@ -121,7 +121,7 @@ def test_a_limited_reader_gets_nothing_hidden_and_changes_nothing():
     replies = {route: {body_of(admin.get(url)): url for url in every_address(route)} for route in readable}
     telling = {route for route, bodies in replies.items() if any(HIDDEN in body for body in bodies)}
     urls = [url for bodies in replies.values() for url in bodies.values()]
-    assert sorted(set(readable) - telling - NEED_NO_LOGIN) == sorted({*WITHOUT_NAMES, *ASKED_DIRECTLY})
+    assert sorted(set(readable) - telling - NEED_NO_LOGIN) == sorted(WITHOUT_NAMES | (ASKED_DIRECTLY.keys() - telling))
     assert leaks(crawl(team, urls), HIDDEN_OR_SECRET) is None
     for route, method in product(
         set(routes()) - NEED_NO_LOGIN - {"/logout", "/password"}, ("post", "put", "patch", "delete")

@@ -13,6 +13,7 @@ import zstandard
 from django.db import transaction
 from django.test import Client
 
+from graphapp.access.screening import as_sent
 from graphapp.events.files import read_stream
 from graphapp.events.limits import Limits
 from graphapp.exchange.log_export import LogSelection, selected_events
@@ -96,7 +97,7 @@ def import_file(data):
 
 
 def logged():
-    with open_history() as history:
+    with as_sent(), open_history() as history:
         return list(selected_events(history, LogSelection(None, None, ())))
 
 
