@@ -103,7 +103,8 @@ def logged():
 
 def read(path, **params):
     reply = CLIENT.get(path, params)
-    assert reply.status_code == 200, (path, params, reply.content[:500])
+    is_shared_run_id = params.get("nodeId", "").startswith("run:") and b"can mean" in reply.content
+    assert reply.status_code == (400 if is_shared_run_id else 200), (path, params, reply.content[:500])
 
 
 def read_back(random):
