@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from itertools import count
 from typing import NamedTuple
 
@@ -168,7 +168,8 @@ class RunWriter:
             for job, (first, last) in self.parents.get(run_id, {}).items():
                 known_first, known_last = spans.get(job, (0, 0))
                 spans[job] = earliest(first, known_first), latest(last, known_last)
-            reporters = {part.job.namespace for part in folded.get(run_id) or self.reported.get(run_id, ())}
+            parts: Sequence[FoldedRun | _StoredRun] = folded.get(run_id) or self.reported.get(run_id, [])
+            reporters = {part.job.namespace for part in parts}
             # Any other id may be another team's too.
             if not (reporters and _UUID_SHAPE.fullmatch(run_id)):
                 rows += [

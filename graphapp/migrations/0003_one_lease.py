@@ -44,8 +44,8 @@ class Migration(migrations.Migration):
         migrations.RemoveField(model_name="rebuild", name="seen_at"),
         migrations.AddField(model_name="rebuild", name="owed", field=models.BooleanField(default=False)),
         migrations.AlterField(model_name="rebuild", name="by_worker", field=models.BooleanField(default=False)),
-        migrations.RunPython(carry_owed_rebuild),
-        migrations.RunPython(carry_latest_cut),
+        migrations.RunPython(carry_owed_rebuild, migrations.RunPython.noop),
+        migrations.RunPython(carry_latest_cut, migrations.RunPython.noop),
         migrations.DeleteModel(name="Chore"),
         migrations.DeleteModel(name="Worker"),
     ]
