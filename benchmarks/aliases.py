@@ -45,7 +45,7 @@ def measure(paths: int, names: int) -> None:
 
     from graphapp.curation.aliases import declaring
     from graphapp.events.records import Record
-    from graphapp.ingest import pending
+    from graphapp.ingest import rule_changes
     from graphapp.ingest.importer import import_records
 
     def ingest(events: list[dict[str, Any]]) -> None:
@@ -56,9 +56,9 @@ def measure(paths: int, names: int) -> None:
 
     def apply(what: str) -> None:
         steps = []
-        while not pending.is_done():
+        while not rule_changes.is_done():
             started = time.process_time()
-            pending.step()
+            rule_changes.step()
             steps.append(time.process_time() - started)
         print(f"{sum(steps):8.3f} s  {what}, in {len(steps)} transactions of at most {max(steps):.2f} s", flush=True)
 

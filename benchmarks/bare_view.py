@@ -22,10 +22,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from graphapp.management.serving import bind
-from graphapp.models import Block, turnstile
-from lineage_viewer.garbage import collect_rarely
-from lineage_viewer.handler import PooledHandler
+from graphapp.models import Block
+from graphapp.models.db import sqlite_write_queue
+from lineage_viewer.config.garbage_collection import collect_rarely
+from lineage_viewer.management.serving import bind
+from lineage_viewer.server.handler import PooledHandler
 
 
 class Bare(APIView):
@@ -41,7 +42,7 @@ urlpatterns = [path("api/v1/lineage", Bare.as_view())]
 
 if __name__ == "__main__":
     collect_rarely()
-    connection_created.disconnect(turnstile.install)  # ours, and no part of a bare view
+    connection_created.disconnect(sqlite_write_queue.install)  # ours, and no part of a bare view
     listener = bind("127.0.0.1", 0)
     print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
     uvicorn.Server(uvicorn.Config(PooledHandler(), lifespan="off", log_config=None, access_log=False)).run([listener])

@@ -14,12 +14,12 @@ _SCRATCH = tempfile.TemporaryDirectory()
 os.environ |= {"DJANGO_SETTINGS_MODULE": "lineage_viewer.settings", "LINEAGE_DATA_DIR": _SCRATCH.name}
 django.setup()
 
-from graphapp.drawing.formats import FORMATS, Look
-from graphapp.lineage.graph import LineageGraph
-from graphapp.pictures.arrangement import arrange
-from graphapp.pictures.compose import compose
-from graphapp.pictures.contents import Contents, Topology
-from graphapp.pictures.options import Options
+from graphapp.lineage.graph.model import LineageGraph
+from graphapp.render.cards.arrangement import arrange
+from graphapp.render.cards.compose import compose
+from graphapp.render.cards.contents import Contents, Topology
+from graphapp.render.cards.options import Options
+from graphapp.render.formats import FORMATS, Look
 from tests.pictures.shapes import SHAPES, warehouse
 
 REPEATS = 3

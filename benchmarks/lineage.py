@@ -16,7 +16,7 @@ from benchmarks.bench import Bench
 from benchmarks.client import Client, ColdClient, first_line
 from benchmarks.peer import Peer, shared_peer
 from benchmarks.table import Row, Target
-from graphapp.drawing.text import plural
+from graphapp.util.text import plural
 
 HOPS = 5
 

@@ -6,9 +6,10 @@ class GraphAppConfig(AppConfig):
     name = "graphapp"
 
     def ready(self) -> None:
-        from graphapp.access import deadline, veil
-        from graphapp.models import turnstile
+        from graphapp.access import deadline
+        from graphapp.models.db import sqlite_write_queue
+        from graphapp.store.security import row_security
 
         connection_created.connect(deadline.install)
-        connection_created.connect(veil.install)
-        connection_created.connect(turnstile.install)
+        connection_created.connect(row_security.install)
+        connection_created.connect(sqlite_write_queue.install)

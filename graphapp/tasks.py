@@ -13,12 +13,14 @@ from celery.worker import state
 from django.db import Error, connection
 from kombu.exceptions import KombuError
 
-from graphapp.ingest import leases, pending, rebuild_state, uploads
-from graphapp.ingest.leases import TakenOver
-from graphapp.ingest.rebuild import rebuild
-from graphapp.models.trouble import is_outage
-from graphapp.upkeep import schedule
-from lineage_viewer.celery import app
+from graphapp.ingest import rule_changes
+from graphapp.models.db.errors import is_outage
+from graphapp.operations import rebuild_state, uploads
+from graphapp.operations.rebuild import rebuild
+from graphapp.operations.retention import schedule
+from graphapp.operations.workers.celery_app import app
+from graphapp.store import leases
+from graphapp.store.leases import TakenOver
 
 RULE_SECONDS_IN_REQUEST = 2
 _RULE_SECONDS_IN_TASK = 20
@@ -65,11 +67,11 @@ def sweep_uploads() -> None:
 @_retried_after_an_outage()
 def apply_rules() -> None:
     """It queues itself again, so that an upload need not wait for all of it."""
-    if pending.is_done():
+    if rule_changes.is_done():
         return
     if not leases.take(_RULES, _RULES_LEASE_SECONDS):
         leases.extend(_RULES, _RULES_LEASE_SECONDS)
-    if not pending.catch_up(_RULE_SECONDS_IN_TASK):
+    if not rule_changes.catch_up(_RULE_SECONDS_IN_TASK):
         apply_rules.delay()
 
 
@@ -95,12 +97,12 @@ def resume_rebuild() -> None:
 def start_applying_rules() -> bool:
     """Apply changed rules at once if that is quick, and else leave the rest to a worker. Returns whether it is done."""
     with _unless_in_an_outage():
-        if pending.catch_up(RULE_SECONDS_IN_REQUEST):
+        if rule_changes.catch_up(RULE_SECONDS_IN_REQUEST):
             return True
     try:
         apply_rules.delay()
     except (KombuError, OSError):
-        return pending.catch_up()
+        return rule_changes.catch_up()
     return False
 
 
@@ -126,7 +128,7 @@ def _schedule_upkeep() -> None:
             if schedule.is_due():
                 keep_up.delay()
             # Work that has outlasted its request, and that no task has seen to lately, has lost its message.
-            rules_wait = not pending.is_done()
+            rules_wait = not rule_changes.is_done()
             if rules_wait and rules_waited and leases.take(_RULES, _RULES_LEASE_SECONDS):
                 apply_rules.delay()
             rules_waited = rules_wait

@@ -5,7 +5,7 @@ import os
 import django
 from django.conf import settings
 
-from lineage_viewer.garbage import collect_rarely
+from lineage_viewer.config.garbage_collection import collect_rarely
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lineage_viewer.settings")
 django.setup(set_prefix=False)
@@ -17,7 +17,7 @@ collect_rarely()
 
 # These need the models.
 from graphapp.ingest import spool_import  # noqa: E402
-from lineage_viewer.handler import Message, PooledHandler, Receive, Send  # noqa: E402
+from lineage_viewer.server.handler import Message, PooledHandler, Receive, Send  # noqa: E402
 
 _handler = PooledHandler()
 

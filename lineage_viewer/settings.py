@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from graphapp.events.limits import MEGABYTE, Limits
-from lineage_viewer import durations, environment, logs, oidc_settings, public_url
+from lineage_viewer import __version__
+from lineage_viewer.config import durations, environment, logs, oidc, public_url
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries the templates and static files inside the package; a checkout has them beside it.
@@ -13,6 +14,7 @@ ASSET_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR
 DATA_DIR = environment.data_dir()
 SECRET_KEY = environment.secret_key(DATA_DIR)
 DEBUG = False
+LINEAGE_RELEASE = __version__
 
 LINEAGE_ALLOWED_HOSTS = environment.comma_list("LINEAGE_ALLOWED_HOSTS")
 LINEAGE_PUBLIC_URL = public_url.read()
@@ -34,7 +36,7 @@ if LINEAGE_PUBLIC_URL.is_https:
 
 # Behind a proxy, listening on loopback keeps no one out.
 LINEAGE_AUTH = environment.auth() or ("required" if LINEAGE_PUBLIC_URL.origin else "")
-LINEAGE_OIDC = oidc_settings.read()
+LINEAGE_OIDC = oidc.read()
 AUTH_USER_MODEL = "graphapp.User"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
@@ -69,7 +71,9 @@ DATABASES = {"default": environment.database(DATA_DIR, LINEAGE_BUSY_SECONDS)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
+    "lineage_viewer",  # for the commands that start a server or a worker
     "graphapp",
+    "graphapp.pages",  # for its template tags
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.staticfiles",
@@ -79,15 +83,15 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "lineage_viewer.content_policy.set_content_policy",
-    "lineage_viewer.middleware.check_host",
+    "lineage_viewer.server.content_policy.set_content_policy",
+    "lineage_viewer.server.middleware.check_host",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "lineage_viewer.middleware.route_on_raw_path",
+    "lineage_viewer.server.middleware.route_on_raw_path",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "lineage_viewer.middleware.refuse_foreign_pages",
+    "lineage_viewer.server.middleware.refuse_foreign_pages",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "lineage_viewer.gate.Gate",
+    "lineage_viewer.server.gate.Gate",
     "graphapp.pages.old_links.DropCredentials",
 ]
 ROOT_URLCONF = "lineage_viewer.urls"

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from graphapp.api.traces import TracesView
-from lineage_viewer.monitoring import health, metrics
+from lineage_viewer.server.monitoring import health, metrics
 
 urlpatterns = [
     path("api/v1/", include("graphapp.api.urls")),

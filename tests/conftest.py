@@ -31,7 +31,7 @@ def _use_postgres(config):
     """Runs before any test module is imported, so nothing has kept hold of the SQLite connection."""
     from django.conf import settings
 
-    from lineage_viewer import environment
+    from lineage_viewer.config import environment
     from tests.support.postgres import Postgres
 
     try:

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from graphapp import models
-from graphapp.ingest.rebuild import DERIVED_MODELS, rebuild
+from graphapp.operations.rebuild import DERIVED_MODELS, rebuild
 from tests.support.answers import get, route
 from tests.support.events import at, captured, ingest
 from tests.support.histories import histories

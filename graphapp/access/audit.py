@@ -3,9 +3,9 @@
 import logging
 
 from graphapp.access.caller import current_caller
-from graphapp.events.text import storable
-from graphapp.events.times import now_micros
 from graphapp.models import AuditEntry
+from graphapp.util.text import storable
+from graphapp.util.times import now_micros
 
 logger = logging.getLogger("graphapp.audit")
 

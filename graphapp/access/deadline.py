@@ -10,7 +10,7 @@ from typing import Any
 from django.conf import settings
 from django.db import DatabaseError, connection
 
-from graphapp.checkpoint import current_check
+from graphapp.util.deadline_check import current_check
 
 _SQLITE_STEPS_PER_CHECK = 200_000  # a few milliseconds
 _MUST_RUN = ("BEGIN", "ROLLBACK", "RELEASE")

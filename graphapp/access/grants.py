@@ -10,8 +10,8 @@ from functools import lru_cache
 from typing import Any
 
 from graphapp.access.caller import Caller, Forbidden, Grant, Role
-from graphapp.events.text import storable
-from graphapp.events.url_credentials import without_credentials
+from graphapp.util.secrets.url_credentials import without_credentials
+from graphapp.util.text import storable
 
 ROLE_NAMES = [role.name.lower() for role in Role if role is not Role.OUTPUT]
 

@@ -6,8 +6,9 @@ from django.db import Error, connection
 
 from graphapp.access import tokens
 from graphapp.access.caller import Caller
-from graphapp.models import Token, sql
-from graphapp.models.trouble import is_outage
+from graphapp.models import Token
+from graphapp.models.db import sql
+from graphapp.models.db.errors import is_outage
 
 _LOOKUP_SECONDS = 1
 

@@ -14,10 +14,10 @@ from django.http import HttpRequest, HttpResponse
 
 from graphapp.access import audit, grants
 from graphapp.access.caller import Caller, Grant, acting_as
+from graphapp.access.oidc_provider import Provider
 from graphapp.access.tokens import digest_of
 from graphapp.access.users import MAX_NAME_LENGTH, RESERVED_NAMES
 from graphapp.models import User
-from lineage_viewer.oidc_settings import Provider
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ import math
 from django.db.models import Q
 
 from graphapp.access.tokens import digest_of
-from graphapp.events.times import SECOND, now_micros
 from graphapp.models import LoginAttempt, User
+from graphapp.util.times import SECOND, now_micros
 
 WINDOW = 15 * 60 * SECOND
 # The tight limit is for the pair, so that a stranger elsewhere cannot lock someone out with five tries.

@@ -8,8 +8,9 @@ from django.db import transaction
 from graphapp.access import audit, grants
 from graphapp.access.caller import Caller, Grant, current_caller
 from graphapp.access.grants import BadInput
-from graphapp.events.times import now_micros
-from graphapp.models import Token, sql
+from graphapp.models import Token
+from graphapp.models.db import sql
+from graphapp.util.times import now_micros
 
 PREFIX = "lvt_"  # lets log filters and secret scanners know a token
 MAX_NAME_LENGTH = 100

@@ -13,8 +13,8 @@ from graphapp.access import audit, grants, throttle
 from graphapp.access.caller import LOCAL, Grant, Role, current_caller
 from graphapp.access.grants import BadInput
 from graphapp.access.identity import STRANGER
-from graphapp.events.text import quoted, storable
 from graphapp.models import Upload, User
+from graphapp.util.text import quoted, storable
 
 MAX_NAME_LENGTH = 150
 RESERVED_NAMES = (LOCAL.name, STRANGER.name)

@@ -12,15 +12,15 @@ from rest_framework.response import Response
 
 from graphapp import models, tasks
 from graphapp.api.base import ReadView
-from graphapp.api.params import NoQuery, TextField, WordField
 from graphapp.api.schema import reads
-from graphapp.api.shapes.common import Error, Id, Shape, Time, Uuid
 from graphapp.curation.aliases import declaring
 from graphapp.curation.aliases.preview import Outcome, preview
 from graphapp.curation.aliases.suggestions import suggest
-from graphapp.events.times import format_time
-from graphapp.ingest import pending
+from graphapp.ingest import rule_changes
 from graphapp.ingest.rules import Rule
+from graphapp.queries.params import NoQuery, TextField, WordField
+from graphapp.queries.shapes.common import Error, Id, Shape, Time, Uuid
+from graphapp.util.times import format_time
 
 _ERRORS = dict.fromkeys((400, 403, 404, 503), Error)
 _Kind = Literal["dataset", "namespace", "pattern", "cut"]
@@ -123,7 +123,7 @@ class AliasList(ReadView):
     @reads("listAliases", "The rules about names", Aliases, NoQuery, "aliases")
     def get(self, request: Request) -> Response:
         with self.reading(request, NoQuery):
-            return Response(Aliases([Alias.of(alias) for alias in declaring.list_aliases()], pending.is_done()))
+            return Response(Aliases([Alias.of(alias) for alias in declaring.list_aliases()], rule_changes.is_done()))
 
     @extend_schema(
         operation_id="createAlias",
@@ -143,7 +143,7 @@ class AliasDetail(ReadView):
     @reads("getAlias", "One rule", AliasReply, NoQuery, "aliases")
     def get(self, request: Request, id: uuid.UUID) -> Response:
         with self.reading(request, NoQuery):
-            return Response(AliasReply(Alias.of(declaring.find_alias(id)), pending.is_done()))
+            return Response(AliasReply(Alias.of(declaring.find_alias(id)), rule_changes.is_done()))
 
     @extend_schema(
         operation_id="deleteAlias", summary="Undo a rule", responses={200: AliasReply, **_ERRORS}, tags=["aliases"]

@@ -11,8 +11,8 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from graphapp.api.params import MOST_ROWS, PageQuery
-from graphapp.lineage.history import History, open_history
+from graphapp.queries.params import MOST_ROWS, PageQuery
+from graphapp.store.history import History, open_history
 
 Query = TypeVar("Query", bound=Serializer)
 

@@ -7,19 +7,19 @@ from graphapp.access.identity import sender_of
 from graphapp.api.base import ReadView
 from graphapp.api.marquez.bodies import DatasetMeta
 from graphapp.api.marquez.writing import read_body, writes
-from graphapp.api.params import NoQuery, PageQuery
 from graphapp.api.schema import reads
-from graphapp.api.shapes.common import Shape
-from graphapp.api.shapes.datasets import Dataset, DatasetVersion, dataset_shapes, version_shapes
 from graphapp.curation.changes import Target
 from graphapp.curation.hiding import hide
 from graphapp.curation.registering import declare_dataset
 from graphapp.curation.tags import add_tags
-from graphapp.lineage import catalog, listings
-from graphapp.lineage.history import open_history
-from graphapp.lineage.namespaces import find_namespace
+from graphapp.lineage.catalog import listings, summaries
+from graphapp.lineage.catalog.namespaces import find_namespace
 from graphapp.lineage.node_ids import find_dataset, find_named
-from graphapp.lineage.versions import page_of_versions
+from graphapp.queries.params import NoQuery, PageQuery
+from graphapp.queries.shapes.common import Shape
+from graphapp.queries.shapes.datasets import Dataset, DatasetVersion, dataset_shapes, version_shapes
+from graphapp.store.history import open_history
+from graphapp.store.versions import page_of_versions
 
 
 class Datasets(Shape):
@@ -39,13 +39,13 @@ class DatasetList(ReadView):
             find_namespace(history, namespace)
             wanted = listings.NameFilter(namespace=namespace, only_as_shown=True)
             datasets, total = listings.page_of_datasets(history, wanted, query.page())
-            nodes = catalog.dataset_nodes(history, datasets)
+            nodes = summaries.dataset_nodes(history, datasets)
             return Response(Datasets(datasets=dataset_shapes(history, nodes), total_count=total))
 
 
 def dataset_reply(namespace: str, name: str) -> Response:
     with open_history() as history:
-        nodes = catalog.dataset_nodes(history, [find_dataset(history, namespace, name)])
+        nodes = summaries.dataset_nodes(history, [find_dataset(history, namespace, name)])
         return Response(dataset_shapes(history, nodes)[0])
 
 

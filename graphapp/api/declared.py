@@ -13,10 +13,15 @@ from rest_framework.response import Response
 from graphapp.access.caller import current_caller
 from graphapp.api.base import ReadView
 from graphapp.api.entities import EdgeFilterQuery
-from graphapp.api.params import TextField
 from graphapp.api.schema import reads
-from graphapp.api.shapes.common import Error, Shape
-from graphapp.api.shapes.entities import (
+from graphapp.entities import declarations, declared_edges
+from graphapp.entities.ids import EntityRef
+from graphapp.events.decoding import InvalidEvent, check_limits, decode
+from graphapp.events.limits import MEGABYTE
+from graphapp.lineage.errors import BadQuestion
+from graphapp.queries.params import TextField
+from graphapp.queries.shapes.common import Error, Shape
+from graphapp.queries.shapes.entities import (
     DeclarationRow,
     DeclarationRows,
     EdgeAssertion,
@@ -24,13 +29,8 @@ from graphapp.api.shapes.entities import (
     EdgeRevisions,
     NewDeclaration,
 )
-from graphapp.entities import declarations, declared_edges
-from graphapp.entities.ids import EntityRef
-from graphapp.events.decoding import InvalidEvent, check_limits, decode
-from graphapp.events.limits import MEGABYTE
-from graphapp.events.text import quoted
-from graphapp.events.times import parse_time
-from graphapp.lineage.errors import BadQuestion
+from graphapp.util.text import quoted
+from graphapp.util.times import parse_time
 
 Body = TypeVar("Body", bound=Shape)
 

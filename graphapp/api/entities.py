@@ -14,13 +14,13 @@ from rest_framework.response import Response
 
 from graphapp.access.caller import current_caller
 from graphapp.api.base import ReadView
-from graphapp.api.params import MOST_ROWS, PageQuery, RangeQuery, TextField, WordField
-from graphapp.api.shapes.common import Error, Shape
-from graphapp.api.shapes.entities import Entities, EntityRow, RelationshipRow, Relationships
-from graphapp.drawing.formats.spreadsheets import spreadsheet_csv
 from graphapp.entities import tables
 from graphapp.entities.rows import WINDOW, EdgeFilter, EntityFilter, TimeRange
-from graphapp.events.times import now_micros
+from graphapp.queries.params import MOST_ROWS, PageQuery, RangeQuery, TextField, WordField
+from graphapp.queries.shapes.common import Error, Shape
+from graphapp.queries.shapes.entities import Entities, EntityRow, RelationshipRow, Relationships
+from graphapp.render.formats.spreadsheets import spreadsheet_csv
+from graphapp.util.times import now_micros
 
 _DEFAULT_RANGE = 60 * WINDOW
 

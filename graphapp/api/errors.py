@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from graphapp.access.caller import Forbidden
 from graphapp.access.deadline import why_stopped
 from graphapp.lineage.errors import Ambiguous, BadQuestion, NotFound
-from graphapp.models.trouble import is_outage, store_trouble
+from graphapp.models.db.errors import is_outage, store_trouble
 
 logger = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
-from graphapp.api.shapes.common import Error
-from graphapp.events.times import format_time
-from graphapp.lineage.search import KINDS, Found, search
+from graphapp.lineage.catalog.search import KINDS, Found, search
+from graphapp.queries.shapes.common import Error
+from graphapp.util.times import format_time
 
 
 class FindParameters(serializers.Serializer):

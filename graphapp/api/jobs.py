@@ -11,21 +11,21 @@ from graphapp.access.identity import sender_of
 from graphapp.api.base import ReadView
 from graphapp.api.marquez.bodies import JobMeta, RunMeta
 from graphapp.api.marquez.writing import read_body, writes
-from graphapp.api.params import NoQuery, PageQuery, WordField
 from graphapp.api.schema import reads
-from graphapp.api.shapes.common import Facets, RunState, Shape
-from graphapp.api.shapes.jobs import Job, JobVersion, job_shapes, job_version_shapes
-from graphapp.api.shapes.runs import Run, run_shapes, whole_run
 from graphapp.curation.changes import Target
 from graphapp.curation.hiding import hide
 from graphapp.curation.registering import create_run, declare_job
-from graphapp.lineage import catalog, listings
-from graphapp.lineage.facets import run_facets
-from graphapp.lineage.history import open_history
-from graphapp.lineage.job_versions import page_of_job_versions
-from graphapp.lineage.jobs import page_of_started_first
+from graphapp.lineage.catalog import listings, summaries
+from graphapp.lineage.catalog.facets import run_facets
+from graphapp.lineage.catalog.job_versions import page_of_job_versions
 from graphapp.lineage.node_ids import find_job, find_named, find_run
-from graphapp.pages.links import site_url
+from graphapp.queries.links import site_url
+from graphapp.queries.params import NoQuery, PageQuery, WordField
+from graphapp.queries.shapes.common import Facets, RunState, Shape
+from graphapp.queries.shapes.jobs import Job, JobVersion, job_shapes, job_version_shapes
+from graphapp.queries.shapes.runs import Run, run_shapes, whole_run
+from graphapp.store.history import open_history
+from graphapp.store.jobs import page_of_started_first
 
 
 class JobQuery(PageQuery):
@@ -66,7 +66,7 @@ class AllJobs(ReadView):
             # As in Marquez, a job with no run passes any filter on states, and the count ignores that filter.
             jobs, total = listings.page_of_jobs(history, wanted, query.page(), [*states, None] if states else ())
             if states:
-                total = catalog.listed_jobs(history, namespace).count()
+                total = summaries.listed_jobs(history, namespace).count()
             return Response(Jobs(jobs=job_shapes(history, jobs), total_count=total))
 
 
@@ -117,7 +117,7 @@ class JobVersionDetail(ReadView):
         with self.reading(request, NoQuery) as (history, _):
             job = find_job(history, namespace, name)
             uuid = find_named(history, "job", job.namespace, job.name, version).job_version
-            versions = page_of_job_versions(history, job, catalog.Page(1), uuid)
+            versions = page_of_job_versions(history, job, summaries.Page(1), uuid)
             return Response(job_version_shapes(history, job, versions)[0])
 
 

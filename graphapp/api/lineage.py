@@ -5,13 +5,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
-from graphapp.api.params import LineageQuery, NodeQuery, PageQuery, TextField, WordField
 from graphapp.api.receiving import ReceivingView
 from graphapp.api.schema import reads
-from graphapp.api.shapes.common import Candidate, Shape
-from graphapp.api.shapes.graph import Lineage, lineage_shape
-from graphapp.lineage.catalog import neighbouring_jobs
+from graphapp.lineage.catalog.summaries import neighbouring_jobs
 from graphapp.lineage.errors import BadQuestion
+from graphapp.queries.params import LineageQuery, NodeQuery, PageQuery, TextField, WordField
+from graphapp.queries.shapes.common import Candidate, Shape
+from graphapp.queries.shapes.graph import Lineage, lineage_shape
 
 _ABOUT_LINEAGE = (
     "A versioned or `run:` id gives dataset versions and runs. A plain id gives datasets and jobs, as of `at` or "

@@ -5,13 +5,13 @@ from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
 from graphapp.api.marquez.writing import Text, read_body, writes
-from graphapp.api.params import NoQuery, PageQuery
 from graphapp.api.schema import reads
-from graphapp.api.shapes.common import Shape, Time
 from graphapp.curation.hiding import hide_namespace, unhide_namespace
 from graphapp.curation.notes import save_namespace
-from graphapp.events.times import format_time
-from graphapp.lineage.namespaces import NamespaceFact, all_namespaces, find_namespace
+from graphapp.lineage.catalog.namespaces import NamespaceFact, all_namespaces, find_namespace
+from graphapp.queries.params import NoQuery, PageQuery
+from graphapp.queries.shapes.common import Shape, Time
+from graphapp.util.times import format_time
 
 # What Marquez calls the owner of a namespace that has none.
 NO_OWNER = "anonymous"

@@ -13,16 +13,16 @@ from rest_framework.views import APIView
 
 from graphapp.access.identity import sender_of
 from graphapp.api.errors import error_reply, try_again_reply
-from graphapp.api.shapes.common import Error, Shape
 from graphapp.events.decoding import EventTooLarge, InvalidEvent, MalformedJson
 from graphapp.events.files import TooLarge, read_body
 from graphapp.events.limits import no_room_to_spool
 from graphapp.events.parse import parse_event
 from graphapp.events.records import Item, Record, Skipped, Unreadable
-from graphapp.ingest import signals
 from graphapp.ingest.importer import batches
 from graphapp.ingest.posting import NotKept, commit_or_spool, hold_if_worth_it
 from graphapp.ingest.rights import refusals
+from graphapp.queries.shapes.common import Error, Shape
+from graphapp.store import signals
 
 MOST_LISTED = 10_000
 MOST_FAILED = 50_000

@@ -13,7 +13,7 @@ def _plain(value: Any) -> Any:
 
 
 class JsonRenderer(BaseRenderer):
-    """Writes the Structs of graphapp.api.shapes directly, and several times faster than the standard encoder."""
+    """Writes the Structs of graphapp.queries.shapes directly, and several times faster than the standard encoder."""
 
     media_type = "application/json"
     format = "json"

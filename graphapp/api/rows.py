@@ -10,13 +10,13 @@ from rest_framework.exceptions import APIException
 from rest_framework.request import Request
 
 from graphapp.api.base import ReadView
-from graphapp.api.params import MOST_ROWS, PageQuery, TextField, TimeField, WordField
-from graphapp.api.shapes.common import Error, Shape
 from graphapp.events.flat.arrow import ArrowMissing
 from graphapp.events.flat.rows import FlatRow
 from graphapp.events.flat.writing import ROW_FORMATS
-from graphapp.exchange.log_export import LogSelection
-from graphapp.exchange.rows import selected_rows
+from graphapp.operations.export.log_export import LogSelection
+from graphapp.operations.export.rows import selected_rows
+from graphapp.queries.params import MOST_ROWS, PageQuery, TextField, TimeField, WordField
+from graphapp.queries.shapes.common import Error, Shape
 
 
 class RowsQuery(PageQuery):

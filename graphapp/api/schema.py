@@ -10,7 +10,7 @@ from drf_spectacular.plumbing import ResolvedComponent
 from drf_spectacular.utils import extend_schema
 from rest_framework.serializers import Serializer
 
-from graphapp.api.shapes.common import Error, Shape
+from graphapp.queries.shapes.common import Error, Shape
 
 
 def reads(operation_id: str, summary: str, reply: type[Shape], query: type[Serializer], tag: str) -> Callable[..., Any]:

@@ -7,17 +7,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
-from graphapp.api.params import MOST_ROWS, NodeQuery, NoQuery, RangeQuery, TextField, TimeField, WordField
 from graphapp.api.schema import reads
-from graphapp.api.shapes.timeline import Nearest, Revision, Surroundings, Timeline, landmark_shape
-from graphapp.lineage.facts import DatasetRef, JobRef
-from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus, resolve
 from graphapp.lineage.timeline import moves
 from graphapp.lineage.timeline.by_time import ByTime
 from graphapp.lineage.timeline.logical import ByLogicalDate
 from graphapp.lineage.timeline.order import Order
 from graphapp.lineage.timeline.overview import FEWEST_STOPS, MOST_STOPS, timeline_of
+from graphapp.queries.params import MOST_ROWS, NodeQuery, NoQuery, RangeQuery, TextField, TimeField, WordField
+from graphapp.queries.shapes.timeline import Nearest, Revision, Surroundings, Timeline, landmark_shape
+from graphapp.store.facts import DatasetRef, JobRef
+from graphapp.store.history import History
 
 _MOST_AROUND = 100
 

@@ -12,9 +12,9 @@ from rest_framework.views import APIView
 from graphapp.events.files.trace_bodies import ENCODINGS, decompressed
 from graphapp.events.otlp import BadTraces, Rejection, TooManyTraces, read_request
 from graphapp.events.otlp.replies import JSON, NEW_SPANS_HEADER, PROTOBUF, export_response, media_type, status_message
-from graphapp.events.text import quoted
-from graphapp.ingest import signals
 from graphapp.ingest.spans import store_spans
+from graphapp.store import signals
+from graphapp.util.text import quoted
 
 _MOST_REASONS = 5
 

@@ -18,13 +18,13 @@ from graphapp import tasks
 from graphapp.access import grants
 from graphapp.access.caller import Role, current_caller
 from graphapp.access.identity import sender_of
-from graphapp.api.params import TextField
 from graphapp.api.upload_files import store_files
 from graphapp.events.files.encoding import checked_encoding
 from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
-from graphapp.events.times import format_time
-from graphapp.ingest.uploads import ENDED, UNFINISHED, discard, saved_report, waiting_reason
 from graphapp.models.uploads import Upload
+from graphapp.operations.uploads import ENDED, UNFINISHED, discard, saved_report, waiting_reason
+from graphapp.queries.params import TextField
+from graphapp.util.times import format_time
 
 RECENT_UPLOADS = 20
 FILES_BODY = {

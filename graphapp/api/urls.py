@@ -15,14 +15,14 @@ from graphapp.api import (
     jobs,
     lineage,
     namespaces,
+    retention,
     timeline,
-    upkeep,
 )
 from graphapp.api.converters import NameConverter, SlashedNameConverter
 from graphapp.api.diff import DiffView
 from graphapp.api.find import Find
+from graphapp.api.graph import PictureView
 from graphapp.api.marquez import urls as marquez
-from graphapp.api.picture import PictureView
 from graphapp.api.receiving import BatchView
 from graphapp.api.rows import RowsView
 from graphapp.api.services import ServicesPictureView, ServicesTimelineView
@@ -81,8 +81,8 @@ _ROUTES: list[tuple[str, Callable[..., HttpResponseBase]]] = [
     ("aliases/preview", aliases.AliasPreviewView.as_view()),
     ("aliases/suggestions", aliases.AliasSuggestionList.as_view()),
     ("aliases/<uuid:id>", aliases.AliasDetail.as_view()),
-    ("pins", upkeep.PinList.as_view()),
-    ("erasures", upkeep.ErasureList.as_view()),
+    ("pins", retention.PinList.as_view()),
+    ("erasures", retention.ErasureList.as_view()),
     ("uploads", UploadList.as_view()),
     ("uploads/<uuid:id>", UploadDetail.as_view()),
     *marquez.ROUTES,

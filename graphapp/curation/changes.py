@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
-from graphapp.events.ids import key_of
-from graphapp.events.text import storable
-from graphapp.ingest.lock import write_transaction
-from graphapp.lineage.facts import DatasetRef, JobRef
-from graphapp.lineage.history import open_history
 from graphapp.lineage.node_ids import find_dataset, find_job
 from graphapp.models import Dataset
+from graphapp.store.facts import DatasetRef, JobRef
+from graphapp.store.history import open_history
+from graphapp.store.write_lock import write_transaction
+from graphapp.util.ids import key_of
+from graphapp.util.text import storable
 
 
 class Target(NamedTuple):

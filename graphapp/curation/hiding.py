@@ -1,4 +1,4 @@
-"""Hide and unhide. Nothing is erased, and graphapp.lineage.hidden says how long a thing stays hidden."""
+"""Hide and unhide. Nothing is erased, and graphapp.lineage.catalog.hidden says how long a thing stays hidden."""
 
 from typing import Any
 
@@ -7,13 +7,13 @@ from django.db.models import Max
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
 from graphapp.curation.changes import Target, changing
-from graphapp.events.text import storable
-from graphapp.ingest.lock import write_transaction
-from graphapp.lineage.catalog import listed_datasets, listed_jobs
-from graphapp.lineage.history import History
-from graphapp.lineage.matching import among
-from graphapp.lineage.namespaces import find_namespace
+from graphapp.lineage.catalog.namespaces import find_namespace
+from graphapp.lineage.catalog.summaries import listed_datasets, listed_jobs
 from graphapp.models import Dataset, HiddenDataset, HiddenJob, Job, Namespace, NamespaceNote
+from graphapp.store.history import History
+from graphapp.store.text_matching import among
+from graphapp.store.write_lock import write_transaction
+from graphapp.util.text import storable
 
 
 def hide(target: Target) -> None:

@@ -7,13 +7,13 @@ from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
 from graphapp.curation.changes import Target, find_writable, with_old_text
 from graphapp.curation.tags import require_column
-from graphapp.events.ids import key_of
-from graphapp.events.text import storable
-from graphapp.events.times import now_micros
-from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.errors import BadQuestion
-from graphapp.lineage.matching import among
 from graphapp.models import NamespaceNote, Note, Source
+from graphapp.store.text_matching import among
+from graphapp.store.write_lock import write_transaction
+from graphapp.util.ids import key_of
+from graphapp.util.text import storable
+from graphapp.util.times import now_micros
 
 
 def set_description(target: Target, description: str) -> None:

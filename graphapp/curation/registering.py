@@ -5,25 +5,25 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from graphapp.access.caller import Role, current_caller
-from graphapp.access.screening import copying_facets
-from graphapp.access.unfiltered import checking_a_change
 from graphapp.curation.changes import Target
 from graphapp.curation.composing import Document, event_of, made_facets, mentions, named_as, present, run_event, send
 from graphapp.curation.hiding import unhide
 from graphapp.events.event import Facets
-from graphapp.events.ids import key_of, normal_run_id
-from graphapp.events.text import quoted, storable
-from graphapp.events.times import format_known_time, format_time, now_micros
-from graphapp.lineage.catalog import dataset_nodes, summarize_jobs
-from graphapp.lineage.descriptions import describe
+from graphapp.lineage.catalog.descriptions import describe
+from graphapp.lineage.catalog.facets import dataset_facets, job_facets, run_facets
+from graphapp.lineage.catalog.hidden import is_hidden
+from graphapp.lineage.catalog.namespaces import find_namespace
+from graphapp.lineage.catalog.sources import find_source
+from graphapp.lineage.catalog.summaries import dataset_nodes, summarize_jobs
 from graphapp.lineage.errors import BadQuestion, NotFound
-from graphapp.lineage.facets import dataset_facets, job_facets, run_facets
-from graphapp.lineage.facts import DatasetRef, JobRef, RunFact
-from graphapp.lineage.hidden import is_hidden
-from graphapp.lineage.history import History, open_history
-from graphapp.lineage.namespaces import find_namespace
 from graphapp.lineage.node_ids import find_dataset, find_job, find_run
-from graphapp.lineage.sources import find_source
+from graphapp.store.facts import DatasetRef, JobRef, RunFact
+from graphapp.store.history import History, open_history
+from graphapp.store.security.event_filter import copying_facets
+from graphapp.store.security.unfiltered import checking_a_change
+from graphapp.util.ids import key_of, normal_run_id
+from graphapp.util.text import quoted, storable
+from graphapp.util.times import format_known_time, format_time, now_micros
 
 RUN_FACET = "marquez_run"
 _PROCESSING_TYPES = {"BATCH": "BATCH", "STREAM": "STREAMING", "SERVICE": "SERVICE"}

@@ -5,16 +5,16 @@ from collections.abc import Collection
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
 from graphapp.curation.changes import Target, changing, with_old_text
-from graphapp.events.ids import key_of
-from graphapp.events.text import quoted, storable
-from graphapp.ingest.lock import write_transaction
-from graphapp.lineage.catalog import dataset_nodes
-from graphapp.lineage.descriptions import describe
+from graphapp.lineage.catalog.descriptions import describe
+from graphapp.lineage.catalog.summaries import dataset_nodes
 from graphapp.lineage.errors import BadQuestion, NotFound
-from graphapp.lineage.facts import DatasetRef, JobRef
-from graphapp.lineage.history import History
-from graphapp.lineage.matching import among
 from graphapp.models import Tag, Tagging
+from graphapp.store.facts import DatasetRef, JobRef
+from graphapp.store.history import History
+from graphapp.store.text_matching import among
+from graphapp.store.write_lock import write_transaction
+from graphapp.util.ids import key_of
+from graphapp.util.text import quoted, storable
 
 LONGEST_TAG = 255
 

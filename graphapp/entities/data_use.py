@@ -8,8 +8,8 @@ from graphapp.entities.declarations import Declarations
 from graphapp.entities.known_data import KnownData
 from graphapp.entities.rows import WINDOW, DataUse, TimeRange
 from graphapp.entities.span_sources import SpanSources
-from graphapp.lineage.history import History
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.store.history import History
 
 _ALL_TIME = TimeRange(sql.BEFORE_ALL, sql.AFTER_ALL)
 

@@ -8,11 +8,11 @@ from graphapp.access import audit
 from graphapp.access.caller import Caller, Role, current_caller
 from graphapp.entities.conventions import RUNS, SHIPPED, SPANS, Declaration
 from graphapp.entities.ids import check_word
-from graphapp.events.ids import key_of
-from graphapp.events.text import quoted, storable, storable_document
-from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.models import EntityDeclaration
+from graphapp.store.write_lock import write_transaction
+from graphapp.util.ids import key_of
+from graphapp.util.text import quoted, storable, storable_document
 
 __all__ = ["Declaration", "Declarations", "add_declaration", "may_declare", "merged_sets", "remove_declaration"]
 

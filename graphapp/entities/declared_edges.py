@@ -9,19 +9,19 @@ from msgspec import Struct
 
 from graphapp.access import audit
 from graphapp.access.caller import Caller, Role, current_caller
-from graphapp.access.unfiltered import all_rows, checking_a_change
 from graphapp.entities.ids import EntityRef, check_word, join_id, split_id
 from graphapp.entities.named import Named
 from graphapp.entities.rows import ANY_EDGE, EdgeFilter, Relationship, TimeRange
 from graphapp.entities.service_names import ServiceNames, apparent_name
-from graphapp.events.ids import Name, key_of, name_of
-from graphapp.events.secrets import mask_facet
-from graphapp.events.text import quoted, storable, storable_document
-from graphapp.events.times import now_micros
-from graphapp.ingest.lock import write_transaction
 from graphapp.lineage.errors import BadQuestion, NotFound
-from graphapp.lineage.history import History
 from graphapp.models import DeclaredEdge
+from graphapp.store.history import History
+from graphapp.store.security.unfiltered import all_rows, checking_a_change
+from graphapp.store.write_lock import write_transaction
+from graphapp.util.ids import Name, key_of, name_of
+from graphapp.util.secrets.masking import mask_facet
+from graphapp.util.text import quoted, storable, storable_document
+from graphapp.util.times import now_micros
 
 DEFAULT_CONFIDENCE = {"declared": 1.0, "agent": 0.5}
 LARGEST_ATTRIBUTES = 65_536

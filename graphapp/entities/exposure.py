@@ -9,14 +9,14 @@ from graphapp.entities import tables
 from graphapp.entities.data_use import data_uses
 from graphapp.entities.ids import EntityRef, join_id, split_id
 from graphapp.entities.rows import EdgeFilter, TimeRange
-from graphapp.events.times import DAY, now_micros
-from graphapp.lineage.catalog import summarize_jobs
-from graphapp.lineage.facts import DatasetRef, JobRef, VersionFact
-from graphapp.lineage.history import History
+from graphapp.lineage.catalog.summaries import summarize_jobs
 from graphapp.lineage.impact.findings import Impact
 from graphapp.lineage.node_ids import Focus
-from graphapp.lineage.versions import next_versions
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.store.facts import DatasetRef, JobRef, VersionFact
+from graphapp.store.history import History
+from graphapp.store.versions import next_versions
+from graphapp.util.times import DAY, now_micros
 
 # With no version in question, a service depends on a dataset if it read it this long before the newest span.
 RECENT = 7 * DAY

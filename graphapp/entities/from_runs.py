@@ -3,15 +3,15 @@
 from functools import partial
 from typing import Any
 
-from graphapp.access.unfiltered import fetch_keys
-from graphapp.checkpoint import check_deadline
 from graphapp.entities.conventions import RUNS, Identified
 from graphapp.entities.declarations import Declarations
 from graphapp.entities.named import Named, owner_entity
 from graphapp.entities.rows import TimeRange
 from graphapp.entities.tally import Edge, Figures, Tally
-from graphapp.lineage.facets import RunFacets, run_facets
-from graphapp.models import sql
+from graphapp.lineage.catalog.facets import RunFacets, run_facets
+from graphapp.models.db import sql
+from graphapp.store.security.unfiltered import fetch_keys
+from graphapp.util.deadline_check import check_deadline
 
 _REL_TYPES = ("reads", "writes", "part_of", "depends_on", "owns")
 _RUNS_PER_READ = 500

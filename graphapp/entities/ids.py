@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from graphapp.events.text import quoted
 from graphapp.lineage.errors import BadQuestion
+from graphapp.util.text import quoted
 
 _WORD = re.compile(r"[^\s\x00-\x1f]{1,100}")
 _PART = re.compile(r"((?:[^,\\]|\\.?)*),?", re.DOTALL)

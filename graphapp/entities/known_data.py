@@ -9,9 +9,9 @@ from django.utils.functional import cached_property
 from graphapp.access.caller import Role
 from graphapp.entities.span_sources import SpanSources
 from graphapp.events.otlp.targets import Target
-from graphapp.lineage.history import History
-from graphapp.models import sql
+from graphapp.models.db import sql
 from graphapp.models.spans import PERIOD_BITS
+from graphapp.store.history import History
 
 _SYSTEMS = {"postgres": "postgres", "postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql", "kafka": "kafka"}
 _SYSTEMS |= {"redshift": "redshift", "aws.redshift": "redshift"}

@@ -6,8 +6,8 @@ from graphapp.access.caller import Caller, Role
 from graphapp.entities.conventions import Identified
 from graphapp.entities.ids import EntityRef, join_id, split_id
 from graphapp.entities.rows import EdgeFilter, EntityFilter
-from graphapp.events.ids import key_of
-from graphapp.lineage.history import History
+from graphapp.store.history import History
+from graphapp.util.ids import key_of
 
 
 def owner_entity(name: str) -> Identified:

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from graphapp.entities.ids import split_id
-from graphapp.events.ids import Name, name_of
 from graphapp.events.otlp.span import DEFAULT_NAMESPACE
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.util.ids import Name, name_of
 
 
 class KnownService(NamedTuple):

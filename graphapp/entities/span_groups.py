@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from graphapp.checkpoint import check_deadline
 from graphapp.entities.rows import WINDOW, TimeRange
 from graphapp.entities.span_sources import Origin, SpanSources
 from graphapp.entities.tally import Figures, Tally
 from graphapp.events.otlp.span import Kind
-from graphapp.models import sql
+from graphapp.models.db import sql
 from graphapp.models.spans import PERIOD_BITS
+from graphapp.util.deadline_check import check_deadline
 
 EARLIEST_CHILD = 5 * WINDOW  # before its parent, as clocks differ
 LATEST_CHILD = 60 * WINDOW

@@ -7,13 +7,13 @@ import msgspec
 from django.utils.functional import cached_property
 
 from graphapp.access.caller import Caller, Role
-from graphapp.access.unfiltered import fetch_keys
 from graphapp.entities.conventions import SPANS, Identified
 from graphapp.entities.declarations import Declarations
 from graphapp.entities.ids import EntityRef
 from graphapp.entities.service_names import KnownService, known_services
 from graphapp.events.otlp.span import DEFAULT_NAMESPACE, Shape, text_of
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.store.security.unfiltered import fetch_keys
 
 # Rights go by the resource's values of these, so a span's own must not stand in for them.
 _RESOURCE_ONLY = frozenset({"service.name", "service.namespace"})

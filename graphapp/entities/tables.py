@@ -7,7 +7,6 @@ from itertools import islice
 import networkx as nx
 
 from graphapp.access.caller import Caller
-from graphapp.access.unfiltered import fetch_keys
 from graphapp.entities.calls import add_calls
 from graphapp.entities.declarations import Declarations
 from graphapp.entities.declared_edges import declared_in
@@ -27,9 +26,10 @@ from graphapp.entities.rows import (
 )
 from graphapp.entities.span_sources import SpanSources
 from graphapp.entities.tally import Tally
-from graphapp.events.times import EARLIEST, LATEST
-from graphapp.lineage.history import History
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.store.history import History
+from graphapp.store.security.unfiltered import fetch_keys
+from graphapp.util.times import EARLIEST, LATEST
 
 # An hour with both of its ends, so that the default range takes one slice.
 _FIRST_SLICE = 61 * WINDOW

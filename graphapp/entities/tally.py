@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from graphapp.access.screening import screen
 from graphapp.entities.conventions import Identified
 from graphapp.entities.ids import EntityRef
 from graphapp.entities.rows import WINDOW, EdgeFilter, Entity, EntityFilter, Provenance, Relationship, TimeRange
 from graphapp.events.otlp.span import text_of
+from graphapp.store.security.event_filter import screen
 
 _NANOSECONDS = 1e9
 

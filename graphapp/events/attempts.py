@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from graphapp.events.event import TERMINAL, Kind
-from graphapp.events.times import UNDATED
+from graphapp.util.times import UNDATED
 
 Mark = tuple[int, int]  # an event's time and Kind
 

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from graphapp.events.decoding import encode_canonical
-from graphapp.events.ids import content_key
+from graphapp.util.ids import content_key
 
 
 class Content(Struct, frozen=True, gc=False):

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import msgspec
 
 from graphapp.events.limits import MEGABYTE, Limits
-from graphapp.events.text import storable_document
+from graphapp.util.text import storable_document
 
 
 class InvalidEvent(ValueError):

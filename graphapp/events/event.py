@@ -5,7 +5,7 @@ from typing import Any, Final
 
 from msgspec import Struct
 
-from graphapp.events.ids import Name
+from graphapp.util.ids import Name
 
 SCHEMA_DEFINITIONS = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
 FACET_GROUPS = ("facets", "inputFacets", "outputFacets")

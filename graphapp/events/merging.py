@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from graphapp.events.event import DELETED, Event, Facets, Mention
 from graphapp.events.facets.reading import is_deletion
-from graphapp.events.ids import Name
+from graphapp.util.ids import Name
 
 
 class Merged(Struct, gc=False):

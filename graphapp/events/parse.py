@@ -9,12 +9,12 @@ from graphapp.events.facets.job import JOB_READERS
 from graphapp.events.facets.reading import interpret
 from graphapp.events.facets.run import RUN_READERS
 from graphapp.events.facets.sizes import slim_copy
-from graphapp.events.ids import Name, name_of, normal_run_id, uuid_of, uuid_text
-from graphapp.events.implied import add_declared_mapping, add_implied_datasets, join_partitions
+from graphapp.events.fast_parse import parse_regular
+from graphapp.events.implied_datasets import add_declared_mapping, add_implied_datasets, join_partitions
 from graphapp.events.limits import Limits
-from graphapp.events.regular import parse_regular
-from graphapp.events.text import quoted
-from graphapp.events.times import UNDATED, parse_time
+from graphapp.util.ids import Name, name_of, normal_run_id, uuid_of, uuid_text
+from graphapp.util.text import quoted
+from graphapp.util.times import UNDATED, parse_time
 
 DEFAULT_NAMESPACE = "default"
 UNKNOWN_JOB = "unknown"

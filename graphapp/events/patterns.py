@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from graphapp.events.text import quoted
+from graphapp.util.text import quoted
 
 _YEAR, _MONTH, _DAY = "(?:19|20)[0-9]{2}", "(?:0[1-9]|1[0-2])", "(?:0[1-9]|[12][0-9]|3[01])"
 DATE = f"{_YEAR}(?:-{_MONTH}-{_DAY}|_{_MONTH}_{_DAY}|{_MONTH}{_DAY})"

@@ -1,20 +1,21 @@
 """Store a batch of events and the facts that follow from them. Call these inside write_transaction()."""
 
 from graphapp.events.event import Event, Remark
-from graphapp.events.text import storable
-from graphapp.ingest import log, stand_ins
+from graphapp.ingest import pattern_edges
+from graphapp.ingest.column_sources import save_feeds
 from graphapp.ingest.contents import Contents
-from graphapp.ingest.feeds import save_feeds
+from graphapp.ingest.external_versions import Unsettled
 from graphapp.ingest.flat_runs import FlatRuns
 from graphapp.ingest.names import Names
+from graphapp.ingest.refolding import run_ids_of
 from graphapp.ingest.regrouping import place_new_names
-from graphapp.ingest.remake import run_ids_of
 from graphapp.ingest.rules import current_rules
 from graphapp.ingest.runs import RunWriter
-from graphapp.ingest.statements import write_dataset_events, write_job_events
+from graphapp.ingest.static_events import write_dataset_events, write_job_events
 from graphapp.ingest.summaries import save_sources
-from graphapp.ingest.unwritten import Unsettled
-from graphapp.models import bulk, sql
+from graphapp.models.db import bulk, sql
+from graphapp.store import log
+from graphapp.util.text import storable
 
 SHARED_RUN_ID = Remark("run.runId", "another job uses this run id too, and each keeps its own edges and state")
 
@@ -50,7 +51,7 @@ def derive(logged: list[log.Logged]) -> None:
     names.save_namespaces()
     save_feeds(events)
     if rules.has_patterns:
-        stand_ins.fold(names.dataset_keys())
+        pattern_edges.fold(names.dataset_keys())
     save_sources(events)
     unsettled.add_datasets(regrouped.datasets)
 

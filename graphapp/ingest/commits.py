@@ -8,10 +8,10 @@ from django.db import connection
 
 from graphapp.events.event import Event
 from graphapp.ingest.batch import store
-from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.rights import require_rights
-from graphapp.models.disk_space import empty_log_if_short
-from graphapp.models.trouble import is_outage
+from graphapp.models.db.disk_space import empty_log_if_short
+from graphapp.models.db.errors import is_outage
+from graphapp.store.write_lock import write_transaction
 
 
 class _Post(NamedTuple):

@@ -8,9 +8,9 @@ from graphapp.events.event import STUB_FACET
 from graphapp.events.facets.dataset import DataSource, Registration
 from graphapp.events.facets.job import CodeLocation, JobType
 from graphapp.events.facets.skade import SYSTEM_FACET, System
-from graphapp.events.ids import Name, job_version_id, key_of
 from graphapp.events.merging import Merged
-from graphapp.models import bulk, sql
+from graphapp.models.db import bulk, sql
+from graphapp.util.ids import Name, job_version_id, key_of
 
 JOB_COLUMNS = ("job_id", "job_version", "sql_id", "sql_shape", "code_id", "details_id")
 REPORT_COLUMNS = (

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from graphapp.events.event import Event
-from graphapp.events.ids import key_of
-from graphapp.events.times import earliest, latest
-from graphapp.ingest import stand_ins
+from graphapp.ingest import pattern_edges
 from graphapp.ingest.names import Names
-from graphapp.models import JobEdge, bulk, sql
+from graphapp.models import JobEdge
+from graphapp.models.db import bulk, sql
 from graphapp.models.names import RowSighting
+from graphapp.util.ids import key_of
+from graphapp.util.times import earliest, latest
 
 _DATASET, _JOB, _EDGE = (int(kind) for kind in RowSighting.Kind)
 _TABLES = {_DATASET: "graphapp_dataset", _JOB: "graphapp_job", _EDGE: "graphapp_jobedge"}
@@ -144,7 +145,7 @@ def _write(states: dict[_Subject, _State]) -> set[int]:
     for kind, table in _TABLES.items():
         only = "base_id IS NOT NULL" if kind == _DATASET else "TRUE"
         sql.execute_in(f"DELETE FROM {table} WHERE id IN ({{keys}}) AND {only}", _keys(unnamed, kind))
-    stand_ins.refresh((), bases)
+    pattern_edges.refresh((), bases)
     _revise_namespaces(namespaces)
     return {*_keys(unsent, _DATASET), *bases}
 

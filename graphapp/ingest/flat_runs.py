@@ -5,12 +5,13 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from graphapp.events.event import Event
-from graphapp.events.flat.yielding import by_job, is_row, reconciled
-from graphapp.events.ids import key_of, run_key
+from graphapp.events.flat.row_precedence import by_job, is_row, reconciled
 from graphapp.events.parse import parse_event
-from graphapp.ingest import log, summaries
+from graphapp.ingest import summaries
 from graphapp.ingest.flat_names import revise_names
-from graphapp.models import bulk, sql
+from graphapp.models.db import bulk, sql
+from graphapp.store import log
+from graphapp.util.ids import key_of, run_key
 
 
 class FlatRuns:

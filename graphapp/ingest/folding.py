@@ -8,16 +8,16 @@ import msgspec
 from graphapp.events.attempts import Attempt, Mark, attempts_of, essential_marks
 from graphapp.events.content import content_of
 from graphapp.events.event import Event
-from graphapp.events.flat.yielding import is_row
-from graphapp.events.ids import Name, key_of, run_key
-from graphapp.events.loads import pack_partitions
+from graphapp.events.flat.row_precedence import is_row
 from graphapp.events.merging import Merged, decisive_events, merge_meanings
 from graphapp.events.parse import parse_stored_event
 from graphapp.events.stubs import stub_of, without_replaced_stubs
-from graphapp.events.times import UNDATED
+from graphapp.events.write_modes import pack_partitions
 from graphapp.ingest.contents import JOB_COLUMNS, REPORT_COLUMNS, Contents, declared_sources
-from graphapp.ingest.log import Memo
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.store.log import Memo
+from graphapp.util.ids import Name, key_of, run_key
+from graphapp.util.times import UNDATED
 
 RUN_COLUMNS = (
     *("id", "run_key", "run_id", "state", "started_at", "ended_at", "until", "first_event_at", "last_event_at"),

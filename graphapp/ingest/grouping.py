@@ -7,9 +7,9 @@ as the base's. So a group stays small however many paths it holds.
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from graphapp.events.ids import Name
 from graphapp.ingest.rules import Rules
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.util.ids import Name
 
 _IS_LINKED = "EXISTS (SELECT 1 FROM graphapp_link l WHERE l.target_id = d.id)"
 _IS_BASE = "EXISTS (SELECT 1 FROM graphapp_dataset f WHERE f.base_id = d.id)"

@@ -12,11 +12,12 @@ from graphapp.access import audit, tokens
 from graphapp.access.caller import Grant, Role, current_caller
 from graphapp.events.event import Event
 from graphapp.events.parse import parse_event
-from graphapp.events.times import now_micros
 from graphapp.ingest.batch import store
-from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.rights import first_unmet_need, lacks_only_datasets
-from graphapp.models import HeldEvent, Token, sql
+from graphapp.models import HeldEvent, Token
+from graphapp.models.db import sql
+from graphapp.store.write_lock import write_transaction
+from graphapp.util.times import now_micros
 
 logger = logging.getLogger(__name__)
 

@@ -16,14 +16,14 @@ from graphapp.events.event import Event
 from graphapp.events.limits import MEGABYTE
 from graphapp.events.parse import parse_event
 from graphapp.events.records import Item, Record, Skipped, TraceRequest, Unreadable
-from graphapp.ingest import signals
 from graphapp.ingest.batch import store
-from graphapp.ingest.lock import write_transaction
 from graphapp.ingest.report import Problem, Report
 from graphapp.ingest.rights import refusals
 from graphapp.ingest.spans import SPANS_PER_COMMIT, span_transaction, store_spans
 from graphapp.ingest.traces import SpanBatch
-from graphapp.models.trouble import is_outage, store_trouble
+from graphapp.models.db.errors import is_outage, store_trouble
+from graphapp.store import signals
+from graphapp.store.write_lock import write_transaction
 
 logger = logging.getLogger(__name__)
 

@@ -6,11 +6,12 @@ from functools import cached_property, lru_cache
 
 from graphapp.events.event import DELETED, Event, Mention
 from graphapp.events.facets.dataset import is_view
-from graphapp.events.ids import Name, key_of
-from graphapp.events.times import UNDATED
 from graphapp.ingest.contents import insert_missing
-from graphapp.models import JobEdge, bulk, sql
+from graphapp.models import JobEdge
+from graphapp.models.db import bulk, sql
 from graphapp.models.fields import SORT_PREFIX
+from graphapp.util.ids import Name, key_of
+from graphapp.util.times import UNDATED
 
 _READS, _WRITES, _DEFINES_VIEW = (int(role) for role in JobEdge.Role)
 _NAME_COLUMNS = ("id", "namespace", "namespace_key", "name", "sort_name", "created_at", "updated_at", "sent")

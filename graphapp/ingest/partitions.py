@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
-from graphapp.events.ids import Name
 from graphapp.ingest.contents import is_dropped
 from graphapp.ingest.folding import FoldedRun
-from graphapp.ingest.links import Places
+from graphapp.ingest.name_groups import Places
+from graphapp.util.ids import Name
 
 _Known = dict[str, Any]
 

@@ -12,7 +12,7 @@ from graphapp.events.limits import MEGABYTE
 from graphapp.ingest import spool
 from graphapp.ingest.commits import commit
 from graphapp.ingest.rights import lacks_only_datasets
-from graphapp.models.trouble import is_outage, store_trouble
+from graphapp.models.db.errors import is_outage, store_trouble
 
 logger = logging.getLogger(__name__)
 

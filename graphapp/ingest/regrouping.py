@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from graphapp.events.ids import Name, key_of
-from graphapp.ingest import stand_ins
+from graphapp.ingest import pattern_edges
 from graphapp.ingest.contents import insert_missing
 from graphapp.ingest.grouping import Grouping, StoredName, stored_names
 from graphapp.ingest.rules import Fold, Rules
-from graphapp.models import JobEdge, bulk, sql
+from graphapp.models import JobEdge
+from graphapp.models.db import bulk, sql
 from graphapp.models.fields import SORT_PREFIX
+from graphapp.util.ids import Name, key_of
 
 _GROUP_OF_NAME = "(SELECT d.shown_as_id FROM graphapp_dataset d WHERE d.id = name_id)"
 
@@ -34,7 +35,7 @@ def place_new_names(rules: Rules, new: Collection[Name], changed: set[int]) -> R
     bulk.update_numbers(
         "graphapp_dataset", ("shown_as_id",), [(key, bases[fold.base.key].shown_as) for key, fold in days.items()]
     )
-    stand_ins.refresh(days.keys(), ())
+    pattern_edges.refresh(days.keys(), ())
     joined = {name.key for name in new if name.key not in folds and rules.joins(name)}
     return regroup(rules, changed | joined | (folds.keys() - days.keys()))
 
@@ -70,7 +71,7 @@ def regroup(rules: Rules, name_keys: Iterable[int]) -> Regrouped:
     sql.execute_in(f"{followers} base_id IN ({{keys}})", moves)
     sql.execute_in(f"{followers} id IN ({{keys}})", folds)
 
-    stand_ins.refresh(folds.keys(), old_bases)
+    pattern_edges.refresh(folds.keys(), old_bases)
     sources = old_groups | {before[key] for key in moves}
     targets = {*moves.values(), *(after[fold.base.key if fold else key] for key, fold in folds.items())}
     left.run_rows |= _runs_with_changed_twins(sources, targets)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from graphapp.access.caller import Caller, Forbidden, Role, current_caller
 from graphapp.events.event import DELETED, Event, Remark
-from graphapp.events.ids import Name
-from graphapp.events.text import quoted
+from graphapp.util.ids import Name
+from graphapp.util.text import quoted
 
 
 class Need(NamedTuple):

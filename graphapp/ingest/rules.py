@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from graphapp.events.ids import Name, name_of
 from graphapp.events.patterns import Pattern, parse_pattern
-from graphapp.models import Alias, sql
+from graphapp.models import Alias
+from graphapp.models.db import sql
+from graphapp.util.ids import Name, name_of
 
 
 class Rule(NamedTuple):

@@ -7,11 +7,9 @@ from itertools import count
 from typing import NamedTuple
 
 from graphapp.events.event import DELETED, Event
-from graphapp.events.ids import Name, run_key
 from graphapp.events.stubs import stub_of
-from graphapp.events.times import earliest, latest
-from graphapp.ingest import log
 from graphapp.ingest.contents import Contents
+from graphapp.ingest.external_versions import Unsettled
 from graphapp.ingest.folding import (
     ACCESS_COLUMNS,
     RUN_COLUMNS,
@@ -21,14 +19,16 @@ from graphapp.ingest.folding import (
     placeholder_row,
     run_row,
 )
-from graphapp.ingest.links import places_of
+from graphapp.ingest.long_runs import fold_beside_shelf, keep_shelved_accesses, shelve
+from graphapp.ingest.name_groups import places_of
 from graphapp.ingest.partitions import name_partitions
-from graphapp.ingest.shelving import fold_beside_shelf, keep_shelved_accesses, shelve
-from graphapp.ingest.unwritten import Unsettled
 from graphapp.ingest.versions import VersionRow, take_stream_versions, versions_of
-from graphapp.models import bulk, sql
+from graphapp.models.db import bulk, sql
+from graphapp.store import log
+from graphapp.util.ids import Name, run_key
+from graphapp.util.times import earliest, latest
 
-_UUID_SHAPE = re.compile(r".{8}-.{4}-.{4}-.{4}-.{12}")  # as in graphapp.lineage.run_identity
+_UUID_SHAPE = re.compile(r".{8}-.{4}-.{4}-.{4}-.{12}")  # as in graphapp.store.run_identity
 _Spans = dict[str, dict[Name, tuple[int, int]]]  # run id, then job, to the first and last time
 
 

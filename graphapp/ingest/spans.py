@@ -7,12 +7,12 @@ from django.conf import settings
 from django.db import transaction
 
 from graphapp.access.caller import Role, current_caller
-from graphapp.access.veil import veil
-from graphapp.events.ids import content_key, key_of
 from graphapp.events.otlp.span import Kind, Span
 from graphapp.ingest.contents import insert_missing
-from graphapp.models import bulk, sql
+from graphapp.models.db import bulk, sql
 from graphapp.models.spans import PERIOD_BITS
+from graphapp.store.security.row_security import veil
+from graphapp.util.ids import content_key, key_of
 
 # As with events, a transaction should hold the write lock for a fifth of a second at most.
 SPANS_PER_COMMIT = 4000

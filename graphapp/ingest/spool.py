@@ -18,8 +18,8 @@ from django.conf import settings
 from graphapp.access import grants
 from graphapp.access.caller import current_caller
 from graphapp.events.limits import MEGABYTE
-from graphapp.events.text import storable
-from graphapp.events.times import HOUR, now_micros
+from graphapp.util.text import storable
+from graphapp.util.times import HOUR, now_micros
 
 logger = logging.getLogger(__name__)
 

@@ -14,12 +14,13 @@ from graphapp.access import grants, known_tokens, tokens
 from graphapp.access.caller import Caller, acting_as
 from graphapp.events.event import Event
 from graphapp.events.parse import parse_event
-from graphapp.ingest import held_events, signals, spool
+from graphapp.ingest import held_events, spool
 from graphapp.ingest.commits import commit
 from graphapp.ingest.importer import BATCH_BYTES, BATCH_ITEMS
 from graphapp.ingest.rights import refusals
-from graphapp.models import sql
-from graphapp.models.trouble import is_outage
+from graphapp.models.db import sql
+from graphapp.models.db.errors import is_outage
+from graphapp.store import signals
 
 logger = logging.getLogger(__name__)
 

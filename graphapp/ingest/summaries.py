@@ -5,10 +5,10 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from graphapp.events.event import DELETED, Event
-from graphapp.events.ids import key_of
 from graphapp.ingest.contents import insert_missing
-from graphapp.models import sql
+from graphapp.models.db import sql
 from graphapp.models.summaries import SLOT
+from graphapp.util.ids import key_of
 
 _cached_key = lru_cache(maxsize=8192)(key_of)
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from graphapp.events.event import DELETED, Event
 from graphapp.events.facets.dataset import is_view
-from graphapp.events.ids import Name, key_of, written_version_id
-from graphapp.events.loads import Mode, batch_mode, pack_partitions
+from graphapp.events.write_modes import Mode, batch_mode, pack_partitions
 from graphapp.ingest.contents import Contents, is_dropped
 from graphapp.ingest.folding import FoldedRun
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.util.ids import Name, key_of, written_version_id
 
 
 class VersionRow(NamedTuple):

@@ -10,16 +10,16 @@ from typing import cast
 from django.db.models import F, Q
 
 from graphapp import models
-from graphapp.events.ids import key_of, normal_run_id
-from graphapp.events.text import quoted, storable
-from graphapp.events.url_credentials import without_credentials
 from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
-from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
-from graphapp.lineage.history import History
-from graphapp.lineage.jobs import latest_run
-from graphapp.lineage.old_ids import id_without_credentials
-from graphapp.lineage.version_ids import find_job_versions, find_versions
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
+from graphapp.store.former_ids import id_without_credentials
+from graphapp.store.history import History
+from graphapp.store.jobs import latest_run
+from graphapp.store.version_ids import find_job_versions, find_versions
+from graphapp.util.ids import key_of, normal_run_id
+from graphapp.util.secrets.url_credentials import without_credentials
+from graphapp.util.text import quoted, storable
 
 MOST_SEPARATORS = 64
 MOST_SUGGESTIONS = 5

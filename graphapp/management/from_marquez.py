@@ -1,18 +1,18 @@
 """The `--from-marquez` side of `ingest`."""
 
 import argparse
+import os
 import sys
 import time
 from collections.abc import Callable
 
 from django.core.management import BaseCommand, CommandError
 
-from graphapp.exchange.marquez_client import CopyFailed, MarquezClient
-from graphapp.exchange.marquez_copy import MarquezCopy
 from graphapp.ingest.report import Report
 from graphapp.management.store import prepare_store
 from graphapp.management.terminal import counting, print_report, printable
-from lineage_viewer import environment
+from graphapp.operations.imports.marquez_client import CopyFailed, MarquezClient
+from graphapp.operations.imports.marquez_copy import MarquezCopy
 
 TOKEN_VARIABLE = "LINEAGE_MARQUEZ_TOKEN"
 PROGRESS_LINE_SECONDS = 30
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def copy_events(command: BaseCommand, url: str, token: str | None, from_start: bool) -> Report:
     try:
-        client = MarquezClient(url, (token or environment.text(TOKEN_VARIABLE)).strip(), _notify)
+        client = MarquezClient(url, (token or os.environ.get(TOKEN_VARIABLE, "")).strip(), _notify)
     except CopyFailed as error:
         raise CommandError(str(error)) from None
     prepare_store()

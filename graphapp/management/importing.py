@@ -8,13 +8,13 @@ from contextlib import closing
 
 from django.core.management import CommandError
 
-from graphapp.events.child_process import ChildDied, produced_in_child
 from graphapp.events.files.options import ReadOptions
 from graphapp.events.limits import MEGABYTE
 from graphapp.ingest.importer import Batch, batches, import_batches
 from graphapp.ingest.report import Report
 from graphapp.management import inputs
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.util.child_process import ChildDied, produced_in_child
 
 _WORTH_A_SECOND_PROCESS = 8 * MEGABYTE
 _PAGES_BETWEEN_CHECKPOINTS = 100_000

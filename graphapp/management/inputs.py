@@ -17,8 +17,8 @@ from graphapp.events.files.options import DEFAULT_OPTIONS, ReadOptions
 from graphapp.events.flat.records import with_job_namespace
 from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
 from graphapp.events.records import Item
-from graphapp.events.text import storable
 from graphapp.management.terminal import progress_bar
+from graphapp.util.text import storable
 
 STANDARD_INPUT = "-"
 SENDER = "command line"

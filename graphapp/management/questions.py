@@ -10,9 +10,9 @@ from django.core.management import CommandError
 from rest_framework.serializers import Serializer
 
 from graphapp.lineage.errors import Ambiguous, LineageError, NotFound
-from graphapp.lineage.history import History, open_history
 from graphapp.management.store import prepare_store
 from graphapp.management.terminal import printable
+from graphapp.store.history import History, open_history
 
 Query = TypeVar("Query", bound=Serializer)
 

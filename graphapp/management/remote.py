@@ -1,6 +1,7 @@
 """Sends records to another server, for `ingest --url`."""
 
 import gzip
+import os
 import urllib.request
 from collections.abc import Callable, Iterable, Iterator
 from http.client import HTTPResponse
@@ -10,10 +11,9 @@ import msgspec
 from graphapp.events.limits import MEGABYTE
 from graphapp.events.otlp.replies import JSON, NEW_SPANS_HEADER, PROTOBUF, TRACES_PATH
 from graphapp.events.records import Item, Record, Skipped, TraceRequest, Unreadable
-from graphapp.exchange.requesting import GaveUp, describe, request_patiently, server_root
 from graphapp.ingest.report import Problem, Report
 from graphapp.ingest.traces import SpanBatch
-from lineage_viewer import environment
+from graphapp.operations.imports.http_requests import GaveUp, describe, request_patiently, server_root
 
 BATCH_ROUTE = "/api/v1/lineage/batch"
 BATCH_RECORDS = 500
@@ -55,7 +55,7 @@ def batch_url(server_url: str) -> str:
 
 def authorization() -> dict[str, str]:
     """From the environment rather than a flag, since every user of a machine can list its commands' arguments."""
-    token = environment.text("LINEAGE_TOKEN")
+    token = os.environ.get("LINEAGE_TOKEN", "").strip()
     if not (token.isascii() and token.isprintable()):
         raise SendingFailed("LINEAGE_TOKEN holds a character that no token has.")
     return {"Authorization": f"Bearer {token}"} if token else {}

@@ -9,9 +9,9 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import DatabaseError, InterfaceError, connection, connections, transaction
 
-from graphapp.exchange.databases import StoreRefused, migrate
-from graphapp.exchange.upgrade import finish_upgrade
-from graphapp.models.trouble import known_trouble
+from graphapp.models.db.errors import known_trouble
+from graphapp.operations.databases import StoreRefused, migrate
+from graphapp.operations.upgrade import finish_upgrade
 
 MIGRATION_LOCK_KEY = int.from_bytes(b"migrate")
 

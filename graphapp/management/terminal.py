@@ -7,8 +7,8 @@ from django.core.management import BaseCommand
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, ProgressColumn, TextColumn, TimeRemainingColumn
 
-from graphapp.drawing.text import plural
 from graphapp.ingest.report import Problem, Report
+from graphapp.util.text import plural
 
 
 def printable(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import migrations, models
 
-from graphapp.events.sql_shape import sql_shape
+from graphapp.events.sql.fingerprint import sql_shape
 
 ROWS_PER_STEP = 500
 

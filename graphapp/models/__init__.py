@@ -3,16 +3,16 @@
 from graphapp.models.accounts import HeldEvent, LoginAttempt, Session, Token, User
 from graphapp.models.aliases import Alias, PendingName, PendingRun
 from graphapp.models.audit import AuditEntry
+from graphapp.models.bookmarks import CopiedStretch, WatchedFile
 from graphapp.models.curation import HiddenDataset, HiddenJob, NamespaceNote, Note, Source, Tag, Tagging
 from graphapp.models.declared import DeclaredEdge, EntityDeclaration
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
 from graphapp.models.log import Block, Event, Store
 from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
 from graphapp.models.operations import Lease, ReadGate, Rebuild
-from graphapp.models.places import CopiedStretch, WatchedFile
+from graphapp.models.retention import Erasure, Pin, Prune
 from graphapp.models.spans import Service, Span, SpanResource, SpanShape
 from graphapp.models.summaries import EventCount, SourceUse
-from graphapp.models.upkeep import Erasure, Pin, Prune
 from graphapp.models.uploads import Upload, UploadChunk, UploadFile
 
 __all__ = [

@@ -17,7 +17,7 @@ class JobFacts(models.Model):
     job = models.ForeignKey(Job, DO_NOTHING, **DERIVED)
     job_version = models.BinaryField(null=True)
     sql = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
-    sql_shape = models.TextField(null=True)  # graphapp.events.sql_shape
+    sql_shape = models.TextField(null=True)  # graphapp.events.sql.fingerprint
     code = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
     details = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
 
@@ -28,7 +28,7 @@ class JobFacts(models.Model):
 class Run(JobFacts):
     """One job's part in a run id. Its times are the last completed attempt's, else the last's; a stream's span all."""
 
-    run_key = models.BigIntegerField()  # graphapp.events.ids.run_key
+    run_key = models.BigIntegerField()  # graphapp.util.ids.run_key
     run_id = OpaqueText()
     state = models.CharField(max_length=9)
     started_at = models.BigIntegerField()
@@ -52,7 +52,7 @@ class Run(JobFacts):
     error = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
     # The jobDependencies facet: [[upstream job], [downstream job]], each as [namespace, name]
     dependencies = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
-    memo = models.BinaryField(null=True)  # for a run with many events, graphapp.ingest.log.Memo
+    memo = models.BinaryField(null=True)  # for a run with many events, graphapp.store.log.Memo
 
     class Meta:
         indexes = [
@@ -115,7 +115,7 @@ class Access(DatasetReport):
     until = models.BigIntegerField()
     streaming = Flag()
     sources = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)  # exact edges: [name key]
-    partitions = models.TextField(null=True)  # graphapp.events.loads.pack_partitions
+    partitions = models.TextField(null=True)  # graphapp.events.write_modes.pack_partitions
 
     class Meta:
         indexes = [
@@ -168,7 +168,7 @@ class Version(DatasetFacts):
     dropped = models.BooleanField()
     is_view = models.BooleanField()
     is_stream = models.BooleanField()
-    mode = models.SmallIntegerField()  # graphapp.events.loads.Mode
+    mode = models.SmallIntegerField()  # graphapp.events.write_modes.Mode
     partitions = models.TextField(null=True)
 
     class Meta:

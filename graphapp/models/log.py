@@ -17,7 +17,7 @@ class Store(models.Model):
 
 
 class Block(models.Model):
-    """Events that arrived together, each in the bytes that it came with. graphapp.ingest.blocks has the format."""
+    """Events that arrived together, each in the bytes that it came with. graphapp.store.blocks has the format."""
 
     received_at = models.BigIntegerField()
     sender = models.TextField()

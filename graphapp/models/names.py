@@ -75,7 +75,7 @@ class Link(models.Model):
 
 
 class Folding(models.IntegerChoices):
-    """See graphapp.ingest.stand_ins."""
+    """See graphapp.ingest.pattern_edges."""
 
     AS_SENT = 0
     STANDS_IN = 1
@@ -145,7 +145,7 @@ class AboutName(models.Model):
 class RowSighting(AboutName):
     """The rows of a run id name this at this time. Every run with rows has at least its job's."""
 
-    run_hash = models.BigIntegerField()  # graphapp.events.ids.key_of(run id)
+    run_hash = models.BigIntegerField()  # graphapp.util.ids.key_of(run id)
     time = models.BigIntegerField()
 
     class Meta:
@@ -176,6 +176,6 @@ class FormerId(models.Model):
 
 
 class PendingUpgrade(models.Model):
-    """Work that a migration has left to graphapp.exchange.upgrade, because it takes the current code."""
+    """Work that a migration has left to graphapp.operations.upgrade, because it takes the current code."""
 
     name = models.CharField(primary_key=True, max_length=64)

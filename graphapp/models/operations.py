@@ -4,7 +4,7 @@ from django.db import models
 
 
 class Rebuild(models.Model):
-    """One row, from when a rebuild is owed or starts until it has cleared up. See graphapp.ingest.rebuild."""
+    """One row, from when a rebuild is owed or starts until it has cleared up. See graphapp.operations.rebuild."""
 
     owed = models.BooleanField(default=False)  # events were removed, and what only they gave is still there
     by_worker = models.BooleanField(default=False)
@@ -19,7 +19,7 @@ class ReadGate(models.Model):
 
 
 class Lease(models.Model):
-    """Work that one process at a time may do. See graphapp.ingest.leases."""
+    """Work that one process at a time may do. See graphapp.store.leases."""
 
     name = models.CharField(primary_key=True, max_length=100)
     holder = models.TextField(default="")

@@ -16,15 +16,15 @@ from graphapp.curation.aliases.declaring import Kind
 from graphapp.curation.aliases.origins import MOST_LINKS, origins_of
 from graphapp.curation.aliases.preview import preview
 from graphapp.curation.aliases.suggestions import suggest
-from graphapp.events.text import storable
-from graphapp.ingest import pending
+from graphapp.ingest import rule_changes
 from graphapp.ingest.rules import Rule
 from graphapp.lineage.errors import BadQuestion, NotFound
-from graphapp.lineage.history import History, open_history
 from graphapp.lineage.node_ids import find_dataset
-from graphapp.pages.links import site_url
 from graphapp.pages.methods import takes_a_form
 from graphapp.pages.paging import NumberedPage
+from graphapp.queries.links import site_url
+from graphapp.store.history import History, open_history
+from graphapp.util.text import storable
 
 _DONE = {"declared": "The rule is declared.", "undone": "The rule is undone."}
 
@@ -80,7 +80,7 @@ def _preview_url(rule: Rule) -> str:
 
 
 def _render(request: HttpRequest, tab: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
-    frame = {"tab": tab, "is_admin": current_caller().may_somewhere(Role.ADMIN), "applied": pending.is_done()}
+    frame = {"tab": tab, "is_admin": current_caller().may_somewhere(Role.ADMIN), "applied": rule_changes.is_done()}
     return render(request, f"aliases/{tab}.html", frame | context, status=status)
 
 

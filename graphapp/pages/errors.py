@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from graphapp.access.deadline import Stopped
-from graphapp.models.trouble import store_trouble
+from graphapp.models.db.errors import store_trouble
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -6,12 +6,12 @@ from django import forms
 from django.http import QueryDict
 
 from graphapp.events.event import Kind
-from graphapp.events.text import quoted
-from graphapp.events.times import parse_time, to_datetime
-from graphapp.lineage.event_log import EVENT_POSITION
-from graphapp.lineage.keyset import Cursor
-from graphapp.lineage.run_log import RUN_POSITION
-from graphapp.templatetags.lineage import STATE_LABELS
+from graphapp.lineage.catalog.event_list import EVENT_POSITION
+from graphapp.lineage.catalog.run_list import RUN_POSITION
+from graphapp.pages.templatetags.lineage import STATE_LABELS
+from graphapp.store.keyset import Cursor
+from graphapp.util.text import quoted
+from graphapp.util.times import parse_time, to_datetime
 
 KIND_LABELS = {kind: kind.name for kind in Kind} | {
     Kind.UNTYPED: "No type",

@@ -5,13 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from graphapp.events.times import HOUR, now_micros
-from graphapp.lineage.history import open_history
-from graphapp.lineage.overview import overview
-from graphapp.pages.concerns import TOPICS
+from graphapp.lineage.catalog.overview import overview
+from graphapp.pages.attention_items import TOPICS
+from graphapp.pages.cached_health import current_attention
 from graphapp.pages.paging import NumberedPage
 from graphapp.pages.producers import producers_context
-from graphapp.pages.whole_store import current_attention
+from graphapp.store.history import open_history
+from graphapp.util.times import HOUR, now_micros
 
 SHOWN_PER_TOPIC = 4
 

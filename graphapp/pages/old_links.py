@@ -5,10 +5,10 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 
-from graphapp.events.text import storable
-from graphapp.events.url_credentials import without_credentials
-from graphapp.lineage.old_ids import id_without_credentials
 from graphapp.pages.errors import is_for_programs
+from graphapp.store.former_ids import id_without_credentials
+from graphapp.util.secrets.url_credentials import without_credentials
+from graphapp.util.text import storable
 
 _NAMESPACE_PARAMETERS = ("namespace", "otherNamespace", "other_namespace")
 

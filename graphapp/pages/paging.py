@@ -7,7 +7,7 @@ from typing import TypeVar
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest
 
-from graphapp.lineage.keyset import Slice
+from graphapp.store.keyset import Slice
 
 PAGE_SIZE = 50
 MAX_PAGE = 10**9  # keeps an offset within what the databases take

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.http.request import split_domain_port
 
 from graphapp.access.identity import login_is_required
-from graphapp.pages.links import site_url
+from graphapp.queries.links import site_url
 
 SPARK_PACKAGE = "io.openlineage:openlineage-spark_2.12:1.37.0"
 SPARK_TOKEN = [f"--conf spark.openlineage.transport.auth.{setting}" for setting in ("type=api_key", "apiKey=TOKEN")]

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from graphapp.pages import aliases, lists, upkeep
+from graphapp.pages import aliases, lists, retention
 from graphapp.pages.details import views as details
 from graphapp.pages.editing.namespaces import hidden_page, namespace_page, namespaces_page
 from graphapp.pages.editing.subjects import edit_page
@@ -30,8 +30,8 @@ urlpatterns: list[URLPattern] = [
     path("namespaces", namespaces_page),
     path("namespace", namespace_page),
     path("edit", edit_page),
-    path("pins", upkeep.pins_page),
-    path("admin/erase", upkeep.erase_page),
+    path("pins", retention.pins_page),
+    path("admin/erase", retention.erase_page),
     path("hidden", hidden_page),
     path("aliases", aliases.rules_page),
     path("aliases/suggestions", aliases.suggestions_page),

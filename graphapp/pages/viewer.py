@@ -4,11 +4,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from graphapp.lineage.catalog import listed_datasets, listed_jobs
-from graphapp.lineage.graph import DEFAULT_DEPTH
-from graphapp.lineage.history import open_history
+from graphapp.lineage.catalog.summaries import listed_datasets, listed_jobs
+from graphapp.lineage.graph.model import DEFAULT_DEPTH
 from graphapp.models import Dataset, Job
 from graphapp.pages.producers import producers_context
+from graphapp.store.history import open_history
 
 DEPTHS = (0, 1, 2, 3, 5, 10, DEFAULT_DEPTH, 100)
 SUGGESTED = 8

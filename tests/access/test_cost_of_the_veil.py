@@ -6,10 +6,10 @@ import re
 import pytest
 from django.db import connection
 
-from graphapp.ingest.lock import write_transaction
-from graphapp.lineage import event_log, overview, search
+from graphapp.lineage.catalog import event_list, overview, search
 from graphapp.lineage.columns import walk as column_walk
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.store.write_lock import write_transaction
 from tests.lineage.test_flat_with_history import (
     ALL_DAYS,
     COUNTING,
@@ -37,7 +37,7 @@ def short_searches(monkeypatch):
     monkeypatch.setattr(search, "RECENT_RUNS", 50)
     monkeypatch.setattr(overview, "COUNTED_UP_TO", 100)
     monkeypatch.setattr(column_walk, "MOST_READERS_COUNTED", 20)
-    monkeypatch.setattr(event_log, "SCAN_WINDOW", 400)
+    monkeypatch.setattr(event_list, "SCAN_WINDOW", 400)
 
 
 def day_of_another_team(day):
@@ -99,7 +99,7 @@ def test_ten_times_the_history_of_another_team_costs_no_more(places):
 
 
 def test_events_found_from_its_own_names_are_those_of_a_store_that_holds_nothing_else(monkeypatch):
-    monkeypatch.setattr(event_log, "SCAN_WINDOW", 5)
+    monkeypatch.setattr(event_list, "SCAN_WINDOW", 5)
     own = [*day_of_events(-2), *day_of_events(-1), job_event("plan", -3, ["mart"]), dataset_event(-4, dataset("mart"))]
     ingest(own)
     admin, reader = token_client("admin", name="admin"), token_client("read", *NAMESPACES)

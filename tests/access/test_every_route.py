@@ -11,8 +11,8 @@ from django.urls import URLResolver, get_resolver
 from hypothesis import given, settings
 
 from graphapp import models
-from graphapp.events.ids import key_of
-from lineage_viewer.gate import NEED_NO_LOGIN
+from graphapp.util.ids import key_of
+from lineage_viewer.server.gate import NEED_NO_LOGIN
 from tests.access import company
 from tests.access.company import HIDDEN, PLACES, SECRET
 from tests.support.access import token_client

@@ -10,10 +10,10 @@ from django.urls import path
 
 from graphapp.access import tokens
 from graphapp.access.caller import LOCAL, Role, current_caller
-from graphapp.events.times import now_micros
-from graphapp.management import serving
 from graphapp.models import Token
+from graphapp.util.times import now_micros
 from lineage_viewer import urls
+from lineage_viewer.management import serving
 from tests.support.access import bearer, granted, token_client, user_client
 
 

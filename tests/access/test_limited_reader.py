@@ -6,8 +6,8 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from graphapp.access.screening import WITHHELD
-from graphapp.access.visible_rows import UNFILTERED, VIEWS
+from graphapp.store.security.event_filter import WITHHELD
+from graphapp.store.security.visible_rows import UNFILTERED, VIEWS
 from tests.access import company
 from tests.access.company import PLACES
 from tests.support.access import token_client

@@ -7,7 +7,7 @@ from django.test import Client
 
 from graphapp.access import grants, oidc, users
 from graphapp.models import AuditEntry, Session, User
-from lineage_viewer import oidc_settings
+from lineage_viewer.config import oidc as oidc_settings
 from tests.support.access import PASSWORD, granted
 from tests.support.oidc import Provider
 from tests.support.programs import PATIENCE_SECONDS, free_port

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphapp.events.secrets import mask_facet, mask_text, may_hold_secret
-from graphapp.events.url_credentials import without_credentials
+from graphapp.util.secrets.masking import mask_facet, mask_text, may_hold_secret
+from graphapp.util.secrets.url_credentials import without_credentials
 
 # What stands between « and » must go, and nothing else.
 SPELLINGS = r"""

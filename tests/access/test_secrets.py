@@ -8,8 +8,8 @@ import pytest
 from django.core.management import call_command
 from django.test import Client
 
-from graphapp.drawing.formats import FORMATS
 from graphapp.models import AuditEntry
+from graphapp.render.formats import FORMATS
 from tests.support.access import token_client, user_client
 from tests.support.crawling import crawl, leaks
 from tests.support.events import at, captured, dataset, ingest, run

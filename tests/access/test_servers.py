@@ -19,7 +19,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SpanExportResult
 from opentelemetry.trace import SpanKind
 
-from lineage_viewer.redaction import Redact
+from lineage_viewer.config.log_masking import Redact
 from tests.runtime.samples import json_lines, run_event
 from tests.support.access import PASSWORD, REQUIRED, bearer, submit_login
 from tests.support.postgres import Postgres

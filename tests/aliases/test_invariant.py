@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from graphapp import models
 from graphapp.curation.aliases.declaring import declare, id_of, make_rule, undo
-from graphapp.ingest import pending
-from graphapp.ingest.rebuild import rebuild
+from graphapp.ingest import rule_changes
+from graphapp.operations.rebuild import rebuild
 from tests.support.answers import get
 from tests.support.events import ingest
 from tests.support.histories import NAMES, histories
@@ -73,13 +73,13 @@ def assert_same_whenever_rules_come(observe, events, random, monkeypatch, meanwh
     with scratch_store():
         for rule in kept:
             declare(rule)
-        pending.catch_up()
+        rule_changes.catch_up()
         ingest(events)
         expected = observe()
 
-    monkeypatch.setattr(pending, "NAMES_PER_STEP", random.choice([1, 2, 1000]))
-    monkeypatch.setattr(pending, "RUNS_PER_STEP", random.choice([1, 1000]))
-    monkeypatch.setattr(pending, "_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(rule_changes, "NAMES_PER_STEP", random.choice([1, 2, 1000]))
+    monkeypatch.setattr(rule_changes, "RUNS_PER_STEP", random.choice([1, 1000]))
+    monkeypatch.setattr(rule_changes, "_PAUSE_SECONDS", 0)
     random.shuffle(events)
     size = random.choice([1, 4, 100])
     happenings = [*(events[start : start + size] for start in range(0, len(events), size)), *kept, *passing * 2]
@@ -92,9 +92,9 @@ def assert_same_whenever_rules_come(observe, events, random, monkeypatch, meanwh
                 undo(id_of(happening))
             # Events and further rules arrive while a change is half applied.
             for _ in range(random.choice([0, 0, 1, 3])):
-                pending.step()
+                rule_changes.step()
                 meanwhile()
-        pending.catch_up()
+        rule_changes.catch_up()
         assert_same(observe(), expected)
         rebuild()
         assert_same(observe(), expected)
@@ -138,7 +138,7 @@ def test_every_version_id_still_resolves(events, random):
         before = {f"dataset:{namespace}:{name}@{uuid.hex()}" for namespace, name, uuid in rows}
         for rule in (*kept, *passing):
             declare(rule)
-        pending.catch_up()
+        rule_changes.catch_up()
         assert {f"dataset:{namespace}:{name}@{uuid.hex()}" for namespace, name, uuid in rows.all()} == before
         for node_id in before:
             get("lineage", nodeId=node_id, depth=0)

@@ -3,7 +3,7 @@
 import pytest
 
 from graphapp.events.patterns import parse_pattern
-from graphapp.models import sql
+from graphapp.models.db import sql
 from tests.aliases.asking import declare, undo
 from tests.support.answers import Graph, dataset_of, get, reads_of, version_id, version_names, versions_of
 from tests.support.events import dataset, dataset_event, ingest, run

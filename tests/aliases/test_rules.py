@@ -4,7 +4,7 @@ import pytest
 from kombu.exceptions import OperationalError
 
 from graphapp import models, tasks
-from graphapp.ingest import pending
+from graphapp.ingest import rule_changes
 from tests.aliases.asking import PATH, body, declare, undo
 from tests.support.access import token_client
 from tests.support.answers import dataset_of, get, reads_of, version_id, version_names
@@ -134,5 +134,5 @@ def test_a_long_change_is_left_to_a_worker_or_finished_at_once_if_no_broker_answ
 
     monkeypatch.setattr(tasks.apply_rules, "delay", refuse)
     undo(rule)
-    assert pending.is_done()
+    assert rule_changes.is_done()
     assert set(reads_of("r")) == {"b@initial"}

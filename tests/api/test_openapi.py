@@ -17,8 +17,8 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from graphapp.api.shapes.common import Shape
 from graphapp.api.urls import urlpatterns
+from graphapp.queries.shapes.common import Shape
 from tests.support.answers import get
 from tests.support.events import STREAMING, at, dataset, dataset_event, event, job_event, run
 

@@ -10,7 +10,8 @@ from django.db import connection
 
 from graphapp import models
 from graphapp.events.parse import parse_event
-from graphapp.ingest import blocks, commits
+from graphapp.ingest import commits
+from graphapp.store import blocks
 from tests.support.answers import Graph, get, job_of, run_of, version_id
 from tests.support.events import event
 

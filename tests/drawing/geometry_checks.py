@@ -3,7 +3,7 @@
 import re
 from itertools import combinations, pairwise
 
-from graphapp.drawing.layout import Place
+from graphapp.render.layout import Place
 
 SAMPLES = 16
 

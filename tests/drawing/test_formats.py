@@ -11,14 +11,14 @@ import networkx as nx
 import pytest
 from msgspec.structs import replace
 
-from graphapp.drawing.formats import FORMATS, Look
-from graphapp.drawing.picture import Trace
-from graphapp.drawing.text import printable
-from graphapp.drawing.words import card_lines
-from graphapp.lineage.graph import Edge
-from graphapp.pictures.compose import compose
-from graphapp.pictures.contents import Contents
-from graphapp.pictures.options import Options
+from graphapp.render.cards.compose import compose
+from graphapp.render.cards.contents import Contents
+from graphapp.render.cards.options import Options
+from graphapp.render.formats import FORMATS, Look
+from graphapp.render.picture import Trace
+from graphapp.render.text_width import printable
+from graphapp.render.wording import card_lines
+from graphapp.store.facts import Edge
 from tests.pictures.shapes import Builder
 from tests.support.programs import find_program, missing
 

@@ -3,7 +3,7 @@ from itertools import combinations, pairwise
 
 import pytest
 
-from graphapp.drawing.layout import Box, grid, lay_out
+from graphapp.render.layout import Box, grid, lay_out
 from tests.drawing.geometry_checks import assert_clean, assert_frames, points_along
 
 pytestmark = pytest.mark.not_on_postgres("it touches no database")

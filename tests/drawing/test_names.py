@@ -2,9 +2,10 @@ import random
 
 import pytest
 
-from graphapp.drawing.names import schema_of, short_titles
-from graphapp.drawing.text import clip, printable, text_width
-from graphapp.drawing.words import duration_text, rows_text
+from graphapp.render.short_names import schema_of, short_titles
+from graphapp.render.text_width import clip, printable, text_width
+from graphapp.render.wording import rows_text
+from graphapp.util.durations import duration_text
 
 WIDTH, SIZE = 220, 13
 

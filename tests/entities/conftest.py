@@ -3,7 +3,7 @@ import pytest
 from graphapp.access.caller import LOCAL
 from graphapp.entities import tables
 from graphapp.entities.rows import ANY_EDGE, TimeRange
-from graphapp.lineage.history import open_history
+from graphapp.store.history import open_history
 from tests.support.spans import micros
 
 

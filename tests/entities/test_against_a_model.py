@@ -11,7 +11,7 @@ from graphapp.access.caller import LOCAL, Role
 from graphapp.entities import tables
 from graphapp.entities.ids import join_id, split_id
 from graphapp.entities.rows import TimeRange
-from graphapp.lineage.history import open_history
+from graphapp.store.history import open_history
 from tests.entities.test_spans import reader
 from tests.support.spans import CLIENT, CONSUMER, INTERNAL, PRODUCER, SERVER, micros, send, span
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from graphapp import models
-from graphapp.ingest.rebuild import rebuild
+from graphapp.operations.rebuild import rebuild
 from tests.support.access import token_client
 from tests.support.events import at, dataset, dataset_event, ingest, run
 from tests.support.spans import call, micros, send

@@ -12,9 +12,9 @@ from graphapp import models
 from graphapp.access.caller import Caller, Grant, Role, acting_as
 from graphapp.events.files import read_stream
 from graphapp.events.limits import Limits
-from graphapp.exchange.growing_file import GrowingFile
-from graphapp.ingest import signals
 from graphapp.ingest.importer import import_records
+from graphapp.operations.imports.growing_file import GrowingFile
+from graphapp.store import signals
 from tests.entities.test_receiver import RECORDED_RANGE, assert_the_planned_figures, recorded
 from tests.support.events import job_event
 from tests.support.programs import wait_until

@@ -146,7 +146,7 @@ def test_refusals_are_a_status_in_the_encoding_of_the_request(client, encoding, 
     def locked(*arguments):
         raise OperationalError("database is locked")
 
-    monkeypatch.setattr("graphapp.models.bulk.insert", locked)
+    monkeypatch.setattr("graphapp.models.db.bulk.insert", locked)
     busy = post(client, body, encoding)
     assert (refusal(busy, encoding)[0], busy["Retry-After"]) == (503, "1")
     assert models.Span.objects.count() == 0

@@ -10,12 +10,12 @@ from graphapp.entities import tables
 from graphapp.entities.data_use import data_users, data_uses
 from graphapp.entities.declarations import Declaration, add_declaration, merged_sets, remove_declaration
 from graphapp.entities.rows import TimeRange
-from graphapp.events.ids import name_of
 from graphapp.events.otlp.statements import sole_table
-from graphapp.ingest.rebuild import rebuild
 from graphapp.ingest.spans import prune_spans
-from graphapp.lineage.history import open_history
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.operations.rebuild import rebuild
+from graphapp.store.history import open_history
+from graphapp.util.ids import name_of
 from tests.support.events import dataset, dataset_event, ingest
 from tests.support.spans import CLIENT, CONSUMER, INTERNAL, PRODUCER, SERVER, call, micros, send, span
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 
 from graphapp.events.decoding import InvalidEvent
+from graphapp.events.fast_parse import parse_regular
 from graphapp.events.limits import Limits
 from graphapp.events.parse import parse_event, parse_leniently
-from graphapp.events.regular import parse_regular
 from tests.support.events import FIXTURES
 from tests.support.histories import histories
 

@@ -4,12 +4,12 @@ import subprocess
 import pytest
 
 from graphapp.events.records import Record
-from graphapp.events.times import parse_time
-from graphapp.exchange import log_export
-from graphapp.exchange.log_export import LogSelection, as_line, selected_events
-from graphapp.exchange.whole_file import drafting
 from graphapp.ingest.importer import import_records
-from graphapp.lineage.history import open_history
+from graphapp.operations.export import log_export
+from graphapp.operations.export.log_export import LogSelection, as_line, selected_events
+from graphapp.store.history import open_history
+from graphapp.util.atomic_files import drafting
+from graphapp.util.times import parse_time
 from tests.support.events import FIXTURES, at, captured, dataset, dataset_event, event, ingest, job_event, run
 from tests.support.server import CLI, ROOT, environment, run_cli
 from tests.test_invariant import assert_same, every_reply, scratch_store

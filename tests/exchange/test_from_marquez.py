@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from graphapp.exchange import marquez_client, marquez_copy
-from graphapp.exchange.marquez_client import CopyFailed, MarquezClient
-from graphapp.exchange.marquez_copy import MarquezCopy
 from graphapp.models import Block, CopiedStretch, Run
+from graphapp.operations.imports import marquez_client, marquez_copy
+from graphapp.operations.imports.marquez_client import CopyFailed, MarquezClient
+from graphapp.operations.imports.marquez_copy import MarquezCopy
 from tests.exchange.stand_in import Marquez, serving
 from tests.support.answers import get
 from tests.support.events import captured, dataset, dataset_event, event, ingest, job_event, run

@@ -10,12 +10,12 @@ from django.core.management import CommandError, call_command
 from django.db import connection, connections, models
 from django.db.migrations.recorder import MigrationRecorder
 
-from graphapp.exchange import backup
-from graphapp.exchange import transfer as transferring
-from graphapp.exchange.databases import StoreRefused, locate, migrate, opened
-from graphapp.exchange.transfer import opened_as_source, tables, transfer
+from graphapp.management.summaries import COMMANDS
 from graphapp.models import AuditEntry, Block, Event
-from lineage_viewer.cli import COMMANDS
+from graphapp.operations.backup import backup_file
+from graphapp.operations.backup import transfer as transferring
+from graphapp.operations.backup.transfer import opened_as_source, tables, transfer
+from graphapp.operations.databases import StoreRefused, locate, migrate, opened
 from tests.support.events import FIXTURES, dataset, event, ingest, run
 from tests.support.programs import wait_until
 from tests.support.server import run_cli
@@ -154,7 +154,7 @@ def test_what_is_no_usable_store_is_refused_by_name(tmp_path):
 def test_an_older_backup_is_restored_and_left_unchanged(tmp_path):
     file = tmp_path / "older.sqlite3"
     ingest(event("START", "r", "load", 1))
-    backup.back_up(connections["default"], file, print)
+    backup_file.back_up(connections["default"], file, print)
     with opened(locate(str(file))) as older:
         call_command("migrate", "auth", "0010", database=older.alias, verbosity=0)
     before = file.read_bytes()
@@ -170,12 +170,12 @@ def test_a_backup_that_fails_leaves_the_last_one(tmp_path, monkeypatch, settings
 
     file = tmp_path / "backup"
     file.write_text("the last one")
-    monkeypatch.setattr(backup, "opened", fail)
+    monkeypatch.setattr(backup_file, "opened", fail)
     with pytest.raises(OSError, match="No space"):
-        backup.back_up(connections["default"], file, print)
+        backup_file.back_up(connections["default"], file, print)
     assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(file, "the last one")]
     with pytest.raises(StoreRefused, match="belongs to the store"):
-        backup.back_up(connections["default"], settings.DATA_DIR / "lineage.sqlite3", print)
+        backup_file.back_up(connections["default"], settings.DATA_DIR / "lineage.sqlite3", print)
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

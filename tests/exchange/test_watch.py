@@ -6,10 +6,10 @@ import pytest
 from django.db import OperationalError
 from openlineage.client import OpenLineageClient, event_v2
 
-from graphapp.exchange import watching
-from graphapp.exchange.watching import Watch
 from graphapp.ingest import importer
 from graphapp.models import Run, WatchedFile
+from graphapp.operations.imports import watching
+from graphapp.operations.imports.watching import Watch
 from tests.support.events import at, event
 from tests.support.programs import wait_until
 from tests.support.server import run_cli

@@ -10,10 +10,10 @@ from django.urls import path
 from rest_framework.views import APIView
 
 from graphapp.access.deadline import DeadlinePassed, deadline
-from graphapp.drawing.layout import Box, lay_out
-from graphapp.lineage.history import open_history
-from graphapp.models import sql
-from lineage_viewer.handler import THREADS
+from graphapp.models.db import sql
+from graphapp.render.layout import Box, lay_out
+from graphapp.store.history import open_history
+from lineage_viewer.server.handler import THREADS
 from tests.failures.load import Load
 from tests.runtime.samples import json_lines
 from tests.support.events import run

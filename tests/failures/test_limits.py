@@ -16,7 +16,7 @@ import requests
 import zstandard
 
 from graphapp.events.decoding import EventTooLarge, check_limits
-from graphapp.events.files import TooLarge, effort, read_body, read_stream
+from graphapp.events.files import TooLarge, read_body, read_stream, time_limit
 from graphapp.events.limits import MEGABYTE, Limits
 from graphapp.events.records import Record
 from tests.runtime.samples import assert_stored, json_lines, run_event, start_upload, wait_for_upload, worker_of
@@ -215,6 +215,6 @@ def test_an_event_of_millions_of_tiny_values_is_refused_but_not_text_that_looks_
 
 
 def test_broken_json_that_is_slow_to_pass_over_is_given_up(monkeypatch):
-    monkeypatch.setattr(effort, "MOST_SECONDS", 0.05)
+    monkeypatch.setattr(time_limit, "MOST_SECONDS", 0.05)
     with pytest.raises(TooLarge, match="takes longer than the limit"):
         list(read_body(io.BytesIO(b"[{x" + b"}{" * 4_000_000), Limits()).items)

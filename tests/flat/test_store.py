@@ -9,8 +9,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from graphapp.exchange import rows as row_export
-from graphapp.ingest.rebuild import rebuild
+from graphapp.operations.export import rows as row_export
+from graphapp.operations.rebuild import rebuild
 from lineage_viewer.rows import to_rows
 from tests.support.answers import get, run_of
 from tests.support.events import at, dataset, ingest, run

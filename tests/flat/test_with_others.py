@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphapp.curation.aliases.declaring import declare, make_rule
-from graphapp.ingest import pending
+from graphapp.ingest import rule_changes
 from lineage_viewer.rows import to_rows
 from tests.aliases.test_invariant import assert_same_whenever_rules_come, assert_whole_datasets
 from tests.support.access import token_client
@@ -28,7 +28,7 @@ def test_superseded_rows_leave_nothing_behind_whatever_the_rules(monkeypatch, ev
 
 def test_paths_that_a_pattern_folds_keep_a_row_each():
     declare(make_rule("pattern", "lake", "t/dt=*"))
-    pending.catch_up()
+    rule_changes.catch_up()
     commits = [commit("c1", "j", ["t/dt=1", "t/dt=2"], ["x"]), commit("c2", "j", [], ["t/dt=3", "t/dt=4"])]
     ingest(commits)
     assert get("lineage/rows")["rows"] == to_rows(commits)

@@ -13,14 +13,14 @@ import zstandard
 from django.db import transaction
 from django.test import Client
 
-from graphapp.access.screening import as_sent
 from graphapp.events.files import read_stream
 from graphapp.events.limits import Limits
-from graphapp.exchange.log_export import LogSelection, selected_events
 from graphapp.ingest.importer import import_records
-from graphapp.lineage.history import open_history
 from graphapp.models import Dataset, Job, Run
 from graphapp.models.spans import Span
+from graphapp.operations.export.log_export import LogSelection, selected_events
+from graphapp.store.history import open_history
+from graphapp.store.security.event_filter import as_sent
 from tests.fuzz.mutating import cases, damaged_bytes, damaged_document
 from tests.runtime.samples import json_lines
 from tests.support import spans

@@ -6,10 +6,10 @@ from contextlib import suppress
 import pytest
 
 from graphapp.events.patterns import parse_pattern
-from graphapp.events.text import storable
-from graphapp.events.times import EARLIEST, LATEST, format_time, parse_time
 from graphapp.management.commands.prune import _cut
 from graphapp.management.commands.token import _expiry
+from graphapp.util.text import storable
+from graphapp.util.times import EARLIEST, LATEST, format_time, parse_time
 from tests.fuzz.mutating import VALUES, cases, damaged_text
 from tests.fuzz.test_inputs import CLIENT, EVENTS, read, scratch_store
 from tests.support.events import dataset_event, ingest

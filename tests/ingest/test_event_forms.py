@@ -6,8 +6,9 @@ import pytest
 
 from graphapp import models
 from graphapp.events.records import Record, Skipped, Unreadable
-from graphapp.ingest import importer, log
+from graphapp.ingest import importer
 from graphapp.ingest.importer import import_records
+from graphapp.store import log
 from tests.support.answers import Graph, dataset_of, get, job_of, reads_of, run_of, version_names, versions_of
 from tests.support.events import dataset, event, ingest, run
 

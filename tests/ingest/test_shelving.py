@@ -5,11 +5,12 @@ from random import Random
 import pytest
 
 from graphapp.curation.aliases.declaring import declare, make_rule
-from graphapp.ingest import log, shelving
-from graphapp.ingest.remake import remake_runs
-from graphapp.lineage.facets import run_facets
-from graphapp.lineage.history import History
+from graphapp.ingest import long_runs
+from graphapp.ingest.refolding import remake_runs
+from graphapp.lineage.catalog.facets import run_facets
 from graphapp.models import Access, Run, Version
+from graphapp.store import log
+from graphapp.store.history import History
 from tests.support.answers import run_of
 from tests.support.events import STREAMING, dataset, event, ingest
 from tests.test_invariant import assert_same, every_fact, scratch_store
@@ -28,7 +29,7 @@ def test_its_next_event_reads_few_of_the_others(job_facets, monkeypatch):
     parsed, parse = [], log.parse_stored_event
     monkeypatch.setattr(log, "parse_stored_event", lambda *given, **how: parsed.append(1) or parse(*given, **how))
     ingest(beat(40))
-    assert 0 < len(parsed) <= shelving.MOST_IN_HAND
+    assert 0 < len(parsed) <= long_runs.MOST_IN_HAND
     assert len(run_of("r")["inputDatasetVersions"]) == 42
     (row,) = Run.objects.values_list("id", flat=True)
     assert {"note": {"minute": 3}} in run_facets(History(), [row])[row].dataset.values()
@@ -87,7 +88,7 @@ def rows_of_runs():
 
 @pytest.mark.parametrize("seed", range(12))
 def test_one_event_at_a_time_gives_the_facts_of_one_batch(seed, monkeypatch):
-    monkeypatch.setattr(shelving, "MOST_IN_HAND", 2)
+    monkeypatch.setattr(long_runs, "MOST_IN_HAND", 2)
     chance = Random(seed)
     events = wandering(chance)
     if seed % 3 == 0:

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 
 from graphapp import models
-from graphapp.lineage.binding import Read, bind
-from graphapp.lineage.build import build_graph, build_outline
-from graphapp.lineage.graph import DatasetNode, Question
-from graphapp.lineage.history import History
+from graphapp.lineage.graph.build import build_graph, build_outline
+from graphapp.lineage.graph.model import DatasetNode, Question
 from graphapp.lineage.node_ids import Focus
-from graphapp.lineage.readers import Readers
-from graphapp.lineage.versions import page_of_versions
+from graphapp.store.binding import Read, bind
+from graphapp.store.history import History
+from graphapp.store.readers import Readers
+from graphapp.store.versions import page_of_versions
 from tests.support.events import ingest
 from tests.support.histories import histories
 from tests.test_invariant import scratch_store, seeded

@@ -10,7 +10,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from graphapp.lineage.columns.mappings import fed_fields
-from graphapp.lineage.history import open_history
+from graphapp.store.history import open_history
 from tests.support.answers import get, reads_of, version_id, versions_of
 from tests.support.events import (
     STREAMING,

@@ -7,12 +7,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from graphapp.demo import generate_events, landmarks, story
-from graphapp.lineage.build import build_graph
 from graphapp.lineage.diff import DiffQuestion, Point, default_baseline, find_changes
-from graphapp.lineage.graph import Question
-from graphapp.lineage.history import open_history
+from graphapp.lineage.graph.build import build_graph
+from graphapp.lineage.graph.model import Question
 from graphapp.lineage.node_ids import resolve
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.store.history import open_history
 from tests.support.answers import get
 from tests.support.events import captured, ingest
 from tests.test_invariant import scratch_store

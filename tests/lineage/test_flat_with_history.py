@@ -5,10 +5,10 @@ from django.apps import apps
 from django.db import connection
 
 from graphapp.access import deadline
-from graphapp.ingest.lock import write_transaction
-from graphapp.lineage import event_log, overview, search
+from graphapp.lineage.catalog import event_list, overview, search
 from graphapp.lineage.columns import walk as column_walk
 from graphapp.models.fields import Flag
+from graphapp.store.write_lock import write_transaction
 from tests.support.events import at, dataset, event, ingest, run
 
 DAY = 24 * 60
@@ -107,7 +107,7 @@ def test_ten_times_the_history_costs_no_more(client, monkeypatch):
     monkeypatch.setattr(search, "RECENT_RUNS", 100)
     monkeypatch.setattr(overview, "COUNTED_UP_TO", 100)
     monkeypatch.setattr(column_walk, "MOST_READERS_COUNTED", 20)
-    monkeypatch.setattr(event_log, "SCAN_WINDOW", 400)
+    monkeypatch.setattr(event_list, "SCAN_WINDOW", 400)
     questions = [*((path, query, 0) for path, query in FLAT + FLAT_FOR_FULL_READERS), *COUNTING]
 
     ingest(*map(day_of_events, RECENT_DAYS))

@@ -3,7 +3,7 @@
 import pytest
 
 from graphapp import models
-from graphapp.ingest.log import Memo
+from graphapp.store.log import Memo
 from tests.support.answers import Graph, get, job_of, reads_of, run_of, version_names, versions_of
 from tests.support.events import STREAMING, at, dataset, event, ingest, run
 

@@ -4,10 +4,10 @@ from random import Random
 
 import pytest
 
-from graphapp.lineage import schema_turns
-from graphapp.lineage.history import History
+from graphapp.lineage.catalog.schema_history import schema_changes
 from graphapp.lineage.node_ids import resolve
-from graphapp.lineage.schema_history import schema_changes
+from graphapp.store import schema_changes as schema_turns
+from graphapp.store.history import History
 from tests.support.events import dataset, dataset_event, event, ingest
 
 pytestmark = pytest.mark.django_db

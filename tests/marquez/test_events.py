@@ -5,14 +5,14 @@ import random
 import pytest
 
 from graphapp.access.caller import Caller, Grant, Role, acting_as
-from graphapp.events.times import parse_time
-from graphapp.ingest.lock import write_transaction
-from graphapp.ingest.rebuild import rebuild
 from graphapp.ingest.summaries import uncount_events
-from graphapp.lineage.event_pages import Stretch, count_events
-from graphapp.lineage.history import History
+from graphapp.lineage.catalog.event_pages import Stretch, count_events
 from graphapp.models import Event, EventCount
-from graphapp.upkeep import removal
+from graphapp.operations.rebuild import rebuild
+from graphapp.operations.retention import event_removal
+from graphapp.store.history import History
+from graphapp.store.write_lock import write_transaction
+from graphapp.util.times import parse_time
 from tests.support.answers import get, run_of
 from tests.support.events import at, dataset, dataset_event, event, ingest, job_event
 
@@ -85,7 +85,7 @@ def test_counts_are_exact_for_any_range_and_after_a_rebuild():
 def test_the_total_of_the_whole_log_is_exact_while_events_are_removed():
     ingest(*(event("START", f"r{minute}", "j", minute) for minute in range(5)))
     with write_transaction():
-        removal.remove({"r1"}, [])
+        event_removal.remove({"r1"}, [])
     assert get("events")["totalCount"] == 4
     rebuild()
     ingest(event("START", "r0", "j", 0), event("START", "late", "j", 9))

@@ -6,7 +6,7 @@ import pytest
 from django.db import transaction
 
 from graphapp.curation.hiding import unhide_namespace
-from graphapp.ingest.rebuild import rebuild
+from graphapp.operations.rebuild import rebuild
 from tests.marquez.calls import TABLE, call, names
 from tests.support.answers import get, versions_of
 from tests.support.events import dataset, event, ingest, run

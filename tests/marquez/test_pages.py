@@ -3,8 +3,8 @@
 import pytest
 from django.test import Client
 
-from graphapp.ingest.rebuild import rebuild
 from graphapp.models import AuditEntry
+from graphapp.operations.rebuild import rebuild
 from tests.marquez.calls import call, names
 from tests.support.access import user_client
 from tests.support.answers import dataset_of, get, job_of

@@ -7,8 +7,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from graphapp.api.marquez import stats
-from graphapp.events.times import format_time, parse_time
-from graphapp.lineage.statistics import bounds
+from graphapp.lineage.catalog.statistics import bounds
+from graphapp.util.times import format_time, parse_time
 from tests.marquez.calls import call, names
 from tests.support.access import token_client
 from tests.support.answers import get, run_of, versions_of
@@ -179,7 +179,7 @@ def test_a_node_id_may_name_a_job_as_marquez_did(client):
 
 
 def test_a_huge_limit_is_refused_only_if_the_rows_do_not_fit(client, monkeypatch):
-    monkeypatch.setattr("graphapp.api.params.MOST_ROWS", 2)
+    monkeypatch.setattr("graphapp.queries.params.MOST_ROWS", 2)
     ingest(run("r", "load", 0, 1, ["t1", "t2"], ["t3"]))
     everything = 2**31 - 1
     assert names("jobs", limit=everything) == ["load"]

@@ -5,7 +5,7 @@ import json
 import jsonschema
 import pytest
 
-from graphapp.ingest.rebuild import rebuild
+from graphapp.operations.rebuild import rebuild
 from tests.marquez.calls import TABLE, call, names
 from tests.support.access import token_client
 from tests.support.answers import dataset_of, get, job_of, run_of, versions_of

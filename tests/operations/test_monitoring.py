@@ -12,11 +12,11 @@ import pytest
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from graphapp.ingest import workers
 from graphapp.models import Lease
-from lineage_viewer import logs
-from lineage_viewer.handler import THREADS
-from lineage_viewer.redaction import Redact
+from graphapp.operations.workers import heartbeats
+from lineage_viewer.config import logs
+from lineage_viewer.config.log_masking import Redact
+from lineage_viewer.server.handler import THREADS
 from tests.runtime.samples import json_lines, run_event, run_events, start_upload, wait_for_upload
 from tests.support import spans
 from tests.support.access import REQUIRED, bearer, token_client
@@ -159,8 +159,10 @@ def test_the_worker_of_serve_is_given_time_to_start(server):
 
 @pytest.mark.django_db
 def test_a_worker_that_was_killed_is_missed(client):
-    beat = Lease.objects.create(name="worker 1", until=timezone.now() + timedelta(seconds=workers.GONE_AFTER_SECONDS))
+    beat = Lease.objects.create(
+        name="worker 1", until=timezone.now() + timedelta(seconds=heartbeats.GONE_AFTER_SECONDS)
+    )
     assert NO_WORKER not in client.get("/upload").text
-    beat.until -= timedelta(seconds=workers.GONE_AFTER_SECONDS + 1)
+    beat.until -= timedelta(seconds=heartbeats.GONE_AFTER_SECONDS + 1)
     beat.save()
     assert NO_WORKER in client.get("/upload").text

@@ -11,12 +11,12 @@ import pytest
 from django.db import connection, transaction
 
 from graphapp import models
-from graphapp.ingest import rebuild as rebuilding
-from graphapp.ingest import rebuild_state
-from graphapp.ingest.leases import TakenOver
-from graphapp.ingest.lock import write_transaction
-from graphapp.ingest.rebuild import rebuild
-from graphapp.models import shadows, sql
+from graphapp.models.db import shadow_tables, sql
+from graphapp.operations import rebuild as rebuilding
+from graphapp.operations import rebuild_state
+from graphapp.operations.rebuild import rebuild
+from graphapp.store.leases import TakenOver
+from graphapp.store.write_lock import write_transaction
 from tests.aliases.asking import declare
 from tests.operations.test_monitoring import scrape
 from tests.runtime.samples import assert_stored, run_event, run_events
@@ -80,7 +80,7 @@ def test_an_event_that_came_again_while_the_index_had_lost_it_counts_once(histor
 
 
 def test_stopped_before_any_transaction_it_changes_no_fact_and_the_next_finishes(history, monkeypatch):
-    monkeypatch.setattr(shadows, "ROWS_PER_DELETE", 20)
+    monkeypatch.setattr(shadow_tables, "ROWS_PER_DELETE", 20)
     expected = every_fact()
     for allowed in count():
         begun = count()
@@ -96,7 +96,7 @@ def test_stopped_before_any_transaction_it_changes_no_fact_and_the_next_finishes
             except Interrupted:
                 assert every_fact() == expected
         assert rebuild() == 6
-        assert (every_fact(), shadows.existing(), rebuild_state.is_running()) == (expected, [], False)
+        assert (every_fact(), shadow_tables.existing(), rebuild_state.is_running()) == (expected, [], False)
     assert allowed >= 7
 
 
@@ -138,7 +138,7 @@ def test_events_removed_meanwhile_do_not_come_back(history):
             models.Block.objects.earliest("id").delete()
             rebuild_state.start_over()
         rebuild_state.clear_leftovers()
-        assert shadows.existing() == []
+        assert shadow_tables.existing() == []
 
     assert rebuild(once_midway(remove_first_block)) == 4
     assert version_names("b") == ["b@r1", "b@r2"]
@@ -158,8 +158,8 @@ def test_a_reader_keeps_its_snapshot_across_the_swap():
         reader.execute(sql.BEGIN_POSTGRES_SNAPSHOT if sql.is_postgres() else "BEGIN")
         reader.execute("SELECT 1 FROM graphapp_store")
         with transaction.atomic():
-            shadows.create(TABLES)
-            swapped = shadows.hold_back_readers(0.05) and shadows.swap_in(TABLES)  # for empty ones
+            shadow_tables.create(TABLES)
+            swapped = shadow_tables.hold_back_readers(0.05) and shadow_tables.swap_in(TABLES)  # for empty ones
         assert swapped != sql.is_postgres()
         reader.execute("SELECT count(*) FROM graphapp_version")
         assert reader.fetchone() == (1,)

@@ -4,10 +4,10 @@ import re
 from html import unescape
 from types import SimpleNamespace
 
-from graphapp.lineage.history import open_history
 from graphapp.lineage.node_ids import resolve
-from graphapp.lineage.versions import page_of_versions
-from graphapp.pages.links import site_url
+from graphapp.queries.links import site_url
+from graphapp.store.history import open_history
+from graphapp.store.versions import page_of_versions
 from tests.pages.reading import Page
 
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from graphapp.pages import whole_store
+from graphapp.pages import cached_health
 from tests.pages.details import Details, checked, findings, page, panel, typed, versions
 from tests.pages.reading import HOSTILE, Page, queries_of
 from tests.support.events import at, captured, dataset, event, ingest, run
@@ -76,7 +76,7 @@ def test_a_long_list_is_cut_and_the_rest_is_paged(client):
 
 def test_the_answer_is_kept_until_an_event_arrives_or_the_minute_ends(client, monkeypatch):
     clock = SimpleNamespace(time=lambda: 0)
-    monkeypatch.setattr(whole_store, "time", clock)
+    monkeypatch.setattr(cached_health, "time", clock)
     ingest(run("r1", "load", 0, 1, outputs=["t"], outcome="FAIL"))
     afresh = len(queries_of(client, "/"))
     kept = len(queries_of(client, "/"))

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from graphapp.events.records import Record
-from graphapp.ingest import blocks
 from graphapp.ingest.importer import import_records
-from graphapp.lineage import event_log
+from graphapp.lineage.catalog import event_list
+from graphapp.store import blocks
 from tests.pages.reading import Page, walk
 from tests.support.events import at, dataset, dataset_event, event, ingest, job_event, run
 
@@ -16,7 +16,7 @@ UUID = "0195b2a4-7c1e-7000-8000-00000000abcd"
 
 @pytest.fixture(params=[10_000, 1], ids=["reading along the log", "starting from the runs"])
 def _either_strategy(request, monkeypatch):
-    monkeypatch.setattr(event_log, "SCAN_WINDOW", request.param)
+    monkeypatch.setattr(event_list, "SCAN_WINDOW", request.param)
 
 
 @pytest.mark.usefixtures("_either_strategy")

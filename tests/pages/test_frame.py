@@ -6,7 +6,7 @@ from django.db import OperationalError
 from django.test import Client
 
 from graphapp.pages import home
-from graphapp.templatetags.lineage import duration, moment, shorten
+from graphapp.pages.templatetags.lineage import duration, moment, shorten
 from tests.pages.reading import Page
 
 DURATIONS = {

@@ -5,7 +5,7 @@ import pytest
 from django.test import override_settings
 from django.urls import set_script_prefix
 
-from graphapp.lineage import overview
+from graphapp.lineage.catalog import overview
 from tests.pages.reading import Page
 from tests.support.events import dataset, dataset_event, event, ingest, run
 

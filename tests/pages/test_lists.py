@@ -3,8 +3,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from graphapp.lineage.history import open_history
 from graphapp.lineage.node_ids import resolve
+from graphapp.store.history import open_history
 from tests.pages.reading import HOSTILE, Page, queries_of, walk
 from tests.support.events import at, dataset, event, ingest, job_event, run
 

@@ -5,8 +5,8 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphapp.lineage import search
-from graphapp.lineage.matching import Query, fold
+from graphapp.lineage.catalog import search
+from graphapp.store.text_matching import Query, fold
 from tests.support.events import at, captured, dataset, dataset_event, event, ingest, run
 
 pytestmark = pytest.mark.django_db

@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from graphapp.drawing.picture import Picture
+from graphapp.render.picture import Picture
 from tests.drawing.geometry_checks import assert_clean_picture
 
 

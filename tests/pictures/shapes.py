@@ -2,8 +2,8 @@
 
 import uuid
 
-from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
-from graphapp.lineage.graph import DatasetNode, Edge, LineageGraph, RunNode
+from graphapp.lineage.graph.model import DatasetNode, LineageGraph, RunNode
+from graphapp.store.facts import DatasetRef, Edge, JobRef, RunFact, VersionFact
 
 START = 1_773_453_600_000_000  # 2026-03-14 02:00 UTC
 MINUTE = 60_000_000

@@ -8,10 +8,10 @@ import pytest
 from django.core.management import CommandError, call_command
 from drf_spectacular.generators import SchemaGenerator
 
-from graphapp.api.picture import PictureQuery
-from graphapp.drawing.formats import FORMATS
-from graphapp.ingest.lock import write_transaction
-from graphapp.pictures.arrangement import arrange
+from graphapp.queries.graph import PictureQuery
+from graphapp.render.cards.arrangement import arrange
+from graphapp.render.formats import FORMATS
+from graphapp.store.write_lock import write_transaction
 from tests.pictures.reading import RENTALS
 from tests.support.events import at, captured, dataset, event, ingest, run
 from tests.support.server import FIXTURES, ROOT, run_cli

@@ -3,12 +3,12 @@ import random
 import pytest
 
 from graphapp.lineage.errors import BadQuestion
-from graphapp.lineage.facts import DatasetRef, JobRef
-from graphapp.lineage.graph import DatasetNode, Edge, JobNode, LineageGraph
-from graphapp.pictures.arrangement import arrange
-from graphapp.pictures.compose import compose
-from graphapp.pictures.contents import Contents
-from graphapp.pictures.options import Options
+from graphapp.lineage.graph.model import DatasetNode, JobNode, LineageGraph
+from graphapp.render.cards.arrangement import arrange
+from graphapp.render.cards.compose import compose
+from graphapp.render.cards.contents import Contents
+from graphapp.render.cards.options import Options
+from graphapp.store.facts import DatasetRef, Edge, JobRef
 from tests.drawing.geometry_checks import assert_clean_picture
 from tests.pictures.shapes import START, WAREHOUSE, Builder, run_fact, warehouse
 

@@ -1,7 +1,7 @@
 import random
 
-from graphapp.lineage.graph import Edge
-from graphapp.pictures.tree import tree_lines
+from graphapp.render.formats.tree import tree_lines
+from graphapp.store.facts import Edge
 from tests.pictures.shapes import SHAPES, Builder
 
 BOTH = ("upstream", "downstream")

@@ -7,11 +7,11 @@ import json
 import re
 import typing
 
-from django.core.management import load_command_class
+from django.core.management import get_commands, load_command_class
 from django.urls import get_resolver
 
+from graphapp.management.summaries import COMMANDS
 from lineage_viewer import rows
-from lineage_viewer.cli import COMMANDS
 from tests.promises.breaks import STEP
 from tests.support.server import ROOT
 
@@ -23,7 +23,7 @@ def current():
     sources = (path for package in ("lineage_viewer", "graphapp") for path in (ROOT / package).rglob("*.py"))
     places |= of_settings("\n".join(path.read_text() for path in sources))
     for name in COMMANDS:
-        places |= of_parser(f"command {name}", load_command_class("graphapp", name).create_parser("", name))
+        places |= of_parser(f"command {name}", load_command_class(get_commands()[name], name).create_parser("", name))
     return json.loads(json.dumps(places, default=str))
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from django.core.management import get_commands
 
-from lineage_viewer.cli import COMMANDS
+from graphapp.management.summaries import COMMANDS
 from tests.runtime.samples import assert_stored, json_lines, mixed_file, run_event, run_events
 from tests.support.programs import free_port
 from tests.support.server import CLI, MANAGE, ROOT, environment, folder_databases, run_cli
@@ -17,7 +17,10 @@ from tests.support.server import CLI, MANAGE, ROOT, environment, folder_database
 def test_help_lists_every_command_without_loading_django(tmp_path):
     program = (sys.executable, "-X", "importtime", *CLI[1:])
     result = run_cli("--help", program=program, data_dir=tmp_path / "data")
-    ours = {name for name, app in get_commands().items() if app == "graphapp"} - {"runserver", "createsuperuser"}
+    ours = {name for name, app in get_commands().items() if app in ("graphapp", "lineage_viewer")} - {
+        "runserver",
+        "createsuperuser",
+    }
     assert set(re.findall(r"^    (\w+)\s", result.stdout, re.MULTILINE)) == set(COMMANDS) == ours
     assert "argparse" in result.stderr
     assert "django" not in result.stderr

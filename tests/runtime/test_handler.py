@@ -10,8 +10,8 @@ from django.db import connection
 from django.http import HttpResponse, StreamingHttpResponse
 from django.urls import path, re_path
 
-from graphapp.checkpoint import check_deadline
-from lineage_viewer.handler import THREADS, PooledHandler
+from graphapp.util.deadline_check import check_deadline
+from lineage_viewer.server.handler import THREADS, PooledHandler
 
 
 def thread_names(request):

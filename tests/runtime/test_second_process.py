@@ -14,14 +14,15 @@ from django.conf import settings
 
 from graphapp.events.event import DELETED
 from graphapp.events.parse import parse_event
-from graphapp.ingest.lock import write_transaction
-from graphapp.models import Block, sql, turnstile
+from graphapp.models import Block
+from graphapp.models.db import sql, sqlite_write_queue
+from graphapp.store.write_lock import write_transaction
 from tests.support.events import FIXTURES, dataset, event, run
 from tests.support.server import run_cli
 
 PROGRAM = """
 import os, signal
-from graphapp.events.child_process import produced_in_child
+from graphapp.util.child_process import produced_in_child
 
 def produce():
     yield os.getpid()
@@ -84,7 +85,7 @@ def test_the_child_ends_when_the_parent_stops_early(tmp_path):
 def test_a_writer_lets_the_one_at_the_turnstile_go_first(monkeypatch, around):
     if sql.is_postgres():
         pytest.skip("PostgreSQL queues its writers itself")
-    monkeypatch.setattr(turnstile, "_TRIES", 100_000)
+    monkeypatch.setattr(sqlite_write_queue, "_TRIES", 100_000)
     order = []
     waiting = (settings.DATA_DIR / "write.lock").open("ab")
     fcntl.flock(waiting, fcntl.LOCK_EX)

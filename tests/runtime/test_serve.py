@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from graphapp.management import serving
+from lineage_viewer.management import serving
 from tests.runtime.samples import (
     assert_stored,
     children,

@@ -6,7 +6,7 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
-from lineage_viewer import environment
+from lineage_viewer.config import environment
 from tests.support.server import MANAGE, ROOT, run_cli
 
 

@@ -18,10 +18,11 @@ from django.utils import timezone
 from graphapp import tasks
 from graphapp.events.files import read_stream
 from graphapp.events.limits import Limits
-from graphapp.ingest import importer, uploads
-from graphapp.ingest.uploads import importing
+from graphapp.ingest import importer
 from graphapp.models import Event, Lease
 from graphapp.models.uploads import Upload, UploadChunk
+from graphapp.operations import uploads
+from graphapp.operations.uploads import importing
 from tests.runtime.samples import json_lines, mixed_file, run_event, run_events
 from tests.support.flat import row
 

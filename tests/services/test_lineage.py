@@ -11,7 +11,7 @@ from graphapp.curation.changes import Target
 from graphapp.curation.notes import set_owners
 from graphapp.entities.declared_edges import assert_edge
 from graphapp.entities.ids import EntityRef, join_id
-from graphapp.events.times import parse_time
+from graphapp.util.times import parse_time
 from tests.pages.reading import Page
 from tests.services.traffic import DATABASE, statement, table, table_id
 from tests.support.answers import get

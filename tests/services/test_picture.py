@@ -12,8 +12,8 @@ import pytest
 
 from graphapp.entities.declared_edges import assert_edge
 from graphapp.entities.ids import EntityRef
-from graphapp.events.times import parse_time
-from graphapp.pictures.services.placing import Connection, Placing
+from graphapp.render.services.placing import Connection, Placing
+from graphapp.util.times import parse_time
 from tests.drawing.geometry_checks import assert_clean, overlap, points_along
 from tests.pages.reading import HOSTILE, Page
 from tests.services.traffic import call

@@ -6,7 +6,7 @@ from django.test import Client
 from graphapp.entities.declared_edges import assert_edge
 from graphapp.entities.ids import EntityRef
 from graphapp.models import DeclaredEdge
-from graphapp.upkeep.erasing import finish_erasures
+from graphapp.operations.retention.erasing import finish_erasures
 from tests.services.traffic import call, statement, table, table_id
 from tests.support.access import token_client
 from tests.support.answers import get

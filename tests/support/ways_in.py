@@ -10,8 +10,8 @@ from django.test import Client
 
 from graphapp import tasks
 from graphapp.events.files.options import ReadOptions
-from graphapp.exchange import watching
 from graphapp.models import Event
+from graphapp.operations.imports import watching
 
 
 def by_command(file, encoding=""):

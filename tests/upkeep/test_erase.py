@@ -7,11 +7,11 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from graphapp import models
-from graphapp.ingest import blocks
-from graphapp.ingest.rebuild import rebuild
-from graphapp.models import sql
 from graphapp.models.accounts import HeldEvent
-from graphapp.upkeep import erasing
+from graphapp.models.db import sql
+from graphapp.operations.rebuild import rebuild
+from graphapp.operations.retention import erasing
+from graphapp.store import blocks
 from tests.support import spans
 from tests.support.access import token_client
 from tests.support.answers import get, reads_of, route, version_id

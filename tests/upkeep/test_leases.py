@@ -8,8 +8,9 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from graphapp import models
-from graphapp.ingest import leases, rebuild_state
-from graphapp.upkeep import pruning, removing, schedule
+from graphapp.operations import rebuild_state
+from graphapp.operations.retention import exclusive_work, pruning, schedule
+from graphapp.store import leases
 from tests.support.events import at, ingest, run
 from tests.support.flat import micros
 from tests.support.server import run_cli
@@ -21,7 +22,7 @@ import os, signal, sys, django
 os.environ["DJANGO_SETTINGS_MODULE"] = "lineage_viewer.settings"
 django.setup()
 from graphapp.ingest import leases
-from graphapp.upkeep import pruning
+from graphapp.operations.retention import pruning
 leases.SECONDS, pruning.RUNS_PER_STEP = 3, 1
 def die(done, total):
     if leases.is_held(sys.argv[2]):
@@ -31,7 +32,9 @@ pruning.prune_events(int(sys.argv[1]), on_progress=die)
 
 
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize(("name", "message"), [(removing.LEASE, "Another prune"), (rebuild_state.LEASE, "A rebuild")])
+@pytest.mark.parametrize(
+    ("name", "message"), [(exclusive_work.LEASE, "Another prune"), (rebuild_state.LEASE, "A rebuild")]
+)
 def test_a_prune_gives_way_to_live_work(name, message):
     lease = leases.Holder(name, seconds=5)
     assert lease.take()
@@ -40,7 +43,7 @@ def test_a_prune_gives_way_to_live_work(name, message):
     call_command("prune", "--older-than", at(100))
 
 
-@pytest.mark.parametrize("killed_while", [removing.LEASE, rebuild_state.LEASE])
+@pytest.mark.parametrize("killed_while", [exclusive_work.LEASE, rebuild_state.LEASE])
 def test_the_rerun_of_a_killed_prune_finishes_it(tmp_path, killed_while):
     def cli(*arguments, **options):
         return run_cli(*arguments, data_dir=tmp_path, **options)
@@ -75,5 +78,5 @@ def test_a_prune_that_lost_its_lease_removes_no_more(monkeypatch):
     monkeypatch.setattr(pruning, "RUNS_PER_STEP", 1)
     ingest(days())
     with pytest.raises(leases.Busy, match="taken over"):
-        pruning.prune_events(micros(100), on_progress=lambda *_: leases.Holder(removing.LEASE).take_over())
+        pruning.prune_events(micros(100), on_progress=lambda *_: leases.Holder(exclusive_work.LEASE).take_over())
     assert models.Run.objects.count() == 7

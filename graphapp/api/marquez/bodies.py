@@ -3,11 +3,11 @@
 from typing import Literal
 
 from graphapp.api.marquez.writing import Text
-from graphapp.api.shapes.common import Id, Shape, Time
 from graphapp.curation.registering import DatasetDeclaration, JobDeclaration
 from graphapp.curation.tags import checked_tag
-from graphapp.events.text import quoted
-from graphapp.events.times import parse_time
+from graphapp.queries.shapes.common import Id, Shape, Time
+from graphapp.util.text import quoted
+from graphapp.util.times import parse_time
 
 
 class FieldMeta(Shape):

@@ -13,18 +13,18 @@ from rest_framework.views import APIView
 
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
-from graphapp.access.screening import MaskingScreen, as_sent
 from graphapp.api.base import ReadView
-from graphapp.api.params import PageQuery, TimeField, WordField
 from graphapp.api.schema import reads
-from graphapp.api.shapes.common import Error, Shape
 from graphapp.events.decoding import decode
 from graphapp.events.parse import parse_stored_event
-from graphapp.events.text import storable
-from graphapp.events.times import LATEST, format_time
-from graphapp.exchange.marquez_client import WITHHELD_HEADER
-from graphapp.lineage.event_log import event_id_of, reveal_event
-from graphapp.lineage.event_pages import LoggedEvent, Stretch, page_of_events
+from graphapp.lineage.catalog.event_list import event_id_of, reveal_event
+from graphapp.lineage.catalog.event_pages import LoggedEvent, Stretch, page_of_events
+from graphapp.operations.imports.marquez_client import WITHHELD_HEADER
+from graphapp.queries.params import PageQuery, TimeField, WordField
+from graphapp.queries.shapes.common import Error, Shape
+from graphapp.store.security.event_filter import MaskingScreen, as_sent
+from graphapp.util.text import storable
+from graphapp.util.times import LATEST, format_time
 
 _YEAR_2030 = 1_893_456_000 * 10**6
 

@@ -13,17 +13,17 @@ from graphapp.access.identity import sender_of
 from graphapp.api.base import ReadView
 from graphapp.api.jobs import run_reply
 from graphapp.api.marquez.writing import writes
-from graphapp.api.params import TextField, TimeField, WalkQuery
 from graphapp.api.schema import reads
-from graphapp.api.shapes.common import Id, RunState, Shape, Time, Uuid, VersionId
-from graphapp.api.shapes.runs import Run
 from graphapp.curation.registering import mark_run
-from graphapp.events.times import format_known_time
-from graphapp.lineage.build import build_graph
-from graphapp.lineage.facts import RunFact, VersionFact
-from graphapp.lineage.graph import DatasetNode, LineageGraph, Question, RunNode
-from graphapp.lineage.history import History
+from graphapp.lineage.graph.build import build_graph
+from graphapp.lineage.graph.model import DatasetNode, LineageGraph, Question, RunNode
 from graphapp.lineage.node_ids import find_run
+from graphapp.queries.params import TextField, TimeField, WalkQuery
+from graphapp.queries.shapes.common import Id, RunState, Shape, Time, Uuid, VersionId
+from graphapp.queries.shapes.runs import Run
+from graphapp.store.facts import RunFact, VersionFact
+from graphapp.store.history import History
+from graphapp.util.times import format_known_time
 
 
 class TransitionQuery(serializers.Serializer):

@@ -7,13 +7,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
-from graphapp.api.params import TextField, TimeField, WordField
 from graphapp.api.schema import reads
-from graphapp.api.shapes.common import Shape, Time
-from graphapp.events.times import format_time
-from graphapp.lineage.listings import Match, datasets_like, jobs_like
-from graphapp.lineage.matching import LikePattern
-from graphapp.models import sql
+from graphapp.lineage.catalog.listings import Match, datasets_like, jobs_like
+from graphapp.models.db import sql
+from graphapp.queries.params import TextField, TimeField, WordField
+from graphapp.queries.shapes.common import Shape, Time
+from graphapp.store.text_matching import LikePattern
+from graphapp.util.times import format_time
 
 _FINDERS = {"dataset": datasets_like, "job": jobs_like}
 

@@ -5,12 +5,12 @@ from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
 from graphapp.api.marquez.writing import Text, read_body, writes
-from graphapp.api.params import NoQuery, PageQuery
 from graphapp.api.schema import reads
-from graphapp.api.shapes.common import Shape, Time
 from graphapp.curation.notes import save_source
-from graphapp.events.times import format_time
-from graphapp.lineage.sources import SourceFact, all_sources, find_source
+from graphapp.lineage.catalog.sources import SourceFact, all_sources, find_source
+from graphapp.queries.params import NoQuery, PageQuery
+from graphapp.queries.shapes.common import Shape, Time
+from graphapp.util.times import format_time
 
 
 class SourceMeta(Shape):

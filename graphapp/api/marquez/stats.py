@@ -11,12 +11,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
-from graphapp.api.params import WordField
-from graphapp.api.shapes.common import Error, Shape, Time
-from graphapp.api.zones import zone_named
 from graphapp.events.event import Kind
-from graphapp.events.times import format_time, now_micros
-from graphapp.lineage import statistics
+from graphapp.lineage.catalog import statistics
+from graphapp.queries.params import WordField
+from graphapp.queries.shapes.common import Error, Shape, Time
+from graphapp.queries.zones import zone_named
+from graphapp.util.times import format_time, now_micros
 
 
 @extend_schema_field({"type": "string", "examples": ["Europe/Stockholm"]})

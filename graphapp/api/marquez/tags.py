@@ -9,13 +9,13 @@ from graphapp.api.base import ReadView
 from graphapp.api.datasets import dataset_reply
 from graphapp.api.jobs import job_reply
 from graphapp.api.marquez.writing import read_body, writes
-from graphapp.api.params import PageQuery
 from graphapp.api.schema import reads
-from graphapp.api.shapes.common import Shape
-from graphapp.api.shapes.datasets import Dataset
-from graphapp.api.shapes.jobs import Job
 from graphapp.curation.changes import Target
 from graphapp.curation.tags import add_tags, define_tag, remove_tags
+from graphapp.queries.params import PageQuery
+from graphapp.queries.shapes.common import Shape
+from graphapp.queries.shapes.datasets import Dataset
+from graphapp.queries.shapes.jobs import Job
 
 
 class TagMeta(Shape):

@@ -10,8 +10,8 @@ from rest_framework import exceptions
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 
-from graphapp.api.shapes.common import Error, Shape
 from graphapp.events.decoding import InvalidEvent, check_limits, decode
+from graphapp.queries.shapes.common import Error, Shape
 
 Body = TypeVar("Body", bound=Shape)
 Text = Annotated[str, msgspec.Meta(pattern=r"\S")]

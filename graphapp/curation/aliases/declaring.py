@@ -1,4 +1,4 @@
-"""Check, declare and undo rules. Afterwards graphapp.ingest.pending.catch_up() applies them to the history."""
+"""Check, declare and undo rules. Afterwards graphapp.ingest.rule_changes.catch_up() applies them to the history."""
 
 import uuid
 
@@ -6,18 +6,18 @@ from django.db.models import QuerySet
 
 from graphapp.access import audit
 from graphapp.access.caller import Forbidden, Role, current_caller
-from graphapp.access.unfiltered import all_rows
-from graphapp.events.ids import Name, key_of, uuid_of
 from graphapp.events.patterns import parse_pattern
-from graphapp.events.text import quoted, storable
-from graphapp.events.times import now_micros
-from graphapp.events.url_credentials import without_credentials
 from graphapp.ingest.grouping import Grouping
-from graphapp.ingest.lock import write_transaction
-from graphapp.ingest.pending import names_in, note_change
+from graphapp.ingest.rule_changes import names_in, note_change
 from graphapp.ingest.rules import Rule, Rules, current_rules
 from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.models import Alias, Dataset
+from graphapp.store.security.unfiltered import all_rows
+from graphapp.store.write_lock import write_transaction
+from graphapp.util.ids import Name, key_of, uuid_of
+from graphapp.util.secrets.url_credentials import without_credentials
+from graphapp.util.text import quoted, storable
+from graphapp.util.times import now_micros
 
 Kind = Alias.Kind
 LONGEST_PART = 4000

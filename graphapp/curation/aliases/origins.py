@@ -7,12 +7,12 @@ from django.db.models import Count, Max, Min
 
 from graphapp.access.caller import Role, current_caller
 from graphapp.curation.aliases.declaring import Kind, list_aliases, rule_of
-from graphapp.events.ids import Name, key_of
 from graphapp.events.patterns import parse_pattern
 from graphapp.ingest.rules import Rule, Rules
-from graphapp.lineage.facts import DatasetRef
-from graphapp.lineage.history import History
 from graphapp.models import Dataset, Link
+from graphapp.store.facts import DatasetRef
+from graphapp.store.history import History
+from graphapp.util.ids import Name, key_of
 
 MOST_LINKS = 200
 

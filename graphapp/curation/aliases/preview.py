@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 from networkx.utils import UnionFind
 
-from graphapp.access.unfiltered import checking_a_change
 from graphapp.curation.aliases.declaring import Kind, names_in_reach, require_admin
 from graphapp.curation.aliases.schemas import columns_of
-from graphapp.events.ids import Name, key_of
 from graphapp.events.patterns import parse_pattern
-from graphapp.events.text import quoted
 from graphapp.ingest.grouping import Grouping, stored_names
 from graphapp.ingest.rules import Rule, Rules, current_rules
-from graphapp.lineage.history import History
-from graphapp.models import Job, Link, sql
+from graphapp.models import Job, Link
+from graphapp.models.db import sql
+from graphapp.store.history import History
+from graphapp.store.security.unfiltered import checking_a_change
+from graphapp.util.ids import Name, key_of
+from graphapp.util.text import quoted
 
 MOST_OUTCOMES = 20
 MOST_MEMBERS = 8

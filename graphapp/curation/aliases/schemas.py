@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from graphapp.lineage.catalog import dataset_nodes
-from graphapp.lineage.descriptions import describe
-from graphapp.lineage.history import History
+from graphapp.lineage.catalog.descriptions import describe
+from graphapp.lineage.catalog.summaries import dataset_nodes
+from graphapp.store.history import History
 
 Columns = frozenset[str]
 

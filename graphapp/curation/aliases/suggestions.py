@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphapp.access.caller import Role
-from graphapp.access.unfiltered import checking_a_change
 from graphapp.curation.aliases.declaring import Kind, make_rule, may
 from graphapp.curation.aliases.schemas import Columns, agree, columns_of
 from graphapp.curation.aliases.spellings import (
@@ -20,8 +19,9 @@ from graphapp.curation.aliases.spellings import (
 from graphapp.events.patterns import parse_pattern
 from graphapp.ingest.rules import Rule, Rules, current_rules
 from graphapp.lineage.errors import BadQuestion
-from graphapp.lineage.history import History
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.store.history import History
+from graphapp.store.security.unfiltered import checking_a_change
 
 MOST_OF_A_KIND = 50
 _COMPARED_PER_RULE = 5

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from graphapp.events.content import Content, content_of
 from graphapp.events.facets.reading import reads
-from graphapp.events.url_credentials import without_credentials
+from graphapp.util.secrets.url_credentials import without_credentials
 
 
 class _Field(Struct):

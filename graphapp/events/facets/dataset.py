@@ -10,8 +10,8 @@ from graphapp.events.facets.columns import column_lineage, schema
 from graphapp.events.facets.reading import INT64, Named, Reader, reads
 from graphapp.events.facets.shared import Endpoint, datasets_among, documentation, ownership
 from graphapp.events.facets.skade import SYSTEM_FACET, system
-from graphapp.events.ids import Name
-from graphapp.events.url_credentials import without_credentials
+from graphapp.util.ids import Name
+from graphapp.util.secrets.url_credentials import without_credentials
 
 
 class _Version(Struct, rename="camel"):

@@ -7,8 +7,8 @@ from msgspec import Struct
 from graphapp.events.content import Content, content_of
 from graphapp.events.facets.reading import Reader, reads
 from graphapp.events.facets.shared import Endpoint, datasets_among, documentation, ownership
-from graphapp.events.ids import Name
-from graphapp.events.sql_shape import sql_shape
+from graphapp.events.sql.fingerprint import sql_shape
+from graphapp.util.ids import Name
 
 
 class JobType(Struct, frozen=True, rename="camel"):

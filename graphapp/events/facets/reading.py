@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from graphapp.events.event import DELETED, Facets, Remark
-from graphapp.events.ids import Name, name_of
+from graphapp.util.ids import Name, name_of
 
 Shape = TypeVar("Shape")
 # Takes a facet and the namespace that a dataset with none falls back on. None means that the facet says nothing.

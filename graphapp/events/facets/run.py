@@ -9,9 +9,9 @@ from graphapp.events.event import STUB_FACET
 from graphapp.events.facets.reading import INT64, Named, Reader, reads
 from graphapp.events.facets.skade import ROW_FACET, row_mark
 from graphapp.events.facets.stub import stub
-from graphapp.events.ids import Name, normal_run_id
-from graphapp.events.text import quoted
-from graphapp.events.times import parse_time
+from graphapp.util.ids import Name, normal_run_id
+from graphapp.util.text import quoted
+from graphapp.util.times import parse_time
 
 
 class Parent(NamedTuple):

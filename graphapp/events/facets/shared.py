@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from graphapp.events.content import Content
 from graphapp.events.facets.columns import column_lineage
 from graphapp.events.facets.reading import reads
-from graphapp.events.ids import Name, name_of
+from graphapp.util.ids import Name, name_of
 
 
 class _Documentation(Struct):

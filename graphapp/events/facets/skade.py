@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from graphapp.events.facets.reading import reads
-from graphapp.events.url_credentials import without_credentials
+from graphapp.util.secrets.url_credentials import without_credentials
 
 ROW_FACET = "skade_row"  # on the run of an event that was made from a row
 SYSTEM_FACET = "skade_system"  # on a dataset, where the row says more than its namespace does

@@ -9,14 +9,14 @@ from types import ModuleType
 from typing import Any
 
 from graphapp.events.decoding import InvalidEvent
-from graphapp.events.files.verdicts import NO_ROWS, WHOLE_FILE, NoEvents, Outcome
+from graphapp.events.files.empty_inputs import NO_ROWS, WHOLE_FILE, NoEvents, Outcome
 from graphapp.events.flat.arrow import ArrowMissing, load_pyarrow
 from graphapp.events.flat.cells import are_row_headings, positions_of
 from graphapp.events.flat.records import row_record
 from graphapp.events.flat.rows import INTEGER_COLUMNS
 from graphapp.events.limits import MEGABYTE, Limits, size_in_words
 from graphapp.events.records import Unreadable
-from graphapp.events.text import quoted
+from graphapp.util.text import quoted
 
 PARQUET, ARROW_FILE, ARROW_STREAM = "a Parquet file", "an Arrow file", "an Arrow stream"
 _ROWS_AT_ONCE = 64

@@ -6,12 +6,12 @@ import tempfile
 from collections.abc import Iterator
 from functools import partial
 
-from graphapp.events.child_process import ChildDied, produced_in_child
 from graphapp.events.files.arrow_reader import ARROW_FILE, ARROW_STREAM, PARQUET, decode_rows, too_large
-from graphapp.events.files.verdicts import WHOLE_FILE, Outcome
+from graphapp.events.files.empty_inputs import WHOLE_FILE, Outcome
 from graphapp.events.files.window import Damaged, Window
 from graphapp.events.limits import Limits
 from graphapp.events.records import Unreadable
+from graphapp.util.child_process import ChildDied, produced_in_child
 
 _MAGIC = {
     PARQUET: re.compile(rb"PAR1"),

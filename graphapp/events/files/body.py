@@ -8,11 +8,11 @@ from typing import IO, NamedTuple
 
 import msgspec
 
-from graphapp.events.files import kinds, lines, shapes
+from graphapp.events.files import damaged_lines, event_keys, file_kinds
 from graphapp.events.files.compression import compression_of
-from graphapp.events.files.effort import TooLarge, within_effort
 from graphapp.events.files.encoding import as_utf8, encoding_fault
 from graphapp.events.files.scanner import GAP, Doubtful, Scanner
+from graphapp.events.files.time_limit import TooLarge, within_effort
 from graphapp.events.files.window import CHUNK_BYTES, Damaged, Window, chunks_of
 from graphapp.events.limits import SPOOL_BYTES, Limits, size_in_words
 from graphapp.events.records import Item, Record, Unreadable
@@ -72,8 +72,8 @@ def _plain_body(data: bytes, limits: Limits) -> Body | None:
 def _single_event(data: bytes, limits: Limits) -> Body | None:
     if len(data) > min(limits.event_bytes, limits.request_bytes):
         return None
-    keys = shapes.outline_if_plain(data)
-    if not keys or not shapes.may_be_event(keys) or encoding_fault(data):
+    keys = event_keys.outline_if_plain(data)
+    if not keys or not event_keys.may_be_event(keys) or encoding_fault(data):
         return None
     return Body(False, [Record(data.strip(), _NAME, "line 1")])
 
@@ -113,16 +113,16 @@ def _closing(chunks: Iterator[bytes], cleanup: ExitStack) -> Iterator[bytes]:
 
 
 def _has_lost_its_start(text: Window) -> bool:
-    return lines.is_cut_json(text.peek_line()) and shapes.was_event(text.peek(CHUNK_BYTES))
+    return damaged_lines.is_cut_json(text.peek_line()) and event_keys.was_event(text.peek(CHUNK_BYTES))
 
 
 def _scan(window: Window, limits: Limits) -> Body:
-    head = window.peek(kinds.HEAD_BYTES)
+    head = window.peek(file_kinds.HEAD_BYTES)
     text = as_utf8(window)
     first = text.skip(GAP)
-    binary = kinds.unsupported_archive(head) or kinds.binary_kind(head)
+    binary = file_kinds.unsupported_archive(head) or file_kinds.binary_kind(head)
     if first not in (b"{", b"[") and (binary or not _has_lost_its_start(text)):
-        kind = binary or kinds.text_kind(text.peek(kinds.HEAD_BYTES))
+        kind = binary or file_kinds.text_kind(text.peek(file_kinds.HEAD_BYTES))
         reason = f"the body is not a JSON object or array: it looks like {kind}"
         return Body(False, [Unreadable(_NAME, _WHOLE_BODY, reason if first else text.damage or "the body is empty")])
     scanner = Scanner(text, _NAME, limits, json_only=True)

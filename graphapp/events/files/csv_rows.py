@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from graphapp.events.decoding import InvalidEvent
+from graphapp.events.files.empty_inputs import NO_ROWS, NoEvents, Outcome
 from graphapp.events.files.encoding import encoding_fault
-from graphapp.events.files.shapes import EVENT_TRACE
-from graphapp.events.files.verdicts import NO_ROWS, NoEvents, Outcome
+from graphapp.events.files.event_keys import EVENT_TRACE
 from graphapp.events.files.window import Window
 from graphapp.events.flat.cells import REQUIRED_COLUMNS, are_row_headings, column_named, positions_of
 from graphapp.events.flat.csv_text import unguarded

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from graphapp.events.files.window import Damaged, Window
-from graphapp.events.text import quoted
+from graphapp.util.text import quoted
 
 NAME_THE_ENCODING = (
     "import it again and name its encoding, such as windows-1252 or windows-1250 "

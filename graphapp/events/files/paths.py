@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from graphapp.events.files.empty_inputs import WHOLE_FILE, Outcome, judge_collection, settle
 from graphapp.events.files.streams import read_outcomes
-from graphapp.events.files.verdicts import WHOLE_FILE, Outcome, judge_collection, settle
 from graphapp.events.limits import Limits
 from graphapp.events.records import Item, Unreadable
-from graphapp.events.text import path_text
+from graphapp.util.text import path_text
 
 OnBytes = Callable[[int], object]
 

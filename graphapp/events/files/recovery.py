@@ -4,12 +4,12 @@ import re
 from array import array
 from itertools import accumulate
 
-from graphapp.checkpoint import check_deadline
 from graphapp.events.decoding import BRACKET_STEPS
-from graphapp.events.files.shapes import EVENT_OPENING, is_surely_event, outline
-from graphapp.events.files.values import Broken, Fault, measure
+from graphapp.events.files.event_keys import EVENT_OPENING, is_surely_event, outline
+from graphapp.events.files.json_values import Broken, Fault, measure
 from graphapp.events.files.window import LOOKAHEAD, Window
 from graphapp.events.limits import Limits, size_in_words
+from graphapp.util.deadline_check import check_deadline
 
 _OPENING = re.compile(EVENT_OPENING)
 _EVENT_AS_ELEMENT = re.compile(rb"[,\[]\s{0,200}" + EVENT_OPENING)

@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from graphapp.events.files import lines, shapes
+from graphapp.events.files import damaged_lines, event_keys
 from graphapp.events.files.encoding import NAME_THE_ENCODING, encoding_fault
+from graphapp.events.files.json_values import Broken, Fault, measure, members
 from graphapp.events.files.recovery import explain, holds_later_events, skip_element, skip_record, skip_remains
-from graphapp.events.files.values import Broken, Fault, measure, members
 from graphapp.events.files.window import LINE_BYTES, LOOKAHEAD, Window
 from graphapp.events.flat.records import json_row_record
 from graphapp.events.limits import Limits
@@ -26,16 +26,16 @@ _START_IS_MISSING = "this is part of an event whose start is missing or broken"
 GAP = re.compile(rb"(?:[\s,\x00\x1a\x1e]+|\xef\xbb\xbf)++")
 # `[` also opens log lines, such as "[2026-05-04 08:00:00] INFO" and "[1] started".
 _ARRAY = re.compile(rb'\[\s*(?:[{\["]|\Z|(?:null|true|false|[-+.\deE]*)\s*(?:,|\][ \t]*(?:[\r\n\[]|\Z)))')
-_ARRAY_OF_EVENTS = re.compile(rb'\[\s*(?:\{\s*"event_id"|%s)' % shapes.EVENT_OPENING)
+_ARRAY_OF_EVENTS = re.compile(rb'\[\s*(?:\{\s*"event_id"|%s)' % event_keys.EVENT_OPENING)
 _WRAPPER_END = re.compile(rb"[\s,]*\}")
 _AFTER_ELEMENT = re.compile(rb"\s*[,\]]")
 _AFTER_INNER_VALUE = re.compile(rb"[ \t]*[,\]}]")
 _LAST_VALUE = re.compile(rb"[\w.+-]+\s+[\]}]")  # of a pretty-printed object or list
 _OBJECT_END = re.compile(rb"\s*\}")
-_EVENT_OPENING = re.compile(shapes.EVENT_OPENING)
+_EVENT_OPENING = re.compile(event_keys.EVENT_OPENING)
 _MORE_MEMBERS = re.compile(rb'[ \t]*,\s*"[^"\n]*"\s*:')
 _OTHER_QUOTES = re.compile(rb"""eventT(?:ime|ype)(?:['\\&:\xe2]|"")""")
-_IN_TEXT = re.compile(rb'\n|\{(?P<object>\s{0,200}"|[\r\n]|\Z)|' + shapes.DAMAGED_EVENT_TRACE)
+_IN_TEXT = re.compile(rb'\n|\{(?P<object>\s{0,200}"|[\r\n]|\Z)|' + event_keys.DAMAGED_EVENT_TRACE)
 
 
 class Doubtful(NamedTuple):
@@ -84,10 +84,10 @@ class Scanner:
         if end < 0:
             return None
         line = window.data[window.position : end].rstrip()
-        keys = shapes.outline_if_plain(line)
+        keys = event_keys.outline_if_plain(line)
         if not keys or len(line) > self.limits.event_bytes:
             return None
-        is_event = shapes.is_event(keys, self._in_log, expected=False)
+        is_event = event_keys.is_event(keys, self._in_log, expected=False)
         if not is_event and not self._is_row(keys):
             return None
         place = self._line()
@@ -107,14 +107,14 @@ class Scanner:
             expected = not (self._envelopes or window.line_so_far()) or self._follows_console_prefix()
             may_be_inner = may_be_inner or (not self._envelopes and bool(window.match(_OBJECT_END, length)))
             value = window.take(length)
-            if may_be_inner and not self._in_log and not shapes.is_surely_event(shapes.outline(value)):
+            if may_be_inner and not self._in_log and not event_keys.is_surely_event(event_keys.outline(value)):
                 yield Doubtful(Unreadable(self.file, place, _START_IS_MISSING))
             else:
                 yield from self._classify(value, place, expected and not may_be_inner)
             return
         sound = window.peek(length.offset or LOOKAHEAD)
-        if self._in_log and not shapes.was_event(sound) and not self._follows_console_prefix():
-            if not (self._envelopes or window.line_so_far() or shapes.was_event(window.peek_line())):
+        if self._in_log and not event_keys.was_event(sound) and not self._follows_console_prefix():
+            if not (self._envelopes or window.line_so_far() or event_keys.was_event(window.peek_line())):
                 yield Doubtful(Unreadable(self.file, place, explain(window, length, self.limits)))
             window.position += max(1, len(sound[: length.offset].partition(b"\n")[0]))
             return
@@ -152,9 +152,9 @@ class Scanner:
         place, is_whole_line = self._line(), self._is_at_line_start()
         line = window.peek_line() if is_whole_line else window.peek(40).splitlines()[0]
         if is_whole_line and not self.json_only and not self._in_log:
-            self._in_log = lines.is_log_line(line)
+            self._in_log = damaged_lines.is_log_line(line)
         has_end = b"}" in line
-        starts_with_end = has_end and lines.is_end_of_object(_EVENT_OPENING.split(line, 1)[0])
+        starts_with_end = has_end and damaged_lines.is_end_of_object(_EVENT_OPENING.split(line, 1)[0])
         was_in_log, self._in_log = self._in_log, True
         has_events = is_reported = False
         while (found := window.seek(_IN_TEXT)) and found[0] != b"\n":
@@ -173,7 +173,7 @@ class Scanner:
         self._in_log = was_in_log
         if is_reported or (has_events and not is_damaged):
             return
-        if is_damaged or starts_with_end or (has_end and lines.is_end_of_object(line)):
+        if is_damaged or starts_with_end or (has_end and damaged_lines.is_end_of_object(line)):
             damaged = Unreadable(self.file, place, _damage_in(line))
             # Source code has such ends too, though not on its first line.
             yield damaged if is_damaged or place == "line 1" else Doubtful(damaged)
@@ -182,13 +182,13 @@ class Scanner:
             yield Doubtful(Unreadable(self.file, place, f"expected a JSON object, found {start!r}"))
         elif is_whole_line:
             yield Skipped(self.file)
-        if not was_in_log and lines.is_cut_json(line):
+        if not was_in_log and damaged_lines.is_cut_json(line):
             skip_remains(window, self.limits)
 
     def _starts_inside_object(self) -> bool:
         """Whether a cut has left a sound inner value, such as a `parent` facet, at the start of the line."""
         window = self.window
-        if not self._is_at_line_start() or not lines.has_unopened_brackets(line := window.peek_line()):
+        if not self._is_at_line_start() or not damaged_lines.has_unopened_brackets(line := window.peek_line()):
             return False
         length = measure(window, len(line))
         return isinstance(length, int) and bool(window.match(_AFTER_INNER_VALUE, length))
@@ -200,14 +200,14 @@ class Scanner:
         if self.json_only and not self._in_log:
             yield self._record(value, place)
             return
-        keys = shapes.outline(value)
-        if shapes.is_event(keys, self._in_log, expected):
+        keys = event_keys.outline(value)
+        if event_keys.is_event(keys, self._in_log, expected):
             yield self._record(value, place)
         elif self._is_row(keys):
             yield self._row(value, place)
         elif enclosed := list(self._enclosed_events(value, place)):
             yield from enclosed
-        elif self._in_log or shapes.is_log_entry(keys):
+        elif self._in_log or event_keys.is_log_entry(keys):
             yield Skipped(self.file)
         else:
             yield Doubtful(self._record(value, place))
@@ -234,7 +234,7 @@ class Scanner:
     def _wrapped_array(self) -> int | None:
         """How far ahead the array of `{"events": [...]}` starts, if the object ahead is that wrapper."""
         for name, offset in members(self.window, _WRAPPER_HEAD_BYTES):
-            if name in shapes.EVENT_KEYS:
+            if name in event_keys.EVENT_KEYS:
                 break
             if name in self._wrappers and self.window.peek(1, offset) == b"[":
                 return offset if not self._in_log or self.window.match(_ARRAY_OF_EVENTS, offset) else None
@@ -245,7 +245,7 @@ class Scanner:
         if self.window.match(_AFTER_ELEMENT, length):
             return False
         value = self.window.peek(length)
-        return "totalCount" in shapes.outline(value) or holds_later_events(value, self.limits)
+        return "totalCount" in event_keys.outline(value) or holds_later_events(value, self.limits)
 
     def _leave_wrapper(self) -> None:
         window = self.window
@@ -274,16 +274,16 @@ class Scanner:
         fault = encoding_fault(data, "send it as UTF-8" if self.json_only else NAME_THE_ENCODING)
         return Unreadable(self.file, place, fault) if fault else Record(data, self.file, place)
 
-    def _is_row(self, keys: shapes.Outline) -> bool:
+    def _is_row(self, keys: event_keys.Outline) -> bool:
         # A log holds other JSON too, so it takes more there.
-        return not self.json_only and shapes.is_flat_row(keys) and (not self._in_log or "ts_micros" in keys)
+        return not self.json_only and event_keys.is_flat_row(keys) and (not self._in_log or "ts_micros" in keys)
 
     def _row(self, data: bytes, place: str) -> Record | Unreadable:
         record = self._record(data, place)
         return json_row_record(record) if isinstance(record, Record) else record
 
     def _unreadable(self, broken: Broken, place: str) -> Found:
-        was_event = self._in_log or shapes.was_event(self.window.peek(max(broken.offset, LOOKAHEAD)))
+        was_event = self._in_log or event_keys.was_event(self.window.peek(max(broken.offset, LOOKAHEAD)))
         was_event = was_event or (broken.fault is Fault.CUT_OFF and self.window.damage is not None)
         item = Unreadable(self.file, place, explain(self.window, broken, self.limits), broken.fault is Fault.TOO_LARGE)
         return item if was_event else Doubtful(item)
@@ -296,7 +296,7 @@ def starts_as_log(window: Window) -> bool:
     """Whether the first line is neither JSON nor the remains of any. It moves to the start of that line."""
     if window.skip(GAP) == b"{" or window.match(_ARRAY) or window.match(_LAST_VALUE):
         return False
-    return not lines.is_cut_json(window.peek_line())
+    return not damaged_lines.is_cut_json(window.peek_line())
 
 
 def _damage_in(line: bytes) -> str:

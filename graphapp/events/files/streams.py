@@ -9,15 +9,15 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from graphapp.events.files import kinds
+from graphapp.events.files import file_kinds
 from graphapp.events.files.arrow_rows import columnar_kind, read_arrow_rows
+from graphapp.events.files.bomb_detection import Bomb, Expansion
 from graphapp.events.files.compression import Compression, compression_of
 from graphapp.events.files.csv_rows import find_header, read_csv_rows
+from graphapp.events.files.empty_inputs import WHOLE_FILE, NoEvents, Outcome, judge_collection, judge_text, settle
 from graphapp.events.files.encoding import as_utf8
-from graphapp.events.files.expansion import Bomb, Expansion
 from graphapp.events.files.scanner import Scanner
 from graphapp.events.files.traces import holds_traces, read_traces
-from graphapp.events.files.verdicts import WHOLE_FILE, NoEvents, Outcome, judge_collection, judge_text, settle
 from graphapp.events.files.window import Damaged, Window, chunks_of
 from graphapp.events.limits import SPOOL_BYTES, Limits
 from graphapp.events.records import Item, Record, TraceRequest, Unreadable
@@ -77,7 +77,7 @@ def _read(
     window: Window, name: str, limits: Limits, within: _Within, file: IO[bytes] | None = None
 ) -> Iterator[Outcome]:
     """Choose the reader. A new form is one more branch here, on `head`, that yields items."""
-    head = window.peek(kinds.HEAD_BYTES)
+    head = window.peek(file_kinds.HEAD_BYTES)
     compression = compression_of(window)
     if (compression or _ZIP.match(head)) and within.depth == _MOST_CONTAINERS:
         yield Unreadable(name, WHOLE_FILE, f"archives are nested deeper than the limit of {_MOST_CONTAINERS}")
@@ -89,20 +89,20 @@ def _read(
             if file
             else _spool_zip(window, name, limits, within.deeper())
         )
-    elif archive := kinds.unsupported_archive(head):
+    elif archive := file_kinds.unsupported_archive(head):
         yield Unreadable(name, WHOLE_FILE, f"it looks like {archive}: unpack it first, or use zip, gzip or zstd")
     elif columnar := columnar_kind(head):
         yield from read_arrow_rows(window, columnar, name, limits)
     elif holds_traces(head):
         yield from read_traces(window, name, limits)
-    elif binary := kinds.binary_kind(head):
+    elif binary := file_kinds.binary_kind(head):
         yield NoEvents(name, binary)
     else:
         text = as_utf8(window, within.encoding)
         if header := find_header(text):
             yield from read_csv_rows(text, header, name)
         else:
-            yield from judge_text(Scanner(text, name, limits).scan(), name, text.peek(kinds.HEAD_BYTES))
+            yield from judge_text(Scanner(text, name, limits).scan(), name, text.peek(file_kinds.HEAD_BYTES))
 
 
 def _read_compressed(

@@ -4,12 +4,12 @@ import io
 import re
 from collections.abc import Iterator
 
+from graphapp.events.files.empty_inputs import WHOLE_FILE, NoEvents, Outcome
 from graphapp.events.files.encoding import as_utf8
-from graphapp.events.files.kinds import HEAD_BYTES
+from graphapp.events.files.event_keys import outline
+from graphapp.events.files.file_kinds import HEAD_BYTES
 from graphapp.events.files.scanner import Doubtful, Scanner
-from graphapp.events.files.shapes import outline
 from graphapp.events.files.trace_bodies import decompressed
-from graphapp.events.files.verdicts import WHOLE_FILE, NoEvents, Outcome
 from graphapp.events.files.window import Window
 from graphapp.events.limits import Limits
 from graphapp.events.otlp.request import request_limit, too_large

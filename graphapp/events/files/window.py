@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from graphapp.checkpoint import check_deadline
+from graphapp.util.deadline_check import check_deadline
 
 CHUNK_BYTES = 256 * 1024
 LINE_BYTES = 64 * 1024

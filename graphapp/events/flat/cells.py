@@ -11,8 +11,8 @@ from uuid import UUID
 from graphapp.events.decoding import InvalidEvent
 from graphapp.events.facets.reading import INT64
 from graphapp.events.flat.rows import COLUMNS, INTEGER_COLUMNS, FlatRow
-from graphapp.events.text import quoted
-from graphapp.events.times import EARLIEST, LATEST
+from graphapp.util.text import quoted
+from graphapp.util.times import EARLIEST, LATEST
 
 REQUIRED_COLUMNS = ("event_id", "actor", "output_table", "ts_micros")
 

@@ -8,9 +8,9 @@ from uuid import UUID
 
 from graphapp.events.decoding import InvalidEvent, decode
 from graphapp.events.flat.rows import FlatRow, RunSummary, ends_of
-from graphapp.events.ids import uuid_of, uuid_text
 from graphapp.events.merging import merge_meanings
 from graphapp.events.parse import parse_event
+from graphapp.util.ids import uuid_of, uuid_text
 
 
 def to_rows(events: Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | bytes) -> list[FlatRow]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from graphapp.events.facets.reading import INT64
 from graphapp.events.facets.skade import DEFAULT_OPERATION, EXTERNAL, SYSTEM_FACET, System, declared_operation
-from graphapp.events.ids import Name
+from graphapp.util.ids import Name
 
 
 class FlatRow(TypedDict):

@@ -4,7 +4,7 @@ from typing import Any
 
 from graphapp.events.facets.skade import DEFAULT_OPERATION, EXTERNAL, ROW_FACET, SYSTEM_FACET
 from graphapp.events.flat.rows import FlatRow
-from graphapp.events.times import format_time
+from graphapp.util.times import format_time
 
 DEFAULT_JOB_NAMESPACE = "skade"
 

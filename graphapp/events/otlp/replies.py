@@ -2,7 +2,7 @@
 
 import msgspec
 
-from graphapp.events.text import storable
+from graphapp.util.text import storable
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
 TRACES_PATH = "/v1/traces"

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from graphapp.events.content import Content, content_of
 from graphapp.events.decoding import encode_canonical
-from graphapp.events.ids import Name, name_of
 from graphapp.events.otlp.targets import Target, target_of
-from graphapp.events.text import storable, storable_document
+from graphapp.util.ids import Name, name_of
+from graphapp.util.text import storable, storable_document
 
 DEFAULT_NAMESPACE = "default"
 _STATUS_ERROR = 2

@@ -19,7 +19,7 @@ from graphapp.events.otlp.span import (
     make_span,
     plain_double,
 )
-from graphapp.events.text import quoted
+from graphapp.util.text import quoted
 
 Part = TypeVar("Part")
 

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 
+from graphapp.lineage.catalog.descriptions import describe
 from graphapp.lineage.columns.by_time import ColumnsByTime
 from graphapp.lineage.columns.by_version import ColumnsByVersion
 from graphapp.lineage.columns.graph import ColumnGraph
 from graphapp.lineage.columns.hops import ColumnView, Place
 from graphapp.lineage.columns.walk import ColumnWalk
-from graphapp.lineage.concealment import has_met_hidden
-from graphapp.lineage.descriptions import describe
-from graphapp.lineage.facts import RunFact, VersionFact
-from graphapp.lineage.graph import DEFAULT_MAX_NODES, DatasetNode, Question
-from graphapp.lineage.history import History
-from graphapp.lineage.jobs import page_of_runs
+from graphapp.lineage.graph.hidden_marks import has_met_hidden
+from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, DatasetNode, Question
+from graphapp.lineage.graph.time_view import TimeTopology
 from graphapp.lineage.node_ids import Focus
-from graphapp.lineage.time_view import TimeTopology
-from graphapp.lineage.versions import current_versions, stream_versions, versions_made
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.store.facts import RunFact, VersionFact
+from graphapp.store.history import History
+from graphapp.store.jobs import page_of_runs
+from graphapp.store.versions import current_versions, stream_versions, versions_made
 
 
 def build_column_graph(history: History, focus: Focus, field: str | None, question: Question) -> ColumnGraph:

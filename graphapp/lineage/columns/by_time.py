@@ -6,12 +6,12 @@ from typing import NamedTuple
 from graphapp.lineage.columns.feeds import feeds
 from graphapp.lineage.columns.hops import Hop, Hops, Place
 from graphapp.lineage.columns.mappings import Mapping, MappingKey, load_mappings
-from graphapp.lineage.facts import DatasetRef, RunFact
-from graphapp.lineage.graph import Edge, Side
-from graphapp.lineage.history import History
-from graphapp.lineage.jobs import NEWEST_RUN_FIRST
-from graphapp.lineage.versions import current_versions
-from graphapp.models import sql
+from graphapp.lineage.graph.model import Side
+from graphapp.models.db import sql
+from graphapp.store.facts import DatasetRef, Edge, RunFact
+from graphapp.store.history import History
+from graphapp.store.jobs import NEWEST_RUN_FIRST
+from graphapp.store.versions import current_versions
 
 REPORTED = Edge("reported", 1)
 

@@ -3,20 +3,20 @@
 from collections.abc import Iterable, Sequence
 from typing import cast
 
-from graphapp.lineage.binding import CARRIED, Binding
 from graphapp.lineage.columns.feeds import feeds
 from graphapp.lineage.columns.hops import Hop, Hops, Place
 from graphapp.lineage.columns.mappings import Mapping, mappings_of
 from graphapp.lineage.columns.reading import bind_sources
 from graphapp.lineage.columns.unlisted import standing_mappers, unlisted_readings
-from graphapp.lineage.facts import DatasetRef, RunFact, VersionFact
-from graphapp.lineage.graph import Edge, Side
-from graphapp.lineage.history import History
-from graphapp.lineage.passages import Passage, Window, version_node
-from graphapp.lineage.readers import Readers, Span
-from graphapp.lineage.version_view import VersionTopology, consumers
-from graphapp.lineage.versions import stream_versions, versions_made
-from graphapp.lineage.walk import Spot
+from graphapp.lineage.graph.model import Side
+from graphapp.lineage.graph.run_edges import Passage, Window, version_node
+from graphapp.lineage.graph.version_view import VersionTopology, consumers
+from graphapp.lineage.graph.walk import Spot
+from graphapp.store.binding import CARRIED, Binding
+from graphapp.store.facts import DatasetRef, Edge, RunFact, VersionFact
+from graphapp.store.history import History
+from graphapp.store.readers import Readers, Span
+from graphapp.store.versions import stream_versions, versions_made
 
 
 class ColumnsByVersion:

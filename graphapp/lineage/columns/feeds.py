@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from graphapp.events.ids import initial_version_id, name_of, uuid_text
-from graphapp.lineage.facts import DatasetRef, VersionFact
-from graphapp.lineage.history import History
-from graphapp.models import sql
+from graphapp.models.db import sql
 from graphapp.models.names import NOT_FOLDED
+from graphapp.store.facts import DatasetRef, VersionFact
+from graphapp.store.history import History
+from graphapp.util.ids import initial_version_id, name_of, uuid_text
 
 
 class Feed(NamedTuple):

@@ -6,20 +6,20 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import NamedTuple
 
-from graphapp.events.ids import key_of, uuid_bytes
-from graphapp.events.text import quoted, storable
-from graphapp.events.url_credentials import without_credentials
 from graphapp.lineage.columns.build import known_fields
 from graphapp.lineage.columns.feeds import feeds, only_version
 from graphapp.lineage.columns.graph import field_id
 from graphapp.lineage.columns.hops import Place
 from graphapp.lineage.columns.mappings import Paths
 from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
-from graphapp.lineage.facts import DatasetRef
-from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import ID_IN_MESSAGE, MOST_SEPARATORS, MOST_SUGGESTIONS, Focus, resolve
-from graphapp.lineage.old_ids import id_without_credentials
-from graphapp.lineage.version_ids import LATEST, find_versions, uuid_bounds
+from graphapp.store.facts import DatasetRef
+from graphapp.store.former_ids import id_without_credentials
+from graphapp.store.history import History
+from graphapp.store.version_ids import LATEST, find_versions, uuid_bounds
+from graphapp.util.ids import key_of, uuid_bytes
+from graphapp.util.secrets.url_credentials import without_credentials
+from graphapp.util.text import quoted, storable
 
 FIELD_PREFIX = "datasetField:"
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import networkx as nx
 
 from graphapp.lineage.columns.mappings import Transformation
-from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
-from graphapp.lineage.graph import Edge
+from graphapp.store.facts import DatasetRef, Edge, JobRef, RunFact, VersionFact
 
 
 def field_id(dataset: DatasetRef, name: str, version: VersionFact | None = None) -> str:

@@ -5,12 +5,12 @@ from typing import NamedTuple, Protocol
 
 from graphapp.lineage.columns.graph import Column
 from graphapp.lineage.columns.mappings import Mapping
-from graphapp.lineage.facts import DatasetRef, RunFact, VersionFact
-from graphapp.lineage.graph import Edge, Side
+from graphapp.lineage.graph.model import Side
+from graphapp.store.facts import DatasetRef, Edge, RunFact, VersionFact
 
 
 class Place(NamedTuple):
-    """A dataset or a version, with what the walk carries, as in graphapp.lineage.walk.Spot."""
+    """A dataset or a version, with what the walk carries, as in graphapp.lineage.graph.walk.Spot."""
 
     dataset: DatasetRef
     version: VersionFact | None = None

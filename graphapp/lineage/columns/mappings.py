@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from django.utils.functional import cached_property
 
-from graphapp.events.ids import name_of
-from graphapp.lineage.facts import AccessFact, DatasetRef
-from graphapp.lineage.history import History
+from graphapp.store.facts import AccessFact, DatasetRef
+from graphapp.store.history import History
+from graphapp.util.ids import name_of
 
 MappingKey = tuple[int, int | None]  # the keys of a stored mapping and of the schema written with it
 Source = tuple[int, str]  # a dataset's key and a field

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from graphapp.lineage.binding import INITIAL, Binding, Read, bind
 from graphapp.lineage.columns.feeds import only_version
-from graphapp.lineage.facts import DatasetRef
-from graphapp.lineage.history import History
-from graphapp.lineage.passages import Passage
+from graphapp.lineage.graph.run_edges import Passage
+from graphapp.store.binding import INITIAL, Binding, Read, bind
+from graphapp.store.facts import DatasetRef
+from graphapp.store.history import History
 
 
 def bind_sources(history: History, asked: Sequence[tuple[Passage, DatasetRef]]) -> list[list[Binding]]:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from graphapp.lineage.columns.feeds import Feed
 from graphapp.lineage.columns.reading import bind_sources
-from graphapp.lineage.facts import RunFact, VersionFact
-from graphapp.lineage.history import History
-from graphapp.lineage.jobs import NEWEST_RUN_FIRST
-from graphapp.lineage.passages import Passage
-from graphapp.lineage.passing import standing_among
-from graphapp.lineage.readers import Reading, Span
-from graphapp.models import sql
+from graphapp.lineage.graph.run_edges import Passage
+from graphapp.models.db import sql
+from graphapp.store.facts import RunFact, VersionFact
+from graphapp.store.history import History
+from graphapp.store.jobs import NEWEST_RUN_FIRST
+from graphapp.store.readers import Reading, Span
+from graphapp.store.streams_and_views import standing_among
 
 _UNLISTED = (
     "NOT EXISTS (SELECT 1 FROM graphapp_access a "

@@ -2,17 +2,17 @@
 
 from typing import Literal, NamedTuple
 
-from graphapp.events.text import quoted
-from graphapp.events.times import DAY, format_time
 from graphapp.lineage.errors import NotFound
-from graphapp.lineage.facts import RunFact, VersionFact
-from graphapp.lineage.history import History
-from graphapp.lineage.jobs import latest_run, page_of_runs, tie_of, tie_sql
-from graphapp.lineage.loads import load_versions
 from graphapp.lineage.node_ids import Focus, find_run
-from graphapp.lineage.run_extras import RunExtras, inherited
-from graphapp.lineage.versions import current_versions, initial_versions
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.store.earlier_loads import load_versions
+from graphapp.store.facts import RunFact, VersionFact
+from graphapp.store.history import History
+from graphapp.store.jobs import latest_run, page_of_runs, tie_of, tie_sql
+from graphapp.store.logical_dates import RunExtras, inherited
+from graphapp.store.versions import current_versions, initial_versions
+from graphapp.util.text import quoted
+from graphapp.util.times import DAY, format_time
 
 Reason = Literal["given", "previous", "same_logical_date", "earlier_logical_date", "last_completed"]
 

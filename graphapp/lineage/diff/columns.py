@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from graphapp.drawing.text import plural
 from graphapp.lineage.diff.changes import Change, change_at
 from graphapp.lineage.diff.pairs import Pair, Step
 from graphapp.lineage.diff.reports import Teller, recent_reports
-from graphapp.lineage.history import History
+from graphapp.store.history import History
+from graphapp.util.text import plural
 
 Columns = dict[str, str | None]  # types by name
 

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from graphapp.access.reader_scope import reader_scope
 from graphapp.lineage.diff.baseline import Point, Reason, pinned, required_baseline
 from graphapp.lineage.diff.changes import Change, in_order
 from graphapp.lineage.diff.columns import column_changes, schemas_of
 from graphapp.lineage.diff.gaps import may_stand_in_for_pruned, something_is_hidden, something_is_pruned
-from graphapp.lineage.diff.making import making_changes
 from graphapp.lineage.diff.mappings import mapping_changes
 from graphapp.lineage.diff.pairing import Pairing
+from graphapp.lineage.diff.producers import making_changes
 from graphapp.lineage.diff.quality import failed_tests, volume_changes
-from graphapp.lineage.diff.refresh import unrefreshed_inputs
-from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
-from graphapp.lineage.history import History
+from graphapp.lineage.diff.unrefreshed_inputs import unrefreshed_inputs
+from graphapp.lineage.graph.model import DEFAULT_DEPTH, DEFAULT_MAX_NODES
+from graphapp.store.history import History
+from graphapp.store.security.reader_scope import reader_scope
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from calendar import MONDAY, SUNDAY
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from graphapp.events.sql_shape import DATE
-from graphapp.events.times import DAY, to_datetime
-from graphapp.lineage.run_extras import RunDates
+from graphapp.events.sql.fingerprint import DATE
+from graphapp.store.logical_dates import RunDates
+from graphapp.util.times import DAY, to_datetime
 
 _USUAL_DAYS = frozenset({*range(-35, 8), -45, -60, -90, -120, -180, -364, -365, -366, -730})
 _USUAL_MONTHS = frozenset({1, 0, -1, -3, -6, -12, -24})

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 from operator import eq
 
-from graphapp.drawing.text import plural
 from graphapp.lineage.diff.changes import Line
+from graphapp.util.text import plural
 
 CONTEXT_LINES = 2
 _CHARACTERS_BEFORE_DIFFERENCE = 80

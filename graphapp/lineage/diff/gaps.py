@@ -1,17 +1,18 @@
 """Whether a reader's limits or a prune kept a diff from comparing something."""
 
-from graphapp.access.hidden_edges import runs_with_hidden_children
-from graphapp.access.screening import WITHHELD
-from graphapp.events.ids import run_key
-from graphapp.lineage.concealment import has_met_hidden
+from graphapp.lineage.catalog.run_details import sql_of
 from graphapp.lineage.diff.baseline import Point
 from graphapp.lineage.diff.pairs import Pair
-from graphapp.lineage.facts import RunFact
-from graphapp.lineage.history import History
-from graphapp.lineage.jobs import family_of
-from graphapp.lineage.run_details import sql_of
-from graphapp.lineage.run_extras import RunExtras
-from graphapp.models import Prune, sql
+from graphapp.lineage.graph.hidden_marks import has_met_hidden
+from graphapp.models import Prune
+from graphapp.models.db import sql
+from graphapp.store.facts import RunFact
+from graphapp.store.history import History
+from graphapp.store.jobs import family_of
+from graphapp.store.logical_dates import RunExtras
+from graphapp.store.security.event_filter import WITHHELD
+from graphapp.store.security.hidden_edges import runs_with_hidden_children
+from graphapp.util.ids import run_key
 
 
 def something_is_hidden(history: History, pairs: list[Pair], extras: RunExtras) -> bool:

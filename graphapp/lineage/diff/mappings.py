@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from graphapp.drawing.text import plural
-from graphapp.events.ids import key_of
 from graphapp.lineage.diff.changes import Change, change_at
 from graphapp.lineage.diff.columns import Columns
 from graphapp.lineage.diff.pairs import Pair
-from graphapp.lineage.facts import DatasetRef
-from graphapp.lineage.history import History
+from graphapp.store.facts import DatasetRef
+from graphapp.store.history import History
+from graphapp.util.ids import key_of
+from graphapp.util.text import plural
 
 
 class _Source(NamedTuple):

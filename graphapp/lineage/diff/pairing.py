@@ -9,12 +9,12 @@ from graphapp.lineage.diff.baseline import Point
 from graphapp.lineage.diff.dates import same_but_for_run_dates, without_dates
 from graphapp.lineage.diff.pairs import Input, Pair, Step, paired_spots
 from graphapp.lineage.diff.roots import run_pairs
-from graphapp.lineage.facts import AccessFact, DatasetRef, RunFact
-from graphapp.lineage.history import History
-from graphapp.lineage.passages import version_node
-from graphapp.lineage.run_extras import RunExtras
-from graphapp.lineage.version_view import VersionTopology
-from graphapp.lineage.walk import Spot
+from graphapp.lineage.graph.run_edges import version_node
+from graphapp.lineage.graph.version_view import VersionTopology
+from graphapp.lineage.graph.walk import Spot
+from graphapp.store.facts import AccessFact, DatasetRef, RunFact
+from graphapp.store.history import History
+from graphapp.store.logical_dates import RunExtras
 
 
 class _Arrival(NamedTuple):

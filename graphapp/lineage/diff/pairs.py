@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from graphapp.lineage.facts import AccessFact, DatasetRef, RunFact, VersionFact
-from graphapp.lineage.passages import Passage
-from graphapp.lineage.walk import Spot
+from graphapp.lineage.graph.run_edges import Passage
+from graphapp.lineage.graph.walk import Spot
+from graphapp.store.facts import AccessFact, DatasetRef, RunFact, VersionFact
 
 
 class Input(NamedTuple):

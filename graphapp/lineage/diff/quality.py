@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from graphapp.drawing.text import plural
-from graphapp.events.loads import Mode
-from graphapp.lineage.check_results import check_results
+from graphapp.events.write_modes import Mode
 from graphapp.lineage.diff.changes import Change, change_at
 from graphapp.lineage.diff.pairs import Pair, Step
 from graphapp.lineage.diff.reports import recent_reports
-from graphapp.lineage.history import History
+from graphapp.lineage.quality.test_results import check_results
+from graphapp.store.history import History
+from graphapp.util.text import plural
 
 # A ratio, so that it does not matter which side is `from`: a third fewer rows, or half as many again.
 VOLUME_RATIO = 1.5

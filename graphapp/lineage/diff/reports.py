@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from graphapp.events.times import DAY
 from graphapp.lineage.diff.pairs import Step
-from graphapp.models import sql
+from graphapp.models.db import sql
+from graphapp.util.times import DAY
 
 Teller = Literal["reader", "dataset event"]
 

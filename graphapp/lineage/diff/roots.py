@@ -3,11 +3,11 @@
 from graphapp.lineage.diff.baseline import Point
 from graphapp.lineage.diff.pairs import Pair, Step
 from graphapp.lineage.errors import BadQuestion
-from graphapp.lineage.facts import DatasetRef, RunFact, VersionFact
-from graphapp.lineage.history import History
-from graphapp.lineage.jobs import family_of
-from graphapp.lineage.version_view import VersionTopology
-from graphapp.lineage.versions import versions_made
+from graphapp.lineage.graph.version_view import VersionTopology
+from graphapp.store.facts import DatasetRef, RunFact, VersionFact
+from graphapp.store.history import History
+from graphapp.store.jobs import family_of
+from graphapp.store.versions import versions_made
 
 
 def run_pairs(history: History, points: tuple[Point, Point], most: int) -> tuple[list[Pair], bool]:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any
 
-from graphapp.checkpoint import check_deadline
-from graphapp.events.sql_shape import DATE_MARK, HOUSEKEEPING_MARK, sql_shape, without_temporary_suffixes
+from graphapp.events.sql.fingerprint import DATE_MARK, HOUSEKEEPING_MARK, sql_shape, without_temporary_suffixes
 from graphapp.lineage.diff.changes import Line
 from graphapp.lineage.diff.dates import dates_follow_runs, same_but_for_run_dates, without_dates
 from graphapp.lineage.diff.excerpts import shared_length
-from graphapp.lineage.run_extras import RunDates
+from graphapp.store.logical_dates import RunDates
+from graphapp.util.deadline_check import check_deadline
 
 _DATE_IN_SHAPE = re.compile(rf"{re.escape(DATE_MARK)}([^,{DATE_MARK}]*)")
 

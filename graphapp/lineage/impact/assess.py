@@ -4,19 +4,19 @@ from collections.abc import Iterable
 
 import networkx as nx
 
-from graphapp.lineage.catalog import dataset_nodes, summarize_jobs
-from graphapp.lineage.concealment import borders_hidden
-from graphapp.lineage.descriptions import describe
+from graphapp.lineage.catalog.descriptions import describe
+from graphapp.lineage.catalog.namespaces import all_namespaces
+from graphapp.lineage.catalog.summaries import dataset_nodes, summarize_jobs
 from graphapp.lineage.errors import BadQuestion
-from graphapp.lineage.facts import JobRef, RunFact
-from graphapp.lineage.history import History
+from graphapp.lineage.graph.hidden_marks import borders_hidden
 from graphapp.lineage.impact.dependents import Dependents
 from graphapp.lineage.impact.findings import Impact, Rerun
 from graphapp.lineage.impact.spread import Spread
-from graphapp.lineage.jobs import family_of, page_of_runs
-from graphapp.lineage.namespaces import all_namespaces
 from graphapp.lineage.node_ids import Focus
-from graphapp.lineage.run_extras import RunExtras
+from graphapp.store.facts import JobRef, RunFact
+from graphapp.store.history import History
+from graphapp.store.jobs import family_of, page_of_runs
+from graphapp.store.logical_dates import RunExtras
 
 DEFAULT_MAX_AFFECTED = 10_000
 

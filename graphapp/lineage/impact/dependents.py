@@ -2,14 +2,14 @@
 
 from graphapp.lineage.columns.by_time import ColumnsByTime
 from graphapp.lineage.columns.hops import Place
-from graphapp.lineage.facts import AccessFact, DatasetRef, JobRef
-from graphapp.lineage.graph import DatasetNode, JobNode
-from graphapp.lineage.history import History
+from graphapp.lineage.graph.model import DatasetNode, JobNode
+from graphapp.lineage.graph.time_view import TimeTopology
+from graphapp.lineage.graph.walk import Crossing, Spot
 from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_alone
 from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fields, Impact, covers, union
-from graphapp.lineage.jobs import latest_run
-from graphapp.lineage.time_view import TimeTopology
-from graphapp.lineage.walk import Crossing, Spot
+from graphapp.store.facts import AccessFact, DatasetRef, JobRef
+from graphapp.store.history import History
+from graphapp.store.jobs import latest_run
 
 
 class Dependents:

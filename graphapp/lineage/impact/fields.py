@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from graphapp.lineage.columns.hops import ColumnView, Place
 from graphapp.lineage.columns.mappings import fed_fields
-from graphapp.lineage.facts import AccessFact, RunFact
-from graphapp.lineage.graph import Edge
-from graphapp.lineage.history import History
 from graphapp.lineage.impact.findings import Fields
+from graphapp.store.facts import AccessFact, Edge, RunFact
+from graphapp.store.history import History
 
 
 def fields_reached(

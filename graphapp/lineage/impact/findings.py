@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from graphapp.lineage.facts import DatasetRef, JobRef, RunFact, VersionFact
+from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
 
 # What has become of the bad data in a version:
 #   current   the version is still the current one, for the partitions that it wrote

@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 from graphapp.lineage.columns.by_version import ColumnsByVersion
 from graphapp.lineage.columns.hops import Place
-from graphapp.lineage.facts import JobRef, RunFact, VersionFact
-from graphapp.lineage.graph import Edge
-from graphapp.lineage.history import History
+from graphapp.lineage.graph.run_edges import Passage, version_node
+from graphapp.lineage.graph.version_view import VersionTopology
+from graphapp.lineage.graph.walk import Crossing, Spot
 from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_alone
 from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fate, Fields, Impact, covers, union
-from graphapp.lineage.impact.lingering import Aftermath
-from graphapp.lineage.passages import Passage, version_node
-from graphapp.lineage.readers import Span, lifetimes
-from graphapp.lineage.version_view import VersionTopology
-from graphapp.lineage.walk import Crossing, Spot
+from graphapp.lineage.impact.retained_bad_data import Aftermath
+from graphapp.store.facts import Edge, JobRef, RunFact, VersionFact
+from graphapp.store.history import History
+from graphapp.store.readers import Span, lifetimes
 
 
 class Taint(NamedTuple):

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from graphapp.lineage.facts import DatasetRef, JobRef
-from graphapp.lineage.history import History
-from graphapp.lineage.jobs import jobs_around
-from graphapp.lineage.run_extras import inherited
-from graphapp.lineage.run_identity import unique_run_id
-from graphapp.models import JobEdge, sql
+from graphapp.models import JobEdge
+from graphapp.models.db import sql
+from graphapp.store.facts import DatasetRef, JobRef
+from graphapp.store.history import History
+from graphapp.store.jobs import jobs_around
+from graphapp.store.logical_dates import inherited
+from graphapp.store.run_identity import unique_run_id
 
 _FIRST_PAGE = 2
 _COLUMNS = (

@@ -3,9 +3,6 @@
 from collections.abc import Iterable
 from functools import cached_property, reduce
 
-from graphapp.events.times import earliest, latest
-from graphapp.lineage.facts import DatasetRef, JobRef
-from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus
 from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Landmark
@@ -13,6 +10,9 @@ from graphapp.lineage.timeline.changes import next_change, previous_change
 from graphapp.lineage.timeline.order import Order, place_of
 from graphapp.lineage.timeline.stops import Entry, Stop, entries_between, stops_from
 from graphapp.lineage.timeline.track import END, START, Key, Test, track_of
+from graphapp.store.facts import DatasetRef, JobRef
+from graphapp.store.history import History
+from graphapp.util.times import earliest, latest
 
 
 class ByTime(Order[Key]):

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from itertools import compress, pairwise
 from typing import Any, NamedTuple
 
-from graphapp.checkpoint import check_deadline
-from graphapp.events.sql_shape import DATE_MARK
+from graphapp.events.sql.fingerprint import DATE_MARK
 from graphapp.lineage.diff.sql import same_shapes
-from graphapp.lineage.run_extras import RunExtras
 from graphapp.lineage.timeline.track import Key, Test, Track
+from graphapp.store.logical_dates import RunExtras
+from graphapp.util.deadline_check import check_deadline
 
 _REPORTS_AT_ONCE = 200
 

@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 from cachetools import LRUCache, cached
 
-from graphapp.lineage.facts import DatasetRef, JobRef
-from graphapp.lineage.history import History
 from graphapp.lineage.node_ids import Focus
 from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Landmark, landmark_of
 from graphapp.lineage.timeline.order import Order, place_of
 from graphapp.lineage.timeline.stops import Entry, Stop, entries_of, in_full
 from graphapp.lineage.timeline.track import END, LOGICAL_DATE, START, Track, track_of
+from graphapp.store.facts import DatasetRef, JobRef
+from graphapp.store.history import History
 
 _DATE_OR_ZERO = f"COALESCE({LOGICAL_DATE}, 0)"
 _date = attrgetter("place")

@@ -6,13 +6,13 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
-from graphapp.lineage.facts import DatasetRef, JobRef
 from graphapp.lineage.timeline.attempts import Attempt
 from graphapp.lineage.timeline.buckets import Bucket, buckets_of
 from graphapp.lineage.timeline.by_time import ByTime
 from graphapp.lineage.timeline.order import Order
 from graphapp.lineage.timeline.stops import Stop, initial_stop
 from graphapp.lineage.timeline.track import END, LOGICAL_DATE, START
+from graphapp.store.facts import DatasetRef, JobRef
 
 MOST_STOPS = 500
 FEWEST_STOPS = 2  # one bucket for what is dated and one for what is not

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from graphapp.events.facets.skade import declared_operation
-from graphapp.lineage.facts import VersionFact
-from graphapp.lineage.history import History
 from graphapp.lineage.timeline.changes import aspects_of, changes_in
 from graphapp.lineage.timeline.track import LOGICAL_DATE, START, Key, Test, Track
+from graphapp.store.facts import VersionFact
+from graphapp.store.history import History
 
 ENTRIES_AT_ONCE = 2000
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from graphapp.events.ids import uuid_text
-from graphapp.events.sql_shape import HOUSEKEEPING_MARK
-from graphapp.lineage.facts import DatasetRef, JobRef, VersionFact
-from graphapp.lineage.history import History
-from graphapp.lineage.jobs import tie_sql
-from graphapp.lineage.run_extras import inherited
-from graphapp.lineage.run_identity import names_as_parent, unique_run_id
-from graphapp.lineage.versions import read_initial_versions
-from graphapp.models import sql
+from graphapp.events.sql.fingerprint import HOUSEKEEPING_MARK
+from graphapp.models.db import sql
+from graphapp.store.facts import DatasetRef, JobRef, VersionFact
+from graphapp.store.history import History
+from graphapp.store.jobs import tie_sql
+from graphapp.store.logical_dates import inherited
+from graphapp.store.run_identity import names_as_parent, unique_run_id
+from graphapp.store.versions import read_initial_versions
+from graphapp.util.ids import uuid_text
 
 
 class Key(NamedTuple):

@@ -4,14 +4,14 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from graphapp.api.attention import AttentionQuery, AttentionReply, StaleDataset, attention_shape, stale_shapes
-from graphapp.drawing.words import duration_text
-from graphapp.lineage.attention import needs_attention
-from graphapp.lineage.catalog import all_datasets
-from graphapp.lineage.freshness import stale_datasets
+from graphapp.lineage.catalog.summaries import all_datasets
+from graphapp.lineage.quality.attention import needs_attention
+from graphapp.lineage.quality.freshness import stale_datasets
 from graphapp.management.questions import answering, as_json, as_text, checked
 from graphapp.management.store import StoreCommand
-from lineage_viewer.cli import COMMANDS
+from graphapp.management.summaries import COMMANDS
+from graphapp.queries.attention import AttentionQuery, AttentionReply, StaleDataset, attention_shape, stale_shapes
+from graphapp.util.durations import duration_text
 
 
 class Command(StoreCommand):

@@ -5,13 +5,13 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import connections
 
-from graphapp.drawing.text import plural
-from graphapp.exchange.backup import back_up
 from graphapp.management.outputs import cleaning_up_on_sigterm
 from graphapp.management.store import StoreCommand, prepare_store
+from graphapp.management.summaries import COMMANDS
 from graphapp.management.terminal import counting, printable
-from graphapp.models.disk_space import NoRoom
-from lineage_viewer.cli import COMMANDS
+from graphapp.models.db.disk_space import NoRoom
+from graphapp.operations.backup.backup_file import back_up
+from graphapp.util.text import plural
 
 
 class Command(StoreCommand):

@@ -2,12 +2,12 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from graphapp.api.columns import ColumnQuery
 from graphapp.lineage.columns.graph import ColumnEdge, ColumnGraph, ColumnNode
-from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES, Side
+from graphapp.lineage.graph.model import DEFAULT_DEPTH, DEFAULT_MAX_NODES, Side
 from graphapp.management.questions import answering, as_json, as_text, checked
 from graphapp.management.store import StoreCommand
-from lineage_viewer.cli import COMMANDS
+from graphapp.management.summaries import COMMANDS
+from graphapp.queries.columns import ColumnQuery
 
 _SHORT_ID = 8
 _MOST_INDENTS = 40

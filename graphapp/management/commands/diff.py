@@ -7,15 +7,15 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from graphapp.api.diff import Diff as DiffShape
-from graphapp.api.diff import DiffQuery
-from graphapp.drawing.text import plural
 from graphapp.lineage.diff import Change, Diff, find_changes
 from graphapp.lineage.diff.excerpts import changed_lines
-from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
+from graphapp.lineage.graph.model import DEFAULT_DEPTH, DEFAULT_MAX_NODES
 from graphapp.management.questions import answering, as_json, as_text, checked
 from graphapp.management.store import StoreCommand
-from lineage_viewer.cli import COMMANDS
+from graphapp.management.summaries import COMMANDS
+from graphapp.queries.diff import Diff as DiffShape
+from graphapp.queries.diff import DiffQuery
+from graphapp.util.text import plural
 
 DIFFERENT, TROUBLE = 1, 2
 _MARKS = {"same": " ", "removed": "-", "added": "+"}

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from graphapp.drawing.text import plural
-from graphapp.ingest.leases import Busy
 from graphapp.lineage.errors import LineageError
 from graphapp.management.questions import as_text
 from graphapp.management.store import StoreCommand, prepare_store
+from graphapp.management.summaries import COMMANDS
 from graphapp.models import Erasure
-from graphapp.models.disk_space import NoRoom
-from graphapp.upkeep.erasing import Preview, finish_erasures, preview_erasure, request_erasure
-from lineage_viewer.cli import COMMANDS
+from graphapp.models.db.disk_space import NoRoom
+from graphapp.operations.retention.erasing import Preview, finish_erasures, preview_erasure, request_erasure
+from graphapp.store.leases import Busy
+from graphapp.util.text import plural
 
 
 class Command(StoreCommand):

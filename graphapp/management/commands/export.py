@@ -5,19 +5,19 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from graphapp.access.screening import as_sent
 from graphapp.events.flat.arrow import ArrowMissing
 from graphapp.events.flat.writing import ROW_FORMATS
-from graphapp.events.text import quoted, storable
-from graphapp.events.times import parse_time
-from graphapp.events.url_credentials import without_credentials
-from graphapp.exchange.log_export import LogSelection, as_line, selected_events
-from graphapp.exchange.rows import selected_rows
 from graphapp.management import outputs
 from graphapp.management.questions import answering
 from graphapp.management.store import StoreCommand
+from graphapp.management.summaries import COMMANDS
 from graphapp.models import Namespace
-from lineage_viewer.cli import COMMANDS
+from graphapp.operations.export.log_export import LogSelection, as_line, selected_events
+from graphapp.operations.export.rows import selected_rows
+from graphapp.store.security.event_filter import as_sent
+from graphapp.util.secrets.url_credentials import without_credentials
+from graphapp.util.text import quoted, storable
+from graphapp.util.times import parse_time
 
 EVENTS = "jsonl"
 

@@ -3,20 +3,20 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from graphapp.api.picture import PictureQuery
-from graphapp.api.shapes.graph import lineage_shape
-from graphapp.drawing.formats import FORMATS
-from graphapp.drawing.formats.svg_style import THEMES
-from graphapp.lineage.build import build_graph
-from graphapp.lineage.graph import DEFAULT_DEPTH, DEFAULT_MAX_NODES
-from graphapp.lineage.history import History
+from graphapp.lineage.graph.build import build_graph
+from graphapp.lineage.graph.model import DEFAULT_DEPTH, DEFAULT_MAX_NODES
 from graphapp.management.questions import answering, as_json, checked, flag
 from graphapp.management.store import StoreCommand
-from graphapp.pictures.contents import Contents
-from graphapp.pictures.lookups import look_up
-from graphapp.pictures.services.in_lineage import find_uses
-from graphapp.pictures.tree import tree_lines
-from lineage_viewer.cli import COMMANDS
+from graphapp.management.summaries import COMMANDS
+from graphapp.queries.graph import PictureQuery
+from graphapp.queries.shapes.graph import lineage_shape
+from graphapp.render.cards.contents import Contents
+from graphapp.render.cards.lookups import look_up
+from graphapp.render.formats import FORMATS
+from graphapp.render.formats.svg_style import THEMES
+from graphapp.render.formats.tree import tree_lines
+from graphapp.render.services.in_lineage import find_uses
+from graphapp.store.history import History
 
 _FOR_DRAWINGS = {
     "group",

@@ -3,13 +3,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from graphapp.api.impact import ImpactQuery
-from graphapp.api.shapes.impact import AffectedNode, ImpactReply, impact_csv
-from graphapp.drawing.text import plural
 from graphapp.lineage.impact.assess import DEFAULT_MAX_AFFECTED
 from graphapp.management.questions import answering, as_json, as_text, checked
 from graphapp.management.store import StoreCommand
-from lineage_viewer.cli import COMMANDS
+from graphapp.management.summaries import COMMANDS
+from graphapp.queries.impact import ImpactQuery
+from graphapp.queries.shapes.impact import AffectedNode, ImpactReply, impact_csv
+from graphapp.util.text import plural
 
 _FATES = {"current": "current", "held": "still held", "unknown": "may still be held", "replaced": "replaced"}
 

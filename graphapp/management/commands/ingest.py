@@ -10,8 +10,8 @@ from graphapp.management import from_marquez, inputs
 from graphapp.management.importing import import_files
 from graphapp.management.remote import Sender, SendingFailed
 from graphapp.management.store import StoreCommand, prepare_store
+from graphapp.management.summaries import COMMANDS
 from graphapp.management.terminal import print_report, printable
-from lineage_viewer.cli import COMMANDS
 
 
 class Command(StoreCommand):

@@ -5,15 +5,15 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from graphapp.drawing.text import plural
-from graphapp.events.times import format_time, parse_time
-from graphapp.ingest.leases import Busy
 from graphapp.management.store import StoreCommand, prepare_store
+from graphapp.management.summaries import COMMANDS
 from graphapp.management.terminal import counting
-from graphapp.models.disk_space import NoRoom
-from graphapp.upkeep.pruning import prune_events, prune_old_spans
-from lineage_viewer import durations
-from lineage_viewer.cli import COMMANDS
+from graphapp.models.db.disk_space import NoRoom
+from graphapp.operations.retention.pruning import prune_events, prune_old_spans
+from graphapp.store.leases import Busy
+from graphapp.util import durations
+from graphapp.util.text import plural
+from graphapp.util.times import format_time, parse_time
 
 
 def _ago(seconds: int | None) -> int | None:

@@ -3,14 +3,14 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from graphapp.drawing.text import plural
-from graphapp.ingest import workers
-from graphapp.ingest.leases import TakenOver
-from graphapp.ingest.rebuild import rebuild, require_room
 from graphapp.management.store import StoreCommand, prepare_store
+from graphapp.management.summaries import COMMANDS
 from graphapp.management.terminal import counting
-from graphapp.models.disk_space import NoRoom
-from lineage_viewer.cli import COMMANDS
+from graphapp.models.db.disk_space import NoRoom
+from graphapp.operations.rebuild import rebuild, require_room
+from graphapp.operations.workers import heartbeats
+from graphapp.store.leases import TakenOver
+from graphapp.util.text import plural
 
 
 class Command(StoreCommand):
@@ -43,4 +43,4 @@ class Command(StoreCommand):
             rebuild_facts.delay()
         except (KombuError, OSError) as error:
             raise CommandError(f"Cannot reach the broker: {error}") from None
-        self.stdout.write(f"The rebuild is queued{'' if workers.count_alive() else ', but no worker is running'}.")
+        self.stdout.write(f"The rebuild is queued{'' if heartbeats.count_alive() else ', but no worker is running'}.")

@@ -3,7 +3,6 @@ import argparse
 from graphapp.access import grants, tokens
 from graphapp.access.caller import Grant
 from graphapp.access.grants import BadInput
-from graphapp.events.times import LATEST, SECOND, now_micros, parse_time, to_datetime
 from graphapp.ingest import held_events
 from graphapp.management.roles import (
     ActionCommand,
@@ -12,10 +11,11 @@ from graphapp.management.roles import (
     grants_from,
     output_grants_from,
 )
+from graphapp.management.summaries import COMMANDS
 from graphapp.management.terminal import printable
 from graphapp.models import Token
-from lineage_viewer.cli import COMMANDS
-from lineage_viewer.durations import seconds_in
+from graphapp.util.durations import seconds_in
+from graphapp.util.times import LATEST, SECOND, now_micros, parse_time, to_datetime
 
 
 class Command(ActionCommand):

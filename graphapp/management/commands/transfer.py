@@ -5,15 +5,15 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connections
 
-from graphapp.drawing.text import plural
-from graphapp.exchange.databases import name_of
-from graphapp.exchange.transfer import opened_as_source, opened_as_target, transfer
 from graphapp.management.outputs import cleaning_up_on_sigterm
 from graphapp.management.store import StoreCommand, prepare_store
+from graphapp.management.summaries import COMMANDS
 from graphapp.management.terminal import counting, printable
 from graphapp.models import Event
-from graphapp.models.disk_space import NoRoom
-from lineage_viewer.cli import COMMANDS
+from graphapp.models.db.disk_space import NoRoom
+from graphapp.operations.backup.transfer import opened_as_source, opened_as_target, transfer
+from graphapp.operations.databases import name_of
+from graphapp.util.text import plural
 
 
 class Command(StoreCommand):

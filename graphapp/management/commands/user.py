@@ -2,8 +2,8 @@ import argparse
 
 from graphapp.access import grants, users
 from graphapp.management.roles import ActionCommand, add_role_arguments, grants_from, read_password
+from graphapp.management.summaries import COMMANDS
 from graphapp.models import User
-from lineage_viewer.cli import COMMANDS
 
 
 class Command(ActionCommand):

@@ -10,13 +10,13 @@ from graphapp.access import grants, tokens, users
 from graphapp.access.caller import Caller, Forbidden, Grant, Role, current_caller
 from graphapp.access.grants import BadInput
 from graphapp.access.identity import login_is_required
-from graphapp.events.text import storable
-from graphapp.events.times import DAY, SECOND, now_micros
 from graphapp.ingest import held_events
 from graphapp.models import AuditEntry, User
-from graphapp.pages.links import site_url
 from graphapp.pages.methods import takes_a_form
 from graphapp.pages.paging import NumberedPage
+from graphapp.queries.links import site_url
+from graphapp.util.text import storable
+from graphapp.util.times import DAY, SECOND, now_micros
 
 LIFETIMES = {"7": "In 7 days", "30": "In 30 days", "90": "In 90 days", "365": "In a year", "never": "Never"}
 NO_PLACE = ("", "")

@@ -17,8 +17,8 @@ from graphapp.access.caller import Forbidden
 from graphapp.access.grants import BadInput
 from graphapp.access.identity import login_is_required
 from graphapp.models import User
-from graphapp.pages.links import site_url
 from graphapp.pages.methods import takes_a_form
+from graphapp.queries.links import site_url
 
 logger = logging.getLogger(__name__)
 

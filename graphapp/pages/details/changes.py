@@ -9,16 +9,16 @@ from urllib.parse import urlencode
 from django.http import HttpRequest
 from django.utils.functional import cached_property
 
-from graphapp.drawing.names import short_titles
-from graphapp.events.times import format_time, parse_time
+from graphapp.lineage.catalog.listings import namespace_names
 from graphapp.lineage.diff import Change, Diff, DiffQuestion, Line, Point, find_changes
 from graphapp.lineage.diff.excerpts import changed_lines, narrowed
 from graphapp.lineage.errors import LineageError
-from graphapp.lineage.listings import namespace_names
 from graphapp.lineage.node_ids import resolve
 from graphapp.pages.details.listing import Context, Listing, Tab, time_parameter
 from graphapp.pages.details.subject import Subject
-from graphapp.pages.links import impact_url
+from graphapp.queries.links import impact_url
+from graphapp.render.short_names import short_titles
+from graphapp.util.times import format_time, parse_time
 
 _LINE_WIDTH = 500
 _MOST_LINES = 120

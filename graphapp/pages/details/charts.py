@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from statistics import median_low
 from typing import NamedTuple
 
-from graphapp.events.times import HOUR, SECOND
-from graphapp.lineage.facts import RunFact
 from graphapp.pages.details.subject import ShownRun
+from graphapp.store.facts import RunFact
+from graphapp.util.times import HOUR, SECOND
 
 _STEPS = [
     *(SECOND // 1000 * milliseconds for milliseconds in (1, 10, 100, 500)),

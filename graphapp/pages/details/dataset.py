@@ -3,27 +3,27 @@
 from django.utils.functional import cached_property
 
 from graphapp.curation.aliases.origins import Origins, origins_of
-from graphapp.events.ids import uuid_text
-from graphapp.lineage.catalog import dataset_nodes, neighbouring_jobs
-from graphapp.lineage.check_results import CheckResult, check_results
-from graphapp.lineage.concealment import has_hidden_maker
-from graphapp.lineage.dataset_log import Place, list_test_reports, list_versions, place_of
-from graphapp.lineage.descriptions import Description, describe
-from graphapp.lineage.doubts import unfinished_writers
-from graphapp.lineage.facets import dataset_facets
-from graphapp.lineage.facts import DatasetRef, VersionFact
-from graphapp.lineage.freshness import Staleness, stale_datasets
-from graphapp.lineage.graph import DatasetNode, Side
-from graphapp.lineage.loads import EarlierLoads, builds_on_earlier, earlier_loads
-from graphapp.lineage.notes import Notes
-from graphapp.lineage.readers import Span, lifetimes
-from graphapp.lineage.run_details import sql_of
-from graphapp.lineage.schema_history import schema_changes
-from graphapp.lineage.versions import current_versions, initial_versions
+from graphapp.lineage.catalog.dataset_lists import Place, list_test_reports, list_versions, place_of
+from graphapp.lineage.catalog.descriptions import Description, describe
+from graphapp.lineage.catalog.facets import dataset_facets
+from graphapp.lineage.catalog.run_details import sql_of
+from graphapp.lineage.catalog.schema_history import schema_changes
+from graphapp.lineage.catalog.summaries import dataset_nodes, neighbouring_jobs
+from graphapp.lineage.graph.model import DatasetNode, Side
+from graphapp.lineage.quality.freshness import Staleness, stale_datasets
+from graphapp.lineage.quality.test_results import CheckResult, check_results
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.reads import ShownInput, inputs_of_version
 from graphapp.pages.details.relatives import jobs_in_roles
 from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
+from graphapp.store.earlier_loads import EarlierLoads, builds_on_earlier, earlier_loads
+from graphapp.store.facts import DatasetRef, VersionFact
+from graphapp.store.notes import Notes
+from graphapp.store.readers import Span, lifetimes
+from graphapp.store.security.hidden_edges import has_hidden_maker
+from graphapp.store.unfinished_runs import unfinished_writers
+from graphapp.store.versions import current_versions, initial_versions
+from graphapp.util.ids import uuid_text
 
 _MOST_WARNINGS = 3
 _SIDES: dict[str, Side] = {"writer": "upstream", "reader": "downstream"}

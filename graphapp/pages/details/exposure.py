@@ -2,11 +2,11 @@
 
 import json
 
-from graphapp.drawing.names import split_name
 from graphapp.entities.exposure import Exposure, Owner, ServiceRead
-from graphapp.events.times import format_time
 from graphapp.pages.details.listing import Context
-from graphapp.pages.links import site_url
+from graphapp.queries.links import site_url
+from graphapp.render.short_names import split_name
+from graphapp.util.times import format_time
 
 _MOST_LISTED = 50
 

@@ -11,7 +11,7 @@ from graphapp.pages.details.dataset import DatasetSubject
 from graphapp.pages.details.exposure import exposure_context
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.subject import Subject
-from graphapp.pages.links import site_url
+from graphapp.queries.links import site_url
 
 # The CSV file goes further.
 MOST_AFFECTED = 2000

@@ -4,10 +4,8 @@ from typing import Any
 
 from django.utils.functional import cached_property
 
-from graphapp.lineage.catalog import JobSummary, summarize_jobs
-from graphapp.lineage.facets import job_facets, run_facets
-from graphapp.lineage.facts import DatasetRef, JobRef
-from graphapp.lineage.job_log import (
+from graphapp.lineage.catalog.facets import job_facets, run_facets
+from graphapp.lineage.catalog.job_lists import (
     RUNS_FOR_RELATIVES,
     Definition,
     definitions,
@@ -15,16 +13,18 @@ from graphapp.lineage.job_log import (
     list_job_versions,
     related_jobs,
 )
-from graphapp.lineage.jobs import names_around, page_of_runs
-from graphapp.lineage.run_details import sql_of
-from graphapp.lineage.versions import current_versions
+from graphapp.lineage.catalog.run_details import sql_of
+from graphapp.lineage.catalog.summaries import JobSummary, summarize_jobs
 from graphapp.models import JobEdge
 from graphapp.pages.details.charts import duration_chart
 from graphapp.pages.details.differences import differences
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.relatives import jobs_in_roles
 from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
-from graphapp.templatetags.lineage import STATE_LABELS
+from graphapp.pages.templatetags.lineage import STATE_LABELS
+from graphapp.store.facts import DatasetRef, JobRef
+from graphapp.store.jobs import names_around, page_of_runs
+from graphapp.store.versions import current_versions
 
 _RECENT_RUNS = 5
 

@@ -8,12 +8,12 @@ from django import forms
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, QueryDict
 
-from graphapp.events.text import quoted, storable
-from graphapp.events.times import parse_time
-from graphapp.lineage.matching import Query
-from graphapp.lineage.selection import Selection
+from graphapp.lineage.catalog.list_filter import Selection
 from graphapp.pages.filters import TimeField
 from graphapp.pages.paging import PAGE_SIZE, NumberedPage
+from graphapp.store.text_matching import Query
+from graphapp.util.text import quoted, storable
+from graphapp.util.times import parse_time
 
 Context = dict[str, Any]
 Row = TypeVar("Row")

@@ -3,13 +3,13 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from graphapp.events.loads import partition_key
-from graphapp.lineage.facts import RunFact, VersionFact
-from graphapp.lineage.graph import DEFAULT_MAX_NODES
-from graphapp.lineage.history import History
-from graphapp.lineage.passages import version_node
-from graphapp.lineage.version_view import VersionTopology
-from graphapp.lineage.walk import Port, Spot
+from graphapp.events.write_modes import partition_key
+from graphapp.lineage.graph.model import DEFAULT_MAX_NODES
+from graphapp.lineage.graph.run_edges import version_node
+from graphapp.lineage.graph.version_view import VersionTopology
+from graphapp.lineage.graph.walk import Port, Spot
+from graphapp.store.facts import RunFact, VersionFact
+from graphapp.store.history import History
 
 
 class Reason(NamedTuple):

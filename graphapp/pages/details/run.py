@@ -9,15 +9,12 @@ from django.core.exceptions import BadRequest
 from django.utils.functional import cached_property
 
 from graphapp.events.event import Kind
-from graphapp.lineage.doubts import possible_outputs
-from graphapp.lineage.event_log import EVENT_POSITION, EventFilter, list_events
-from graphapp.lineage.facets import run_facets
-from graphapp.lineage.facts import DatasetRef, RunFact, VersionFact
-from graphapp.lineage.job_log import child_states, list_children
-from graphapp.lineage.keyset import Cursor
-from graphapp.lineage.run_clues import RunLink, TaskTry, links_of, task_tries, tries_of
-from graphapp.lineage.run_details import ancestors_of, datasets_of, sql_of
-from graphapp.lineage.selection import Selection
+from graphapp.lineage.catalog.event_list import EVENT_POSITION, EventFilter, list_events
+from graphapp.lineage.catalog.facets import run_facets
+from graphapp.lineage.catalog.job_lists import child_states, list_children
+from graphapp.lineage.catalog.list_filter import Selection
+from graphapp.lineage.catalog.run_details import ancestors_of, datasets_of, sql_of
+from graphapp.lineage.catalog.run_links import RunLink, TaskTry, links_of, task_tries, tries_of
 from graphapp.pages.details.charts import time_axis
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.reads import ShownInput, inputs_of_runs
@@ -25,7 +22,10 @@ from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
 from graphapp.pages.filters import KIND_LABELS
 from graphapp.pages.lists import KIND_TONES
 from graphapp.pages.paging import keyset_pager
-from graphapp.templatetags.lineage import STATE_LABELS
+from graphapp.pages.templatetags.lineage import STATE_LABELS
+from graphapp.store.facts import DatasetRef, RunFact, VersionFact
+from graphapp.store.keyset import Cursor
+from graphapp.store.unfinished_runs import possible_outputs
 
 _MOST_ANCESTORS = 20
 _ANCESTORS_FOR_LINKS = 3

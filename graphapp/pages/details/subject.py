@@ -9,19 +9,19 @@ from django.utils.functional import cached_property
 
 from graphapp.access.caller import Role, current_caller
 from graphapp.events.event import Facets
-from graphapp.events.times import format_time, now_micros
-from graphapp.lineage.concealment import borders_hidden
-from graphapp.lineage.doubts import silent_runs
-from graphapp.lineage.facts import RunFact
-from graphapp.lineage.graph import SIDES
-from graphapp.lineage.hidden import is_hidden
-from graphapp.lineage.history import History
+from graphapp.lineage.catalog.hidden import is_hidden
+from graphapp.lineage.graph.hidden_marks import borders_hidden
+from graphapp.lineage.graph.model import SIDES
 from graphapp.lineage.node_ids import Focus
-from graphapp.lineage.notes import Notes, job_notes
-from graphapp.lineage.run_extras import with_logical_dates
 from graphapp.pages.details.listing import Context, Listing, Tab
-from graphapp.pages.links import site_url
-from graphapp.pictures.labels import system_of
+from graphapp.queries.links import site_url
+from graphapp.render.cards.labels import system_of
+from graphapp.store.facts import RunFact
+from graphapp.store.history import History
+from graphapp.store.logical_dates import with_logical_dates
+from graphapp.store.notes import Notes, job_notes
+from graphapp.store.unfinished_runs import silent_runs
+from graphapp.util.times import format_time, now_micros
 
 
 class FacetGroup(NamedTuple):

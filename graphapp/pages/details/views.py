@@ -10,11 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from graphapp.events.text import quoted, storable
+from graphapp.lineage.catalog.run_links import is_web_url
 from graphapp.lineage.errors import Ambiguous, LineageError, NotFound
-from graphapp.lineage.history import History, open_history
 from graphapp.lineage.node_ids import resolve
-from graphapp.lineage.run_clues import is_web_url
 from graphapp.pages.details.changes import Changes
 from graphapp.pages.details.dataset import DatasetSubject
 from graphapp.pages.details.impact import Reach
@@ -24,8 +22,10 @@ from graphapp.pages.details.loads import page_of_loads
 from graphapp.pages.details.reads import REASONS
 from graphapp.pages.details.run import RunSubject
 from graphapp.pages.details.subject import Subject, omitted_size
-from graphapp.pages.links import page_url, site_url
 from graphapp.pages.paging import first_page_url, url_with
+from graphapp.queries.links import page_url, site_url
+from graphapp.store.history import History, open_history
+from graphapp.util.text import quoted, storable
 
 SubjectView = Callable[[HttpRequest, Subject], HttpResponse]
 View = Callable[[HttpRequest], HttpResponse]

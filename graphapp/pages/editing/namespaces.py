@@ -10,16 +10,16 @@ from django.views.decorators.http import require_safe
 from graphapp.access.caller import Role, current_caller
 from graphapp.curation.hiding import hide_namespace, unhide_namespace
 from graphapp.curation.notes import save_namespace
-from graphapp.ingest.lock import write_transaction
+from graphapp.lineage.catalog.hidden import all_hidden
+from graphapp.lineage.catalog.namespaces import NamespaceFact, all_namespaces, find_namespace
+from graphapp.lineage.catalog.overview import namespace_rows
 from graphapp.lineage.errors import NotFound
-from graphapp.lineage.hidden import all_hidden
-from graphapp.lineage.history import History, open_history
-from graphapp.lineage.namespaces import NamespaceFact, all_namespaces, find_namespace
-from graphapp.lineage.overview import namespace_rows
 from graphapp.pages.editing.forms import NamespaceForm
-from graphapp.pages.links import site_url
 from graphapp.pages.methods import takes_a_form
 from graphapp.pages.paging import NumberedPage
+from graphapp.queries.links import site_url
+from graphapp.store.history import History, open_history
+from graphapp.store.write_lock import write_transaction
 
 _HIDING: dict[str, Callable[[str], None]] = {
     "hide": hide_namespace,

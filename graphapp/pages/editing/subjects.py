@@ -9,17 +9,17 @@ from graphapp.curation.changes import Target
 from graphapp.curation.hiding import hide, unhide
 from graphapp.curation.notes import set_description, set_owners
 from graphapp.curation.tags import add_tags, remove_tags, require_column
-from graphapp.events.text import storable
-from graphapp.ingest.lock import write_transaction
+from graphapp.lineage.catalog.hidden import is_hidden
 from graphapp.lineage.errors import NotFound
-from graphapp.lineage.facts import DatasetRef, JobRef
-from graphapp.lineage.hidden import is_hidden
-from graphapp.lineage.history import History, open_history
 from graphapp.lineage.node_ids import find_dataset, find_job
-from graphapp.lineage.notes import Notes, dataset_notes, job_notes, notes_by_name
 from graphapp.pages.editing.forms import NoteForm
-from graphapp.pages.links import site_url
 from graphapp.pages.methods import takes_a_form
+from graphapp.queries.links import site_url
+from graphapp.store.facts import DatasetRef, JobRef
+from graphapp.store.history import History, open_history
+from graphapp.store.notes import Notes, dataset_notes, job_notes, notes_by_name
+from graphapp.store.write_lock import write_transaction
+from graphapp.util.text import storable
 
 _HIDING = {"hide": hide, "unhide": unhide}
 

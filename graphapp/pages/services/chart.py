@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from graphapp.drawing.words import duration_text
 from graphapp.entities.rows import WINDOW, Relationship
-from graphapp.pictures.services.traffic import Minutes, Series
-from graphapp.pictures.services.trouble import expects_answers
+from graphapp.render.services.traffic import Minutes, Series
+from graphapp.render.services.unanswered_calls import expects_answers
+from graphapp.util.durations import duration_text
 
 Measure = Callable[[Relationship], float]
 

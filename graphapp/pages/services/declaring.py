@@ -9,15 +9,15 @@ from graphapp.access.caller import Forbidden, Role, current_caller
 from graphapp.entities.conventions import RUNS, SPANS
 from graphapp.entities.declarations import may_declare, merged_sets, remove_declaration
 from graphapp.entities.declared_edges import Revision, remove_edge, revisions
-from graphapp.events.text import storable
-from graphapp.events.times import now_micros
 from graphapp.lineage.errors import LineageError
-from graphapp.lineage.history import open_history
 from graphapp.pages.details.listing import Context
-from graphapp.pages.links import site_url
 from graphapp.pages.methods import takes_a_form
 from graphapp.pages.paging import NumberedPage
 from graphapp.pages.services.forms import DeclarationForm, EdgeForm
+from graphapp.queries.links import site_url
+from graphapp.store.history import open_history
+from graphapp.util.text import storable
+from graphapp.util.times import now_micros
 
 _RELATIONS = ("owns", "depends_on", "calls", "reads", "writes", "part_of", "runs_on")
 _DONE = {"saved": "Saved.", "removed": "Removed."}

@@ -8,8 +8,8 @@ from django import forms
 from graphapp.entities.declarations import Declaration, add_declaration
 from graphapp.entities.declared_edges import Revision, assert_edge
 from graphapp.entities.ids import EntityRef
-from graphapp.events.times import format_known_time
 from graphapp.pages.filters import TimeField
+from graphapp.util.times import format_known_time
 
 
 def _text(label: str, example: str, suggestions: str | None = None, **options: Any) -> forms.CharField:

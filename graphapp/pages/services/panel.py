@@ -2,19 +2,20 @@
 
 from typing import NamedTuple
 
-from graphapp.drawing.picture import Figures
-from graphapp.drawing.words import duration_text, joined, rate_text, share_text
 from graphapp.entities.ids import EntityRef
-from graphapp.events.times import format_time
 from graphapp.pages.details.listing import Context
-from graphapp.pages.links import site_url
 from graphapp.pages.services.chart import charts_of, cursor_of
-from graphapp.pictures.services.identity import IN_LINEAGE, card_id
-from graphapp.pictures.services.plates import trouble_of
-from graphapp.pictures.services.selection import Wanted, select
-from graphapp.pictures.services.timeline import spells
-from graphapp.pictures.services.traffic import ASSERTED, Minutes, Series, Traffic, figures_of
-from graphapp.pictures.services.trouble import expects_answers
+from graphapp.queries.links import site_url
+from graphapp.render.picture import Figures
+from graphapp.render.services.edge_labels import trouble_of
+from graphapp.render.services.identity import IN_LINEAGE, card_id
+from graphapp.render.services.selection import Wanted, select
+from graphapp.render.services.timeline import spells
+from graphapp.render.services.traffic import ASSERTED, Minutes, Series, Traffic, figures_of
+from graphapp.render.services.unanswered_calls import expects_answers
+from graphapp.render.wording import joined, rate_text, share_text
+from graphapp.util.durations import duration_text
+from graphapp.util.times import format_time
 
 MOST_LISTED = 30
 _BUSIEST = 6

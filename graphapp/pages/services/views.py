@@ -10,14 +10,14 @@ from django.views.decorators.http import require_safe
 from graphapp.access.caller import current_caller
 from graphapp.access.deadline import Stopped, why_stopped
 from graphapp.access.identity import login_is_required
-from graphapp.api.services import MinuteQuery
 from graphapp.entities.tables import span_extent
-from graphapp.events.text import storable
 from graphapp.lineage.errors import BadQuestion
-from graphapp.lineage.history import open_history
-from graphapp.pages.links import site_url
 from graphapp.pages.producers import Producer, producers_context
 from graphapp.pages.services.panel import Panel
+from graphapp.queries.links import site_url
+from graphapp.queries.services import MinuteQuery
+from graphapp.store.history import open_history
+from graphapp.util.text import storable
 
 LENGTHS = ((15, "15 minutes"), (60, "hour"), (360, "6 hours"), (1440, "24 hours"))
 

@@ -1,4 +1,4 @@
-/** Draws the parts of a card from the table in graphapp/drawing/card_parts.py, which exports draw from too. */
+/** Draws the parts of a card from the table in graphapp/render/card_parts.py, which exports draw from too. */
 
 import { shape } from "../canvas/shapes.js";
 import { required } from "../shared/dom.js";

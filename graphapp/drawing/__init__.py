@@ -1,1 +1,0 @@
-"""Layout and export formats. Nothing here imports Django."""

@@ -1,6 +1,0 @@
-"""Layered, left-to-right layout of boxes that are known by their index. It is deterministic and never recurses."""
-
-from graphapp.drawing.layout.grid import Box
-from graphapp.drawing.layout.result import Layout, Place, lay_out
-
-__all__ = ["Box", "Layout", "Place", "lay_out"]

@@ -1,1 +1,0 @@
-"""Moving lineage in and out."""

@@ -1,0 +1,77 @@
+"""A job has an edge, and perhaps a column feed, for every dated path that it ever named. One row stands in for them.
+
+The rows as sent stay, marked as folded, so that undoing a pattern needs no event.
+"""
+
+from collections.abc import Collection
+
+from graphapp.ingest.contents import insert_missing
+from graphapp.models.db import sql
+from graphapp.models.names import Folding
+from graphapp.util.ids import key_of
+
+_AS_SENT, _STANDS_IN, _FOLDED = (int(folding) for folding in Folding)
+
+
+def _base(column: str) -> str:
+    return f"(SELECT d.base_id FROM graphapp_dataset d WHERE d.id = t.{column})"
+
+
+def _whole(column: str) -> str:
+    return f"COALESCE({_base(column)}, t.{column})"
+
+
+class _Table:
+    def __init__(self, table: str, ends: tuple[str, ...], others: tuple[str, ...]) -> None:
+        self.table = table
+        self.ends = ends
+        self.columns = (*ends, *others)
+        self.values = ", ".join((*map(_whole, ends), *(f"t.{column}" for column in others)))
+        self.is_folded = f"({' OR '.join(f'{_base(end)} IS NOT NULL' for end in ends)})"
+
+    def fold(self, name_keys: Collection[int]) -> None:
+        for end in self.ends:
+            rows = sql.fetch_in(
+                f"SELECT t.id, {self.values} FROM {self.table} t "
+                f"WHERE t.{end} IN ({{keys}}) AND t.folding = {_AS_SENT} AND {self.is_folded}",
+                name_keys,
+            )
+            marked = f"UPDATE {self.table} SET folding = {_FOLDED} WHERE id IN ({{keys}})"
+            sql.execute_in(marked, [row[0] for row in rows])
+            self._add({row[1:] for row in rows})
+
+    def refresh(self, name_keys: Collection[int], old_bases: Collection[int]) -> None:
+        # A name that has just been folded may be the other end of a stand-in, too.
+        stale = [*old_bases, *name_keys]
+        for end in self.ends:
+            sql.execute_in(f"DELETE FROM {self.table} WHERE {end} IN ({{keys}}) AND folding = {_STANDS_IN}", stale)
+        for end in self.ends:
+            unmarked = f"UPDATE {self.table} SET folding = {_AS_SENT} WHERE {end} IN ({{keys}}) AND folding = {_FOLDED}"
+            sql.execute_in(unmarked, name_keys)
+        self.fold(name_keys)
+        for end in self.ends:
+            names = "SELECT id FROM graphapp_dataset WHERE base_id IN ({keys}) OR id IN ({keys})"
+            select = f"SELECT DISTINCT {self.values} FROM {self.table} t WHERE t.{end} IN ({names})"
+            self._add(set(sql.fetch_in(f"{select} AND t.folding = {_FOLDED}", old_bases)))
+
+    def _add(self, rows: set[sql.Row]) -> None:
+        keyed = {key_of("stands in", *row): (*row, _STANDS_IN) for row in rows}
+        insert_missing(self.table, (*self.columns, "folding"), keyed)
+
+
+_TABLES = (
+    _Table("graphapp_jobedge", ("name_id",), ("job_id", "role")),
+    _Table("graphapp_columnfeed", ("source_id", "target_id"), ("job_id",)),
+)
+
+
+def fold(name_keys: Collection[int]) -> None:
+    """After a batch has added rows for these names."""
+    for table in _TABLES:
+        table.fold(name_keys)
+
+
+def refresh(name_keys: Collection[int], old_bases: Collection[int]) -> None:
+    """After these names have left those bases, or got new ones."""
+    for table in _TABLES:
+        table.refresh(name_keys, old_bases)

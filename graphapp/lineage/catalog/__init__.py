@@ -1,0 +1,1 @@
+"""Lists, search, and the details of one dataset, job or run."""

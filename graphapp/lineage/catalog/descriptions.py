@@ -1,0 +1,121 @@
+"""What is known of datasets and versions: schema, description, owners. None of it loads a facet."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from graphapp.lineage.graph.model import DatasetNode
+from graphapp.models.db import sql
+from graphapp.store.dataset_reports import Report, by_dataset_events, by_readers, by_writers
+from graphapp.store.facts import VersionFact
+from graphapp.store.history import History
+from graphapp.store.notes import NO_NOTES, Notes, dataset_notes
+from graphapp.store.readers import Span, lifetimes
+from graphapp.store.versions import NEWEST, OF_DATASET, probe_version
+from graphapp.util.times import earliest, latest
+
+_RECENT_REPORTS = 5
+_DETAILED = "t.details_id IS NOT NULL"
+
+
+class Description(Struct, gc=False):
+    created_at: int
+    updated_at: int
+    reports: list[Report]  # those behind the rest, the most telling last
+    notes: Notes  # by hand. They are in `fields` and `details` too
+    schema_key: int | None = None
+    fields: list[dict[str, Any]] = []  # name, type, description
+    # description, owners, sourceName, sourceUri, lifecycle, materialized, partitions, registration
+    details: dict[str, Any] = {}
+
+    @property
+    def column_lineage_key(self) -> int | None:
+        return next((report.column_lineage_key for report in reversed(self.reports) if report.column_lineage_key), None)
+
+
+def describe(
+    history: History, nodes: Sequence[DatasetNode], *, as_datasets: bool, at: int | None = None
+) -> list[Description]:
+    """Describe versions as they were written, or with `as_datasets`, datasets as they stood at a time.
+
+    A reader may report just the columns that it used, so its word counts only where the writer gave no schema.
+    A dataset event amends a dataset, but never the version that a run wrote.
+    """
+    names = history.names({node.dataset.key for node in nodes})
+    notes = dataset_notes(history, names)
+    descriptions = []
+    for node, reports in zip(nodes, _reports(history, nodes, as_datasets, at), strict=True):
+        first, *others = names[node.dataset.key]
+        description = Description(first.created_at, first.updated_at, reports, notes[node.dataset.key])
+        for name in others:
+            description.created_at = earliest(description.created_at, name.created_at)
+            description.updated_at = latest(description.updated_at, name.updated_at)
+        for report in reports:
+            description.schema_key = report.schema_key or description.schema_key
+        descriptions.append(description)
+    if as_datasets:
+        _keep_earlier_schemas(history, nodes, descriptions)
+    _fill(history, descriptions)
+    return descriptions
+
+
+def _reports(history: History, nodes: Sequence[DatasetNode], as_datasets: bool, at: int | None) -> list[list[Report]]:
+    until = Span(end=sql.AFTER_ALL if at is None else at + 1)
+    versions = list({node.version: None for node in nodes if node.version})
+    written = dict(zip(versions, by_writers(history, versions), strict=True))
+    unschemed = [version for version, own in written.items() if not (own and own[0].schema_key)]
+    # Where no schema was ever seen, an index spares a search of every read for one.
+    with_schema = _ever_had_schema({version.dataset.key for version in unschemed})
+    read: dict[VersionFact, list[Report]] = {}
+    for had_schema, only in ((True, f"(t.schema_id IS NOT NULL OR {_DETAILED})"), (False, _DETAILED)):
+        some = [version for version in unschemed if (version.dataset.key in with_schema) == had_schema]
+        read.update(zip(some, by_readers(history, some, until, only, _RECENT_REPORTS), strict=True))
+    observed_apart = [] if as_datasets or not history.has.dataset_events else versions
+    lives = dict(zip(observed_apart, lifetimes(history, observed_apart), strict=True))
+    spans = [(node.dataset.key, lives.get(node.version, until) if node.version else until) for node in nodes]
+    reports = []
+    for node, observed in zip(nodes, by_dataset_events(history, spans, "TRUE", _RECENT_REPORTS), strict=True):
+        own, readers = (written[node.version], read.get(node.version, [])) if node.version else ([], [])
+        if not (observed or readers):
+            reports.append(own)
+        elif as_datasets:
+            reports.append(sorted(own + observed + readers, key=lambda report: report.time))
+        else:
+            reports.append(sorted(observed + readers, key=lambda report: report.time) + own)
+    return reports
+
+
+def _ever_had_schema(dataset_keys: set[int]) -> set[int]:
+    seen = "SELECT DISTINCT shown_as_id FROM graphapp_dataset WHERE shown_as_id IN ({keys}) AND schema_seen"
+    return {key for (key,) in sql.fetch_in(seen, dataset_keys)}
+
+
+def _keep_earlier_schemas(history: History, nodes: Sequence[DatasetNode], descriptions: list[Description]) -> None:
+    """A table keeps its columns through writes that do not report them."""
+    unknown = [
+        (description, (node.dataset.key, node.version.time))
+        for node, description in zip(nodes, descriptions, strict=True)
+        if description.schema_key is None and node.version and node.version.time is not None
+    ]
+    worth_seeking = _ever_had_schema({key for _, (key, _) in unknown})
+    unknown = [(description, probe) for description, probe in unknown if probe[0] in worth_seeking]
+    with_schema = f"{OF_DATASET} AND t.time <= p.time AND t.schema_id IS NOT NULL {NEWEST}"
+    earlier = probe_version(history, "dataset, time", [probe for _, probe in unknown], with_schema)
+    for (description, _), version in zip(unknown, earlier, strict=True):
+        description.schema_key = version.schema_key if version else None
+
+
+def _fill(history: History, descriptions: list[Description]) -> None:
+    detail_keys = {report.details_key for description in descriptions for report in description.reports}
+    contents = history.contents({description.schema_key for description in descriptions} | detail_keys)
+    for description in descriptions:
+        description.fields = contents.get(description.schema_key, description.fields)
+        for report in description.reports:
+            if details := contents.get(report.details_key):
+                # These describe one write, not the dataset.
+                of_write = () if report.writes else ("lifecycle", "partitions")
+                description.details |= {name: value for name, value in details.items() if name not in of_write}
+        if description.notes is not NO_NOTES:
+            description.fields = description.notes.over_columns(description.fields)
+            description.details = description.notes.over(description.details)

@@ -1,0 +1,99 @@
+"""How many events lie in a range, and a page of them with that count."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Exists, F, OuterRef, QuerySet, Sum
+
+from graphapp.lineage.catalog.event_list import EventFilter, find_rows
+from graphapp.lineage.catalog.summaries import Page
+from graphapp.models import Event, Job, Run
+from graphapp.models.db import sql
+from graphapp.models.summaries import SLOT
+from graphapp.store.history import History
+from graphapp.store.keyset import Cursor
+from graphapp.store.log import read_bytes
+from graphapp.store.security.reader_scope import reader_scope
+from graphapp.store.text_matching import among
+from graphapp.util.ids import key_of
+
+
+class Stretch(NamedTuple):
+    """From `since` up to but not including `before`. A namespace keeps only the run events of its jobs."""
+
+    since: int
+    before: int
+    namespace: str | None = None
+
+
+class LoggedEvent(NamedTuple):
+    data: bytes  # as it was sent
+    digest: bytes
+
+
+def count_events(history: History, stretch: Stretch) -> int:
+    """Whole slots come from the stored counts, so only the two ends of the range are read."""
+    first, end = -(-stretch.since // SLOT), stretch.before // SLOT
+    stored = reader_scope().stored_counts()
+    if stored is None or first >= end:
+        return _to_count(stretch).count()
+    if stretch.namespace is None and (whole := _size_of_log_within(stretch)) is not None:
+        return whole
+    counts = stored.filter(slot__gte=first, slot__lt=end)
+    if stretch.namespace is not None:
+        counts = counts.filter(namespace_key=key_of(stretch.namespace))
+    ends = (stretch._replace(before=first * SLOT), stretch._replace(since=end * SLOT))
+    within = counts.aggregate(total=Sum("events", default=0))["total"]
+    return int(within) + sum(_events(part).count() for part in ends)
+
+
+def _size_of_log_within(stretch: Stretch) -> int | None:
+    """If all of it lies there. Its rows are numbered from 1, with gaps only while a rebuild is owed."""
+    ends = ", ".join(f"(SELECT {end} FROM graphapp_event)" for end in ("MIN(time)", "MAX(time)", "MAX(id)"))
+    owed = "EXISTS (SELECT 1 FROM graphapp_rebuild WHERE owed)"
+    ((first, last, size, has_gaps),) = sql.fetch(f"SELECT {ends}, {owed}")
+    return size if size and not has_gaps and stretch.since <= first and last < stretch.before else None
+
+
+def counts_by_slot(history: History, first: int, end: int) -> Iterable[tuple[int, int, int]]:
+    """The slot, kind and number of the events in these slots, which must not lie before 1970."""
+    counts: QuerySet[Any, Any]
+    stored = reader_scope().stored_counts()
+    if stored is None:
+        events = _to_count(Stretch(first * SLOT, end * SLOT))
+        counts = events.annotate(slot=F("time") / SLOT).values_list("slot", "kind").annotate(Count("id"))
+    else:
+        counts = stored.filter(slot__gte=first, slot__lt=end).values_list("slot", "kind", "events")
+    return list(counts)
+
+
+def page_of_events(
+    history: History, stretch: Stretch, page: Page, *, newest_first: bool, runs_only: bool
+) -> tuple[list[LoggedEvent], int]:
+    """By time and then content. The count takes in job and dataset events even where the page leaves them out."""
+    total = count_events(history, stretch)
+    wanted = EventFilter(
+        namespace=stretch.namespace or "",
+        runs_only=runs_only or stretch.namespace is not None,
+        since=stretch.since,
+        until=stretch.before - 1,
+    )
+    if page.offset >= total:
+        return [], total
+    are_rare = reader_scope().few_events(*stretch) is not None
+    rows = find_rows(history, wanted, Cursor(newer=not newest_first), page, are_rare=are_rare)
+    texts, digests = read_bytes(rows), dict(Event.objects.filter(id__in=among(rows)).values_list("id", "digest"))
+    return [LoggedEvent(texts[row], bytes(digests[row])) for row in rows], total
+
+
+def _to_count(stretch: Stretch) -> QuerySet[Event]:
+    own = reader_scope().few_events(*stretch)
+    return _events(stretch) if own is None else own
+
+
+def _events(stretch: Stretch) -> QuerySet[Event]:
+    events = Event.objects.filter(time__gte=stretch.since, time__lt=stretch.before)
+    if stretch.namespace is None:
+        return events
+    jobs = Job.objects.filter(namespace_key=key_of(stretch.namespace))
+    return events.filter(Exists(Run.objects.filter(id=OuterRef("run"), job__in=jobs)))

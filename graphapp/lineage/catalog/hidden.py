@@ -1,0 +1,49 @@
+"""What has been hidden by hand, and has had no event since that is dated later than all it had then.
+
+Going by the events' own times keeps the answer free of arrival order: a replay or a backfill unhides nothing.
+"""
+
+from typing import Any, NamedTuple
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from graphapp.lineage.catalog.namespaces import all_namespaces
+from graphapp.models import Dataset, HiddenDataset, HiddenJob, Job
+from graphapp.store.history import History
+
+
+class HiddenThing(NamedTuple):
+    kind: str  # namespace, dataset or job
+    namespace: str
+    name: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"{self.kind}:{self.namespace}:{self.name}"
+
+
+def hidden_dataset_keys() -> QuerySet[Any, Any]:
+    """A subquery. An event under any of a dataset's names brings it back."""
+    later = Dataset.objects.filter(shown_as=OuterRef("name__shown_as"), updated_at__gt=OuterRef("through"))
+    return HiddenDataset.objects.filter(~Exists(later)).values("name__shown_as")
+
+
+def hidden_job_keys() -> QuerySet[Any, Any]:
+    """A subquery."""
+    return HiddenJob.objects.filter(job__updated_at__lte=F("through")).values("job")
+
+
+def all_hidden(history: History) -> list[HiddenThing]:
+    """Namespaces, then datasets, then jobs, each by name."""
+    datasets = Dataset.objects.filter(id__in=hidden_dataset_keys()).values_list("namespace", "name")
+    jobs = Job.objects.filter(id__in=hidden_job_keys()).values_list("namespace", "name")
+    return [
+        *(HiddenThing("namespace", one.name) for one in all_namespaces(history) if one.hidden),
+        *(HiddenThing("dataset", *name) for name in sorted(datasets)),
+        *(HiddenThing("job", *name) for name in sorted(jobs)),
+    ]
+
+
+def is_hidden(kind: str, key: int) -> bool:
+    keys = hidden_dataset_keys().filter(name__shown_as=key) if kind == "dataset" else hidden_job_keys().filter(job=key)
+    return keys.exists()

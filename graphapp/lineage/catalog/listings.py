@@ -1,0 +1,183 @@
+"""The lists of datasets and jobs, for pages and the API. Their cost follows the number of names, not the history."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from graphapp.lineage.catalog.hidden import hidden_dataset_keys
+from graphapp.lineage.catalog.summaries import Page, listed_datasets, listed_jobs
+from graphapp.models import Dataset, Job, Link, Namespace, Run, Version
+from graphapp.models.db import sql
+from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
+from graphapp.store.history import History
+from graphapp.store.jobs import latest_runs
+from graphapp.store.text_matching import LikePattern, Query, among
+from graphapp.store.versions import current_versions
+from graphapp.util.ids import Name, key_of
+
+BY_NAME = ("sort_name", "name", "namespace")
+RUNS_PER_JOB = 8
+
+
+@dataclass(frozen=True)
+class NameFilter:
+    """`since`, `until` and `recent_first` go by a dataset's last write, or by the start of a job's last run."""
+
+    text: str = ""
+    namespace: str = ""
+    since: int | None = None
+    until: int | None = None
+    recent_first: bool = False
+    # For Marquez's routes.
+    updated_first: bool = False  # by the latest event that names it
+    only_as_shown: bool = False  # a linked dataset is in the namespace of the name that it is shown by, and no other
+
+
+@dataclass(frozen=True)
+class DatasetRow:
+    dataset: DatasetRef
+    other_names: list[Name]
+    version: VersionFact | None
+    writer: RunFact | None
+
+
+@dataclass(frozen=True)
+class JobRow:
+    job: JobRef
+    runs: list[RunFact]  # the newest few, newest first
+
+
+class Match(NamedTuple):
+    name: str
+    namespace: str
+    kind: str
+    updated_at: int
+
+
+def namespace_names(history: History, holding: type[Dataset | Job] | None = None) -> list[str]:
+    namespaces = Namespace.objects.all()
+    if holding:
+        namespaces = namespaces.filter(id__in=Subquery(holding.objects.values("namespace_key")))
+    return sorted(namespaces.values_list("name", flat=True))
+
+
+def dataset_names(history: History, query: Query) -> list[tuple[int, str, str]]:
+    """The dataset key, namespace and name of each name that may match: sent, linked, or linked within a namespace."""
+    names = Dataset.objects.filter(query.may_occur_in("namespace", "name"))
+    links = Link.objects.filter(query.may_occur_in("source__namespace", "name"), target__isnull=True)
+    hidden = hidden_dataset_keys()
+    return [
+        *names.exclude(shown_as__in=hidden).values_list("shown_as", "namespace", "name"),
+        *links.exclude(source__shown_as__in=hidden).values_list("source__shown_as", "source__namespace", "name"),
+    ]
+
+
+def job_names(
+    history: History, query: Query, namespace: str = "", *, with_hidden: bool = False
+) -> list[tuple[int, str, str]]:
+    """The key, namespace and name of each job that may match."""
+    jobs = listed_jobs(history, namespace or None, with_hidden=with_hidden)
+    return list(jobs.filter(query.may_occur_in("namespace", "name")).values_list("id", "namespace", "name"))
+
+
+def job_keys(history: History, namespace: str, text: str) -> list[int]:
+    """The jobs that match, even hidden ones, whose runs and events still show. An empty namespace or text is any."""
+    query = Query(text)
+    return [key for key, *parts in job_names(history, query, namespace, with_hidden=True) if query.occurs_in(*parts)]
+
+
+def datasets_like(history: History, pattern: LikePattern, namespace: str | None) -> list[Match]:
+    """Any linked name can match. The dataset comes once, under the name that it is shown by."""
+    names = dataset_names(history, pattern.words)
+    keys = {key for key, space, name in names if namespace in (None, space) and pattern.occurs_in(name)}
+    groups = history.names(keys)
+    return [
+        Match(shown.name, shown.namespace, "dataset", max(known.updated_at for known in groups[key]))
+        for key, shown in history.datasets(keys).items()
+    ]
+
+
+def jobs_like(history: History, pattern: LikePattern, namespace: str | None) -> list[Match]:
+    jobs = [JobRef(*row) for row in job_names(history, pattern.words, namespace or "") if pattern.occurs_in(row[2])]
+    times = history.job_times([job.key for job in jobs])
+    return [Match(job.name, job.namespace, "job", times[job.key][1]) for job in jobs]
+
+
+def page_of_datasets(
+    history: History, wanted: NameFilter, page: Page, only: Collection[int] | None = None
+) -> tuple[list[DatasetRef], int]:
+    """A page, and how many match in all. A linked dataset is listed once, and any of its names can match."""
+    datasets = listed_datasets(history, wanted.namespace if wanted.only_as_shown else None)
+    if only is not None:
+        datasets = datasets.filter(id__in=among(only))
+    if wanted.namespace and not wanted.only_as_shown:
+        names = Dataset.objects.filter(namespace_key=key_of(wanted.namespace))
+        datasets = datasets.filter(id__in=names.values("shown_as"))
+    if wanted.text:
+        query = Query(wanted.text)
+        matches = {key for key, *parts in dataset_names(history, query) if query.occurs_in(*parts)}
+        datasets = datasets.filter(id__in=among(matches))
+    writes = Version.objects.filter(dataset=OuterRef("id"), merged=False).order_by("-time").values("time")
+    rows, total = _page(datasets, Subquery(writes[:1]), wanted, page)
+    return [DatasetRef(*row) for row in rows], total
+
+
+def page_of_jobs(
+    history: History, wanted: NameFilter, page: Page, states: Collection[str | None] = ()
+) -> tuple[list[JobRef], int]:
+    """A page, and how many match in all. `states`, if any, are those of a job's last run, or None for no run."""
+    jobs = listed_jobs(history, wanted.namespace or None)
+    if wanted.text:
+        jobs = jobs.filter(id__in=among(job_keys(history, wanted.namespace, wanted.text)))
+    runs = Run.objects.filter(job=OuterRef("id"))
+    if states:
+        # In the order of jobs.NEWEST_RUN_FIRST.
+        newest = runs.order_by("-started_at", F("commit_seq").desc(nulls_last=True), "-run_id")
+        passes = Q(last_state__in=states) | Q(last_state=None) if None in states else Q(last_state__in=states)
+        jobs = jobs.alias(last_state=Subquery(newest.values("state")[:1])).filter(passes)
+    rows, total = _page(jobs, Subquery(runs.order_by("-started_at").values("started_at")[:1]), wanted, page)
+    return [JobRef(*row) for row in rows], total
+
+
+def list_datasets(
+    history: History, wanted: NameFilter, limit: int, offset: int = 0, only: Collection[int] | None = None
+) -> tuple[list[DatasetRow], int]:
+    """As page_of_datasets, with what a page shows of each."""
+    refs, total = page_of_datasets(history, wanted, Page(limit, offset), only)
+    names = history.names(ref.key for ref in refs)
+    versions = current_versions(history, refs)
+    writers = history.runs(version.run_row for version in versions.values())
+    rows = []
+    for ref in refs:
+        version = versions.get(ref.key)
+        # By spelling, since a limited reader gets each hidden name spelled as the one that is shown.
+        others = [known.name for known in names[ref.key] if known.name[:2] != (ref.namespace, ref.name)]
+        rows.append(DatasetRow(ref, others, version, writers[version.run_row] if version and version.run_row else None))
+    return rows, total
+
+
+def list_jobs(
+    history: History, wanted: NameFilter, state: str, limit: int, offset: int = 0
+) -> tuple[list[JobRow], int]:
+    """As page_of_jobs, with what a page shows of each."""
+    jobs, total = page_of_jobs(history, wanted, Page(limit, offset), [state] if state else ())
+    recent = latest_runs(history, [job.key for job in jobs], count=RUNS_PER_JOB)
+    return [JobRow(job, recent[job.key]) for job in jobs], total
+
+
+def _page(
+    names: QuerySet[Any], last_time: Subquery, wanted: NameFilter, page: Page
+) -> tuple[list[tuple[int, str, str]], int]:
+    names = names.alias(last_time=last_time)
+    if wanted.since is not None:
+        names = names.filter(last_time__gte=wanted.since)
+    if wanted.until is not None:
+        names = names.filter(last_time__lte=wanted.until)
+    recency = [Coalesce(last_time, sql.BEFORE_ALL).desc()] if wanted.recent_first else []
+    ordered = names.order_by(*recency, *BY_NAME)
+    if wanted.updated_first:
+        ordered = names.order_by("-updated_at", "namespace", "name")
+    return list(ordered.values_list("id", "namespace", "name")[page.rows]), names.count()

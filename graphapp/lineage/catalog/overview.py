@@ -1,0 +1,74 @@
+"""What the store holds, at a glance."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import Count, QuerySet
+
+from graphapp.lineage.catalog.hidden import hidden_dataset_keys
+from graphapp.lineage.catalog.listings import DatasetRow, NameFilter, list_datasets
+from graphapp.lineage.catalog.namespaces import all_namespaces
+from graphapp.lineage.catalog.run_list import RunFilter, RunRow, list_runs
+from graphapp.lineage.catalog.summaries import listed_jobs
+from graphapp.models import Dataset
+from graphapp.store.history import History
+from graphapp.store.keyset import Cursor
+from graphapp.store.security.reader_scope import reader_scope
+
+SHOWN = 7
+# An exact count of runs or events would read the whole history on every visit.
+COUNTED_UP_TO = 10_000
+
+
+class Total(NamedTuple):
+    value: int
+    or_more: bool = False
+
+
+class NamespaceRow(NamedTuple):
+    name: str
+    datasets: int
+    jobs: int
+
+
+@dataclass(frozen=True)
+class Overview:
+    totals: dict[str, Total]
+    namespaces: list[NamespaceRow]  # the largest first
+    updated: list[DatasetRow]
+    runs: list[RunRow]
+
+
+def overview(history: History) -> Overview | None:
+    """None while there is nothing to see."""
+    scope = reader_scope()
+    runs, events = _total(scope.runs()), _total(*scope.events())
+    # A limited reader may see runs and datasets, and none of their events.
+    if not (events.value or runs.value or Dataset.objects.exists()):
+        return None
+    updated, datasets = list_datasets(history, NameFilter(recent_first=True), SHOWN)
+    namespaces = namespace_rows(history)
+    jobs = sum(namespace.jobs for namespace in namespaces)
+    return Overview(
+        totals={"datasets": Total(datasets), "jobs": Total(jobs), "runs": runs, "events": events},
+        namespaces=namespaces,
+        updated=updated,
+        runs=list_runs(history, RunFilter(), Cursor(), SHOWN).rows,
+    )
+
+
+def _total(*parts: QuerySet[Any]) -> Total:
+    counted = sum(rows[: COUNTED_UP_TO + 1].count() for rows in parts)
+    return Total(min(counted, COUNTED_UP_TO), counted > COUNTED_UP_TO)
+
+
+def namespace_rows(history: History) -> list[NamespaceRow]:
+    names = Dataset.objects.exclude(shown_as__in=hidden_dataset_keys())
+    datasets = dict(names.values_list("namespace_key").annotate(Count("shown_as", distinct=True)))
+    jobs = dict(listed_jobs(history).values_list("namespace_key").annotate(Count("id")))
+    rows = [
+        NamespaceRow(one.name, datasets.get(one.key, 0), jobs.get(one.key, 0))
+        for one in all_namespaces(history)
+        if not one.hidden
+    ]
+    return sorted(rows, key=lambda row: (-row.datasets - row.jobs, row.name))

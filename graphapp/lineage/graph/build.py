@@ -1,0 +1,116 @@
+"""Answer a lineage question with a graph."""
+
+from dataclasses import replace
+
+from graphapp.lineage.errors import BadQuestion
+from graphapp.lineage.graph.model import DatasetNode, JobNode, LineageGraph, Question, View
+from graphapp.lineage.graph.plain_view import PlainTopology
+from graphapp.lineage.graph.range_view import OutlineTopology, RangeTopology
+from graphapp.lineage.graph.run_edges import version_node
+from graphapp.lineage.graph.time_view import TimeTopology
+from graphapp.lineage.graph.version_view import VersionTopology
+from graphapp.lineage.graph.version_walk import VersionWalk
+from graphapp.lineage.graph.walk import SIDES, Spot, Walk
+from graphapp.lineage.node_ids import Focus
+from graphapp.store.facts import RunFact
+from graphapp.store.history import History
+from graphapp.store.jobs import family_of, latest_run, page_of_runs
+
+MOST_VERSION_RUNS = 100
+
+
+def build_graph(history: History, focus: Focus, question: Question) -> LineageGraph:
+    """The focus chooses the view: a versioned or run id, else a range if one is given, else a time."""
+    ranged = question.start is not None or question.end is not None
+    if ranged and not focus.is_plain:
+        raise BadQuestion("`from` and `to` need a plain dataset or job id. A version or a run has no range.")
+    if not focus.is_plain:
+        return _version_graph(history, focus, question)
+    if ranged:
+        return _plain_graph(history, focus, question, RangeTopology(history, question.start, question.end), "range")
+    return _plain_graph(history, focus, question, TimeTopology(history, question.at), "time")
+
+
+def build_outline(history: History, focus: Focus, question: Question) -> LineageGraph:
+    """Every dataset and job that the question could reach at any time, to lay out once for all the slider's stops."""
+    timeless = replace(question, at=None, start=None, end=None)
+    return _plain_graph(history, focus.plain(), timeless, OutlineTopology(history), "range")
+
+
+def build_marquez_graph(history: History, focus: Focus, question: Question) -> LineageGraph:
+    """Marquez's walk, which ignores direction: two jobs are a hop apart if they share any dataset."""
+    topology = TimeTopology(history, None)
+    walk = Walk(history, topology, LineageGraph("time", focus.id), question)
+    start = focus.job
+    if focus.dataset:
+        walk.admit(DatasetNode(focus.id, focus.dataset))
+        jobs = next(filter(None, (topology.neighbours([focus.dataset], side)[0] for side in SIDES)), [])
+        runs = latest_run(history, [job.key for job in jobs])
+        start = max(jobs, key=lambda job: runs[job.key].start if job.key in runs else 0, default=None)
+    crossed: set[int] = set()
+    frontier = [start.key] if start else []
+    for _ in range(question.depth + 1):
+        if not frontier or walk.graph.truncated:
+            break
+        crossed.update(frontier)
+        reached = walk.enter(topology.cross_whole(frontier[: question.max_nodes + 1]), SIDES)
+        datasets = list({spot.node.dataset: None for spots in reached.values() for spot in spots})
+        around = (job.key for side in SIDES for jobs in topology.neighbours(datasets, side) for job in jobs)
+        frontier = [job for job in dict.fromkeys(around) if job not in crossed]
+    return _finish_plain(walk, topology)
+
+
+def _version_graph(history: History, focus: Focus, question: Question) -> LineageGraph:
+    topology = VersionTopology(history, question.at, question.max_nodes)
+    walk = VersionWalk(history, topology, LineageGraph("version", focus.id, at=question.at), question)
+    if focus.version:
+        node = version_node(focus.version)
+        walk.admit(node)
+        frontier = {side: [Spot(node)] for side in question.sides}
+    else:
+        runs = list(focus.runs)
+        if focus.job and focus.job_version:
+            runs, total = page_of_runs(history, focus.job, MOST_VERSION_RUNS, version=focus.job_version, at=question.at)
+            stand_in = JobNode(focus.id, focus.job, run_count=total, version=focus.job_version, version_runs=runs)
+            walk.admit(stand_in)
+            runs = runs[:1]
+            for run in runs:
+                stand_in.last_run, stand_in.state = run, run.state_at(question.at)
+                topology.stand_ins[run.id] = stand_in
+        runs += _stand_for(history, runs, question)
+        frontier = walk.enter(topology.cross_passages(topology.as_focus(runs), None), question.sides)
+    walk.follow_data(frontier)
+    walk.expand()
+    return walk.finish()
+
+
+def _plain_graph(
+    history: History, focus: Focus, question: Question, topology: PlainTopology, view: View
+) -> LineageGraph:
+    at = question.at if view == "time" else question.end
+    walk = Walk(history, topology, LineageGraph(view, focus.id, at=at), question)
+    if focus.dataset:
+        node = DatasetNode(focus.id, focus.dataset)
+        walk.admit(node)
+        frontier = {side: [Spot(node)] for side in question.sides}
+    else:
+        job = focus.subject.key
+        last = latest_run(history, [job], at)
+        family = _stand_for(history, list(last.values()), question)
+        frontier = walk.enter(topology.cross_whole([job, *(run.job.key for run in family)]), question.sides)
+    walk.follow_data(frontier)
+    walk.expand()
+    return _finish_plain(walk, topology)
+
+
+def _finish_plain(walk: Walk, topology: PlainTopology) -> LineageGraph:
+    graph = walk.finish()
+    topology.describe([node for node in graph.by_id.values() if isinstance(node, DatasetNode)])
+    return graph
+
+
+def _stand_for(history: History, runs: list[RunFact], question: Question) -> list[RunFact]:
+    """The descendants of a run that names no dataset itself, such as a DAG's."""
+    if not question.open_children or not runs or any(run.names_data for run in runs):
+        return []
+    return family_of(history, runs[0], question.max_nodes)

@@ -1,0 +1,219 @@
+"""Cross runs: bind their inputs, find their output versions, and say where the walk may go on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from graphapp.lineage.graph.model import DatasetNode, RunNode, Side
+from graphapp.lineage.graph.walk import Crossing, Port, Spot
+from graphapp.models.db import sql
+from graphapp.store.binding import CARRIED, Binding, Read, bind, bind_runs
+from graphapp.store.facts import AccessFact, DatasetRef, Edge, RunFact, VersionFact, add_sources
+from graphapp.store.history import History
+from graphapp.store.readers import Span
+from graphapp.store.versions import stream_versions, versions_made
+
+WRITE = Edge()
+
+
+class Window(NamedTuple):
+    """Carried upstream across views and streams: when the reader below started and ended."""
+
+    start: int
+    end: int
+
+
+class Passage(NamedTuple):
+    """One way through a run."""
+
+    run_row: int
+    via: VersionFact | None = None  # where the walk came in; None for the focus
+    window: Window | None = None  # a view's or stream's inputs bind then, and not when it ran
+    reach: Span | None = None  # carried downstream: only readers that began then got `via` through this run
+    by_label: bool = False  # a stream at its latest event, whose input labels therefore hold
+    partitions: frozenset[int] = frozenset()  # those of `via` that the walk follows, if not all
+
+
+class _Visit(Struct, gc=False):
+    """The passages that bind a run's inputs alike, so that a run with 2,000 inputs is worked out once."""
+
+    run: RunFact
+    accesses: list[AccessFact]
+    window: Window | None
+    by_label: bool
+    passages: list[Passage] = []  # none if the walk only passes by
+    inputs: list[Binding] = []
+    outputs: dict[VersionFact, None] = {}
+
+    def reads_in(self, window: Window) -> list[Read]:
+        return [
+            Read(one.dataset, one.run_row, *window, one.label if self.by_label else None, True, one.partitions)
+            for one in self.accesses
+            if not one.writes
+        ]
+
+    def sources(self) -> dict[DatasetRef, frozenset[int] | None]:
+        """By output, the keys of the inputs that feed it. None means all."""
+        sources: dict[DatasetRef, frozenset[int] | None] = {}
+        for access in self.accesses:
+            if access.writes:
+                add_sources(sources, access.dataset, access.sources)
+        return sources
+
+    def is_plain(self) -> bool:
+        """All of every input feeds all of every output, and at once."""
+        if self.window or any(access.partitions or access.sources is not None for access in self.accesses):
+            return False
+        versions = (*self.outputs, *[binding.version for binding in self.inputs])
+        return not any(version.is_view or version.is_stream for version in versions)
+
+
+class Spots(dict[VersionFact, Spot]):
+    """For each version, the spot that carries nothing. Many runs share it."""
+
+    def __missing__(self, version: VersionFact) -> Spot:
+        self[version] = spot = Spot(version_node(version))
+        return spot
+
+
+def version_node(version: VersionFact) -> DatasetNode:
+    return DatasetNode(version.id, version.dataset, version)
+
+
+def cross_runs(
+    history: History,
+    passages: Sequence[Passage],
+    beside: Sequence[Passage],
+    side: Side | None,
+    most_versions: int,
+    spots: Spots,
+) -> list[Crossing]:
+    """The runs of `beside` come with their edges, but the walk does not go through them."""
+    runs = history.runs([passage.run_row for passage in (*passages, *beside)])
+    accesses = history.accesses(runs)
+    visits: dict[tuple[int, Window | None, bool], _Visit] = {}
+    for position, passage in enumerate((*passages, *beside)):
+        row, window, by_label = key = passage.run_row, passage.window, passage.by_label
+        visit = visits.get(key) or visits.setdefault(key, _Visit(runs[row], accesses[row], window, by_label))
+        if position < len(passages):
+            visit.passages.append(passage)
+    _bind_inputs(history, list(visits.values()), side)
+    _find_outputs(history, list(visits.values()), side, most_versions)
+    return [
+        Crossing(_run_node(history.parts_of(visit.run), accesses), visit.run.row, _ports(visit, side, spots))
+        for visit in visits.values()
+    ]
+
+
+def _ports(visit: _Visit, side: Side | None, spots: Spots) -> dict[Side, list[Port]]:
+    if not visit.is_plain() or any(passage.partitions for passage in visit.passages):
+        return {"upstream": _input_ports(visit, side), "downstream": _output_ports(visit, side)}
+    # What those two come to for most runs, with far less work.
+    up, down = bool(visit.passages) and side != "downstream", bool(visit.passages) and side != "upstream"
+    return {
+        "upstream": [Port(spots[binding.version], binding.edge, up) for binding in visit.inputs],
+        "downstream": [Port(spots[version], WRITE, down) for version in visit.outputs],
+    }
+
+
+def _run_node(parts: list[RunFact], accesses: dict[int, list[AccessFact]]) -> RunNode:
+    unfinished = [part for part in parts if not (part.completed or part.streaming)]
+    unwritten = {access.dataset: None for part in unfinished for access in accesses[part.row] if access.writes}
+    return RunNode(parts[0].id, parts, list(unwritten))
+
+
+def _bind_inputs(history: History, visits: list[_Visit], side: Side | None) -> None:
+    bound = bind_runs(history, [visit.run.row for visit in visits if visit.window is None])
+    reads = [visit.reads_in(visit.window) for visit in visits if visit.window]
+    counts, bindings = map(len, reads), iter(bind(history, [read for some in reads for read in some]))
+    for visit in visits:
+        if visit.window is None:
+            visit.inputs = [binding for _, binding in bound[visit.run.row]]
+            continue
+        visit.inputs = [binding for _ in range(next(counts)) for binding in next(bindings)]
+        if side == "downstream":
+            # Several versions can share the instant, and the walk came by this one.
+            came_by = {passage.via: None for passage in visit.passages if passage.via}
+            datasets = {version.dataset for version in came_by}
+            others = [binding for binding in visit.inputs if binding.version.dataset not in datasets]
+            visit.inputs = [*(Binding(version, CARRIED) for version in came_by), *others]
+
+
+def _find_outputs(history: History, visits: list[_Visit], side: Side | None, most_versions: int) -> None:
+    made = versions_made(history, {visit.run.row for visit in visits if not visit.run.streaming})
+    asked = []
+    for visit in visits:
+        came_by = [passage.via for passage in visit.passages if passage.via and side == "upstream"]
+        visit.outputs = dict.fromkeys([*came_by, *made.get(visit.run.row, ())])
+        if visit.run.streaming and visit.window:
+            settled = {version.dataset for version in came_by}
+            names = [access.name_key for access in visit.accesses if access.writes and access.dataset not in settled]
+            asked += [(visit, (visit.run.row, name, *_period(visit, visit.window, side))) for name in names]
+    found = stream_versions(history, [probe for _, probe in asked], most_versions)
+    for (visit, _), versions in zip(asked, found, strict=True):
+        visit.outputs |= dict.fromkeys(reversed(versions))
+
+
+def _period(visit: _Visit, window: Window, side: Side | None) -> tuple[int, int]:
+    """The time whose versions of a stream's output matter. Its focus shows all that it had made."""
+    if side is None:
+        return sql.BEFORE_ALL, window.end
+    reaches = [passage.reach.end - 1 for passage in visit.passages if passage.reach]
+    return window.start, max(reaches, default=window.start)
+
+
+def _passes_on(version: VersionFact) -> bool:
+    return version.is_view or version.is_stream
+
+
+def _narrowed(followed: frozenset[int], named: frozenset[int]) -> frozenset[int]:
+    """A run that names the same partitions on both sides is taken to map each to itself. Otherwise all feed all."""
+    return followed & named
+
+
+def _input_ports(visit: _Visit, side: Side | None) -> list[Port]:
+    sources = visit.sources()
+    entries = {
+        (sources[passage.via.dataset] if passage.via else None, passage.partitions)
+        for passage in visit.passages
+        if side != "downstream"
+    }
+    named: dict[int, frozenset[int]] = {}
+    for version, _, partitions in visit.inputs:
+        named[version.dataset.key] = named.get(version.dataset.key, frozenset()) | partitions
+    window = visit.window or Window(visit.run.start, visit.run.until)
+    ports = []
+    for version, edge, partitions in visit.inputs:
+        dataset = version.dataset.key
+        wanted = [
+            _narrowed(followed, named[dataset]) for exact, followed in entries if exact is None or dataset in exact
+        ]
+        through = frozenset().union(*(partitions & some if some else partitions for some in wanted))
+        onward = bool(through) or not all(wanted)
+        spot = Spot(version_node(version), window if _passes_on(version) else None, through or partitions)
+        ports.append(Port(spot, edge, onward))
+    return ports
+
+
+def _output_ports(visit: _Visit, side: Side | None) -> list[Port]:
+    sources = visit.sources()
+    entries = {
+        (passage.via and passage.via.dataset.key, passage.reach, passage.partitions)
+        for passage in visit.passages
+        if side != "upstream"
+    }
+    ports = []
+    for version in visit.outputs:
+        exact, node = sources[version.dataset], version_node(version)
+        ways = [way[1:] for way in entries if way[0] is None or exact is None or way[0] in exact]
+        if _passes_on(version):
+            spots = [Spot(node, reach) for reach in sorted({way[0] for way in ways}, key=lambda reach: reach or Span())]
+        elif ways and (visit.window is None or side is None):
+            wanted = [_narrowed(way[1], version.partitions) for way in ways]
+            spots = [Spot(node, None, frozenset().union(*wanted) if all(wanted) else frozenset())]
+        else:
+            # Among them, a table that a view's run also wrote: it holds what that run read, and no later version.
+            spots = []
+        ports += [Port(spot, WRITE, True) for spot in spots] or [Port(Spot(node), WRITE, False)]
+    return ports

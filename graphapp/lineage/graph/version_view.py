@@ -1,0 +1,149 @@
+"""This version: dataset versions, and the runs between them."""
+
+from collections.abc import Sequence
+
+from graphapp.lineage.graph.model import DatasetNode, JobNode, Side
+from graphapp.lineage.graph.run_edges import Passage, Spots, Window, cross_runs
+from graphapp.lineage.graph.walk import Crossing, Lead, Spot
+from graphapp.models.db import sql
+from graphapp.store.binding import bind_runs
+from graphapp.store.facts import RunFact, VersionFact
+from graphapp.store.history import History
+from graphapp.store.lookahead import runs_ahead
+from graphapp.store.readers import Readers, Reading, Span
+from graphapp.store.streams_and_views import standing_runs
+from graphapp.store.versions import next_versions, versions_made
+
+
+class VersionTopology:
+    def __init__(self, history: History, at: int | None, max_nodes: int) -> None:
+        self.history = history
+        self.at = at
+        self.max_nodes = max_nodes
+        self.stand_ins: dict[str, JobNode] = {}  # by node id: a job version in focus takes its newest run's place
+        self._spots = Spots()
+        self._foreseen: set[int] = set()
+
+    def as_focus(self, runs: Sequence[RunFact]) -> list[Passage]:
+        """How to cross runs that no reader below gives a time to."""
+        made = {} if self.at is None else versions_made(self.history, [run.row for run in runs if not run.streaming])
+        return [self._alone(run, None, any(version.is_view for version in made.get(run.row, ()))) for run in runs]
+
+    def _alone(self, run: RunFact, via: VersionFact | None, defines_view: bool) -> Passage:
+        if self.at is not None and (run.streaming or defines_view):
+            return Passage(run.row, via, _while_standing(run, Window(self.at, self.at)))
+        if not run.streaming:
+            return Passage(run.row, via)
+        # A snapshot that its own stream has since replaced holds nothing newer than itself.
+        following = next_versions(self.history, [via])[0] if via else None
+        if via and via.time is not None and following and following.run_row == run.row:
+            return Passage(run.row, via, Window(via.time, via.time))
+        return Passage(run.row, via, Window(run.until, run.until), by_label=True)
+
+    def look_ahead(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
+        makers = {version.run_row for version in _versions([spot.node for spot in spots]) if version.run_row}
+        if side == "upstream" and not makers <= self._foreseen:
+            runs = self.history.runs(runs_ahead(makers - self._foreseen, hops))
+            self._foreseen.update(runs)
+            bind_runs(self.history, [row for row, run in runs.items() if not run.streaming])
+
+    def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Lead]]:
+        versions = _versions([spot.node for spot in spots])
+        if side == "upstream":
+            writers = self._writers(versions)
+            return [
+                [self._producer(run, version, spot) for run in runs[:limit]]
+                for runs, version, spot in zip(writers, versions, spots, strict=True)
+            ]
+        began = [spot.carried if isinstance(spot.carried, Span) else Span() for spot in spots]
+        readers = Readers(self.history, versions, began)
+        spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
+        standing = standing_runs(self.history, versions, spans)
+        return list(map(consumers, versions, spans, standing, readers.newest(limit), spots))
+
+    def _writers(self, versions: list[VersionFact]) -> list[list[RunFact]]:
+        """The run that made each, and then any other job's part in that run id that wrote the same dataset."""
+        runs = self.history.runs(version.run_row for version in versions)
+        parts = self.history.runs_by_id(run.run_id for run in runs.values())
+        shared = [part.row for some in parts.values() if len(some) > 1 for part in some if not part.streaming]
+        made = versions_made(self.history, shared)
+        return [
+            [run, *(part for part in parts[run.run_id] if part.row != run.row and version in made.get(part.row, ()))]
+            if (run := runs.get(version.run_row or 0))
+            else []
+            for version in versions
+        ]
+
+    def _producer(self, run: RunFact, version: VersionFact, spot: Spot) -> Lead:
+        if isinstance(spot.carried, Window):
+            return Lead(run.job.key, Passage(run.row, version, _while_standing(run, spot.carried)))
+        passage = self._alone(run, version, version.is_view)
+        partitions = spot.partitions & version.partitions
+        return Lead(run.job.key, passage._replace(partitions=partitions) if partitions else passage)
+
+    def cross(self, leads: Sequence[Lead], side: Side) -> list[Crossing]:
+        return self.cross_passages([lead.token for lead in leads], side)
+
+    def cross_passages(self, passages: Sequence[Passage], side: Side | None) -> list[Crossing]:
+        """With no side, the runs are the focus, and the walk goes on from all their datasets."""
+        entered = self.history.runs(passage.run_row for passage in passages)
+        parts = {run.id: self.history.parts_of(run) for run in entered.values()}
+        # Jobs that share a run id share a node, but data passes only through the one that the walk came to.
+        beside = self.as_focus([part for found in parts.values() for part in found if part.row not in entered])
+        crossings = cross_runs(self.history, passages, beside, side, self.max_nodes, self._spots)
+        for crossing in crossings if self.stand_ins else ():
+            crossing.node = self.stand_ins.get(crossing.node.id, crossing.node)
+        return crossings
+
+    def degrees(self, nodes: Sequence[DatasetNode], side: Side) -> list[int]:
+        versions = _versions(nodes)
+        if side == "upstream":
+            return [int(version.run_row is not None) for version in versions]
+        readers = Readers(self.history, versions)
+        standing = standing_runs(self.history, versions, readers.lifetimes)
+        # A view that was defined while the version was current is among its readers already.
+        return [
+            count + sum(run.streaming or not life.start <= run.start < life.end for run in runs) if runs else count
+            for count, runs, life in zip(readers.run_counts(), standing, readers.lifetimes, strict=True)
+        ]
+
+
+def _versions(nodes: Sequence[DatasetNode]) -> list[VersionFact]:
+    return [node.version for node in nodes if node.version is not None]
+
+
+def _stands_until(run: RunFact) -> int:
+    return run.end if run.streaming and run.end is not None else sql.AFTER_ALL
+
+
+def _while_standing(run: RunFact, window: Window) -> Window:
+    """A run passes on nothing from before it began, and a stream nothing from after it stopped."""
+    return Window(*(min(max(time, run.start), _stands_until(run)) for time in window))
+
+
+def consumers(
+    version: VersionFact, span: Span, standing: list[RunFact], readings: list[Reading], spot: Spot
+) -> list[Lead]:
+    followed = spot.partitions
+    readings = [read for read in readings if not (followed and read.partitions) or followed & read.partitions]
+    readers = {read.run_row for read in readings}
+    leads = []
+    for run in standing:
+        # The reverse of _while_standing: readers from before or after the run get what it had at that end.
+        reach = Span(
+            sql.BEFORE_ALL if span.start <= run.start else span.start,
+            sql.AFTER_ALL if _stands_until(run) < span.end else span.end,
+        )
+        instant = max(span.start, run.start)
+        window = None if run.row in readers else Window(instant, instant)
+        leads.append(Lead(run.job.key, Passage(run.row, version, window, reach)))
+    passing = {run.row for run in standing}
+    reach = Span(sql.BEFORE_ALL, span.end)
+    return leads + [
+        Lead(
+            read.job_key,
+            Passage(read.run_row, version, None, reach, partitions=followed & read.partitions or read.partitions),
+        )
+        for read in readings
+        if read.run_row not in passing
+    ]

@@ -1,0 +1,90 @@
+"""Bad data stays in a table until a write replaces it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from graphapp.events.write_modes import Mode
+from graphapp.lineage.impact.findings import Fate
+from graphapp.models.db import sql
+from graphapp.store.earlier_loads import IS_BASE, builds_on_earlier
+from graphapp.store.facts import VersionFact
+from graphapp.store.history import History
+from graphapp.store.versions import AFTER, OF_DATASET, VERSION_COLUMNS, next_versions, position_probe, version_facts
+
+# No read names this partition, so a walk that follows it reaches only the readers of the whole table.
+WHOLE_TABLE_ONLY = frozenset({0})
+
+
+@dataclass
+class Lingering:
+    fate: Fate
+    # Later versions whose readers also get the bad data, each with the partitions that hold it, if not all.
+    carriers: list[tuple[VersionFact, frozenset[int]]] = field(default_factory=list)
+    # Those among them that added to the bad rows. The others wrote other partitions, and are clean themselves.
+    holders: list[VersionFact] = field(default_factory=list)
+    cut: bool = False
+
+
+class Aftermath:
+    """It remembers the stretches of history that it has loaded, as one bad table has many bad versions in a row."""
+
+    def __init__(self, history: History, limit: int) -> None:
+        self.history = history
+        self.limit = limit
+        self._stretches: dict[VersionFact, tuple[list[VersionFact], int]] = {}
+
+    def load(self, versions: Sequence[VersionFact]) -> None:
+        missing = [version for version in dict.fromkeys(versions) if version not in self._stretches]
+        for version, following in zip(missing, next_versions(self.history, missing), strict=True):
+            if following is None or not builds_on_earlier(following):
+                self._stretches[version] = ([following] if following else [], 0)
+        next_base = (
+            f"SELECT t.time FROM graphapp_version t {OF_DATASET} AND {AFTER} AND {IS_BASE} ORDER BY t.time LIMIT 1"
+        )
+        while missing := [version for version in missing if version not in self._stretches]:
+            newest_first = sorted(missing, key=lambda version: version.position, reverse=True)
+            earliest = list({version.dataset: version for version in newest_first}.values())
+            positions = [position_probe(version) for version in earliest]
+            ends = sql.probe_values("dataset, time, tiebreak", positions, next_base)
+            found = sql.probe_rows(
+                "dataset, time, tiebreak, till",
+                [
+                    (*position, sql.AFTER_ALL if end is None else end)
+                    for position, end in zip(positions, ends, strict=True)
+                ],
+                "graphapp_version",
+                VERSION_COLUMNS,
+                f"{OF_DATASET} AND {AFTER} AND t.time <= p.till ORDER BY t.time, t.tiebreak LIMIT {self.limit + 1:d}",
+            )
+            for version, rows in zip(earliest, found, strict=True):
+                stretch = sorted(version_facts(self.history, rows), key=lambda later: later.position)
+                for start, member in enumerate([version, *stretch[:-1]]):
+                    if start and not builds_on_earlier(member):
+                        break
+                    self._stretches[member] = (stretch, start)
+
+    def follow(self, version: VersionFact, partitions: frozenset[int]) -> Lingering:
+        """What became of a loaded version's bad partitions, or with none, of all that it wrote."""
+        bad = partitions or version.partitions
+        stretch, start = self._stretches[version]
+        found = Lingering("current")
+        replaced: set[int] = set()
+        for later in stretch[start:]:
+            if not builds_on_earlier(later):
+                found.fate = "replaced" if later.mode == Mode.REPLACES else "unknown"
+                return found
+            if later.mode != Mode.ADDS:
+                replaced |= later.partitions
+            if bad and bad <= replaced:
+                found.fate = "replaced"
+                return found
+            touched = (later.partitions & bad if bad else later.partitions) - replaced
+            if touched or not later.partitions:
+                found.fate = "held"
+                found.holders.append(later)
+            if bad or not later.partitions:
+                found.carriers.append((later, bad - replaced))
+            else:
+                found.carriers.append((later, touched or WHOLE_TABLE_ONLY))
+        found.cut = len(stretch) > self.limit
+        return found

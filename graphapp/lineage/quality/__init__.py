@@ -1,0 +1,1 @@
+"""What needs attention: failures, tests, lateness and staleness."""

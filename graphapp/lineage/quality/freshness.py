@@ -1,0 +1,152 @@
+"""Which datasets are stale: built from an input that has since had a newer version, or that is itself stale."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import networkx as nx
+
+from graphapp.models.db import sql
+from graphapp.store.binding import Read, bind
+from graphapp.store.facts import AccessFact, DatasetRef, RunFact, VersionFact
+from graphapp.store.history import History
+from graphapp.store.versions import current_versions, next_versions
+
+
+class Staleness(NamedTuple):
+    version: VersionFact  # the stale dataset's, at the time
+    input: DatasetRef  # the input to blame
+    newer: VersionFact  # the version not yet taken in: of that input, or of a dataset further up
+    built_from: VersionFact  # what was taken in its place
+
+    @property
+    def is_inherited(self) -> bool:
+        return self.newer.dataset != self.input
+
+
+@dataclass
+class _Built:
+    """A dataset's version at the time, and how it stands to its inputs."""
+
+    version: VersionFact
+    inputs: list[DatasetRef] = field(default_factory=list)
+    overtaken: dict[DatasetRef, tuple[VersionFact, VersionFact]] = field(default_factory=dict)  # newer, built from
+
+
+class _Check(NamedTuple):
+    """A read to bind twice: as it was, and as it would be at the time asked for."""
+
+    built: _Built
+    input: DatasetRef
+    read: Read
+
+
+def stale_datasets(
+    history: History, datasets: Sequence[DatasetRef], at: int | None = None
+) -> dict[DatasetRef, Staleness]:
+    """Those of `datasets` that were stale at a time. It walks all that lies upstream of them."""
+    built = _upstream_of(history, datasets, at)
+    graph: nx.DiGraph[DatasetRef] = nx.DiGraph((source, key) for key, one in built.items() for source in one.inputs)
+    groups = nx.condensation(graph)
+    group_of = groups.graph["mapping"]
+    stale: dict[DatasetRef, Staleness] = {}
+    for group in nx.topological_sort(groups):
+        for dataset in groups.nodes[group]["members"] & built.keys():
+            one = built[dataset]
+            # On a cycle one side is always behind the other.
+            inputs = [source for source in one.inputs if group_of[source] != group]
+            causes = [(source, *one.overtaken[source]) for source in inputs if source in one.overtaken]
+            causes += [(source, *stale[source][2:]) for source in inputs if source in stale]
+            if causes:
+                stale[dataset] = Staleness(one.version, *causes[0])
+    return {dataset: stale[dataset] for dataset in datasets if dataset in stale}
+
+
+def time_as_stop(history: History, version: VersionFact) -> int | None:
+    """The time to judge a version at: its date, or for the newest, no limit.
+
+    By the end of its life nearly every version is stale, as inputs are rebuilt just before their outputs.
+    """
+    if next_versions(history, [version])[0] is None:
+        return None
+    return sql.BEFORE_ALL if version.time is None else version.time
+
+
+def _upstream_of(history: History, datasets: Iterable[DatasetRef], at: int | None) -> dict[DatasetRef, _Built]:
+    built: dict[DatasetRef, _Built] = {}
+    checks: list[_Check] = []
+    current: dict[DatasetRef, VersionFact] = {}
+    seen = set(datasets)
+    frontier = list(seen)
+    while frontier:
+        found = current_versions(history, frontier, at).values()
+        current.update((version.dataset, version) for version in found)
+        versions = [version for version in found if not version.dropped]
+        runs = history.runs(version.run_row for version in versions)
+        accesses = history.accesses(runs)
+        for version in versions:
+            if version.run_row is None:
+                continue
+            run, reads = runs[version.run_row], _feeding(accesses[version.run_row], version)
+            built[version.dataset] = one = _Built(version, list({read.dataset: None for read in reads}))
+            if not _keeps_up(version, run, at):
+                checks += [_Check(one, read.dataset, _as_read(read, run)) for read in reads]
+        frontier = list(
+            {source for version in versions if version.dataset in built for source in built[version.dataset].inputs}
+            - seen
+        )
+        seen.update(frontier)
+    _compare(history, [check for check in checks if not _plainly_fresh(check.read, current.get(check.input))], at)
+    return built
+
+
+def _feeding(accesses: list[AccessFact], version: VersionFact) -> list[AccessFact]:
+    exact = next(access.sources for access in accesses if access.writes and access.name_key == version.name_key)
+    return [access for access in accesses if not access.writes and (exact is None or access.dataset.key in exact)]
+
+
+def _keeps_up(version: VersionFact, run: RunFact, at: int | None) -> bool:
+    return version.is_view or (run.streaming and (run.end is None or (at is not None and run.end > at)))
+
+
+def _as_read(access: AccessFact, run: RunFact) -> Read:
+    return Read.of(access)._replace(start=run.until, carried=True) if run.streaming else Read.of(access)
+
+
+def _plainly_fresh(read: Read, current: VersionFact | None) -> bool:
+    """Most reads began after their input's last write, and need no binding."""
+    return current is not None and not (read.label or current.is_view) and (current.time or 0) <= read.start
+
+
+def _compare(history: History, checks: list[_Check], at: int | None) -> None:
+    """A table over a view was built from what the view read then, so the comparison goes on through views."""
+    now = sql.AFTER_ALL if at is None else at
+    done: set[tuple[DatasetRef, DatasetRef, DatasetRef]] = set()
+    while checks:
+        then = bind(history, [check.read for check in checks])
+        latest = bind(history, [check.read._replace(start=now, end=now, label=None, carried=True) for check in checks])
+        views = []
+        for check, before, after in zip(checks, then, latest, strict=True):
+            for old, new in (
+                (old, new) for old in before for new in after if old.partitions & new.partitions or not old.partitions
+            ):
+                if new.version.position > old.version.position and not _same_snapshot(old.version, new.version):
+                    check.built.overtaken.setdefault(check.input, (new.version, old.version))
+                elif (
+                    old.version.is_view
+                    and old.version.run_row is not None  # a limited reader may not see what defines it
+                    and (key := (check.built.version.dataset, check.input, old.version.dataset)) not in done
+                ):
+                    done.add(key)
+                    views.append((check, old.version))
+        accesses = history.accesses(view.run_row or 0 for _, view in views)
+        checks = [
+            check._replace(read=Read.of(read)._replace(start=start, end=start, label=None, carried=True))
+            for check, view in views
+            for read in _feeding(accesses[view.run_row or 0], view)
+            for start in [max(check.read.start, read.time)]
+        ]
+
+
+def _same_snapshot(first: VersionFact, second: VersionFact) -> bool:
+    return first.label is not None and first.label == second.label

@@ -1,0 +1,99 @@
+"""Insert and update many rows at once, in the quickest way that each database has."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from django.db import connection
+
+from graphapp.models.db.sql import Row, execute, fetch, is_postgres, rewritten
+
+_ROWS_PER_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, since SQLite compiles and keeps a statement for each
+_LITERALS = {None: "NULL", True: "1", False: "0"}
+
+
+def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    if rows and is_postgres():
+        _copy(table, ", ".join(columns), rows)
+    elif rows:
+        # OR FAIL spares SQLite a journal for undoing the one statement. An error undoes the whole transaction.
+        _with_values(f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES {{values}}", rows)
+
+
+def _copy(table: str, columns: str, rows: Sequence[Row]) -> None:
+    types = _column_types(table, columns)
+    statement = rewritten(f"COPY {table} ({columns}) FROM STDIN (FORMAT BINARY)")
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        copy.set_types(types)
+        for row in rows:
+            copy.write_row(row)
+
+
+@lru_cache(maxsize=256)
+def _column_types(table: str, columns: str) -> list[int]:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {columns} FROM {table} LIMIT 0")
+        return [column.type_code for column in cursor.description]
+
+
+def _with_values(statement: str, rows: Sequence[Row]) -> None:
+    """For SQLite. Many rows to a statement take half the time of executemany."""
+    marks = ["%s"] * len(rows[0])
+    if len(rows) >= _ROWS_PER_STATEMENT[0]:
+        # Python binds None and booleans several times slower than numbers, and most such columns have one value.
+        bound = []
+        for position, column in enumerate(zip(*rows, strict=True)):
+            if (column[0] is None or type(column[0]) is bool) and column.count(column[0]) == len(column):
+                marks[position] = _LITERALS[column[0]]
+            else:
+                bound.append(column)
+        rows = list(zip(*bound, strict=True)) or [()] * len(rows)
+    values, done = f"({','.join(marks)})", 0
+    with connection.cursor() as cursor:
+        for size in _ROWS_PER_STATEMENT:
+            while len(rows) - done >= size:
+                parameters = list(chain.from_iterable(rows[done : done + size]))
+                cursor.execute(_repeated(statement, values, size), parameters)
+                done += size
+
+
+@lru_cache(maxsize=256)
+def _repeated(statement: str, values: str, times: int) -> str:
+    return statement.format(values=",".join([values] * times))
+
+
+class Update(NamedTuple):
+    """Each row is an id and then integers, which the clauses see as `p.column2`, `p.column3` and so on."""
+
+    table: str
+    assignments: str
+    rows: Sequence[Row]
+    condition: str = "TRUE"
+
+
+def update_numbers(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    """Set integer columns by id. Each row is an id and then the values."""
+    update(Update(table, ", ".join(f"{column} = p.column{place}" for place, column in enumerate(columns, 2)), rows))
+
+
+def update(*updates: Update) -> None:
+    statements = []
+    for table, assignments, rows, condition in (one for one in updates if one.rows):
+        where = f"WHERE id = p.column1 AND {condition}"
+        if is_postgres():
+            statements.append(f"UPDATE {table} SET {assignments} FROM {_unnested(rows)} {where}")
+        else:
+            _with_values(f"UPDATE OR FAIL {table} SET {assignments} FROM (VALUES {{values}}) p {where}", rows)
+    if statements:
+        execute(";".join(statements))
+
+
+def _unnested(rows: Sequence[Row]) -> str:
+    arrays = [f"'{{{','.join(map('{:d}'.format, column))}}}'::bigint[]" for column in zip(*rows, strict=True)]
+    return f"unnest({', '.join(arrays)}) AS p({', '.join(f'column{place + 1}' for place in range(len(arrays)))})"
+
+
+def next_id(table: str) -> int:
+    """Only under the write lock."""
+    return (fetch(f"SELECT MAX(id) FROM {table}")[0][0] or 0) + 1

@@ -1,0 +1,1 @@
+"""Long work on the store as a whole."""

@@ -1,0 +1,1 @@
+"""Copy a whole store, to a file or to another database."""

@@ -1,0 +1,28 @@
+"""A backup is a store in one SQLite file, whichever database it was taken from."""
+
+from pathlib import Path
+
+from graphapp.models import Event
+from graphapp.models.db import disk_space
+from graphapp.operations.backup.transfer import OnProgress, copy_sqlite, transfer
+from graphapp.operations.databases import Database, StoreRefused, blaming, locate, opened
+from graphapp.operations.store_files import refuse_any_store
+from graphapp.util.atomic_files import drafting
+
+
+def back_up(store: Database, path: Path, on_progress: OnProgress) -> int:
+    """Returns the number of events in the backup. It holds password hashes, so only its owner may read it."""
+    refuse_any_store(path, replaces_backup=True)
+    if path.exists() and not path.is_file():
+        raise StoreRefused(f"{path} is not a file. Name the file to write, such as lineage-backup.sqlite3.")
+    disk_space.require_room_to_copy("The backup", store, path.resolve().parent)
+    with drafting(path, mode=0o600) as draft:
+        if store.vendor == "sqlite":
+            copy_sqlite(store, draft)
+        with opened(locate(str(draft))) as copy, blaming(copy), copy.cursor() as cursor:
+            if store.vendor != "sqlite":
+                transfer(store, copy, on_progress)
+            cursor.execute("PRAGMA quick_check(1)")
+            if (verdict := cursor.fetchone()[0]) != "ok":
+                raise StoreRefused(f"The copy is damaged, and was not kept: {verdict}")
+            return Event.objects.using(copy.alias).count()

@@ -1,0 +1,1 @@
+"""Write out the events, or the flat rows."""

@@ -1,0 +1,1 @@
+"""Imports that go on later: a watched folder, and another lineage server."""

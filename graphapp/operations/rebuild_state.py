@@ -1,0 +1,37 @@
+"""What other work needs to know of a rebuild, and to tell it."""
+
+from graphapp.models import Rebuild
+from graphapp.models.db import disk_space, shadow_tables
+from graphapp.store import leases
+from graphapp.store.write_lock import write_transaction
+
+LEASE = "rebuilding"
+
+
+def is_running() -> bool:
+    return leases.is_held(LEASE)
+
+
+def waits_for_a_worker() -> bool:
+    return Rebuild.objects.filter(by_worker=True).exists()
+
+
+def is_owed() -> bool:
+    return Rebuild.objects.filter(owed=True).exists()
+
+
+def start_over() -> None:
+    """Call it in each transaction that rewrites or deletes a block. A rebuild is then owed, from the log's start.
+
+    Names, edges and contents accumulate with no record of the events behind them, so only a rebuild can drop them.
+    """
+    Rebuild.objects.update_or_create(id=1, defaults={"basis": None, "owed": True})
+
+
+def clear_leftovers() -> None:
+    """Remove the shadow tables, unless a rebuild has a use for them."""
+    while shadow_tables.existing():
+        disk_space.empty_log_if_short()
+        with write_transaction(changes_answers=False):
+            if Rebuild.objects.filter(basis__isnull=False).exists() or not shadow_tables.remove_some():
+                return

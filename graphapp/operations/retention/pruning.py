@@ -1,0 +1,182 @@
+"""Remove old history in small steps, each of which leaves a store that answers truly."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from graphapp.access import audit
+from graphapp.access.caller import Role, current_caller
+from graphapp.events.event import Event
+from graphapp.ingest import rule_changes
+from graphapp.ingest.batch import store
+from graphapp.ingest.spans import prune_spans
+from graphapp.models import Prune, Span
+from graphapp.models.db import disk_space, sql
+from graphapp.operations.retention import event_removal, exclusive_work, pins, stubs
+from graphapp.operations.retention.planning import Old, Plan
+from graphapp.store import leases, log
+from graphapp.store.history import History, open_history
+from graphapp.store.security.event_filter import as_sent
+from graphapp.store.write_lock import write_transaction
+from graphapp.util.ids import uuid_bytes
+from graphapp.util.times import format_time
+
+RUNS_PER_STEP = 100
+_WORK = "The prune"
+
+_Mark = tuple[int, bytes] | None  # the newest event's row and digest
+
+
+@dataclass
+class Pruned:
+    events: int = 0  # that left the log
+    runs: int = 0  # of which nothing is left
+    stubbed_runs: int = 0
+    stubs: int = 0  # events that were added
+    datasets: int = 0  # that were idle, and of which nothing is left
+
+
+def prune_events(
+    before: int, *, dry_run: bool = False, on_progress: Callable[[int, int], None] | None = None
+) -> Pruned:
+    """Raises Busy while another prune, an erasure or a rebuild runs, and NoRoom.
+
+    Progress counts the steps of removal, and then the events of the rebuild, which mostly takes longer.
+    """
+    current_caller().require(Role.ADMIN)
+    if dry_run:
+        with as_sent(), open_history():
+            pruning = _Pruning(before, None, on_progress)
+            pruning.attempt()
+        return pruning.counts
+    disk_space.require_room_to_write(_WORK)
+    with exclusive_work.alone(_WORK) as lease:
+        pruning = _Pruning(before, lease, on_progress)
+        # Ctrl-C means stop. Whatever else ends the removal leaves the cut on record, and a worker goes on.
+        try:
+            Prune.objects.update_or_create(id=1, defaults={"unfinished_cut": before})
+            rule_changes.catch_up()
+            while not pruning.attempt():
+                rule_changes.catch_up()
+        except KeyboardInterrupt:
+            Prune.objects.update(unfinished_cut=None)
+            raise
+        Prune.objects.update(unfinished_cut=None)
+        try:
+            exclusive_work.rebuild_if_owed(on_progress)
+        except disk_space.NoRoom as error:
+            raise disk_space.NoRoom(f"The old events are removed, but their names and SQL are not. {error}") from error
+    return pruning.counts
+
+
+def prune_old_spans(before: int, *, dry_run: bool = False) -> int:
+    """Raises NoRoom."""
+    if dry_run:
+        return Span.objects.filter(started_at__lt=before).count()
+
+    def step() -> int:
+        disk_space.require_room_to_write(_WORK)
+        return prune_spans(before)
+
+    with disk_space.giving_back(_WORK):
+        return sum(iter(step, 0))
+
+
+def _newest_event() -> _Mark:
+    return next(iter(sql.fetch("SELECT id, digest FROM graphapp_event ORDER BY id DESC LIMIT 1")), None)
+
+
+class _Pruning:
+    def __init__(
+        self, before: int, lease: leases.Holder | None, on_progress: Callable[[int, int], None] | None
+    ) -> None:
+        """With no lease, it is a dry run."""
+        self.before, self.lease, self.on_progress = before, lease, on_progress
+        self.counts = Pruned()
+        self.mark: _Mark = None
+        self.rules: list[sql.Row] = []
+
+    def attempt(self) -> bool:
+        """Returns False if the plan was overtaken and must be made again."""
+        with open_history():
+            plan, self.mark, self.rules = Plan(self.before), _newest_event(), _rule_ids()
+        steps: list[tuple[list[Old], list[Event]]]
+        steps = [([], some) for some in sql.chunks(plan.dataset_stubs, RUNS_PER_STEP)]
+        steps += [(some, []) for some in sql.chunks(plan.old, RUNS_PER_STEP)]
+        for done, (old, added) in enumerate(steps, 1):
+            if not self.lease:
+                self._step(plan, old, added)
+            elif self._is_work(plan, old, added):
+                disk_space.require_room_to_write(_WORK)
+                with write_transaction():
+                    self.lease.renew()
+                    if not self._catch_up(plan):
+                        return False
+                    self._step(plan, old, added)
+                    self.mark = _newest_event()
+            if self.on_progress:
+                self.on_progress(done, len(steps))
+        self.counts.datasets = len(plan.keeping.idle)
+        return True
+
+    def _is_work(self, plan: Plan, old: list[Old], added: list[Event]) -> bool:
+        """Stubs that must stay come up in every prune, and should not cost the write lock."""
+        if added or any(one.run_id not in plan.keeping.writers for one in old):
+            return True
+        with open_history() as history:
+            parts = history.runs_by_id(one.run_id for one in old)
+            return not all(run.pruned for some in parts.values() for run in some)
+
+    def _catch_up(self, plan: Plan) -> bool:
+        """Keep what the events that arrived since the last step need."""
+        row = self.mark[0] if self.mark else 0
+        renumbered = self.mark and [self.mark] != sql.fetch(
+            "SELECT id, digest FROM graphapp_event WHERE id = %s", (row,)
+        )
+        if renumbered or pins.pinned_ids() - plan.pinned or _rule_ids() != self.rules:
+            return False
+        runs = "SELECT DISTINCT r.run_id FROM graphapp_event e JOIN graphapp_run r ON r.id = e.run_id WHERE e.id > %s"
+        plan.keeping.keep_runs(run_id for (run_id,) in sql.fetch(runs, (row,)))
+        labels = "SELECT dataset_id, label_key FROM graphapp_observation WHERE event_id > %s AND label_key IS NOT NULL"
+        described = sql.fetch("SELECT dataset_id FROM graphapp_observation WHERE event_id > %s", (row,))
+        plan.keeping.keep_named(History(), (key for (key,) in described))
+        plan.keep_labels(sql.fetch(labels, (row,)))
+        plan.keeping.follow()
+        return True
+
+    def _step(self, plan: Plan, old: list[Old], added: list[Event]) -> None:
+        old = [one for one in old if not plan.keeps(one)]
+        run_ids = {one.run_id for one in old if one.run_id}
+        others = event_removal.event_rows([(one.time, one.digest) for one in old if not one.run_id])
+        gone = run_ids - plan.keeping.writers
+        stubbed, run_stubs = self._stub(run_ids - gone)
+        added = log.unseen(added)
+        if self.counts == Pruned() and self.lease and (gone or stubbed or others):
+            audit.record("prune", f"events before {format_time(self.before)}")
+            Prune.objects.exclude(latest_cut__gt=self.before).update(latest_cut=self.before)
+        self.counts.events += len(event_removal.events_of_runs(event_removal.run_rows(gone | stubbed))) + len(others)
+        self.counts.runs += len(gone)
+        self.counts.stubbed_runs += len(stubbed)
+        self.counts.stubs += len(added) + len(run_stubs)
+        if self.lease:
+            event_removal.remove(gone | stubbed, others)
+            store({stubs.SENDER: added + run_stubs})
+
+    def _stub(self, run_ids: set[str]) -> tuple[set[str], list[Event]]:
+        """Those of the runs that are not stubs yet, and their stubs."""
+        parts = History().runs_by_id(run_ids)
+        runs = {run.row: run for some in parts.values() if not all(run.pruned for run in some) for run in some}
+        owners = event_removal.events_of_runs(runs)
+        events = defaultdict(list)
+        for row, event in log.read_events(owners, keep_facets=True, whole=True).items():
+            events[owners[row]].append(event)
+        made = [
+            stub
+            for row, some in events.items()
+            for stub in stubs.run_stubs(some, uuid_bytes(runs[row].job_version or ""))
+        ]
+        return {run.run_id for run in runs.values()}, made
+
+
+def _rule_ids() -> list[sql.Row]:
+    return sql.fetch("SELECT id FROM graphapp_alias ORDER BY id")

@@ -1,0 +1,1 @@
+"""Celery's application, its default broker, and the workers' heartbeats."""

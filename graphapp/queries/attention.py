@@ -1,0 +1,117 @@
+"""The questions of what needs attention and what is stale, and their replies."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta
+from rest_framework import serializers
+
+from graphapp.lineage.quality.attention import Attention
+from graphapp.lineage.quality.freshness import Staleness
+from graphapp.queries.params import TextField, TimeField
+from graphapp.queries.shapes.common import Shape, Time
+from graphapp.store.facts import DatasetRef
+from graphapp.store.history import History
+from graphapp.util.times import format_known_time, format_time
+
+_CHANGE_KINDS = ("added", "removed", "retyped")
+
+
+class AttentionQuery(serializers.Serializer):
+    at = TimeField(required=False, help_text="Answer as of this time")
+
+
+class StaleQuery(AttentionQuery):
+    nodeId = serializers.ListField(child=TextField(), default=list, help_text="Dataset ids. By default, all datasets")
+
+
+class StaleDataset(Shape):
+    node_id: str
+    version_id: str
+    input_id: Annotated[str, Meta(description="The input to blame")]
+    newer_version_id: Annotated[str, Meta(description="Not yet taken in: of that input, or of a dataset further up")]
+    built_from_id: Annotated[str, Meta(description="The version that was taken in its place")]
+
+
+class StaleDatasets(Shape):
+    stale: list[StaleDataset]
+
+
+def stale_shapes(stale: dict[DatasetRef, Staleness]) -> list[StaleDataset]:
+    return [
+        StaleDataset(
+            node_id=dataset.id,
+            version_id=why.version.id,
+            input_id=why.input.id,
+            newer_version_id=why.newer.id,
+            built_from_id=why.built_from.id,
+        )
+        for dataset, why in sorted(stale.items(), key=lambda pair: pair[0].id)
+    ]
+
+
+class Failure(Shape):
+    node_id: str
+    job_id: str
+    time: Time | None
+    error: str | None
+
+
+class FailedTests(Shape):
+    node_id: str
+    tests: list[dict[str, Any]]
+
+
+class Overdue(Shape):
+    node_id: Annotated[str, Meta(description="Its last version")]
+    usual_interval_seconds: int
+    silent_seconds: int
+
+
+class ChangedSchema(Shape):
+    node_id: str
+    time: Time | None
+    added: list[str]
+    removed: list[str]
+    retyped: list[str]
+    noticed_by: Annotated[str | None, Meta(description="The run that read it, where no write reported the change")]
+
+
+class AttentionReply(Shape):
+    at: Time
+    failures: list[Failure]
+    failed_tests: list[FailedTests]
+    overdue: list[Overdue]
+    schema_changes: list[ChangedSchema]
+
+
+def attention_shape(history: History, found: Attention) -> AttentionReply:
+    errors = history.contents(run.error_key for run in found.failures)
+    return AttentionReply(
+        at=format_time(found.now),
+        failures=[
+            Failure(
+                node_id=run.id,
+                job_id=run.job.id,
+                time=format_known_time(run.last_event),
+                error=errors.get(run.error_key, {}).get("message"),
+            )
+            for run in found.failures
+        ],
+        failed_tests=[
+            FailedTests(node_id=version.id, tests=[result.assertion for result in results])
+            for version, results in found.failed_tests
+        ],
+        overdue=[
+            Overdue(node_id=version.id, usual_interval_seconds=usual // 10**6, silent_seconds=silence // 10**6)
+            for version, usual, silence in found.overdue
+        ],
+        schema_changes=[
+            ChangedSchema(
+                node_id=change.version.id,
+                time=format_known_time(change.time),
+                **{kind: [column.name for column in change.columns if column.kind == kind] for kind in _CHANGE_KINDS},
+                noticed_by=change.reader.id if change.reader else None,
+            )
+            for change in found.schema_changes
+        ],
+    )

@@ -1,0 +1,21 @@
+"""The question of impact."""
+
+from rest_framework import serializers
+
+from graphapp.entities.exposure import assess_exposure
+from graphapp.lineage.impact.assess import DEFAULT_MAX_AFFECTED, assess_impact
+from graphapp.queries.params import MOST_NODES, FieldQuery, WordField
+from graphapp.queries.shapes.impact import ImpactReply, impact_shape
+from graphapp.store.history import History
+
+
+class ImpactQuery(FieldQuery):
+    depth = serializers.IntegerField(required=False, min_value=0, help_text="By default, however far it goes")
+    maxNodes = serializers.IntegerField(default=DEFAULT_MAX_AFFECTED, min_value=1, max_value=MOST_NODES)
+    format = WordField(["json", "csv"], default="json")
+
+    def reply(self, history: History) -> ImpactReply:
+        given = self.validated_data
+        focus, field = self.focus_and_field(history)
+        impact = assess_impact(history, focus, field, depth=given.get("depth"), max_nodes=given["maxNodes"])
+        return impact_shape(impact, assess_exposure(history, focus, impact))

@@ -1,0 +1,1 @@
+"""From a graph to cards, to a layout, to an export format."""

@@ -1,0 +1,265 @@
+"""One consistent view of the facts. Every read goes through it, and it loads each thing once."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+from django.db import Error, connection
+from django.utils.functional import cached_property  # Python 3.11's has one lock for all instances
+
+from graphapp.events.write_modes import unpack_partitions
+from graphapp.models.db import sql
+from graphapp.store.facts import AccessFact, DatasetRef, JobRef, RunFact, RunState
+from graphapp.store.security.event_filter import screen
+from graphapp.store.security.row_security import reader, veil
+from graphapp.store.security.visible_rows import WITHHELD_ERROR
+from graphapp.store.store_features import Presence, find_presence
+from graphapp.util.ids import Name, run_key, uuid_text
+from graphapp.util.times import earliest, latest
+
+_ACCESS_COLUMNS = (
+    "t.dataset_id, t.run_id, t.writes, t.name_id, t.time, t.until, t.label, "
+    "t.schema_id, t.tests_id, t.details_id, t.row_count, t.column_lineage_id, t.sources_id, t.partitions"
+)
+# From `state` to `has_outputs` they are in the order of RunFact. The last says whether other rows have its key.
+RUN_COLUMNS = (
+    "t.id, t.run_id, t.job_id, t.parent_job_id, t.details_id, t.state, t.started_at, t.ended_at, t.until, "
+    "t.first_event_at, t.last_event_at, t.completed, t.streaming, t.placeholder, t.has_inputs, t.has_outputs, "
+    "t.attempts, t.parent_run_id, t.nominal_start, t.nominal_end, t.job_version, t.sql_id, t.error_id, t.commit_seq, "
+    "(SELECT 1 FROM graphapp_run o WHERE o.run_key = t.run_key AND o.id <> t.id LIMIT 1)"
+)
+
+
+class DatasetName(msgspec.Struct, frozen=True, gc=False):
+    """One of the names of a dataset."""
+
+    name: Name
+    sent: bool
+    created_at: int
+    updated_at: int
+
+
+_SELECT_DATASETS = (
+    "SELECT n.id, d.id, d.namespace, d.name FROM graphapp_dataset n "
+    "JOIN graphapp_dataset d ON d.id = n.shown_as_id WHERE n.id IN ({keys})"
+)
+_SELECT_JOBS = "SELECT id, namespace, name, created_at, updated_at FROM graphapp_job WHERE id IN ({keys})"
+_SELECT_RUNS = f"SELECT {RUN_COLUMNS} FROM graphapp_run t WHERE"
+_SELECT_ACCESSES = f"SELECT {_ACCESS_COLUMNS} FROM graphapp_access t WHERE run_id IN ({{keys}})"
+# Many index seeks in one statement look costly enough to compile, which takes far longer than running them.
+_BEGIN_ON_POSTGRES = f"{sql.BEGIN_POSTGRES_SNAPSHOT}; SET LOCAL jit = off"
+_decode_attempts = msgspec.json.Decoder(tuple[tuple[RunState, int, int | None], ...]).decode
+_access_order = attrgetter("writes", "dataset.namespace", "dataset.name", "name_key")
+
+
+def _missing(keys: Iterable[int | None], known: dict[int, Any]) -> set[int]:
+    missing: set[Any] = set(keys).difference(known)
+    missing.discard(None)
+    return missing
+
+
+class History:
+    """Each method takes many keys and asks the database at most once or twice. Do not change what it returns."""
+
+    def __init__(self) -> None:
+        self.screen = screen()
+        self._datasets: dict[int, DatasetRef] = {}
+        self._names: dict[int, list[DatasetName]] = {}
+        self._jobs: dict[int, JobRef] = {}
+        self._job_times: dict[int, tuple[int, int]] = {}
+        self._contents: dict[int, Any] = {}
+        self._runs: dict[int, RunFact] = {}
+        self._parts: dict[str, list[RunFact]] = {}
+        self._accesses: dict[int, list[AccessFact]] = {}
+        self._memos: dict[Hashable, dict[Any, Any]] = {}
+
+    def memo(self, *question: Hashable) -> dict[Any, Any]:
+        """Where a function keeps its answers to one question, so that a walk and its reply both pay once."""
+        return self._memos.setdefault(question, {})
+
+    @cached_property
+    def has(self) -> Presence:
+        return find_presence()
+
+    @cached_property
+    def revision(self) -> int:
+        """Grows with each commit. It is for caches, and is outside the invariant."""
+        return next((revision for (revision,) in sql.fetch("SELECT revision FROM graphapp_store")), 0)
+
+    @property
+    def cache_key(self) -> Hashable:
+        """Answers may be shared between histories that agree in this: the same facts, seen with the same rights."""
+        return self.revision, reader().grants
+
+    def loaded_keys(self) -> tuple[set[int], set[int]]:
+        """Of the datasets and the jobs that were asked for so far."""
+        return {dataset.key for dataset in self._datasets.values()}, set(self._jobs)
+
+    def datasets(self, name_keys: Iterable[int]) -> dict[int, DatasetRef]:
+        """The dataset behind each name. Unknown names are left out."""
+        keys = list(name_keys)
+        known = self.known_datasets(keys)
+        return {key: known[key] for key in keys if key in known}
+
+    def known_datasets(self, name_keys: Iterable[int]) -> dict[int, DatasetRef]:
+        """As `datasets`, among all the others that were loaded before. It spares a copy."""
+        known = self._datasets
+        if missing := _missing(name_keys, known):
+            for key, shown_as, namespace, name in sql.fetch_in(_SELECT_DATASETS, missing):
+                known[key] = DatasetRef(shown_as, namespace, name)
+        return known
+
+    def names(self, dataset_keys: Iterable[int]) -> dict[int, list[DatasetName]]:
+        """Every name of each dataset, in sort order. Dated paths are left out, and their base has their times."""
+        keys = list(dataset_keys)
+        rows = sql.fetch_in(
+            "SELECT d.namespace, d.name, d.id, d.sent, d.created_at, d.updated_at, d.shown_as_id, "
+            "(SELECT MIN(f.created_at) FROM graphapp_dataset f WHERE f.base_id = d.id AND f.created_at > 0), "
+            "(SELECT MAX(f.updated_at) FROM graphapp_dataset f WHERE f.base_id = d.id) "
+            "FROM graphapp_dataset d WHERE d.shown_as_id IN ({keys}) AND d.base_id IS NULL",
+            _missing(keys, self._names),
+        )
+        for namespace, name, key, sent, first, last, shown_as, first_path, last_path in sorted(rows):
+            if last_path is not None:
+                first, last = earliest(first, first_path or 0), latest(last, last_path)
+            self._names.setdefault(shown_as, []).append(DatasetName(Name(namespace, name, key), sent, first, last))
+        return {key: self._names[key] for key in keys}
+
+    def jobs(self, job_keys: Iterable[int | None]) -> dict[int, JobRef]:
+        keys = list(job_keys)
+        known = self._known_jobs(keys)
+        return {key: known[key] for key in keys if key in known}
+
+    def job_times(self, job_keys: Iterable[int]) -> dict[int, tuple[int, int]]:
+        """When each job was first and last named."""
+        return {key: self._job_times[key] for key in self.jobs(job_keys)}
+
+    def _known_jobs(self, job_keys: Iterable[int | None]) -> dict[int, JobRef]:
+        if missing := _missing(job_keys, self._jobs):
+            for key, namespace, name, first, last in sql.fetch_in(_SELECT_JOBS, missing):
+                self._jobs[key], self._job_times[key] = JobRef(key, namespace, name), (first, last)
+        return self._jobs
+
+    def contents(self, content_keys: Iterable[int | None]) -> dict[int | None, Any]:
+        """Decoded schemas, SQL, details and so on. None is no key, so `.get(key)` gives None for it."""
+        keys = list(content_keys)
+        if missing := _missing(keys, self._contents):
+            self._contents |= self.screen.contents(missing)
+        return {key: self._contents[key] for key in keys if key is not None}
+
+    def runs(self, run_rows: Iterable[int | None]) -> dict[int, RunFact]:
+        rows = list(run_rows)
+        known = self._runs
+        if missing := _missing(rows, known):
+            self.keep_runs(sql.fetch_in(f"{_SELECT_RUNS} t.id IN ({{keys}})", missing))
+        return {row: known[row] for row in rows if row is not None}
+
+    def runs_by_id(self, run_ids: Iterable[str]) -> dict[str, list[RunFact]]:
+        """Each job's part in these run ids, in the jobs' sort order. Unknown ids are left out."""
+        ids, known = list(run_ids), self._parts
+        if missing := set(ids).difference(known):
+            self._keep_whole_runs(self._fetch_runs(set(map(run_key, missing))))
+        return {run_id: known[run_id] for run_id in ids if run_id in known}
+
+    def parts_of(self, run: RunFact) -> list[RunFact]:
+        """For a run that this history gave: the parts of the jobs in its namespace, which are shown as one run."""
+        parts = self._parts[run.run_id]
+        return [part for part in parts if part.job.namespace == run.job.namespace] if run.shares_id else parts
+
+    def keep_runs(self, rows: list[sql.Row]) -> None:
+        """`rows` hold RUN_COLUMNS. Each run id's other jobs come too."""
+        shared = {run_key(row[1]) for row in rows if row[-1] and row[0] not in self._runs}
+        self._keep_whole_runs(rows + self._fetch_runs(shared) if shared else rows)
+
+    def _fetch_runs(self, keys: set[int]) -> list[sql.Row]:
+        return sql.fetch_in(f"{_SELECT_RUNS} t.run_key IN ({{keys}})", keys)
+
+    def _keep_whole_runs(self, fetched: list[sql.Row]) -> None:
+        rows = {row[0]: row for row in fetched if row[0] not in self._runs}.values()
+        if not rows:
+            return
+        jobs = self._known_jobs([row[2] for row in rows] + [row[3] for row in rows])
+        details = self.contents({row[4] for row in rows})
+        hidden_errors = self.screen.runs_with_hidden_errors([row[0] for row in rows if row[22] is not None])
+        namespaces = Counter(run_id for run_id, _ in {(row[1], jobs[row[2]].namespace) for row in rows if row[-1]})
+        for row in rows:
+            attempts, parent, nominal_start, nominal_end, version, sql_key, error_key, commit_seq = row[16:-1]
+            self._runs[row[0]] = run = RunFact(
+                row[0],
+                row[1],
+                jobs[row[2]],
+                *row[5:16],
+                _decode_attempts(attempts) if attempts else (row[5:8],),
+                parent,
+                None if row[3] is None else jobs[row[3]],
+                nominal_start,
+                nominal_end,
+                uuid_text(version) if version else None,
+                sql_key,
+                WITHHELD_ERROR if row[0] in hidden_errors else error_key,
+                details.get(row[4], {}),
+                commit_seq,
+                bool(row[-1]) and namespaces[row[1]] > 1,
+            )  # type: ignore[call-arg]
+            self._parts.setdefault(run.run_id, []).append(run)
+        for run_id in {row[1] for row in rows if row[-1]}:
+            self._parts[run_id].sort(key=lambda part: (part.job.namespace, part.job.name))
+
+    def accesses(self, run_rows: Iterable[int]) -> dict[int, list[AccessFact]]:
+        """Each run's inputs and then its outputs, in sort order."""
+        rows, known = list(run_rows), self._accesses
+        if missing := _missing(rows, known):
+            fetched = self._access_facts(sql.fetch_in(_SELECT_ACCESSES, missing))
+            known |= {row: [] for row in missing}
+            for access in fetched:
+                known[access.run_row].append(access)
+            for row in missing:
+                known[row].sort(key=_access_order)
+        return {row: known[row] for row in rows}
+
+    def loaded_accesses(self, run_rows: Iterable[int]) -> dict[int, list[AccessFact]]:
+        """As `accesses`, leaving out the runs that would need a query."""
+        return {row: self._accesses[row] for row in run_rows if row in self._accesses}
+
+    def _access_facts(self, rows: list[sql.Row]) -> list[AccessFact]:
+        datasets = self.known_datasets([row[0] for row in rows])
+        sources = self.sources({row[12] for row in rows if row[12] is not None})
+        return [
+            AccessFact(datasets[row[0]], *row[1:12])
+            if row[12] is None and row[13] is None
+            else AccessFact(datasets[row[0]], *row[1:12], sources.get(row[12]), unpack_partitions(row[13]))  # type: ignore[call-arg]
+            for row in rows
+        ]
+
+    def sources(self, content_keys: Iterable[int | None]) -> dict[int | None, frozenset[int]]:
+        """Stored lists of name keys, as the keys of their datasets."""
+        lists = self.contents(content_keys)
+        datasets = self.datasets(key for names in lists.values() for key in names)
+        return {key: frozenset(datasets[name].key for name in names) for key, names in lists.items()}
+
+
+@contextmanager
+def open_history() -> Iterator[History]:
+    """A read-only snapshot: an answer never mixes the facts from before a commit with those after it."""
+    with veil(lifted=False), _snapshot():
+        yield History()
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    connection.ensure_connection()
+    if connection.in_atomic_block or getattr(connection, "holds_snapshot", False):
+        yield
+        return
+    connection.holds_snapshot = True  # type: ignore[attr-defined]
+    try:
+        # transaction.atomic() would take SQLite's write lock.
+        sql.execute(_BEGIN_ON_POSTGRES if sql.is_postgres() else "BEGIN DEFERRED")
+        yield
+    finally:
+        connection.holds_snapshot = False  # type: ignore[attr-defined]
+        with suppress(Error):
+            sql.execute("ROLLBACK")

@@ -1,0 +1,156 @@
+"""Append to the event log, and read events back from it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from graphapp.events.attempts import Mark
+from graphapp.events.event import Event
+from graphapp.events.flat.row_precedence import reconciled
+from graphapp.events.parse import parse_stored_event
+from graphapp.events.stubs import without_replaced_stubs
+from graphapp.models.db import bulk, sql
+from graphapp.store import blocks
+from graphapp.store.security.event_filter import screen
+from graphapp.store.security.unfiltered import fetch_blocks
+from graphapp.util.times import now_micros
+
+_EVENT_COLUMNS = ("id", "time", "digest", "kind", "run_id", "block_id", "position", "size", "warned", "slim")
+_BLOCKS_IN_MEMORY = 64
+
+
+class Logged(NamedTuple):
+    """An event and where its bytes are."""
+
+    event: Event
+    block: int
+    position: int
+
+
+class Memo(msgspec.Struct, array_like=True):
+    """All that a long run's past can still decide, so that its next event need not read the rest."""
+
+    event_rows: list[int]
+    marks: list[Mark]
+    shelved: list[int] = []  # further event rows. See graphapp.ingest.long_runs
+
+    def encode(self) -> bytes:
+        return msgspec.msgpack.encode(self)
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Memo":
+        return msgspec.msgpack.decode(data, type=cls)
+
+
+def unseen(events: list[Event]) -> list[Event]:
+    """The events that are not in the log, each once."""
+    distinct = list({event.digest: event for event in reversed(events)}.values())[::-1]
+    # Few events share their microsecond with another, so the times alone settle most.
+    free_times = set(sql.absent("graphapp_event", "time", {event.time for event in distinct}))
+    doubtful = [(event.time, event.digest) for event in distinct if event.time not in free_times]
+    found = sql.probe_values(
+        "time, digest", doubtful, "SELECT 1 FROM graphapp_event t WHERE t.time = p.time AND t.digest = p.digest"
+    )
+    stored = {digest for (_, digest), is_stored in zip(doubtful, found, strict=True) if is_stored}
+    return [event for event in distinct if event.digest not in stored]
+
+
+def locate(block: int, events: list[Event]) -> Iterator[Logged]:
+    position = 0
+    for event in events:
+        yield Logged(event, block, position)
+        position += len(event.data) + len(blocks.SEPARATOR)
+
+
+class NewBlocks:
+    """Where events will lie in the log, once `append` is called."""
+
+    def __init__(self, by_sender: dict[str, list[Event]]) -> None:
+        groups = [(sender, group) for sender, sent in by_sender.items() for group in blocks.group_into_blocks(sent)]
+        self._blocks = dict(enumerate(groups, bulk.next_id("graphapp_block")))
+        self.logged = [entry for block, (_, group) in self._blocks.items() for entry in locate(block, group)]
+
+    def append(self) -> list[bytes]:
+        now = now_micros()
+        rows = [(block, now, sender, blocks.pack(group)) for block, (sender, group) in self._blocks.items()]
+        bulk.insert("graphapp_block", ("id", "received_at", "sender", "data"), rows)
+        return [row[-1] for row in rows]
+
+
+def index(logged: list[Logged], run_rows: dict[int, int]) -> None:
+    """`run_rows` maps an event's row to its run's."""
+    rows = [
+        (
+            *(event.row, event.time, event.digest, int(event.kind), run_rows.get(event.row), block, position),
+            *(len(event.data), bool(event.remarks), event.slim and blocks.compress(event.slim)),
+        )
+        for event, block, position in logged
+    ]
+    bulk.insert("graphapp_event", _EVENT_COLUMNS, rows)
+
+
+class _Entry(NamedTuple):
+    row: int
+    run_row: int
+    digest: bytes
+    block: int
+    position: int
+    size: int
+    slim: bytes | None
+
+
+def _entries(column: str, keys: Iterable[int]) -> list[_Entry]:
+    select = (
+        f"SELECT id, run_id, digest, block_id, position, size, slim FROM graphapp_event WHERE {column} IN ({{keys}})"
+    )
+    return [_Entry(*row) for row in sql.fetch_in(select, keys)]
+
+
+def _read(entries: list[_Entry], whole: bool) -> Iterator[tuple[_Entry, bytes]]:
+    screened_by = screen()
+    return ((entry, screened_by.event(data, entry.run_row)) for entry, data in _read_as_sent(entries, whole))
+
+
+def _read_as_sent(entries: list[_Entry], whole: bool) -> Iterator[tuple[_Entry, bytes]]:
+    by_block: dict[int, list[_Entry]] = defaultdict(list)
+    for entry in entries:
+        if entry.slim and not whole:
+            yield entry, blocks.decompress(entry.slim)
+        else:
+            by_block[entry.block].append(entry)
+    for chunk in sql.chunks(by_block, _BLOCKS_IN_MEMORY):
+        for block, packed in fetch_blocks(chunk):
+            data = blocks.decompress(packed)
+            yield from ((entry, data[entry.position : entry.position + entry.size]) for entry in by_block[block])
+
+
+def _parse(entries: list[_Entry], keep_facets: bool, whole: bool) -> Iterator[tuple[_Entry, Event]]:
+    for entry, data in _read(entries, whole):
+        event = parse_stored_event(data, entry.digest, keep_facets=keep_facets)
+        event.row = entry.row
+        yield entry, event
+
+
+def read_bytes(event_rows: Iterable[int], *, whole: bool = True) -> dict[int, bytes]:
+    """Events by row, as the reader may see them. Unless `whole`, an event with huge facets comes as its slim copy."""
+    return {entry.row: data for entry, data in _read(_entries("id", event_rows), whole)}
+
+
+def read_events(event_rows: Iterable[int], *, keep_facets: bool = False, whole: bool = False) -> dict[int, Event]:
+    return {entry.row: event for entry, event in _parse(_entries("id", event_rows), keep_facets, whole)}
+
+
+def read_run_events(
+    memos: dict[int, Memo | None], *, keep_facets: bool = False, whole: bool = False
+) -> dict[int, list[Event]]:
+    """By run row, in order of precedence: the events that its memo lists, or all if it has none."""
+    entries = _entries("run_id", [row for row, memo in memos.items() if memo is None])
+    entries += _entries("id", [row for memo in memos.values() if memo for row in memo.event_rows + memo.shelved])
+    found: dict[int, list[Event]] = {row: [] for row in memos}
+    for entry, event in _parse(entries, keep_facets, whole):
+        found[entry.run_row].append(event)
+    return {
+        row: sorted(reconciled(without_replaced_stubs(events)), key=Event.precedence) for row, events in found.items()
+    }

@@ -1,0 +1,1 @@
+"""What the current reader may see: rows, events, names and secrets."""

@@ -1,0 +1,36 @@
+"""One writer at a time, on either database.
+
+Parsing, which is most of the work, happens outside the lock. In exchange for it no two writers can deadlock, and
+the revision orders all commits.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import transaction
+
+from graphapp.models.db import sql
+from graphapp.store.security.row_security import veil
+from graphapp.store.signals import committed
+from graphapp.util.times import now_micros
+
+# It follows the clock, so a store that is restored from a backup never repeats a revision that was cached.
+_NEXT_REVISION = "CASE WHEN excluded.revision > store.revision THEN excluded.revision ELSE store.revision + 1 END"
+
+
+@contextmanager
+def write_transaction(*, changes_answers: bool = True) -> Iterator[None]:
+    """Raises OperationalError if the store stays busy for LINEAGE_BUSY_SECONDS."""
+    started = time.perf_counter()
+    with veil(lifted=True), transaction.atomic():
+        if sql.is_postgres():
+            sql.execute(f"SET LOCAL lock_timeout = {int(settings.LINEAGE_BUSY_SECONDS * 1000)}")
+        sql.execute(
+            "INSERT INTO graphapp_store AS store (id, revision) VALUES (1, %s) "
+            f"ON CONFLICT (id) DO UPDATE SET revision = {_NEXT_REVISION if changes_answers else 'store.revision'}",
+            (now_micros(),),
+        )
+        yield
+    committed.send(None, seconds=time.perf_counter() - started)
