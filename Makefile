@@ -12,7 +12,7 @@ NODE_MODULES = .ci/js/node_modules
 BENCH_PYTHON ?= $(call find_python,12)
 BENCH_HOME ?= .bench
 
-.PHONY: compiled java-clients run fuzz bench pictures promises test test-postgres lint lint-python lint-js
+.PHONY: compiled java-clients run fuzz bench pictures promises test test-all test-postgres lint lint-python lint-js
 
 run: $(VENV)/installed
 	$(BIN)/lineage-viewer demo $(ARGS)
@@ -22,12 +22,15 @@ compiled: $(VENV)/installed-test
 	@$(BIN)/python -m compileall -q graphapp lineage_viewer
 
 test: compiled
+	$(BIN)/pytest -n $(JOBS) -m quick $(ARGS)
+
+test-all: compiled
 	$(BIN)/pytest -n $(JOBS) $(ARGS)
 
 test-postgres: compiled
 	$(BIN)/pytest -n $(JOBS) --postgres $(ARGS)
 
-# The fuzz tests of `make test`, many times over and with a new seed. A failure names its seed.
+# The fuzz tests of `make test-all`, many times over and with a new seed. A failure names its seed.
 fuzz: export FUZZ_ROUNDS ?= 30
 fuzz: export FUZZ_SEED ?= $(shell date +%s)
 fuzz: $(VENV)/installed-test

@@ -10,6 +10,19 @@ from graphapp.ingest import commits, spool
 from tests.support.server import Server, database_of, folder_databases
 from tests.support.stores import copy_empty_sqlite_store
 
+# By the name of a test's folder, or of a fixture that it uses. pyproject.toml describes each kind.
+SLOW_KIND_OF = {
+    "benchmarks": "benchmarks",
+    "browser": "browser",
+    "clients": "programs",
+    "cluster": "cluster",
+    "failures": "failures",
+    "fuzz": "fuzz",
+    "postgres": "programs",
+    "redis": "programs",
+}
+SLOW_KINDS = set(SLOW_KIND_OF.values())
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -20,7 +33,6 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "not_on_postgres(reason): left out by --postgres")
     # Under xdist each worker has a PostgreSQL of its own, and the process that directs them needs none.
     directs_workers = config.getoption("numprocesses", None) and not hasattr(config, "workerinput")
     if config.getoption("--postgres") and not directs_workers:
@@ -47,13 +59,25 @@ def _use_postgres(config):
     connections["default"] = connections.create_connection("default")
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        _mark_kind(item)
     left_out = {item: mark for item in items if (mark := item.get_closest_marker("not_on_postgres"))}
     if unexplained := [item.nodeid for item, mark in left_out.items() if not mark.args]:
         raise pytest.UsageError(f"not_on_postgres needs a reason: {unexplained[0]}")
     if config.getoption("--postgres"):
         config.hook.pytest_deselected(items=list(left_out))
         items[:] = [item for item in items if item not in left_out]
+
+
+def _mark_kind(item):
+    """A test is of a slow kind by its folder, its fixtures or its own mark. Any other is quick."""
+    for name in (item.path.parent.name, *item.fixturenames):
+        if name in SLOW_KIND_OF:
+            item.add_marker(SLOW_KIND_OF[name])
+    if not any(mark.name in SLOW_KINDS for mark in item.iter_markers()):
+        item.add_marker("quick")
 
 
 @pytest.fixture(scope="session")
@@ -70,6 +94,13 @@ def _empty_spool():
     shutil.rmtree(spool.folder(), ignore_errors=True)
     spool.files()
     spool.database_is_down.clear()
+
+
+@pytest.fixture
+def required(settings, db):
+    """In-process requests need a login or a token."""
+    settings.LINEAGE_AUTH = "required"
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
 
 @contextmanager

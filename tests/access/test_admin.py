@@ -9,8 +9,8 @@ from django.test import Client
 
 from graphapp.access import grants, tokens, users
 from graphapp.models import AuditEntry, Token, User
-from tests.pages.reading import HOSTILE, Page
 from tests.support.access import PASSWORD, bearer, granted, user_client
+from tests.support.pages import HOSTILE, Page
 
 pytestmark = pytest.mark.usefixtures("required")
 

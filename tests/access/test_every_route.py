@@ -13,13 +13,13 @@ from hypothesis import given, settings
 from graphapp import models
 from graphapp.util.ids import key_of
 from lineage_viewer.server.gate import NEED_NO_LOGIN
-from tests.access import company
-from tests.access.company import HIDDEN, PLACES, SECRET
+from tests.support import company
 from tests.support.access import token_client
+from tests.support.company import HIDDEN, PLACES, SECRET
 from tests.support.crawling import body_of, crawl, leaks
 from tests.support.events import at, ingest
 from tests.support.histories import histories
-from tests.test_invariant import scratch_store, seeded
+from tests.support.invariant import scratch_store, seeded
 
 pytestmark = pytest.mark.usefixtures("required")
 

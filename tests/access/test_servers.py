@@ -20,10 +20,10 @@ from opentelemetry.sdk.trace.export import SpanExportResult
 from opentelemetry.trace import SpanKind
 
 from lineage_viewer.config.log_masking import Redact
-from tests.runtime.samples import json_lines, run_event
 from tests.support.access import PASSWORD, REQUIRED, bearer, submit_login
 from tests.support.postgres import Postgres
 from tests.support.programs import PATIENCE_SECONDS, free_port, wait_until
+from tests.support.samples import json_lines, run_event
 from tests.support.server import MANAGE, Process, run_cli
 
 

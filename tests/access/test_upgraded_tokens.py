@@ -1,8 +1,8 @@
 """A token of release 0.1.0 goes on writing what its jobs wrote, and loses no event that writes anything else."""
 
-from tests.runtime.samples import json_lines, run_event
 from tests.support.access import REQUIRED, bearer
 from tests.support.events import dataset
+from tests.support.samples import json_lines, run_event
 from tests.support.server import MANAGE, run_cli
 
 

@@ -12,9 +12,9 @@ from graphapp.access.caller import Caller, Forbidden, acting_as
 from graphapp.events.parse import parse_event
 from graphapp.ingest.commits import commit
 from graphapp.models import Block, Event
-from tests.runtime.samples import json_lines, run_event
 from tests.support.access import granted, token_client
 from tests.support.events import at, dataset, dataset_event
+from tests.support.samples import json_lines, run_event
 
 pytestmark = pytest.mark.usefixtures("required")
 

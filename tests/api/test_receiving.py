@@ -1,4 +1,4 @@
-"""POST /lineage and /lineage/batch. What needs a real server is in tests/runtime."""
+"""POST /lineage and /lineage/batch. What needs a real server is in tests/server."""
 
 import gzip
 import json

@@ -8,13 +8,13 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from tests.browser.shell_checks import assert_accessible
-from tests.runtime.samples import json_lines, run_event
 from tests.support.access import PASSWORD, bearer
+from tests.support.accessibility import assert_accessible
 from tests.support.browser import open_page
 from tests.support.oidc import Provider
 from tests.support.programs import PATIENCE_SECONDS, free_port
 from tests.support.proxy import Proxy
+from tests.support.samples import json_lines, run_event
 from tests.support.server import FIXTURES
 
 

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.shell_checks import assert_accessible
+from tests.support.accessibility import assert_accessible
 from tests.support.events import dataset, run
 
 

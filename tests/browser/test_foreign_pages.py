@@ -8,8 +8,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from tests.runtime.samples import run_event
 from tests.support.browser import open_page
+from tests.support.samples import run_event
 
 PICTURE = "/api/v1/graph?nodeId=dataset:shop:orders&format=svg"
 POST_AND_READ = """async ([url, event, picture]) => {

@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from graphapp.demo import generate_events, landmarks
-from tests.browser.shell_checks import assert_accessible
 from tests.browser.viewer_page import Viewer
+from tests.support.accessibility import assert_accessible
 
 
 @pytest.fixture(scope="module")

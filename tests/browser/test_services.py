@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from graphapp.demo import landmarks
-from tests.browser.shell_checks import assert_accessible
 from tests.browser.viewer_page import Viewer
+from tests.support.accessibility import assert_accessible
 
 CHARGES = "service:shop/checkout calls service:shop/payments (trace)"
 MOBILE = "service:shop/mobile-api calls service:shop/checkout (trace)"

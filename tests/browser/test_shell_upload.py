@@ -7,7 +7,7 @@ import uuid
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.shell_checks import assert_accessible
+from tests.support.accessibility import assert_accessible
 from tests.support.events import FIXTURES, captured, event
 
 DROP = """files => {

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.shell_checks import assert_accessible
 from tests.browser.slider_page import CROWD, DAILY, DAY, Strip, centre, histories, write
+from tests.support.accessibility import assert_accessible
 from tests.support.browser import open_page
 from tests.support.events import at
 

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.shell_checks import assert_accessible
 from tests.browser.slider_page import CROWD, DAILY, DAY, NIGHTLY, Strip, centre, histories
+from tests.support.accessibility import assert_accessible
 from tests.support.browser import open_page
 from tests.support.events import at
 

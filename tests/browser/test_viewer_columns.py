@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.findings_story import BIKES, HOSTILE_COLUMN, PEOPLE, RENTALS, STATIONS, WIDE
-from tests.browser.shell_checks import assert_accessible
+from tests.support.accessibility import assert_accessible
 
 NARROW, REPORT = "dataset:db:narrow", "dataset:db:report"
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.findings_story import BIKES, BUILD_RENTALS, DAILY, DAYS, LOG, MIX, MONTHLY, OLD, RENTALS, STATIONS
-from tests.browser.shell_checks import assert_accessible
+from tests.support.accessibility import assert_accessible
 from tests.support.events import at
 
 

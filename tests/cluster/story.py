@@ -6,8 +6,7 @@ from datetime import UTC, datetime, timedelta
 from unittest import mock
 
 from graphapp.events.flat.to_event import event_of
-from tests import test_invariant
-from tests.access import company
+from tests.support import company, invariant
 from tests.support.answers import route
 from tests.support.events import at, dataset, dataset_event, event, job_event, run
 from tests.support.flat import micros, row
@@ -82,6 +81,6 @@ def replies_of(server, questions=QUESTIONS):
         text = _TIME.sub(hide_clock, reply.text)
         return json.loads(text) if reply.headers["Content-Type"].startswith("application/json") else text
 
-    with mock.patch.object(test_invariant, "get", ask):
-        replies = test_invariant.every_reply()
+    with mock.patch.object(invariant, "get", ask):
+        replies = invariant.every_reply()
     return replies | {(path, json.dumps(params)): ask(path, **params) for path, params in questions}

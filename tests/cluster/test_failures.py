@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from redis import Redis
 
-from tests.runtime.samples import (
+from tests.support.outages import assert_try_again, wait_for_empty_spool
+from tests.support.programs import wait_until
+from tests.support.samples import (
     assert_stored,
     children,
     json_lines,
@@ -15,8 +17,6 @@ from tests.runtime.samples import (
     start_upload,
     wait_for_upload,
 )
-from tests.support.outages import assert_try_again, wait_for_empty_spool
-from tests.support.programs import wait_until
 from tests.support.stores import query
 
 COUNT = 12_000

@@ -6,9 +6,9 @@ from random import Random
 
 from tests.cluster import story
 from tests.cluster.story import replies_of
-from tests.runtime.samples import json_lines, start_upload, wait_for_upload
+from tests.support.invariant import assert_same
+from tests.support.samples import json_lines, start_upload, wait_for_upload
 from tests.support.stores import query
-from tests.test_invariant import assert_same
 
 SQLITE = {"LINEAGE_DATABASE_URL": ""}
 

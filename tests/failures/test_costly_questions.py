@@ -15,8 +15,8 @@ from graphapp.render.layout import Box, lay_out
 from graphapp.store.history import open_history
 from lineage_viewer.server.handler import THREADS
 from tests.failures.load import Load
-from tests.runtime.samples import json_lines
 from tests.support.events import run
+from tests.support.samples import json_lines
 
 # Minutes of work on either database.
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000000000) SELECT COUNT(*) FROM n"

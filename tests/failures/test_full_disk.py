@@ -9,10 +9,10 @@ import pytest
 import requests
 
 from tests.failures.load import Load, assert_facts_follow_from_log, new_run
-from tests.runtime.samples import json_lines, start_upload, wait_for_upload
 from tests.support.disks import filled
 from tests.support.outages import assert_try_again, wait_for_empty_spool
 from tests.support.programs import PATIENCE_SECONDS, wait_until
+from tests.support.samples import json_lines, start_upload, wait_for_upload
 from tests.support.server import CLI, Process, run_cli
 
 pytestmark = [

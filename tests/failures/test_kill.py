@@ -6,8 +6,8 @@ import signal
 import pytest
 
 from tests.failures.load import Load, assert_facts_follow_from_log, new_run
-from tests.runtime.samples import children, is_running, json_lines, worker_of
 from tests.support.programs import wait_until
+from tests.support.samples import children, is_running, json_lines, worker_of
 from tests.support.server import Process, run_cli
 
 pytestmark = pytest.mark.not_on_postgres("it compares the facts in SQLite's files")

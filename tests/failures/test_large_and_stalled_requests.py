@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.runtime.samples import run_event
 from tests.support.outages import wait_for_empty_spool
 from tests.support.programs import PATIENCE_SECONDS
+from tests.support.samples import run_event
 
 MEGABYTE = 1024 * 1024
 

@@ -19,8 +19,8 @@ from graphapp.events.decoding import EventTooLarge, check_limits
 from graphapp.events.files import TooLarge, read_body, read_stream, time_limit
 from graphapp.events.limits import MEGABYTE, Limits
 from graphapp.events.records import Record
-from tests.runtime.samples import assert_stored, json_lines, run_event, start_upload, wait_for_upload, worker_of
 from tests.support.programs import PATIENCE_SECONDS
+from tests.support.samples import assert_stored, json_lines, run_event, start_upload, wait_for_upload, worker_of
 from tests.support.server import run_cli
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="peak memory is read from /proc")

@@ -22,10 +22,10 @@ from graphapp.operations.export.log_export import LogSelection, selected_events
 from graphapp.store.history import open_history
 from graphapp.store.security.event_filter import as_sent
 from tests.fuzz.mutating import cases, damaged_bytes, damaged_document
-from tests.runtime.samples import json_lines
 from tests.support import spans
 from tests.support.events import STREAMING, captured, dataset, dataset_event, job_event, run
 from tests.support.flat import commit, row, written
+from tests.support.samples import json_lines
 
 pytestmark = pytest.mark.django_db
 

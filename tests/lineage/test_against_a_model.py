@@ -13,7 +13,7 @@ from graphapp.store.readers import Readers
 from graphapp.store.versions import page_of_versions
 from tests.support.events import ingest
 from tests.support.histories import histories
-from tests.test_invariant import scratch_store, seeded
+from tests.support.invariant import scratch_store, seeded
 
 pytestmark = pytest.mark.django_db
 

@@ -24,7 +24,7 @@ from tests.support.events import (
     public,
     run,
 )
-from tests.test_invariant import scratch_store
+from tests.support.invariant import scratch_store
 
 pytestmark = pytest.mark.django_db
 

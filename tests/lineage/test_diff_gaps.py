@@ -6,7 +6,7 @@ from django.core.management import CommandError, call_command
 from tests.support.access import token_client
 from tests.support.answers import get, version_id
 from tests.support.events import at, captured, dataset, ingest, run
-from tests.support.upkeep import days
+from tests.support.retention import days
 
 pytestmark = pytest.mark.django_db
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.support.answers import get, versions_of
 from tests.support.events import ingest
 from tests.support.histories import histories
-from tests.test_invariant import scratch_store, seeded
+from tests.support.invariant import scratch_store, seeded
 
 pytestmark = pytest.mark.django_db
 

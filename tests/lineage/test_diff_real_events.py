@@ -15,7 +15,7 @@ from graphapp.models.db import sql
 from graphapp.store.history import open_history
 from tests.support.answers import get
 from tests.support.events import captured, ingest
-from tests.test_invariant import scratch_store
+from tests.support.invariant import scratch_store
 
 pytestmark = pytest.mark.django_db
 

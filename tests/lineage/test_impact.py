@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support.answers import get, version_id, versions_of
 from tests.support.events import STREAMING, at, captured, dataset, event, ingest, run
-from tests.test_invariant import scratch_store, seeded
+from tests.support.invariant import scratch_store, seeded
 
 pytestmark = pytest.mark.django_db
 

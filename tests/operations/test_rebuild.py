@@ -17,14 +17,14 @@ from graphapp.operations import rebuild_state
 from graphapp.operations.rebuild import rebuild
 from graphapp.store.leases import TakenOver
 from graphapp.store.write_lock import write_transaction
-from tests.aliases.asking import declare
-from tests.operations.test_monitoring import scrape
-from tests.runtime.samples import assert_stored, run_event, run_events
+from tests.server.test_monitoring import scrape
+from tests.support.aliases import declare
 from tests.support.answers import get, version_names
 from tests.support.events import captured, ingest, run
+from tests.support.invariant import every_fact
 from tests.support.programs import wait_until
+from tests.support.samples import assert_stored, run_event, run_events
 from tests.support.server import Process
-from tests.test_invariant import every_fact
 
 TABLES = [model._meta.db_table for model in rebuilding.DERIVED_MODELS]
 

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from graphapp.pages import cached_health
-from tests.pages.details import Details, checked, findings, page, panel, typed, versions
-from tests.pages.reading import HOSTILE, Page, queries_of
+from tests.support.details import Details, checked, findings, page, panel, typed, versions
 from tests.support.events import at, captured, dataset, event, ingest, run
+from tests.support.pages import HOSTILE, Page, queries_of
 
 pytestmark = pytest.mark.django_db
 

@@ -8,9 +8,9 @@ from html import unescape
 import pytest
 
 from graphapp.pages.details import changes, impact
-from tests.pages.details import Details, checked, findings, page, panel, typed, versions
-from tests.pages.reading import HOSTILE
+from tests.support.details import Details, checked, findings, page, panel, typed, versions
 from tests.support.events import at, captured, dataset, event, ingest, run
+from tests.support.pages import HOSTILE
 
 pytestmark = pytest.mark.django_db
 

@@ -4,9 +4,9 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from graphapp.queries.links import site_url
-from tests.pages.details import Details, checked, page, panel, run_ids, typed, versions
-from tests.pages.reading import HOSTILE, queries_of, walk
+from tests.support.details import Details, checked, page, panel, run_ids, typed, versions
 from tests.support.events import at, captured, dataset, dataset_event, event, ingest, job_event, run
+from tests.support.pages import HOSTILE, queries_of, walk
 
 pytestmark = pytest.mark.django_db
 

@@ -6,8 +6,8 @@ from graphapp.events.records import Record
 from graphapp.ingest.importer import import_records
 from graphapp.lineage.catalog import event_list
 from graphapp.store import blocks
-from tests.pages.reading import Page, walk
 from tests.support.events import at, dataset, dataset_event, event, ingest, job_event, run
+from tests.support.pages import Page, walk
 
 pytestmark = pytest.mark.django_db
 

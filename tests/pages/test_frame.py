@@ -7,7 +7,7 @@ from django.test import Client
 
 from graphapp.pages import home
 from graphapp.pages.templatetags.lineage import duration, moment, shorten
-from tests.pages.reading import Page
+from tests.support.pages import Page
 
 DURATIONS = {
     0: "0 ms",

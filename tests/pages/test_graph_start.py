@@ -2,8 +2,8 @@
 
 from graphapp.curation.changes import Target
 from graphapp.curation.hiding import hide
-from tests.pages.reading import Page
 from tests.support.events import ingest, run
+from tests.support.pages import Page
 
 
 def test_what_is_hidden_is_not_offered(client, db):

@@ -6,8 +6,8 @@ from django.test import override_settings
 from django.urls import set_script_prefix
 
 from graphapp.lineage.catalog import overview
-from tests.pages.reading import Page
 from tests.support.events import dataset, dataset_event, event, ingest, run
+from tests.support.pages import Page
 
 pytestmark = pytest.mark.django_db
 

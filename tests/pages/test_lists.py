@@ -5,8 +5,8 @@ import pytest
 
 from graphapp.lineage.node_ids import resolve
 from graphapp.store.history import open_history
-from tests.pages.reading import HOSTILE, Page, queries_of, walk
 from tests.support.events import at, dataset, event, ingest, job_event, run
+from tests.support.pages import HOSTILE, Page, queries_of, walk
 
 pytestmark = pytest.mark.django_db
 

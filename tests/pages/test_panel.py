@@ -4,8 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.pages.details import Details, checked, page, panel, run_ids, versions
-from tests.pages.reading import queries_of
+from tests.support.details import Details, checked, page, panel, run_ids, versions
 from tests.support.events import (
     STREAMING,
     at,
@@ -19,6 +18,7 @@ from tests.support.events import (
     public,
     run,
 )
+from tests.support.pages import queries_of
 
 pytestmark = pytest.mark.django_db
 

@@ -8,9 +8,9 @@ import requests
 
 from tests.promises import breaks, interface, openapi, sample_store
 from tests.promises.release import RELEASES, read_lines
-from tests.runtime.samples import run_event
 from tests.support.access import PASSWORD, bearer, submit_login
 from tests.support.answers import get
+from tests.support.samples import run_event
 from tests.support.server import ROOT, run_cli
 
 pytestmark = pytest.mark.skipif(not RELEASES.is_dir(), reason="no release is recorded yet: run `make promises`")

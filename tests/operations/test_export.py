@@ -1,0 +1,102 @@
+import json
+import subprocess
+
+import pytest
+
+from graphapp.events.records import Record
+from graphapp.ingest.importer import import_records
+from graphapp.operations.export import log_export
+from graphapp.operations.export.log_export import LogSelection, as_line, selected_events
+from graphapp.store.history import open_history
+from graphapp.util.atomic_files import drafting
+from graphapp.util.times import parse_time
+from tests.support.events import FIXTURES, at, captured, dataset, dataset_event, event, ingest, job_event, run
+from tests.support.invariant import assert_same, every_reply, scratch_store
+from tests.support.server import CLI, ROOT, environment, run_cli
+
+
+def exported(**selection):
+    with open_history() as history:
+        return b"".join(map(as_line, selected_events(history, LogSelection(**selection))))
+
+
+def values(**selection):
+    return [json.loads(line) for line in exported(**selection).splitlines()]
+
+
+def ingest_texts(texts):
+    return import_records([Record(text, "test", "") for text in texts], sender="test")
+
+
+@pytest.mark.django_db
+def test_an_export_gives_an_empty_store_the_same_replies():
+    events = [*captured("airflow.jsonl"), job_event("plan", 1, ["a"], ["b"]), dataset_event(2, dataset("b", label="7"))]
+    with scratch_store():
+        ingest_texts(json.dumps(item, indent=2).encode() for item in events)
+        expected, lines = every_reply(), exported()
+    assert ingest_texts(reversed(lines.splitlines())).new == len(events)
+    assert_same(every_reply(), expected)
+    assert exported() == lines
+
+
+@pytest.mark.django_db
+def test_each_event_is_one_line_with_its_value_unchanged():
+    text = '{\r\n\t"job": {"name": "a\\n b\u2028\x85 \\u0000\\ud800"},\r "id":\n 9007199254740993.0, "é": 1E400\n}'
+    ingest_texts([text.encode()])
+    (line,) = exported().decode().splitlines()
+    assert json.loads(line, parse_float=str) == json.loads(text, parse_float=str)
+    assert ingest_texts([line.encode()]).duplicate == 1
+
+
+@pytest.mark.django_db
+def test_pages_lose_nothing_among_equal_times_and_both_ends_count(monkeypatch):
+    monkeypatch.setattr(log_export, "PAGE_EVENTS", 4)
+    monkeypatch.setattr(log_export, "PAGE_BYTES", 400)
+    ingest([event("START", f"r{number}", "load", number // 10) for number in range(40)])
+    found = values(since=parse_time(at(1)), until=parse_time(at(2)))
+    assert [item["eventTime"] for item in found] == [at(1)] * 10 + [at(2)] * 10
+    assert {item["run"]["runId"] for item in found} == {f"r{number}" for number in range(10, 30)}
+
+
+@pytest.mark.django_db
+def test_a_namespace_takes_whole_runs_and_linked_names():
+    lake, linked = dataset("x", "lake"), dataset("y", "s3://b", link=("lake", "y", "TABLE"))
+    wanted = [
+        event("START", "r1", "load", 1),
+        event("COMPLETE", "r1", "load", 2, [], [lake]),
+        event("COMPLETE", "r2", "load", 3, [linked]),
+        job_event("plan", 4, [lake]),
+        dataset_event(5, lake),
+    ]
+    other = dataset_event(9, dataset("z", "other"))
+    ingest(wanted, run("r3", "load", 6, 7, ["a"]), job_event("plan", 8, ["a"]), other)
+    assert values(namespaces=("lake",)) == wanted
+    assert values(namespaces=("lake", "other")) == [*wanted, other]
+    assert len(values(namespaces=("etl",))) == 7
+
+
+def test_a_draft_that_fails_leaves_the_old_file(tmp_path):
+    file = tmp_path / "events.jsonl"
+    file.write_text("old")
+    with pytest.raises(ZeroDivisionError), drafting(file) as draft:
+        draft.write_text("new") / 0
+    assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(file, "old")]
+
+
+def test_the_command_writes_a_file_or_a_pipe_that_may_close(tmp_path):
+    store, file = tmp_path / "store", tmp_path / "out.jsonl"
+    run_cli("ingest", FIXTURES / "dbt-structured.jsonl", data_dir=store)
+    assert run_cli("export", "--output", file, "--from", "2000-01-01", data_dir=store).returncode == 0
+    assert sorted(file.read_text().splitlines()) == sorted((FIXTURES / "dbt-structured.jsonl").read_text().splitlines())
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*CLI, "export"], env=environment(store), cwd=ROOT, **pipes) as process:
+        assert process.stdout.readline() == file.read_bytes().splitlines(keepends=True)[0]
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+    result = run_cli("export", "--namespace", "typo", data_dir=store)
+    assert (result.stdout, result.stderr) == ("", "warning: there is no namespace 'typo'\n")
+    result = run_cli("export", "-o", tmp_path / "absent" / "out.jsonl", data_dir=store)
+    assert result.returncode == 1
+    assert "out.jsonl: No such file or directory" in result.stderr
