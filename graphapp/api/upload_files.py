@@ -66,6 +66,7 @@ class _ChunkWriter(FileUploadHandler):
 
     def _save(self) -> None:
         with transaction.atomic():
-            UploadFile.objects.bulk_create(self._files)
+            for file in self._files:  # before SQLite 3.35, bulk_create gives no ids
+                file.save()
             UploadChunk.objects.bulk_create(self._chunks)
         self._files, self._chunks, self._held_bytes = [], [], 0

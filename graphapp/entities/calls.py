@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 
-from graphapp.entities import span_groups
 from graphapp.entities.conventions import SPANS
 from graphapp.entities.ids import EntityRef, join_id
 from graphapp.entities.service_names import KnownService
-from graphapp.entities.span_groups import SpanGroup
-from graphapp.entities.span_sources import Origin, SpanSources
-from graphapp.entities.tally import Edge, Figures, Tally
+from graphapp.entities.span_sources import SpanSources
+from graphapp.entities.tally import Edge, Tally
+from graphapp.store.entities import span_groups
+from graphapp.store.entities.span_groups import SpanGroup
+from graphapp.store.entities.span_reader import Origin
+from graphapp.store.entities.windows import Figures
 
 VIRTUAL_CONFIDENCE = 0.5
 
@@ -17,7 +19,7 @@ def add_calls(sources: SpanSources, tally: Tally) -> None:
     if not tally.wants_edges("trace", "calls"):
         return
     peers = _Peers(sources)
-    for group, child in span_groups.calls(sources, tally):
+    for group, child in span_groups.calls(sources, tally.windows):
         if (caller := sources.service(group.origin)) is None:
             continue
         if child is None:

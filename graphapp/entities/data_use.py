@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 
 from graphapp.access.caller import Caller
-from graphapp.entities import span_groups
 from graphapp.entities.declarations import Declarations
 from graphapp.entities.known_data import KnownData
 from graphapp.entities.rows import WINDOW, DataUse, TimeRange
 from graphapp.entities.span_sources import SpanSources
 from graphapp.models.db import sql
+from graphapp.store.entities import span_groups
+from graphapp.store.entities.span_reader import first_starts
 from graphapp.store.history import History
 
 _ALL_TIME = TimeRange(sql.BEFORE_ALL, sql.AFTER_ALL)
@@ -29,12 +30,12 @@ def data_uses(
     probes = [(dataset, shape, during) for dataset, during in questions for shape in shapes.get(dataset, ())]
     uses: dict[tuple[object, ...], DataUse] = {}
     groups = span_groups.spans_of_shapes(sources, [probe[1:] for probe in probes], by_minute)
-    for index, (origin, seen, figures) in groups:
+    for index, (origin, (first, last), figures) in groups:
         if (service := sources.service(origin)) is None:
             continue
         dataset, shape, during = probes[index]
-        writes, window = sources.shapes[shape].target.writes, seen.start - seen.start % WINDOW
-        use = DataUse(service.id, dataset, during, writes, window, *seen, figures.requests, figures.errors)
+        writes, window = sources.shapes[shape].target.writes, first - first % WINDOW
+        use = DataUse(service.id, dataset, during, writes, window, first, last, figures.requests, figures.errors)
         key = (service.id, dataset, during, writes, window if by_minute else None)
         uses[key] = _merged(uses[key], use) if key in uses else use
     return sorted(uses.values())
@@ -50,8 +51,7 @@ def data_users(history: History, caller: Caller, dataset_keys: Iterable[int]) ->
         # The spans of a shape then all have one service id, so its first span tells as much as all of them.
         shapes = KnownData(history, SpanSources(caller, declarations)).shapes_by_dataset(sql.BEFORE_ALL)
         probes = [(shape, key) for key in keys for shape in shapes.get(key, ())]
-        first = "SELECT MIN(started_at) FROM graphapp_span WHERE names_data AND shape_id = p.shape"
-        starts = zip(probes, sql.probe_values("shape, dataset", probes, first), strict=True)
+        starts = zip(probes, first_starts([shape for shape, _ in probes]), strict=True)
         ranges = [(key, TimeRange(start, start)) for (_, key), start in starts if start is not None]
     uses = data_uses(history, caller, ranges, by_minute=False)
     return {(use.service_id, use.dataset_key, use.writes) for use in uses}

@@ -1,12 +1,13 @@
 """Entities, same-row edges and edges to datasets, from spans."""
 
-from graphapp.entities import span_groups
 from graphapp.entities.conventions import SAME_ROW_EDGES
 from graphapp.entities.known_data import KnownData
 from graphapp.entities.named import Named
 from graphapp.entities.rows import WINDOW
-from graphapp.entities.span_sources import Origin, SpanSources
+from graphapp.entities.span_sources import SpanSources
 from graphapp.entities.tally import Edge, Tally
+from graphapp.store.entities import span_groups
+from graphapp.store.entities.span_reader import Origin
 
 DATA_CONFIDENCE = 0.8
 
@@ -16,7 +17,7 @@ def add_described(sources: SpanSources, tally: Tally) -> None:
     if not (tally.wants_entities or wants_edges):
         return
     edges: dict[Origin, list[Edge]] = {}
-    for origin, seen in span_groups.sightings(sources, tally):
+    for origin, seen in span_groups.sightings(sources, tally.windows):
         described = sources.described(origin)
         for entity in described.values() if tally.wants_entities else ():
             tally.add_entity(seen, entity, sources.source(origin))

@@ -9,8 +9,7 @@ from django.utils.functional import cached_property
 from graphapp.access.caller import Role
 from graphapp.entities.span_sources import SpanSources
 from graphapp.events.otlp.targets import Target
-from graphapp.models.db import sql
-from graphapp.models.spans import PERIOD_BITS
+from graphapp.models import Dataset, Namespace
 from graphapp.store.history import History
 
 _SYSTEMS = {"postgres": "postgres", "postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql", "kafka": "kafka"}
@@ -48,12 +47,8 @@ class KnownData:
 
     def shapes_by_dataset(self, since: int) -> dict[int, list[int]]:
         """By the key of a linked dataset, the shapes that mean it and may have spans from this time on."""
-        readable = self._sources.readable("t")
-        select = f"SELECT id FROM graphapp_spanshape t WHERE names_data AND last_period >= %s AND {readable}"
-        keys = [key for (key,) in sql.fetch(select, (since >> PERIOD_BITS,))]
-        self._sources.load_shapes(keys)
         shapes = defaultdict(list)
-        for key in keys:
+        for key in self._sources.shapes_naming_data(since):
             if (dataset := self._dataset_of(self._sources.shapes[key].target)) is not None:
                 shapes[dataset].append(key)
         return shapes
@@ -75,7 +70,7 @@ class KnownData:
     @cached_property
     def _servers(self) -> list[_Server]:
         servers = []
-        for key, namespace in sql.fetch("SELECT id, name FROM graphapp_namespace WHERE name LIKE %s", ("%://%",)):
+        for key, namespace in Namespace.objects.filter(name__contains="://").values_list("id", "name"):
             scheme, _, rest = namespace.lower().partition("://")
             if system := _SYSTEMS.get(scheme):
                 parts = (_ADDRESS.fullmatch(address) for address in rest.partition("/")[0].split(","))
@@ -86,8 +81,8 @@ class KnownData:
     def _by_last_part(self, server: _Server) -> dict[str, list[tuple[int, str]]]:
         if server.namespace_key not in self._names:
             names = self._names[server.namespace_key] = defaultdict(list)
-            select = "SELECT id, namespace, name FROM graphapp_dataset WHERE namespace_key = %s"
-            for key, namespace, name in sql.fetch(select, (server.namespace_key,)):
+            datasets = Dataset.objects.filter(namespace_key=server.namespace_key)
+            for key, namespace, name in datasets.values_list("id", "namespace", "name"):
                 if self._sources.caller.may(Role.READ, namespace, name):
                     names[name.rpartition(".")[2]].append((key, name))
         return self._names[server.namespace_key]

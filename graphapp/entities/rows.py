@@ -6,8 +6,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 
 from graphapp.entities.ids import EntityRef
-
-WINDOW = 60_000_000
+from graphapp.store.entities.windows import WINDOW
 
 Provenance = Literal["trace", "attribute", "declared", "agent"]
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from graphapp.entities.ids import split_id
 from graphapp.events.otlp.span import DEFAULT_NAMESPACE
-from graphapp.models.db import sql
+from graphapp.models import Service
 from graphapp.util.ids import Name, name_of
 
 
@@ -23,9 +23,7 @@ class KnownService(NamedTuple):
 
 def known_services() -> list[KnownService]:
     """Those that have ever sent spans."""
-    return [
-        KnownService(*row) for row in sql.fetch("SELECT id, namespace, name, states_namespace FROM graphapp_service")
-    ]
+    return [KnownService(*row) for row in Service.objects.values_list("id", "namespace", "name", "states_namespace")]
 
 
 def apparent_name(spelling: str) -> Name:

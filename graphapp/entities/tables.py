@@ -26,9 +26,8 @@ from graphapp.entities.rows import (
 )
 from graphapp.entities.span_sources import SpanSources
 from graphapp.entities.tally import Tally
-from graphapp.models.db import sql
+from graphapp.store.entities.runs import next_span_or_event
 from graphapp.store.history import History
-from graphapp.store.security.unfiltered import fetch_keys
 from graphapp.util.times import EARLIEST, LATEST
 
 # An hour with both of its ends, so that the default range takes one slice.
@@ -53,13 +52,8 @@ def _slices(during: TimeRange) -> Iterator[TimeRange]:
     """Ever wider parts of a range, from one piece of evidence on, so that a page of a long range costs little."""
     (start, end), width = _possible(during).whole_windows, _FIRST_SLICE
     while start <= end:
-        firsts = fetch_keys(
-            "SELECT (SELECT MIN(started_at) FROM graphapp_span WHERE started_at >= %s), "
-            "(SELECT MIN(time) FROM graphapp_event WHERE time >= %s)",
-            (start, start),
-        )[0]
-        first = min((time for time in firsts if time is not None), default=end + 1)
-        if first > end:
+        first = next_span_or_event(start)
+        if first is None or first > end:
             return
         start = first - first % WINDOW
         yield TimeRange(start, min(start + width - 1, end))
@@ -127,7 +121,5 @@ def snapshot(history: History, caller: Caller, during: TimeRange, only: EdgeFilt
 
 def span_extent(history: History, caller: Caller) -> TimeRange | None:
     """From the first start of a span that the caller may read to the last."""
-    readable = SpanSources(caller, Declarations()).readable("t")
-    select = f"(SELECT started_at FROM graphapp_span t WHERE {readable} ORDER BY started_at {{}} LIMIT 1)"
-    first, last = sql.fetch(f"SELECT {select.format('ASC')}, {select.format('DESC')}")[0]
-    return None if first is None else TimeRange(first, last)
+    starts = SpanSources(caller, Declarations()).first_and_last_start()
+    return TimeRange(*starts) if starts else None

@@ -7,28 +7,10 @@ from graphapp.entities.conventions import Identified
 from graphapp.entities.ids import EntityRef
 from graphapp.entities.rows import WINDOW, EdgeFilter, Entity, EntityFilter, Provenance, Relationship, TimeRange
 from graphapp.events.otlp.span import text_of
+from graphapp.store.entities.windows import Figures, Windows
 from graphapp.store.security.event_filter import screen
 
 _NANOSECONDS = 1e9
-
-
-class Figures(NamedTuple):
-    requests: int = 0
-    errors: int = 0
-    timed: int = 0
-    duration_ns: int = 0
-    longest_ns: int = 0
-    unmatched: int | None = None
-
-    def plus(self, other: "Figures") -> "Figures":
-        return Figures(
-            self.requests + other.requests,
-            self.errors + other.errors,
-            self.timed + other.timed,
-            self.duration_ns + other.duration_ns,
-            max(self.longest_ns, other.longest_ns),
-            None if self.unmatched is None else self.unmatched + (other.unmatched or 0),
-        )
 
 
 class Edge(NamedTuple):
@@ -44,8 +26,8 @@ class _Seen:
     last: int
     notes: dict[str, Any] = field(default_factory=dict)
 
-    def add(self, seen: TimeRange, notes: dict[str, Any] | None) -> None:
-        self.first, self.last = min(self.first, seen.start), max(self.last, seen.end)
+    def add(self, seen: tuple[int, int], notes: dict[str, Any] | None) -> None:
+        self.first, self.last = min(self.first, *seen), max(self.last, *seen)
         for name, value in notes.items() if notes else ():
             if self.notes.setdefault(name, value) is not value:
                 self.notes[name] = min(self.notes[name], value, key=_rank)
@@ -83,6 +65,7 @@ class Tally:
     ) -> None:
         self.during = during.whole_windows
         self.width = max(self.during.end - self.during.start + 1, WINDOW) if merged else WINDOW
+        self.windows = Windows(*self.during, self.width)
         self._entity_filter, self._edge_filter = entities, edges
         self._entities: dict[tuple[int, EntityRef], _SeenEntity] = {}
         self._edges: dict[tuple[int, Edge], _SeenEdge] = {}
@@ -94,18 +77,10 @@ class Tally:
     def wants_edges(self, provenance: Provenance, *rel_types: str) -> bool:
         return self._edge_filter is not None and self._edge_filter.admits(provenance, *rel_types)
 
-    def within(self, column: str) -> str:
-        """SQL for whether a time is in the range."""
-        return f"{column} BETWEEN {self.during.start:d} AND {self.during.end:d}"
-
-    def bucket(self, column: str) -> str:
-        """SQL that is the same for the times of one row."""
-        return f"({column} - ({self.during.start:d})) / {self.width:d}"
-
-    def add_entity(self, seen: TimeRange, entity: Identified, source: str) -> None:
+    def add_entity(self, seen: tuple[int, int], entity: Identified, source: str) -> None:
         if self._entity_filter is None or not self._entity_filter.passes(entity.ref):
             return
-        key, id_attrs = ((seen.start - self.during.start) // self.width, entity.ref), tuple(entity.id_attrs.items())
+        key, id_attrs = ((min(seen) - self.during.start) // self.width, entity.ref), tuple(entity.id_attrs.items())
         row = self._entities.get(key) or self._entities.setdefault(key, _SeenEntity(*seen, id_attrs=id_attrs))
         row.add(seen, entity.descriptive)
         row.id_attrs = min(row.id_attrs, id_attrs)
@@ -114,13 +89,13 @@ class Tally:
 
     def add_edge(
         self,
-        seen: TimeRange,
+        seen: tuple[int, int],
         edge: Edge,
         figures: Figures | None = None,
         confidence: float = 1.0,
         attributes: dict[str, Any] | None = None,
     ) -> None:
-        key = ((seen.start - self.during.start) // self.width, edge)
+        key = ((min(seen) - self.during.start) // self.width, edge)
         row = self._edges.get(key)
         if row is None:
             if self._edge_filter is None or not self._edge_filter.passes(*edge):

@@ -11,8 +11,7 @@ from graphapp.curation.aliases.schemas import columns_of
 from graphapp.events.patterns import parse_pattern
 from graphapp.ingest.grouping import Grouping, stored_names
 from graphapp.ingest.rules import Rule, Rules, current_rules
-from graphapp.models import Job, Link
-from graphapp.models.db import sql
+from graphapp.models import Job, Link, Namespace
 from graphapp.store.history import History
 from graphapp.store.security.unfiltered import checking_a_change
 from graphapp.util.ids import Name, key_of
@@ -117,7 +116,7 @@ def _of_many(rule: Rule, rules: Rules) -> Preview:
 
 def _namespace_warnings(rule: Rule) -> list[str]:
     keys = {key_of(namespace): namespace for namespace in (rule.namespace, rule.other_namespace)}
-    known = {key for (key,) in sql.fetch_in("SELECT id FROM graphapp_namespace WHERE id IN ({keys})", keys)}
+    known = set(Namespace.objects.filter(id__in=keys).values_list("id", flat=True))
     warnings = [f"No event has named the namespace {quoted(keys[key])} yet." for key in keys if key not in known]
     if Job.objects.filter(namespace_key=key_of(rule.other_namespace)).exists():
         warnings.append(f"The jobs in {quoted(rule.other_namespace)} stay there: rules join datasets only.")

@@ -19,7 +19,7 @@ from graphapp.curation.aliases.spellings import (
 from graphapp.events.patterns import parse_pattern
 from graphapp.ingest.rules import Rule, Rules, current_rules
 from graphapp.lineage.errors import BadQuestion
-from graphapp.models.db import sql
+from graphapp.models import Dataset
 from graphapp.store.history import History
 from graphapp.store.security.unfiltered import checking_a_change
 
@@ -53,8 +53,7 @@ def suggest(history: History) -> Suggestions:
     """Only rules over names for which the caller has the admin role."""
     with checking_a_change():
         rules = current_rules()
-    select = "SELECT namespace, name, id, shown_as_id FROM graphapp_dataset WHERE base_id IS NULL"
-    rows = sorted(map(_Row._make, sql.fetch(select)))
+    rows = sorted(map(_Row._make, Dataset.objects.filter(base=None).values_list("namespace", "name", "id", "shown_as")))
     namespaces = {namespace: plain(namespace, NAMESPACE_STEPS) for namespace in {row.namespace for row in rows}}
     patterns, undated = _patterns(rows, rules)
     spelled: dict[tuple[str, str], list[_Row]] = defaultdict(list)
