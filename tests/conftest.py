@@ -9,6 +9,7 @@ from django.db import connections
 from graphapp.ingest import commits, spool
 from tests.support.server import Server, database_of, folder_databases
 from tests.support.stores import copy_empty_sqlite_store
+from tests.support.tuning import CONSTANTS
 
 # By the name of a test's folder, or of a fixture that it uses. pyproject.toml describes each kind.
 SLOW_KIND_OF = {
@@ -72,8 +73,10 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _mark_kind(item):
-    """A test is of a slow kind by its folder, its fixtures or its own mark. Any other is quick."""
-    for name in (item.path.parent.name, *item.fixturenames):
+    """A slow kind comes from the folder, a fixture, `database="postgresql"` or a mark. Any other test is quick."""
+    parameters = getattr(item, "callspec", None) and item.callspec.params
+    on_postgres = ["postgres"] if parameters and parameters.get("database") == "postgresql" else []
+    for name in (item.path.parent.name, *item.fixturenames, *on_postgres):
         if name in SLOW_KIND_OF:
             item.add_marker(SLOW_KIND_OF[name])
     if not any(mark.name in SLOW_KINDS for mark in item.iter_markers()):
@@ -101,6 +104,17 @@ def required(settings, db):
     """In-process requests need a login or a token."""
     settings.LINEAGE_AUTH = "required"
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+
+@pytest.fixture
+def tune(monkeypatch):
+    """`tune(import_batch_items=3)` changes a constant that tests/support/tuning.py names, for this test."""
+
+    def change(**values):
+        for name, value in values.items():
+            monkeypatch.setattr(CONSTANTS[name], value)
+
+    return change
 
 
 @contextmanager

@@ -1,30 +1,27 @@
 """The admin pages and commands, and the limits of a limited admin."""
 
-import io
 import re
 
 import pytest
-from django.core.management import CommandError, call_command
 from django.test import Client
 
 from graphapp.access import grants, tokens, users
 from graphapp.models import AuditEntry, Token, User
 from tests.support.access import PASSWORD, bearer, granted, user_client
+from tests.support.commands import output_of, run_command
 from tests.support.pages import HOSTILE, Page
 
 pytestmark = pytest.mark.usefixtures("required")
 
 
-@pytest.fixture
-def command(monkeypatch):
-    monkeypatch.setattr("graphapp.management.roles.prepare_store", lambda: None)
+def command(*args, input=f"{PASSWORD}\n"):
+    return output_of(*args, input=input)
 
-    def run(*args, input=f"{PASSWORD}\n"):
-        monkeypatch.setattr("sys.stdin", io.StringIO(input))
-        call_command(*args, stdout=(output := io.StringIO()))
-        return output.getvalue()
 
-    return run
+def refusal(*args, input=f"{PASSWORD}\n"):
+    result = run_command(*args, input=input)
+    assert result.returncode == 1
+    return result.stderr
 
 
 def create_token(client, role, namespace="", prefix=""):
@@ -106,7 +103,7 @@ def test_an_admin_cannot_lock_itself_out(action):
     assert "lock you out" in reply.text
 
 
-def test_the_token_command(command):
+def test_the_token_command():
     odd = 'a:b/c=d,"e" é\n'
     create = ("token", "create", "ci", "--role", "write")
     secret = command(*create, "--namespace", odd, "--prefix", odd * 2, "p:", "--expires", "2d").removesuffix("\n")
@@ -115,17 +112,15 @@ def test_the_token_command(command):
     assert first.expires_at - first.created_at == pytest.approx(2 * 86_400e6, rel=0.01)
     second = command(*create).strip()
     assert len(command("token", "list").splitlines()) == 3
-    with pytest.raises(CommandError, match=f"2 tokens have that name.*{first.id}"):
-        command("token", "revoke", "ci")
+    assert re.search(f"2 tokens have that name.*{first.id}", refusal("token", "revoke", "ci"))
     assert second not in command("token", "revoke", second)
     command("token", "revoke", "ci")
     assert command("token", "list").count("revoked") == 2
     for bad in (("--namespace", ""), ("--prefix", "a", ""), ("--expires", "2020-01-01"), ("--expires", "30")):
-        with pytest.raises(CommandError):
-            command(*create, *bad)
+        assert refusal(*create, *bad)
 
 
-def test_the_user_command(command):
+def test_the_user_command():
     command("user", "create", "ada", "--role", "read")
     command("user", "give", "ada", "--role", "admin", "--namespace", "shop")
     assert command("user", "take", "ada", "--role", "read") == "ada now has: admin in 'shop'.\n"
@@ -138,7 +133,6 @@ def test_the_user_command(command):
     changes = ["create user", "give role", "take role", "set password", "disable user", "enable user", "delete user"]
     assert audited() == [("local", change) for change in changes]
     for typed, cause in [("", "standard input"), ("short\n", "too short")]:
-        with pytest.raises(CommandError, match=cause):
-            command("user", "create", "bob", "--role", "read", input=typed)
+        assert re.search(cause, refusal("user", "create", "bob", "--role", "read", input=typed))
     command("createsuperuser", "--username", "root")
     assert held_by("root") == granted("admin")

@@ -23,7 +23,7 @@ NAMESPACE = f"/api/v1/namespaces/{quote(BARE, safe='')}"
 ON_SQLITE = REQUIRED | {"LINEAGE_DATABASE_URL": ""}
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.programs)])
 def get(request, start_module_server, tmp_path_factory):
     folder, env = tmp_path_factory.mktemp("upgraded"), ON_SQLITE
     store = folder / ("lineage.sqlite3" if request.param == "sqlite" else "backup.sqlite3")

@@ -12,6 +12,8 @@ from tests.support.access import PASSWORD, granted
 from tests.support.oidc import Provider
 from tests.support.programs import PATIENCE_SECONDS, free_port
 
+pytestmark = pytest.mark.programs
+
 
 @pytest.fixture(scope="module")
 def provider(tmp_path_factory):

@@ -144,6 +144,7 @@ def test_under_another_asgi_server_it_is_closed(server, token):
         other.stop()
 
 
+@pytest.mark.cluster
 def test_servers_that_share_only_a_database(start_server, request):
     postgres = Postgres()
     request.addfinalizer(postgres.close)

@@ -8,11 +8,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from graphapp import tasks
-from graphapp.access.caller import Caller, Forbidden, acting_as
-from graphapp.events.parse import parse_event
 from graphapp.ingest.commits import commit
 from graphapp.models import Block, Event
 from tests.support.access import granted, token_client
+from tests.support.core import Caller, Forbidden, acting_as, parse_event
 from tests.support.events import at, dataset, dataset_event
 from tests.support.samples import json_lines, run_event
 

@@ -103,6 +103,7 @@ def make_real(case, node):
         case.body = {name: REAL_IN_BODY.get(name, value) for name, value in case.body.items()}
 
 
+@pytest.mark.fuzz
 def test_no_request_gets_a_server_error_or_a_reply_that_departs_from_the_schema(server):
     server.post_events(story())
     schema = schemathesis.openapi.from_url(f"{server.url}/api/v1/schema")

@@ -9,10 +9,10 @@ import pytest
 from django.db import connection
 
 from graphapp import models
-from graphapp.events.parse import parse_event
 from graphapp.ingest import commits
 from graphapp.store import blocks
 from tests.support.answers import Graph, get, job_of, run_of, version_id
+from tests.support.core import parse_event
 from tests.support.events import event
 
 pytestmark = pytest.mark.django_db

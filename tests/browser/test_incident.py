@@ -6,9 +6,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from graphapp.demo import generate_events, landmarks
 from tests.browser.viewer_page import Viewer
 from tests.support.accessibility import assert_accessible
+from tests.support.core import generate_events, landmarks
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +27,7 @@ def name_of(node_id):
     return node_id.rpartition(":")[2]
 
 
+@pytest.mark.quick
 def test_the_bad_load_is_followed_from_the_home_page_to_its_cause_and_the_jobs_to_rerun(page, viewer):
     page.goto(viewer.server.url)
     expect(page.get_by_role("list", name="Unrecovered failures")).to_contain_text(name_of(landmarks.FAILED_JOB_ID))

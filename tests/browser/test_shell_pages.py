@@ -6,11 +6,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.pages.test_frame import DURATIONS
 from tests.support.accessibility import assert_accessible
 from tests.support.browser import open_page
 from tests.support.events import dataset, event, run
-from tests.support.pages import HOSTILE
+from tests.support.pages import DURATIONS, HOSTILE
 
 EXACT = '{"run":{"runId":"exact"},"2":9007199254740993,"1":1.50,"text":"a, \\"b\\": {c}","none":[ ]}'
 

@@ -43,6 +43,7 @@ def expect_counts(page, *counts):
     expect(page.locator(".upload-counts dd")).to_have_text([str(count) for count in counts])
 
 
+@pytest.mark.quick
 def test_from_an_empty_store_to_a_report_and_into_the_graph(page, server):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto(server.url)

@@ -3,7 +3,6 @@
 import json
 import re
 from datetime import UTC, datetime, timedelta
-from unittest import mock
 
 from graphapp.events.flat.to_event import event_of
 from tests.support import company, invariant
@@ -81,6 +80,4 @@ def replies_of(server, questions=QUESTIONS):
         text = _TIME.sub(hide_clock, reply.text)
         return json.loads(text) if reply.headers["Content-Type"].startswith("application/json") else text
 
-    with mock.patch.object(invariant, "get", ask):
-        replies = invariant.every_reply()
-    return replies | {(path, json.dumps(params)): ask(path, **params) for path, params in questions}
+    return invariant.every_reply(ask) | {(path, json.dumps(params)): ask(path, **params) for path, params in questions}

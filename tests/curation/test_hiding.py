@@ -6,8 +6,8 @@ import pytest
 from django.db import transaction
 
 from graphapp.curation.hiding import unhide_namespace
-from graphapp.operations.rebuild import rebuild
 from tests.support.answers import get, versions_of
+from tests.support.core import rebuild
 from tests.support.events import dataset, event, ingest, run
 from tests.support.marquez import TABLE, call, names
 

@@ -10,9 +10,7 @@ import sqlglot
 from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 
-from graphapp.demo import generate_events, landmarks, story
-from graphapp.events.records import Record
-from graphapp.ingest.importer import import_records
+from tests.support.core import Record, generate_events, import_records, landmarks, story
 
 END = date(2026, 5, 31)
 SPEC = Path(__file__).parents[3] / "shared" / "openlineage-spec"

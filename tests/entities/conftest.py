@@ -1,9 +1,8 @@
 import pytest
 
-from graphapp.access.caller import LOCAL
 from graphapp.entities import tables
 from graphapp.entities.rows import ANY_EDGE, TimeRange
-from graphapp.store.history import open_history
+from tests.support.core import LOCAL, open_history
 from tests.support.spans import micros
 
 

@@ -7,12 +7,11 @@ from typing import NamedTuple
 import pytest
 
 from graphapp import models
-from graphapp.access.caller import LOCAL, Role
 from graphapp.entities import tables
 from graphapp.entities.ids import join_id, split_id
 from graphapp.entities.rows import TimeRange
-from graphapp.store.history import open_history
-from tests.entities.test_spans import reader
+from tests.support.core import LOCAL, Role, open_history
+from tests.support.entities import reader
 from tests.support.spans import CLIENT, CONSUMER, INTERNAL, PRODUCER, SERVER, micros, send, span
 
 SERVICES = [("", "a"), ("", "a,b"), ("", "a\\"), ("n,1", "\\,"), ("n,1", "c"), ("m", "d")]

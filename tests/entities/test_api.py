@@ -7,8 +7,8 @@ import time
 import pytest
 
 from graphapp import models
-from graphapp.operations.rebuild import rebuild
 from tests.support.access import token_client
+from tests.support.core import rebuild
 from tests.support.events import at, dataset, dataset_event, ingest, run
 from tests.support.spans import call, micros, send
 

@@ -9,13 +9,10 @@ import pytest
 import zstandard
 
 from graphapp import models
-from graphapp.access.caller import Caller, Grant, Role, acting_as
-from graphapp.events.files import read_stream
-from graphapp.events.limits import Limits
-from graphapp.ingest.importer import import_records
 from graphapp.operations.imports.growing_file import GrowingFile
 from graphapp.store import signals
-from tests.entities.test_receiver import RECORDED_RANGE, assert_the_planned_figures, recorded
+from tests.support.core import Caller, Grant, Limits, Role, acting_as, import_records, read_stream
+from tests.support.entities import RECORDED_RANGE, assert_the_planned_figures, recorded
 from tests.support.events import job_event
 from tests.support.programs import wait_until
 from tests.support.server import run_cli
@@ -104,8 +101,8 @@ def test_spans_of_other_services_are_rejected(db):
         assert counts(imported(as_json(call("shop/a", "bank/b", 0, trace=1)))) == (1, 0, 1, 0)
 
 
-def test_an_interrupted_import_resumes_with_true_counts(db, monkeypatch):
-    monkeypatch.setattr("graphapp.ingest.importer.SPANS_PER_COMMIT", 100)
+def test_an_interrupted_import_resumes_with_true_counts(db, tune):
+    tune(import_spans_per_commit=100)
     saved = []
 
     def save_once(report):

@@ -22,11 +22,11 @@ def provider(server, name, path="/v1/traces", **options):
     return traces
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_the_python_sdk_sends_to_a_real_server(start_server, request, database):
     env = (
         {"LINEAGE_DATABASE_URL": request.getfixturevalue("postgres").create_database()}
-        if database == "postgres"
+        if database == "postgresql"
         else {}
     )
     server = start_server(env=env)
@@ -47,11 +47,16 @@ def test_the_python_sdk_sends_to_a_real_server(start_server, request, database):
     assert (row["duration_sum"], row["duration_max"]) == (1.5, 0.75)
 
 
+@pytest.fixture(scope="module")
+def guarded(start_module_server):
+    server = start_module_server(env=REQUIRED | {"LINEAGE_MAX_REQUEST_MB": "1"})
+    return server, bearer(server.cli("token", "create", "collector", "--role", "write").stdout)
+
+
 @pytest.mark.parametrize("path", ["/v1/traces", "/v1/traces/"])
-def test_a_chunked_post_and_refusals_from_before_the_view(start_server, path):
-    server = start_server(env=REQUIRED | {"LINEAGE_MAX_REQUEST_MB": "1"})
-    token = bearer(server.cli("token", "create", "collector", "--role", "write").stdout)
-    body, headers = gzip.compress(as_protobuf(call("a", "b", 0, trace=1))), {"Content-Type": PROTOBUF}
+def test_a_chunked_post_and_refusals_from_before_the_view(guarded, path):
+    (server, token), callee = guarded, f"b{len(path)}"
+    body, headers = gzip.compress(as_protobuf(call("a", callee, 0, trace=len(path)))), {"Content-Type": PROTOBUF}
     for status, word, options in (
         (401, "token", {"data": body, "headers": headers}),
         (403, "web page", {"data": body, "headers": headers | token | {"Origin": "https://elsewhere.example"}}),
@@ -63,4 +68,4 @@ def test_a_chunked_post_and_refusals_from_before_the_view(start_server, path):
     chunks = iter([body[:20], body[20:]])
     assert server.post(path, data=chunks, headers=headers | token | {"Content-Encoding": "gzip"}).ok
     rows = server.get("/api/v1/relationships", params={"from": "2026-03-01"}, headers=token).json()["relationships"]
-    assert [row["request_count"] for row in rows] == [1]
+    assert [row["request_count"] for row in rows if row["dst_id"] == callee] == [1]

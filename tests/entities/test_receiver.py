@@ -1,7 +1,6 @@
 """POST /v1/traces, and the recorded traces against the figures of the plan that made them."""
 
 import gzip
-import json
 import random
 import zlib
 
@@ -12,14 +11,14 @@ from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from graphapp import models
-from graphapp.events.limits import MEGABYTE, Limits
 from graphapp.events.otlp import BadTraces, read_request
 from tests.support.access import token_client
-from tests.support.spans import CLIENT, JSON, PROTOBUF, RECORDED, SERVER, as_json, as_protobuf, call, span
+from tests.support.core import MEGABYTE, Limits
+from tests.support.entities import RECORDED_RANGE, assert_the_planned_figures, recorded
+from tests.support.spans import CLIENT, JSON, PROTOBUF, SERVER, as_json, as_protobuf, call, span
 
 pytestmark = pytest.mark.django_db
 
-RECORDED_RANGE = {"from": "2026-03-02T09:00:00Z", "to": "2026-03-02T11:00:00Z"}
 ENCODE = {JSON: as_json, PROTOBUF: as_protobuf}
 both_encodings = pytest.mark.parametrize("encoding", ENCODE)
 
@@ -31,32 +30,6 @@ def post(client, body, encoding, **headers):
 def refusal(reply, encoding):
     assert reply["Content-Type"] == encoding
     return reply.status_code, reply.json()["message"] if encoding == JSON else Status.FromString(reply.content).message
-
-
-def recorded(encoding):
-    if encoding == JSON:
-        return (RECORDED / "traces.jsonl").read_bytes().splitlines()
-    return [path.read_bytes() for path in sorted(RECORDED.glob("*.pb"))]
-
-
-def assert_the_planned_figures(rows):
-    plan = json.loads((RECORDED / "expected.json").read_text())
-    virtual = {"db-1": "bikeshop", "cards.example.com": "cards.example.com"}  # db.namespace outranks server.address
-    unanswered = {(row["bucket"], row["client"], row["server_address"]): row for row in plan["unmatched_summary"]}
-    planned = [(row, row["producer"], row["consumer"], 0, 1) for row in plan["messaging_pairs"]]
-    for row in plan["pairs"]:
-        lost = unanswered.pop((row["bucket"], row["client"], row["server"]), {"request_count": 0})
-        planned.append((row, row["client"], row["server"], lost["request_count"], 1))
-    for (_, client, address), row in unanswered.items():
-        planned.append((row, client, virtual[address], row["request_count"], 0.5))
-    found = {(row["observed_at"], row["src_id"], row["dst_id"]): row for row in rows if row["rel_type"] == "calls"}
-    assert len(found) == len(planned)
-    for expected, src, dst, unmatched, confidence in planned:
-        row = found[expected["bucket"], src, dst]
-        for figure in ("request_count", "error_count", "duration_sum", "duration_max"):
-            assert row[figure] == pytest.approx(expected[figure]), (src, dst, figure)
-        assert (row["unmatched_count"], row["confidence"]) == (unmatched, confidence)
-        assert row["duration_count"] == row["request_count"]
 
 
 @pytest.mark.parametrize("encodings", [(JSON, JSON), (PROTOBUF, PROTOBUF), (JSON, PROTOBUF)])
@@ -130,7 +103,7 @@ def test_compressed_bodies(client, settings, name, compress):
 
 
 @both_encodings
-def test_refusals_are_a_status_in_the_encoding_of_the_request(client, encoding, monkeypatch):
+def test_refusals_are_a_status_in_the_encoding_of_the_request(client, encoding, monkeypatch, tune):
     body = ENCODE[encoding](call("a", "b", 0, trace=1))
     assert post(client, ENCODE[encoding](), encoding).status_code == 200
     assert refusal(post(client, body[:-3], encoding), encoding)[0] == 400
@@ -139,7 +112,7 @@ def test_refusals_are_a_status_in_the_encoding_of_the_request(client, encoding, 
     wrong_method = client.generic("PUT", "/v1/traces", body, encoding)
     assert (refusal(wrong_method, encoding)[0], wrong_method["Allow"]) == (405, "POST")
     assert post(client, body, encoding, Origin="https://elsewhere.example").status_code == 403
-    monkeypatch.setattr("graphapp.events.otlp.request.MOST_SPANS", 1)
+    tune(spans_in_a_request=1)
     assert refusal(post(client, body, encoding), encoding)[0] == 413
     monkeypatch.undo()
 

@@ -1,8 +1,8 @@
 """Entities and edges from lineage events."""
 
-from graphapp.access.caller import acting_as
 from graphapp.entities.declarations import Declaration, add_declaration
-from tests.entities.test_spans import figures, reader
+from tests.support.core import acting_as
+from tests.support.entities import figures, reader
 from tests.support.events import dataset, dataset_event, event, ingest, job_event, run
 
 

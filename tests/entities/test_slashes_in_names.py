@@ -3,15 +3,13 @@
 import pytest
 from django.test import Client
 
-from graphapp.entities.declared_edges import assert_edge
-from graphapp.entities.ids import EntityRef
 from graphapp.models import DeclaredEdge
 from graphapp.operations.retention.erasing import finish_erasures
 from tests.support.access import token_client
 from tests.support.answers import get
 from tests.support.events import at, ingest, run
 from tests.support.spans import send
-from tests.support.traffic import call, statement, table, table_id
+from tests.support.traffic import call, declare_edge, statement, table, table_id
 
 pytestmark = pytest.mark.django_db
 SCOPED = {"service.name": "@acme/api"}
@@ -22,7 +20,7 @@ DECLARED = "/api/v1/relationships/declared"
 def rights_to(service_id, *places):
     """For a writer in each place: whether it is shown an edge to the service, and whether it may declare one."""
     edge = {"src_type": "owner", "src_id": "ops", "rel_type": "owns", "dst_type": "service", "dst_id": service_id}
-    assert_edge(EntityRef("owner", "ops"), EntityRef("service", service_id), "owns")
+    declare_edge(("owner", "ops"), ("service", service_id), "owns", token_client("admin", name="declarer"))
     rights = []
     for number, place in enumerate(places):
         client = token_client("write", place, name=f"t{number}")
@@ -67,7 +65,7 @@ def test_a_name_with_a_slash_gives_no_right_to_the_edges_of_another_namespace(se
 
 def test_its_declared_edges_are_erased_with_its_namespace():
     for service_id in ("eu/shop/till", "eu/other"):
-        assert_edge(EntityRef("owner", "ops"), EntityRef("service", service_id), "owns")
+        declare_edge(("owner", "ops"), ("service", service_id), "owns")
     send(statement(NESTED, "SELECT", "orders", 0))
     form = {"kind": "namespace", "name": "eu/shop", "again": "eu/shop"}
     assert Client().post("/admin/erase", form).status_code == 302

@@ -5,7 +5,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from graphapp import models
-from graphapp.access.caller import LOCAL, Caller, Forbidden, Grant, Role, acting_as
 from graphapp.entities import tables
 from graphapp.entities.data_use import data_users, data_uses
 from graphapp.entities.declarations import Declaration, add_declaration, merged_sets, remove_declaration
@@ -13,21 +12,13 @@ from graphapp.entities.rows import TimeRange
 from graphapp.events.otlp.statements import sole_table
 from graphapp.ingest.spans import prune_spans
 from graphapp.models.db import sql
-from graphapp.operations.rebuild import rebuild
-from graphapp.store.history import open_history
 from graphapp.util.ids import name_of
+from tests.support.core import LOCAL, Caller, Forbidden, Grant, Role, acting_as, open_history, rebuild
+from tests.support.entities import figures, reader
 from tests.support.events import dataset, dataset_event, ingest
 from tests.support.spans import CLIENT, CONSUMER, INTERNAL, PRODUCER, SERVER, call, micros, send, span
 
 PG = "postgres://db-1:5432"
-
-
-def figures(row):
-    return row.request_count, row.unmatched_count, row.error_count, row.duration_sum, row.duration_max
-
-
-def reader(*namespaces, prefix=""):
-    return Caller("reader", frozenset(Grant(Role.READ, namespace, prefix) for namespace in namespaces))
 
 
 def known(*names):

@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from graphapp.events.files import read_stream
-from graphapp.events.limits import Limits
-from graphapp.events.records import Record, Skipped, Unreadable
+from tests.support.core import Limits, Record, Skipped, Unreadable, read_stream
 from tests.support.ways_in import by_batch_route, by_command, by_upload, by_watcher
 
 CUT_FIRST_LINE = Path(__file__).parents[1] / "fixtures" / "cases" / "cut-first-line.jsonl"

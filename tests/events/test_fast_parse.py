@@ -8,8 +8,8 @@ from hypothesis import given, settings
 
 from graphapp.events.decoding import InvalidEvent
 from graphapp.events.fast_parse import parse_regular
-from graphapp.events.limits import Limits
-from graphapp.events.parse import parse_event, parse_leniently
+from graphapp.events.parse import parse_leniently
+from tests.support.core import Limits, parse_event
 from tests.support.events import FIXTURES
 from tests.support.histories import histories
 

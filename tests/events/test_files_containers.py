@@ -9,10 +9,19 @@ import zipfile
 import pytest
 import zstandard
 
-from graphapp.events.files import TooLarge, list_files, read_body, read_path, read_stream
-from graphapp.events.limits import MEGABYTE, Limits
-from graphapp.events.records import Record, Skipped, Unreadable
-from tests.events.test_files_forms import FORMS, LIMITS, Trickle, read, reasons, summary, text
+from graphapp.events.files import list_files
+from tests.support.core import (
+    MEGABYTE,
+    Limits,
+    Record,
+    Skipped,
+    TooLarge,
+    Unreadable,
+    read_body,
+    read_path,
+    read_stream,
+)
+from tests.support.file_forms import FORMS, LIMITS, Trickle, read, reasons, summary, text
 
 pytestmark = pytest.mark.not_on_postgres("it touches no database")
 

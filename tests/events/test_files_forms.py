@@ -1,7 +1,6 @@
 """Every text form gives the same events, and a bad record costs no good one."""
 
 import gzip
-import io
 import json
 import tracemalloc
 from pathlib import Path
@@ -11,66 +10,13 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphapp.events.files import read_body, read_stream
-from graphapp.events.limits import MEGABYTE, Limits
-from graphapp.events.records import Record, Skipped, Unreadable
+from tests.support.core import MEGABYTE, Limits, Record, Skipped, Unreadable, read_body, read_stream
+from tests.support.file_forms import FORMS, LIMITS, PREFIX, Trickle, event, read, reasons, summary, text
 
 pytestmark = pytest.mark.not_on_postgres("it touches no database")
 
-PREFIX = "INFO:openlineage.client.transport.console:"
-LIMITS = Limits()
-FORMS = {
-    "lines": lambda texts: "\n".join(texts),
-    "joined": lambda texts: "".join(texts),
-    "array": lambda texts: f"[{','.join(texts)}]",
-    "array on lines": lambda texts: "[\n" + ",\n".join(texts) + "\n]\n",
-    "wrapper": lambda texts: f'{{"events": [{", ".join(texts)}], "totalCount": {len(texts)}}}',
-    "wrapper, count first": lambda texts: f'{{"totalCount": 1, "page": {{"n": [1]}},\n"events":\n[{",".join(texts)}]}}',
-    "log": lambda texts: "[08:00:00] up {\n" + "".join(f"{PREFIX}{text} (sent)\nINFO done }}\n" for text in texts),
-    "json log": lambda texts: "\n".join(json.dumps({"level": "INFO", "message": f"sent {text}"}) for text in texts),
-    "json log of objects": lambda texts: "\n".join(f'{{"severity": "INFO", "event": {text}}}' for text in texts),
-}
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"]
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
-
-
-def event(number, **extra):
-    parent = {"run": {"runId": "p"}, "job": {"namespace": "n", "name": "p"}, "_producer": "openlineage"}
-    return {
-        "eventTime": "2026-05-04T08:00:00Z",
-        "run": {"runId": f"r{number}", "facets": {"parent": parent}},
-        "job": {"namespace": "n", "name": 'a "}] \\'},
-        "inputs": [{"namespace": "n", "name": "t"}],
-        **extra,
-    }
-
-
-def text(number, indent=None, **extra):
-    return json.dumps(event(number, **extra), indent=indent)
-
-
-class Trickle:
-    """An unseekable stream that gives at most `size` bytes a read."""
-
-    def __init__(self, data, size=1 << 30):
-        self.stream, self.size = io.BytesIO(data), size
-
-    def read(self, size):
-        return self.stream.read(min(size, self.size))
-
-
-def read(data, limits=LIMITS, **options):
-    return list(read_stream(Trickle(data.encode() if isinstance(data, str) else data), "f", limits, **options))
-
-
-def summary(items):
-    """A run id for each record and "!" for each unreadable one."""
-    kept = [item for item in items if not isinstance(item, Skipped)]
-    return [json.loads(item.data)["run"]["runId"] if isinstance(item, Record) else "!" for item in kept]
-
-
-def reasons(items):
-    return [(item.place, item.reason) for item in items if isinstance(item, Unreadable)]
 
 
 awkward_text = st.text(st.sampled_from('{}[]",:\\\n aé数😀\0\ud800'), max_size=12)

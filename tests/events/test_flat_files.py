@@ -13,10 +13,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphapp.events.files import read_stream
 from graphapp.events.flat.rows import COLUMNS
-from graphapp.events.limits import MEGABYTE, Limits
-from graphapp.events.records import Record, Unreadable
+from tests.support.core import MEGABYTE, Limits, Record, Unreadable, read_stream
 from tests.support.flat import commit, read, row, written
 
 ROWS = [

@@ -12,8 +12,8 @@ import requests
 
 from graphapp import models
 from graphapp.events.otlp.replies import NEW_SPANS_HEADER
-from graphapp.operations.rebuild import DERIVED_MODELS
 from tests.support import spans
+from tests.support.core import DERIVED_MODELS
 from tests.support.events import dataset, run
 from tests.support.outages import wait_for_empty_spool
 from tests.support.programs import PATIENCE_SECONDS

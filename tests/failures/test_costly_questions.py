@@ -12,9 +12,9 @@ from rest_framework.views import APIView
 from graphapp.access.deadline import DeadlinePassed, deadline
 from graphapp.models.db import sql
 from graphapp.render.layout import Box, lay_out
-from graphapp.store.history import open_history
 from lineage_viewer.server.handler import THREADS
 from tests.failures.load import Load
+from tests.support.core import open_history
 from tests.support.events import run
 from tests.support.samples import json_lines
 

@@ -16,9 +16,7 @@ import requests
 import zstandard
 
 from graphapp.events.decoding import EventTooLarge, check_limits
-from graphapp.events.files import TooLarge, read_body, read_stream, time_limit
-from graphapp.events.limits import MEGABYTE, Limits
-from graphapp.events.records import Record
+from tests.support.core import MEGABYTE, Limits, Record, TooLarge, read_body, read_stream
 from tests.support.programs import PATIENCE_SECONDS
 from tests.support.samples import assert_stored, json_lines, run_event, start_upload, wait_for_upload, worker_of
 from tests.support.server import run_cli
@@ -214,7 +212,7 @@ def test_an_event_of_millions_of_tiny_values_is_refused_but_not_text_that_looks_
     check_limits(OPENING + b'"\\"' + values + b'"}', Limits())
 
 
-def test_broken_json_that_is_slow_to_pass_over_is_given_up(monkeypatch):
-    monkeypatch.setattr(time_limit, "MOST_SECONDS", 0.05)
+def test_broken_json_that_is_slow_to_pass_over_is_given_up(tune):
+    tune(file_reading_seconds=0.05)
     with pytest.raises(TooLarge, match="takes longer than the limit"):
         list(read_body(io.BytesIO(b"[{x" + b"}{" * 4_000_000), Limits()).items)

@@ -23,7 +23,7 @@ CROWDED = """
 import os, shutil, sys, django
 os.environ["DJANGO_SETTINGS_MODULE"] = "lineage_viewer.settings"
 django.setup()
-from graphapp.ingest import rebuild
+from graphapp.operations import rebuild
 from lineage_viewer.cli import main
 disk, left, read = sys.argv.pop(1), int(sys.argv.pop(1)), rebuild._read_after
 def crowding(last_block):

@@ -11,25 +11,21 @@ from functools import cache
 import pytest
 import zstandard
 from django.db import transaction
-from django.test import Client
 
-from graphapp.events.files import read_stream
-from graphapp.events.limits import Limits
-from graphapp.ingest.importer import import_records
 from graphapp.models import Dataset, Job, Run
 from graphapp.models.spans import Span
 from graphapp.operations.export.log_export import LogSelection, selected_events
-from graphapp.store.history import open_history
 from graphapp.store.security.event_filter import as_sent
 from tests.fuzz.mutating import cases, damaged_bytes, damaged_document
+from tests.fuzz.samples import CLIENT, EVENTS, read
 from tests.support import spans
-from tests.support.events import STREAMING, captured, dataset, dataset_event, job_event, run
-from tests.support.flat import commit, row, written
+from tests.support.core import Limits, import_records, open_history, read_stream
+from tests.support.events import captured
+from tests.support.flat import row, written
 from tests.support.samples import json_lines
 
 pytestmark = pytest.mark.django_db
 
-CLIENT = Client(HTTP_HOST="localhost")
 ROWS = [row("e1", "load", "a", "b", input_snapshot=1, output_snapshot=2), row("e2", "é", "b", "c", commit_seq=3)]
 SPANS = [
     *spans.call("shop/web", "api", 1, trace=1, attributes={"peer.service": "api", "n": 1, "list": [1.5, True]}),
@@ -37,14 +33,6 @@ SPANS = [
     spans.span(
         "api", spans.PRODUCER, 2, 4, attributes={"messaging.system": "kafka", "messaging.destination.name": "t"}
     ),
-]
-TABLE = dataset("b", label="1", columns=["x"], rows=3, link=("hive", "b", "TABLE"), partitions=["1"], lifecycle="ALTER")
-EVENTS = [
-    *run("r1", "load", 1, 2, ["a"], [TABLE], sql="select 1", parent=("p", "dag")),
-    *run("r2", "stream", 3, 4, [TABLE], ["c"], job_facets=STREAMING),
-    commit("r3", "commit", ["a"], ["b"], verb="append", number=1),
-    dataset_event(5, TABLE),
-    job_event("declared", 6, ["a"], ["b"]),
 ]
 
 
@@ -99,12 +87,6 @@ def import_file(data):
 def logged():
     with as_sent(), open_history() as history:
         return list(selected_events(history, LogSelection(None, None, ())))
-
-
-def read(path, **params):
-    reply = CLIENT.get(path, params)
-    is_shared_run_id = params.get("nodeId", "").startswith("run:") and b"can mean" in reply.content
-    assert reply.status_code == (400 if is_shared_run_id else 200), (path, params, reply.content[:500])
 
 
 def read_back(random):

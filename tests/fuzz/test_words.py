@@ -9,10 +9,12 @@ from graphapp.events.patterns import parse_pattern
 from graphapp.management.commands.prune import _cut
 from graphapp.management.commands.token import _expiry
 from graphapp.util.text import storable
-from graphapp.util.times import EARLIEST, LATEST, format_time, parse_time
+from graphapp.util.times import EARLIEST, LATEST
 from tests.fuzz.mutating import VALUES, cases, damaged_text
-from tests.fuzz.test_inputs import CLIENT, EVENTS, read, scratch_store
+from tests.fuzz.samples import CLIENT, EVENTS, read
+from tests.support.core import format_time, parse_time
 from tests.support.events import dataset_event, ingest
+from tests.support.invariant import scratch_store
 
 TIMES = ["2026-03-01T08:00:00.123456789+01:00", "2026-03-01 08:00[Europe/London]", "20260301", "1772352000.5", "1" * 19]
 NODE_IDS = ["dataset:db:b", "dataset:db:b@1", "dataset:hive:b#latest", "job:etl:load@latest", "run:r1", "field:db:b:x"]

@@ -5,11 +5,9 @@ import json
 import pytest
 
 from graphapp import models
-from graphapp.events.records import Record, Skipped, Unreadable
-from graphapp.ingest import importer
-from graphapp.ingest.importer import import_records
 from graphapp.store import log
 from tests.support.answers import Graph, dataset_of, get, job_of, reads_of, run_of, version_names, versions_of
+from tests.support.core import Record, Skipped, Unreadable, import_records
 from tests.support.events import dataset, event, ingest, run
 
 pytestmark = pytest.mark.django_db
@@ -185,8 +183,8 @@ def test_column_lineage_is_kept_for_a_dataset_that_is_no_input_and_a_column_not_
     assert reads_of("r") == {}
 
 
-def test_an_import_resumes_from_a_saved_report_with_true_counts(monkeypatch):
-    monkeypatch.setattr(importer, "BATCH_ITEMS", 3)
+def test_an_import_resumes_from_a_saved_report_with_true_counts(tune):
+    tune(import_batch_items=3)
     records = [Record(json.dumps(event("START", f"r{n}", "j", n)).encode(), "f", f"line {n}") for n in range(7)]
     items = [Skipped("f", 2), Unreadable("f", "line 0", "cut off"), *records]
     saved = []

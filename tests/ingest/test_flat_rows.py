@@ -9,10 +9,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from graphapp.operations.export import rows as row_export
-from graphapp.operations.rebuild import rebuild
 from lineage_viewer.rows import to_rows
 from tests.support.answers import get, run_of
+from tests.support.core import rebuild
 from tests.support.events import at, dataset, ingest, run
 from tests.support.flat import commit, ingest_rows, micros, read, row
 from tests.support.invariant import assert_same, every_reply, scratch_store
@@ -113,8 +112,8 @@ def test_commit_numbers_order_the_stops_of_one_instant(node_id):
     assert get("namespaces/lake/jobs/j")["latestRun"]["id"] == "u"
 
 
-def test_pages_cut_anywhere_and_list_completed_runs_only(monkeypatch):
-    monkeypatch.setattr(row_export, "_MOST_RUNS", 2)
+def test_pages_cut_anywhere_and_list_completed_runs_only(tune):
+    tune(row_export_runs=2)
     commits = [commit(f"c{n}", "j", ["a", "b", "c"][: n % 4], ["x", "y"][n % 2 :], minute=n // 3) for n in range(7)]
     ingest(commits[::-1], run("failed", "j", 0, 1, [], ["x"], outcome="FAIL"), run("reader", "j", 0, 1, ["x"]))
     everything = to_rows(commits)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from graphapp.curation.aliases.declaring import declare, make_rule
 from graphapp.ingest import rule_changes
 from lineage_viewer.rows import to_rows
-from tests.curation.aliases.test_invariant import assert_same_whenever_rules_come, assert_whole_datasets
 from tests.support.access import token_client
+from tests.support.alias_scenes import assert_same_whenever_rules_come, assert_whole_datasets
 from tests.support.answers import get
 from tests.support.events import dataset, ingest
 from tests.support.flat import commit
@@ -22,8 +22,8 @@ pytestmark = pytest.mark.django_db
 
 @settings(seeded, max_examples=25)
 @given(histories(rows=True), st.builds(Random, st.integers()))
-def test_superseded_rows_leave_nothing_behind_whatever_the_rules(monkeypatch, events, random):
-    assert_same_whenever_rules_come(every_fact, events, random, monkeypatch, assert_whole_datasets)
+def test_superseded_rows_leave_nothing_behind_whatever_the_rules(tune, events, random):
+    assert_same_whenever_rules_come(every_fact, events, random, tune, assert_whole_datasets)
 
 
 def test_paths_that_a_pattern_folds_keep_a_row_each():

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphapp.operations.rebuild import DERIVED_MODELS, rebuild
 from tests.support.answers import get
+from tests.support.core import DERIVED_MODELS, rebuild
 from tests.support.events import captured, ingest
 from tests.support.histories import histories
 from tests.support.invariant import assert_same, every_fact, every_reply, scratch_store, seeded

@@ -2,24 +2,23 @@
 
 import pytest
 
-from graphapp.events.files import read_path
-from graphapp.events.limits import Limits
-from graphapp.ingest.importer import import_records
 from tests.support.answers import Graph, get, job_of, version_id, versions_of
+from tests.support.core import Limits, import_records, read_path
 from tests.support.events import FIXTURES, PUBLIC_EVENTS, captured, ingest, needs_public_events, public
 
 pytestmark = pytest.mark.django_db
 
 DUCKDB = "duckdb://bikeshop.duckdb"
 RECORDED_SPANS = 310
+CAPTURED = [*sorted(FIXTURES.glob("*.jsonl")), FIXTURES / "otlp"]
 MARTS = "bikeshop.main_marts."
 
 
 @pytest.mark.parametrize(
-    ("folder", "count"), [(FIXTURES, 759 + RECORDED_SPANS), pytest.param(PUBLIC_EVENTS, 70, marks=needs_public_events)]
+    ("paths", "count"), [(CAPTURED, 759 + RECORDED_SPANS), pytest.param([PUBLIC_EVENTS], 70, marks=needs_public_events)]
 )
-def test_every_file_is_accepted(folder, count):
-    report = import_records(read_path(folder, Limits()), sender="test")
+def test_every_file_is_accepted(paths, count):
+    report = import_records((item for path in paths for item in read_path(path, Limits())), sender="test")
     assert (report.new, report.rejections, report.warnings) == (count, [], [])
 
 

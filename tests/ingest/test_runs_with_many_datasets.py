@@ -10,8 +10,8 @@ from graphapp.ingest.refolding import remake_runs
 from graphapp.lineage.catalog.facets import run_facets
 from graphapp.models import Access, Run, Version
 from graphapp.store import log
-from graphapp.store.history import History
 from tests.support.answers import run_of
+from tests.support.core import History
 from tests.support.events import STREAMING, dataset, event, ingest
 from tests.support.invariant import assert_same, every_fact, scratch_store
 
@@ -87,8 +87,8 @@ def rows_of_runs():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_one_event_at_a_time_gives_the_facts_of_one_batch(seed, monkeypatch):
-    monkeypatch.setattr(long_runs, "MOST_IN_HAND", 2)
+def test_one_event_at_a_time_gives_the_facts_of_one_batch(seed, tune):
+    tune(long_run_events_in_hand=2)
     chance = Random(seed)
     events = wandering(chance)
     if seed % 3 == 0:

@@ -2,16 +2,15 @@
 
 import json
 import random
-from io import StringIO
 
 import pytest
-from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from graphapp.lineage.columns.mappings import fed_fields
-from graphapp.store.history import open_history
 from tests.support.answers import get, reads_of, version_id, versions_of
+from tests.support.commands import output_of, run_command
+from tests.support.core import open_history
 from tests.support.events import (
     STREAMING,
     at,
@@ -210,18 +209,16 @@ def test_a_wide_table_takes_no_more_queries_than_a_narrow_one():
     assert counts[0] == counts[1]
 
 
-def test_the_command_prints_a_tree_or_the_reply_of_the_api(monkeypatch):
-    monkeypatch.setattr("graphapp.management.questions.prepare_store", lambda: None)
+def test_the_command_prints_a_tree_or_the_reply_of_the_api():
     two_builds()
 
     def printed(*arguments):
-        call_command("columns", *arguments, stdout=(out := StringIO()))
-        return out.getvalue()
+        return output_of("columns", *arguments)
 
     assert printed("datasetField:db:c:w").splitlines() == ["w of c", "  ← v INT of b", "    ← y INT of a"]
     assert json.loads(printed("run:b2", "--direction", "both", "--format", "json")) == ask("run:b2", "both")
-    with pytest.raises(CommandError, match="no field 'vv'"):
-        printed("datasetField:db:b:vv")
+    refused = run_command("columns", "datasetField:db:b:vv")
+    assert (refused.returncode, "no field 'vv'" in refused.stderr) == (1, True)
 
 
 def random_history(dice, *, passing):

@@ -6,14 +6,12 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from graphapp.demo import generate_events, landmarks, story
 from graphapp.lineage.diff import DiffQuestion, Point, default_baseline, find_changes
 from graphapp.lineage.graph.build import build_graph
 from graphapp.lineage.graph.model import Question
-from graphapp.lineage.node_ids import resolve
 from graphapp.models.db import sql
-from graphapp.store.history import open_history
 from tests.support.answers import get
+from tests.support.core import generate_events, landmarks, open_history, resolve, story
 from tests.support.events import captured, ingest
 from tests.support.invariant import scratch_store
 

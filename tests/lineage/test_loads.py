@@ -2,10 +2,9 @@
 
 import pytest
 
-from graphapp.lineage.node_ids import resolve
 from graphapp.store.earlier_loads import earlier_loads, load_versions
-from graphapp.store.history import History
 from tests.support.answers import Graph, reads_of, version_id, version_names
+from tests.support.core import History, resolve
 from tests.support.events import STREAMING, dataset, event, ingest, run
 
 pytestmark = pytest.mark.django_db

@@ -109,8 +109,8 @@ def test_a_run_without_sql_is_compared_by_its_children_in_order(ask):
 
 
 @pytest.mark.parametrize("page", [1, 200])
-def test_the_marks_and_the_diff_agree_on_dates_and_on_housekeeping(ask, client, monkeypatch, page):
-    monkeypatch.setattr("graphapp.lineage.timeline.changes._REPORTS_AT_ONCE", page)
+def test_the_marks_and_the_diff_agree_on_dates_and_on_housekeeping(ask, client, tune, page):
+    tune(timeline_reports_at_once=page)
     for day in range(1, 8):
         work = f"select 1 where day = '2026-03-0{day}' and born > '{2024 if day < 4 else 2025}-01-01'"
         minute, statements = 1440 * day, ["begin", work, "commit"] if day % 2 else [work]
@@ -269,8 +269,8 @@ def is_change(stop):
 
 @pytest.mark.parametrize("node_id", [ORDERS, LOAD])
 @pytest.mark.parametrize("seed", range(3))
-def test_seeks_and_buckets_agree_with_the_full_list(ask, seed, node_id, monkeypatch):
-    monkeypatch.setattr("graphapp.lineage.timeline.stops.ENTRIES_AT_ONCE", 1 + 3 * seed)
+def test_seeks_and_buckets_agree_with_the_full_list(ask, seed, node_id, tune):
+    tune(timeline_entries_at_once=1 + 3 * seed)
     ingest(random_history(seed))
     timeline = ask("", node_id)
     stops, attempts = timeline["stops"], timeline["attempts"]

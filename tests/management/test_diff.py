@@ -4,17 +4,17 @@ import json
 
 import pytest
 
-from tests.support.events import FIXTURES
+from tests.support.commands import run_command
+from tests.support.events import captured, ingest
 from tests.support.server import run_cli
 
 MARTS = "dataset:duckdb://bikeshop.duckdb:bikeshop.main_marts."
 
 
-@pytest.fixture(scope="module")
-def diff(tmp_path_factory):
-    store = tmp_path_factory.mktemp("store")
-    assert run_cli("ingest", FIXTURES / "dbt-duckdb.jsonl", data_dir=store).returncode == 0
-    return lambda *arguments, **options: run_cli("diff", *arguments, data_dir=store, **options)
+@pytest.fixture
+def diff(db):
+    ingest(captured("dbt-duckdb.jsonl"))
+    return lambda *arguments: run_command("diff", *arguments)
 
 
 def test_a_change_is_listed_and_exits_with_1(diff):
@@ -46,10 +46,10 @@ def test_trouble_exits_with_2(diff, arguments, message):
 
 
 @pytest.mark.parametrize("url", ["sqlite:///{broken}", "nonsense"])
-def test_a_database_that_cannot_be_used_exits_with_2(diff, tmp_path, url):
+def test_a_database_that_cannot_be_used_exits_with_2(tmp_path, url):
     broken = tmp_path / "broken.db"
     broken.write_text("This is no database. " * 100)
-    result = diff("run:r1", env={"LINEAGE_DATABASE_URL": url.format(broken=broken)})
+    result = run_cli("diff", "run:r1", data_dir=tmp_path, env={"LINEAGE_DATABASE_URL": url.format(broken=broken)})
     assert result.returncode == 2
     assert "Error: " in result.stderr
     assert "Traceback" not in result.stderr

@@ -5,9 +5,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from graphapp.events.records import Record
 from graphapp.ingest.report import Report
 from graphapp.management import remote
+from tests.support.core import Record
 from tests.support.programs import free_port
 from tests.support.samples import assert_stored, json_lines, mixed_file, run_event, run_events
 from tests.support.server import run_cli
@@ -21,9 +21,9 @@ def small_server(start_module_server):
 
 
 @pytest.fixture
-def stand_in(monkeypatch):
+def stand_in(tune):
     """A server that gives the replies in its `replies` list, and keeps its `requests`."""
-    monkeypatch.setattr(remote, "RETRY_SECONDS", (0, 0))
+    tune(sending_retry_seconds=(0, 0))
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -96,8 +96,8 @@ def test_other_replies_stop_the_sending(stand_in, reply, message):
     assert len(stand_in.requests) == 1
 
 
-def test_it_gives_up_on_a_server_that_stays_away(monkeypatch):
-    monkeypatch.setattr(remote, "RETRY_SECONDS", (0,))
+def test_it_gives_up_on_a_server_that_stays_away(tune):
+    tune(sending_retry_seconds=(0,))
     with pytest.raises(remote.SendingFailed, match=r"Gave up on .*refused"):
         send_one(f"http://127.0.0.1:{free_port()}")
 

@@ -30,6 +30,7 @@ def test_a_signal_stops_the_server_and_its_worker_quietly(server, stop_signal):
     assert server.output == f"Lineage Viewer is at {server.url}/\nPress Ctrl-C to stop.\n"
 
 
+@pytest.mark.failures
 def test_a_killed_server_leaves_no_worker_and_loses_nothing(start_server):
     server, events = start_server(), run_events(5)
     worker = worker_of(server)
@@ -41,6 +42,7 @@ def test_a_killed_server_leaves_no_worker_and_loses_nothing(start_server):
     assert (server.data_dir / "secret-key").read_text() == key
 
 
+@pytest.mark.failures
 def test_a_killed_worker_is_replaced_and_the_upload_finishes_with_true_counts(server):
     worker = worker_of(server)
     upload = start_upload(server, {"many.jsonl": json_lines(run_events(20_000))})

@@ -3,13 +3,9 @@ import subprocess
 
 import pytest
 
-from graphapp.events.records import Record
-from graphapp.ingest.importer import import_records
-from graphapp.operations.export import log_export
 from graphapp.operations.export.log_export import LogSelection, as_line, selected_events
-from graphapp.store.history import open_history
 from graphapp.util.atomic_files import drafting
-from graphapp.util.times import parse_time
+from tests.support.core import Record, import_records, open_history, parse_time
 from tests.support.events import FIXTURES, at, captured, dataset, dataset_event, event, ingest, job_event, run
 from tests.support.invariant import assert_same, every_reply, scratch_store
 from tests.support.server import CLI, ROOT, environment, run_cli
@@ -49,9 +45,9 @@ def test_each_event_is_one_line_with_its_value_unchanged():
 
 
 @pytest.mark.django_db
-def test_pages_lose_nothing_among_equal_times_and_both_ends_count(monkeypatch):
-    monkeypatch.setattr(log_export, "PAGE_EVENTS", 4)
-    monkeypatch.setattr(log_export, "PAGE_BYTES", 400)
+def test_pages_lose_nothing_among_equal_times_and_both_ends_count(tune):
+    tune(export_page_events=4)
+    tune(export_page_bytes=400)
     ingest([event("START", f"r{number}", "load", number // 10) for number in range(40)])
     found = values(since=parse_time(at(1)), until=parse_time(at(2)))
     assert [item["eventTime"] for item in found] == [at(1)] * 10 + [at(2)] * 10

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from graphapp.models import Block, CopiedStretch, Run
-from graphapp.operations.imports import marquez_client, marquez_copy
 from graphapp.operations.imports.marquez_client import CopyFailed, MarquezClient
 from graphapp.operations.imports.marquez_copy import MarquezCopy
 from tests.support.answers import get
@@ -16,9 +15,9 @@ pytestmark = pytest.mark.django_db
 
 
 @pytest.fixture
-def marquez(monkeypatch):
-    monkeypatch.setattr(marquez_copy, "STRETCH_EVENTS", 10)
-    monkeypatch.setattr(marquez_client, "RETRY_SECONDS", (0, 0))
+def marquez(tune):
+    tune(marquez_stretch_events=10)
+    tune(marquez_retry_seconds=(0, 0))
     stand_in = Marquez()
     with serving(stand_in) as stand_in.url:
         yield stand_in

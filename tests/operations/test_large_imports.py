@@ -13,10 +13,9 @@ import pytest
 from django.conf import settings
 
 from graphapp.events.event import DELETED
-from graphapp.events.parse import parse_event
 from graphapp.models import Block
-from graphapp.models.db import sql, sqlite_write_queue
-from graphapp.store.write_lock import write_transaction
+from graphapp.models.db import sql
+from tests.support.core import parse_event, write_transaction
 from tests.support.events import FIXTURES, dataset, event, run
 from tests.support.server import run_cli
 
@@ -82,10 +81,10 @@ def test_the_child_ends_when_the_parent_stops_early(tmp_path):
 
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("around", [write_transaction, nullcontext])
-def test_a_writer_lets_the_one_at_the_turnstile_go_first(monkeypatch, around):
+def test_a_writer_lets_the_one_at_the_turnstile_go_first(tune, around):
     if sql.is_postgres():
         pytest.skip("PostgreSQL queues its writers itself")
-    monkeypatch.setattr(sqlite_write_queue, "_TRIES", 100_000)
+    tune(write_queue_tries=100_000)
     order = []
     waiting = (settings.DATA_DIR / "write.lock").open("ab")
     fcntl.flock(waiting, fcntl.LOCK_EX)

@@ -21,7 +21,7 @@ KILLED_PRUNE = """
 import os, signal, sys, django
 os.environ["DJANGO_SETTINGS_MODULE"] = "lineage_viewer.settings"
 django.setup()
-from graphapp.ingest import leases
+from graphapp.store import leases
 from graphapp.operations.retention import pruning
 leases.SECONDS, pruning.RUNS_PER_STEP = 3, 1
 def die(done, total):
@@ -44,6 +44,7 @@ def test_a_prune_gives_way_to_live_work(name, message):
 
 
 @pytest.mark.parametrize("killed_while", [exclusive_work.LEASE, rebuild_state.LEASE])
+@pytest.mark.failures
 def test_the_rerun_of_a_killed_prune_finishes_it(tmp_path, killed_while):
     def cli(*arguments, **options):
         return run_cli(*arguments, data_dir=tmp_path, **options)
@@ -58,11 +59,11 @@ def test_the_rerun_of_a_killed_prune_finishes_it(tmp_path, killed_while):
 
 @pytest.mark.django_db
 @pytest.mark.parametrize(("ending", "is_resumed"), [(SystemExit, True), (KeyboardInterrupt, False)])
-def test_a_worker_goes_on_with_a_prune_unless_someone_stopped_it(monkeypatch, ending, is_resumed):
+def test_a_worker_goes_on_with_a_prune_unless_someone_stopped_it(tune, ending, is_resumed):
     def end(done, total):
         raise ending
 
-    monkeypatch.setattr(pruning, "RUNS_PER_STEP", 1)
+    tune(prune_runs_per_step=1)
     ingest(days(), run("last", "adhoc", 90, 91, ["forgotten"]))
     with pytest.raises(ending):
         pruning.prune_events(micros(100), on_progress=end)
@@ -74,8 +75,8 @@ def test_a_worker_goes_on_with_a_prune_unless_someone_stopped_it(monkeypatch, en
 
 
 @pytest.mark.django_db
-def test_a_prune_that_lost_its_lease_removes_no_more(monkeypatch):
-    monkeypatch.setattr(pruning, "RUNS_PER_STEP", 1)
+def test_a_prune_that_lost_its_lease_removes_no_more(tune):
+    tune(prune_runs_per_step=1)
     ingest(days())
     with pytest.raises(leases.Busy, match="taken over"):
         pruning.prune_events(micros(100), on_progress=lambda *_: leases.Holder(exclusive_work.LEASE).take_over())

@@ -72,8 +72,8 @@ def test_held_loads_open_streams_and_parents_stay():
     assert whole_runs() == {"add2", "flow"}
 
 
-def test_a_late_reader_that_arrives_during_a_prune_keeps_its_version(monkeypatch):
-    monkeypatch.setattr(pruning, "RUNS_PER_STEP", 1)
+def test_a_late_reader_that_arrives_during_a_prune_keeps_its_version(tune):
+    tune(prune_runs_per_step=1)
     ingest(days())
     pruning.prune_events(micros(100), on_progress=lambda *_: ingest(run("late", "late", 5, 200, ["raw"])))
     assert "raw@load0" in reads_of("late")

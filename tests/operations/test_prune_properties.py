@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 from graphapp import models
 from graphapp.models.db import sql
 from graphapp.operations.export.log_export import LogSelection, selected_events
-from graphapp.operations.rebuild import rebuild
 from graphapp.operations.retention import pins, pruning
 from graphapp.store.binding import Read, bind
-from graphapp.store.history import History
 from graphapp.store.versions import VERSION_COLUMNS, current_versions, version_facts
+from tests.support.core import History, rebuild
 from tests.support.events import ingest
 from tests.support.flat import micros
 from tests.support.histories import histories

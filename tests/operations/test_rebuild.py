@@ -14,14 +14,13 @@ from graphapp import models
 from graphapp.models.db import shadow_tables, sql
 from graphapp.operations import rebuild as rebuilding
 from graphapp.operations import rebuild_state
-from graphapp.operations.rebuild import rebuild
 from graphapp.store.leases import TakenOver
-from graphapp.store.write_lock import write_transaction
-from tests.server.test_monitoring import scrape
 from tests.support.aliases import declare
 from tests.support.answers import get, version_names
+from tests.support.core import rebuild, write_transaction
 from tests.support.events import captured, ingest, run
 from tests.support.invariant import every_fact
+from tests.support.metrics import scrape
 from tests.support.programs import wait_until
 from tests.support.samples import assert_stored, run_event, run_events
 from tests.support.server import Process
@@ -34,10 +33,10 @@ class Interrupted(Exception):
 
 
 @pytest.fixture
-def history(db, monkeypatch):
+def history(db, tune):
     """Three blocks, each a step of its own."""
-    monkeypatch.setattr(rebuilding, "EVENTS_PER_STEP", 1)
-    monkeypatch.setattr(rebuilding, "_WAITS_FOR_READERS", (0.01,))
+    tune(rebuild_events_per_step=1)
+    tune(rebuild_waits_for_readers=(0.01,))
     for day in range(3):
         ingest(run(f"r{day}", "load", 10 * day, 10 * day + 1, ["a"], ["b"]))
 
@@ -79,8 +78,8 @@ def test_an_event_that_came_again_while_the_index_had_lost_it_counts_once(histor
     assert every_fact() == expected
 
 
-def test_stopped_before_any_transaction_it_changes_no_fact_and_the_next_finishes(history, monkeypatch):
-    monkeypatch.setattr(shadow_tables, "ROWS_PER_DELETE", 20)
+def test_stopped_before_any_transaction_it_changes_no_fact_and_the_next_finishes(history, monkeypatch, tune):
+    tune(rebuild_rows_per_delete=20)
     expected = every_fact()
     for allowed in count():
         begun = count()
@@ -182,6 +181,7 @@ def test_on_postgresql_the_swap_outwaits_a_reader_and_posts_do_not_wait_for_eith
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.failures
 def test_a_server_takes_posts_and_answers_rightly_through_a_kill_and_a_second_try(start_server, request, database):
     env = {"LINEAGE_DATABASE_URL": ""}
     if database == "postgresql":

@@ -95,9 +95,9 @@ def test_replies_and_every_table_survive_postgresql_and_sqlite(postgres, tmp_pat
 
 
 @in_process
-def test_what_arrives_during_a_transfer_is_left_out_whole(tmp_path, monkeypatch):
+def test_what_arrives_during_a_transfer_is_left_out_whole(tmp_path, tune):
     ingest(event("START", "r", "load", 1))
-    monkeypatch.setattr(transferring, "ROWS_PER_PROGRESS", 1)
+    tune(transfer_rows_per_progress=1)
     minutes = count(2)
 
     def write_meanwhile(done, total):

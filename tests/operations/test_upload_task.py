@@ -16,13 +16,12 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from graphapp import tasks
-from graphapp.events.files import read_stream
-from graphapp.events.limits import Limits
 from graphapp.ingest import importer
 from graphapp.models import Event, Lease
 from graphapp.models.uploads import Upload, UploadChunk
 from graphapp.operations import uploads
 from graphapp.operations.uploads import importing
+from tests.support.core import Limits, read_stream
 from tests.support.flat import row
 from tests.support.samples import json_lines, mixed_file, run_event, run_events
 
@@ -32,9 +31,9 @@ SHOP_WRITER = '[{"role": "write", "namespace": "shop"}]'
 
 
 @pytest.fixture(autouse=True)
-def small_batches(monkeypatch):
-    monkeypatch.setattr(importer, "BATCH_ITEMS", 20)
-    monkeypatch.setattr(importing, "RETRY_SECONDS", 0)
+def small_batches(tune):
+    tune(import_batch_items=20)
+    tune(upload_retry_seconds=0)
 
 
 def stored_upload(*contents, state=Upload.State.QUEUED, grants='["write"]', **fields):

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from graphapp.events.limits import MEGABYTE
+from tests.support.core import MEGABYTE
 from tests.support.programs import wait_until
 from tests.support.samples import (
     assert_stored,

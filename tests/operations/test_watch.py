@@ -8,7 +8,6 @@ from openlineage.client import OpenLineageClient, event_v2
 
 from graphapp.ingest import importer
 from graphapp.models import Run, WatchedFile
-from graphapp.operations.imports import watching
 from graphapp.operations.imports.watching import Watch
 from tests.support.events import at, event
 from tests.support.programs import wait_until
@@ -76,8 +75,8 @@ def test_bad_lines_are_reported_once_with_their_number(follower):
     assert follower.append(line(4) + line(5)) == (2, 0, ["line 6"])  # a writer crashed, and the next went on
 
 
-def test_a_line_that_never_ends_is_mentioned_once(follower, monkeypatch, caplog):
-    monkeypatch.setattr(watching, "STALLED_SECONDS", 0)
+def test_a_line_that_never_ends_is_mentioned_once(follower, tune, caplog):
+    tune(watch_stalled_seconds=0)
     follower.append(line(1) + line(2)[:40])
     follower.poll()
     assert caplog.messages == [f"Still waiting for the rest of '{follower.folder}/events.jsonl', line 2"]
@@ -102,12 +101,12 @@ def test_a_file_that_was_truncated_is_read_from_its_start(follower, text):
     assert follower.poll() == (text.count(b"\n"), 0, [])
 
 
-def test_archives_and_arrays_are_read_once_they_rest(follower, monkeypatch):
-    monkeypatch.setattr(watching, "SETTLE_SECONDS", 3600)
+def test_archives_and_arrays_are_read_once_they_rest(follower, tune):
+    tune(watch_settle_seconds=3600)
     files = {"a.gz": gzip.compress(line(1)), "b.json": b"[\n" + line(2) + b"]", "c": line(3).decode().encode("utf-16")}
     for name, data in files.items():
         assert follower.append(data[:30], name) == follower.append(data[30:], name) == NOTHING
-    monkeypatch.setattr(watching, "SETTLE_SECONDS", 0)
+    tune(watch_settle_seconds=0)
     assert [follower.poll(), follower.poll()] == [(3, 0, []), NOTHING]
 
 
@@ -153,6 +152,7 @@ def emit(path, **transport):
     return run_id
 
 
+@pytest.mark.failures
 def test_a_server_follows_the_real_file_transport_through_a_lock_and_a_restart(start_server, tmp_path):
     def arrives(run_id):
         wait_until(lambda: server.get(f"/api/v1/jobs/runs/{run_id}").json().get("state") == "COMPLETED", "it arrives")

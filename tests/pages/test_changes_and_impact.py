@@ -132,13 +132,13 @@ def test_impact_tells_fates_owners_partitions_links_readers_and_logical_dates(cl
     assert "1 dataset depends on this now" in panel(client, "dataset:db:src", tab="impact").text
 
 
-def test_cycles_are_marked_and_a_cut_is_said(client, monkeypatch):
+def test_cycles_are_marked_and_a_cut_is_said(client, tune):
     ingest(write(0, "src"), write(1, dataset("z", **ADDS), "src"), write(2, "y", "z"))
     ingest(write(3, dataset("z", **ADDS), "y"), write(4, "a", "z"))
     whole = panel(client, "dataset:db:src@latest", tab="impact").text
     assert re.search(r"make z cycle 1 .* make y cycle 1 .* make a Open", whole)
     assert "More lies downstream" not in whole
-    monkeypatch.setattr(impact, "MOST_AFFECTED", 2)
+    tune(impact_rows_shown=2)
     assert "More lies downstream" in panel(client, "dataset:db:src@latest", tab="impact").text
     assert findings(client, "dataset:db:src@latest").text == "2+"
 

@@ -3,8 +3,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from graphapp.queries.links import site_url
-from tests.support.details import Details, checked, page, panel, run_ids, typed, versions
+from tests.support.details import Details, checked, page, panel, run_ids, site_url, typed, versions
 from tests.support.events import at, captured, dataset, dataset_event, event, ingest, job_event, run
 from tests.support.pages import HOSTILE, queries_of, walk
 
@@ -219,6 +218,7 @@ def test_awkward_names_stay_text_and_every_link_resolves(client, namespace, name
     ]
     for each in events:
         each["job"] |= {"namespace": namespace, "name": name}
+    events[1]["run"]["facets"]["parent"]["job"]["namespace"] = namespace
     ingest(events)
 
     seen, waiting = set(), ["/run?nodeId=run:first"]

@@ -4,9 +4,9 @@ import pytest
 from django.test import Client
 
 from graphapp.models import AuditEntry
-from graphapp.operations.rebuild import rebuild
 from tests.support.access import user_client
 from tests.support.answers import dataset_of, get, job_of
+from tests.support.core import rebuild
 from tests.support.events import dataset, ingest, run
 from tests.support.marquez import call, names
 

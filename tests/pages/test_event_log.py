@@ -2,10 +2,8 @@ import json
 
 import pytest
 
-from graphapp.events.records import Record
-from graphapp.ingest.importer import import_records
-from graphapp.lineage.catalog import event_list
 from graphapp.store import blocks
+from tests.support.core import Record, import_records
 from tests.support.events import at, dataset, dataset_event, event, ingest, job_event, run
 from tests.support.pages import Page, walk
 
@@ -15,8 +13,8 @@ UUID = "0195b2a4-7c1e-7000-8000-00000000abcd"
 
 
 @pytest.fixture(params=[10_000, 1], ids=["reading along the log", "starting from the runs"])
-def _either_strategy(request, monkeypatch):
-    monkeypatch.setattr(event_list, "SCAN_WINDOW", request.param)
+def _either_strategy(request, tune):
+    tune(event_scan_window=request.param)
 
 
 @pytest.mark.usefixtures("_either_strategy")

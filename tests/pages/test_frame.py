@@ -7,17 +7,7 @@ from django.test import Client
 
 from graphapp.pages import home
 from graphapp.pages.templatetags.lineage import duration, moment, shorten
-from tests.support.pages import Page
-
-DURATIONS = {
-    0: "0 ms",
-    4_250: "4.2 s",
-    5_000: "5 s",
-    59_999: "59 s",
-    185_000: "3 min 5 s",
-    7_200_000: "2 h",
-    273_600_000: "3 d 4 h",
-}
+from tests.support.pages import DURATIONS, Page
 
 
 def test_an_unknown_address_is_named_as_text(client):

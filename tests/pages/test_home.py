@@ -5,7 +5,6 @@ import pytest
 from django.test import override_settings
 from django.urls import set_script_prefix
 
-from graphapp.lineage.catalog import overview
 from tests.support.events import dataset, dataset_event, event, ingest, run
 from tests.support.pages import Page
 
@@ -60,8 +59,8 @@ def test_home_shows_totals_and_what_happened_last(client):
     assert page.link("3 jobs") == "/jobs?namespace=etl"
 
 
-def test_a_long_history_is_counted_only_so_far(client, monkeypatch):
-    monkeypatch.setattr(overview, "COUNTED_UP_TO", 3)
+def test_a_long_history_is_counted_only_so_far(client, tune):
+    tune(home_counted_up_to=3)
     ingest([event(kind, f"r{n}", "load", n) for n in range(3) for kind in ("START", "COMPLETE")])
     assert "Runs 3 Events 3+" in Page(client, "/").text
 

@@ -3,8 +3,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from graphapp.lineage.node_ids import resolve
-from graphapp.store.history import open_history
+from tests.support.core import open_history, resolve
 from tests.support.events import at, dataset, event, ingest, job_event, run
 from tests.support.pages import HOSTILE, Page, queries_of, walk
 

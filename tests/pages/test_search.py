@@ -5,7 +5,6 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphapp.lineage.catalog import search
 from graphapp.store.text_matching import Query, fold
 from tests.support.events import at, captured, dataset, dataset_event, event, ingest, run
 
@@ -120,7 +119,7 @@ def test_a_cut_result_says_so(find):
     assert find("t", "text", limit=2) == ["t1", "t2"]
 
 
-def test_in_a_long_history_old_runs_and_labels_need_their_whole_text(find, monkeypatch):
+def test_in_a_long_history_old_runs_and_labels_need_their_whole_text(find, tune):
     ingest(
         *(
             run(f"run-{n}", "load", n, n, [], [dataset("orders", label=f"snap-{n}", columns=["c1"])])
@@ -129,7 +128,7 @@ def test_in_a_long_history_old_runs_and_labels_need_their_whole_text(find, monke
     )
     ingest(dataset_event(0, dataset("ancient", columns=["c1"])))
     assert find("run-")["horizon"] is None
-    monkeypatch.setattr(search, "RECENT_RUNS", 2)
+    tune(search_recent_runs=2)
     assert find("run-")["horizon"] == at(3)
     assert (find("run-", "text"), find("snap", "text")) == (["run-4", "run-3"], ["snap-4", "snap-3"])
     assert (find("run-1", "text"), find("snap-1", "text")) == (["run-1"], ["snap-1"])

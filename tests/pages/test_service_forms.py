@@ -2,13 +2,11 @@
 
 import pytest
 
-from graphapp.entities.declared_edges import assert_edge
-from graphapp.entities.ids import EntityRef
 from tests.support.access import user_client
 from tests.support.answers import get
 from tests.support.pages import HOSTILE, Page
 from tests.support.spans import send
-from tests.support.traffic import call
+from tests.support.traffic import call, declare_edge
 
 pytestmark = pytest.mark.django_db
 EDGE = {"src_type": "owner", "src_id": "ops", "rel_type": "owns", "dst_type": "service", "dst_id": "pay"}
@@ -52,7 +50,7 @@ def test_a_declaration_applies_to_stored_spans_until_it_is_removed(client):
 
 
 def test_a_reader_gets_no_form_and_only_an_admin_declares_types(settings):
-    assert_edge(EntityRef("owner", "ops"), EntityRef("service", "pay"), "owns")
+    declare_edge(("owner", "ops"), ("service", "pay"), "owns")
     settings.LINEAGE_AUTH = "required"
     reader, writer = user_client("read"), user_client("write", name="bo")
     page = Page(reader, "/services/edges")

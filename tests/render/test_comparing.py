@@ -1,6 +1,6 @@
 """Two graphs in one picture, and the marks of impact."""
 
-from graphapp.demo import generate_events, landmarks
+from tests.support.core import generate_events, landmarks
 from tests.support.events import at, captured, dataset, ingest, run
 from tests.support.pictures import BIKESHOP, RENTALS, assert_still, badges, card, versions
 

@@ -94,6 +94,7 @@ def test_text_fits_its_card_in_chromium(picture, page, tmp_path, font):
     assert spilling == []
 
 
+@pytest.mark.programs
 def test_graphviz_draws_the_dot(picture):
     source = export(picture, "dot").encode()
     drawn = subprocess.run([find_program("dot"), "-Tsvg"], input=source, capture_output=True, check=True)

@@ -11,7 +11,8 @@ from drf_spectacular.generators import SchemaGenerator
 from graphapp.queries.graph import PictureQuery
 from graphapp.render.cards.arrangement import arrange
 from graphapp.render.formats import FORMATS
-from graphapp.store.write_lock import write_transaction
+from tests.support.commands import run_command
+from tests.support.core import write_transaction
 from tests.support.events import at, captured, dataset, event, ingest, run
 from tests.support.pictures import RENTALS
 from tests.support.server import FIXTURES, ROOT, run_cli
@@ -146,11 +147,12 @@ def test_the_command_names_a_bad_flag(args, message):
         command("run:r", *args)
 
 
-def test_the_real_command_prints_a_tree_or_fails_with_suggestions(tmp_path):
-    run_cli("ingest", FIXTURES / "dbt-duckdb.jsonl", data_dir=tmp_path)
-    tree = run_cli("graph", RENTALS + "@latest", "--direction", "upstream", data_dir=tmp_path)
+@pytest.mark.django_db
+def test_the_command_prints_a_tree_or_fails_with_suggestions():
+    ingest(captured("dbt-duckdb.jsonl"))
+    tree = run_command("graph", RENTALS + "@latest", "--direction", "upstream")
     assert (tree.returncode, tree.stdout.count("─ bikeshop.main_staging.")) == (0, 3)
-    unknown = run_cli("graph", RENTALS[:-1], data_dir=tmp_path)
+    unknown = run_command("graph", RENTALS[:-1])
     assert (unknown.returncode, unknown.stdout) == (1, "")
     assert f"Did you mean:\n  {RENTALS}\n" in unknown.stderr
 

@@ -28,8 +28,8 @@ def random_graph(rng, groups):
 
 @pytest.mark.parametrize("groups", [0, 4])
 @pytest.mark.parametrize("lane_cells", [grid.LANE_CELLS_PER_BOX, 1], ids=["lanes", "bypasses"])
-def test_nothing_overlaps_in_random_graphs_with_cycles(groups, lane_cells, monkeypatch):
-    monkeypatch.setattr(grid, "LANE_CELLS_PER_BOX", lane_cells)
+def test_nothing_overlaps_in_random_graphs_with_cycles(groups, lane_cells, tune):
+    tune(layout_lane_cells_per_box=lane_cells)
     for seed in range(20):
         boxes, edges = random_graph(random.Random(seed), groups)
         layout = lay_out(boxes, edges)

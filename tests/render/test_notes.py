@@ -1,9 +1,6 @@
 """Earlier loads, partitions, logical dates, freshness and failed tests, on cards and in the tree."""
 
-import io
-
-from django.core.management import call_command
-
+from tests.support.commands import output_of
 from tests.support.events import at, captured, dataset, ingest, run
 from tests.support.pictures import BIKESHOP, assert_still, badges, card, lines, versions
 
@@ -11,9 +8,7 @@ TABLE = "dataset:db:t"
 
 
 def tree(*args):
-    output = io.StringIO()
-    call_command("graph", *args, stdout=output)
-    return output.getvalue()
+    return output_of("graph", *args)
 
 
 def test_earlier_loads_unfold_and_are_lit_but_not_drawn(get, draw):

@@ -10,18 +10,16 @@ import msgspec
 import networkx as nx
 import pytest
 
-from graphapp.entities.declared_edges import assert_edge
-from graphapp.entities.ids import EntityRef
 from graphapp.render.services.placing import Connection, Placing
-from graphapp.util.times import parse_time
 from tests.support.access import token_client
 from tests.support.answers import get
+from tests.support.core import parse_time
 from tests.support.events import at
 from tests.support.geometry_checks import assert_clean, overlap, points_along
 from tests.support.pages import HOSTILE, Page
 from tests.support.programs import find_program
 from tests.support.spans import send
-from tests.support.traffic import call
+from tests.support.traffic import call, declare_edge
 
 pytestmark = pytest.mark.django_db
 RANGE = {"from": at(0), "to": at(20)}
@@ -95,8 +93,8 @@ def test_the_range_is_the_last_hour_of_spans_unless_it_is_given(outage):
 
 
 def test_filters_and_the_cap(outage):
-    ends = EntityRef("owner", "ops"), EntityRef("service", "pay")
-    assert_edge(*ends, "owns", valid_from=parse_time(at(5)))
+    ends = ("owner", "ops"), ("service", "pay")
+    declare_edge(*ends, "owns", valid_from=at(5))
     assert marks(relation="owns") == marks(provenance="declared") == {("ops", "pay"): {"asserted"}}
     assert marks(relation="owns", at=at(4)) == {("ops", "pay"): {"asserted", "idle"}}
     assert ("ops", "pay") not in marks(type="service")
@@ -122,7 +120,7 @@ def test_rows_are_reused_only_within_one_reading_of_one_caller(outage, settings)
 
 def test_every_format_holds_parallel_edges_their_figures_and_any_name(client):
     send(call(HOSTILE, "web", 0, 40))
-    assert_edge(EntityRef("service", HOSTILE), EntityRef("service", "web"), "=needs", valid_from=parse_time(at(0)))
+    declare_edge(("service", HOSTILE), ("service", "web"), "=needs", valid_from=at(0))
 
     def export(form):
         return client.get("/api/v1/services/graph", {**RANGE, "format": form}).content.decode()

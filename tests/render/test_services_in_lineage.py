@@ -1,22 +1,19 @@
 """Services in a lineage graph, and in an impact."""
 
-import io
-
 import pytest
-from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from graphapp.curation.changes import Target
 from graphapp.curation.notes import set_owners
-from graphapp.entities.declared_edges import assert_edge
-from graphapp.entities.ids import EntityRef, join_id
-from graphapp.util.times import parse_time
+from graphapp.entities.ids import join_id
 from tests.support.answers import get
+from tests.support.commands import output_of
+from tests.support.core import parse_time
 from tests.support.events import at, dataset, ingest, run
 from tests.support.pages import Page
 from tests.support.spans import CLIENT, send, span
-from tests.support.traffic import DATABASE, statement, table, table_id
+from tests.support.traffic import DATABASE, declare_edge, statement, table, table_id
 
 pytestmark = pytest.mark.django_db
 DAY = 1440
@@ -59,12 +56,6 @@ def services_of(picture):
     return {(names[edge["origin"]], names[edge["destination"]]) for edge in edges}
 
 
-def command(*args):
-    output = io.StringIO()
-    call_command(*args, stdout=output)
-    return output.getvalue()
-
-
 def test_each_view_gets_the_services_of_its_time_on_one_layout(traces):
     def draw(node_id, **parameters):
         return get("graph", nodeId=node_id, services="true", **parameters)
@@ -85,8 +76,8 @@ def test_each_view_gets_the_services_of_its_time_on_one_layout(traces):
     assert services_of(draw(REPORT, **{"from": at(0), "to": at(DAY)})) == {("old-shop", "orders")}
     assert services_of(draw(f"{REPORT}@v1", direction="upstream")) == {("shop", "orders")}
     assert services_of(get("graph", nodeId=f"{REPORT}@v1")) == set()
-    assert "api reads shop.public.report @v1  2 reads" in command("graph", f"{REPORT}@v1", "--services")
-    assert 'data-node="service:api"' in command("graph", f"{REPORT}@v1", "--services", "--format", "svg")
+    assert "api reads shop.public.report @v1  2 reads" in output_of("graph", f"{REPORT}@v1", "--services")
+    assert 'data-node="service:api"' in output_of("graph", f"{REPORT}@v1", "--services", "--format", "svg")
 
 
 @pytest.mark.parametrize(
@@ -124,11 +115,11 @@ def test_a_view_passes_bad_data_to_a_service_only_while_its_input_holds_it(night
 
 
 def test_the_owners_to_tell_come_from_facets_declared_edges_and_notes(traces, client):
-    api, report = EntityRef("service", "api"), EntityRef("dataset", join_id(DATABASE, "shop.public.report"))
-    assert_edge(EntityRef("owner", "web"), api, "owns")
-    assert_edge(EntityRef("owner", "web"), report, "owns")
-    assert_edge(EntityRef("owner", "former"), api, "owns", valid_from=parse_time(at(0)), valid_until=parse_time(at(1)))
-    assert_edge(EntityRef("owner", "bystander"), EntityRef("service", "late"), "owns")
+    api, report = ("service", "api"), ("dataset", join_id(DATABASE, "shop.public.report"))
+    declare_edge(("owner", "web"), api, "owns")
+    declare_edge(("owner", "web"), report, "owns")
+    declare_edge(("owner", "former"), api, "owns", valid_from=at(0), valid_until=at(1))
+    declare_edge(("owner", "bystander"), ("service", "late"), "owns")
     set_owners(Target("job", "etl", "clean"), ["ada"])
     assert get("impact", nodeId="run:c1")["owners"] == [
         {"name": "ada", "nodeIds": [table_id("clean"), "job:etl:clean"], "serviceIds": []},
@@ -136,7 +127,7 @@ def test_the_owners_to_tell_come_from_facets_declared_edges_and_notes(traces, cl
         {"name": "finance", "nodeIds": [REPORT], "serviceIds": []},
         {"name": "web", "nodeIds": [REPORT], "serviceIds": ["api"]},
     ]
-    assert "  web  (1 dataset, api)" in command("impact", "run:c1")
+    assert "  web  (1 dataset, api)" in output_of("impact", "run:c1")
     text = Page(client, "/run", nodeId="run:c1", tab="impact").text
     assert "api 2 reads of" in text
     assert "Service: api" in text

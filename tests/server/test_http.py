@@ -14,7 +14,7 @@ from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
 from openlineage.client.transport.http import HttpCompression, HttpConfig, HttpTransport
 
-from graphapp.events.limits import MEGABYTE
+from tests.support.core import MEGABYTE
 from tests.support.samples import assert_stored, run_event, run_events
 from tests.support.server import ROOT
 

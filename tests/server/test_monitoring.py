@@ -10,7 +10,6 @@ from datetime import timedelta
 import psycopg
 import pytest
 from django.utils import timezone
-from prometheus_client.parser import text_string_to_metric_families
 
 from graphapp.models import Lease
 from graphapp.operations.workers import heartbeats
@@ -19,23 +18,13 @@ from lineage_viewer.config.log_masking import Redact
 from lineage_viewer.server.handler import THREADS
 from tests.support import spans
 from tests.support.access import REQUIRED, bearer, token_client
+from tests.support.metrics import scrape
 from tests.support.programs import wait_until
 from tests.support.samples import json_lines, run_event, run_events, start_upload, wait_for_upload
 from tests.support.server import Process
 
 NO_WORKER = "No worker is running"
 JSON_LOG = {"LINEAGE_LOG_FORMAT": "json", "LINEAGE_LOG_LEVEL": "info"}
-
-
-def scrape(server, **options):
-    """Each sample's value, by its name followed by the values of its labels."""
-    reply = server.get("/metrics", **options)
-    assert reply.status_code == 200, reply.text
-    return {
-        (sample.name, *(value for _, value in sorted(sample.labels.items()))): sample.value
-        for family in text_string_to_metric_families(reply.text)
-        for sample in family.samples
-    }
 
 
 def logged(process, **wanted):

@@ -6,13 +6,11 @@ import re
 import pytest
 from django.db import connection
 
-from graphapp.lineage.catalog import event_list, overview, search
-from graphapp.lineage.columns import walk as column_walk
 from graphapp.models.db import sql
-from graphapp.store.write_lock import write_transaction
-from tests.store.test_query_cost import ALL_DAYS, COUNTING, FLAT, MOST_GROWTH, RECENT_DAYS, day_of_events, steps_of
 from tests.support.access import token_client
+from tests.support.core import write_transaction
 from tests.support.events import dataset, dataset_event, ingest, job_event
+from tests.support.query_cost import ALL_DAYS, COUNTING, FLAT, MOST_GROWTH, RECENT_DAYS, day_of_events, steps_of
 
 pytestmark = pytest.mark.usefixtures("required", "short_searches")
 
@@ -24,12 +22,12 @@ SLACK = 200  # a plan may change a little, where a scan would add thousands
 
 
 @pytest.fixture
-def short_searches(monkeypatch):
+def short_searches(tune):
     """Searches that give up after thousands of rows must do so within the smaller store too."""
-    monkeypatch.setattr(search, "RECENT_RUNS", 50)
-    monkeypatch.setattr(overview, "COUNTED_UP_TO", 100)
-    monkeypatch.setattr(column_walk, "MOST_READERS_COUNTED", 20)
-    monkeypatch.setattr(event_list, "SCAN_WINDOW", 400)
+    tune(search_recent_runs=50)
+    tune(home_counted_up_to=100)
+    tune(column_readers_counted=20)
+    tune(event_scan_window=400)
 
 
 def day_of_another_team(day):
@@ -90,8 +88,8 @@ def test_ten_times_the_history_of_another_team_costs_no_more(places):
     assert_flat(questions, map(day_of_another_team, (*range(-300, -28), *range(56, 540))))
 
 
-def test_events_found_from_its_own_names_are_those_of_a_store_that_holds_nothing_else(monkeypatch):
-    monkeypatch.setattr(event_list, "SCAN_WINDOW", 5)
+def test_events_found_from_its_own_names_are_those_of_a_store_that_holds_nothing_else(tune):
+    tune(event_scan_window=5)
     own = [*day_of_events(-2), *day_of_events(-1), job_event("plan", -3, ["mart"]), dataset_event(-4, dataset("mart"))]
     ingest(own)
     admin, reader = token_client("admin", name="admin"), token_client("read", *NAMESPACES)

@@ -5,9 +5,7 @@ from random import Random
 import pytest
 
 from graphapp.lineage.catalog.schema_history import schema_changes
-from graphapp.lineage.node_ids import resolve
-from graphapp.store import schema_changes as schema_turns
-from graphapp.store.history import History
+from tests.support.core import History, resolve
 from tests.support.events import dataset, dataset_event, event, ingest
 
 pytestmark = pytest.mark.django_db
@@ -36,12 +34,12 @@ def changes_of_table():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_the_size_of_a_page_changes_nothing(seed, monkeypatch):
+def test_the_size_of_a_page_changes_nothing(seed, tune):
     ingest(reports(Random(seed)))
-    monkeypatch.setattr(schema_turns, "FIRST_PAGE", 1000)
+    tune(schema_first_page=1000)
     expected = changes_of_table()
     assert len(expected[0]) > 1
-    monkeypatch.setattr(schema_turns, "FIRST_PAGE", 1)
+    tune(schema_first_page=1)
     assert changes_of_table() == expected
 
 

@@ -4,8 +4,8 @@ import uuid
 
 import pytest
 
-from graphapp.events.parse import parse_event
 from tests.support.answers import Graph, dataset_of, get, reads_of, run_of, version_id, version_names, versions_of
+from tests.support.core import parse_event
 from tests.support.events import STREAMING, at, dataset, dataset_event, event, ingest, run
 
 pytestmark = pytest.mark.django_db

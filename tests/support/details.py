@@ -3,11 +3,10 @@
 import re
 from html import unescape
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
-from graphapp.lineage.node_ids import resolve
-from graphapp.queries.links import site_url
-from graphapp.store.history import open_history
 from graphapp.store.versions import page_of_versions
+from tests.support.core import open_history, resolve
 from tests.support.pages import Page
 
 
@@ -29,6 +28,11 @@ class Details(Page):
 
 def plain(html):
     return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
+
+
+def site_url(path, **parameters):
+    given = {name: value for name, value in parameters.items() if value not in (None, "")}
+    return f"/{path}?{urlencode(given)}"
 
 
 def panel(client, node_id, status=200, **parameters):

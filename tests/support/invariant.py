@@ -7,8 +7,8 @@ from django.db import transaction
 from hypothesis import HealthCheck, Phase, settings
 
 from graphapp import models
-from graphapp.operations.rebuild import DERIVED_MODELS
 from tests.support.answers import get, route
+from tests.support.core import DERIVED_MODELS
 from tests.support.events import at
 
 seeded = settings(
@@ -28,7 +28,7 @@ def scratch_store():
         transaction.set_rollback(True)
 
 
-def every_reply():
+def every_reply(get=get):
     replies = {}
 
     def ask(path, **params):

@@ -54,3 +54,14 @@ def queries_of(client, url):
     with CaptureQueriesContext(connection) as captured:
         assert client.get(url).status_code == 200
     return [query["sql"] for query in captured]
+
+
+DURATIONS = {
+    0: "0 ms",
+    4_250: "4.2 s",
+    5_000: "5 s",
+    59_999: "59 s",
+    185_000: "3 min 5 s",
+    7_200_000: "2 h",
+    273_600_000: "3 d 4 h",
+}

@@ -2,6 +2,8 @@
 
 import itertools
 
+from django.test import Client
+
 from tests.support.events import dataset
 from tests.support.spans import CLIENT, SERVER, span
 
@@ -15,6 +17,14 @@ def table(name, **options):
 
 def table_id(name):
     return f"dataset:{DATABASE}:shop.public.{name}"
+
+
+def declare_edge(source, target, relation, client=None, **fields):
+    """Each end is (type, id)."""
+    ends = dict(zip(("src_type", "src_id", "dst_type", "dst_id"), (*source, *target), strict=True))
+    edge = ends | {"rel_type": relation} | fields
+    reply = (client or Client()).post("/api/v1/relationships/declared", edge, content_type="application/json")
+    assert reply.status_code == 201, reply.content
 
 
 def call(caller, callee, minute, milliseconds=10, *, answered=True, failed=False):

@@ -4,16 +4,12 @@ import random
 
 import pytest
 
-from graphapp.access.caller import Caller, Grant, Role, acting_as
 from graphapp.ingest.summaries import uncount_events
 from graphapp.lineage.catalog.event_pages import Stretch, count_events
 from graphapp.models import Event, EventCount
-from graphapp.operations.rebuild import rebuild
 from graphapp.operations.retention import event_removal
-from graphapp.store.history import History
-from graphapp.store.write_lock import write_transaction
-from graphapp.util.times import parse_time
 from tests.support.answers import get, run_of
+from tests.support.core import Caller, Grant, History, Role, acting_as, parse_time, rebuild, write_transaction
 from tests.support.events import at, dataset, dataset_event, event, ingest, job_event
 
 pytestmark = pytest.mark.django_db

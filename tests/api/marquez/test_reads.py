@@ -8,9 +8,9 @@ from django.test.utils import CaptureQueriesContext
 
 from graphapp.api.marquez import stats
 from graphapp.lineage.catalog.statistics import bounds
-from graphapp.util.times import format_time, parse_time
 from tests.support.access import token_client
 from tests.support.answers import get, run_of, versions_of
+from tests.support.core import format_time, parse_time
 from tests.support.events import at, dataset, event, ingest, run
 from tests.support.marquez import call, names
 
@@ -178,8 +178,8 @@ def test_a_node_id_may_name_a_job_as_marquez_did(client):
     assert [node["id"] for node in get("lineage", nodeId="job:etl:dag.task")["graph"]] == ["job:etl:dag.task"]
 
 
-def test_a_huge_limit_is_refused_only_if_the_rows_do_not_fit(client, monkeypatch):
-    monkeypatch.setattr("graphapp.queries.params.MOST_ROWS", 2)
+def test_a_huge_limit_is_refused_only_if_the_rows_do_not_fit(client, tune):
+    tune(rows_in_a_reply=2)
     ingest(run("r", "load", 0, 1, ["t1", "t2"], ["t3"]))
     everything = 2**31 - 1
     assert names("jobs", limit=everything) == ["load"]

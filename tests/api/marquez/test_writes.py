@@ -5,9 +5,9 @@ import json
 import jsonschema
 import pytest
 
-from graphapp.operations.rebuild import rebuild
 from tests.support.access import token_client
 from tests.support.answers import dataset_of, get, job_of, run_of, versions_of
+from tests.support.core import rebuild
 from tests.support.events import PUBLIC_EVENTS, at, dataset, event, ingest, needs_public_events, run
 from tests.support.marquez import TABLE, call, names
 

@@ -1,9 +1,7 @@
 import pytest
 
-from graphapp import tasks
-
 
 @pytest.fixture(autouse=True)
-def rules_apply_within_the_request(monkeypatch):
+def rules_apply_within_the_request(tune):
     """However loaded the machine is."""
-    monkeypatch.setattr(tasks, "RULE_SECONDS_IN_REQUEST", 600)
+    tune(alias_seconds_in_request=600)

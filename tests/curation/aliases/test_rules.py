@@ -118,10 +118,10 @@ def test_a_rule_needs_the_admin_role_for_every_name_that_it_touches(settings):
     undo(rule, client=admin)
 
 
-def test_a_long_change_is_left_to_a_worker_or_finished_at_once_if_no_broker_answers(monkeypatch):
+def test_a_long_change_is_left_to_a_worker_or_finished_at_once_if_no_broker_answers(monkeypatch, tune):
     ingest(run("w", "load", 0, 1, outputs=["a"]), run("r", "report", 2, 3, ["b"]))
     queued = []
-    monkeypatch.setattr(tasks, "RULE_SECONDS_IN_REQUEST", 0)
+    tune(alias_seconds_in_request=0)
     monkeypatch.setattr(tasks.apply_rules, "delay", lambda: queued.append(tasks.apply_rules))
     rule = declare("dataset", "db", "a", "db", "b")
     assert not get("aliases")["applied"]

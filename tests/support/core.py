@@ -1,0 +1,14 @@
+"""The core of the product, for what the API and the commands cannot show. When a name moves, only this file changes."""
+
+from graphapp.access.caller import LOCAL, Caller, Forbidden, Grant, Role, acting_as
+from graphapp.demo import generate_events, landmarks, story
+from graphapp.events.files import TooLarge, read_body, read_path, read_stream
+from graphapp.events.limits import MEGABYTE, Limits
+from graphapp.events.parse import parse_event
+from graphapp.events.records import Record, Skipped, Unreadable
+from graphapp.ingest.importer import import_records
+from graphapp.lineage.node_ids import resolve
+from graphapp.operations.rebuild import DERIVED_MODELS, rebuild
+from graphapp.store.history import History, open_history
+from graphapp.store.write_lock import write_transaction
+from graphapp.util.times import format_time, parse_time
