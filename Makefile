@@ -17,20 +17,22 @@ BENCH_HOME ?= .bench
 run: $(VENV)/installed
 	$(BIN)/lineage-viewer demo $(ARGS)
 
-# Tests start hundreds of processes, and where PYTHONDONTWRITEBYTECODE is set each would compile the source again.
+# Tests start many processes, and where PYTHONDONTWRITEBYTECODE is set each would compile the source again.
 compiled: $(VENV)/installed-test
 	@$(BIN)/python -m compileall -q graphapp lineage_viewer
 
+# Every feature, with a few browser journeys. `make test-all` adds the slow kinds, which pyproject.toml lists.
 test: compiled
 	$(BIN)/pytest -n $(JOBS) -m quick $(ARGS)
 
 test-all: compiled
 	$(BIN)/pytest -n $(JOBS) $(ARGS)
 
+# The browser sees nothing of the database, and the slow tests of outside programs start their own PostgreSQL.
 test-postgres: compiled
-	$(BIN)/pytest -n $(JOBS) --postgres $(ARGS)
+	$(BIN)/pytest -n $(JOBS) --postgres -m 'not browser and (quick or not programs)' $(ARGS)
 
-# The fuzz tests of `make test-all`, many times over and with a new seed. A failure names its seed.
+# The tests in tests/fuzz, many times over and with a new seed. A failure names its seed.
 fuzz: export FUZZ_ROUNDS ?= 30
 fuzz: export FUZZ_SEED ?= $(shell date +%s)
 fuzz: $(VENV)/installed-test
@@ -55,6 +57,7 @@ lint-python: export LINEAGE_DATABASE_URL =
 lint-python: $(VENV)/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	@! grep -rnE --include='*.py' '^ *from tests[a-z_.]*(\.| import )test_' tests || { echo "Move what tests share to tests/support/."; exit 1; }
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run

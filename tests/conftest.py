@@ -1,5 +1,6 @@
 """Fixtures that start real parts. Each skips when its program is missing, or fails if CI=true."""
 
+import gc
 import shutil
 from contextlib import ExitStack, contextmanager
 
@@ -7,6 +8,7 @@ import pytest
 from django.db import connections
 
 from graphapp.ingest import commits, spool
+from lineage_viewer.config.garbage_collection import collect_rarely
 from tests.support.server import Server, database_of, folder_databases
 from tests.support.stores import copy_empty_sqlite_store
 from tests.support.tuning import CONSTANTS
@@ -22,14 +24,14 @@ SLOW_KIND_OF = {
     "postgres": "programs",
     "redis": "programs",
 }
-SLOW_KINDS = set(SLOW_KIND_OF.values())
+SLOW_KINDS = {*SLOW_KIND_OF.values(), "processes"}
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--postgres",
         action="store_true",
-        help="use a PostgreSQL that the tests start wherever they would use SQLite",
+        help="run the tests that have a store, on a PostgreSQL that they start in place of SQLite",
     )
 
 
@@ -68,8 +70,20 @@ def pytest_collection_modifyitems(config, items):
     if unexplained := [item.nodeid for item, mark in left_out.items() if not mark.args]:
         raise pytest.UsageError(f"not_on_postgres needs a reason: {unexplained[0]}")
     if config.getoption("--postgres"):
-        config.hook.pytest_deselected(items=list(left_out))
-        items[:] = [item for item in items if item not in left_out]
+        kept = {item for item in items if item not in left_out and _may_have_a_store(item)}
+        config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+        items[:] = [item for item in items if item in kept]
+
+
+def _may_have_a_store(item):
+    """Any temporary folder can become the data folder of a server or a command."""
+    return item.get_closest_marker("django_db") or {"db", "transactional_db", "tmp_path_factory"} & {*item.fixturenames}
+
+
+def pytest_collection_finish():
+    """What the tests have imported stays to the end, and each search for garbage would walk it."""
+    gc.freeze()
+    collect_rarely()
 
 
 def _mark_kind(item):

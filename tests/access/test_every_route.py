@@ -158,6 +158,7 @@ def _with_hidden_names(events):
 
 @settings(seeded, max_examples=3)
 @given(histories())
+@pytest.mark.fuzz
 def test_awkward_histories_neither_leak_nor_fail(events):
     with scratch_store():
         ingest(_with_hidden_names(events))

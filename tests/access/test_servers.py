@@ -21,6 +21,7 @@ from opentelemetry.trace import SpanKind
 
 from lineage_viewer.config.log_masking import Redact
 from tests.support.access import PASSWORD, REQUIRED, bearer, submit_login
+from tests.support.commands import run_command
 from tests.support.postgres import Postgres
 from tests.support.programs import PATIENCE_SECONDS, free_port, wait_until
 from tests.support.samples import json_lines, run_event
@@ -78,15 +79,14 @@ def test_the_marquez_client_writes_only_where_its_token_may(server, token, marqu
     for refused in (
         lambda: marquez(None).list_namespaces(),
         lambda: marquez(token).create_job("hr", "intruder", JobType.BATCH),
-        lambda: marquez(token).create_job_run("shop", "declared", run_id=theirs),
         lambda: marquez(token).mark_job_run_as_failed(theirs),
     ):
         with pytest.raises(APIError):
             refused()
     assert [job["name"] for job in marquez(everywhere).list_jobs("hr")["jobs"]] == ["declared"]
-    assert marquez(everywhere).get_job_run(theirs)["state"] == "NEW"
-    ours = marquez(token).create_job_run("shop", "declared")["id"]
+    ours = marquez(token).create_job_run("shop", "declared", run_id=theirs)["id"]  # another run, of the same id
     assert marquez(token).mark_job_run_as_failed(ours)["state"] == "FAILED"
+    assert [run["state"] for run in marquez(everywhere).list_job_runs("hr", "declared")["runs"]] == ["NEW"]
 
 
 def test_the_otlp_exporter(server, token, monkeypatch):
@@ -102,11 +102,11 @@ def test_the_otlp_exporter(server, token, monkeypatch):
     assert (is_accepted("shop"), is_accepted("hr")) == (True, False)
 
 
-def test_ingest_sends_the_token_and_never_prints_it(server, token, tmp_path):
+def test_ingest_sends_the_token_and_never_prints_it(server, token, monkeypatch):
     def send(secret):
         events = json_lines([run_event(), run_event("hr")]).decode()
-        env = {"LINEAGE_TOKEN": secret}
-        result = run_cli("ingest", "-", "--url", server.url, data_dir=tmp_path, env=env, input=events)
+        monkeypatch.setenv("LINEAGE_TOKEN", secret)
+        result = run_command("ingest", "-", "--url", server.url, input=events)
         assert token[-64:] not in result.stdout + result.stderr + server.output
         return result.stdout + result.stderr
 
@@ -168,7 +168,7 @@ def test_servers_that_share_only_a_database(start_server, request):
     assert first.post("/api/v1/uploads", files={"file": b"{}"}, headers=bearer(token)).status_code == 503
 
     postgres.stop()
-    assert post_to_each() == {503}
+    assert post_to_each() == {202}  # spooled, since both know the token
     assert person.get(f"{second.url}/jobs").status_code == 503
     failed = first.cli("token", "list")
     assert "Cannot use the database" in failed.stderr
@@ -197,6 +197,7 @@ def test_a_secret_that_a_library_logs_is_masked(token):
     assert text.endswith(f"amqp://me:***@broker/ with {token[:17]}***")
 
 
+@pytest.mark.processes
 def test_the_deployment_check_is_clean_behind_a_tls_proxy(tmp_path):
     def check(**env):
         return run_cli("check", "--deploy", "--fail-level", "WARNING", program=MANAGE, data_dir=tmp_path, env=env)

@@ -1,5 +1,7 @@
 """A token of release 0.1.0 goes on writing what its jobs wrote, and loses no event that writes anything else."""
 
+import pytest
+
 from tests.support.access import REQUIRED, bearer
 from tests.support.events import dataset
 from tests.support.samples import json_lines, run_event
@@ -10,6 +12,7 @@ def writing(job_namespace, *names):
     return run_event(job_namespace, outputs=[dataset(name, namespace) for namespace, name in names])
 
 
+@pytest.mark.processes
 def test_it_gets_outputs_for_its_own_schemas(start_server, tmp_path):
     history = [
         writing("shop", ("db", "shop.orders"), ("db", "mart.sales"), ("lake", "events/dt=1")),

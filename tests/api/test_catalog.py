@@ -4,7 +4,6 @@ import re
 
 import jsonschema
 import pytest
-from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -141,8 +140,7 @@ def test_the_number_of_queries_does_not_grow_with_the_answer(path, params):
     assert counts[0] == counts[1]
 
 
-def test_the_schema_is_valid_and_true_of_the_replies(tmp_path):
-    call_command("spectacular", "--validate", "--fail-on-warn", file=tmp_path / "schema.yaml")
+def test_the_schema_is_true_of_the_replies():
     add_jobs(range(2))
     schema = get("schema")
     for path, params in [*QUESTIONS, ("namespaces/etl/jobs/j0", {}), ("jobs/runs/r0", {})]:

@@ -11,11 +11,11 @@ import zstandard
 from graphapp import models
 from graphapp.operations.imports.growing_file import GrowingFile
 from graphapp.store import signals
+from tests.support.commands import run_command
 from tests.support.core import Caller, Grant, Limits, Role, acting_as, import_records, read_stream
 from tests.support.entities import RECORDED_RANGE, assert_the_planned_figures, recorded
 from tests.support.events import job_event
 from tests.support.programs import wait_until
-from tests.support.server import run_cli
 from tests.support.spans import CLIENT, JSON, PROTOBUF, RECORDED, as_json, as_protobuf, call, span
 
 LINES = (RECORDED / "traces.jsonl").read_bytes()
@@ -119,7 +119,7 @@ def test_an_interrupted_import_resumes_with_true_counts(db, tune):
 def test_ingest_with_a_url_and_an_upload(server, tmp_path):
     (tmp_path / "bad.json").write_bytes(as_json(span("a", CLIENT, 0, 0)))
     files = (RECORDED / "01.pb", RECORDED / "traces.jsonl", tmp_path / "bad.json")
-    sent, first = run_cli("ingest", "--url", server.url, *files, data_dir=tmp_path), recorded(JSON)[0].count(b'"kind"')
+    sent, first = run_command("ingest", "--url", server.url, *files), recorded(JSON)[0].count(b'"kind"')
     assert sent.stdout == f"{SPANS} new, {first} duplicate, 1 rejected, 0 skipped\n"
     assert_the_planned_figures(server.get("/api/v1/relationships", params=RECORDED_RANGE).json()["relationships"])
     upload = server.post("/api/v1/uploads", files={"file": ("traces.zst", FORMS["proto with compression"]())}).json()

@@ -22,6 +22,7 @@ pytestmark = pytest.mark.django_db
 
 @settings(seeded, max_examples=25)
 @given(histories(rows=True), st.builds(Random, st.integers()))
+@pytest.mark.fuzz
 def test_superseded_rows_leave_nothing_behind_whatever_the_rules(tune, events, random):
     assert_same_whenever_rules_come(every_fact, events, random, tune, assert_whole_datasets)
 

@@ -43,6 +43,7 @@ arrivals = given(histories(rows=True), st.builds(Random, st.integers()), st.samp
 
 @seeded
 @arrivals
+@pytest.mark.fuzz
 def test_order_repetition_and_batching_change_no_reply(events, random, largest_batch):
     assert_arrival_changes_nothing(every_reply, events, random, largest_batch)
 
@@ -56,6 +57,7 @@ def test_order_repetition_and_batching_change_no_fact(events, random, largest_ba
 
 @settings(seeded, max_examples=3)
 @given(histories(rows=True))
+@pytest.mark.fuzz
 def test_rebuild_changes_no_reply(events):
     with scratch_store():
         stored = sum(ingest(event).new for event in reversed(events))

@@ -59,6 +59,7 @@ def test_swapping_the_sides_swaps_added_and_removed(events):
 
 @few
 @given(histories(), st.randoms(use_true_random=False))
+@pytest.mark.fuzz
 def test_the_order_of_arrival_makes_no_difference(events, dice):
     replies = []
     for batches in ([events], [[event] for event in dice.sample(events, len(events))]):

@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import pytest
 from django.core.management import get_commands
 
 from graphapp.management.summaries import COMMANDS
@@ -58,6 +59,7 @@ def test_ingest_and_rebuild_work_beside_a_server(server, tmp_path):
     assert_stored(server, events)
 
 
+@pytest.mark.processes
 def test_a_terminal_gets_a_progress_bar_and_no_escapes_from_the_input(tmp_path):
     file = tmp_path / "[bold]\x1b[2J.jsonl"
     file.write_bytes(json_lines([run_event(), run_event(inputs="all")]))
@@ -75,6 +77,7 @@ def test_a_terminal_gets_a_progress_bar_and_no_escapes_from_the_input(tmp_path):
     assert b"\x1b[2J" not in shown
 
 
+@pytest.mark.cluster
 def test_commands_that_start_together_migrate_once(tmp_path):
     postgres = folder_databases.postgres
     env = {"LINEAGE_DATABASE_URL": postgres.create_database()} if postgres else {}

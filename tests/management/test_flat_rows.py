@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from lineage_viewer.rows import to_rows
 from tests.browser.viewer_page import Viewer
 from tests.support.accessibility import assert_accessible
+from tests.support.commands import run_command
 from tests.support.events import at, dataset
 from tests.support.flat import commit, read, written
 from tests.support.server import run_cli
@@ -31,13 +32,14 @@ def site(start_module_server, tmp_path_factory):
 
 def test_export_honours_the_range_and_the_namespace(site, tmp_path):
     later = to_rows(commit("later", "j", [], ["t"], minute=5))
-    sent = site.cli("ingest", "-", "--url", site.url, "--job-namespace", "far", input=json.dumps(later))
+    sent = run_command("ingest", "-", "--url", site.url, "--job-namespace", "far", input=json.dumps(later))
     assert sent.returncode == 0, sent.stderr
     assert json.loads(site.cli("export", "--format", "json", "--namespace", "far").stdout) == {"rows": later}
     site.cli("export", "--format", "parquet", "--to", at(1), "-o", tmp_path / "out")
     assert [item.row for item in read((tmp_path / "out").read_bytes())] == ROWS
 
 
+@pytest.mark.processes
 def test_without_pyarrow_each_error_says_what_to_install(start_server, tmp_path):
     (tmp_path / "pyarrow.py").write_text("raise ModuleNotFoundError(\"No module named 'pyarrow'\")")
     env = {"PYTHONPATH": os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))}
@@ -82,8 +84,8 @@ def test_sending_to_a_server_takes_the_encoding_too(site, tmp_path):
     table = tmp_path / "excel.csv"
     table.write_bytes("event_id;actor;output_table;ts_micros\r\nexcel;j;płace;4102444800000000\r\n".encode("cp1250"))
     command = ("ingest", table, "--job-namespace", "excel", "--url", site.url)
-    refused = site.cli(*command)
+    refused = run_command(*command)
     assert (refused.returncode, f"{table}, line 2: the text is not UTF-8" in refused.stderr) == (1, True)
-    assert site.cli(*command, "--encoding", "windows-1250").returncode == 0
+    assert run_command(*command, "--encoding", "windows-1250").returncode == 0
     (stored,) = site.get("/api/v1/lineage/rows?namespace=excel").json()["rows"]
     assert stored["output_table"] == "płace"

@@ -7,6 +7,7 @@ import pytest
 
 from graphapp.ingest.report import Report
 from graphapp.management import remote
+from tests.support.commands import run_command
 from tests.support.core import Record
 from tests.support.programs import free_port
 from tests.support.samples import assert_stored, json_lines, mixed_file, run_event, run_events
@@ -51,6 +52,7 @@ def send_one(url):
     return report
 
 
+@pytest.mark.django_db
 def test_sending_reports_what_a_local_import_does(small_server, tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in" / "a.jsonl").write_bytes(json_lines(run_events(remote.BATCH_RECORDS - 1)))
@@ -58,15 +60,15 @@ def test_sending_reports_what_a_local_import_does(small_server, tmp_path):
     (tmp_path / "in" / "notes.txt").write_text("no events here\n")
     sent = run_cli("ingest", tmp_path / "in", "--url", small_server.url, data_dir=tmp_path / "data")
     assert not (tmp_path / "data" / "lineage.sqlite3").exists()
-    local = run_cli("ingest", tmp_path / "in", data_dir=tmp_path / "data")
+    local = run_command("ingest", tmp_path / "in")
     assert sent.stdout == "502 new, 1 duplicate, 2 rejected, 1 skipped, 1 warning\n"
     assert (sent.returncode, sent.stdout, sent.stderr) == (1, local.stdout, local.stderr)
 
 
-def test_a_batch_over_the_servers_limit_is_split(small_server, tmp_path):
+def test_a_batch_over_the_servers_limit_is_split(small_server):
     fitting = [run_event(padding="x" * 600_000) for _ in range(2)]
     text = json_lines([fitting[0], run_event(padding="x" * 1_200_000), fitting[1]]).decode()
-    result = run_cli("ingest", "-", "--url", small_server.url + "/api/v1/lineage", input=text, data_dir=tmp_path)
+    result = run_command("ingest", "-", "--url", small_server.url + "/api/v1/lineage", input=text)
     assert result.stdout == "2 new, 0 duplicate, 1 rejected, 0 skipped\n"
     assert "standard input, line 2: the server answered 413" in result.stderr
     for event in fitting:

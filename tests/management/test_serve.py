@@ -21,7 +21,7 @@ from tests.support.samples import (
 from tests.support.server import FIXTURES, MANAGE, run_cli
 
 
-@pytest.mark.parametrize("stop_signal", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop_signal", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.processes)])
 def test_a_signal_stops_the_server_and_its_worker_quietly(server, stop_signal):
     wait_for_upload(server, start_upload(server, {"events.jsonl": json_lines(run_events(1))}))
     worker = worker_of(server)
@@ -90,7 +90,7 @@ def test_listening_beyond_loopback_warns_and_admits_other_names(settings, capsys
     assert ("no authentication" in capsys.readouterr().err) == warns
 
 
-@pytest.mark.parametrize("flags", [(), ("--noreload",)])
+@pytest.mark.parametrize("flags", [pytest.param((), marks=pytest.mark.processes), ("--noreload",)])
 def test_runserver_needs_no_other_step(start_server, flags):
     server = start_server(command=("runserver", "127.0.0.1:0", *flags), program=MANAGE)
     assert server.get("/static/js/pages/upload.js").status_code == 200

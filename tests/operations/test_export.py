@@ -5,6 +5,7 @@ import pytest
 
 from graphapp.operations.export.log_export import LogSelection, as_line, selected_events
 from graphapp.util.atomic_files import drafting
+from tests.support.commands import output_of, run_command
 from tests.support.core import Record, import_records, open_history, parse_time
 from tests.support.events import FIXTURES, at, captured, dataset, dataset_event, event, ingest, job_event, run
 from tests.support.invariant import assert_same, every_reply, scratch_store
@@ -79,20 +80,26 @@ def test_a_draft_that_fails_leaves_the_old_file(tmp_path):
     assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(file, "old")]
 
 
-def test_the_command_writes_a_file_or_a_pipe_that_may_close(tmp_path):
-    store, file = tmp_path / "store", tmp_path / "out.jsonl"
-    run_cli("ingest", FIXTURES / "dbt-structured.jsonl", data_dir=store)
-    assert run_cli("export", "--output", file, "--from", "2000-01-01", data_dir=store).returncode == 0
+@pytest.mark.django_db
+def test_the_command_writes_a_file_or_says_why_not(tmp_path):
+    file = tmp_path / "out.jsonl"
+    output_of("ingest", FIXTURES / "dbt-structured.jsonl")
+    output_of("export", "--output", file, "--from", "2000-01-01")
     assert sorted(file.read_text().splitlines()) == sorted((FIXTURES / "dbt-structured.jsonl").read_text().splitlines())
+    assert output_of("export") == file.read_text()
 
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*CLI, "export"], env=environment(store), cwd=ROOT, **pipes) as process:
-        assert process.stdout.readline() == file.read_bytes().splitlines(keepends=True)[0]
-        process.stdout.close()
-        assert process.stderr.read() == b""
-
-    result = run_cli("export", "--namespace", "typo", data_dir=store)
+    result = run_command("export", "--namespace", "typo")
     assert (result.stdout, result.stderr) == ("", "warning: there is no namespace 'typo'\n")
-    result = run_cli("export", "-o", tmp_path / "absent" / "out.jsonl", data_dir=store)
+    result = run_command("export", "-o", tmp_path / "absent" / "out.jsonl")
     assert result.returncode == 1
     assert "out.jsonl: No such file or directory" in result.stderr
+
+
+@pytest.mark.processes
+def test_the_command_ends_quietly_when_its_pipe_closes(tmp_path):
+    run_cli("ingest", FIXTURES / "dbt-structured.jsonl", data_dir=tmp_path)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*CLI, "export"], env=environment(tmp_path), cwd=ROOT, **pipes) as process:
+        assert process.stdout.readline() in (FIXTURES / "dbt-structured.jsonl").read_bytes().splitlines(keepends=True)
+        process.stdout.close()
+        assert process.stderr.read() == b""

@@ -1,15 +1,14 @@
-import json
-
 import pytest
 
 from graphapp.models import Block, CopiedStretch, Run
 from graphapp.operations.imports.marquez_client import CopyFailed, MarquezClient
 from graphapp.operations.imports.marquez_copy import MarquezCopy
+from tests.support.access import REQUIRED, bearer
 from tests.support.answers import get
+from tests.support.commands import output_of, run_command
 from tests.support.events import captured, dataset, dataset_event, event, ingest, job_event, run
 from tests.support.fake_servers import Marquez, serving
 from tests.support.invariant import assert_same, every_reply, scratch_store
-from tests.support.server import run_cli
 
 pytestmark = pytest.mark.django_db
 
@@ -166,39 +165,47 @@ def test_an_address_that_is_not_marquez_is_explained(marquez):
         copy(marquez.url)
 
 
-def test_the_command_copies_every_kind_from_another_of_ours(start_server, tmp_path):
-    source = start_server(env={"LINEAGE_AUTH": "required"})
-    token = source.cli("token", "create", "copier", "--role", "read").stdout.strip()
-    events = [
+@pytest.fixture(scope="module")
+def source(start_module_server):
+    """Another of ours, with every kind of event and a password in one. `tokens` has the secrets by their names."""
+    server = start_module_server(env=REQUIRED)
+    team = ("admin", "--namespace", "etl", "--namespace", "db")
+    server.tokens = {
+        name: server.cli("token", "create", name, "--role", *rights).stdout.strip()
+        for name, rights in {"admin": ("admin",), "reader": ("read",), "team": team}.items()
+    }
+    table = dataset("t", dataSource={"name": "db", "uri": "postgres://etl:hunter2@db"})
+    server.events = [
         *starts("tie", [7] * 300),
         *captured("airflow.jsonl"),
+        *run("r", "load", 0, 1, outputs=[table]),
         job_event("plan", 1),
         dataset_event(2, dataset("t")),
+        event("START", "undated", "load", None),
+        {**starts("last", [0])[0], "eventTime": "9999-12-31T23:59:59Z"},
     ]
-    events += [event("START", "undated", "load", None), {**starts("last", [0])[0], "eventTime": "9999-12-31T23:59:59Z"}]
-    source.cli("ingest", "-", input=json.dumps(events))
+    server.post("/api/v1/lineage/batch", json=server.events, headers=bearer(server.tokens["admin"])).raise_for_status()
+    return server
 
-    command = ("ingest", "--from-marquez", source.url)
-    refused = run_cli(*command, data_dir=tmp_path)
+
+def test_the_command_copies_every_kind_from_another_of_ours(source, monkeypatch):
+    command, token = ("ingest", "--from-marquez", source.url), source.tokens["admin"]
+    refused = run_command(*command)
     assert (refused.returncode, "401" in refused.stderr) == (1, True)
-    first = run_cli(*command, data_dir=tmp_path, env={"LINEAGE_MARQUEZ_TOKEN": token})
-    assert first.stdout == f"{len(events)} new, 0 duplicate, 0 rejected, 0 skipped, 1 warning\n"
-    assert run_cli("export", data_dir=tmp_path).stdout == source.cli("export").stdout
-    again = run_cli(*command, "--marquez-token", token, "--from-start", data_dir=tmp_path)
-    assert again.stdout.startswith(f"0 new, {len(events)} duplicate")
+    with monkeypatch.context() as patch:
+        patch.setenv("LINEAGE_MARQUEZ_TOKEN", token)
+        assert output_of(*command) == f"{len(source.events)} new, 0 duplicate, 0 rejected, 0 skipped, 1 warning\n"
+    assert output_of("export") == source.cli("export").stdout
+    again = output_of(*command, "--marquez-token", token, "--from-start")
+    assert again.startswith(f"0 new, {len(source.events)} duplicate")
 
 
-def test_a_token_that_does_not_get_events_as_they_were_sent_is_warned_of_once(start_server, tmp_path):
-    source = start_server(env={"LINEAGE_AUTH": "required"})
-    table = dataset("t", dataSource={"name": "db", "uri": "postgres://etl:hunter2@db"})
-    source.cli("ingest", "-", input=json.dumps(run("r", "load", 0, 1, outputs=[table])))
-    for name, rights, masks, leaves_out in (
-        ("admin", ("admin",), False, False),
-        ("reader", ("read",), True, False),
-        ("team", ("admin", "--namespace", "etl", "--namespace", "db"), True, True),
-    ):
-        token = source.cli("token", "create", name, "--role", *rights).stdout.strip()
-        copied = run_cli("ingest", "--from-marquez", source.url, "--marquez-token", token, data_dir=tmp_path / name)
-        assert (copied.returncode, copied.stdout[:6]) == (0, "2 new,")
-        assert ("hunter2" not in run_cli("export", data_dir=tmp_path / name).stdout) == masks
-        assert (copied.stderr.count("arrive as ***"), copied.stderr.count("left out")) == (masks, leaves_out)
+@pytest.mark.parametrize(
+    ("name", "masks", "leaves_out"), [("admin", False, False), ("reader", True, False), ("team", True, True)]
+)
+def test_a_token_that_does_not_get_events_as_they_were_sent_is_warned_of_once(source, name, masks, leaves_out):
+    copied = run_command("ingest", "--from-marquez", source.url, "--marquez-token", source.tokens[name])
+    count = len(source.events) - (len(captured("airflow.jsonl")) if leaves_out else 0)
+    assert (copied.returncode, copied.stdout.split()[:2]) == (0, [str(count), "new,"])
+    assert ("hunter2" not in output_of("export")) == masks
+    assert (copied.stderr.count("arrive as ***"), copied.stderr.count("left out")) == (masks, leaves_out)

@@ -80,6 +80,7 @@ def test_other_stores_and_backups_are_spared(store, tmp_path):
 
 
 @pytest.mark.not_on_postgres("it names SQLite's file")
+@pytest.mark.processes
 def test_standard_output_is_appended_to_unless_it_is_the_store(tmp_path):
     def export_to(file, *arguments):
         with open(file, "ab") as output:

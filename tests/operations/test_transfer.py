@@ -179,6 +179,7 @@ def test_a_backup_that_fails_leaves_the_last_one(tmp_path, monkeypatch, settings
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.cluster
 def test_a_backup_taken_while_events_are_posted_restores(request, start_server, tmp_path, database):
     def settings():
         return (

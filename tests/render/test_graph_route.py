@@ -157,6 +157,7 @@ def test_the_command_prints_a_tree_or_fails_with_suggestions():
     assert f"Did you mean:\n  {RENTALS}\n" in unknown.stderr
 
 
+@pytest.mark.processes
 def test_every_process_draws_the_same_picture(tmp_path):
     run_cli("ingest", FIXTURES / "dbt-structured.jsonl", data_dir=tmp_path)
     args = ("graph", RENTALS + "@latest", "--format", "svg", "--group", "schema", "--hide", "stg_*")

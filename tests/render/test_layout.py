@@ -6,8 +6,6 @@ import pytest
 from graphapp.render.layout import Box, grid, lay_out
 from tests.support.geometry_checks import assert_clean, assert_frames, points_along
 
-pytestmark = pytest.mark.not_on_postgres("it touches no database")
-
 BOX = Box(160, 60, 30)
 
 

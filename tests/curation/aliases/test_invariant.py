@@ -38,6 +38,7 @@ def test_when_rules_come_and_go_changes_no_fact(tune, events, random):
 
 @settings(seeded, max_examples=2)
 @scenes
+@pytest.mark.fuzz
 def test_when_rules_come_and_go_changes_no_reply(tune, events, random):
     assert_same_whenever_rules_come(every_reply, events, random, tune, draw_every_graph)
 
