@@ -11,12 +11,11 @@ from django.db.models import F, Q
 
 from graphapp import models
 from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
-from graphapp.models.db import sql
 from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.store.former_ids import id_without_credentials
 from graphapp.store.history import History
 from graphapp.store.jobs import latest_run
-from graphapp.store.version_ids import find_job_versions, find_versions
+from graphapp.store.version_ids import find_job_versions, find_versions, known_namespaces
 from graphapp.util.ids import key_of, normal_run_id
 from graphapp.util.secrets.url_credentials import without_credentials
 from graphapp.util.text import quoted, storable
@@ -164,8 +163,8 @@ def _splits(text: str) -> Iterator[tuple[str, str, str | None]]:
     """Each way to read the text as a known namespace, a name and perhaps a version."""
     colons = islice(re.finditer(":", text), MOST_SEPARATORS)
     namespaces = {key_of(text[: colon.start()]): colon.start() for colon in colons}
-    known = sql.fetch_in("SELECT id FROM graphapp_namespace WHERE id IN ({keys})", namespaces)
-    for end in sorted(namespaces[key] for (key,) in known):
+    known = known_namespaces(namespaces)
+    for end in sorted(namespaces[key] for key in known):
         namespace, rest = text[:end], text[end + 1 :]
         yield namespace, rest, None
         for mark in list(re.finditer("[@#]", rest))[-MOST_SEPARATORS:]:

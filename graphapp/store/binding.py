@@ -11,7 +11,6 @@ from graphapp.store.versions import (
     OF_DATASET,
     OLDEST,
     initial_versions,
-    known_newest,
     note_made,
     probe_version,
 )
@@ -66,27 +65,18 @@ def bind_runs(history: History, run_rows: Iterable[int]) -> dict[int, list[tuple
 
 def _bind_accesses(history: History, reads: list[AccessFact]) -> list[list[Binding]]:
     """As `bind`, with a short way for the usual read: of a whole dataset, to which nothing was written meanwhile."""
-    newest = known_newest(history)
     found: list[VersionFact | None] = [None] * len(reads)
-    probes = {}
-    for index, read in enumerate(reads):
-        if read.label or read.partitions:
-            continue
-        end = read.until if read.until > read.time else read.time
-        version, by = newest.get(read.dataset.key) or (None, 0)
-        if version and by >= end and (version.time or 0) <= read.time:
-            found[index] = version
-        else:
-            probes[index] = (read.dataset.key, read.run_row, end)
+    probes = {
+        index: (read.dataset.key, read.run_row, max(read.time, read.until))
+        for index, read in enumerate(reads)
+        if not (read.label or read.partitions)
+    }
     versions = probe_version(history, "dataset, own, till", list(probes.values()), _NEWEST_OF_OTHERS)
     note_made(history, filter(None, versions))
     for index, version in zip(probes, versions, strict=True):
         if version and (version.time or 0) <= reads[index].time:
             found[index] = version
-    bindings = [
-        [Binding(version, CURRENT)] if version and version.run_row != read.run_row else []
-        for read, version in zip(reads, found, strict=True)
-    ]
+    bindings = [[Binding(version, CURRENT)] if version else [] for version in found]
     if others := [index for index, some in enumerate(bindings) if not some]:
         for index, some in zip(others, bind(history, [Read.of(reads[index]) for index in others]), strict=True):
             bindings[index] = some

@@ -1,15 +1,20 @@
 """What writers, readers and dataset events have said about datasets. None of it loads a facet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from graphapp.models.db import sql
 from graphapp.store.facts import AccessFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.readers import Readers, Span
+from graphapp.store.readers import Readers, Span, WhichReads
 from graphapp.store.security.hidden_edges import has_hidden_maker
 
+Reporter = Literal["reader", "dataset event"]
+
+_TIME_AND_DIGEST = itemgetter(0, 1)
 _WRITES_OF_RUNS = (
     "SELECT run_id, name_id, schema_id, details_id, tests_id, column_lineage_id FROM graphapp_access "
     "WHERE run_id IN ({keys}) AND writes"
@@ -39,7 +44,8 @@ def by_writers(history: History, versions: Sequence[VersionFact]) -> list[list[R
         for access in accesses
         if access.writes
     }
-    writes |= {row[:2]: row[2:] for row in sql.fetch_in(_WRITES_OF_RUNS, rows.difference(loaded))}
+    for row, name, schema, details, tests, mapping in sql.fetch_in(_WRITES_OF_RUNS, rows.difference(loaded)):
+        writes[row, name] = schema, details, tests, mapping
     return [
         [Report(one.time or 0, one.schema_key or keys[0], keys[1], keys[2], keys[3], one.run_row, one.name_key, True)]
         if (keys := writes.get((one.run_row or 0, one.name_key)))
@@ -55,7 +61,7 @@ def _of_hidden_writer(version: VersionFact) -> list[Report]:
 
 
 def by_readers(
-    history: History, versions: Sequence[VersionFact], began: Span, only: str, limit: int
+    history: History, versions: Sequence[VersionFact], began: Span, only: WhichReads, limit: int
 ) -> list[list[Report]]:
     if not versions:
         return []
@@ -70,9 +76,13 @@ def _of_read(read: AccessFact, time: int) -> Report:
     return Report(time, *keys, read.run_row, read.name_key)
 
 
-def by_dataset_events(history: History, spans: Sequence[tuple[int, Span]], only: str, limit: int) -> list[list[Report]]:
+def by_dataset_events(
+    history: History, spans: Sequence[tuple[int, Span]], limit: int, *, with_tests: bool = False
+) -> list[list[Report]]:
+    """For each dataset key and interval, the newest dataset events then, oldest first."""
     if not history.has.dataset_events:
         return [[] for _ in spans]
+    only = WhichReads.WITH_TESTS if with_tests else WhichReads.ALL
     found = sql.probe_rows(
         "dataset, since, till",
         [(dataset, *span) for dataset, span in spans],
@@ -84,7 +94,33 @@ def by_dataset_events(history: History, spans: Sequence[tuple[int, Span]], only:
     return [
         [
             Report(time, schema, details, tests, mapping, event_row=event)
-            for time, _, schema, details, tests, mapping, event in sorted(rows, key=lambda row: row[:2])
+            for time, _, schema, details, tests, mapping, event in sorted(rows, key=_TIME_AND_DIGEST)
         ]
         for rows in found
     ]
+
+
+def datasets_with_tests(dataset_keys: Iterable[int]) -> set[int]:
+    """Those for which a run or a dataset event has ever reported a test."""
+    keys, tested = set(dataset_keys), f"t WHERE t.dataset_id = p.dataset AND {WhichReads.WITH_TESTS}"
+    by_runs = sql.keys_with_rows("dataset", keys, f"graphapp_access {tested}")
+    return by_runs | sql.keys_with_rows("dataset", keys - by_runs, f"graphapp_observation {tested}")
+
+
+class ReportedContent(NamedTuple):
+    time: int
+    key: int
+
+
+def latest_contents(
+    spans: Sequence[tuple[int, Span]], reporter: Reporter, content: Literal["schema", "tests"], limit: int
+) -> list[list[ReportedContent]]:
+    """For each dataset key and interval, the newest schemas or test results reported then, oldest first."""
+    table, only = ("graphapp_access", "AND NOT t.writes") if reporter == "reader" else ("graphapp_observation", "")
+    clauses = (
+        f"WHERE t.dataset_id = p.dataset {only} AND t.time >= p.since AND t.time < p.till "
+        f"AND t.{content}_id IS NOT NULL ORDER BY t.time DESC, t.{content}_id DESC LIMIT {limit:d}"
+    )
+    probes = [(dataset, *span) for dataset, span in spans]
+    found = sql.probe_rows("dataset, since, till", probes, table, f"t.time, t.{content}_id", clauses)
+    return [sorted(map(ReportedContent._make, rows)) for rows in found]

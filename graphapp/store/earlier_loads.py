@@ -9,6 +9,7 @@ from graphapp.models.db import sql
 from graphapp.store.facts import DatasetRef, VersionFact
 from graphapp.store.history import History
 from graphapp.store.versions import (
+    AFTER,
     BEFORE,
     NEWEST,
     OF_DATASET,
@@ -123,3 +124,14 @@ def load_versions(history: History, rows: Sequence[int]) -> list[VersionFact]:
     fetched = sql.fetch_in(f"SELECT {VERSION_COLUMNS} FROM graphapp_version t WHERE t.id IN ({{keys}})", set(rows))
     by_row = {version.row: version for version in version_facts(history, fetched)}
     return [by_row[row] for row in rows]
+
+
+def versions_until_replaced(history: History, versions: Sequence[VersionFact], limit: int) -> list[list[VersionFact]]:
+    """For each version, the later ones up to and including the next that replaces the table, oldest first."""
+    positions = [position_probe(version) for version in versions]
+    next_base = f"SELECT t.time FROM graphapp_version t {OF_DATASET} AND {AFTER} AND {IS_BASE} ORDER BY t.time LIMIT 1"
+    ends = sql.probe_values("dataset, time, tiebreak", positions, next_base)
+    probes = [(*position, sql.or_after_all(end)) for position, end in zip(positions, ends, strict=True)]
+    clauses = f"{OF_DATASET} AND {AFTER} AND t.time <= p.till ORDER BY t.time, t.tiebreak LIMIT {limit:d}"
+    found = sql.probe_rows("dataset, time, tiebreak, till", probes, "graphapp_version", VERSION_COLUMNS, clauses)
+    return [sorted(version_facts(history, rows), key=lambda later: later.position) for rows in found]

@@ -24,13 +24,32 @@ _ACCESS_COLUMNS = (
     "t.dataset_id, t.run_id, t.writes, t.name_id, t.time, t.until, t.label, "
     "t.schema_id, t.tests_id, t.details_id, t.row_count, t.column_lineage_id, t.sources_id, t.partitions"
 )
-# From `state` to `has_outputs` they are in the order of RunFact. The last says whether other rows have its key.
 RUN_COLUMNS = (
-    "t.id, t.run_id, t.job_id, t.parent_job_id, t.details_id, t.state, t.started_at, t.ended_at, t.until, "
-    "t.first_event_at, t.last_event_at, t.completed, t.streaming, t.placeholder, t.has_inputs, t.has_outputs, "
-    "t.attempts, t.parent_run_id, t.nominal_start, t.nominal_end, t.job_version, t.sql_id, t.error_id, t.commit_seq, "
-    "(SELECT 1 FROM graphapp_run o WHERE o.run_key = t.run_key AND o.id <> t.id LIMIT 1)"
+    "t.id, t.run_id, t.job_id, t.parent_job_id, t.details_id, t.error_id, "
+    "(SELECT 1 FROM graphapp_run o WHERE o.run_key = t.run_key AND o.id <> t.id LIMIT 1), t.state, t.started_at, "
+    "t.ended_at, t.until, t.first_event_at, t.last_event_at, t.completed, t.streaming, t.placeholder, t.has_inputs, "
+    "t.has_outputs, t.attempts, t.parent_run_id, t.nominal_start, t.nominal_end, t.job_version, t.sql_id, t.commit_seq"
 )
+
+
+class _RunRow(msgspec.Struct, gc=False):
+    """RUN_COLUMNS, split into those that lead to other rows, and the rest."""
+
+    row: int
+    run_id: str
+    job: int
+    parent_job: int | None
+    details: int | None
+    error: int | None
+    shares_key: int | None  # true if other rows have its run key
+    rest: list[Any]
+
+
+def _run_rows(rows: list[sql.Row]) -> list[_RunRow]:
+    return [
+        _RunRow(row, run_id, job, parent_job, details, error, shares_key, rest)
+        for row, run_id, job, parent_job, details, error, shares_key, *rest in rows
+    ]
 
 
 class DatasetName(msgspec.Struct, frozen=True, gc=False):
@@ -169,43 +188,49 @@ class History:
         parts = self._parts[run.run_id]
         return [part for part in parts if part.job.namespace == run.job.namespace] if run.shares_id else parts
 
-    def keep_runs(self, rows: list[sql.Row]) -> None:
-        """`rows` hold RUN_COLUMNS. Each run id's other jobs come too."""
-        shared = {run_key(row[1]) for row in rows if row[-1] and row[0] not in self._runs}
+    def keep_runs(self, fetched: list[sql.Row]) -> list[RunFact]:
+        """Turn rows of RUN_COLUMNS into facts, and remember them. Each run id's other jobs are loaded too."""
+        rows = _run_rows(fetched)
+        shared = {run_key(one.run_id) for one in rows if one.shares_key and one.row not in self._runs}
         self._keep_whole_runs(rows + self._fetch_runs(shared) if shared else rows)
+        return [self._runs[one.row] for one in rows]
 
-    def _fetch_runs(self, keys: set[int]) -> list[sql.Row]:
-        return sql.fetch_in(f"{_SELECT_RUNS} t.run_key IN ({{keys}})", keys)
+    def _fetch_runs(self, keys: set[int]) -> list[_RunRow]:
+        return _run_rows(sql.fetch_in(f"{_SELECT_RUNS} t.run_key IN ({{keys}})", keys))
 
-    def _keep_whole_runs(self, fetched: list[sql.Row]) -> None:
-        rows = {row[0]: row for row in fetched if row[0] not in self._runs}.values()
+    def _keep_whole_runs(self, fetched: list[_RunRow]) -> None:
+        rows = {one.row: one for one in fetched if one.row not in self._runs}.values()
         if not rows:
             return
-        jobs = self._known_jobs([row[2] for row in rows] + [row[3] for row in rows])
-        details = self.contents({row[4] for row in rows})
-        hidden_errors = self.screen.runs_with_hidden_errors([row[0] for row in rows if row[22] is not None])
-        namespaces = Counter(run_id for run_id, _ in {(row[1], jobs[row[2]].namespace) for row in rows if row[-1]})
-        for row in rows:
-            attempts, parent, nominal_start, nominal_end, version, sql_key, error_key, commit_seq = row[16:-1]
-            self._runs[row[0]] = run = RunFact(
-                row[0],
-                row[1],
-                jobs[row[2]],
-                *row[5:16],
-                _decode_attempts(attempts) if attempts else (row[5:8],),
+        jobs = self._known_jobs([one.job for one in rows] + [one.parent_job for one in rows])
+        details = self.contents({one.details for one in rows})
+        hidden_errors = self.screen.runs_with_hidden_errors([one.row for one in rows if one.error is not None])
+        shared = {(one.run_id, jobs[one.job].namespace) for one in rows if one.shares_key}
+        namespaces = Counter(run_id for run_id, _ in shared)
+        for one in rows:
+            state, start, end, *as_stored, attempts, parent, nominal_start, nominal_end, version, query, seq = one.rest
+            self._runs[one.row] = run = RunFact(
+                one.row,
+                one.run_id,
+                jobs[one.job],
+                state,
+                start,
+                end,
+                *as_stored,
+                _decode_attempts(attempts) if attempts else ((state, start, end),),
                 parent,
-                None if row[3] is None else jobs[row[3]],
+                None if one.parent_job is None else jobs[one.parent_job],
                 nominal_start,
                 nominal_end,
                 uuid_text(version) if version else None,
-                sql_key,
-                WITHHELD_ERROR if row[0] in hidden_errors else error_key,
-                details.get(row[4], {}),
-                commit_seq,
-                bool(row[-1]) and namespaces[row[1]] > 1,
+                query,
+                WITHHELD_ERROR if one.row in hidden_errors else one.error,
+                details.get(one.details, {}),
+                seq,
+                bool(one.shares_key) and namespaces[one.run_id] > 1,
             )  # type: ignore[call-arg]
             self._parts.setdefault(run.run_id, []).append(run)
-        for run_id in {row[1] for row in rows if row[-1]}:
+        for run_id in namespaces:
             self._parts[run_id].sort(key=lambda part: (part.job.namespace, part.job.name))
 
     def accesses(self, run_rows: Iterable[int]) -> dict[int, list[AccessFact]]:

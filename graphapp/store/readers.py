@@ -7,6 +7,7 @@ version landed) are put to `bind`, so that walking down always agrees with walki
 
 from collections import defaultdict
 from collections.abc import Sequence
+from enum import StrEnum
 from itertools import compress, count, starmap
 from operator import itemgetter
 from typing import NamedTuple
@@ -36,7 +37,6 @@ _FIRST_OR_READ_AT_AN_END = (
     f"OR (SELECT 1 FROM graphapp_access t {_READS} AND t.time = p.till LIMIT 1) IS NOT NULL"
 )
 _MOST_DOUBTFUL = 20_000
-_NOT_STREAMING = "NOT t.streaming"
 # A source has one version for ever, with all the reads of its history. If it has one name, and no read of it has a
 # label, partitions or a stream, then each read is a run, and the index alone counts them.
 _IS_PLAIN_SOURCE = " AND NOT EXISTS ".join(
@@ -53,6 +53,20 @@ _COUNT_IN_INDEX = (
     "SELECT COUNT(*) FROM graphapp_access t "
     "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.time >= p.since AND t.time < p.till"
 )
+
+
+class WhichReads(StrEnum):
+    """The reads that a search considers. Each value is an SQL condition on the read, `t`."""
+
+    ALL = "TRUE"
+    BATCH = "NOT t.streaming"
+    BATCH_WITH_COLUMN_LINEAGE = (
+        "NOT t.streaming AND "
+        "EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = t.run_id AND a.column_lineage_id IS NOT NULL)"
+    )
+    WITH_DETAILS = "t.details_id IS NOT NULL"
+    WITH_SCHEMA_OR_DETAILS = "(t.schema_id IS NOT NULL OR t.details_id IS NOT NULL)"
+    WITH_TESTS = "t.tests_id IS NOT NULL"
 
 
 class Span(NamedTuple):
@@ -87,14 +101,14 @@ def lifetimes(history: History, versions: Sequence[VersionFact]) -> list[Span]:
         following = f"SELECT t.time FROM graphapp_version t {OF_DATASET} AND {AFTER} ORDER BY t.time LIMIT 1"
         ends = sql.probe_values("dataset, time, tiebreak", probes, following)
         for version, (_, start, _), end in zip(missing, probes, ends, strict=True):
-            known[version] = Span(start, sql.AFTER_ALL if end is None else end)
+            known[version] = Span(start, sql.or_after_all(end))
     return [known[version] for version in versions]
 
 
 class Readers:
     """The reads of some versions, perhaps only those that began in a span of time.
 
-    `only` is an SQL condition on the read, `t`. By default it leaves out streams, which read for as long as they run.
+    By default `only` leaves out streams, which read for as long as they run.
     """
 
     def __init__(
@@ -102,7 +116,7 @@ class Readers:
         history: History,
         versions: Sequence[VersionFact],
         began: Sequence[Span] | None = None,
-        only: str = _NOT_STREAMING,
+        only: WhichReads = WhichReads.BATCH,
     ) -> None:
         self.history = history
         self.versions = versions
@@ -120,7 +134,7 @@ class Readers:
 
     def run_counts(self) -> list[int]:
         counting = f"SELECT COUNT(DISTINCT t.run_id) FROM graphapp_access t {_SURE} AND {self.only}"
-        if self.only == _NOT_STREAMING and any(version.time is None for version in self.versions):
+        if self.only == WhichReads.BATCH and any(version.time is None for version in self.versions):
             counting = f"CASE WHEN {_IS_PLAIN_SOURCE} THEN ({_COUNT_IN_INDEX}) ELSE ({counting}) END"
         sure = sql.probe_values(_PROBE, self._sure_probes(), counting)
         return [
@@ -129,8 +143,8 @@ class Readers:
         ]
 
     def _reads(self, names: str, probes: Sequence[Sequence[int]], where: str, limit: int) -> list[list[sql.Row]]:
-        where = f"{where} AND {self.only}"
-        return sql.probe_few_rows(names, probes, "graphapp_access", _COLUMNS, where, _NEWEST_FIRST, limit)
+        clauses = f"{where} AND {self.only} {_NEWEST_FIRST} LIMIT {limit:d}"
+        return sql.probe_rows(names, probes, "graphapp_access", _COLUMNS, clauses)
 
     def _sure_probes(self) -> list[tuple[int, ...]]:
         return [
@@ -197,10 +211,8 @@ class Readers:
 
     def _partition_probes(self) -> list[tuple[int, tuple[int, ...]]]:
         """Each version stays the source of a partition until a later one writes that partition, or names none."""
-        datasets = list({version.dataset.key for version in self.versions})
-        any_read = f"SELECT 1 FROM graphapp_access t {READS_OF_PARTITIONS} LIMIT 1"
-        found = sql.probe_values("dataset", [(dataset,) for dataset in datasets], any_read)
-        read = {dataset for dataset, exists in zip(datasets, found, strict=True) if exists}
+        datasets = (version.dataset.key for version in self.versions)
+        read = sql.keys_with_rows("dataset", datasets, f"graphapp_access t {READS_OF_PARTITIONS}")
         asked = [
             (index, (version.dataset.key, self.lifetimes[index].start, partition))
             for index, version in enumerate(self.versions)
@@ -215,7 +227,7 @@ class Readers:
             "ORDER BY t.time LIMIT 1",
         )
         return [
-            (index, (dataset, since, sql.AFTER_ALL if till is None else till, partition))
+            (index, (dataset, since, sql.or_after_all(till), partition))
             for (index, (dataset, since, partition)), till in zip(asked, replaced, strict=True)
         ]
 

@@ -50,13 +50,8 @@ def standing_among(history: History, asked: list[tuple[int, int]], spans: Sequen
 
 
 def _streams(asked: list[tuple[int, int]], spans: Sequence[Span]) -> set[tuple[int, int]]:
-    jobs = list({job for _, job in asked})
-    any_stream = "SELECT 1 FROM graphapp_run t WHERE t.job_id = p.job AND t.streaming LIMIT 1"
-    streams = {
-        job
-        for job, found in zip(jobs, sql.probe_values("job", [(job,) for job in jobs], any_stream), strict=True)
-        if found
-    }
+    any_stream = "graphapp_run t WHERE t.job_id = p.job AND t.streaming"
+    streams = sql.keys_with_rows("job", (job for _, job in asked), any_stream)
     asked = [(index, job) for index, job in asked if job in streams]
     probes = [(job, *spans[index]) for index, job in asked]
     of_job = "WHERE t.job_id = p.job AND t.streaming"

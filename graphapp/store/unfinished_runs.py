@@ -6,7 +6,7 @@ from graphapp.models import JobEdge
 from graphapp.models.db import sql
 from graphapp.store.facts import DatasetRef, RunFact
 from graphapp.store.history import History
-from graphapp.store.jobs import NEWEST_RUN_FIRST, jobs_around, names_around
+from graphapp.store.jobs import NEWEST_RUN_FIRST, jobs_around, names_around, probe_runs
 from graphapp.store.readers import Span
 from graphapp.util.times import HOUR
 
@@ -43,8 +43,7 @@ def unfinished_writers(history: History, dataset: DatasetRef, span: Span, now: i
         f"AND (NOT t.has_outputs OR EXISTS ({names_it})) {NEWEST_RUN_FIRST} LIMIT {limit:d}"
     )
     probes = [(job, dataset.key, *span) for job in jobs]
-    found = sql.probe_rows("job, dataset, since, till", probes, "graphapp_run", "t.id", clauses)
-    runs = list(history.runs(row for rows in found for (row,) in rows).values())
+    runs = [run for found in probe_runs(history, "job, dataset, since, till", probes, clauses) for run in found]
     silent = silent_runs(history, runs, now)
     doubtful = [run for run in runs if run.state in ("FAILED", "ABORTED") or run.row in silent]
     return sorted(doubtful, key=lambda run: (run.start, run.run_id, run.job.key), reverse=True)[:limit]

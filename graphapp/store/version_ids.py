@@ -1,6 +1,7 @@
 """Find a version by what a user calls it: its UUID, a prefix of that, its label, or `latest`."""
 
 import re
+from collections.abc import Iterable
 
 from graphapp.models.db import sql
 from graphapp.store.facts import DatasetRef, JobRef, VersionFact
@@ -105,3 +106,8 @@ def _job_versions_by_uuid(job: JobRef, spelling: str) -> list[str]:
         (job.key, *bounds) * 2,
     )
     return [uuid_text(version) for (version,) in rows]
+
+
+def known_namespaces(keys: Iterable[int]) -> list[int]:
+    """Those of the keys that name a namespace. Every node id is looked up so, where the ORM would cost too much."""
+    return [key for (key,) in sql.fetch_in("SELECT id FROM graphapp_namespace WHERE id IN ({keys})", keys)]

@@ -30,6 +30,7 @@ _MADE_BY_RUNS = (
 
 # A partition that predates the first reported write is nearly always read early on, if at all.
 _EARLIEST_PARTITION_READS = 500
+_BY_POSITION = attrgetter("position")
 _BY_DATASET = attrgetter("dataset.id")
 
 
@@ -80,10 +81,7 @@ def read_initial_versions(history: History, datasets: Sequence[DatasetRef]) -> d
     firsts = sql.probe_values("dataset", [(dataset.key,) for dataset in datasets], first_time)
     read = sql.probe_values(
         "dataset, first_time",
-        [
-            (dataset.key, sql.AFTER_ALL if time is None else time)
-            for dataset, time in zip(datasets, firsts, strict=True)
-        ],
+        [(dataset.key, sql.or_after_all(time)) for dataset, time in zip(datasets, firsts, strict=True)],
         "SELECT 1 FROM graphapp_access t WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.time <= p.first_time "
         f"AND t.label IS NULL AND NOT EXISTS ({other_version}) LIMIT 1",
     )
@@ -117,17 +115,11 @@ def _with_unwritten_partitions_read(datasets: list[DatasetRef]) -> set[DatasetRe
 
 def current_versions(history: History, datasets: Sequence[DatasetRef], at: int | None = None) -> dict[int, VersionFact]:
     """By dataset key, the newest version at a time. A dataset with none is left out."""
-    bound = sql.AFTER_ALL if at is None else at
+    bound = sql.or_after_all(at)
     dated = probe_version(history, "dataset, time", [(dataset.key, bound) for dataset in datasets], _NEWEST_BY_THEN)
     current = {version.dataset.key: version for version in dated if version}
-    known_newest(history).update({key: (version, bound) for key, version in current.items()})
     note_made(history, current.values())
     return current | read_initial_versions(history, [dataset for dataset in datasets if dataset.key not in current])
-
-
-def known_newest(history: History) -> dict[int, tuple[VersionFact, int]]:
-    """By dataset key, a version that was found to be its newest by a time, and that time."""
-    return history.memo("newest versions")
 
 
 def note_made(history: History, unmerged: Iterable[VersionFact]) -> None:
@@ -138,12 +130,19 @@ def note_made(history: History, unmerged: Iterable[VersionFact]) -> None:
 
 
 def position_probe(version: VersionFact) -> tuple[int, int, bytes]:
-    return version.dataset.key, sql.BEFORE_ALL if version.time is None else version.time, version.tiebreak
+    return version.dataset.key, sql.or_before_all(version.time), version.tiebreak
 
 
 def next_versions(history: History, versions: Sequence[VersionFact]) -> list[VersionFact | None]:
     probes = [position_probe(version) for version in versions]
     return probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {AFTER} {OLDEST}")
+
+
+def recent_version_times(dataset_keys: Sequence[int], at: int, count: int) -> list[set[int]]:
+    """For each dataset, the times of its newest dated versions by a time."""
+    clauses = f"{OF_DATASET} AND t.time <= p.time AND t.time <> 0 ORDER BY t.time DESC LIMIT {count:d}"
+    found = sql.probe_rows("dataset, time", [(key, at) for key in dataset_keys], "graphapp_version", "t.time", clauses)
+    return [{time for (time,) in rows} for rows in found]
 
 
 def versions_made(history: History, run_rows: Iterable[int]) -> dict[int, list[VersionFact]]:
@@ -194,7 +193,7 @@ def stream_versions(
     later = f"{own} AND t.time > p.since AND t.time <= p.till ORDER BY t.time DESC, t.tiebreak DESC LIMIT {limit:d}"
     made = sql.probe_rows(names, spans, "graphapp_version", VERSION_COLUMNS, later)
     return [
-        ([first] if first else []) + version_facts(history, sorted(rows, key=lambda row: row[2:4]))
+        ([first] if first else []) + sorted(version_facts(history, rows), key=_BY_POSITION)
         for first, rows in zip(standing, made, strict=True)
     ]
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from graphapp.lineage.catalog.list_filter import Selection
 from graphapp.models.db import sql
 from graphapp.store.binding import Read, bind
+from graphapp.store.earlier_loads import load_versions
 from graphapp.store.facts import DatasetRef, RunFact, VersionFact
 from graphapp.store.history import History
 from graphapp.store.versions import VERSION_COLUMNS, page_of_versions, read_initial_versions, version_facts
@@ -27,7 +28,7 @@ class CheckReport(NamedTuple):
 
 def place_of(history: History, version: VersionFact) -> Place:
     """Counted from the oldest, as the slider's stops are."""
-    time = sql.BEFORE_ALL if version.time is None else version.time
+    time = sql.or_before_all(version.time)
     up_to = "COUNT(*) FILTER (WHERE t.time < %s OR (t.time = %s AND t.tiebreak <= %s))"
     number, total = sql.fetch(
         f"SELECT {up_to}, COUNT(*) {_VERSIONS}", (time, time, version.tiebreak, version.dataset.key)
@@ -69,9 +70,9 @@ def list_test_reports(history: History, dataset: DatasetRef, wanted: Selection) 
     of_run = "COALESCE((SELECT r.{} FROM graphapp_run r WHERE r.id = t.run_id), 0)".format
     order = f"ORDER BY t.time DESC, t.tests_id, {of_run('run_key')}, {of_run('job_id')}, t.version_row IS NULL"
     rows = sql.fetch(f"SELECT t.* {source} {order} {wanted.paging}")
-    runs, contents = history.runs(row[2] for row in rows), history.contents(row[1] for row in rows)
-    select = f"SELECT {VERSION_COLUMNS} FROM graphapp_version t WHERE t.id IN ({{keys}})"
-    written = {made.row: made for made in version_facts(history, sql.fetch_in(select, {row[4] or 0 for row in rows}))}
+    runs = history.runs(run for _, _, run, _, _ in rows)
+    contents = history.contents(tests for _, tests, *_ in rows)
+    written = {made.row: made for made in load_versions(history, [row for *_, row in rows if row is not None])}
     # A reader's report is bound as its read is, partitions and all.
     accesses = history.accesses(runs)
     own = {
@@ -79,7 +80,7 @@ def list_test_reports(history: History, dataset: DatasetRef, wanted: Selection) 
     }
     reads = [own.get(run) or Read(dataset, 0, time, time, label) for time, _, run, label, _ in rows]
     reports = [
-        CheckReport(row[0], runs.get(row[2]), written.get(row[4], bindings[-1].version), contents[row[1]])
-        for row, bindings in zip(rows, bind(history, reads), strict=True)
+        CheckReport(time, runs.get(run), written.get(version_row, bindings[-1].version), contents[tests])
+        for (time, tests, run, _, version_row), bindings in zip(rows, bind(history, reads), strict=True)
     ]
     return reports, sql.fetch(f"SELECT COUNT(*) {source}")[0][0]

@@ -8,15 +8,14 @@ from msgspec import Struct
 from graphapp.lineage.graph.model import DatasetNode
 from graphapp.models.db import sql
 from graphapp.store.dataset_reports import Report, by_dataset_events, by_readers, by_writers
+from graphapp.store.datasets.schemas import ever_had_schema, last_written_schemas
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
 from graphapp.store.notes import NO_NOTES, Notes, dataset_notes
-from graphapp.store.readers import Span, lifetimes
-from graphapp.store.versions import NEWEST, OF_DATASET, probe_version
+from graphapp.store.readers import Span, WhichReads, lifetimes
 from graphapp.util.times import earliest, latest
 
 _RECENT_REPORTS = 5
-_DETAILED = "t.details_id IS NOT NULL"
 
 
 class Description(Struct, gc=False):
@@ -66,16 +65,16 @@ def _reports(history: History, nodes: Sequence[DatasetNode], as_datasets: bool, 
     written = dict(zip(versions, by_writers(history, versions), strict=True))
     unschemed = [version for version, own in written.items() if not (own and own[0].schema_key)]
     # Where no schema was ever seen, an index spares a search of every read for one.
-    with_schema = _ever_had_schema({version.dataset.key for version in unschemed})
+    with_schema = ever_had_schema({version.dataset.key for version in unschemed})
     read: dict[VersionFact, list[Report]] = {}
-    for had_schema, only in ((True, f"(t.schema_id IS NOT NULL OR {_DETAILED})"), (False, _DETAILED)):
+    for had_schema, only in ((True, WhichReads.WITH_SCHEMA_OR_DETAILS), (False, WhichReads.WITH_DETAILS)):
         some = [version for version in unschemed if (version.dataset.key in with_schema) == had_schema]
         read.update(zip(some, by_readers(history, some, until, only, _RECENT_REPORTS), strict=True))
     observed_apart = [] if as_datasets or not history.has.dataset_events else versions
     lives = dict(zip(observed_apart, lifetimes(history, observed_apart), strict=True))
     spans = [(node.dataset.key, lives.get(node.version, until) if node.version else until) for node in nodes]
     reports = []
-    for node, observed in zip(nodes, by_dataset_events(history, spans, "TRUE", _RECENT_REPORTS), strict=True):
+    for node, observed in zip(nodes, by_dataset_events(history, spans, _RECENT_REPORTS), strict=True):
         own, readers = (written[node.version], read.get(node.version, [])) if node.version else ([], [])
         if not (observed or readers):
             reports.append(own)
@@ -86,11 +85,6 @@ def _reports(history: History, nodes: Sequence[DatasetNode], as_datasets: bool, 
     return reports
 
 
-def _ever_had_schema(dataset_keys: set[int]) -> set[int]:
-    seen = "SELECT DISTINCT shown_as_id FROM graphapp_dataset WHERE shown_as_id IN ({keys}) AND schema_seen"
-    return {key for (key,) in sql.fetch_in(seen, dataset_keys)}
-
-
 def _keep_earlier_schemas(history: History, nodes: Sequence[DatasetNode], descriptions: list[Description]) -> None:
     """A table keeps its columns through writes that do not report them."""
     unknown = [
@@ -98,12 +92,11 @@ def _keep_earlier_schemas(history: History, nodes: Sequence[DatasetNode], descri
         for node, description in zip(nodes, descriptions, strict=True)
         if description.schema_key is None and node.version and node.version.time is not None
     ]
-    worth_seeking = _ever_had_schema({key for _, (key, _) in unknown})
+    worth_seeking = ever_had_schema({key for _, (key, _) in unknown})
     unknown = [(description, probe) for description, probe in unknown if probe[0] in worth_seeking]
-    with_schema = f"{OF_DATASET} AND t.time <= p.time AND t.schema_id IS NOT NULL {NEWEST}"
-    earlier = probe_version(history, "dataset, time", [probe for _, probe in unknown], with_schema)
-    for (description, _), version in zip(unknown, earlier, strict=True):
-        description.schema_key = version.schema_key if version else None
+    earlier = last_written_schemas(history, [probe for _, probe in unknown])
+    for (description, _), schema_key in zip(unknown, earlier, strict=True):
+        description.schema_key = schema_key
 
 
 def _fill(history: History, descriptions: list[Description]) -> None:

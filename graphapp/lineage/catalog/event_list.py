@@ -10,12 +10,12 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from graphapp.access import audit
 from graphapp.events.event import Kind, Remark
 from graphapp.events.parse import parse_event
-from graphapp.lineage.catalog.listings import job_keys
 from graphapp.lineage.catalog.summaries import Page
 from graphapp.lineage.errors import NotFound
 from graphapp.models import Event, JobStatement, Observation, Run
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History, open_history
+from graphapp.store.jobs import matching_job_keys
 from graphapp.store.keyset import Cursor, Slice, cut
 from graphapp.store.log import read_bytes
 from graphapp.store.security.event_filter import as_sent
@@ -154,7 +154,7 @@ def find_rows(
 def _jobs(history: History, wanted: EventFilter) -> list[int] | None:
     """None if the events of any job will do."""
     if wanted.namespace or wanted.job_text:
-        return job_keys(history, wanted.namespace, wanted.job_text)
+        return matching_job_keys(wanted.namespace, wanted.job_text)
     has_own_index = wanted.warned or wanted.id or wanted.run_id or wanted.kind not in (None, *_COMMON_KINDS)
     return None if has_own_index else reader_scope().job_keys
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, F, OuterRef, QuerySet, Sum
+from django.db.models import Count, Exists, F, Max, OuterRef, QuerySet, Sum
 
 from graphapp.lineage.catalog.event_list import EventFilter, find_rows
 from graphapp.lineage.catalog.summaries import Page
-from graphapp.models import Event, Job, Run
-from graphapp.models.db import sql
+from graphapp.models import Event, Job, Rebuild, Run
 from graphapp.models.summaries import SLOT
 from graphapp.store.history import History
 from graphapp.store.keyset import Cursor
@@ -49,10 +48,11 @@ def count_events(history: History, stretch: Stretch) -> int:
 
 def _size_of_log_within(stretch: Stretch) -> int | None:
     """If all of it lies there. Its rows are numbered from 1, with gaps only while a rebuild is owed."""
-    ends = ", ".join(f"(SELECT {end} FROM graphapp_event)" for end in ("MIN(time)", "MAX(time)", "MAX(id)"))
-    owed = "EXISTS (SELECT 1 FROM graphapp_rebuild WHERE owed)"
-    ((first, last, size, has_gaps),) = sql.fetch(f"SELECT {ends}, {owed}")
-    return size if size and not has_gaps and stretch.since <= first and last < stretch.before else None
+    times = Event.objects.order_by("time").values_list("time", flat=True)
+    first, last = times.first(), times.last()
+    if first is None or last is None or first < stretch.since or last >= stretch.before:
+        return None
+    return None if Rebuild.objects.filter(owed=True).exists() else Event.objects.aggregate(size=Max("id"))["size"]
 
 
 def counts_by_slot(history: History, first: int, end: int) -> Iterable[tuple[int, int, int]]:

@@ -10,11 +10,12 @@ from graphapp.events.event import Event, Facets, Mention
 from graphapp.events.facets.sizes import LARGE_FACET_BYTES, abridged
 from graphapp.events.merging import merge_facets
 from graphapp.lineage.catalog.descriptions import Description
-from graphapp.models.db import sql
+from graphapp.models import Run
 from graphapp.store import log
 from graphapp.store.dataset_reports import Report
 from graphapp.store.history import History
 from graphapp.store.jobs import latest_run, latest_statements
+from graphapp.store.text_matching import among
 
 Place = tuple[bool, int]  # whether it is an output, and the key of its name
 
@@ -47,8 +48,8 @@ def _merged(events: list[Event], whole: bool) -> RunFacets:
 
 
 def run_facets(history: History, run_rows: Iterable[int], *, whole: bool = False) -> dict[int, RunFacets]:
-    rows = sql.fetch_in("SELECT id, memo FROM graphapp_run WHERE id IN ({keys})", set(run_rows))
-    memos = {row: log.Memo.decode(memo) if memo else None for row, memo in rows}
+    rows = Run.objects.filter(id__in=among(keys)).values_list("id", "memo") if (keys := set(run_rows)) else ()
+    memos = {row: log.Memo.decode(bytes(memo)) if memo else None for row, memo in rows}
     events = log.read_run_events(memos, keep_facets=True, whole=whole)
     return {row: _merged(found, whole) for row, found in events.items()}
 

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from graphapp.lineage.catalog.list_filter import Selection
-from graphapp.lineage.catalog.listings import job_keys
-from graphapp.lineage.graph.plain_view import EdgeSet, stated_names
 from graphapp.models.db import sql
 from graphapp.store.facts import DatasetRef, JobRef, RunFact
 from graphapp.store.history import History
-from graphapp.store.jobs import NEWEST_RUN_FIRST
+from graphapp.store.jobs import NEWEST_RUN_FIRST, matching_job_keys, stated_names
 from graphapp.store.run_identity import names_as_parent
 from graphapp.util.ids import normal_run_id, run_key, uuid_bytes, uuid_text
 
@@ -28,6 +26,16 @@ class Definition:
     sql: str | None
     code: str | None
     details: dict[str, Any]
+
+
+class _Source(NamedTuple):
+    """The content keys of the run or job event that a definition is taken from."""
+
+    sql: int | None
+    code: int | None
+    details: int | None
+    edges: int | None
+    run_row: int = 0
 
 
 class JobVersionRow(NamedTuple):
@@ -57,7 +65,7 @@ def list_children(history: History, run: RunFact, wanted: Selection) -> tuple[li
     where = f"t.parent_key = %s AND t.run_id <> %s AND {names_as_parent('t', f'{run.job.key:d}')}"
     params: list[Any] = [run_key(run.run_id), run.run_id]
     if wanted.text:
-        jobs = ", ".join(map("{:d}".format, job_keys(history, "", wanted.text))) or "NULL"
+        jobs = ", ".join(map("{:d}".format, matching_job_keys("", wanted.text))) or "NULL"
         where += f" AND (t.job_id + 0 IN ({jobs}) OR t.run_id = %s)"
         params.append(normal_run_id(wanted.text))
     return _runs(history, where, params, "ORDER BY t.started_at, t.run_id, t.job_id", wanted)
@@ -117,8 +125,11 @@ def list_job_versions(history: History, job: JobRef, wanted: Selection) -> tuple
         f"ORDER BY number DESC {wanted.paging}",
         (job.key, job.key, *wanted.bounds, *bounds),
     )
-    found = [JobVersionRow(uuid_text(row[0]), uuid_text(row[1]) if row[1] else None, *row[2:6]) for row in rows]
-    return found, rows[0][6] if rows else 0
+    found = [
+        JobVersionRow(uuid_text(version), uuid_text(previous) if previous else None, number, first, last, runs)
+        for version, previous, number, first, last, runs, _ in rows
+    ]
+    return found, next((total for *_, total in rows), 0)
 
 
 def definitions(history: History, job: JobRef, versions: Sequence[str], at: int | None = None) -> dict[str, Definition]:
@@ -126,29 +137,31 @@ def definitions(history: History, job: JobRef, versions: Sequence[str], at: int 
     probes = [(job.key, uuid_bytes(version)) for version in versions]
     own, columns = "WHERE t.job_id = p.job AND t.job_version = p.version", "t.sql_id, t.code_id, t.details_id"
     by_then = "" if at is None else f"AND t.started_at <= {at:d}"
-    ran: dict[str, sql.Row] = {}
+    ran: dict[str, _Source] = {}
     for clauses in (f"{own} ORDER BY t.started_at, t.run_id LIMIT 1", f"{own} {by_then} {NEWEST_RUN_FIRST} LIMIT 1"):
-        found = sql.probe_rows("job, version", probes, "graphapp_run", f"{columns}, t.id", clauses)
-        ran |= {version: rows[0] for version, rows in zip(versions, found, strict=True) if rows}
+        found = sql.probe_rows("job, version", probes, "graphapp_run", f"{columns}, NULL, t.id", clauses)
+        ran |= {version: _Source(*row) for version, rows in zip(versions, found, strict=True) for row in rows}
     unrun = {version: probe for version, probe in zip(versions, probes, strict=True) if version not in ran}
     newest = f"{own} ORDER BY t.time DESC, t.digest DESC LIMIT 1"
     found = sql.probe_rows("job, version", [*unrun.values()], "graphapp_jobstatement", f"{columns}, t.edges_id", newest)
-    stated = {version: rows[0] for version, rows in zip(unrun, found, strict=True)}
+    sources = ran | {version: _Source(*row) for version, (row,) in zip(unrun, found, strict=True)}
 
-    contents = history.contents(
-        [key for row in ran.values() for key in row[:3]] + [key for row in stated.values() for key in row]
+    contents = history.contents(key for one in sources.values() for key in (one.sql, one.code, one.details, one.edges))
+    runs = history.runs(one.run_row for one in ran.values())
+    accesses = history.accesses(runs)
+    datasets = history.known_datasets(
+        name for one in sources.values() if one.edges is not None for name in stated_names(contents[one.edges])
     )
-    runs, accesses = history.runs(row[3] for row in ran.values()), history.accesses(row[3] for row in ran.values())
-    declared = {version: contents[row[3]] for version, row in stated.items() if row[3] is not None}
-    history.datasets(name for edges in declared.values() for name in stated_names(edges))
-
     defined = {}
-    for version, row in (ran | stated).items():
-        run = runs[row[3]] if version in ran else None
-        edges = EdgeSet.of_run(accesses[run.row] if run else ())
-        if version in declared:
-            edges.add_stated(history, declared[version])
-        inputs, outputs = edges.sorted_sides()
-        query, code, details = (contents.get(key) for key in row[:3])
-        defined[version] = Definition(version, run, inputs, outputs, query, code, details or {})
+    for version, one in sources.items():
+        uses = [(access.dataset, access.writes) for access in accesses.get(one.run_row, ())]
+        if edges := contents.get(one.edges):
+            uses += [(datasets[name], False) for name in edges["inputs"]]
+            uses += [(datasets[name], True) for name, _ in edges["outputs"]]
+        inputs, outputs = (
+            sorted({dataset for dataset, writes in uses if writes == side}, key=lambda dataset: dataset.id)
+            for side in (False, True)
+        )
+        query, code, details = contents.get(one.sql), contents.get(one.code), contents.get(one.details, {})
+        defined[version] = Definition(version, runs.get(one.run_row), inputs, outputs, query, code, details)
     return defined

@@ -28,7 +28,7 @@ class Selection:
 
     @property
     def bounds(self) -> tuple[int, int]:
-        return sql.BEFORE_ALL if self.since is None else self.since, sql.AFTER_ALL if self.until is None else self.until
+        return sql.or_before_all(self.since), sql.or_after_all(self.until)
 
     def during(self, column: str) -> str:
         return "{} BETWEEN {:d} AND {:d}".format(column, *self.bounds)

@@ -13,7 +13,7 @@ from graphapp.models import Dataset, Job, Link, Namespace, Run, Version
 from graphapp.models.db import sql
 from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import latest_runs
+from graphapp.store.jobs import latest_runs, matching_job_keys
 from graphapp.store.text_matching import LikePattern, Query, among
 from graphapp.store.versions import current_versions
 from graphapp.util.ids import Name, key_of
@@ -75,18 +75,10 @@ def dataset_names(history: History, query: Query) -> list[tuple[int, str, str]]:
     ]
 
 
-def job_names(
-    history: History, query: Query, namespace: str = "", *, with_hidden: bool = False
-) -> list[tuple[int, str, str]]:
-    """The key, namespace and name of each job that may match."""
-    jobs = listed_jobs(history, namespace or None, with_hidden=with_hidden)
-    return list(jobs.filter(query.may_occur_in("namespace", "name")).values_list("id", "namespace", "name"))
-
-
-def job_keys(history: History, namespace: str, text: str) -> list[int]:
-    """The jobs that match, even hidden ones, whose runs and events still show. An empty namespace or text is any."""
-    query = Query(text)
-    return [key for key, *parts in job_names(history, query, namespace, with_hidden=True) if query.occurs_in(*parts)]
+def job_names(history: History, query: Query, namespace: str = "") -> list[JobRef]:
+    """The jobs that may match."""
+    jobs = listed_jobs(history, namespace or None).filter(query.may_occur_in("namespace", "name"))
+    return [JobRef(*row) for row in jobs.values_list("id", "namespace", "name")]
 
 
 def datasets_like(history: History, pattern: LikePattern, namespace: str | None) -> list[Match]:
@@ -101,7 +93,7 @@ def datasets_like(history: History, pattern: LikePattern, namespace: str | None)
 
 
 def jobs_like(history: History, pattern: LikePattern, namespace: str | None) -> list[Match]:
-    jobs = [JobRef(*row) for row in job_names(history, pattern.words, namespace or "") if pattern.occurs_in(row[2])]
+    jobs = [job for job in job_names(history, pattern.words, namespace or "") if pattern.occurs_in(job.name)]
     times = history.job_times([job.key for job in jobs])
     return [Match(job.name, job.namespace, "job", times[job.key][1]) for job in jobs]
 
@@ -131,7 +123,7 @@ def page_of_jobs(
     """A page, and how many match in all. `states`, if any, are those of a job's last run, or None for no run."""
     jobs = listed_jobs(history, wanted.namespace or None)
     if wanted.text:
-        jobs = jobs.filter(id__in=among(job_keys(history, wanted.namespace, wanted.text)))
+        jobs = jobs.filter(id__in=among(matching_job_keys(wanted.namespace, wanted.text)))
     runs = Run.objects.filter(job=OuterRef("id"))
     if states:
         # In the order of jobs.NEWEST_RUN_FIRST.

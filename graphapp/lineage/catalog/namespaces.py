@@ -1,5 +1,6 @@
 """Namespaces, whether events have named them or someone has made them."""
 
+from itertools import starmap
 from typing import NamedTuple
 
 from graphapp.lineage.errors import NotFound
@@ -35,7 +36,7 @@ def find_namespace(history: History, name: str) -> NamespaceFact:
 
 def _facts(only: dict[str, int]) -> dict[int, NamespaceFact]:
     rows = Namespace.objects.filter(**only).values_list("name", "id", "created_at", "updated_at")
-    found = {row[1]: NamespaceFact(*row) for row in rows}
+    found = {fact.key: fact for fact in starmap(NamespaceFact, rows)}
     for note in NamespaceNote.objects.filter(**only):
         seen = found.get(note.id) or NamespaceFact(note.name, note.id, 0, 0)
         found[note.id] = seen._replace(

@@ -64,8 +64,7 @@ class Statement(NamedTuple):
 
 def sql_of(history: History, runs: Sequence[RunFact]) -> dict[int, list[Statement]]:
     """By run row: its own SQL, else that of its children that name no dataset, in order."""
-    only = "t.sql_id IS NOT NULL AND NOT t.has_inputs AND NOT t.has_outputs"
-    children = children_of(history, [run for run in runs if run.sql_key is None], MOST_CHILD_STATEMENTS, only)
+    children = children_of(history, [run for run in runs if run.sql_key is None], MOST_CHILD_STATEMENTS, sql_only=True)
     runners = {run.row: children[run.id] if run.sql_key is None else [run] for run in runs}
     queries = history.contents(runner.sql_key for found in runners.values() for runner in found)
     return {row: [Statement(queries[runner.sql_key], runner) for runner in found] for row, found in runners.items()}

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 
 from graphapp.events.event import Facets
 from graphapp.lineage.catalog.facets import run_facets
-from graphapp.models.db import sql
 from graphapp.store.facts import RunFact
 from graphapp.store.history import History
-from graphapp.store.jobs import NEWEST_RUN_FIRST
-from graphapp.util.ids import run_key
+from graphapp.store.runs.siblings import with_same_parent
 
 _KNOWN_LINKS = {
     ("airflow", "taskInstance", "log_url"): "Airflow log",
@@ -89,11 +87,7 @@ def tries_of(history: History, run: RunFact) -> list[tuple[TaskTry, RunFact]]:
     if own is None:
         return []
     limit = _SIBLINGS_OF_A_SUCCESS if own.number == 1 and run.completed else _MOST_SIBLINGS
-    rows = sql.fetch(
-        f"SELECT t.id FROM graphapp_run t WHERE t.parent_key = %s AND t.job_id + 0 = %s {NEWEST_RUN_FIRST} LIMIT %s",
-        (None if run.parent_run_id is None else run_key(run.parent_run_id), run.job.key, limit),
-    )
-    siblings = history.runs(row for (row,) in rows if row != run.row)
+    siblings = with_same_parent(history, run, limit)
     found = task_tries(history, list(siblings.values()))
     tries = [(own, run), *((other, siblings[row]) for row, other in found.items() if other.map_index == own.map_index)]
     # A number that repeats belongs to mapped copies which did not give their index.

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from graphapp.lineage.catalog.listings import job_keys
 from graphapp.models.db import sql
 from graphapp.store.facts import RunFact
 from graphapp.store.history import History
+from graphapp.store.jobs import matching_job_keys
 from graphapp.store.keyset import Cursor, Slice, cut
 from graphapp.store.security.reader_scope import reader_scope
 from graphapp.util.ids import normal_run_id, run_key
@@ -35,6 +35,13 @@ class RunFilter:
     until: int | None = None
 
 
+class _Position(NamedTuple):
+    start: int
+    run_key: int
+    job_key: int
+    row: int
+
+
 class RunRow(NamedTuple):
     run: RunFact
     error: str  # the first line of its message
@@ -42,7 +49,7 @@ class RunRow(NamedTuple):
 
 def list_runs(history: History, wanted: RunFilter, cursor: Cursor, size: int) -> Slice[RunRow]:
     found = _find(history, wanted, cursor, size + 1)
-    runs = history.runs(row[3] for row in found)
+    runs = history.runs(position.row for position in found)
     errors = history.contents(run.error_key for run in runs.values() if run.state != "COMPLETED")
     entries = []
     for *position, row in found:
@@ -51,7 +58,7 @@ def list_runs(history: History, wanted: RunFilter, cursor: Cursor, size: int) ->
     return cut(entries, cursor, size)
 
 
-def _find(history: History, wanted: RunFilter, cursor: Cursor, limit: int) -> list[sql.Row]:
+def _find(history: History, wanted: RunFilter, cursor: Cursor, limit: int) -> list[_Position]:
     conditions = " AND ".join(_conditions(wanted, cursor))
     direction = "ASC" if cursor.newer else "DESC"
     order = f"ORDER BY t.started_at {direction}, t.run_key {direction}, t.job_id {direction}"
@@ -59,24 +66,24 @@ def _find(history: History, wanted: RunFilter, cursor: Cursor, limit: int) -> li
     if not (wanted.text or wanted.namespace or wanted.state) and reader_scope().job_keys is None:
         # Without a bound, SQLite 3.54 sorts the whole table rather than use an index for part of the order.
         bound = "" if wanted.since or wanted.until or cursor.position else f"AND t.started_at > {sql.BEFORE_ALL}"
-        return sql.fetch(f"{select} {bound} {order} LIMIT {limit:d}")
+        return list(map(_Position._make, sql.fetch(f"{select} {bound} {order} LIMIT {limit:d}")))
 
     run_id = normal_run_id(wanted.text)
     if run_id and history.runs_by_id([run_id]):
-        allowed = set(job_keys(history, wanted.namespace, ""))
+        allowed = set(matching_job_keys(wanted.namespace, ""))
         parts = sql.fetch(f"{select} AND t.run_key = %s AND t.run_id = %s {order}", (run_key(run_id), run_id))
-        return [row for row in parts if row[2] in allowed][:limit]
+        return [part for part in map(_Position._make, parts) if part.job_key in allowed][:limit]
 
-    def nearest(jobs: list[int], each: int, conditions: str) -> list[sql.Row]:
+    def nearest(jobs: list[int], each: int, conditions: str) -> list[_Position]:
         clauses = f"WHERE t.job_id = p.job AND {conditions} {order} LIMIT {each:d}"
         found = sql.probe_rows("job", [(job,) for job in jobs], "graphapp_run", _COLUMNS, clauses)
-        return sorted((row for rows in found for row in rows), reverse=not cursor.newer)[:limit]
+        return sorted((_Position(*row) for rows in found for row in rows), reverse=not cursor.newer)[:limit]
 
     # Only a job whose nearest run is among the nearest can have a run on the page.
-    heads = nearest(job_keys(history, wanted.namespace, wanted.text), 1, conditions)
+    heads = nearest(matching_job_keys(wanted.namespace, wanted.text), 1, conditions)
     if len(heads) == limit:  # they fill a page, so no run beyond them is on it
-        conditions += f" AND t.started_at {'<=' if cursor.newer else '>='} {heads[-1][0]:d}"
-    return nearest([row[2] for row in heads], limit, conditions)
+        conditions += f" AND t.started_at {'<=' if cursor.newer else '>='} {heads[-1].start:d}"
+    return nearest([head.job_key for head in heads], limit, conditions)
 
 
 def _conditions(wanted: RunFilter, cursor: Cursor) -> list[str]:

@@ -15,6 +15,7 @@ from graphapp.lineage.catalog.listings import dataset_names, job_names
 from graphapp.lineage.catalog.summaries import listed_datasets
 from graphapp.models import Dataset, Version
 from graphapp.models.db import sql
+from graphapp.store.datasets.schemas import datasets_by_last_schema
 from graphapp.store.former_ids import current_version_ids
 from graphapp.store.history import History
 from graphapp.store.security.reader_scope import reader_scope
@@ -26,12 +27,6 @@ from graphapp.util.text import storable
 KINDS = ("dataset", "job", "column", "version", "run")  # among equal matches, in this order
 # No index finds a part of a text, so parts of run ids and labels are sought only this far back.
 RECENT_RUNS = 20_000
-
-_SCHEMA_SOURCES = {
-    "graphapp_version": "NOT t.merged",
-    "graphapp_access": "NOT t.writes",
-    "graphapp_observation": "TRUE",
-}
 
 
 @dataclass(frozen=True)
@@ -68,7 +63,7 @@ def search(history: History, text: str, limit: int) -> Found:
     runs = reader_scope().runs_with_start(5 * RECENT_RUNS)
     older = runs.order_by("-start").values_list("start", flat=True)[RECENT_RUNS - 1 : RECENT_RUNS + 1]
     horizon = older[0] if len(older) == 2 else None
-    since = sql.BEFORE_ALL if horizon is None else horizon
+    since = sql.or_before_all(horizon)
     candidates = chain(
         _datasets(history, query),
         _jobs(history, query),
@@ -103,9 +98,9 @@ def _datasets(history: History, query: Query) -> Iterator[_Candidate]:
 
 
 def _jobs(history: History, query: Query) -> Iterator[_Candidate]:
-    for _, namespace, name in job_names(history, query):
-        if (fit := _name_fit(query, namespace, name)) is not None:
-            yield _named("job", fit, name, f"job:{namespace}:{name}", namespace)
+    for job in job_names(history, query):
+        if (fit := _name_fit(query, job.namespace, job.name)) is not None:
+            yield _named("job", fit, job.name, job.id, job.namespace)
 
 
 def _name_fit(query: Query, namespace: str, name: str) -> Fit | None:
@@ -117,15 +112,7 @@ def _columns(history: History, query: Query, since: int) -> Iterator[_Candidate]
     """The columns in the last schema that a dataset's writers, its readers and its dataset events each reported."""
     with_schema = Dataset.objects.filter(schema_seen=True).exclude(shown_as__in=hidden_dataset_keys())
     datasets = list(with_schema.values_list("shown_as", flat=True).distinct())
-    holders = defaultdict(set)
-    for table, condition in _SCHEMA_SOURCES.items():
-        rows = f"SELECT t.schema_id FROM {table} t WHERE t.dataset_id = p.dataset AND {condition}"
-        last = "ORDER BY t.time DESC, COALESCE(t.schema_id, 0) LIMIT 1"
-        expression = f"COALESCE(({rows} AND t.time >= {since:d} AND t.schema_id IS NOT NULL {last}), ({rows} {last}))"
-        schemas = sql.probe_values("dataset", [(key,) for key in datasets], expression)
-        for dataset, schema in zip(datasets, schemas, strict=True):
-            holders[schema].add(dataset)
-
+    holders = datasets_by_last_schema(datasets, since)
     has_a_word = cache(query.touches)
     matches = {
         (dataset, column["name"])
@@ -157,7 +144,7 @@ def _versions(history: History, query: Query, since: int, limit: int) -> Iterato
         is_meant = Q(uuid__range=bounds) | Q(uuid__in=list(map(uuid_bytes, current_version_ids(bounds))))
         by_id = Version.objects.filter(is_meant).order_by("uuid").values_list("time", "uuid", "dataset")
         found += [(Fit.WHOLE, time, uuid_text(bytes(uuid)), uuid, key) for time, uuid, key in by_id[:limit]]
-    shown = history.datasets(row[4] for row in found)
+    shown = history.datasets(key for *_, key in found)
     for fit, time, text, uuid, key in found:
         context = f"{shown[key].name} · {shown[key].namespace}"
         yield _dated("version", fit, time, text, f"{shown[key].id}@{uuid_text(uuid)}", context)
@@ -176,12 +163,13 @@ def _runs(runs: QuerySet[Any], query: Query, since: int, limit: int) -> Iterator
 
 def _first_of_each(rows: Iterable[sql.Row]) -> Iterator[sql.Row]:
     seen = set()
-    for row in rows:
-        if row[1] not in seen:
-            seen.add(row[1])
-            yield row
+    for start, run_id, *job in rows:
+        if run_id not in seen:
+            seen.add(run_id)
+            yield start, run_id, *job
 
 
 def _fitting(query: Query, rows: Iterable[sql.Row], limit: int) -> list[sql.Row]:
-    """The first rows whose second value fits the query, each behind its fit."""
-    return list(islice(((fit, *row) for row in rows if (fit := query.fit(row[1])) is not None), limit))
+    """Of rows that start with a time and a text, the first whose text fits the query, each behind its fit."""
+    fitting = ((fit, time, text, *rest) for time, text, *rest in rows if (fit := query.fit(text)) is not None)
+    return list(islice(fitting, limit))

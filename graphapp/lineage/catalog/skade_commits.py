@@ -6,7 +6,7 @@ from typing import NamedTuple
 from graphapp.events.facets.skade import EXTERNAL, declared_operation, described_verb
 from graphapp.store.facts import DatasetRef, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.readers import Readers, Span
+from graphapp.store.readers import Readers, WhichReads
 
 _RECENT_READERS = 5
 
@@ -57,6 +57,6 @@ def _most_telling(system: ForeignSystem) -> tuple[bool, str, str]:
 
 def foreign_system_of(history: History, version: VersionFact) -> ForeignSystem | None:
     """By the word of the run that wrote this version, or of its latest readers."""
-    readings = Readers(history, [version], [Span()], "TRUE").newest(_RECENT_READERS)[0]
+    readings = Readers(history, [version], only=WhichReads.ALL).newest(_RECENT_READERS)[0]
     runs = history.runs([version.run_row, *(reading.run_row for reading in readings)])
     return foreign_systems(history, runs.values()).get(version.dataset)

@@ -84,7 +84,7 @@ def _places(history: History, focus: Focus, at: int | None) -> list[Place]:
 def _made(history: History, runs: list[RunFact], at: int | None) -> list[VersionFact]:
     """Of a stream, the version that stood at the time."""
     batch = versions_made(history, [run.row for run in runs if not run.streaming])
-    time = sql.AFTER_ALL if at is None else at
+    time = sql.or_after_all(at)
     streams = history.accesses(run.row for run in runs if run.streaming)
     outputs = [
         (row, access.name_key, time, time) for row, found in streams.items() for access in found if access.writes

@@ -3,22 +3,16 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from graphapp.lineage.columns.feeds import feeds
 from graphapp.lineage.columns.hops import Hop, Hops, Place
 from graphapp.lineage.columns.mappings import Mapping, MappingKey, load_mappings
 from graphapp.lineage.graph.model import Side
 from graphapp.models.db import sql
+from graphapp.store.datasets.column_lineage import feeds, last_mapping_runs, last_observed_mappings
 from graphapp.store.facts import DatasetRef, Edge, RunFact
 from graphapp.store.history import History
-from graphapp.store.jobs import NEWEST_RUN_FIRST
 from graphapp.store.versions import current_versions
 
 REPORTED = Edge("reported", 1)
-
-_MAPS_DATASET = (
-    "EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = t.id AND a.writes "
-    "AND a.dataset_id + 0 = p.dataset AND a.column_lineage_id IS NOT NULL)"
-)
 
 
 class _Report(NamedTuple):
@@ -31,7 +25,7 @@ class ColumnsByTime:
     def __init__(self, history: History, at: int | None) -> None:
         self.history = history
         self.at = at
-        self._until = sql.AFTER_ALL if at is None else at
+        self._until = sql.or_after_all(at)
         self._standing: dict[DatasetRef, tuple[Mapping, RunFact | None] | None] = {}
 
     def hops(self, places: Sequence[Place], side: Side, limit: int) -> list[Hops]:
@@ -66,27 +60,12 @@ class ColumnsByTime:
         dropped = {version.dataset for version in current.values() if version.dropped}
         rest = [dataset for dataset in mapped if dataset not in reports and dataset not in dropped]
         jobs = [(job, dataset) for dataset in rest for _, job in fed[dataset.key] if job is not None]
-        reports |= self._written(self._last_mapping_runs(jobs))
-        for dataset, report in self._observed(rest).items():
+        reports |= self._written(last_mapping_runs(self.history, jobs, self._until))
+        for dataset, seen in last_observed_mappings(rest, self._until).items():
+            report = _Report((True, seen.time, "", 0), (seen.mapping_key, seen.schema_key), None)
             reports[dataset] = max(reports.get(dataset, report), report, key=lambda found: found.order)
         mappings = load_mappings(self.history, (report.key for report in reports.values()))
         self._standing.update((dataset, (mappings[report.key], report.run)) for dataset, report in reports.items())
-
-    def _last_mapping_runs(self, jobs: list[tuple[int, DatasetRef]]) -> list[tuple[DatasetRef, int]]:
-        probes = [(job, dataset.key, self._until) for job, dataset in jobs]
-        reported = f"WHERE t.job_id = p.job AND t.started_at <= p.time AND {_MAPS_DATASET}"
-        wrote = "(t.streaming OR (t.completed AND t.until <= p.time))"
-        return [
-            (dataset, row)
-            for clauses in (
-                f"{reported} AND {wrote} {NEWEST_RUN_FIRST} LIMIT 1",
-                f"{reported} {NEWEST_RUN_FIRST} LIMIT 1",
-            )
-            for (_, dataset), rows in zip(
-                jobs, sql.probe_rows("job, dataset, time", probes, "graphapp_run", "t.id", clauses), strict=True
-            )
-            for (row,) in rows
-        ]
 
     def _written(self, writers: list[tuple[DatasetRef, int]]) -> dict[DatasetRef, _Report]:
         """A run that had written nothing by then counts only where none had."""
@@ -102,18 +81,3 @@ class ColumnsByTime:
                     before = reports.get(access.dataset, report)
                     reports[access.dataset] = max(before, report, key=lambda found: found.order)
         return reports
-
-    def _observed(self, datasets: list[DatasetRef]) -> dict[DatasetRef, _Report]:
-        found = sql.probe_rows(
-            "dataset, time",
-            [(dataset.key, self._until) for dataset in datasets],
-            "graphapp_observation",
-            "t.time, t.column_lineage_id, t.schema_id",
-            "WHERE t.dataset_id = p.dataset AND t.time <= p.time AND t.column_lineage_id IS NOT NULL "
-            "ORDER BY t.time DESC, t.digest DESC LIMIT 1",
-        )
-        return {
-            dataset: _Report((True, time, "", 0), (mapping, schema), None)
-            for dataset, rows in zip(datasets, found, strict=True)
-            for time, mapping, schema in rows
-        }

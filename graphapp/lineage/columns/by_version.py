@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import cast
 
-from graphapp.lineage.columns.feeds import feeds
 from graphapp.lineage.columns.hops import Hop, Hops, Place
 from graphapp.lineage.columns.mappings import Mapping, mappings_of
 from graphapp.lineage.columns.reading import bind_sources
@@ -13,9 +12,10 @@ from graphapp.lineage.graph.run_edges import Passage, Window, version_node
 from graphapp.lineage.graph.version_view import VersionTopology, consumers
 from graphapp.lineage.graph.walk import Spot
 from graphapp.store.binding import CARRIED, Binding
+from graphapp.store.datasets.column_lineage import feeds
 from graphapp.store.facts import DatasetRef, Edge, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.readers import Readers, Span
+from graphapp.store.readers import Readers, Span, WhichReads
 from graphapp.store.versions import stream_versions, versions_made
 
 
@@ -62,8 +62,7 @@ class ColumnsByVersion:
         hops = [Hops([]) for _ in spots]
         versions, spots = [versions[index] for index in used], [spots[index] for index in used]
         began = [spot.carried if isinstance(spot.carried, Span) else Span() for spot in spots]
-        maps = "EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = t.run_id AND a.column_lineage_id IS NOT NULL)"
-        readers = Readers(self.history, versions, began, f"NOT t.streaming AND {maps}")
+        readers = Readers(self.history, versions, began, WhichReads.BATCH_WITH_COLUMN_LINEAGE)
         spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
         standing = standing_mappers(self.history, versions, fed, spans)
         newest = readers.newest(limit)

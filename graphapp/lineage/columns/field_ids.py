@@ -7,12 +7,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from graphapp.lineage.columns.build import known_fields
-from graphapp.lineage.columns.feeds import feeds, only_version
 from graphapp.lineage.columns.graph import field_id
 from graphapp.lineage.columns.hops import Place
 from graphapp.lineage.columns.mappings import Paths
+from graphapp.lineage.columns.reading import only_version
 from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
 from graphapp.lineage.node_ids import ID_IN_MESSAGE, MOST_SEPARATORS, MOST_SUGGESTIONS, Focus, resolve
+from graphapp.store.datasets.column_lineage import feeds
 from graphapp.store.facts import DatasetRef
 from graphapp.store.former_ids import id_without_credentials
 from graphapp.store.history import History

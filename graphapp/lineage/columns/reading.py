@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from graphapp.lineage.columns.feeds import only_version
 from graphapp.lineage.graph.run_edges import Passage
 from graphapp.store.binding import INITIAL, Binding, Read, bind
-from graphapp.store.facts import DatasetRef
+from graphapp.store.facts import DatasetRef, VersionFact
 from graphapp.store.history import History
+from graphapp.util.ids import initial_version_id, name_of, uuid_text
 
 
 def bind_sources(history: History, asked: Sequence[tuple[Passage, DatasetRef]]) -> list[list[Binding]]:
@@ -36,3 +36,9 @@ def bind_sources(history: History, asked: Sequence[tuple[Passage, DatasetRef]]) 
         [binding for _ in some for binding in next(bound)] or [Binding(only_version(dataset), INITIAL)]
         for (_, dataset), some in zip(asked, reads, strict=True)
     ]
+
+
+def only_version(dataset: DatasetRef) -> VersionFact:
+    """The initial version of a dataset that only mappings name. Its id holds if events name the dataset later."""
+    name = name_of(dataset.namespace, dataset.name)
+    return VersionFact(dataset, uuid_text(initial_version_id(name)), name_key=name.key)

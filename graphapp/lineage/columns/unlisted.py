@@ -2,25 +2,13 @@
 
 from collections.abc import Sequence
 
-from graphapp.lineage.columns.feeds import Feed
 from graphapp.lineage.columns.reading import bind_sources
 from graphapp.lineage.graph.run_edges import Passage
-from graphapp.models.db import sql
+from graphapp.store.datasets.column_lineage import Feed, runs_mapping_unlisted_input
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import NEWEST_RUN_FIRST
 from graphapp.store.readers import Reading, Span
 from graphapp.store.streams_and_views import standing_among
-
-_UNLISTED = (
-    "NOT EXISTS (SELECT 1 FROM graphapp_access a "
-    "WHERE a.run_id = t.id AND NOT a.writes AND a.dataset_id + 0 = p.dataset)"
-)
-_MAPS = "EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = t.id AND a.column_lineage_id IS NOT NULL)"
-_EARLIEST_START = (
-    "(SELECT CASE WHEN p.since > p.born - longest_run THEN p.since ELSE p.born - longest_run END "
-    "FROM graphapp_job WHERE id = p.job)"
-)
 
 
 def _jobs(versions: Sequence[VersionFact], fed: dict[int, set[Feed]]) -> list[tuple[int, int]]:
@@ -42,23 +30,14 @@ def unlisted_readings(
 ) -> list[list[Reading]]:
     """Batch runs near each version's life are put to the binding, so that walking down agrees with walking up."""
     jobs = _jobs(versions, fed)
-    found = sql.probe_rows(
-        "job, dataset, born, replaced, since, till",
-        [(job, versions[index].dataset.key, *lives[index], *began[index]) for index, job in jobs],
-        "graphapp_run",
-        "t.id",
-        f"WHERE t.job_id = p.job AND t.started_at >= {_EARLIEST_START} AND t.started_at <= p.replaced "
-        "AND t.until >= p.born AND t.started_at + 0 < p.till "
-        f"AND t.completed AND NOT t.streaming AND {_UNLISTED} AND {_MAPS} {NEWEST_RUN_FIRST} LIMIT {limit:d}",
-    )
-    asked = [(index, row) for (index, _), rows in zip(jobs, found, strict=True) for (row,) in rows]
-    runs = history.runs(row for _, row in asked)
-    bound = bind_sources(history, [(Passage(row), versions[index].dataset) for index, row in asked])
+    questions = [(job, versions[index].dataset, lives[index], began[index]) for index, job in jobs]
+    found = runs_mapping_unlisted_input(history, questions, limit)
+    asked = [(index, run) for (index, _), runs in zip(jobs, found, strict=True) for run in runs]
+    bound = bind_sources(history, [(Passage(run.row), versions[index].dataset) for index, run in asked])
     readings: list[list[Reading]] = [[] for _ in versions]
-    for (index, row), bindings in zip(asked, bound, strict=True):
-        run, version = runs[row], versions[index]
-        if any(binding.version.uuid == version.uuid for binding in bindings):
-            readings[index].append(Reading(run.start, run.run_id, run.job.key, 0, row, run.until, None, None))
+    for (index, run), bindings in zip(asked, bound, strict=True):
+        if any(binding.version.uuid == versions[index].uuid for binding in bindings):
+            readings[index].append(Reading(run.start, run.run_id, run.job.key, 0, run.row, run.until, None, None))
     return readings
 
 

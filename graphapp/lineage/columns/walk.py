@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from graphapp.lineage.columns.graph import Column, ColumnEdge, ColumnGraph, ColumnNode
 from graphapp.lineage.columns.hops import ColumnView, Hop, Hops, Place
-from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, Question, Side
-from graphapp.lineage.graph.walk import SIDES
+from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, SIDES, Question, Side
 from graphapp.store.facts import Edge
 
 NESTED = ColumnEdge(Edge("inferred", 0.9), nested=True)

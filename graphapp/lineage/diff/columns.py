@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from graphapp.lineage.diff.changes import Change, change_at
 from graphapp.lineage.diff.pairs import Pair, Step
-from graphapp.lineage.diff.reports import Teller, recent_reports
+from graphapp.lineage.diff.reports import recent_reports
+from graphapp.store.dataset_reports import Reporter
 from graphapp.store.history import History
 from graphapp.util.text import plural
 
@@ -20,10 +21,10 @@ def schemas_of(history: History, pairs: list[Pair]) -> dict[Pair, tuple[Columns,
         if old and new:
             keys.setdefault(pair, (old, new))
 
-    def settle_as_reported(teller: Teller, candidates: list[Pair]) -> None:
+    def settle_as_reported(reporter: Reporter, candidates: list[Pair]) -> None:
         unknown = [pair for pair in candidates if pair not in keys and pair.before.version and pair.after.version]
         steps = [_dated(step) for pair in unknown for step in (pair.before, pair.after)]
-        found = [reports[0][1] if reports else None for reports in recent_reports(steps, teller, "schema_id", 1)]
+        found = [reports[0].key if reports else None for reports in recent_reports(steps, reporter, "schema", 1)]
         for pair, old, new in zip(unknown, found[::2], found[1::2], strict=True):
             settle(pair, old, new)
 

@@ -13,6 +13,7 @@ _USUAL_DAYS = frozenset({*range(-35, 8), -45, -60, -90, -120, -180, -364, -365, 
 _USUAL_MONTHS = frozenset({1, 0, -1, -3, -6, -12, -24})
 # A run's own day, as seen from another time zone or as "yesterday".
 _OWN_DAY = 1
+_NOT_DIGIT = re.compile("[^0-9]")
 _DAY = timedelta(days=1)
 _EPOCH = datetime(1970, 1, 1)
 _START_JITTER = timedelta(hours=1)
@@ -32,9 +33,15 @@ def dates_follow_runs(before: list[str], after: list[str], was: RunDates, now: R
     return all(old == new or _follows_run(_moment(old), _moment(new), was, now) for old, new in pairs)
 
 
+def is_day_of(text: str, time: int) -> bool:
+    """Whether a date in SQL lies within a day of a time."""
+    moment = _moment(text)
+    return bool(moment and time and abs((moment - _EPOCH).days - time // DAY) <= _OWN_DAY)
+
+
 @lru_cache(maxsize=256)
 def _moment(text: str) -> datetime | None:
-    digits = re.sub("[^0-9]", "", text)
+    digits = _NOT_DIGIT.sub("", text)
     if len(digits) == len("YYYYMM"):
         digits += "01"
     try:

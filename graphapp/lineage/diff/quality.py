@@ -86,8 +86,8 @@ def _results_by_version(history: History, steps: list[Step]) -> dict[int, _Resul
 
 
 def _results_by_time(history: History, steps: list[Step]) -> dict[int, _Results]:
-    read = recent_reports(steps, "reader", "tests_id", _MOST_TEST_REPORTS)
-    observed = recent_reports(steps, "dataset event", "tests_id", _MOST_TEST_REPORTS)
+    read = recent_reports(steps, "reader", "tests", _MOST_TEST_REPORTS)
+    observed = recent_reports(steps, "dataset event", "tests", _MOST_TEST_REPORTS)
     contents = history.contents(key for reports in (*read, *observed) for _, key in reports)
     results: dict[int, _Results] = {}
     for step, by_readers, by_events in zip(steps, read, observed, strict=True):

@@ -7,7 +7,7 @@ from typing import Any
 
 from graphapp.events.sql.fingerprint import DATE_MARK, HOUSEKEEPING_MARK, sql_shape, without_temporary_suffixes
 from graphapp.lineage.diff.changes import Line
-from graphapp.lineage.diff.dates import dates_follow_runs, same_but_for_run_dates, without_dates
+from graphapp.lineage.diff.dates import dates_follow_runs, is_day_of, same_but_for_run_dates, without_dates
 from graphapp.lineage.diff.excerpts import shared_length
 from graphapp.store.logical_dates import RunDates
 from graphapp.util.deadline_check import check_deadline
@@ -31,6 +31,13 @@ def same_shapes(before: str, after: str, was: RunDates, now: RunDates) -> bool:
     """Each is the shapes of a run's statements, joined by commas."""
     (old, old_dates), (new, new_dates) = _hashes_and_dates(before), _hashes_and_dates(after)
     return old == new and dates_follow_runs(old_dates, new_dates, was, now)
+
+
+def without_day_of_run(shapes: str, start: int) -> str:
+    """Blank the dates within a day of a run's start. Shapes that are equal after that are the same by `same_shapes`."""
+    if DATE_MARK not in shapes:
+        return shapes
+    return _DATE_IN_SHAPE.sub(lambda date: DATE_MARK if is_day_of(date[1], start) else date[0], shapes)
 
 
 def _hashes_and_dates(shapes: str) -> tuple[list[str], list[str]]:

@@ -1,6 +1,6 @@
 """Inputs that used to be new for each run, and were not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from graphapp.lineage.catalog.run_details import datasets_of
 from graphapp.lineage.diff.changes import Change, change_at
@@ -8,8 +8,8 @@ from graphapp.lineage.diff.pairs import Input, Pair
 from graphapp.models.db import sql
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import NEWEST_RUN_FIRST
 from graphapp.store.logical_dates import RunExtras
+from graphapp.store.runs.siblings import completed_before
 from graphapp.util.times import SECOND, format_time
 
 RUNS_THAT_MAKE_A_HABIT = 4
@@ -24,7 +24,7 @@ def unrefreshed_inputs(history: History, pairs: list[Pair], extras: RunExtras) -
         if (runs := pair.runs) and runs[0].job == runs[1].job and runs[0].start < runs[1].start
         if not runs[1].streaming
     ]
-    last = _runs_before(history, [after for _, _, after in successive], 1)
+    last = completed_before(history, [after for _, _, after in successive], 1)
     suspects = [
         (pair, before, after, old, new)
         for pair, before, after in successive
@@ -32,7 +32,7 @@ def unrefreshed_inputs(history: History, pairs: list[Pair], extras: RunExtras) -
         if last[after.row] and _stood_by(new, last[after.row][0].until)
     ]
     ends = {run.row: run for _, before, after, _, _ in suspects for run in (before, after)}
-    earlier = _runs_before(history, list(ends.values()), _RUNS_FETCHED)
+    earlier = completed_before(history, list(ends.values()), _RUNS_FETCHED)
     recent = [*ends.values(), *(run for some in earlier.values() for run in some)]
     extras.load(recent)
     read: dict[tuple[int, int], set[VersionFact]] = {}
@@ -64,17 +64,6 @@ def _stood_by(read: Input, time: int) -> bool:
         version.time and version.time <= time and not version.is_view and not version.is_stream
         for version in read.versions
     )
-
-
-def _runs_before(history: History, runs: Sequence[RunFact], most: int) -> dict[int, list[RunFact]]:
-    """By run row, its job's last completed runs before it, oldest first."""
-    clauses = f"WHERE t.job_id = p.job AND t.started_at < p.time AND t.completed {NEWEST_RUN_FIRST} LIMIT {most:d}"
-    found = sql.probe_rows("job, time", [(run.job.key, run.start) for run in runs], "graphapp_run", "t.id", clauses)
-    facts = history.runs(row for rows in found for (row,) in rows)
-    return {
-        run.row: sorted((facts[row] for (row,) in rows), key=lambda other: (other.start, other.run_id))
-        for run, rows in zip(runs, found, strict=True)
-    }
 
 
 def _regular(runs: list[RunFact], extras: RunExtras) -> list[RunFact]:

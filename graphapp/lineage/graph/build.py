@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from graphapp.lineage.errors import BadQuestion
-from graphapp.lineage.graph.model import DatasetNode, JobNode, LineageGraph, Question, View
+from graphapp.lineage.graph.model import SIDES, DatasetNode, JobNode, LineageGraph, Question, View
 from graphapp.lineage.graph.plain_view import PlainTopology
 from graphapp.lineage.graph.range_view import OutlineTopology, RangeTopology
 from graphapp.lineage.graph.run_edges import version_node
 from graphapp.lineage.graph.time_view import TimeTopology
 from graphapp.lineage.graph.version_view import VersionTopology
 from graphapp.lineage.graph.version_walk import VersionWalk
-from graphapp.lineage.graph.walk import SIDES, Spot, Walk
+from graphapp.lineage.graph.walk import Spot, Walk
 from graphapp.lineage.node_ids import Focus
 from graphapp.store.facts import RunFact
 from graphapp.store.history import History

@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from graphapp.lineage.graph.model import DatasetNode, JobNode, Side
-from graphapp.lineage.graph.walk import SIDES, Crossing, Lead, Port, Spot, opposite
+from graphapp.lineage.graph.model import SIDES, DatasetNode, JobNode, Side
+from graphapp.lineage.graph.walk import Crossing, Lead, Port, Spot, opposite
 from graphapp.models import JobEdge
 from graphapp.store.facts import AccessFact, DatasetRef, Edge, JobRef, add_sources
 from graphapp.store.history import History
-from graphapp.store.jobs import jobs_around
+from graphapp.store.jobs import jobs_around, stated_names
 from graphapp.store.lookahead import jobs_ahead
 
 ROLES: dict[Side, JobEdge.Role] = {"upstream": JobEdge.Role.WRITES, "downstream": JobEdge.Role.READS}
@@ -74,10 +74,6 @@ class EdgeSet(Struct, eq=False, gc=False):
             return set(inputs)
         feeding = frozenset[int]().union(*filter(None, wanted))
         return {dataset for dataset in inputs if dataset.key in feeding}
-
-
-def stated_names(stated: dict[str, Any]) -> list[int]:
-    return [*stated["inputs"], *(name for name, _ in stated["outputs"])]
 
 
 class PlainTopology(ABC):

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from graphapp.lineage.graph.model import DatasetNode, JobNode, Side
-from graphapp.lineage.graph.plain_view import EdgeSet, PlainTopology, stated_names
-from graphapp.models import JobEdge
+from graphapp.lineage.graph.plain_view import EdgeSet, PlainTopology
+from graphapp.models import JobEdge, JobStatement
 from graphapp.models.db import sql
 from graphapp.store.facts import JobRef
 from graphapp.store.history import History
-from graphapp.store.jobs import latest_run, names_around
+from graphapp.store.jobs import latest_run, names_around, stated_names
+from graphapp.store.runs.time_ranges import count_runs, edges_used
+from graphapp.store.text_matching import among
 from graphapp.store.versions import current_versions
 
 
@@ -18,32 +20,21 @@ class RangeTopology(PlainTopology):
 
     def __init__(self, history: History, start: int | None, end: int | None) -> None:
         super().__init__(history)
-        self.start = sql.BEFORE_ALL if start is None else start
-        self.end = sql.AFTER_ALL if end is None else end
-        self._runs = "FROM graphapp_job j CROSS JOIN graphapp_run r"
-        self._in_range = (
-            f"WHERE j.id IN ({{keys}}) AND r.job_id = j.id AND r.until >= {self.start:d} "
-            f"AND r.started_at BETWEEN {self.start:d} - j.longest_run AND {self.end:d}"
-        )
+        self.start = sql.or_before_all(start)
+        self.end = sql.or_after_all(end)
 
     def load_edges(self, job_keys: list[int]) -> dict[int, EdgeSet]:
         sets: dict[int, EdgeSet] = defaultdict(EdgeSet)
-        stated = sql.fetch_in(
-            "SELECT DISTINCT job_id, edges_id FROM graphapp_jobstatement "
-            f"WHERE job_id IN ({{keys}}) AND time BETWEEN {self.start:d} AND {self.end:d} AND edges_id IS NOT NULL",
-            job_keys,
-        )
+        events = JobStatement.objects.filter(job__in=among(job_keys), time__range=(self.start, self.end))
+        stated = list(events.filter(edges__isnull=False).values_list("job", "edges").distinct())
         contents = self.history.contents(edges for _, edges in stated)
         self.history.datasets(name for edges in contents.values() for name in stated_names(edges))
         for job, edges in stated:
             sets[job].add_stated(self.history, contents[edges], run_count=0)
 
-        seen = sql.fetch_in(
-            f"SELECT r.job_id, a.dataset_id, a.writes, a.sources_id, COUNT(DISTINCT r.id) {self._runs} "
-            f"CROSS JOIN graphapp_access a {self._in_range} AND a.run_id = r.id GROUP BY 1, 2, 3, 4",
-            job_keys,
-        )
-        datasets, sources = self.history.datasets(row[1] for row in seen), self.history.sources(row[3] for row in seen)
+        seen = edges_used(job_keys, self.start, self.end)
+        datasets = self.history.datasets(use.dataset_key for use in seen)
+        sources = self.history.sources(use.sources_key for use in seen)
         counts: dict[tuple[int, int, bool], int] = defaultdict(int)
         for job, dataset, writes, sources_key, count in seen:
             counts[job, dataset, writes] += count
@@ -51,10 +42,7 @@ class RangeTopology(PlainTopology):
         return sets
 
     def job_nodes(self, jobs: Sequence[JobRef]) -> list[JobNode]:
-        keys = [job.key for job in jobs]
-        counts: dict[int, int] = dict(
-            sql.fetch_in(f"SELECT r.job_id, COUNT(*) {self._runs} {self._in_range} GROUP BY 1", keys)
-        )
+        counts = count_runs([job.key for job in jobs], self.start, self.end)
         runs = latest_run(self.history, counts, self.end)
         return [
             JobNode(job.id, job, run, run.state_at(self.end) if run else None, run_count=counts.get(job.key, 0))

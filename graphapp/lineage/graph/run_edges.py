@@ -61,21 +61,6 @@ class _Visit(Struct, gc=False):
                 add_sources(sources, access.dataset, access.sources)
         return sources
 
-    def is_plain(self) -> bool:
-        """All of every input feeds all of every output, and at once."""
-        if self.window or any(access.partitions or access.sources is not None for access in self.accesses):
-            return False
-        versions = (*self.outputs, *[binding.version for binding in self.inputs])
-        return not any(version.is_view or version.is_stream for version in versions)
-
-
-class Spots(dict[VersionFact, Spot]):
-    """For each version, the spot that carries nothing. Many runs share it."""
-
-    def __missing__(self, version: VersionFact) -> Spot:
-        self[version] = spot = Spot(version_node(version))
-        return spot
-
 
 def version_node(version: VersionFact) -> DatasetNode:
     return DatasetNode(version.id, version.dataset, version)
@@ -87,7 +72,6 @@ def cross_runs(
     beside: Sequence[Passage],
     side: Side | None,
     most_versions: int,
-    spots: Spots,
 ) -> list[Crossing]:
     """The runs of `beside` come with their edges, but the walk does not go through them."""
     runs = history.runs([passage.run_row for passage in (*passages, *beside)])
@@ -101,20 +85,13 @@ def cross_runs(
     _bind_inputs(history, list(visits.values()), side)
     _find_outputs(history, list(visits.values()), side, most_versions)
     return [
-        Crossing(_run_node(history.parts_of(visit.run), accesses), visit.run.row, _ports(visit, side, spots))
+        Crossing(_run_node(history.parts_of(visit.run), accesses), visit.run.row, _ports(visit, side))
         for visit in visits.values()
     ]
 
 
-def _ports(visit: _Visit, side: Side | None, spots: Spots) -> dict[Side, list[Port]]:
-    if not visit.is_plain() or any(passage.partitions for passage in visit.passages):
-        return {"upstream": _input_ports(visit, side), "downstream": _output_ports(visit, side)}
-    # What those two come to for most runs, with far less work.
-    up, down = bool(visit.passages) and side != "downstream", bool(visit.passages) and side != "upstream"
-    return {
-        "upstream": [Port(spots[binding.version], binding.edge, up) for binding in visit.inputs],
-        "downstream": [Port(spots[version], WRITE, down) for version in visit.outputs],
-    }
+def _ports(visit: _Visit, side: Side | None) -> dict[Side, list[Port]]:
+    return {"upstream": _input_ports(visit, side), "downstream": _output_ports(visit, side)}
 
 
 def _run_node(parts: list[RunFact], accesses: dict[int, list[AccessFact]]) -> RunNode:
@@ -167,12 +144,8 @@ def _passes_on(version: VersionFact) -> bool:
     return version.is_view or version.is_stream
 
 
-def _narrowed(followed: frozenset[int], named: frozenset[int]) -> frozenset[int]:
-    """A run that names the same partitions on both sides is taken to map each to itself. Otherwise all feed all."""
-    return followed & named
-
-
 def _input_ports(visit: _Visit, side: Side | None) -> list[Port]:
+    """A run that names the same partitions on both sides is taken to map each to itself. Otherwise all feed all."""
     sources = visit.sources()
     entries = {
         (sources[passage.via.dataset] if passage.via else None, passage.partitions)
@@ -186,9 +159,7 @@ def _input_ports(visit: _Visit, side: Side | None) -> list[Port]:
     ports = []
     for version, edge, partitions in visit.inputs:
         dataset = version.dataset.key
-        wanted = [
-            _narrowed(followed, named[dataset]) for exact, followed in entries if exact is None or dataset in exact
-        ]
+        wanted = [followed & named[dataset] for exact, followed in entries if exact is None or dataset in exact]
         through = frozenset().union(*(partitions & some if some else partitions for some in wanted))
         onward = bool(through) or not all(wanted)
         spot = Spot(version_node(version), window if _passes_on(version) else None, through or partitions)
@@ -210,7 +181,7 @@ def _output_ports(visit: _Visit, side: Side | None) -> list[Port]:
         if _passes_on(version):
             spots = [Spot(node, reach) for reach in sorted({way[0] for way in ways}, key=lambda reach: reach or Span())]
         elif ways and (visit.window is None or side is None):
-            wanted = [_narrowed(way[1], version.partitions) for way in ways]
+            wanted = [way[1] & version.partitions for way in ways]
             spots = [Spot(node, None, frozenset().union(*wanted) if all(wanted) else frozenset())]
         else:
             # Among them, a table that a view's run also wrote: it holds what that run read, and no later version.

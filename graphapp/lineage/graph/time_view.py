@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from graphapp.lineage.graph.model import DatasetNode, JobNode, Side
-from graphapp.lineage.graph.plain_view import EdgeSet, Pair, PlainTopology, stated_names
+from graphapp.lineage.graph.plain_view import EdgeSet, Pair, PlainTopology
 from graphapp.lineage.graph.walk import Crossing
 from graphapp.models import JobEdge
 from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import edge_sources, latest_run, names_around, usual_neighbours
+from graphapp.store.jobs import edge_sources, latest_run, names_around, stated_names, usual_neighbours
 from graphapp.store.versions import current_versions
 
 

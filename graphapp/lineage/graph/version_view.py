@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from graphapp.lineage.graph.model import DatasetNode, JobNode, Side
-from graphapp.lineage.graph.run_edges import Passage, Spots, Window, cross_runs
+from graphapp.lineage.graph.run_edges import Passage, Window, cross_runs
 from graphapp.lineage.graph.walk import Crossing, Lead, Spot
 from graphapp.models.db import sql
 from graphapp.store.binding import bind_runs
@@ -21,7 +21,6 @@ class VersionTopology:
         self.at = at
         self.max_nodes = max_nodes
         self.stand_ins: dict[str, JobNode] = {}  # by node id: a job version in focus takes its newest run's place
-        self._spots = Spots()
         self._foreseen: set[int] = set()
 
     def as_focus(self, runs: Sequence[RunFact]) -> list[Passage]:
@@ -90,7 +89,7 @@ class VersionTopology:
         parts = {run.id: self.history.parts_of(run) for run in entered.values()}
         # Jobs that share a run id share a node, but data passes only through the one that the walk came to.
         beside = self.as_focus([part for found in parts.values() for part in found if part.row not in entered])
-        crossings = cross_runs(self.history, passages, beside, side, self.max_nodes, self._spots)
+        crossings = cross_runs(self.history, passages, beside, side, self.max_nodes)
         for crossing in crossings if self.stand_ins else ():
             crossing.node = self.stand_ins.get(crossing.node.id, crossing.node)
         return crossings

@@ -9,7 +9,7 @@ from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_a
 from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fields, Impact, covers, union
 from graphapp.store.facts import AccessFact, DatasetRef, JobRef
 from graphapp.store.history import History
-from graphapp.store.jobs import latest_run
+from graphapp.store.jobs import WhichRuns, latest_run
 
 
 class Dependents:
@@ -68,7 +68,7 @@ class Dependents:
     def _latest_writes(self, job_keys: list[int]) -> dict[tuple[int, DatasetRef], AccessFact]:
         if all(fields is None for fields in self._fields.values()):
             return {}
-        runs = latest_run(self.history, set(job_keys), None, "t.has_outputs AND (t.completed OR t.streaming)")
+        runs = latest_run(self.history, set(job_keys), None, WhichRuns.WROTE_DATA)
         accesses = self.history.accesses(run.row for run in runs.values())
         return {
             (job, access.dataset): access for job, run in runs.items() for access in accesses[run.row] if access.writes

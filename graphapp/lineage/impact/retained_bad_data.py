@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 
 from graphapp.events.write_modes import Mode
 from graphapp.lineage.impact.findings import Fate
-from graphapp.models.db import sql
-from graphapp.store.earlier_loads import IS_BASE, builds_on_earlier
+from graphapp.store.earlier_loads import builds_on_earlier, versions_until_replaced
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
-from graphapp.store.versions import AFTER, OF_DATASET, VERSION_COLUMNS, next_versions, position_probe, version_facts
+from graphapp.store.versions import next_versions
 
 # No read names this partition, so a walk that follows it reaches only the readers of the whole table.
 WHOLE_TABLE_ONLY = frozenset({0})
@@ -38,26 +37,11 @@ class Aftermath:
         for version, following in zip(missing, next_versions(self.history, missing), strict=True):
             if following is None or not builds_on_earlier(following):
                 self._stretches[version] = ([following] if following else [], 0)
-        next_base = (
-            f"SELECT t.time FROM graphapp_version t {OF_DATASET} AND {AFTER} AND {IS_BASE} ORDER BY t.time LIMIT 1"
-        )
         while missing := [version for version in missing if version not in self._stretches]:
             newest_first = sorted(missing, key=lambda version: version.position, reverse=True)
             earliest = list({version.dataset: version for version in newest_first}.values())
-            positions = [position_probe(version) for version in earliest]
-            ends = sql.probe_values("dataset, time, tiebreak", positions, next_base)
-            found = sql.probe_rows(
-                "dataset, time, tiebreak, till",
-                [
-                    (*position, sql.AFTER_ALL if end is None else end)
-                    for position, end in zip(positions, ends, strict=True)
-                ],
-                "graphapp_version",
-                VERSION_COLUMNS,
-                f"{OF_DATASET} AND {AFTER} AND t.time <= p.till ORDER BY t.time, t.tiebreak LIMIT {self.limit + 1:d}",
-            )
-            for version, rows in zip(earliest, found, strict=True):
-                stretch = sorted(version_facts(self.history, rows), key=lambda later: later.position)
+            found = versions_until_replaced(self.history, earliest, self.limit + 1)
+            for version, stretch in zip(earliest, found, strict=True):
                 for start, member in enumerate([version, *stretch[:-1]]):
                     if start and not builds_on_earlier(member):
                         break

@@ -9,12 +9,12 @@ from graphapp.lineage.catalog.run_details import ancestors_of
 from graphapp.lineage.catalog.summaries import all_datasets, listed_jobs
 from graphapp.lineage.quality.recent_schemas import RecentChange, recent_schema_changes
 from graphapp.lineage.quality.test_results import CheckResult, check_results
-from graphapp.models.db import sql
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import latest_runs
+from graphapp.store.jobs import latest_troubled_runs
+from graphapp.store.runs.siblings import not_made_up_for
 from graphapp.store.security.reader_scope import reader_scope
-from graphapp.store.versions import OF_DATASET, current_versions
+from graphapp.store.versions import current_versions, recent_version_times
 from graphapp.util.times import DAY, HOUR, now_micros
 
 # Trouble older than this is no longer news, and a dataset this long overdue has been retired.
@@ -72,18 +72,8 @@ def _present(history: History) -> int:
 
 def _failures(history: History, now: int, testers: set[int | None]) -> list[RunFact]:
     jobs = listed_jobs(history).values_list("id", flat=True)
-    recent = f"t.started_at >= {now - MEMORY:d} - (SELECT longest_run FROM graphapp_job WHERE id = p.job)"
-    troubled = latest_runs(history, jobs, now, count=_TROUBLED_RUNS_PER_JOB, only=f"t.troubled AND {recent}")
-    failed = [run for runs in troubled.values() for run in runs if run.state_at(now) == "FAILED"]
-    # A backfill of an earlier date does not make up for it.
-    recovered = sql.probe_values(
-        "job, own, since, till, nominal",
-        [(run.job.key, run.row, run.start, now, run.nominal_start or sql.BEFORE_ALL) for run in failed],
-        "SELECT 1 FROM graphapp_run t WHERE t.job_id = p.job AND t.started_at BETWEEN p.since AND p.till "
-        "AND t.id <> p.own AND COALESCE(t.nominal_start, p.nominal) >= p.nominal "
-        "AND ((t.state = 'COMPLETED' AND t.until <= p.till) OR (t.streaming AND t.started_at > p.since)) LIMIT 1",
-    )
-    newest_first = [run for run, found in zip(failed, recovered, strict=True) if not found]
+    troubled = latest_troubled_runs(history, jobs, now - MEMORY, now, _TROUBLED_RUNS_PER_JOB)
+    newest_first = not_made_up_for([run for run in troubled if run.state_at(now) == "FAILED"], now)
     # A DAG fails with its task, and a test's run with its test. Each is one problem, as is a job failing again.
     history.runs_by_id(run.parent_run_id for run in newest_first if run.parent_run_id)  # in one query
     parents = {parent.id for run in newest_first for parent in ancestors_of(history, run)[:1]}
@@ -115,16 +105,9 @@ def _overdue(versions: list[VersionFact], now: int) -> list[Overdue]:
         for version in versions
         if version.time and not (version.is_view or (version.is_stream and not version.label))
     ]
-    found = sql.probe_rows(
-        "dataset, time",
-        [(version.dataset.key, now) for version in dated],
-        "graphapp_version",
-        "t.time",
-        f"{OF_DATASET} AND t.time <= p.time AND t.time <> 0 ORDER BY t.time DESC LIMIT {_INTERVALS_SAMPLED + 1}",
-    )
+    found = recent_version_times([version.dataset.key for version in dated], now, _INTERVALS_SAMPLED + 1)
     overdue = []
-    for version, rows in zip(dated, found, strict=True):
-        times = sorted({time for (time,) in rows})
+    for version, times in zip(dated, map(sorted, found), strict=True):
         intervals = [later - earlier for earlier, later in pairwise(times)]
         if len(intervals) < _FEWEST_INTERVALS:
             continue

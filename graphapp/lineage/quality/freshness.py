@@ -69,7 +69,7 @@ def time_as_stop(history: History, version: VersionFact) -> int | None:
     """
     if next_versions(history, [version])[0] is None:
         return None
-    return sql.BEFORE_ALL if version.time is None else version.time
+    return sql.or_before_all(version.time)
 
 
 def _upstream_of(history: History, datasets: Iterable[DatasetRef], at: int | None) -> dict[DatasetRef, _Built]:
@@ -120,7 +120,7 @@ def _plainly_fresh(read: Read, current: VersionFact | None) -> bool:
 
 def _compare(history: History, checks: list[_Check], at: int | None) -> None:
     """A table over a view was built from what the view read then, so the comparison goes on through views."""
-    now = sql.AFTER_ALL if at is None else at
+    now = sql.or_after_all(at)
     done: set[tuple[DatasetRef, DatasetRef, DatasetRef]] = set()
     while checks:
         then = bind(history, [check.read for check in checks])

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from graphapp.models.db import sql
-from graphapp.store.dataset_reports import by_dataset_events, by_readers, by_writers
+from graphapp.store.dataset_reports import by_dataset_events, by_readers, by_writers, datasets_with_tests
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
-from graphapp.store.readers import Span, lifetimes
+from graphapp.store.readers import Span, WhichReads, lifetimes
 
 _MOST_TEST_REPORTS = 200
-_TESTED = "t.tests_id IS NOT NULL"
 
 
 class CheckResult(NamedTuple):
@@ -23,14 +22,9 @@ def check_results(history: History, versions: Sequence[VersionFact], at: int | N
     """For each version, the latest result of each test that was run on it by a time, failures first."""
     if not (history.has.tests_by_runs or history.has.dataset_events):
         return [[] for _ in versions]
-    datasets = list({version.dataset.key for version in versions})
-    any_test = " OR ".join(
-        f"EXISTS (SELECT 1 FROM {table} t WHERE t.dataset_id = p.dataset AND {_TESTED})"
-        for table in ("graphapp_access", "graphapp_observation")
-    )
-    found = dict(zip(datasets, sql.probe_values("dataset", [(key,) for key in datasets], any_test), strict=True))
-    results = iter(_latest_results(history, [version for version in versions if found[version.dataset.key]], at))
-    return [next(results) if found[version.dataset.key] else [] for version in versions]
+    tested = datasets_with_tests(version.dataset.key for version in versions)
+    results = iter(_latest_results(history, [version for version in versions if version.dataset.key in tested], at))
+    return [next(results) if version.dataset.key in tested else [] for version in versions]
 
 
 def _latest_results(history: History, versions: Sequence[VersionFact], at: int | None) -> list[list[CheckResult]]:
@@ -39,8 +33,8 @@ def _latest_results(history: History, versions: Sequence[VersionFact], at: int |
     spans = [(version.dataset.key, life.within(until)) for version, life in lives]
     parts = (
         by_writers(history, versions),
-        by_readers(history, versions, until, _TESTED, _MOST_TEST_REPORTS),
-        by_dataset_events(history, spans, _TESTED, _MOST_TEST_REPORTS),
+        by_readers(history, versions, until, WhichReads.WITH_TESTS, _MOST_TEST_REPORTS),
+        by_dataset_events(history, spans, _MOST_TEST_REPORTS, with_tests=True),
     )
     reports = [
         sorted(own + read + seen, key=lambda report: report.time) for own, read, seen in zip(*parts, strict=True)

@@ -1,6 +1,6 @@
 """The failed, aborted and unfinished attempts to write a dataset or to run a job."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -37,6 +37,18 @@ class Attempt(NamedTuple):
         return self.state in ("FAILED", "ABORTED")
 
 
+class _Run(NamedTuple):
+    logical_date: int | None
+    run_id: str
+    unique_id: str
+    job_key: int
+    streaming: bool
+    attempts: bytes | None  # if there were several
+    state: str
+    start: int
+    end: int | None
+
+
 class Attempts:
     """Reads only the index of troubled runs, and only near the times asked for."""
 
@@ -64,7 +76,7 @@ class Attempts:
         rows = sql.fetch_in(
             f"SELECT {_COLUMNS} FROM graphapp_run t WHERE t.id IN ({{keys}}) AND {self._troubled}", run_rows
         )
-        return sorted(attempt for attempt in _attempts(rows) if attempt.job_key in self._reach)
+        return sorted(attempt for attempt in _attempts(map(_Run._make, rows)) if attempt.job_key in self._reach)
 
     def nearest(
         self, time: int, run_id: str | None = None, *, backwards: bool = False, dated: bool = False
@@ -91,25 +103,26 @@ class Attempts:
             best = (max if backwards else min)(filter(None, [best, *beyond]), default=None)
             for job, rows in found.items():
                 if len(rows) < limit or (
-                    best and sign * best.time < max(sign * row[-2] for row in rows) - self._reach[job]
+                    best and sign * best.time < max(sign * run.start for run in rows) - self._reach[job]
                 ):
                     del starts[job]
             limit *= 8
         return best
 
-    def _runs(self, starts: dict[int, tuple[int, int]], order: str = "") -> dict[int, list[sql.Row]]:
+    def _runs(self, starts: dict[int, tuple[int, int]], order: str = "") -> dict[int, list[_Run]]:
         """By job, those that started between its two times."""
         clauses = f"WHERE t.job_id = p.job AND t.started_at BETWEEN p.since AND p.till AND {self._troubled} {order}"
         probes = [(job, *times) for job, times in starts.items()]
-        return dict(
-            zip(starts, sql.probe_rows("job, since, till", probes, "graphapp_run", _COLUMNS, clauses), strict=True)
-        )
+        found = sql.probe_rows("job, since, till", probes, "graphapp_run", _COLUMNS, clauses)
+        return {job: list(map(_Run._make, rows)) for job, rows in zip(starts, found, strict=True)}
 
 
-def _attempts(rows: list[sql.Row]) -> Iterator[Attempt]:
-    for logical_date, run_id, unique_id, job_key, streaming, several, *only in rows:
-        for state, start, end in _decode_attempts(several) if several else [only]:
+def _attempts(rows: Iterable[_Run]) -> Iterator[Attempt]:
+    for run in rows:
+        for state, start, end in _decode_attempts(run.attempts) if run.attempts else [(run.state, run.start, run.end)]:
             # A stream is meant to stay open.
-            if state != "COMPLETED" and not (streaming and end is None):
+            if state != "COMPLETED" and not (run.streaming and end is None):
                 time = start if end is None else end
-                yield Attempt(time, run_id, start, state, job_key, logical_date or 0, f"run:{unique_id}")
+                yield Attempt(
+                    time, run.run_id, start, state, run.job_key, run.logical_date or 0, f"run:{run.unique_id}"
+                )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graphapp.lineage.timeline.attempts import Attempt
 from graphapp.lineage.timeline.stops import Entry
-from graphapp.lineage.timeline.track import Track
+from graphapp.store.timeline.track import Track
 
 
 class Landmark(NamedTuple):

@@ -9,9 +9,9 @@ from graphapp.lineage.timeline.buckets import Landmark
 from graphapp.lineage.timeline.changes import next_change, previous_change
 from graphapp.lineage.timeline.order import Order, place_of
 from graphapp.lineage.timeline.stops import Entry, Stop, entries_between, stops_from
-from graphapp.lineage.timeline.track import END, START, Key, Test, track_of
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History
+from graphapp.store.timeline.track import END, START, Key, Test, track_of
 from graphapp.util.times import earliest, latest
 
 
@@ -29,7 +29,7 @@ class ByTime(Order[Key]):
 
     def span(self) -> tuple[int, int]:
         """With no dated stop or attempt, the times of the events that name the subject."""
-        dated = Test(f"{self.track.columns.time} <> 0")
+        dated = self.track.dated()
         ends = [
             self.track.nearest(dated),
             self.track.nearest(dated, backwards=True),
@@ -60,11 +60,10 @@ class ByTime(Order[Key]):
 
     def entries(self, low: int, high: int) -> tuple[Iterable[Entry], Iterable[int]]:
         track, within = self.track, self._within(low, high)
-        dated, undated = (Test(f"{track.columns.time} {relation} 0") for relation in ("<>", "="))
         ends = (
-            track.time_of(1, *within, dated),
-            track.time_of(1, *within, dated, backwards=True),
-            track.time_of(1, undated, *within),
+            track.time_of(1, *within, track.dated()),
+            track.time_of(1, *within, track.dated(), backwards=True),
+            track.time_of(1, track.dated(False), *within),
         )
         return entries_between(track, Key(low - 1), Key(high)), [time for time in ends if time is not None]
 
@@ -83,10 +82,10 @@ class ByTime(Order[Key]):
 
     def stops(self, cursor: Key, earlier: int, later: int) -> tuple[list[Stop], list[Stop]]:
         track = self.track
-        keys = track.select(track.columns[:2], track.before(cursor), backwards=True, limit=earlier) if earlier else []
+        keys = track.keys(track.before(cursor), backwards=True, limit=earlier) if earlier else []
         # Counted from the end, which most questions are near.
         position = self.total - track.count(track.after(cursor)) - len(keys)
-        stops = stops_from(self.history, track, Key(*keys[-1]) if keys else cursor, position, len(keys) + 1 + later)
+        stops = stops_from(self.history, track, keys[-1] if keys else cursor, position, len(keys) + 1 + later)
         return stops[: len(keys)], stops[len(keys) :]
 
     def nearest_change(self, standing: Focus, at: int | None, *, backwards: bool) -> Landmark | None:
@@ -97,8 +96,8 @@ class ByTime(Order[Key]):
             found = next_change(track, key)
         if found is None:
             return None
-        ((stored_id,),) = track.select([track.columns.id], track.before(found, inclusive=True), backwards=True, limit=1)
-        return Landmark(track.node_id(stored_id), found.time)
+        (stop,) = track.summaries(track.before(found, inclusive=True), backwards=True, limit=1)
+        return Landmark(track.node_id(stop.stored_id), found.time)
 
     def nearest_attempt(self, standing: Focus, at: int | None, *, backwards: bool) -> Attempt | None:
         key, _ = place_of(self.history, self.track.subject, standing, at)

@@ -17,11 +17,10 @@ from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Landmark, landmark_of
 from graphapp.lineage.timeline.order import Order, place_of
 from graphapp.lineage.timeline.stops import Entry, Stop, entries_of, in_full
-from graphapp.lineage.timeline.track import END, LOGICAL_DATE, START, Track, track_of
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History
+from graphapp.store.timeline.track import END, START, Track, track_of
 
-_DATE_OR_ZERO = f"COALESCE({LOGICAL_DATE}, 0)"
 _date = attrgetter("place")
 _date_and_time = attrgetter("place", "time")
 _attempt_order = attrgetter("logical_date", "time", "run_id")
@@ -39,7 +38,7 @@ class _Position(NamedTuple):
 @cached(LRUCache(3), key=lambda history, subject: (history.cache_key, subject), lock=Lock())
 def _sorted(history: History, subject: DatasetRef | JobRef) -> tuple[Track, list[Entry], list[Attempt]]:
     track = track_of(history, subject)
-    entries = sorted(entries_of(track, START, place=_DATE_OR_ZERO), key=_date)
+    entries = sorted(entries_of(track, START, by_logical_date=True), key=_date)
     return track, entries, sorted(Attempts(history, subject).between(START.time, END.time), key=_attempt_order)
 
 
@@ -113,9 +112,8 @@ class ByLogicalDate(Order[int]):
         if attempt:
             passed = bisect_right(entries, (attempt.logical_date, attempt.time), key=_date_and_time)
             return _Position(attempt.logical_date, attempt.time, passed, passed, attempt)
-        wanted = (_DATE_OR_ZERO, track.columns.time, track.columns.row)
-        for date, time, row in track.select(wanted, track.before(key, inclusive=True), backwards=True, limit=1):
-            tied = bisect_left(entries, (date, time), key=_date_and_time)
-            index = next(index for index in range(tied, len(entries)) if entries[index].row == row)
-            return _Position(date, time, index, index + 1)
+        for stop in track.summaries(track.before(key, inclusive=True), by_logical_date=True, backwards=True, limit=1):
+            tied = bisect_left(entries, _date_and_time(stop), key=_date_and_time)
+            index = next(index for index in range(tied, len(entries)) if entries[index].row == stop.row)
+            return _Position(stop.place, stop.time, index, index + 1)
         return _Position(START.time, START.time, 0, 0)

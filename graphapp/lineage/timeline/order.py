@@ -9,10 +9,10 @@ from graphapp.lineage.node_ids import ID_IN_MESSAGE, Focus
 from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Landmark
 from graphapp.lineage.timeline.stops import Entry, Stop
-from graphapp.lineage.timeline.track import END, START, Key, Track
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History
 from graphapp.store.jobs import page_of_runs, tie_of
+from graphapp.store.timeline.track import END, START, Key, Track
 from graphapp.util.text import quoted
 
 Cursor = TypeVar("Cursor")  # how an order points at one of its stops

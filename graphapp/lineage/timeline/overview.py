@@ -11,8 +11,8 @@ from graphapp.lineage.timeline.buckets import Bucket, buckets_of
 from graphapp.lineage.timeline.by_time import ByTime
 from graphapp.lineage.timeline.order import Order
 from graphapp.lineage.timeline.stops import Stop, initial_stop
-from graphapp.lineage.timeline.track import END, LOGICAL_DATE, START
 from graphapp.store.facts import DatasetRef, JobRef
+from graphapp.store.timeline.track import END, START
 
 MOST_STOPS = 500
 FEWEST_STOPS = 2  # one bucket for what is dated and one for what is not
@@ -60,9 +60,7 @@ def _read(order: Order[Any], low: int, high: int, limit: int) -> Timeline:
     initial = [initial_stop(track.initial)] if track.initial and low <= 0 <= high else []
     count, attempts = order.count(low, high), order.attempts(low, high)
     # Only the newest stops are asked, since no index could show that a long history has none.
-    has_logical_dates = any(
-        date for (date,) in track.select([LOGICAL_DATE], backwards=True, limit=_ASKED_FOR_LOGICAL_DATE)
-    )
+    has_logical_dates = track.has_logical_dates(_ASKED_FOR_LOGICAL_DATE)
     timeline = Timeline(
         track.subject, order.total, *order.span(), count + len(initial), has_logical_dates, order.without_logical_date
     )

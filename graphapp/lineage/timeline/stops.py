@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from graphapp.events.facets.skade import declared_operation
-from graphapp.lineage.timeline.changes import aspects_of, changes_in
-from graphapp.lineage.timeline.track import LOGICAL_DATE, START, Key, Test, Track
+from graphapp.lineage.timeline.changes import changes_in
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
+from graphapp.store.timeline.track import START, Key, Test, Track
 
 ENTRIES_AT_ONCE = 2000
 
@@ -51,17 +51,17 @@ def initial_stop(version: VersionFact, position: int = 1) -> Stop:
     return Stop(version.id, position, initial=True)
 
 
-def entries_of(track: Track, start: Key, *tests: Test, place: str = "", limit: int | None = None) -> list[Entry]:
-    """Consecutive stops that have a row, from the first after `start`. `place` is SQL, and by default the time."""
-    columns = track.columns
-    brief = (place or columns.time, columns.time, columns.row, columns.id, columns.row_count, columns.duration)
-    schema, query = aspects_of(track)
-    rows = track.select((*brief, schema.shape, query.shape, "r.id"), track.after(start), *tests, limit=limit)
-    if not rows:
+def entries_of(
+    track: Track, start: Key, *tests: Test, by_logical_date: bool = False, limit: int | None = None
+) -> list[Entry]:
+    """Consecutive stops that have a row, from the first after `start`."""
+    stops = track.summaries(track.after(start), *tests, by_logical_date=by_logical_date, limit=limit)
+    if not stops:
         return []
-    *facts, schemas, queries, runs = zip(*rows, strict=True)
-    changes = changes_in(track, schema, schemas, runs, start), changes_in(track, query, queries, runs, start)
-    return list(map(Entry._make, zip(*facts, *changes, strict=True)))
+    *facts, schemas, queries, runs, starts = zip(*stops, strict=True)
+    schema_changes = changes_in(track, "schema", schemas, runs, starts, start)
+    sql_changes = changes_in(track, "sql", queries, runs, starts, start)
+    return list(map(Entry._make, zip(*facts, schema_changes, sql_changes, strict=True)))
 
 
 def entries_between(track: Track, low: Key, high: Key) -> Iterator[Entry]:
@@ -80,35 +80,24 @@ def stops_from(history: History, track: Track, first: Key, position: int, limit:
 
 def in_full(history: History, track: Track, entries: list[Entry], position: int) -> list[Stop]:
     """`position` is the first one's."""
-    wanted = (
-        track.columns.label,
-        "r.run_id",
-        "r.state",
-        LOGICAL_DATE,
-        "r.commit_seq",
-        "r.details_id",
-        track.columns.partitions,
-    )
-    rows = track.select_rows(wanted, [entry.row for entry in entries])
-    details = history.contents(key for row in rows for key in row[-2:])
+    rows = track.details([entry.row for entry in entries])
+    details = history.contents(key for row in rows for key in (row.job_details_key, row.write_details_key))
     return [
         Stop(
             track.node_id(entry.stored_id),
             position + index,
             entry.time,
-            label=label,
-            run_id=run_id,
-            state=state,
+            label=row.label,
+            run_id=row.run_id,
+            state=row.state,
             row_count=None if entry.row_count is None else int(entry.row_count),
             duration=entry.duration,
-            logical_date=logical_date,
+            logical_date=row.logical_date,
             schema_changed=entry.schema_changed,
             sql_changed=entry.sql_changed,
-            partitions=details.get(details_key, {}).get("partitions", ()),
-            operation=declared_operation(details.get(job_key, {}).get("description")),
-            commit_seq=commit_seq,
+            partitions=details.get(row.write_details_key, {}).get("partitions", ()),
+            operation=declared_operation(details.get(row.job_details_key, {}).get("description")),
+            commit_seq=row.commit_seq,
         )
-        for index, (entry, (label, run_id, state, logical_date, commit_seq, job_key, details_key)) in enumerate(
-            zip(entries, rows, strict=True)
-        )
+        for index, (entry, row) in enumerate(zip(entries, rows, strict=True))
     ]

@@ -33,7 +33,6 @@ _PROBES_PER_QUERY = 2000
 # SQLite compiles and keeps a statement for each size, and the largest repays that only when it is run a few times.
 _PROBES_PER_STATEMENT = (8, 32, 64)
 _MANY_PROBES_PER_STATEMENT = 256
-_SOON_REACHED_LIMIT = 64  # rows
 _ENDS_IN_LIMIT = re.compile(r"\bLIMIT \d+( OFFSET \d+)?$")
 
 _rewrite: ContextVar[Callable[[str], str]] = ContextVar("rewrite", default=str)
@@ -53,6 +52,14 @@ def rewriting(rewrite: Callable[[str], str]) -> Iterator[None]:
 def rewritten(statement: str) -> str:
     """For what goes straight to the driver, past Django's execute wrappers."""
     return _rewrite.get()(statement)
+
+
+def or_before_all(time: int | None) -> int:
+    return BEFORE_ALL if time is None else time
+
+
+def or_after_all(time: int | None) -> int:
+    return AFTER_ALL if time is None else time
 
 
 def is_postgres() -> bool:
@@ -175,22 +182,6 @@ def _select_for_each(table: str, columns: str, clauses: str, on_postgres: bool) 
     return f"SELECT p.i, {columns} FROM p CROSS JOIN {table} t {clauses}"
 
 
-def probe_few_rows(
-    names: str, probes: Sequence[Sequence[int | bytes]], table: str, columns: str, where: str, order: str, limit: int
-) -> list[list[Row]]:
-    """As probe_rows. While a high limit is out of reach, SQLite is spared a sort for each probe."""
-    if probes and limit > _SOON_REACHED_LIMIT and not is_postgres():
-        found: list[list[Row]] = [[] for _ in probes]
-        for first, rows in _probe(names, probes, f"{_select_for_each(table, columns, where, False)} LIMIT {limit:d}"):
-            if len(rows) == limit:
-                break
-            for row in rows:
-                found[first + row[0]].append(row[1:])
-        else:
-            return found
-    return probe_rows(names, probes, table, columns, f"{where} {order} LIMIT {limit:d}")
-
-
 def probe_values(names: str, probes: Sequence[Sequence[int | bytes]], expression: str) -> list[Any]:
     """For each probe, the value of an expression over it, such as a subquery that counts."""
     if not probes:
@@ -200,6 +191,13 @@ def probe_values(names: str, probes: Sequence[Sequence[int | bytes]], expression
         for index, value in rows:
             found[first + index] = value
     return found
+
+
+def keys_with_rows(name: str, keys: Iterable[int], source: str) -> set[int]:
+    """The keys for which `source`, a table with a WHERE clause that sees the key as `p.<name>`, has any row."""
+    probes = [(key,) for key in set(keys)]
+    found = probe_values(name, probes, f"SELECT 1 FROM {source} LIMIT 1")
+    return {key for (key,), exists in zip(probes, found, strict=True) if exists}
 
 
 def numbers(keys: Iterable[int]) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from graphapp.events.sql.fingerprint import HOUSEKEEPING_MARK
 from graphapp.models.db import sql
@@ -24,14 +24,46 @@ class Key(NamedTuple):
 
 START = Key(sql.BEFORE_ALL)
 END = Key(sql.AFTER_ALL)
-LOGICAL_DATE = inherited("nominal_start", "r")
+Aspect = Literal["schema", "sql"]  # what a stop can change
+_LOGICAL_DATE = inherited("nominal_start", "r")
 
 
 class Test(NamedTuple):
-    """An SQL condition on a stop."""
+    """An SQL condition on a stop. A track's methods make these."""
 
     text: str
     params: tuple[Any, ...] = ()
+
+
+class StopSummary(NamedTuple):
+    place: int  # its time or its logical date, or 0
+    time: int
+    row: int
+    stored_id: bytes | str
+    row_count: float | None
+    duration: int | None
+    schema_shape: int | None
+    sql_shape: str | None
+    run_row: int
+    run_start: int
+
+
+class StopDetails(NamedTuple):
+    label: str | None
+    run_id: str | None
+    state: str | None
+    logical_date: int | None
+    commit_seq: int | None
+    job_details_key: int | None
+    write_details_key: int | None  # only if the write named partitions
+
+
+class ShapeReport(NamedTuple):
+    """The shape of the schema or SQL that a stop reported, and the run that did."""
+
+    shape: Any
+    run_row: int
+    run_start: int
 
 
 class Columns(NamedTuple):
@@ -73,7 +105,51 @@ class Track:
             return Test(f"{time} <= %s", (key.time,))
         return Test(f"{time} <= %s AND ({time} < %s OR {tie} {'<=' if inclusive else '<'} %s)", (key.time, *key))
 
-    def select(
+    def dated(self, is_dated: bool = True) -> Test:
+        return Test(f"{self.columns.time} {'<>' if is_dated else '='} 0")
+
+    def differs(self, aspect: Aspect, shape: Any) -> Test:
+        return Test(f"({self._shape(aspect)}) <> %s", (shape,))
+
+    def _shape(self, aspect: Aspect) -> str:
+        return self.columns.schema_shape if aspect == "schema" else self.columns.sql_shape
+
+    def keys(self, *tests: Test, backwards: bool = False, limit: int, offset: int = 0) -> list[Key]:
+        rows = self._select(self.columns[:2], *tests, backwards=backwards, limit=limit, offset=offset)
+        return list(map(Key._make, rows))
+
+    def nearest(self, *tests: Test, backwards: bool = False, offset: int = 0) -> Key | None:
+        return next(iter(self.keys(*tests, backwards=backwards, limit=1, offset=offset)), None)
+
+    def summaries(
+        self, *tests: Test, by_logical_date: bool = False, backwards: bool = False, limit: int | None = None
+    ) -> list[StopSummary]:
+        """In the order of time, whichever of the two gives their `place`."""
+        own = self.columns
+        place = f"COALESCE({_LOGICAL_DATE}, 0)" if by_logical_date else own.time
+        columns = (place, own.time, own.row, own.id, own.row_count, own.duration, own.schema_shape, own.sql_shape)
+        rows = self._select((*columns, "r.id", "r.started_at"), *tests, backwards=backwards, limit=limit)
+        return list(map(StopSummary._make, rows))
+
+    def reports(self, aspect: Aspect, side: Test, *, backwards: bool = False, limit: int = 1) -> dict[Key, ShapeReport]:
+        """The nearest stops that reported a shape, oldest first."""
+        columns = (*self.columns[:2], shape := self._shape(aspect), "r.id", "r.started_at")
+        rows = self._select(columns, side, Test(f"({shape}) IS NOT NULL"), backwards=backwards, limit=limit)
+        in_order = reversed(rows) if backwards else rows
+        return {Key(time, tie): ShapeReport(shape, run, start) for time, tie, shape, run, start in in_order}
+
+    def has_logical_dates(self, among_newest: int) -> bool:
+        return any(date for (date,) in self._select([_LOGICAL_DATE], backwards=True, limit=among_newest))
+
+    def details(self, rows: Sequence[int]) -> list[StopDetails]:
+        """In the order given."""
+        own = self.columns
+        columns = f"{own.label}, r.run_id, r.state, {_LOGICAL_DATE}, r.commit_seq, r.details_id, {own.partitions}"
+        select = f"SELECT {own.row}, {columns} FROM {self.table} {self.run_join} WHERE {own.row} IN ({{keys}})"
+        found = {row: StopDetails(*values) for row, *values in sql.fetch_in(select, rows)}
+        return [found[row] for row in rows]
+
+    def _select(
         self, columns: Sequence[str], *tests: Test, backwards: bool = False, limit: int | None = None, offset: int = 0
     ) -> list[sql.Row]:
         """The database walks its index from the nearer end of the tests, and stops at the limit."""
@@ -82,17 +158,6 @@ class Track:
         page = "" if limit is None else f"LIMIT {limit:d} OFFSET {offset:d}"
         source = f"{self.table} {self.run_join}"
         return sql.fetch(f"SELECT {', '.join(columns)} FROM {source} WHERE {where} ORDER BY {order} {page}", params)
-
-    def select_rows(self, columns: Sequence[str], rows: Sequence[int]) -> list[sql.Row]:
-        """In the order given."""
-        row = self.columns.row
-        select = f"SELECT {row}, {', '.join(columns)} FROM {self.table} {self.run_join} WHERE {row} IN ({{keys}})"
-        found = {fetched[0]: fetched[1:] for fetched in sql.fetch_in(select, rows)}
-        return [found[wanted] for wanted in rows]
-
-    def nearest(self, *tests: Test, backwards: bool = False, offset: int = 0) -> Key | None:
-        rows = self.select(self.columns[:2], *tests, backwards=backwards, limit=1, offset=offset)
-        return Key(*rows[0]) if rows else None
 
     def time_of(self, place: int, *tests: Test, backwards: bool = False) -> int | None:
         """That of the stop at this place, from 1. The index alone gives it."""

@@ -1,0 +1,1 @@
+"""Queries along the history of one dataset or job."""
