@@ -7,10 +7,11 @@ from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
-from graphapp.access import throttle, users
+from graphapp.access import throttle
 from graphapp.access.grants import BadInput
 from graphapp.models import LoginAttempt, Session, User
 from tests.support.access import PASSWORD, granted, token_client
+from tests.support.core import users
 
 NEW_PASSWORD = "quince-Harbour-17"
 

@@ -5,10 +5,10 @@ import re
 import pytest
 from django.test import Client
 
-from graphapp.access import grants, tokens, users
 from graphapp.models import AuditEntry, Token, User
 from tests.support.access import PASSWORD, bearer, granted, user_client
 from tests.support.commands import output_of, run_command
+from tests.support.core import grants, tokens, users
 from tests.support.pages import HOSTILE, Page
 
 pytestmark = pytest.mark.usefixtures("required")

@@ -5,10 +5,11 @@ import requests
 from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
 
-from graphapp.access import grants, oidc, users
+from graphapp.access import oidc
 from graphapp.models import AuditEntry, Session, User
 from lineage_viewer.config import oidc as oidc_settings
 from tests.support.access import PASSWORD, granted
+from tests.support.core import grants, users
 from tests.support.oidc import Provider
 from tests.support.programs import PATIENCE_SECONDS, free_port
 

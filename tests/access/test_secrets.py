@@ -9,8 +9,8 @@ from django.core.management import call_command
 from django.test import Client
 
 from graphapp.models import AuditEntry
-from graphapp.render.formats import FORMATS
 from tests.support.access import token_client, user_client
+from tests.support.core import FORMATS
 from tests.support.crawling import crawl, leaks
 from tests.support.events import at, captured, dataset, ingest, run
 from tests.support.spans import CLIENT, send, span

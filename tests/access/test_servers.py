@@ -19,9 +19,9 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SpanExportResult
 from opentelemetry.trace import SpanKind
 
-from lineage_viewer.config.log_masking import Redact
 from tests.support.access import PASSWORD, REQUIRED, bearer, submit_login
 from tests.support.commands import run_command
+from tests.support.core import Redact
 from tests.support.postgres import Postgres
 from tests.support.programs import PATIENCE_SECONDS, free_port, wait_until
 from tests.support.samples import json_lines, run_event

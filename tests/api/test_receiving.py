@@ -10,10 +10,10 @@ from django.db import connection
 
 from graphapp import models
 from graphapp.ingest import commits
-from graphapp.store import blocks
 from tests.support.answers import Graph, get, job_of, run_of, version_id
 from tests.support.core import parse_event
 from tests.support.events import event
+from tests.support.query_cost import watch_block_sizes
 
 pytestmark = pytest.mark.django_db
 
@@ -109,9 +109,7 @@ def test_a_25_mb_event_is_kept_whole_and_never_read_for_a_list_or_graph(post, mo
         post(event("START", "r", "j", 0, run_facets={"spark.logicalPlan": plan, "small": {"v": 1}})).status_code == 201
     )
 
-    sizes = []
-    decompress = blocks.decompress
-    monkeypatch.setattr(blocks, "decompress", lambda data: sizes.append(len(found := decompress(data))) or found)
+    sizes = watch_block_sizes(monkeypatch)
     assert post(EVENT).status_code == 201
     facets = job_of("j")["latestRun"]["facets"]
     assert (facets["small"], facets["spark.logicalPlan"]["_sizeBytes"]) == ({"v": 1}, 25_000_011)

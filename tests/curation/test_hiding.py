@@ -4,8 +4,8 @@ from itertools import permutations
 
 import pytest
 from django.db import transaction
+from django.test import Client
 
-from graphapp.curation.hiding import unhide_namespace
 from tests.support.answers import get, versions_of
 from tests.support.core import rebuild
 from tests.support.events import dataset, event, ingest, run
@@ -94,7 +94,7 @@ def test_unhiding_a_namespace_leaves_what_was_hidden_on_its_own():
     call("DELETE", "namespaces/etl/jobs/j")
     call("DELETE", "namespaces/etl")
     assert names("jobs") == []
-    unhide_namespace("etl", with_contents=True)
+    assert Client().post("/namespace?name=etl", {"action": "unhide", "from": "hidden"}).url == "/hidden"
     assert names("jobs") == ["k"]
 
 

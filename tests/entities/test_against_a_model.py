@@ -8,9 +8,8 @@ import pytest
 
 from graphapp import models
 from graphapp.entities import tables
-from graphapp.entities.ids import join_id, split_id
 from graphapp.entities.rows import TimeRange
-from tests.support.core import LOCAL, Role, open_history
+from tests.support.core import LOCAL, Role, join_id, open_history, split_id
 from tests.support.entities import reader
 from tests.support.spans import CLIENT, CONSUMER, INTERNAL, PRODUCER, SERVER, micros, send, span
 

@@ -1,9 +1,9 @@
 """Entities and edges from lineage events."""
 
-from graphapp.entities.declarations import Declaration, add_declaration
 from tests.support.core import acting_as
 from tests.support.entities import figures, reader
 from tests.support.events import dataset, dataset_event, event, ingest, job_event, run
+from tests.support.marquez import call
 
 
 def owned_by(name):
@@ -78,7 +78,8 @@ def test_a_declaration_can_name_paths_into_facets(read):
         run("r", "j", 0, 0.5, run_facets=spark, job_facets={"jobType": {"integration": "SPARK"}}), run("s", "j", 1, 2)
     )
     columns = ("spark_properties.properties.spark.master", "run.facets.spark_properties.queues.0")
-    add_declaration(Declaration("queue", columns, descriptive_columns=("jobType.integration",)))
+    declaration = {"entity_type": "queue", "id_columns": columns, "descriptive_columns": ["jobType.integration"]}
+    call("POST", "declarations", declaration, status=201)
     assert {key: (row.descriptive, row.source_tables) for key, row in read.entities("queue").items()} == {
         (0, "yarn,etl"): ({"jobType.integration": "SPARK"}, ["runs:etl"])
     }

@@ -11,9 +11,8 @@ from graphapp.entities.declarations import Declaration, add_declaration, merged_
 from graphapp.entities.rows import TimeRange
 from graphapp.events.otlp.statements import sole_table
 from graphapp.ingest.spans import prune_spans
-from graphapp.models.db import sql
 from graphapp.util.ids import name_of
-from tests.support.core import LOCAL, Caller, Forbidden, Grant, Role, acting_as, open_history, rebuild
+from tests.support.core import LOCAL, Caller, Forbidden, Grant, Role, acting_as, open_history, rebuild, sql
 from tests.support.entities import figures, reader
 from tests.support.events import dataset, dataset_event, ingest
 from tests.support.spans import CLIENT, CONSUMER, INTERNAL, PRODUCER, SERVER, call, micros, send, span

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphapp.events.flat.rows import COLUMNS
+from lineage_viewer.rows import COLUMNS
 from tests.support.core import MEGABYTE, Limits, Record, Unreadable, read_stream
 from tests.support.flat import commit, read, row, written
 

@@ -10,11 +10,9 @@ from django.urls import path
 from rest_framework.views import APIView
 
 from graphapp.access.deadline import DeadlinePassed, deadline
-from graphapp.models.db import sql
 from graphapp.render.layout import Box, lay_out
-from lineage_viewer.server.handler import THREADS
 from tests.failures.load import Load
-from tests.support.core import open_history
+from tests.support.core import THREADS, open_history, sql
 from tests.support.events import run
 from tests.support.samples import json_lines
 

@@ -14,12 +14,11 @@ from django.db import transaction
 
 from graphapp.models import Dataset, Job, Run
 from graphapp.models.spans import Span
-from graphapp.operations.export.log_export import LogSelection, selected_events
 from graphapp.store.security.event_filter import as_sent
 from tests.fuzz.mutating import cases, damaged_bytes, damaged_document
 from tests.fuzz.samples import CLIENT, EVENTS, read
 from tests.support import spans
-from tests.support.core import Limits, import_records, open_history, read_stream
+from tests.support.core import Limits, LogSelection, import_records, open_history, read_stream, selected_events
 from tests.support.events import captured
 from tests.support.flat import row, written
 from tests.support.samples import json_lines

@@ -5,14 +5,13 @@ from contextlib import suppress
 
 import pytest
 
-from graphapp.events.patterns import parse_pattern
 from graphapp.management.commands.prune import _cut
 from graphapp.management.commands.token import _expiry
 from graphapp.util.text import storable
 from graphapp.util.times import EARLIEST, LATEST
 from tests.fuzz.mutating import VALUES, cases, damaged_text
 from tests.fuzz.samples import CLIENT, EVENTS, read
-from tests.support.core import format_time, parse_time
+from tests.support.core import format_time, parse_pattern, parse_time
 from tests.support.events import dataset_event, ingest
 from tests.support.invariant import scratch_store
 

@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphapp.curation.aliases.declaring import declare, make_rule
-from graphapp.ingest import rule_changes
 from lineage_viewer.rows import to_rows
 from tests.support.access import token_client
 from tests.support.alias_scenes import assert_same_whenever_rules_come, assert_whole_datasets
+from tests.support.aliases import declare
 from tests.support.answers import get
 from tests.support.events import dataset, ingest
 from tests.support.flat import commit
@@ -27,9 +26,9 @@ def test_superseded_rows_leave_nothing_behind_whatever_the_rules(tune, events, r
     assert_same_whenever_rules_come(every_fact, events, random, tune, assert_whole_datasets)
 
 
-def test_paths_that_a_pattern_folds_keep_a_row_each():
-    declare(make_rule("pattern", "lake", "t/dt=*"))
-    rule_changes.catch_up()
+def test_paths_that_a_pattern_folds_keep_a_row_each(tune):
+    tune(alias_seconds_in_request=600)
+    declare("pattern", "lake", "t/dt=*")
     commits = [commit("c1", "j", ["t/dt=1", "t/dt=2"], ["x"]), commit("c2", "j", [], ["t/dt=3", "t/dt=4"])]
     ingest(commits)
     assert get("lineage/rows")["rows"] == to_rows(commits)

@@ -7,10 +7,9 @@ from graphapp import models
 from graphapp.lineage.graph.build import build_graph, build_outline
 from graphapp.lineage.graph.model import DatasetNode, Question
 from graphapp.lineage.node_ids import Focus
-from graphapp.store.binding import Read, bind
 from graphapp.store.readers import Readers
 from graphapp.store.versions import page_of_versions
-from tests.support.core import History
+from tests.support.core import History, Read, bind
 from tests.support.events import ingest
 from tests.support.histories import histories
 from tests.support.invariant import scratch_store, seeded

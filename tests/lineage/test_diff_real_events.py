@@ -9,9 +9,8 @@ from django.test.utils import CaptureQueriesContext
 from graphapp.lineage.diff import DiffQuestion, Point, default_baseline, find_changes
 from graphapp.lineage.graph.build import build_graph
 from graphapp.lineage.graph.model import Question
-from graphapp.models.db import sql
 from tests.support.answers import get
-from tests.support.core import generate_events, landmarks, open_history, resolve, story
+from tests.support.core import generate_events, landmarks, open_history, resolve, sql, story
 from tests.support.events import captured, ingest
 from tests.support.invariant import scratch_store
 

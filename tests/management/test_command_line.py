@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 from django.core.management import get_commands
 
-from graphapp.management.summaries import COMMANDS
+from tests.support.core import COMMANDS
 from tests.support.programs import free_port
 from tests.support.samples import assert_stored, json_lines, mixed_file, run_event, run_events
 from tests.support.server import CLI, MANAGE, ROOT, environment, folder_databases, run_cli

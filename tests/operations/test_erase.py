@@ -8,13 +8,11 @@ from django.db import connection
 
 from graphapp import models
 from graphapp.models.accounts import HeldEvent
-from graphapp.models.db import sql
 from graphapp.operations.retention import erasing
-from graphapp.store import blocks
 from tests.support import spans
 from tests.support.access import token_client
 from tests.support.answers import get, reads_of, route, version_id
-from tests.support.core import rebuild
+from tests.support.core import blocks, rebuild, sql
 from tests.support.events import captured, dataset, ingest, run
 from tests.support.retention import SECRET, history_with_secret
 

@@ -3,22 +3,20 @@ import subprocess
 
 import pytest
 
-from graphapp.operations.export.log_export import LogSelection, as_line, selected_events
 from graphapp.util.atomic_files import drafting
 from tests.support.commands import output_of, run_command
-from tests.support.core import Record, import_records, open_history, parse_time
+from tests.support.core import Record, import_records
 from tests.support.events import FIXTURES, at, captured, dataset, dataset_event, event, ingest, job_event, run
 from tests.support.invariant import assert_same, every_reply, scratch_store
 from tests.support.server import CLI, ROOT, environment, run_cli
 
 
-def exported(**selection):
-    with open_history() as history:
-        return b"".join(map(as_line, selected_events(history, LogSelection(**selection))))
+def exported(*flags):
+    return output_of("export", *flags).encode()
 
 
-def values(**selection):
-    return [json.loads(line) for line in exported(**selection).splitlines()]
+def values(*flags):
+    return [json.loads(line) for line in exported(*flags).splitlines()]
 
 
 def ingest_texts(texts):
@@ -50,7 +48,7 @@ def test_pages_lose_nothing_among_equal_times_and_both_ends_count(tune):
     tune(export_page_events=4)
     tune(export_page_bytes=400)
     ingest([event("START", f"r{number}", "load", number // 10) for number in range(40)])
-    found = values(since=parse_time(at(1)), until=parse_time(at(2)))
+    found = values("--from", at(1), "--to", at(2))
     assert [item["eventTime"] for item in found] == [at(1)] * 10 + [at(2)] * 10
     assert {item["run"]["runId"] for item in found} == {f"r{number}" for number in range(10, 30)}
 
@@ -67,9 +65,9 @@ def test_a_namespace_takes_whole_runs_and_linked_names():
     ]
     other = dataset_event(9, dataset("z", "other"))
     ingest(wanted, run("r3", "load", 6, 7, ["a"]), job_event("plan", 8, ["a"]), other)
-    assert values(namespaces=("lake",)) == wanted
-    assert values(namespaces=("lake", "other")) == [*wanted, other]
-    assert len(values(namespaces=("etl",))) == 7
+    assert values("--namespace", "lake") == wanted
+    assert values("--namespace", "lake", "--namespace", "other") == [*wanted, other]
+    assert len(values("--namespace", "etl")) == 7
 
 
 def test_a_draft_that_fails_leaves_the_old_file(tmp_path):

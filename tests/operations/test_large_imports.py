@@ -14,8 +14,7 @@ from django.conf import settings
 
 from graphapp.events.event import DELETED
 from graphapp.models import Block
-from graphapp.models.db import sql
-from tests.support.core import parse_event, write_transaction
+from tests.support.core import parse_event, sql, write_transaction
 from tests.support.events import FIXTURES, dataset, event, run
 from tests.support.server import run_cli
 

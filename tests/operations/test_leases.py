@@ -9,8 +9,9 @@ from django.core.management import CommandError, call_command
 
 from graphapp import models
 from graphapp.operations import rebuild_state
-from graphapp.operations.retention import exclusive_work, pruning, schedule
+from graphapp.operations.retention import exclusive_work, schedule
 from graphapp.store import leases
+from tests.support.core import pruning
 from tests.support.events import at, ingest, run
 from tests.support.flat import micros
 from tests.support.retention import days

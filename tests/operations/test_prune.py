@@ -4,9 +4,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from graphapp import models
-from graphapp.operations.retention import pruning
-from graphapp.store import blocks
 from tests.support.answers import get, reads_of, version_id, version_names
+from tests.support.core import blocks, pruning
 from tests.support.events import STREAMING, at, captured, dataset, dataset_event, event, ingest, job_event, run
 from tests.support.flat import micros
 from tests.support.retention import days

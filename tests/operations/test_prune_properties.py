@@ -7,12 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphapp import models
-from graphapp.models.db import sql
-from graphapp.operations.export.log_export import LogSelection, selected_events
-from graphapp.operations.retention import pins, pruning
-from graphapp.store.binding import Read, bind
+from graphapp.operations.retention import pins
 from graphapp.store.versions import VERSION_COLUMNS, current_versions, version_facts
-from tests.support.core import History, rebuild
+from tests.support.core import History, LogSelection, Read, bind, pruning, rebuild, selected_events, sql
 from tests.support.events import ingest
 from tests.support.flat import micros
 from tests.support.histories import histories

@@ -11,13 +11,13 @@ import pytest
 from django.db import connection, transaction
 
 from graphapp import models
-from graphapp.models.db import shadow_tables, sql
+from graphapp.models.db import shadow_tables
 from graphapp.operations import rebuild as rebuilding
 from graphapp.operations import rebuild_state
 from graphapp.store.leases import TakenOver
 from tests.support.aliases import declare
 from tests.support.answers import get, version_names
-from tests.support.core import rebuild, write_transaction
+from tests.support.core import rebuild, sql, write_transaction
 from tests.support.events import captured, ingest, run
 from tests.support.invariant import every_fact
 from tests.support.metrics import scrape

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.db import connection, connections
+from django.db import connection
 
 from tests.support.events import FIXTURES, ingest, run
 from tests.support.server import CLI, ROOT, environment, run_cli
@@ -17,9 +17,7 @@ WRITERS = [("export", "-o"), ("backup",), ("transfer", "--to")]
 
 
 @pytest.fixture
-def store(transactional_db, settings, monkeypatch):
-    # Django's tests refuse a connection that was not named before they began, unless it is out of their sight.
-    monkeypatch.setattr(type(connections), "__iter__", lambda self: iter(["default"]))
+def store(other_databases, settings):
     ingest(run("r", "load", 0, 1, ["a"], ["b"]))
     return settings.DATA_DIR
 

@@ -10,18 +10,18 @@ from django.core.management import CommandError, call_command
 from django.db import connection, connections, models
 from django.db.migrations.recorder import MigrationRecorder
 
-from graphapp.management.summaries import COMMANDS
 from graphapp.models import AuditEntry, Block, Event
 from graphapp.operations.backup import backup_file
 from graphapp.operations.backup import transfer as transferring
 from graphapp.operations.backup.transfer import opened_as_source, tables, transfer
 from graphapp.operations.databases import StoreRefused, locate, migrate, opened
+from tests.support.core import COMMANDS
 from tests.support.events import FIXTURES, dataset, event, ingest, run
 from tests.support.invariant import assert_same, every_reply
 from tests.support.programs import wait_until
 from tests.support.server import run_cli
 
-in_process = pytest.mark.usefixtures("store")
+in_process = pytest.mark.usefixtures("other_databases")
 
 SAMPLES = {
     models.BooleanField: True,
@@ -35,12 +35,6 @@ SAMPLES = {
     models.JSONField: {"é": [1, None]},
     models.Field: "\\N\té",
 }
-
-
-@pytest.fixture
-def store(transactional_db, monkeypatch):
-    """Django's tests refuse a connection that was not named before they began, unless it is out of their sight."""
-    monkeypatch.setattr(type(connections), "__iter__", lambda self: iter(["default"]))
 
 
 def move(source, target):

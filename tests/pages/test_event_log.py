@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from graphapp.store import blocks
 from tests.support.core import Record, import_records
 from tests.support.events import at, dataset, dataset_event, event, ingest, job_event, run
 from tests.support.pages import Page, walk
+from tests.support.query_cost import watch_block_sizes
 
 pytestmark = pytest.mark.django_db
 
@@ -98,9 +98,7 @@ def test_the_list_does_not_unpack_huge_events(client, monkeypatch):
         event("START", "r1", "plan", None, run_facets=plan),
         event("START", "r2", "text", None) | {"note": "x" * 2_000_000},
     )
-    sizes = []
-    decompress = blocks.decompress
-    monkeypatch.setattr(blocks, "decompress", lambda data: sizes.append(len(text := decompress(data))) or text)
+    sizes = watch_block_sizes(monkeypatch)
     page = Page(client, "/events")
     assert max(sizes) < 100_000
     assert page.text.count("so the event is undated") == 1

@@ -14,12 +14,13 @@ from msgspec.structs import replace
 from graphapp.render.cards.compose import compose
 from graphapp.render.cards.contents import Contents
 from graphapp.render.cards.options import Options
-from graphapp.render.formats import FORMATS, Look
+from graphapp.render.formats import Look
 from graphapp.render.picture import Trace
 from graphapp.render.text_width import printable
 from graphapp.render.wording import card_lines
 from graphapp.store.facts import Edge
 from tests.pictures.shapes import Builder
+from tests.support.core import FORMATS
 from tests.support.programs import find_program, missing
 
 MERMAID = Path(__file__).parents[2] / ".ci/js/node_modules/mermaid/dist/mermaid.min.js"

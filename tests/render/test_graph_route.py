@@ -10,9 +10,8 @@ from drf_spectacular.generators import SchemaGenerator
 
 from graphapp.queries.graph import PictureQuery
 from graphapp.render.cards.arrangement import arrange
-from graphapp.render.formats import FORMATS
 from tests.support.commands import run_command
-from tests.support.core import write_transaction
+from tests.support.core import FORMATS, write_transaction
 from tests.support.events import at, captured, dataset, event, ingest, run
 from tests.support.pictures import RENTALS
 from tests.support.server import FIXTURES, ROOT, run_cli

@@ -4,12 +4,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from graphapp.curation.changes import Target
-from graphapp.curation.notes import set_owners
-from graphapp.entities.ids import join_id
 from tests.support.answers import get
 from tests.support.commands import output_of
-from tests.support.core import parse_time
+from tests.support.core import join_id, parse_time
 from tests.support.events import at, dataset, ingest, run
 from tests.support.pages import Page
 from tests.support.spans import CLIENT, send, span
@@ -120,7 +117,7 @@ def test_the_owners_to_tell_come_from_facets_declared_edges_and_notes(traces, cl
     declare_edge(("owner", "web"), report, "owns")
     declare_edge(("owner", "former"), api, "owns", valid_from=at(0), valid_until=at(1))
     declare_edge(("owner", "bystander"), ("service", "late"), "owns")
-    set_owners(Target("job", "etl", "clean"), ["ada"])
+    assert client.post("/edit?kind=job&namespace=etl&name=clean", {"owners": "ada"}).status_code == 302
     assert get("impact", nodeId="run:c1")["owners"] == [
         {"name": "ada", "nodeIds": [table_id("clean"), "job:etl:clean"], "serviceIds": []},
         {"name": "etl", "nodeIds": ["job:etl:report"], "serviceIds": []},

@@ -8,14 +8,13 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.test import Client
 from django.urls import path
 
-from graphapp.access import tokens
 from graphapp.access.caller import current_caller
 from graphapp.models import Token
 from graphapp.util.times import now_micros
 from lineage_viewer import urls
 from lineage_viewer.management import serving
 from tests.support.access import bearer, granted, token_client, user_client
-from tests.support.core import LOCAL, Role
+from tests.support.core import LOCAL, Role, tokens
 
 
 def for_admins(request):

@@ -11,7 +11,8 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.urls import path, re_path
 
 from graphapp.util.deadline_check import check_deadline
-from lineage_viewer.server.handler import THREADS, PooledHandler
+from lineage_viewer.server.handler import PooledHandler
+from tests.support.core import THREADS
 
 
 def thread_names(request):

@@ -14,10 +14,9 @@ from django.utils import timezone
 from graphapp.models import Lease
 from graphapp.operations.workers import heartbeats
 from lineage_viewer.config import logs
-from lineage_viewer.config.log_masking import Redact
-from lineage_viewer.server.handler import THREADS
 from tests.support import spans
 from tests.support.access import REQUIRED, bearer, token_client
+from tests.support.core import THREADS, Redact
 from tests.support.metrics import scrape
 from tests.support.programs import wait_until
 from tests.support.samples import json_lines, run_event, run_events, start_upload, wait_for_upload

@@ -6,9 +6,8 @@ import re
 import pytest
 from django.db import connection
 
-from graphapp.models.db import sql
 from tests.support.access import token_client
-from tests.support.core import write_transaction
+from tests.support.core import sql, write_transaction
 from tests.support.events import dataset, dataset_event, ingest, job_event
 from tests.support.query_cost import ALL_DAYS, COUNTING, FLAT, MOST_GROWTH, RECENT_DAYS, day_of_events, steps_of
 

@@ -3,7 +3,7 @@
 from django.db import connection
 
 from graphapp.access import deadline
-from tests.support.core import write_transaction
+from tests.support.core import blocks, write_transaction
 from tests.support.events import at, dataset, event, run
 
 DAY = 24 * 60
@@ -74,6 +74,13 @@ def day_of_events(day):
         event("COMPLETE", f"peek{day}", "peek", start + 7, ["raw"]),
         event("FAIL", f"flaky{day}", "flaky", start + 8),
     ]
+
+
+def watch_block_sizes(monkeypatch):
+    """Return a list that gets the size of each block of the log that is read from now on."""
+    sizes, decompress = [], blocks.decompress
+    monkeypatch.setattr(blocks, "decompress", lambda data: sizes.append(len(text := decompress(data))) or text)
+    return sizes
 
 
 def steps_of(client, path, query):

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from graphapp import models
 from graphapp.curation.aliases.declaring import declare
-from graphapp.ingest import rule_changes
 from tests.support.alias_scenes import (
     assert_same_whenever_rules_come,
     assert_whole_datasets,
     scene,
 )
 from tests.support.answers import get
+from tests.support.core import rule_changes
 from tests.support.events import ingest
 from tests.support.histories import histories
 from tests.support.invariant import every_fact, every_reply, scratch_store, seeded

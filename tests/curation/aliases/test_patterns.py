@@ -2,10 +2,9 @@
 
 import pytest
 
-from graphapp.events.patterns import parse_pattern
-from graphapp.models.db import sql
 from tests.support.aliases import declare, undo
 from tests.support.answers import Graph, dataset_of, get, reads_of, version_id, version_names, versions_of
+from tests.support.core import parse_pattern, sql
 from tests.support.events import dataset, dataset_event, ingest, run
 
 pytestmark = pytest.mark.django_db

@@ -4,10 +4,10 @@ import pytest
 from kombu.exceptions import OperationalError
 
 from graphapp import models, tasks
-from graphapp.ingest import rule_changes
 from tests.support.access import token_client
 from tests.support.aliases import PATH, body, declare, undo
 from tests.support.answers import dataset_of, get, reads_of, version_id, version_names
+from tests.support.core import rule_changes
 from tests.support.events import dataset, ingest, run
 
 pytestmark = pytest.mark.django_db
