@@ -7,7 +7,7 @@ from graphapp import models
 from graphapp.lineage.graph.build import build_graph, build_outline
 from graphapp.lineage.graph.model import DatasetNode, Question
 from graphapp.lineage.node_ids import Focus
-from graphapp.store.readers import Readers
+from graphapp.store.readers import Readers, WhichReads
 from graphapp.store.versions import page_of_versions
 from tests.support.core import History, Read, bind
 from tests.support.events import ingest
@@ -66,7 +66,7 @@ def test_reads_bind_by_the_table_and_readers_are_its_reverse(events):
         for read, bound in zip(reads, expected, strict=True):
             for version in bound:
                 readers[version].add(read.run_row)
-        found = Readers(history, listed, only="TRUE").newest(1000)
+        found = Readers(history, listed, only=WhichReads.ALL).newest(1000)
         assert [{reading.run_row for reading in some} for some in found] == list(readers.values())
         assert all(runs for version, runs in readers.items() if version.time is None)
 
