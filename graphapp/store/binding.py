@@ -1,4 +1,4 @@
-"""Which version did a run read? It is worked out when asked, so it is right however late an event arrives."""
+"""Find the version that a run read. It is worked out when asked, so it is right however late an event arrives."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -109,7 +109,7 @@ def bind(history: History, reads: Sequence[Read]) -> list[list[Binding]]:
 
 
 def _bind_each(history: History, reads: list[Read]) -> dict[Read, Binding]:
-    """The first rule that applies decides. A run never reads a version of its own."""
+    """Bind each read by the first rule that applies. A run never reads a version of its own."""
     bound: dict[Read, Binding] = {}
     distinct = list(dict.fromkeys(reads))
 

@@ -1,4 +1,4 @@
-"""What a version still holds of the ones before it."""
+"""Find the earlier loads that a version still holds, because the writes since only added rows or partitions."""
 
 from bisect import bisect_left
 from collections.abc import Sequence

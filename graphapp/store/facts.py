@@ -52,6 +52,11 @@ class VersionFact(Struct, frozen=True, gc=False, cache_hash=True):
         return f"{self.dataset.id}@{self.uuid}"
 
     @property
+    def passes_data_on(self) -> bool:
+        """A view or a stream holds nothing of its own: a reader gets what its inputs have at that moment."""
+        return self.is_view or self.is_stream
+
+    @property
     def position(self) -> tuple[bool, int, bytes]:
         """Sorts a dataset's versions, oldest first."""
         return self.time is not None, self.time or 0, self.tiebreak

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -16,7 +17,7 @@ from graphapp.store.facts import AccessFact, DatasetRef, JobRef, RunFact, RunSta
 from graphapp.store.security.event_filter import screen
 from graphapp.store.security.row_security import reader, veil
 from graphapp.store.security.visible_rows import WITHHELD_ERROR
-from graphapp.store.store_features import Presence, find_presence
+from graphapp.store.store_features import StoreFeatures, find_features
 from graphapp.util.ids import Name, run_key, uuid_text
 from graphapp.util.times import earliest, latest
 
@@ -100,8 +101,8 @@ class History:
         return self._memos.setdefault(question, {})
 
     @cached_property
-    def has(self) -> Presence:
-        return find_presence()
+    def has(self) -> StoreFeatures:
+        return find_features()
 
     @cached_property
     def revision(self) -> int:
@@ -245,18 +246,21 @@ class History:
                 known[row].sort(key=_access_order)
         return {row: known[row] for row in rows}
 
+    def writes(self, run_rows: Iterable[int]) -> dict[tuple[int, int], AccessFact]:
+        """The runs' outputs, by run row and name key."""
+        accesses = chain.from_iterable(self.accesses(run_rows).values())
+        return {(access.run_row, access.name_key): access for access in accesses if access.writes}
+
     def loaded_accesses(self, run_rows: Iterable[int]) -> dict[int, list[AccessFact]]:
         """As `accesses`, leaving out the runs that would need a query."""
         return {row: self._accesses[row] for row in run_rows if row in self._accesses}
 
     def _access_facts(self, rows: list[sql.Row]) -> list[AccessFact]:
-        datasets = self.known_datasets([row[0] for row in rows])
-        sources = self.sources({row[12] for row in rows if row[12] is not None})
+        datasets = self.known_datasets([dataset for dataset, *_ in rows])
+        sources = self.sources({key for *_, key, _ in rows if key is not None})
         return [
-            AccessFact(datasets[row[0]], *row[1:12])
-            if row[12] is None and row[13] is None
-            else AccessFact(datasets[row[0]], *row[1:12], sources.get(row[12]), unpack_partitions(row[13]))  # type: ignore[call-arg]
-            for row in rows
+            AccessFact(datasets[dataset], *as_stored, sources.get(key), unpack_partitions(partitions))  # type: ignore[call-arg]
+            for dataset, *as_stored, key, partitions in rows
         ]
 
     def sources(self, content_keys: Iterable[int | None]) -> dict[int | None, frozenset[int]]:

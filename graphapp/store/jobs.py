@@ -30,7 +30,7 @@ class WhichRuns(StrEnum):
     WROTE_DATA = "t.has_outputs AND (t.completed OR t.streaming)"
 
 
-class Statement(NamedTuple):
+class JobEvent(NamedTuple):
     """A job event."""
 
     time: int
@@ -109,7 +109,7 @@ def latest_run(
 
 def latest_statements(
     history: History, job_keys: Iterable[int], at: int | None = None, *, with_edges: bool = False
-) -> dict[int, Statement]:
+) -> dict[int, JobEvent]:
     """By job, its newest job event by a time."""
     if not history.has.job_events:
         return {}
@@ -120,7 +120,7 @@ def latest_statements(
     rows = [rows[0] for rows in found if rows]
     contents = history.contents(key for *_, details, edges, _ in rows for key in (details, edges))
     return {
-        job: Statement(time, event, uuid_text(version), contents.get(details, {}), contents.get(edges), sql_key)
+        job: JobEvent(time, event, uuid_text(version), contents.get(details, {}), contents.get(edges), sql_key)
         for job, time, event, version, details, edges, sql_key in rows
     }
 
@@ -130,7 +130,7 @@ def _passed_data(run: RunFact) -> bool:
     return run.names_data and (run.completed or run.streaming)
 
 
-def edge_sources(history: History, job_keys: Iterable[int], at: int | None = None) -> dict[int, RunFact | Statement]:
+def edge_sources(history: History, job_keys: Iterable[int], at: int | None = None) -> dict[int, RunFact | JobEvent]:
     """What gives each job its edges at a time. A job that had named no dataset is left out."""
     keys = list(job_keys)
     runs = {key: run for key, run in latest_run(history, keys, at).items() if _passed_data(run)}

@@ -1,4 +1,4 @@
-"""What few questions need of runs beyond RunFact: the dates that they were run for, and their source code."""
+"""Load the dates that runs were run for, and their source code. Few questions need them, so RunFact lacks them."""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class RunDates(NamedTuple):
 
 
 class RunExtras:
-    """Loads each run's once."""
+    """The dates and source code of runs, each loaded once."""
 
     def __init__(self) -> None:
         self.dates: dict[int, RunDates] = {}  # by run row

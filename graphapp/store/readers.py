@@ -1,4 +1,4 @@
-"""Which batch runs read a version? The reverse of binding, at a cost that follows the answer.
+"""Find the batch runs that read a version. It is the reverse of binding, at a cost that follows the answer.
 
 A read that began strictly between a version and the next is surely of that version, so the index alone lists and
 counts those. The rest (reads by label or of partitions, reads at either instant, reads under way when the first
@@ -36,7 +36,7 @@ _FIRST_OR_READ_AT_AN_END = (
     f"OR (SELECT 1 FROM graphapp_access t {_READS} AND t.time = p.since LIMIT 1) IS NOT NULL "
     f"OR (SELECT 1 FROM graphapp_access t {_READS} AND t.time = p.till LIMIT 1) IS NOT NULL"
 )
-_MOST_DOUBTFUL = 20_000
+_MOST_UNCONFIRMED = 20_000
 # A source has one version for ever, with all the reads of its history. If it has one name, and no read of it has a
 # label, partitions or a stream, then each read is a run, and the index alone counts them.
 _IS_PLAIN_SOURCE = " AND NOT EXISTS ".join(
@@ -157,15 +157,15 @@ class Readers:
             for version, (start, end), (since, till) in zip(self.versions, self.lifetimes, self.began, strict=True)
         ]
 
-    def _doubtful(self) -> dict[int, set[Reading]]:
-        """By the version's index."""
-        doubtful: dict[int, set[Reading]] = defaultdict(set)
+    def _unconfirmed(self) -> dict[int, set[Reading]]:
+        """By the version's index, the reads that may be of it, and that only `bind` can settle."""
+        unconfirmed: dict[int, set[Reading]] = defaultdict(set)
 
         def add(names: str, probes: Sequence[tuple[int, tuple[int, ...]]], where: str) -> None:
-            found = self._reads(names, [probe for _, probe in probes], where, _MOST_DOUBTFUL)
+            found = self._reads(names, [probe for _, probe in probes], where, _MOST_UNCONFIRMED)
             for (index, _), rows in zip(probes, found, strict=True):
                 for row in rows:
-                    doubtful[index].add(Reading(*row))
+                    unconfirmed[index].add(Reading(*row))
 
         lives = [(version.dataset.key, *life) for version, life in zip(self.versions, self.lifetimes, strict=True)]
         indexed = [
@@ -207,10 +207,10 @@ class Readers:
 
         if self.history.has.partition_reads:
             add("dataset, since, till, part", self._partition_probes(), _OF_PARTITION)
-        return doubtful
+        return unconfirmed
 
     def _partition_probes(self) -> list[tuple[int, tuple[int, ...]]]:
-        """Each version stays the source of a partition until a later one writes that partition, or names none."""
+        """Ask for each partition's reads while a version is its source: until a later one writes it, or names none."""
         datasets = (version.dataset.key for version in self.versions)
         read = sql.keys_with_rows("dataset", datasets, f"graphapp_access t {READS_OF_PARTITIONS}")
         asked = [
@@ -234,7 +234,7 @@ class Readers:
     def _confirmed(self) -> list[list[Reading]]:
         asked = [
             (index, reading)
-            for index, readings in self._doubtful().items()
+            for index, readings in self._unconfirmed().items()
             for reading in readings
             if self.began[index].start <= reading.time < self.began[index].end
         ]

@@ -17,7 +17,7 @@ FIRST_PAGE = 32
 _LARGEST_PAGE = 4096
 
 
-class Report(NamedTuple):
+class SchemaReport(NamedTuple):
     time: int
     reporter: str
     tiebreak: bytes | int
@@ -28,8 +28,10 @@ class Report(NamedTuple):
     version: bytes | None
 
 
-class Turn(NamedTuple):
-    report: Report
+class ShapeChange(NamedTuple):
+    """A report whose column names or types differ from those of the one before."""
+
+    report: SchemaReport
     previous: int | None  # the schema that it differs from
 
 
@@ -52,8 +54,8 @@ _SCHEMA = "t.schema_id, t.schema_shape"
 _READ_COLUMNS = f"t.time, 'reader', {_of_run('run_key')}, {_of_run('job_id')}, {_SCHEMA}, t.run_id, NULL"
 
 
-class Turns:
-    """Each method gives the newest `limit`, oldest first."""
+class ShapeChanges:
+    """Finds where a dataset's schema changed. Each method gives the newest `limit`, oldest first."""
 
     def __init__(self, dataset: DatasetRef, limit: int) -> None:
         self._key, self._limit = dataset.key, limit
@@ -67,40 +69,41 @@ class Turns:
         )
         self._reads = _Source(_READ_COLUMNS, f"FROM graphapp_access {own} AND NOT t.writes")
 
-    def stated(self) -> list[Turn]:
+    def stated(self) -> list[ShapeChange]:
         """By writers and dataset events."""
-        turns = self._turns([self._writes, self._events], set(), sql.BEFORE_ALL, sql.AFTER_ALL)
-        return list(deque(turns, self._limit))
+        differences = self._differences([self._writes, self._events], set(), sql.BEFORE_ALL, sql.AFTER_ALL)
+        return list(deque(differences, self._limit))
 
-    def read(self) -> list[Turn]:
+    def read(self) -> list[ShapeChange]:
         """By readers, before the first writer to report a schema and after the last."""
         jobs = jobs_around([self._key], JobEdge.Role.READS)[self._key]
         first = self._writes.time("TRUE")
-        turns = deque(
-            self._turns([self._reads], jobs, sql.BEFORE_ALL, sql.AFTER_ALL if first is None else first - 1), self._limit
+        differences = deque(
+            self._differences([self._reads], jobs, sql.BEFORE_ALL, sql.AFTER_ALL if first is None else first - 1),
+            self._limit,
         )
         if first is not None and (last := self._writes.time("TRUE", "t.time DESC")) is not None:
-            later = list(self._turns([self._reads], jobs, last, sql.AFTER_ALL))
-            newcomers = {turn.report.series for turn in later if turn.previous is None}
+            later = list(self._differences([self._reads], jobs, last, sql.AFTER_ALL))
+            newcomers = {difference.report.series for difference in later if difference.previous is None}
             earlier = {read.series: read for read in self._reads_of(newcomers, sql.BEFORE_ALL, last, "DESC")}
             for report, previous in later:
                 if previous is not None or not (before := earlier.get(report.series)):
-                    turns.append(Turn(report, previous))
+                    differences.append(ShapeChange(report, previous))
                 elif before.shape != report.shape:
-                    turns.append(Turn(report, before.schema))
-        return list(turns)
+                    differences.append(ShapeChange(report, before.schema))
+        return list(differences)
 
-    def _turns(self, sources: list[_Source], jobs: set[int], after: int, until: int) -> Iterator[Turn]:
-        latest: dict[int, Report] = {}
+    def _differences(self, sources: list[_Source], jobs: set[int], after: int, until: int) -> Iterator[ShapeChange]:
+        latest: dict[int, SchemaReport] = {}
         for report in self._candidates(sources, jobs, after, until, latest):
             before, latest[report.series] = latest.get(report.series), report
             if before is None or before.shape != report.shape:
-                yield Turn(report, before and before.schema)
+                yield ShapeChange(report, before and before.schema)
 
     def _candidates(
-        self, sources: list[_Source], jobs: set[int], after: int, until: int, latest: dict[int, Report]
-    ) -> Iterator[Report]:
-        """In order, every report that may be a turn. The caller keeps each series' last one in `latest`."""
+        self, sources: list[_Source], jobs: set[int], after: int, until: int, latest: dict[int, SchemaReport]
+    ) -> Iterator[SchemaReport]:
+        """In order, every report that may be a change. The caller keeps each series' last one in `latest`."""
 
         def first_time(test: str, offset: int = 0) -> int:
             times = (
@@ -115,7 +118,9 @@ class Turns:
             end = min(first_time("TRUE", size - 1), until)
             during = f"t.time > {after:d} AND t.time <= {end:d}"
             page = [
-                Report(*row) for one in sources for row in sql.fetch(f"SELECT {one.columns} {one.rows} AND {during}")
+                SchemaReport(*row)
+                for one in sources
+                for row in sql.fetch(f"SELECT {one.columns} {one.rows} AND {during}")
             ]
             yield from sorted(page, key=_order)
             after, size = end, max(smallest, min(2 * size, _LARGEST_PAGE))
@@ -126,7 +131,7 @@ class Turns:
                 yield from self._reads_of(behind, after, end, "ASC")
                 after, size = end, smallest
 
-    def _reads_of(self, jobs: set[int], after: int, until: int, direction: str) -> list[Report]:
+    def _reads_of(self, jobs: set[int], after: int, until: int, direction: str) -> list[SchemaReport]:
         """Each job's first report in that time, or its last."""
         rows = sql.probe_values(
             "job, since, till",
@@ -137,8 +142,8 @@ class Turns:
             f"ORDER BY r.started_at {direction}, r.run_key {direction}, a.schema_id {direction} LIMIT 1",
         )
         select = f"SELECT {_READ_COLUMNS} FROM graphapp_access t WHERE t.id IN ({{keys}})"
-        return sorted((Report(*row) for row in sql.fetch_in(select, filter(None, rows))), key=_order)
+        return sorted((SchemaReport(*row) for row in sql.fetch_in(select, filter(None, rows))), key=_order)
 
 
-def _order(report: Report) -> tuple[object, ...]:
+def _order(report: SchemaReport) -> tuple[object, ...]:
     return report[:5]

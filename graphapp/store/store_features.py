@@ -1,4 +1,4 @@
-"""The kinds of fact that many stores have none of. One look spares a query for each at every hop of a walk."""
+"""Find which kinds of fact a store holds at all. One look spares a query for each at every hop of a walk."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from graphapp.models import JobEdge
 from graphapp.store.security.unfiltered import have_rows
 
 
-class Presence(NamedTuple):
+class StoreFeatures(NamedTuple):
     """False means that there is none. True promises nothing, since the reader may not be allowed to see any."""
 
     job_events: bool
@@ -34,5 +34,5 @@ _SOURCES = (
 )
 
 
-def find_presence() -> Presence:
-    return Presence(*have_rows(_SOURCES))
+def find_features() -> StoreFeatures:
+    return StoreFeatures(*have_rows(_SOURCES))

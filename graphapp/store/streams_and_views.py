@@ -1,4 +1,4 @@
-"""Views and streams pass data on for as long as they stand, so they can reach a version made after they began."""
+"""Find the views and streams over a dataset. They pass data on while they stand, even from later versions."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Where the record may be behind the data: runs that fell silent, and writers that never completed."""
+"""Find runs that fell silent and writers that never completed. They may have changed data without saying so."""
 
 from collections.abc import Sequence
 
@@ -45,8 +45,8 @@ def unfinished_writers(history: History, dataset: DatasetRef, span: Span, now: i
     probes = [(job, dataset.key, *span) for job in jobs]
     runs = [run for found in probe_runs(history, "job, dataset, since, till", probes, clauses) for run in found]
     silent = silent_runs(history, runs, now)
-    doubtful = [run for run in runs if run.state in ("FAILED", "ABORTED") or run.row in silent]
-    return sorted(doubtful, key=lambda run: (run.start, run.run_id, run.job.key), reverse=True)[:limit]
+    unfinished = [run for run in runs if run.state in ("FAILED", "ABORTED") or run.row in silent]
+    return sorted(unfinished, key=lambda run: (run.start, run.run_id, run.job.key), reverse=True)[:limit]
 
 
 def possible_outputs(history: History, run: RunFact) -> list[DatasetRef]:

@@ -16,7 +16,7 @@ from graphapp.store.versions import (
     current_versions,
     initial_versions,
     probe_version,
-    version_facts,
+    versions_and_merged,
 )
 from graphapp.util.ids import Name, initial_version_id, key_of, uuid_text
 
@@ -58,8 +58,9 @@ def _by_uuid(history: History, dataset: DatasetRef, spelling: str) -> list[Versi
         "WHERE t.uuid BETWEEN %s AND %s AND t.dataset_id + 0 = %s",
         (*bounds, dataset.key),
     )
-    versions = version_facts(history, [row[:-1] for row in rows])
-    found = [_survivor(history, version) if row[-1] else version for version, row in zip(versions, rows, strict=True)]
+    found = [
+        _survivor(history, version) if merged else version for version, merged in versions_and_merged(history, rows)
+    ]
     names = [known.name for known in history.names([dataset.key])[dataset.key]]
     if not found and not any(bounds[0] <= initial_version_id(name) <= bounds[1] for name in names):
         # A dated path had an initial version of its own before it was folded.

@@ -37,15 +37,18 @@ _BY_DATASET = attrgetter("dataset.id")
 def version_facts(history: History, rows: list[sql.Row]) -> list[VersionFact]:
     """`rows` hold VERSION_COLUMNS."""
     known = history.memo("version facts")
-    datasets = history.known_datasets([row[0] for row in rows])
-    return [
-        known.get(row)
-        or known.setdefault(
-            row,
-            VersionFact(datasets[row[0]], uuid_text(row[1]), *row[2:-1], unpack_partitions(row[-1])),  # type: ignore[call-arg]
-        )
-        for row in rows
-    ]
+    if missing := [row for row in rows if row not in known]:
+        datasets = history.known_datasets([dataset for dataset, *_ in missing])
+        for row in missing:
+            dataset, uuid, *as_stored, partitions = row
+            known[row] = VersionFact(datasets[dataset], uuid_text(uuid), *as_stored, unpack_partitions(partitions))  # type: ignore[call-arg]
+    return [known[row] for row in rows]
+
+
+def versions_and_merged(history: History, rows: list[sql.Row]) -> list[tuple[VersionFact, bool]]:
+    """`rows` hold VERSION_COLUMNS and then `merged`."""
+    versions = version_facts(history, [tuple(columns) for *columns, _ in rows])
+    return [(version, merged) for version, (*_, merged) in zip(versions, rows, strict=True)]
 
 
 def probe_version(
@@ -86,8 +89,8 @@ def read_initial_versions(history: History, datasets: Sequence[DatasetRef]) -> d
         f"AND t.label IS NULL AND NOT EXISTS ({other_version}) LIMIT 1",
     )
     surely = {dataset for dataset, found in zip(datasets, read, strict=True) if found}
-    doubtful = [*set(datasets) - surely] if history.has.partition_reads else []
-    return initial_versions(history, surely | _with_unwritten_partitions_read(doubtful))
+    remaining = [*set(datasets) - surely] if history.has.partition_reads else []
+    return initial_versions(history, surely | _with_unwritten_partitions_read(remaining))
 
 
 def _with_unwritten_partitions_read(datasets: list[DatasetRef]) -> set[DatasetRef]:
@@ -123,7 +126,7 @@ def current_versions(history: History, datasets: Sequence[DatasetRef], at: int |
 
 
 def note_made(history: History, unmerged: Iterable[VersionFact]) -> None:
-    """Most runs are reached through the one version that they made, and versions_made then needs no query."""
+    """Remember who made these versions. Most runs made just one, and versions_made then needs no query."""
     history.memo("by run and dataset").update(
         {(one.run_row, one.dataset.key): one for one in unmerged if not one.is_stream}
     )
@@ -168,16 +171,11 @@ def _load_versions_made(history: History, run_rows: list[int]) -> dict[int, list
     runs = history.runs(run_rows)
     by_id = history.runs_by_id(run.run_id for run in runs.values())
     parts = {part.row: part for same_id in by_id.values() for part in same_id if not part.streaming}
-    rows = sql.fetch_in(_MADE_BY_RUNS, parts)
-    found = version_facts(history, [row[:-1] for row in rows])
+    found = versions_and_merged(history, sql.fetch_in(_MADE_BY_RUNS, parts))
     # Two jobs with one run id and one output made one version, and it is the output of both.
-    kept = {
-        (parts[version.run_row or 0].run_id, version.dataset): version
-        for version, row in zip(found, rows, strict=True)
-        if not row[-1]
-    }
+    kept = {(parts[version.run_row or 0].run_id, version.dataset): version for version, merged in found if not merged}
     made: dict[int, set[VersionFact]] = {row: set() for row in run_rows}
-    for version in found:
+    for version, _ in found:
         if (row := version.run_row) in made and (standing := kept.get((parts[row].run_id, version.dataset))):
             made[row].add(standing)
     return {row: sorted(versions, key=_BY_DATASET) for row, versions in made.items()}

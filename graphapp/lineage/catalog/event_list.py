@@ -122,7 +122,7 @@ def parse_event_id(position: str) -> tuple[int, bytes]:
 def find_rows(
     history: History, wanted: EventFilter, cursor: Cursor, page: Page, *, are_rare: bool = False
 ) -> list[int]:
-    """Common events are soon found by reading along the log, and rare ones by starting from their few runs."""
+    """The rows of a page of events. Common ones are found by reading along the log, and rare ones from their runs."""
     stretch = _stretch(wanted, cursor)
     owners = _owners(wanted, _jobs(history, wanted))
     matching = stretch if wanted.kind is None else stretch.filter(kind=wanted.kind)

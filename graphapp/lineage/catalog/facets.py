@@ -17,15 +17,15 @@ from graphapp.store.history import History
 from graphapp.store.jobs import latest_run, latest_statements
 from graphapp.store.text_matching import among
 
-Place = tuple[bool, int]  # whether it is an output, and the key of its name
+RunDataset = tuple[bool, int]  # whether it is an output, and the key of its name
 
 
 @dataclass
 class RunFacets:
     run: Facets = field(default_factory=dict)
     job: Facets = field(default_factory=dict)
-    dataset: dict[Place, Facets] = field(default_factory=dict)
-    io: dict[Place, Facets] = field(default_factory=dict)  # inputFacets or outputFacets
+    dataset: dict[RunDataset, Facets] = field(default_factory=dict)
+    io: dict[RunDataset, Facets] = field(default_factory=dict)  # inputFacets or outputFacets
 
 
 def _merged(events: list[Event], whole: bool) -> RunFacets:
@@ -34,7 +34,7 @@ def _merged(events: list[Event], whole: bool) -> RunFacets:
     def merge(ordered: Iterable[Facets | None]) -> Facets:
         return abridged(merge_facets(ordered)) if might_be_large else merge_facets(ordered)
 
-    mentions: dict[Place, list[Mention]] = {}
+    mentions: dict[RunDataset, list[Mention]] = {}
     for event in events:
         for writes, side in ((False, event.inputs), (True, event.outputs)):
             for mention in side:

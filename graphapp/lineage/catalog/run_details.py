@@ -57,17 +57,17 @@ def _of_streams(history: History, run_rows: list[int]) -> dict[int, RunDatasets]
     return found
 
 
-class Statement(NamedTuple):
+class SqlStatement(NamedTuple):
     query: str
     run: RunFact  # the run itself, or the child that ran it
 
 
-def sql_of(history: History, runs: Sequence[RunFact]) -> dict[int, list[Statement]]:
+def sql_of(history: History, runs: Sequence[RunFact]) -> dict[int, list[SqlStatement]]:
     """By run row: its own SQL, else that of its children that name no dataset, in order."""
     children = children_of(history, [run for run in runs if run.sql_key is None], MOST_CHILD_STATEMENTS, sql_only=True)
     runners = {run.row: children[run.id] if run.sql_key is None else [run] for run in runs}
     queries = history.contents(runner.sql_key for found in runners.values() for runner in found)
-    return {row: [Statement(queries[runner.sql_key], runner) for runner in found] for row, found in runners.items()}
+    return {row: [SqlStatement(queries[runner.sql_key], runner) for runner in found] for row, found in runners.items()}
 
 
 def ancestors_of(history: History, run: RunFact) -> list[RunFact]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from graphapp.store.facts import DatasetRef
 from graphapp.store.history import History
-from graphapp.store.schema_changes import Turn, Turns
+from graphapp.store.schema_changes import ShapeChange, ShapeChanges
 
 MOST_CHANGES = 1000
 
@@ -33,16 +33,18 @@ class SchemaChange(NamedTuple):
 
 
 def schema_changes(history: History, dataset: DatasetRef) -> tuple[list[SchemaChange], bool]:
-    """Newest first, and whether older ones were left out."""
-    found = Turns(dataset, MOST_CHANGES + 1)
+    """A dataset's changes of schema, newest first, and whether older ones were left out."""
+    found = ShapeChanges(dataset, MOST_CHANGES + 1)
     stated, read = found.stated(), found.read()
     cut = max(len(stated), len(read)) > MOST_CHANGES
-    return _changes(history, sorted(stated + read, key=lambda turn: turn.report.time), cut)[::-1], cut
+    return _changes(history, sorted(stated + read, key=lambda difference: difference.report.time), cut)[::-1], cut
 
 
-def _changes(history: History, turns: list[Turn], cut: bool) -> list[SchemaChange]:
+def _changes(history: History, differences: list[ShapeChange], cut: bool) -> list[SchemaChange]:
     """Leaves out what an earlier report has already told, as when ten readers each notice one new column."""
-    schemas = history.contents(key for turn in turns for key in (turn.report.schema, turn.previous))
+    schemas = history.contents(
+        key for difference in differences for key in (difference.report.schema, difference.previous)
+    )
 
     def types(key: int | None) -> Types:
         return {field["name"]: field["type"] or "" for field in schemas.get(key, ())}
@@ -51,9 +53,9 @@ def _changes(history: History, turns: list[Turn], cut: bool) -> list[SchemaChang
     def between(before: int | None, after: int) -> list[ColumnChange]:
         return compare_columns(types(before), types(after))
 
-    known = types(turns[0].previous) if turns else {}
+    known = types(differences[0].previous) if differences else {}
     changes: list[SchemaChange] = []
-    for report, previous in turns:
+    for report, previous in differences:
         is_first = not known and not cut
         news = tuple(change for change in between(previous, report.schema) if _is_news(change, known))
         for change in news:

@@ -29,12 +29,10 @@ class Page(NamedTuple):
         return slice(self.offset, self.offset + self.limit)
 
 
-def listed_datasets(
-    history: History, namespace: str | None = None, *, with_hidden: bool = False
-) -> QuerySet[models.Dataset]:
+def listed_datasets(history: History, namespace: str | None = None) -> QuerySet[models.Dataset]:
     """Each dataset once, under the name that it is shown by."""
     datasets = models.Dataset.objects.filter(shown_as=F("id"))
-    datasets = datasets if with_hidden else datasets.exclude(id__in=hidden_dataset_keys())
+    datasets = datasets.exclude(id__in=hidden_dataset_keys())
     return datasets if namespace is None else datasets.filter(namespace_key=key_of(storable(namespace)))
 
 
@@ -42,10 +40,10 @@ def all_datasets(history: History) -> list[DatasetRef]:
     return [DatasetRef(*row) for row in listed_datasets(history).values_list("id", "namespace", "name")]
 
 
-def listed_jobs(history: History, namespace: str | None = None, *, with_hidden: bool = False) -> QuerySet[models.Job]:
+def listed_jobs(history: History, namespace: str | None = None) -> QuerySet[models.Job]:
     """A job that only a parent facet has named is listed while it has a placeholder run."""
     jobs = models.Job.objects.filter(Q(sent=True) | Exists(models.Run.objects.filter(job=OuterRef("id"))))
-    jobs = jobs if with_hidden else jobs.exclude(id__in=hidden_job_keys())
+    jobs = jobs.exclude(id__in=hidden_job_keys())
     return jobs if namespace is None else jobs.filter(namespace_key=key_of(storable(namespace)))
 
 

@@ -8,7 +8,7 @@ from graphapp.lineage.columns.mappings import Mapping, mappings_of
 from graphapp.lineage.columns.reading import bind_sources
 from graphapp.lineage.columns.unlisted import standing_mappers, unlisted_readings
 from graphapp.lineage.graph.model import Side
-from graphapp.lineage.graph.run_edges import Passage, Window, version_node
+from graphapp.lineage.graph.run_edges import RunPath, Window, version_node
 from graphapp.lineage.graph.version_view import VersionTopology, consumers
 from graphapp.lineage.graph.walk import Spot
 from graphapp.store.binding import CARRIED, Binding
@@ -39,20 +39,22 @@ class ColumnsByVersion:
 
     def _upstream(self, versions: list[VersionFact], spots: list[Spot]) -> list[Hops]:
         leads = VersionTopology(self.history, self.at, 1).leads(spots, "upstream", 1)
-        passages: list[tuple[int, Passage]] = [(index, lead.token) for index, some in enumerate(leads) for lead in some]
-        runs = self.history.runs(passage.run_row for _, passage in passages)
+        run_paths: list[tuple[int, RunPath]] = [
+            (index, neighbour.way_through) for index, some in enumerate(leads) for neighbour in some
+        ]
+        runs = self.history.runs(run_path.run_row for _, run_path in run_paths)
         mappings = self._mappings(runs)
         mapped = [
-            (index, passage, mapping)
-            for index, passage in passages
-            if (mapping := mappings[passage.run_row].get(versions[index].dataset))
+            (index, run_path, mapping)
+            for index, run_path in run_paths
+            if (mapping := mappings[run_path.run_row].get(versions[index].dataset))
         ]
-        asked = [(passage, source) for _, passage, mapping in mapped for source in mapping.datasets.values()]
+        asked = [(run_path, source) for _, run_path, mapping in mapped for source in mapping.datasets.values()]
         bound = iter(bind_sources(self.history, asked))
         hops = [Hops([]) for _ in spots]
-        for index, passage, mapping in mapped:
-            run = runs[passage.run_row]
-            ends = {source: _input_ends(run, passage, next(bound)) for source in mapping.datasets}
+        for index, run_path, mapping in mapped:
+            run = runs[run_path.run_row]
+            ends = {source: _input_ends(run, run_path, next(bound)) for source in mapping.datasets}
             hops[index].found.append(Hop(mapping, run, ends))
         return hops
 
@@ -61,7 +63,7 @@ class ColumnsByVersion:
         used = [index for index, version in enumerate(versions) if fed[version.dataset.key]]
         hops = [Hops([]) for _ in spots]
         versions, spots = [versions[index] for index in used], [spots[index] for index in used]
-        began = [spot.carried if isinstance(spot.carried, Span) else Span() for spot in spots]
+        began = [spot.readers_began for spot in spots]
         readers = Readers(self.history, versions, began, WhichReads.BATCH_WITH_COLUMN_LINEAGE)
         spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
         standing = standing_mappers(self.history, versions, fed, spans)
@@ -72,49 +74,51 @@ class ColumnsByVersion:
             for span, listed in zip(began, newest, strict=True)
         ]
         unlisted = unlisted_readings(self.history, versions, fed, readers.lifetimes, recent, limit)
-        passages: list[tuple[int, Passage]] = []
+        run_paths: list[tuple[int, RunPath]] = []
         for position, listed in enumerate(newest):
             readings = sorted(listed + unlisted[position], key=lambda read: read[:4], reverse=True)
             hops[used[position]] = Hops([], len(readings) < limit)
             leads = consumers(
                 versions[position], spans[position], standing[position], readings[:limit], spots[position]
             )
-            passages += [(used[position], lead.token) for lead in leads]
-        for (index, _), found in zip(passages, self._cross([passage for _, passage in passages], limit), strict=True):
+            run_paths += [(used[position], neighbour.way_through) for neighbour in leads]
+        for (index, _), found in zip(
+            run_paths, self._cross([run_path for _, run_path in run_paths], limit), strict=True
+        ):
             hops[index].found.extend(found)
         return hops
 
-    def _cross(self, passages: list[Passage], limit: int) -> list[list[Hop]]:
-        runs = self.history.runs(passage.run_row for passage in passages)
+    def _cross(self, run_paths: list[RunPath], limit: int) -> list[list[Hop]]:
+        runs = self.history.runs(run_path.run_row for run_path in run_paths)
         mappings = self._mappings(runs)
-        came_by = [cast(VersionFact, passage.via) for passage in passages]
-        asked = [(passage, via.dataset) for passage, via in zip(passages, came_by, strict=True)]
+        came_by = [cast(VersionFact, run_path.via) for run_path in run_paths]
+        asked = [(run_path, via.dataset) for run_path, via in zip(run_paths, came_by, strict=True)]
         crossed = []
-        for passage, via, bindings, outputs in zip(
-            passages, came_by, bind_sources(self.history, asked), self._outputs(passages, runs, limit), strict=True
+        for run_path, via, bindings, outputs in zip(
+            run_paths, came_by, bind_sources(self.history, asked), self._outputs(run_paths, runs, limit), strict=True
         ):
             # Several versions can share an instant, and the walk came by this one.
             edge = next((binding.edge for binding in bindings if binding.version.uuid == via.uuid), CARRIED)
             crossed.append(
                 [
-                    Hop(mapping, runs[passage.run_row], {version.dataset.key: [(place, edge)]})
+                    Hop(mapping, runs[run_path.run_row], {version.dataset.key: [(place, edge)]})
                     for version in outputs
-                    if (mapping := mappings[passage.run_row].get(version.dataset))
+                    if (mapping := mappings[run_path.run_row].get(version.dataset))
                     and via.dataset.key in mapping.datasets
-                    and (place := _output_place(passage, version))
+                    and (place := _output_place(run_path, version))
                 ]
             )
         return crossed
 
-    def _outputs(self, passages: list[Passage], runs: dict[int, RunFact], limit: int) -> list[list[VersionFact]]:
+    def _outputs(self, run_paths: list[RunPath], runs: dict[int, RunFact], limit: int) -> list[list[VersionFact]]:
         made = versions_made(self.history, [row for row, run in runs.items() if not run.streaming])
-        outputs = [list(made.get(passage.run_row, ())) for passage in passages]
+        outputs = [list(made.get(run_path.run_row, ())) for run_path in run_paths]
         accesses = self.history.accesses(runs)
         asked = [
-            (index, (passage.run_row, access.name_key, passage.window.start, passage.reach.end - 1))
-            for index, passage in enumerate(passages)
-            if runs[passage.run_row].streaming and passage.window and passage.reach
-            for access in accesses[passage.run_row]
+            (index, (run_path.run_row, access.name_key, run_path.window.start, run_path.reach.end - 1))
+            for index, run_path in enumerate(run_paths)
+            if runs[run_path.run_row].streaming and run_path.window and run_path.reach
+            for access in accesses[run_path.run_row]
             if access.writes
         ]
         found = stream_versions(self.history, [probe for _, probe in asked], limit)
@@ -123,19 +127,19 @@ class ColumnsByVersion:
         return outputs
 
 
-def _input_ends(run: RunFact, passage: Passage, bindings: list[Binding]) -> list[tuple[Place, Edge]]:
-    window = passage.window or Window(run.start, run.until)
+def _input_ends(run: RunFact, run_path: RunPath, bindings: list[Binding]) -> list[tuple[Place, Edge]]:
+    window = run_path.window or Window(run.start, run.until)
     # A run that names the same partitions on both sides is taken to map each to itself.
-    followed = passage.partitions & frozenset().union(*(binding.partitions for binding in bindings))
+    followed = run_path.partitions & frozenset().union(*(binding.partitions for binding in bindings))
     return [
-        (Place(version.dataset, version, window if version.is_view or version.is_stream else None, through), edge)
+        (Place(version.dataset, version, window if version.passes_data_on else None, through), edge)
         for version, edge, partitions in bindings
         if (through := partitions & followed if followed else partitions) or not followed
     ]
 
 
-def _output_place(passage: Passage, version: VersionFact) -> Place | None:
-    if version.is_view or version.is_stream:
-        return Place(version.dataset, version, passage.reach)
+def _output_place(run_path: RunPath, version: VersionFact) -> Place | None:
+    if version.passes_data_on:
+        return Place(version.dataset, version, run_path.reach)
     # A table that a view's run also wrote holds what that run read, and no later version.
-    return None if passage.window else Place(version.dataset, version, None, passage.partitions & version.partitions)
+    return None if run_path.window else Place(version.dataset, version, None, run_path.partitions & version.partitions)

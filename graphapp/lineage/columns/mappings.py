@@ -79,7 +79,7 @@ class Mapping:
 
 
 def load_mappings(history: History, keys: Iterable[MappingKey]) -> dict[MappingKey, Mapping]:
-    """Each is built once for a history, however many runs reported it."""
+    """Load stored mappings. Each is built once for a history, however many runs reported it."""
     wanted, loaded = set(keys), history.memo("column mappings")
     missing = wanted - loaded.keys()
     contents = history.contents(key for pair in missing for key in pair)
@@ -96,7 +96,7 @@ def load_mappings(history: History, keys: Iterable[MappingKey]) -> dict[MappingK
 
 
 def mappings_of(history: History, accesses: Iterable[AccessFact]) -> dict[AccessFact, Mapping]:
-    """Reads, and writes that reported no mapping, are left out."""
+    """The mapping of each write that reported one."""
     keys = {
         access: (access.column_lineage_key, access.schema_key)
         for access in accesses

@@ -2,35 +2,35 @@
 
 from collections.abc import Sequence
 
-from graphapp.lineage.graph.run_edges import Passage
+from graphapp.lineage.graph.run_edges import RunPath
 from graphapp.store.binding import INITIAL, Binding, Read, bind
 from graphapp.store.facts import DatasetRef, VersionFact
 from graphapp.store.history import History
 from graphapp.util.ids import initial_version_id, name_of, uuid_text
 
 
-def bind_sources(history: History, asked: Sequence[tuple[Passage, DatasetRef]]) -> list[list[Binding]]:
+def bind_sources(history: History, asked: Sequence[tuple[RunPath, DatasetRef]]) -> list[list[Binding]]:
     """For each way through a run and one of its sources, the versions that the run took."""
-    runs = history.runs(passage.run_row for passage, _ in asked)
+    runs = history.runs(run_path.run_row for run_path, _ in asked)
     listed: dict[tuple[int, DatasetRef], list[Read]] = {}
     for row, accesses in history.accesses(runs).items():
         for access in accesses:
             if not access.writes:
                 listed.setdefault((row, access.dataset), []).append(Read.of(access))
 
-    def reads_of(passage: Passage, dataset: DatasetRef) -> list[Read]:
-        run = runs[passage.run_row]
+    def reads_of(run_path: RunPath, dataset: DatasetRef) -> list[Read]:
+        run = runs[run_path.run_row]
         reads = listed.get((run.row, dataset)) or [Read(dataset, run.row, run.start, run.until)]
-        if passage.window is None:
+        if run_path.window is None:
             return reads
-        start, end = passage.window
+        start, end = run_path.window
         return [
-            read._replace(start=start, end=end, label=read.label if passage.by_label else None, carried=True)
+            read._replace(start=start, end=end, label=read.label if run_path.by_label else None, carried=True)
             for read in reads
         ]
 
     known = history.datasets(dataset.key for _, dataset in asked)
-    reads = [reads_of(passage, dataset) if dataset.key in known else [] for passage, dataset in asked]
+    reads = [reads_of(run_path, dataset) if dataset.key in known else [] for run_path, dataset in asked]
     bound = iter(bind(history, [read for some in reads for read in some]))
     return [
         [binding for _ in some for binding in next(bound)] or [Binding(only_version(dataset), INITIAL)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from graphapp.lineage.columns.reading import bind_sources
-from graphapp.lineage.graph.run_edges import Passage
+from graphapp.lineage.graph.run_edges import RunPath
 from graphapp.store.datasets.column_lineage import Feed, runs_mapping_unlisted_input
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
@@ -28,12 +28,12 @@ def unlisted_readings(
     began: Sequence[Span],
     limit: int,
 ) -> list[list[Reading]]:
-    """Batch runs near each version's life are put to the binding, so that walking down agrees with walking up."""
+    """For each version, such batch runs. Each is put to the binding, so that walking down agrees with walking up."""
     jobs = _jobs(versions, fed)
     questions = [(job, versions[index].dataset, lives[index], began[index]) for index, job in jobs]
     found = runs_mapping_unlisted_input(history, questions, limit)
     asked = [(index, run) for (index, _), runs in zip(jobs, found, strict=True) for run in runs]
-    bound = bind_sources(history, [(Passage(run.row), versions[index].dataset) for index, run in asked])
+    bound = bind_sources(history, [(RunPath(run.row), versions[index].dataset) for index, run in asked])
     readings: list[list[Reading]] = [[] for _ in versions]
     for (index, run), bindings in zip(asked, bound, strict=True):
         if any(binding.version.uuid == versions[index].uuid for binding in bindings):

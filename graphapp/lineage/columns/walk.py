@@ -30,7 +30,7 @@ class ColumnWalk:
         self._seen: dict[Side, dict[Stop, None]] = {side: {} for side in SIDES}
 
     def follow(self, starts: list[Stop]) -> None:
-        """The sides take turns, so that the cap cuts both at about the same depth."""
+        """Walk to the depth that was asked for. The sides alternate, so that the cap cuts both at about one depth."""
         starts = [(place, field) for place, field in starts if self._admit(place.column(field))]
         self.graph.focus_ids = [place.column(field).id for place, field in starts]
         frontier = {side: self._unseen(starts, side) for side in self.question.sides}
@@ -83,7 +83,7 @@ class ColumnWalk:
             self.graph.digraph.add_edge(*ends, edge=edge)
 
     def count_beyond(self) -> None:
-        """A node that the walk reached on a side is counted with the time that it carried there."""
+        """Count each node's neighbours outside the graph, at the time that the walk carried to it."""
         digraph = self.graph.digraph
         for side in SIDES:
             stops = list(self._seen[side])

@@ -50,7 +50,7 @@ class Diff:
 
 
 def find_changes(history: History, question: DiffQuestion) -> Diff:
-    """Raises NotFound for a plain id with nothing at its time, and NoBaseline if nothing came before."""
+    """Compare two points. Raises NotFound if one has nothing at its time, and NoBaseline if nothing came before."""
     after = pinned(history, question.after)
     if question.before and question.before.at is not None and after.at is None and question.after.focus.is_plain:
         # "Then against now" looks through a view now, and not as it was when it was defined.

@@ -31,7 +31,7 @@ def mapping_changes(
         for pair in pairs
         if (old := pair.before.write) and (new := pair.after.write)
         if old.column_lineage_key and new.column_lineage_key and old.column_lineage_key != new.column_lineage_key
-        if pair.before.passage is None or pair.runs
+        if pair.before.run_path is None or pair.runs
     }
     facets = history.contents(key for both in keys.values() for key in both)
     named = (source for facet in facets.values() for _, source, _ in _entries(facet))

@@ -7,7 +7,7 @@ import networkx as nx
 
 from graphapp.lineage.diff.baseline import Point
 from graphapp.lineage.diff.dates import same_but_for_run_dates, without_dates
-from graphapp.lineage.diff.pairs import Input, Pair, Step, paired_spots
+from graphapp.lineage.diff.pairs import Input, Pair, Step, paired_states
 from graphapp.lineage.diff.roots import run_pairs
 from graphapp.lineage.graph.run_edges import version_node
 from graphapp.lineage.graph.version_view import VersionTopology
@@ -62,24 +62,19 @@ class Pairing:
         olds = self._steps([arrival[0] for arrival in arrivals], self.points[0].at)
         news = self._steps([arrival[1] for arrival in arrivals], self.points[1].at)
         pairs = (Pair(old, new, below) for old, new, (_, _, below) in zip(olds, news, arrivals, strict=True))
-        return [pair for pair in pairs if not _comes_round(pair)]
+        return [pair for pair in pairs if not _is_back_at_same_dataset(pair)]
 
     def _steps(self, arrivals: list[_Arrival], at: int | None) -> list[Step]:
         topology = VersionTopology(self.history, at, self.max_nodes)
         leads = topology.leads([arrival.spot for arrival in arrivals], "upstream", 1)
-        runs = self.history.runs(lead.token.run_row for found in leads for lead in found)
-        writes = {
-            (row, access.name_key): access
-            for row, accesses in self.history.accesses(runs).items()
-            for access in accesses
-            if access.writes
-        }
+        runs = self.history.runs(neighbour.way_through.run_row for found in leads for neighbour in found)
+        writes = self.history.writes(runs)
         steps = []
         for (spot, time, read), found in zip(arrivals, leads, strict=True):
             step = Step(spot.node.id, [spot.node.dataset], time, spot.node.version, read=read)
             if found and step.version:
-                step.passage = passage = found[0].token
-                step.run, step.write = runs[passage.run_row], writes.get((passage.run_row, step.version.name_key))
+                step.run_path = run_path = found[0].way_through
+                step.run, step.write = runs[run_path.run_row], writes.get((run_path.run_row, step.version.name_key))
             steps.append(step)
         return steps
 
@@ -105,28 +100,28 @@ class Pairing:
 
     def _is_due(self, pair: Pair) -> bool:
         """Whether the runs behind a pair can differ, and have not been crossed by another way."""
-        passages = pair.before.passage, pair.after.passage
-        if None in passages or passages[0] == passages[1]:
+        run_paths = pair.before.run_path, pair.after.run_path
+        if None in run_paths or run_paths[0] == run_paths[1]:
             return False
-        first = self._crossed.setdefault(passages, pair)
+        first = self._crossed.setdefault(run_paths, pair)
         if first is not pair:
             self._ways.add_edge(pair, first, hops=0)
         return first is pair
 
     def _cross(self, pairs: list[Pair]) -> None:
         steps = [step for pair in pairs for step in (pair.before, pair.after)]
-        passages = [step.passage for step in steps if step.passage]
-        # Passages that bind a run's inputs alike share a crossing. Those of other jobs in its run id come last.
-        visits = dict.fromkeys((passage.run_row, passage.window, passage.by_label) for passage in passages)
-        crossed = VersionTopology(self.history, None, 1).cross_passages(passages, "upstream")
+        run_paths = [step.run_path for step in steps if step.run_path]
+        # Paths that bind a run's inputs alike share a crossing. Those of other jobs in its run id come last.
+        visits = dict.fromkeys((run_path.run_row, run_path.window, run_path.by_label) for run_path in run_paths)
+        crossed = VersionTopology(self.history, None, 1).cross_passages(run_paths, "upstream")
         crossings = dict(zip(visits, crossed, strict=False))
-        accesses = self.history.accesses(passage.run_row for passage in passages)
-        for step, passage in zip(steps, passages, strict=True):
+        accesses = self.history.accesses(run_path.run_row for run_path in run_paths)
+        for step, run_path in zip(steps, run_paths, strict=True):
             exact = step.write.sources if step.write else None
-            reads = (access for access in reversed(accesses[passage.run_row]) if not access.writes)
+            reads = (access for access in reversed(accesses[run_path.run_row]) if not access.writes)
             inputs = {read.dataset: Input(read, []) for read in reads if exact is None or read.dataset.key in exact}
-            for port in crossings[passage.run_row, passage.window, passage.by_label].ports["upstream"]:
-                if (port.onward or passage.via is None) and port.spot.node.dataset in inputs:
+            for port in crossings[run_path.run_row, run_path.window, run_path.by_label].ports["upstream"]:
+                if (port.onward or run_path.via is None) and port.spot.node.dataset in inputs:
                     inputs[port.spot.node.dataset].spots.append(port.spot)
             step.inputs = dict(reversed(inputs.items()))
         self.extras.load(step.run for step in steps if step.run)
@@ -156,7 +151,7 @@ class Pairing:
         pair.removed = [dataset for alike in gone.values() for dataset in alike]
 
     def _measure(self) -> None:
-        """Distance is by the longest way, so that a cause is always further than its effects."""
+        """Give each pair its distance, by the longest way, so that a cause is always further than its effects."""
         groups = nx.condensation(self._ways)
         group_of = groups.graph["mapping"]
         distances = dict.fromkeys(groups, 0)
@@ -177,17 +172,17 @@ def _arrivals(pair: Pair) -> Iterator[tuple[_Arrival, _Arrival, Pair]]:
     was, now = _reading_time(pair.before), _reading_time(pair.after)
     for before, after in pair.same_inputs:
         if before.spots and after.spots:
-            for old, new in paired_spots(before, after):
+            for old, new in paired_states(before, after):
                 yield _Arrival(old, was, before.access), _Arrival(new, now, after.access), pair
 
 
 def _reading_time(step: Step) -> int | None:
-    if step.passage and step.passage.window:
-        return step.passage.window.end
+    if step.run_path and step.run_path.window:
+        return step.run_path.window.end
     return step.run.until if step.run else None
 
 
-def _comes_round(pair: Pair) -> bool:
+def _is_back_at_same_dataset(pair: Pair) -> bool:
     """Whether the walk is back at a dataset that it came through, only to compare older loads by the same jobs."""
     below = pair.below
     while below:
@@ -197,14 +192,10 @@ def _comes_round(pair: Pair) -> bool:
                 for step, other in ((pair.before, below.before), (pair.after, below.after))
             )
             if same_jobs or _same_run(pair.after, below.before) or _same_run(pair.before, below.after):
-                return _has_producer(pair)
+                return bool(pair.before.run or pair.after.run)
         below = below.below
     return False
 
 
 def _same_run(first: Step, second: Step) -> bool:
     return bool(first.run and second.run and first.run.row == second.run.row)
-
-
-def _has_producer(pair: Pair) -> bool:
-    return bool(pair.before.run or pair.after.run)

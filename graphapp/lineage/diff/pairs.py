@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from graphapp.lineage.graph.run_edges import Passage
+from graphapp.lineage.graph.run_edges import RunPath
 from graphapp.lineage.graph.walk import Spot
 from graphapp.store.facts import AccessFact, DatasetRef, RunFact, VersionFact
 
@@ -26,7 +26,7 @@ class Step:
     time: int | None  # when the reader below had ended, or the time asked for
     version: VersionFact | None = None
     run: RunFact | None = None
-    passage: Passage | None = None  # None where there is no run to cross
+    run_path: RunPath | None = None  # None where there is no run to cross
     read: AccessFact | None = None  # what the reader below reported
     write: AccessFact | None = None
     inputs: dict[DatasetRef, Input] | None = None  # None until the run is crossed
@@ -58,14 +58,14 @@ class Pair:
         return step.run.job.name if step.run and len(step.datasets) != 1 else step.datasets[0].name
 
 
-def paired_spots(before: Input, after: Input) -> list[tuple[Spot, Spot]]:
+def paired_states(before: Input, after: Input) -> list[tuple[Spot, Spot]]:
     """A read of partitions has several versions. The pairs are the same whichever side is `from`.
 
     Each version of the later read goes with itself, else with the one of the same partitions, else with the newest.
     """
     positions = [[version.position for version in reversed(side.versions)] for side in (before, after)]
     if positions[0] > positions[1]:
-        return [(old, new) for new, old in paired_spots(after, before)]
+        return [(old, new) for new, old in paired_states(after, before)]
     by_version = {spot.node.id: spot for spot in before.spots}
     by_partitions = {spot.partitions: spot for spot in before.spots}
     return [

@@ -42,7 +42,7 @@ def _runs_of(history: History, point: Point) -> list[RunFact]:
 
 
 def _by_job(before: list[RunFact], after: list[RunFact]) -> list[tuple[RunFact, RunFact]]:
-    """Of a task's several tries, the last counts."""
+    """Pair the runs of each job. Of a task's several tries, the last counts."""
     old, new = ({run.job: run for run in sorted(runs, key=lambda r: (r.start, r.run_id))} for runs in (before, after))
     return [(old[job], new[job]) for job in sorted(old.keys() & new.keys(), key=lambda job: (job.id, job.key))]
 
@@ -53,7 +53,7 @@ def _steps(
     accesses = history.accesses(run.row for run in runs)
     made = versions_made(history, [run.row for run in runs if not run.streaming])
     steps = []
-    for run, passage in zip(runs, VersionTopology(history, at, most).as_focus(runs), strict=True):
+    for run, run_path in zip(runs, VersionTopology(history, at, most).as_focus(runs), strict=True):
         versions: dict[DatasetRef, VersionFact] = {version.dataset: version for version in made.get(run.row, ())}
         outputs = {}
         for write in accesses[run.row]:
@@ -62,5 +62,5 @@ def _steps(
                 node_id = version.id if version else run.id
                 outputs[write.dataset] = Step(node_id, [write.dataset], at, version, run, write=write)
         node_id = next((version.id for version in versions.values()), run.id)
-        steps.append((Step(node_id, list(outputs), at, run=run, passage=passage), outputs))
+        steps.append((Step(node_id, list(outputs), at, run=run, run_path=run_path), outputs))
     return steps

@@ -20,7 +20,7 @@ MOST_VERSION_RUNS = 100
 
 
 def build_graph(history: History, focus: Focus, question: Question) -> LineageGraph:
-    """The focus chooses the view: a versioned or run id, else a range if one is given, else a time."""
+    """Walk from a focus: by version for a versioned or run id, else over a range if one is given, else at a time."""
     ranged = question.start is not None or question.end is not None
     if ranged and not focus.is_plain:
         raise BadQuestion("`from` and `to` need a plain dataset or job id. A version or a run has no range.")
@@ -44,7 +44,7 @@ def build_marquez_graph(history: History, focus: Focus, question: Question) -> L
     start = focus.job
     if focus.dataset:
         walk.admit(DatasetNode(focus.id, focus.dataset))
-        jobs = next(filter(None, (topology.neighbours([focus.dataset], side)[0] for side in SIDES)), [])
+        jobs = next(filter(None, (topology.jobs_beside([focus.dataset], side)[0] for side in SIDES)), [])
         runs = latest_run(history, [job.key for job in jobs])
         start = max(jobs, key=lambda job: runs[job.key].start if job.key in runs else 0, default=None)
     crossed: set[int] = set()
@@ -55,7 +55,7 @@ def build_marquez_graph(history: History, focus: Focus, question: Question) -> L
         crossed.update(frontier)
         reached = walk.enter(topology.cross_whole(frontier[: question.max_nodes + 1]), SIDES)
         datasets = list({spot.node.dataset: None for spots in reached.values() for spot in spots})
-        around = (job.key for side in SIDES for jobs in topology.neighbours(datasets, side) for job in jobs)
+        around = (job.key for side in SIDES for jobs in topology.jobs_beside(datasets, side) for job in jobs)
         frontier = [job for job in dict.fromkeys(around) if job not in crossed]
     return _finish_plain(walk, topology)
 
@@ -71,13 +71,13 @@ def _version_graph(history: History, focus: Focus, question: Question) -> Lineag
         runs = list(focus.runs)
         if focus.job and focus.job_version:
             runs, total = page_of_runs(history, focus.job, MOST_VERSION_RUNS, version=focus.job_version, at=question.at)
-            stand_in = JobNode(focus.id, focus.job, run_count=total, version=focus.job_version, version_runs=runs)
-            walk.admit(stand_in)
+            job_node = JobNode(focus.id, focus.job, run_count=total, version=focus.job_version, version_runs=runs)
+            walk.admit(job_node)
             runs = runs[:1]
             for run in runs:
-                stand_in.last_run, stand_in.state = run, run.state_at(question.at)
-                topology.stand_ins[run.id] = stand_in
-        runs += _stand_for(history, runs, question)
+                job_node.last_run, job_node.state = run, run.state_at(question.at)
+                topology.job_version_nodes[run.id] = job_node
+        runs += _descendants_shown(history, runs, question)
         frontier = walk.enter(topology.cross_passages(topology.as_focus(runs), None), question.sides)
     walk.follow_data(frontier)
     walk.expand()
@@ -96,7 +96,7 @@ def _plain_graph(
     else:
         job = focus.subject.key
         last = latest_run(history, [job], at)
-        family = _stand_for(history, list(last.values()), question)
+        family = _descendants_shown(history, list(last.values()), question)
         frontier = walk.enter(topology.cross_whole([job, *(run.job.key for run in family)]), question.sides)
     walk.follow_data(frontier)
     walk.expand()
@@ -109,7 +109,7 @@ def _finish_plain(walk: Walk, topology: PlainTopology) -> LineageGraph:
     return graph
 
 
-def _stand_for(history: History, runs: list[RunFact], question: Question) -> list[RunFact]:
+def _descendants_shown(history: History, runs: list[RunFact], question: Question) -> list[RunFact]:
     """The descendants of a run that names no dataset itself, such as a DAG's."""
     if not question.open_children or not runs or any(run.names_data for run in runs):
         return []

@@ -1,4 +1,4 @@
-"""Where a path leaves what a limited reader may see. It learns that something lies there, and nothing more."""
+"""Mark where a path leaves what a limited reader may see. It learns that something lies there, and nothing more."""
 
 from collections.abc import Collection, Iterable
 

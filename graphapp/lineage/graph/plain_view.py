@@ -9,12 +9,12 @@ from typing import Any
 from msgspec import Struct, field
 
 from graphapp.lineage.graph.model import SIDES, DatasetNode, JobNode, Side
-from graphapp.lineage.graph.walk import Crossing, Lead, Port, Spot, opposite
+from graphapp.lineage.graph.walk import Crossing, Neighbour, Port, Spot, opposite
 from graphapp.models import JobEdge
 from graphapp.store.facts import AccessFact, DatasetRef, Edge, JobRef, add_sources
 from graphapp.store.history import History
 from graphapp.store.jobs import jobs_around, stated_names
-from graphapp.store.lookahead import jobs_ahead
+from graphapp.store.prefetch import jobs_ahead
 
 ROLES: dict[Side, JobEdge.Role] = {"upstream": JobEdge.Role.WRITES, "downstream": JobEdge.Role.READS}
 Pair = tuple[int, DatasetRef]  # a job's key, and a dataset beside it
@@ -80,8 +80,8 @@ class PlainTopology(ABC):
     def __init__(self, history: History) -> None:
         self.history = history
         self._own: dict[int, EdgeSet] = {}
-        self._spots: dict[int, Spot] = {}  # by dataset key
-        self._foreseen: dict[Side, set[int]] = defaultdict(set)
+        self._states: dict[int, Spot] = {}  # by dataset key
+        self._prefetched: dict[Side, set[int]] = defaultdict(set)
 
     @abstractmethod
     def load_edges(self, job_keys: list[int]) -> dict[int, EdgeSet]:
@@ -91,7 +91,7 @@ class PlainTopology(ABC):
         """Other sets of edges by which each job lies on this side of its dataset."""
         return [[] for _ in pairs]
 
-    def load_further(self, own: dict[int, EdgeSet], side: Side) -> None:  # noqa: B027
+    def prefetch_further(self, own: dict[int, EdgeSet], side: Side) -> None:  # noqa: B027
         """Load what `further_edges` will ask about these jobs."""
 
     def sure_ends(self, job_keys: set[int], side: Side) -> dict[int, set[int]]:
@@ -111,12 +111,12 @@ class PlainTopology(ABC):
             own |= {key: loaded.get(key) or EdgeSet() for key in missing}
         return {key: own[key] for key in keys}
 
-    def neighbours(self, datasets: Sequence[DatasetRef], side: Side) -> list[list[JobRef]]:
-        around = self._jobs_beside(datasets, side, counting=False)
+    def jobs_beside(self, datasets: Sequence[DatasetRef], side: Side) -> list[list[JobRef]]:
+        around = self._job_keys_beside(datasets, side, counting=False)
         jobs = self.history.jobs(set[int]().union(*around))
         return [sorted(map(jobs.__getitem__, keys), key=_BY_ID) for keys in around]
 
-    def _jobs_beside(self, datasets: Sequence[DatasetRef], side: Side, *, counting: bool) -> list[set[int]]:
+    def _job_keys_beside(self, datasets: Sequence[DatasetRef], side: Side, *, counting: bool) -> list[set[int]]:
         around, end = jobs_around([dataset.key for dataset in datasets], ROLES[side]), opposite(side)
         candidates, own = set[int]().union(*around.values()), self._own
         sure = self.sure_ends(candidates.difference(own), end) if counting else {}
@@ -133,25 +133,25 @@ class PlainTopology(ABC):
                     around[dataset.key].remove(job)
         return [around[dataset.key] for dataset in datasets]
 
-    def look_ahead(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
-        if datasets := {spot.node.dataset.key for spot in spots} - self._foreseen[side]:
+    def prefetch(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
+        if datasets := {spot.node.dataset.key for spot in spots} - self._prefetched[side]:
             own = self.own_edges(jobs_ahead(datasets, ROLES[side], hops))
-            self._foreseen[side] |= {dataset.key for edges in own.values() for dataset in edges.edges[side]}
-            self.load_further(own, side)
+            self._prefetched[side] |= {dataset.key for edges in own.values() for dataset in edges.edges[side]}
+            self.prefetch_further(own, side)
 
-    def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Lead]]:
+    def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Neighbour]]:
         datasets = [spot.node.dataset for spot in spots]
         return [
-            [Lead(job.key, dataset) for job in jobs[:limit]]
-            for dataset, jobs in zip(datasets, self.neighbours(datasets, side), strict=True)
+            [Neighbour(job.key, dataset) for job in jobs[:limit]]
+            for dataset, jobs in zip(datasets, self.jobs_beside(datasets, side), strict=True)
         ]
 
     def degrees(self, nodes: Sequence[DatasetNode], side: Side) -> list[int]:
-        return [len(jobs) for jobs in self._jobs_beside([node.dataset for node in nodes], side, counting=True)]
+        return [len(jobs) for jobs in self._job_keys_beside([node.dataset for node in nodes], side, counting=True)]
 
-    def cross(self, leads: Sequence[Lead], side: Side) -> list[Crossing]:
+    def cross(self, leads: Sequence[Neighbour], side: Side) -> list[Crossing]:
         entered: dict[int, set[DatasetRef]] = defaultdict(set)
-        sets = {job: [edges] for job, edges in self.own_edges([lead.job_key for lead in leads]).items()}
+        sets = {job: [edges] for job, edges in self.own_edges([neighbour.job_key for neighbour in leads]).items()}
         for (job, dataset), further in zip(leads, self.further_edges(leads, side), strict=True):
             entered[job].add(dataset)
             if further:
@@ -167,20 +167,20 @@ class PlainTopology(ABC):
         return self._crossings({job: [edges] for job, edges in self.own_edges(job_keys).items()}, None)
 
     def _crossings(self, sets: dict[int, list[EdgeSet]], onward: dict[int, set[DatasetRef]] | None) -> list[Crossing]:
-        crossings, spots = [], self._spots
+        crossings, spots = [], self._states
         for node in self.job_nodes(list(self.history.jobs(sets).values())):
             job = node.job.key
             ports: dict[Side, list[Port]] = {}
             for side, edges in _merged(sets[job]).items():
                 ports[side] = [
-                    Port(spots.get(end.key) or self._new_spot(end), edges[end], onward is None or end in onward[job])
+                    Port(spots.get(end.key) or self._new_state(end), edges[end], onward is None or end in onward[job])
                     for end in sorted(edges, key=_BY_ID)
                 ]
             crossings.append(Crossing(node, job, ports))
         return crossings
 
-    def _new_spot(self, dataset: DatasetRef) -> Spot:
-        self._spots[dataset.key] = spot = Spot(DatasetNode(dataset.id, dataset))
+    def _new_state(self, dataset: DatasetRef) -> Spot:
+        self._states[dataset.key] = spot = Spot(DatasetNode(dataset.id, dataset))
         return spot
 
 

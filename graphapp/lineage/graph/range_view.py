@@ -1,4 +1,4 @@
-"""All in a range: every dataset, job and edge seen then. And the outline: every one ever seen."""
+"""The graph of a range of time, with every dataset, job and edge seen then. The outline has every one ever seen."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from graphapp.store.versions import current_versions
 
 
 class RangeTopology(PlainTopology):
-    """A run is in the range if any part of it is. Both ends count."""
+    """Gives each job the edges of its runs that overlap the range. Both ends count."""
 
     def __init__(self, history: History, start: int | None, end: int | None) -> None:
         super().__init__(history)
@@ -57,7 +57,7 @@ class RangeTopology(PlainTopology):
 
 
 class OutlineTopology(PlainTopology):
-    """It reads no run's edges, so its cost does not grow with the history."""
+    """Gives each job every edge that it ever had. It reads no run, so its cost does not grow with the history."""
 
     def load_edges(self, job_keys: list[int]) -> dict[int, EdgeSet]:
         sets: dict[int, EdgeSet] = defaultdict(EdgeSet)

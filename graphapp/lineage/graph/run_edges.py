@@ -24,7 +24,7 @@ class Window(NamedTuple):
     end: int
 
 
-class Passage(NamedTuple):
+class RunPath(NamedTuple):
     """One way through a run."""
 
     run_row: int
@@ -36,13 +36,13 @@ class Passage(NamedTuple):
 
 
 class _Visit(Struct, gc=False):
-    """The passages that bind a run's inputs alike, so that a run with 2,000 inputs is worked out once."""
+    """The paths that bind a run's inputs alike, so that a run with 2,000 inputs is worked out once."""
 
     run: RunFact
     accesses: list[AccessFact]
     window: Window | None
     by_label: bool
-    passages: list[Passage] = []  # none if the walk only passes by
+    run_paths: list[RunPath] = []  # none if the walk only passes by
     inputs: list[Binding] = []
     outputs: dict[VersionFact, None] = {}
 
@@ -68,30 +68,30 @@ def version_node(version: VersionFact) -> DatasetNode:
 
 def cross_runs(
     history: History,
-    passages: Sequence[Passage],
-    beside: Sequence[Passage],
+    run_paths: Sequence[RunPath],
+    beside: Sequence[RunPath],
     side: Side | None,
     most_versions: int,
 ) -> list[Crossing]:
-    """The runs of `beside` come with their edges, but the walk does not go through them."""
-    runs = history.runs([passage.run_row for passage in (*passages, *beside)])
+    """Load runs with their input and output versions. The walk does not go on through those of `beside`."""
+    runs = history.runs([run_path.run_row for run_path in (*run_paths, *beside)])
     accesses = history.accesses(runs)
     visits: dict[tuple[int, Window | None, bool], _Visit] = {}
-    for position, passage in enumerate((*passages, *beside)):
-        row, window, by_label = key = passage.run_row, passage.window, passage.by_label
+    for position, run_path in enumerate((*run_paths, *beside)):
+        row, window, by_label = key = run_path.run_row, run_path.window, run_path.by_label
         visit = visits.get(key) or visits.setdefault(key, _Visit(runs[row], accesses[row], window, by_label))
-        if position < len(passages):
-            visit.passages.append(passage)
+        if position < len(run_paths):
+            visit.run_paths.append(run_path)
     _bind_inputs(history, list(visits.values()), side)
     _find_outputs(history, list(visits.values()), side, most_versions)
     return [
-        Crossing(_run_node(history.parts_of(visit.run), accesses), visit.run.row, _ports(visit, side))
+        Crossing(
+            _run_node(history.parts_of(visit.run), accesses),
+            visit.run.row,
+            {"upstream": _input_connections(visit, side), "downstream": _output_connections(visit, side)},
+        )
         for visit in visits.values()
     ]
-
-
-def _ports(visit: _Visit, side: Side | None) -> dict[Side, list[Port]]:
-    return {"upstream": _input_ports(visit, side), "downstream": _output_ports(visit, side)}
 
 
 def _run_node(parts: list[RunFact], accesses: dict[int, list[AccessFact]]) -> RunNode:
@@ -111,7 +111,7 @@ def _bind_inputs(history: History, visits: list[_Visit], side: Side | None) -> N
         visit.inputs = [binding for _ in range(next(counts)) for binding in next(bindings)]
         if side == "downstream":
             # Several versions can share the instant, and the walk came by this one.
-            came_by = {passage.via: None for passage in visit.passages if passage.via}
+            came_by = {run_path.via: None for run_path in visit.run_paths if run_path.via}
             datasets = {version.dataset for version in came_by}
             others = [binding for binding in visit.inputs if binding.version.dataset not in datasets]
             visit.inputs = [*(Binding(version, CARRIED) for version in came_by), *others]
@@ -121,7 +121,7 @@ def _find_outputs(history: History, visits: list[_Visit], side: Side | None, mos
     made = versions_made(history, {visit.run.row for visit in visits if not visit.run.streaming})
     asked = []
     for visit in visits:
-        came_by = [passage.via for passage in visit.passages if passage.via and side == "upstream"]
+        came_by = [run_path.via for run_path in visit.run_paths if run_path.via and side == "upstream"]
         visit.outputs = dict.fromkeys([*came_by, *made.get(visit.run.row, ())])
         if visit.run.streaming and visit.window:
             settled = {version.dataset for version in came_by}
@@ -136,20 +136,16 @@ def _period(visit: _Visit, window: Window, side: Side | None) -> tuple[int, int]
     """The time whose versions of a stream's output matter. Its focus shows all that it had made."""
     if side is None:
         return sql.BEFORE_ALL, window.end
-    reaches = [passage.reach.end - 1 for passage in visit.passages if passage.reach]
+    reaches = [run_path.reach.end - 1 for run_path in visit.run_paths if run_path.reach]
     return window.start, max(reaches, default=window.start)
 
 
-def _passes_on(version: VersionFact) -> bool:
-    return version.is_view or version.is_stream
-
-
-def _input_ports(visit: _Visit, side: Side | None) -> list[Port]:
-    """A run that names the same partitions on both sides is taken to map each to itself. Otherwise all feed all."""
+def _input_connections(visit: _Visit, side: Side | None) -> list[Port]:
+    """Connect a run's inputs. Partitions that it names on both sides map to themselves; otherwise all feed all."""
     sources = visit.sources()
     entries = {
-        (sources[passage.via.dataset] if passage.via else None, passage.partitions)
-        for passage in visit.passages
+        (sources[run_path.via.dataset] if run_path.via else None, run_path.partitions)
+        for run_path in visit.run_paths
         if side != "downstream"
     }
     named: dict[int, frozenset[int]] = {}
@@ -162,23 +158,23 @@ def _input_ports(visit: _Visit, side: Side | None) -> list[Port]:
         wanted = [followed & named[dataset] for exact, followed in entries if exact is None or dataset in exact]
         through = frozenset().union(*(partitions & some if some else partitions for some in wanted))
         onward = bool(through) or not all(wanted)
-        spot = Spot(version_node(version), window if _passes_on(version) else None, through or partitions)
+        spot = Spot(version_node(version), window if version.passes_data_on else None, through or partitions)
         ports.append(Port(spot, edge, onward))
     return ports
 
 
-def _output_ports(visit: _Visit, side: Side | None) -> list[Port]:
+def _output_connections(visit: _Visit, side: Side | None) -> list[Port]:
     sources = visit.sources()
     entries = {
-        (passage.via and passage.via.dataset.key, passage.reach, passage.partitions)
-        for passage in visit.passages
+        (run_path.via and run_path.via.dataset.key, run_path.reach, run_path.partitions)
+        for run_path in visit.run_paths
         if side != "upstream"
     }
     ports = []
     for version in visit.outputs:
         exact, node = sources[version.dataset], version_node(version)
         ways = [way[1:] for way in entries if way[0] is None or exact is None or way[0] in exact]
-        if _passes_on(version):
+        if version.passes_data_on:
             spots = [Spot(node, reach) for reach in sorted({way[0] for way in ways}, key=lambda reach: reach or Span())]
         elif ways and (visit.window is None or side is None):
             wanted = [way[1] & version.partitions for way in ways]

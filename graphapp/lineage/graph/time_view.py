@@ -1,4 +1,4 @@
-"""As of a time: all that we know now about what had happened by then."""
+"""The graph as of a time: all that we know now about what had happened by then."""
 
 from collections.abc import Iterable, Sequence
 
@@ -13,7 +13,7 @@ from graphapp.store.versions import current_versions
 
 
 class TimeTopology(PlainTopology):
-    """A job's own edges are its latest run's. The run behind each current version keeps its edges too."""
+    """Gives each job the edges of its latest run, and of the runs behind the versions that are still current."""
 
     def __init__(self, history: History, at: int | None) -> None:
         super().__init__(history)
@@ -47,7 +47,7 @@ class TimeTopology(PlainTopology):
         earlier = self._earlier_sets(job for job, _ in pairs)
         return [[edges for edges in earlier[job] if dataset in edges.edges["upstream"]] for job, dataset in pairs]
 
-    def load_further(self, own: dict[int, EdgeSet], side: Side) -> None:
+    def prefetch_further(self, own: dict[int, EdgeSet], side: Side) -> None:
         self._versions(dataset for edges in own.values() for ends in edges.edges.values() for dataset in ends)
         if side == "downstream":
             self._earlier_sets(own)

@@ -1,15 +1,15 @@
-"""This version: dataset versions, and the runs between them."""
+"""The graph of one version: dataset versions, and the runs between them."""
 
 from collections.abc import Sequence
 
 from graphapp.lineage.graph.model import DatasetNode, JobNode, Side
-from graphapp.lineage.graph.run_edges import Passage, Window, cross_runs
-from graphapp.lineage.graph.walk import Crossing, Lead, Spot
+from graphapp.lineage.graph.run_edges import RunPath, Window, cross_runs
+from graphapp.lineage.graph.walk import Crossing, Neighbour, Spot
 from graphapp.models.db import sql
 from graphapp.store.binding import bind_runs
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.lookahead import runs_ahead
+from graphapp.store.prefetch import runs_ahead
 from graphapp.store.readers import Readers, Reading, Span
 from graphapp.store.streams_and_views import standing_runs
 from graphapp.store.versions import next_versions, versions_made
@@ -20,33 +20,35 @@ class VersionTopology:
         self.history = history
         self.at = at
         self.max_nodes = max_nodes
-        self.stand_ins: dict[str, JobNode] = {}  # by node id: a job version in focus takes its newest run's place
-        self._foreseen: set[int] = set()
+        self.job_version_nodes: dict[
+            str, JobNode
+        ] = {}  # by node id: a job version in focus takes its newest run's place
+        self._prefetched: set[int] = set()
 
-    def as_focus(self, runs: Sequence[RunFact]) -> list[Passage]:
+    def as_focus(self, runs: Sequence[RunFact]) -> list[RunPath]:
         """How to cross runs that no reader below gives a time to."""
         made = {} if self.at is None else versions_made(self.history, [run.row for run in runs if not run.streaming])
         return [self._alone(run, None, any(version.is_view for version in made.get(run.row, ()))) for run in runs]
 
-    def _alone(self, run: RunFact, via: VersionFact | None, defines_view: bool) -> Passage:
+    def _alone(self, run: RunFact, via: VersionFact | None, defines_view: bool) -> RunPath:
         if self.at is not None and (run.streaming or defines_view):
-            return Passage(run.row, via, _while_standing(run, Window(self.at, self.at)))
+            return RunPath(run.row, via, _while_standing(run, Window(self.at, self.at)))
         if not run.streaming:
-            return Passage(run.row, via)
+            return RunPath(run.row, via)
         # A snapshot that its own stream has since replaced holds nothing newer than itself.
         following = next_versions(self.history, [via])[0] if via else None
         if via and via.time is not None and following and following.run_row == run.row:
-            return Passage(run.row, via, Window(via.time, via.time))
-        return Passage(run.row, via, Window(run.until, run.until), by_label=True)
+            return RunPath(run.row, via, Window(via.time, via.time))
+        return RunPath(run.row, via, Window(run.until, run.until), by_label=True)
 
-    def look_ahead(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
+    def prefetch(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
         makers = {version.run_row for version in _versions([spot.node for spot in spots]) if version.run_row}
-        if side == "upstream" and not makers <= self._foreseen:
-            runs = self.history.runs(runs_ahead(makers - self._foreseen, hops))
-            self._foreseen.update(runs)
+        if side == "upstream" and not makers <= self._prefetched:
+            runs = self.history.runs(runs_ahead(makers - self._prefetched, hops))
+            self._prefetched.update(runs)
             bind_runs(self.history, [row for row, run in runs.items() if not run.streaming])
 
-    def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Lead]]:
+    def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Neighbour]]:
         versions = _versions([spot.node for spot in spots])
         if side == "upstream":
             writers = self._writers(versions)
@@ -54,7 +56,7 @@ class VersionTopology:
                 [self._producer(run, version, spot) for run in runs[:limit]]
                 for runs, version, spot in zip(writers, versions, spots, strict=True)
             ]
-        began = [spot.carried if isinstance(spot.carried, Span) else Span() for spot in spots]
+        began = [spot.readers_began for spot in spots]
         readers = Readers(self.history, versions, began)
         spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
         standing = standing_runs(self.history, versions, spans)
@@ -73,25 +75,25 @@ class VersionTopology:
             for version in versions
         ]
 
-    def _producer(self, run: RunFact, version: VersionFact, spot: Spot) -> Lead:
+    def _producer(self, run: RunFact, version: VersionFact, spot: Spot) -> Neighbour:
         if isinstance(spot.carried, Window):
-            return Lead(run.job.key, Passage(run.row, version, _while_standing(run, spot.carried)))
-        passage = self._alone(run, version, version.is_view)
+            return Neighbour(run.job.key, RunPath(run.row, version, _while_standing(run, spot.carried)))
+        run_path = self._alone(run, version, version.is_view)
         partitions = spot.partitions & version.partitions
-        return Lead(run.job.key, passage._replace(partitions=partitions) if partitions else passage)
+        return Neighbour(run.job.key, run_path._replace(partitions=partitions) if partitions else run_path)
 
-    def cross(self, leads: Sequence[Lead], side: Side) -> list[Crossing]:
-        return self.cross_passages([lead.token for lead in leads], side)
+    def cross(self, leads: Sequence[Neighbour], side: Side) -> list[Crossing]:
+        return self.cross_passages([neighbour.way_through for neighbour in leads], side)
 
-    def cross_passages(self, passages: Sequence[Passage], side: Side | None) -> list[Crossing]:
+    def cross_passages(self, run_paths: Sequence[RunPath], side: Side | None) -> list[Crossing]:
         """With no side, the runs are the focus, and the walk goes on from all their datasets."""
-        entered = self.history.runs(passage.run_row for passage in passages)
+        entered = self.history.runs(run_path.run_row for run_path in run_paths)
         parts = {run.id: self.history.parts_of(run) for run in entered.values()}
         # Jobs that share a run id share a node, but data passes only through the one that the walk came to.
         beside = self.as_focus([part for found in parts.values() for part in found if part.row not in entered])
-        crossings = cross_runs(self.history, passages, beside, side, self.max_nodes)
-        for crossing in crossings if self.stand_ins else ():
-            crossing.node = self.stand_ins.get(crossing.node.id, crossing.node)
+        crossings = cross_runs(self.history, run_paths, beside, side, self.max_nodes)
+        for crossing in crossings if self.job_version_nodes else ():
+            crossing.node = self.job_version_nodes.get(crossing.node.id, crossing.node)
         return crossings
 
     def degrees(self, nodes: Sequence[DatasetNode], side: Side) -> list[int]:
@@ -116,13 +118,13 @@ def _stands_until(run: RunFact) -> int:
 
 
 def _while_standing(run: RunFact, window: Window) -> Window:
-    """A run passes on nothing from before it began, and a stream nothing from after it stopped."""
+    """Narrow a window to the time from a run's start, and for a stream, up to its end."""
     return Window(*(min(max(time, run.start), _stands_until(run)) for time in window))
 
 
 def consumers(
     version: VersionFact, span: Span, standing: list[RunFact], readings: list[Reading], spot: Spot
-) -> list[Lead]:
+) -> list[Neighbour]:
     followed = spot.partitions
     readings = [read for read in readings if not (followed and read.partitions) or followed & read.partitions]
     readers = {read.run_row for read in readings}
@@ -135,13 +137,13 @@ def consumers(
         )
         instant = max(span.start, run.start)
         window = None if run.row in readers else Window(instant, instant)
-        leads.append(Lead(run.job.key, Passage(run.row, version, window, reach)))
+        leads.append(Neighbour(run.job.key, RunPath(run.row, version, window, reach)))
     passing = {run.row for run in standing}
     reach = Span(sql.BEFORE_ALL, span.end)
     return leads + [
-        Lead(
+        Neighbour(
             read.job_key,
-            Passage(read.run_row, version, None, reach, partitions=followed & read.partitions or read.partitions),
+            RunPath(read.run_row, version, None, reach, partitions=followed & read.partitions or read.partitions),
         )
         for read in readings
         if read.run_row not in passing

@@ -11,12 +11,13 @@ from graphapp.lineage.graph.model import SIDES, DatasetNode, JobNode, LineageGra
 from graphapp.models.db.sql import chunks
 from graphapp.store.facts import Edge
 from graphapp.store.history import History
+from graphapp.store.readers import Span
 from graphapp.util.deadline_check import check_deadline
 
 # Work goes in pieces of this size, so that a walk does little past the node cap.
 _PIECE = 500
 _NARROW = 16
-_MOST_LEADS_TO_CHOOSE_FROM = 20_000
+_MOST_NEIGHBOURS_TO_CHOOSE_FROM = 20_000
 _MOST_REVEALED_RUNS = 200
 
 
@@ -27,21 +28,30 @@ class Spot(NamedTuple):
     carried: Hashable = None
     partitions: frozenset[int] = frozenset()  # the only ones to follow, if any
 
+    @property
+    def readers_began(self) -> Span:
+        """Walking downstream, only the readers that began in this interval got the data."""
+        return self.carried if isinstance(self.carried, Span) else Span()
 
-class Lead(NamedTuple):
-    """A run or job next to a spot. `token` tells the topology how to cross it."""
+
+class Neighbour(NamedTuple):
+    """A run or job next to a spot. `way_through` tells the topology how to cross it."""
 
     job_key: int
-    token: Any
+    way_through: Any
 
 
 class Port(Struct, frozen=True, gc=False):
+    """The edge between a run or job and one of its datasets."""
+
     spot: Spot
     edge: Edge
     onward: bool  # whether data passes between it and where the walk came in
 
 
 class Crossing(Struct, gc=False):
+    """A run or job that the walk has reached, with its inputs and outputs."""
+
     node: RunNode | JobNode
     key: Hashable  # what Topology.degrees counts
     ports: dict[Side, list[Port]]  # inputs upstream, outputs downstream
@@ -50,12 +60,12 @@ class Crossing(Struct, gc=False):
 class Topology(Protocol):
     """One view's neighbours. Each method answers for a whole hop, in an order that arrival cannot change."""
 
-    def look_ahead(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
+    def prefetch(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
         """Load at once what the next hops will probably need, unless that was done."""
 
-    def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Lead]]: ...
+    def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Neighbour]]: ...
 
-    def cross(self, leads: Sequence[Lead], side: Side) -> list[Crossing]: ...
+    def cross(self, leads: Sequence[Neighbour], side: Side) -> list[Crossing]: ...
 
     def degrees(self, nodes: Sequence[DatasetNode], side: Side) -> list[int]: ...
 
@@ -71,7 +81,7 @@ class Walk:
         self._entered: list[Crossing] = []
         self._left: dict[Side, set[Hashable]] = defaultdict(set)
         self._exhausted: dict[Side, set[str]] = defaultdict(set)  # all their neighbours were taken
-        self._crossed: dict[Side, set[Lead]] = defaultdict(set)
+        self._crossed: dict[Side, set[Neighbour]] = defaultdict(set)
 
     def admit(self, node: Node) -> bool:
         if node.id not in self._nodes:
@@ -123,7 +133,7 @@ class Walk:
         left.update(fresh)
         reached: dict[Side, list[Spot]] = {side: [] for side in sides}
         fan_out = self.question.fan_out
-        limit = _MOST_LEADS_TO_CHOOSE_FROM if fan_out else self.question.max_nodes + 1
+        limit = _MOST_NEIGHBOURS_TO_CHOOSE_FROM if fan_out else self.question.max_nodes + 1
         for piece in chunks(fresh.values(), _PIECE):
             if self.graph.truncated:
                 break
@@ -132,7 +142,7 @@ class Walk:
                 leads += (chosen := found if fan_out is None else self._fan_out(found, fan_out))
                 if len(chosen) == len(found) < limit and spot.carried is None and not spot.partitions:
                     exhausted.add(spot.node.id)
-            uncrossed = [lead for lead in dict.fromkeys(leads) if lead not in crossed]
+            uncrossed = [neighbour for neighbour in dict.fromkeys(leads) if neighbour not in crossed]
             crossed.update(uncrossed)
             for some in chunks(uncrossed, _PIECE):
                 if self.graph.truncated:
@@ -141,28 +151,28 @@ class Walk:
                     reached[onward_side] += onward
         return reached
 
-    def _fan_out(self, leads: list[Lead], most: int) -> list[Lead]:
+    def _fan_out(self, leads: list[Neighbour], most: int) -> list[Neighbour]:
         if len(leads) <= most:
             return leads
-        jobs = sorted(self.history.jobs({lead.job_key for lead in leads}).values(), key=lambda job: job.id)
+        jobs = sorted(self.history.jobs({neighbour.job_key for neighbour in leads}).values(), key=lambda job: job.id)
         room = {job.key: most for job in jobs[:most]}
         room |= {job.key: max(most, _MOST_REVEALED_RUNS) for job in jobs if job.id in self.question.reveal}
         chosen = []
-        for lead in leads:
-            if room.get(lead.job_key):
-                room[lead.job_key] -= 1
-                chosen.append(lead)
+        for neighbour in leads:
+            if room.get(neighbour.job_key):
+                room[neighbour.job_key] -= 1
+                chosen.append(neighbour)
         return chosen
 
     def follow_data(self, frontier: dict[Side, list[Spot]]) -> None:
-        """The sides take turns, so that the cap cuts both at about the same depth."""
+        """Walk to the depth that was asked for. The sides alternate, so that the cap cuts both at about one depth."""
         for hops in range(self.question.depth, 0, -1):
             if self.graph.truncated or not any(frontier.values()):
                 break
             for side, spots in frontier.items():
                 # What is hidden beside anything loaded gets marked, so a guess could add a false mark.
                 if hops > 1 and 0 < len(spots) < _NARROW and not self.history.screen.may_withhold:
-                    self.topology.look_ahead(spots, side, hops)
+                    self.topology.prefetch(spots, side, hops)
             frontier = {side: self.step(spots, side, [side])[side] for side, spots in frontier.items()}
 
     def expand(self) -> None:

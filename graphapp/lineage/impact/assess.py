@@ -11,7 +11,7 @@ from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.graph.hidden_marks import borders_hidden
 from graphapp.lineage.impact.dependents import Dependents
 from graphapp.lineage.impact.findings import Impact, Rerun
-from graphapp.lineage.impact.spread import Spread
+from graphapp.lineage.impact.spread import BadDataWalk
 from graphapp.lineage.node_ids import Focus
 from graphapp.store.facts import JobRef, RunFact
 from graphapp.store.history import History
@@ -42,20 +42,20 @@ def assess_impact(
             dependents.of_job(focus.job)
         impact.reruns = _in_order({job: [] for job in dependents.jobs}, dependents.job_links)
     else:
-        spread = Spread(history, impact, max_depth, max_nodes)
+        walk = BadDataWalk(history, impact, max_depth, max_nodes)
         if focus.version:
-            spread.from_version(focus.version, fields)
+            walk.from_version(focus.version, fields)
         elif focus.job and focus.job_version:
             runs, total = page_of_runs(history, focus.job, max_nodes, version=focus.job_version)
-            spread.from_runs(runs)
+            walk.from_runs(runs)
             impact.truncated |= total > len(runs)
         elif any(run.names_data for run in focus.runs):
-            spread.from_runs(list(focus.runs))
+            walk.from_runs(list(focus.runs))
         else:
             family = family_of(history, focus.runs[0], max_nodes + 1)
-            spread.from_runs(family[:max_nodes])
+            walk.from_runs(family[:max_nodes])
             impact.truncated |= len(family) > max_nodes
-        impact.reruns = _in_order(_runs_to_repeat(impact), spread.job_links)
+        impact.reruns = _in_order(_runs_to_repeat(impact), walk.job_links)
     _add_owners_and_partitions(history, impact)
     _add_logical_dates(impact)
     impact.hidden = _leaves_sight(focus, impact)
@@ -94,7 +94,7 @@ def _in_order(runs: dict[JobRef, list[RunFact]], links: Iterable[tuple[JobRef, J
 
 
 def _add_logical_dates(impact: Impact) -> None:
-    """A run with none of its own has its nearest ancestor's."""
+    """Say which dates to rerun. A run with none of its own has its nearest ancestor's."""
     dates = RunExtras().load(found.run for found in impact.affected if found.run).dates
     for found in impact.affected:
         found.logical_date = dates[found.run.row].logical if found.run else None
@@ -103,16 +103,13 @@ def _add_logical_dates(impact: Impact) -> None:
 
 
 def _add_owners_and_partitions(history: History, impact: Impact) -> None:
-    """The owner to tell is the dataset's present one, else that of the job that wrote it, else its namespace's."""
+    """Say whom to tell: the dataset's present owner, else that of the job that wrote it, else its namespace's."""
     nodes = dataset_nodes(history, list({found.dataset: None for found in impact.affected}))
     described = dict(zip((node.dataset for node in nodes), describe(history, nodes, as_datasets=True), strict=True))
     writers = {found.dataset: found.job for found in impact.affected if found.job}
     jobs = {summary.job: summary.details for summary in summarize_jobs(history, list(set(writers.values())))}
-    partitioned = [found for found in impact.affected if found.version and found.version.partitions]
-    accesses = history.accesses(
-        version.run_row for found in partitioned if (version := found.version) and version.run_row
-    )
-    writes = {(row, access.name_key): access for row, some in accesses.items() for access in some if access.writes}
+    partitioned = [found.version for found in impact.affected if found.version and found.version.partitions]
+    writes = history.writes(version.run_row for version in partitioned if version.run_row)
     details = history.contents(access.details_key for access in writes.values())
     of_namespace = {one.name: [one.owner] for one in all_namespaces(history) if one.owner}
     for found in impact.affected:
@@ -120,6 +117,5 @@ def _add_owners_and_partitions(history: History, impact: Impact) -> None:
         found.owners = described[found.dataset].details.get("owners") or of_job.get("owners", [])
         found.owners = found.owners or of_namespace.get(found.dataset.namespace, [])
         if found.version and found.version.partitions and found.version.run_row:
-            found.partitions = details[writes[found.version.run_row or 0, found.version.name_key].details_key][
-                "partitions"
-            ]
+            write = writes[found.version.run_row, found.version.name_key]
+            found.partitions = details[write.details_key]["partitions"]

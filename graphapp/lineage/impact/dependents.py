@@ -42,14 +42,18 @@ class Dependents:
         while frontier and not self.impact.truncated:
             depth += 1
             spots = [Spot(DatasetNode(dataset.id, dataset)) for dataset in frontier]
-            leads = [lead for found in self.topology.leads(spots, "downstream", self.max_nodes + 1) for lead in found]
+            leads = [
+                neighbour
+                for found in self.topology.leads(spots, "downstream", self.max_nodes + 1)
+                for neighbour in found
+            ]
             tainted = [(Place(dataset), self._fields[dataset]) for dataset in frontier]
             unlisted = list(reached_by_mappings_alone(self.history, self.columns, tainted, self.max_nodes))
             if depth > self.max_depth:
                 self.impact.truncated = bool(leads or unlisted)
                 break
             crossings = self.topology.cross(leads, "downstream")
-            writes = self._latest_writes([lead.job_key for lead in leads])
+            writes = self._latest_writes([neighbour.job_key for neighbour in leads])
             reached = [found for crossing in crossings for found in self._through(crossing, writes, depth)]
             for position, run, output, _, fields in unlisted:
                 source = frontier[position]

@@ -1,4 +1,4 @@
-"""Bad data stays in a table until a write replaces it."""
+"""Find the later versions that still hold bad data. It stays in a table until a write replaces it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ WHOLE_TABLE_ONLY = frozenset({0})
 
 
 @dataclass
-class Lingering:
+class RetainedData:
     fate: Fate
     # Later versions whose readers also get the bad data, each with the partitions that hold it, if not all.
     carriers: list[tuple[VersionFact, frozenset[int]]] = field(default_factory=list)
@@ -24,8 +24,8 @@ class Lingering:
     cut: bool = False
 
 
-class Aftermath:
-    """It remembers the stretches of history that it has loaded, as one bad table has many bad versions in a row."""
+class LaterWrites:
+    """The writes that followed bad versions. Each stretch is loaded once, as a table has many bad versions in a row."""
 
     def __init__(self, history: History, limit: int) -> None:
         self.history = history
@@ -47,11 +47,11 @@ class Aftermath:
                         break
                     self._stretches[member] = (stretch, start)
 
-    def follow(self, version: VersionFact, partitions: frozenset[int]) -> Lingering:
+    def follow(self, version: VersionFact, partitions: frozenset[int]) -> RetainedData:
         """What became of a loaded version's bad partitions, or with none, of all that it wrote."""
         bad = partitions or version.partitions
         stretch, start = self._stretches[version]
-        found = Lingering("current")
+        found = RetainedData("current")
         replaced: set[int] = set()
         for later in stretch[start:]:
             if not builds_on_earlier(later):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from graphapp.lineage.columns.by_version import ColumnsByVersion
 from graphapp.lineage.columns.hops import Place
-from graphapp.lineage.graph.run_edges import Passage, version_node
+from graphapp.lineage.graph.run_edges import RunPath, version_node
 from graphapp.lineage.graph.version_view import VersionTopology
 from graphapp.lineage.graph.walk import Crossing, Spot
 from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_alone
 from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fate, Fields, Impact, covers, union
-from graphapp.lineage.impact.retained_bad_data import Aftermath
+from graphapp.lineage.impact.retained_bad_data import LaterWrites
 from graphapp.store.facts import Edge, JobRef, RunFact, VersionFact
 from graphapp.store.history import History
 from graphapp.store.readers import Span, lifetimes
@@ -28,14 +28,14 @@ class Taint(NamedTuple):
         return self.spot.node.version
 
 
-class Spread:
+class BadDataWalk:
     def __init__(self, history: History, impact: Impact, max_depth: int, max_nodes: int) -> None:
         self.history = history
         self.impact = impact
         self.max_depth = max_depth
         self.max_nodes = max_nodes
         self.topology = VersionTopology(history, None, max_nodes)
-        self.aftermath = Aftermath(history, max_nodes)
+        self.later_writes = LaterWrites(history, max_nodes)
         self.job_links: set[tuple[JobRef, JobRef]] = set()
         self._focus: VersionFact | None = None
         self._affected: dict[VersionFact, Affected] = {}
@@ -60,7 +60,7 @@ class Spread:
     def _run(self, frontier: list[Taint]) -> None:
         depth = 0
         while frontier := self._unseen(frontier):
-            frontier += self._unseen(self._linger(frontier, depth))
+            frontier += self._unseen(self._follow_later_writes(frontier, depth))
             depth += 1
             if self.impact.truncated:
                 break
@@ -96,16 +96,16 @@ class Spread:
                 self._affected[found.version] = found
         return True
 
-    def _linger(self, frontier: list[Taint], depth: int) -> list[Taint]:
+    def _follow_later_writes(self, frontier: list[Taint], depth: int) -> list[Taint]:
         """Settle what became of these versions, and return the later ones that still have their bad data."""
         views = [taint for taint in frontier if taint.version.is_view]
         for taint, life in zip(views, lifetimes(self.history, [taint.version for taint in views]), strict=True):
             # A view holds nothing. It is clean again as soon as what it reads is.
-            passing = taint.spot.carried if isinstance(taint.spot.carried, Span) else Span()
+            passing = taint.spot.readers_began
             self._fates[taint.version].add("current" if life.within(passing).end == Span().end else "replaced")
         tables = [taint for taint in frontier if not taint.version.is_view]
         carriers: dict[tuple[object, ...], Taint] = {}
-        self.aftermath.load([taint.version for taint in tables])
+        self.later_writes.load([taint.version for taint in tables])
         for taint in sorted(tables, key=lambda taint: taint.version.position):
             # Following an earlier load of the same table has told all that there is to tell of this one.
             if (
@@ -115,7 +115,7 @@ class Spread:
                 taint.job,
             ) in carriers and not taint.version.partitions:
                 continue
-            after = self.aftermath.follow(taint.version, taint.spot.partitions)
+            after = self.later_writes.follow(taint.version, taint.spot.partitions)
             self._fates[taint.version].add(after.fate)
             self.impact.truncated |= after.cut
             for later in after.holders:
@@ -143,12 +143,12 @@ class Spread:
         if depth > self.max_depth:
             return []
         entering: dict[int, list[Taint]] = defaultdict(list)
-        passages: dict[Passage, None] = {}
+        run_paths: dict[RunPath, None] = {}
         for taint, found in zip(frontier, leads, strict=True):
-            for lead in found:
-                entering[lead.token.run_row].append(taint)
-                passages[lead.token] = None
-        crossings = self.topology.cross_passages(list(passages), "downstream")
+            for neighbour in found:
+                entering[neighbour.way_through.run_row].append(taint)
+                run_paths[neighbour.way_through] = None
+        crossings = self.topology.cross_passages(list(run_paths), "downstream")
         return [
             taint
             for crossing in crossings

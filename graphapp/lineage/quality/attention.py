@@ -47,7 +47,7 @@ class Attention:
 
 
 def needs_attention(history: History, at: int | None = None) -> Attention:
-    """Each list has the newest first."""
+    """Find failures, failed tests, overdue datasets and schema changes, each newest first."""
     now = _present(history) if at is None else at
     datasets = all_datasets(history)
     versions = [version for version in current_versions(history, datasets, now).values() if not version.dropped]

@@ -119,7 +119,7 @@ def _plainly_fresh(read: Read, current: VersionFact | None) -> bool:
 
 
 def _compare(history: History, checks: list[_Check], at: int | None) -> None:
-    """A table over a view was built from what the view read then, so the comparison goes on through views."""
+    """Note the inputs that have a newer version. It goes on through views, to what they read then."""
     now = sql.or_after_all(at)
     done: set[tuple[DatasetRef, DatasetRef, DatasetRef]] = set()
     while checks:

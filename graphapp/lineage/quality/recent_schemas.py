@@ -35,7 +35,7 @@ def _written_changes(history: History, versions: list[VersionFact], since: int, 
 
 
 def _noticed_changes(history: History, sources: list[VersionFact], since: int, now: int) -> list[RecentChange]:
-    """Readers may each report only the columns that they use, so a job is compared with itself."""
+    """Changes that readers noticed. Each may report only the columns that it uses, so a job is compared with itself."""
     found = recent_schema_reads((source.dataset.key for source in sources), since - (now - since), now, _RECENT_READS)
     noticed: dict[VersionFact, tuple[SchemaRead, SchemaRead]] = {}
     for source, reads in zip(sources, found, strict=True):

@@ -11,11 +11,11 @@ from graphapp.lineage.timeline.order import Order, place_of
 from graphapp.lineage.timeline.stops import Entry, Stop, entries_between, stops_from
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History
-from graphapp.store.timeline.track import END, START, Key, Test, track_of
+from graphapp.store.timeline.track import END, START, Condition, StopKey, track_of
 from graphapp.util.times import earliest, latest
 
 
-class ByTime(Order[Key]):
+class ByTime(Order[StopKey]):
     def __init__(self, history: History, subject: DatasetRef | JobRef) -> None:
         self.history, self.track = history, track_of(history, subject)
 
@@ -45,8 +45,8 @@ class ByTime(Order[Key]):
             return list(self.history.job_times([key])[key])
         return [time for name in self.history.names([key])[key] for time in (name.created_at, name.updated_at)]
 
-    def _within(self, low: int, high: int) -> tuple[Test, Test]:
-        return self.track.after(Key(low - 1)), self.track.before(Key(high))
+    def _within(self, low: int, high: int) -> tuple[Condition, Condition]:
+        return self.track.after(StopKey(low - 1)), self.track.before(StopKey(high))
 
     def count(self, low: int, high: int) -> int:
         return self.size if (low, high) == (START.time, END.time) else self.track.count(*self._within(low, high))
@@ -65,22 +65,22 @@ class ByTime(Order[Key]):
             track.time_of(1, *within, track.dated(), backwards=True),
             track.time_of(1, track.dated(False), *within),
         )
-        return entries_between(track, Key(low - 1), Key(high)), [time for time in ends if time is not None]
+        return entries_between(track, StopKey(low - 1), StopKey(high)), [time for time in ends if time is not None]
 
     def attempts(self, low: int, high: int) -> list[tuple[int, Attempt]]:
         return [(attempt.time, attempt) for attempt in self._troubles.between(low, high)]
 
-    def first_from(self, low: int) -> Key | None:
-        return self.track.nearest(self.track.after(Key(low - 1)))
+    def first_from(self, low: int) -> StopKey | None:
+        return self.track.nearest(self.track.after(StopKey(low - 1)))
 
-    def at_offset(self, offset: int) -> Key | None:
+    def at_offset(self, offset: int) -> StopKey | None:
         return self.track.nearest(offset=offset)
 
-    def locate(self, standing: Focus, at: int | None) -> tuple[Key | None, Attempt | None]:
+    def locate(self, standing: Focus, at: int | None) -> tuple[StopKey | None, Attempt | None]:
         key, attempt = place_of(self.history, self.track.subject, standing, at)
         return self.track.nearest(self.track.before(key, inclusive=True), backwards=True), attempt
 
-    def stops(self, cursor: Key, earlier: int, later: int) -> tuple[list[Stop], list[Stop]]:
+    def stops(self, cursor: StopKey, earlier: int, later: int) -> tuple[list[Stop], list[Stop]]:
         track = self.track
         keys = track.keys(track.before(cursor), backwards=True, limit=earlier) if earlier else []
         # Counted from the end, which most questions are near.
@@ -91,7 +91,7 @@ class ByTime(Order[Key]):
     def nearest_change(self, standing: Focus, at: int | None, *, backwards: bool) -> Landmark | None:
         track, (key, _) = self.track, place_of(self.history, self.track.subject, standing, at)
         if backwards:
-            found = previous_change(track, Key(key.time - 1) if standing.is_plain else key)
+            found = previous_change(track, StopKey(key.time - 1) if standing.is_plain else key)
         else:
             found = next_change(track, key)
         if found is None:

@@ -8,7 +8,7 @@ from typing import Any
 from graphapp.events.sql.fingerprint import DATE_MARK
 from graphapp.lineage.diff.sql import same_shapes, without_day_of_run
 from graphapp.store.logical_dates import RunExtras
-from graphapp.store.timeline.track import Aspect, Key, ShapeReport, Track
+from graphapp.store.timeline.track import Aspect, ShapeReport, StopKey, Track
 from graphapp.util.deadline_check import check_deadline
 
 _REPORTS_AT_ONCE = 200
@@ -33,7 +33,7 @@ def _changes(aspect: Aspect, shapes: Sequence[Any], runs: Sequence[int], starts:
 
 
 def changes_in(
-    track: Track, aspect: Aspect, shapes: Sequence[Any], runs: Sequence[int], starts: Sequence[int], after: Key
+    track: Track, aspect: Aspect, shapes: Sequence[Any], runs: Sequence[int], starts: Sequence[int], after: StopKey
 ) -> list[bool | None]:
     """For the shapes of consecutive stops after a key: did each change? None if there is nothing to compare."""
     reported = [shape is not None for shape in shapes]
@@ -45,16 +45,16 @@ def changes_in(
     return [next(changes) if is_reported else None for is_reported in reported]
 
 
-def next_change(track: Track, key: Key) -> Key | None:
+def next_change(track: Track, key: StopKey) -> StopKey | None:
     return min(filter(None, (_next_change(track, aspect, key) for aspect in _ASPECTS)), default=None)
 
 
-def previous_change(track: Track, key: Key) -> Key | None:
+def previous_change(track: Track, key: StopKey) -> StopKey | None:
     return max(filter(None, (_previous_change(track, aspect, key) for aspect in _ASPECTS)), default=None)
 
 
-def _next_change(track: Track, aspect: Aspect, key: Key) -> Key | None:
-    """The database skips the stops of an equal shape. Those that follow are judged a page at a time."""
+def _next_change(track: Track, aspect: Aspect, key: StopKey) -> StopKey | None:
+    """The first change after a key. The database skips stops of equal shape, and the rest are judged by the page."""
     page = track.reports(aspect, track.before(key, inclusive=True), backwards=True)
     page = page or track.reports(aspect, track.after(key))
     while page:
@@ -68,7 +68,7 @@ def _next_change(track: Track, aspect: Aspect, key: Key) -> Key | None:
     return None
 
 
-def _previous_change(track: Track, aspect: Aspect, key: Key) -> Key | None:
+def _previous_change(track: Track, aspect: Aspect, key: StopKey) -> StopKey | None:
     page = track.reports(aspect, track.before(key), backwards=True)
     while page:
         first, report = next(iter(page.items()))
@@ -81,5 +81,5 @@ def _previous_change(track: Track, aspect: Aspect, key: Key) -> Key | None:
     return None
 
 
-def _changed(aspect: Aspect, page: dict[Key, ShapeReport]) -> list[Key]:
+def _changed(aspect: Aspect, page: dict[StopKey, ShapeReport]) -> list[StopKey]:
     return list(compress(list(page)[1:], _changes(aspect, *zip(*page.values(), strict=True))))

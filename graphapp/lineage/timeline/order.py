@@ -12,7 +12,7 @@ from graphapp.lineage.timeline.stops import Entry, Stop
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History
 from graphapp.store.jobs import page_of_runs, tie_of
-from graphapp.store.timeline.track import END, START, Key, Track
+from graphapp.store.timeline.track import END, START, StopKey, Track
 from graphapp.util.text import quoted
 
 Cursor = TypeVar("Cursor")  # how an order points at one of its stops
@@ -76,23 +76,23 @@ class Order(ABC, Generic[Cursor]):
 
 def place_of(
     history: History, subject: DatasetRef | JobRef, standing: Focus, at: int | None
-) -> tuple[Key, Attempt | None]:
+) -> tuple[StopKey, Attempt | None]:
     """Where a version, a run or a time lies in the order of time, and the failed attempt if it is one."""
     if standing.runs and isinstance(subject, DatasetRef):
         if attempts := Attempts(history, subject).of_run([run.row for run in standing.runs]):
             attempt = next((attempt for attempt in attempts if attempt.time == at), attempts[-1])
-            return Key(attempt.time), attempt
+            return StopKey(attempt.time), attempt
         # It was unfinished when the link was made, and has completed since.
-        return Key(standing.runs[0].until), None
+        return StopKey(standing.runs[0].until), None
     if run := next((run for run in standing.runs if run.job == subject), None):
-        return Key(run.start, tie_of(run)), None
+        return StopKey(run.start, tie_of(run)), None
     if standing.subject != subject:
         raise BadQuestion(
             f"{quoted(standing.id, ID_IN_MESSAGE)} is not in the history of {quoted(subject.id, ID_IN_MESSAGE)}."
         )
     if version := standing.version:
-        return START if version.time is None else Key(version.time, version.tiebreak), None
+        return START if version.time is None else StopKey(version.time, version.tiebreak), None
     if standing.job and standing.job_version:
         for run in page_of_runs(history, standing.job, 1, version=standing.job_version, at=at)[0]:
-            return Key(run.start, tie_of(run)), None
-    return END if at is None else Key(at), None
+            return StopKey(run.start, tie_of(run)), None
+    return END if at is None else StopKey(at), None

@@ -36,7 +36,7 @@ class Timeline:
 def timeline_of(
     order: Order[Any], start: int | None, end: int | None, limit: int, newest: int | None = None
 ) -> Timeline:
-    """Both ends count. What is undated sorts at the epoch, so it is in any range that starts early enough.
+    """The timeline of a range, with both its ends. What is undated sorts at the epoch.
 
     A whole history reads every stop, so its answer is kept until the store changes. Do not change that answer.
     """

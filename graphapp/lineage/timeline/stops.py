@@ -7,7 +7,7 @@ from graphapp.events.facets.skade import declared_operation
 from graphapp.lineage.timeline.changes import changes_in
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
-from graphapp.store.timeline.track import START, Key, Test, Track
+from graphapp.store.timeline.track import START, Condition, StopKey, Track
 
 ENTRIES_AT_ONCE = 2000
 
@@ -52,10 +52,10 @@ def initial_stop(version: VersionFact, position: int = 1) -> Stop:
 
 
 def entries_of(
-    track: Track, start: Key, *tests: Test, by_logical_date: bool = False, limit: int | None = None
+    track: Track, start: StopKey, *conditions: Condition, by_logical_date: bool = False, limit: int | None = None
 ) -> list[Entry]:
     """Consecutive stops that have a row, from the first after `start`."""
-    stops = track.summaries(track.after(start), *tests, by_logical_date=by_logical_date, limit=limit)
+    stops = track.summaries(track.after(start), *conditions, by_logical_date=by_logical_date, limit=limit)
     if not stops:
         return []
     *facts, schemas, queries, runs, starts = zip(*stops, strict=True)
@@ -64,15 +64,15 @@ def entries_of(
     return list(map(Entry._make, zip(*facts, schema_changes, sql_changes, strict=True)))
 
 
-def entries_between(track: Track, low: Key, high: Key) -> Iterator[Entry]:
+def entries_between(track: Track, low: StopKey, high: StopKey) -> Iterator[Entry]:
     """As entries_of, but with few in memory at once."""
     while (time := track.time_of(ENTRIES_AT_ONCE, track.after(low), track.before(high))) is not None:
-        yield from entries_of(track, low, track.before(Key(time)))
-        low = Key(time)
+        yield from entries_of(track, low, track.before(StopKey(time)))
+        low = StopKey(time)
     yield from entries_of(track, low, track.before(high))
 
 
-def stops_from(history: History, track: Track, first: Key, position: int, limit: int) -> list[Stop]:
+def stops_from(history: History, track: Track, first: StopKey, position: int, limit: int) -> list[Stop]:
     """Consecutive stops that have a row, from the one with this key and position."""
     previous = track.nearest(track.before(first), backwards=True) or START
     return in_full(history, track, entries_of(track, previous, limit=limit), position)

@@ -15,20 +15,20 @@ from graphapp.store.versions import read_initial_versions
 from graphapp.util.ids import uuid_text
 
 
-class Key(NamedTuple):
+class StopKey(NamedTuple):
     """A place in a track's order. With no `tie`, it is just after every stop of that time."""
 
     time: int
     tie: bytes | str | None = None
 
 
-START = Key(sql.BEFORE_ALL)
-END = Key(sql.AFTER_ALL)
+START = StopKey(sql.BEFORE_ALL)
+END = StopKey(sql.AFTER_ALL)
 Aspect = Literal["schema", "sql"]  # what a stop can change
 _LOGICAL_DATE = inherited("nominal_start", "r")
 
 
-class Test(NamedTuple):
+class Condition(NamedTuple):
     """An SQL condition on a stop. A track's methods make these."""
 
     text: str
@@ -93,50 +93,52 @@ class Track:
     def node_id(self, stored_id: bytes | str) -> str:
         return f"run:{stored_id}" if isinstance(stored_id, str) else f"{self.subject.id}@{uuid_text(stored_id)}"
 
-    def after(self, key: Key) -> Test:
+    def after(self, key: StopKey) -> Condition:
         time, tie = self.columns[:2]
         if key.tie is None:
-            return Test(f"{time} > %s", (key.time,))
-        return Test(f"{time} >= %s AND ({time} > %s OR {tie} > %s)", (key.time, *key))
+            return Condition(f"{time} > %s", (key.time,))
+        return Condition(f"{time} >= %s AND ({time} > %s OR {tie} > %s)", (key.time, *key))
 
-    def before(self, key: Key, *, inclusive: bool = False) -> Test:
+    def before(self, key: StopKey, *, inclusive: bool = False) -> Condition:
         time, tie = self.columns[:2]
         if key.tie is None:
-            return Test(f"{time} <= %s", (key.time,))
-        return Test(f"{time} <= %s AND ({time} < %s OR {tie} {'<=' if inclusive else '<'} %s)", (key.time, *key))
+            return Condition(f"{time} <= %s", (key.time,))
+        return Condition(f"{time} <= %s AND ({time} < %s OR {tie} {'<=' if inclusive else '<'} %s)", (key.time, *key))
 
-    def dated(self, is_dated: bool = True) -> Test:
-        return Test(f"{self.columns.time} {'<>' if is_dated else '='} 0")
+    def dated(self, is_dated: bool = True) -> Condition:
+        return Condition(f"{self.columns.time} {'<>' if is_dated else '='} 0")
 
-    def differs(self, aspect: Aspect, shape: Any) -> Test:
-        return Test(f"({self._shape(aspect)}) <> %s", (shape,))
+    def differs(self, aspect: Aspect, shape: Any) -> Condition:
+        return Condition(f"({self._shape(aspect)}) <> %s", (shape,))
 
     def _shape(self, aspect: Aspect) -> str:
         return self.columns.schema_shape if aspect == "schema" else self.columns.sql_shape
 
-    def keys(self, *tests: Test, backwards: bool = False, limit: int, offset: int = 0) -> list[Key]:
-        rows = self._select(self.columns[:2], *tests, backwards=backwards, limit=limit, offset=offset)
-        return list(map(Key._make, rows))
+    def keys(self, *conditions: Condition, backwards: bool = False, limit: int, offset: int = 0) -> list[StopKey]:
+        rows = self._select(self.columns[:2], *conditions, backwards=backwards, limit=limit, offset=offset)
+        return list(map(StopKey._make, rows))
 
-    def nearest(self, *tests: Test, backwards: bool = False, offset: int = 0) -> Key | None:
-        return next(iter(self.keys(*tests, backwards=backwards, limit=1, offset=offset)), None)
+    def nearest(self, *conditions: Condition, backwards: bool = False, offset: int = 0) -> StopKey | None:
+        return next(iter(self.keys(*conditions, backwards=backwards, limit=1, offset=offset)), None)
 
     def summaries(
-        self, *tests: Test, by_logical_date: bool = False, backwards: bool = False, limit: int | None = None
+        self, *conditions: Condition, by_logical_date: bool = False, backwards: bool = False, limit: int | None = None
     ) -> list[StopSummary]:
         """In the order of time, whichever of the two gives their `place`."""
         own = self.columns
         place = f"COALESCE({_LOGICAL_DATE}, 0)" if by_logical_date else own.time
         columns = (place, own.time, own.row, own.id, own.row_count, own.duration, own.schema_shape, own.sql_shape)
-        rows = self._select((*columns, "r.id", "r.started_at"), *tests, backwards=backwards, limit=limit)
+        rows = self._select((*columns, "r.id", "r.started_at"), *conditions, backwards=backwards, limit=limit)
         return list(map(StopSummary._make, rows))
 
-    def reports(self, aspect: Aspect, side: Test, *, backwards: bool = False, limit: int = 1) -> dict[Key, ShapeReport]:
+    def reports(
+        self, aspect: Aspect, side: Condition, *, backwards: bool = False, limit: int = 1
+    ) -> dict[StopKey, ShapeReport]:
         """The nearest stops that reported a shape, oldest first."""
         columns = (*self.columns[:2], shape := self._shape(aspect), "r.id", "r.started_at")
-        rows = self._select(columns, side, Test(f"({shape}) IS NOT NULL"), backwards=backwards, limit=limit)
+        rows = self._select(columns, side, Condition(f"({shape}) IS NOT NULL"), backwards=backwards, limit=limit)
         in_order = reversed(rows) if backwards else rows
-        return {Key(time, tie): ShapeReport(shape, run, start) for time, tie, shape, run, start in in_order}
+        return {StopKey(time, tie): ShapeReport(shape, run, start) for time, tie, shape, run, start in in_order}
 
     def has_logical_dates(self, among_newest: int) -> bool:
         return any(date for (date,) in self._select([_LOGICAL_DATE], backwards=True, limit=among_newest))
@@ -150,30 +152,37 @@ class Track:
         return [found[row] for row in rows]
 
     def _select(
-        self, columns: Sequence[str], *tests: Test, backwards: bool = False, limit: int | None = None, offset: int = 0
+        self,
+        columns: Sequence[str],
+        *conditions: Condition,
+        backwards: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> list[sql.Row]:
-        """The database walks its index from the nearer end of the tests, and stops at the limit."""
-        where, params = self._where(tests)
+        """The database walks its index from the nearer end of the conditions, and stops at the limit."""
+        where, params = self._where(conditions)
         order = ", ".join(f"{column} DESC" if backwards else column for column in self.columns[:2])
         page = "" if limit is None else f"LIMIT {limit:d} OFFSET {offset:d}"
         source = f"{self.table} {self.run_join}"
         return sql.fetch(f"SELECT {', '.join(columns)} FROM {source} WHERE {where} ORDER BY {order} {page}", params)
 
-    def time_of(self, place: int, *tests: Test, backwards: bool = False) -> int | None:
+    def time_of(self, place: int, *conditions: Condition, backwards: bool = False) -> int | None:
         """That of the stop at this place, from 1. The index alone gives it."""
-        (where, params), time = self._where(tests), self.columns.time
+        (where, params), time = self._where(conditions), self.columns.time
         order = f"ORDER BY {time} {'DESC' if backwards else 'ASC'} LIMIT 1 OFFSET {place - 1:d}"
         return next(
             (found for (found,) in sql.fetch(f"SELECT {time} FROM {self.table} WHERE {where} {order}", params)), None
         )
 
-    def count(self, *tests: Test) -> int:
+    def count(self, *conditions: Condition) -> int:
         """Of the stops that have a row."""
-        where, params = self._where(tests)
+        where, params = self._where(conditions)
         return int(sql.fetch(f"SELECT COUNT(*) FROM {self.table} WHERE {where}", params)[0][0])
 
-    def _where(self, tests: Sequence[Test]) -> tuple[str, list[Any]]:
-        return " AND ".join([self.own, *(test.text for test in tests)]), [p for test in tests for p in test.params]
+    def _where(self, conditions: Sequence[Condition]) -> tuple[str, list[Any]]:
+        return " AND ".join([self.own, *(condition.text for condition in conditions)]), [
+            p for condition in conditions for p in condition.params
+        ]
 
 
 def track_of(history: History, subject: DatasetRef | JobRef) -> Track:
