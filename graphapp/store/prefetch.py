@@ -1,6 +1,6 @@
 """Guess where a narrow walk is going, so that several hops are loaded by the queries of one.
 
-A chain a thousand runs deep takes over twice as long without it.
+Without it a chain a thousand runs deep takes twice as long, and a small graph on PostgreSQL half as long again.
 A guess decides nothing: the walk finds what it needs loaded, or loads it.
 """
 
