@@ -1,27 +1,26 @@
 """Store a batch of events and the facts that follow from them. Call these inside write_transaction()."""
 
 from graphapp.events.event import Event, Remark
-from graphapp.ingest import pattern_edges
-from graphapp.ingest.column_sources import save_feeds
 from graphapp.ingest.contents import Contents
-from graphapp.ingest.external_versions import Unsettled
+from graphapp.ingest.external_versions import StaleVersions
 from graphapp.ingest.flat_runs import FlatRuns
 from graphapp.ingest.names import Names
-from graphapp.ingest.refolding import run_ids_of
 from graphapp.ingest.regrouping import place_new_names
 from graphapp.ingest.rules import current_rules
 from graphapp.ingest.runs import RunWriter
+from graphapp.ingest.sources import save_feeds, save_sources
 from graphapp.ingest.static_events import write_dataset_events, write_job_events
-from graphapp.ingest.summaries import save_sources
-from graphapp.models.db import bulk, sql
+from graphapp.ingest.summaries import next_event_row, warn_events_of
 from graphapp.store import log
+from graphapp.store.writes import pattern_edges
+from graphapp.store.writes.runs import run_ids_of
 from graphapp.util.text import storable
 
 SHARED_RUN_ID = Remark("run.runId", "another job uses this run id too, and each keeps its own edges and state")
 
 
 def store(by_sender: dict[str, list[Event]]) -> None:
-    """Afterwards each new event has its `row`, and each duplicate has 0."""
+    """Append the new events to the log and fold them. Afterwards each has its `row`, and each duplicate has 0."""
     events = [event for sent in by_sender.values() for event in sent]
     for event in events:
         event.row = 0
@@ -37,9 +36,9 @@ def store(by_sender: dict[str, list[Event]]) -> None:
 def derive(logged: list[log.Logged]) -> None:
     """Index events, and fold them into the facts. Their own blocks are not read."""
     events = [entry.event for entry in logged]
-    for row, event in enumerate(events, bulk.next_id("graphapp_event")):
+    for row, event in enumerate(events, next_event_row()):
         event.row = row
-    contents, unsettled = Contents(), Unsettled()
+    contents, stale = Contents(), StaleVersions()
 
     flat = FlatRuns(events)
     flat.count_events()
@@ -53,14 +52,14 @@ def derive(logged: list[log.Logged]) -> None:
     if rules.has_patterns:
         pattern_edges.fold(names.dataset_keys())
     save_sources(events)
-    unsettled.add_datasets(regrouped.datasets)
+    stale.add_datasets(regrouped.datasets)
 
     names.widen_times()
-    runs = RunWriter(flat.events, run_ids_of(regrouped.run_rows), contents, unsettled, flat.run_ids)
+    runs = RunWriter(flat.events, run_ids_of(regrouped.run_rows), contents, stale, flat.run_ids)
     runs.write()
     write_job_events(events, contents)
-    write_dataset_events(events, contents, unsettled)
-    unsettled.settle()
+    write_dataset_events(events, contents, stale)
+    stale.remake()
     contents.save()
     log.index(logged, runs.run_rows)
     flat.move_stored_events(runs.run_rows)
@@ -71,5 +70,4 @@ def _warn_of_shared_run_ids(events: list[Event], runs: RunWriter) -> None:
     for event in events:
         if runs.run_rows.get(event.row) in runs.rows_sharing_an_id and SHARED_RUN_ID not in event.remarks:
             event.remarks.append(SHARED_RUN_ID)
-    warn = "UPDATE graphapp_event SET warned = TRUE WHERE NOT warned AND run_id IN ({keys})"
-    sql.execute_in(warn, runs.rows_sharing_an_id)
+    warn_events_of(runs.rows_sharing_an_id)

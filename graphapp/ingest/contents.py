@@ -9,40 +9,28 @@ from graphapp.events.facets.dataset import DataSource, Registration
 from graphapp.events.facets.job import CodeLocation, JobType
 from graphapp.events.facets.skade import SYSTEM_FACET, System
 from graphapp.events.merging import Merged
-from graphapp.models.db import bulk, sql
+from graphapp.store.writes.names import add_contents
+from graphapp.store.writes.runs import DatasetFacts, JobFacts
 from graphapp.util.ids import Name, job_version_id, key_of
 
-JOB_COLUMNS = ("job_id", "job_version", "sql_id", "sql_shape", "code_id", "details_id")
-REPORT_COLUMNS = (
-    *("schema_id", "schema_shape", "row_count"),
-    *("tests_id", "tests_failed", "column_lineage_id", "details_id"),
-)
 _MOST_NAMES_CACHED = 100
 _FACETS_WITHOUT_DETAILS = frozenset({"schema", "columnLineage", "inputStatistics", "outputStatistics", "version"})
 
 
-def insert_missing(table: str, columns: tuple[str, ...], rows: dict[int, sql.Row]) -> list[int]:
-    """For tables whose id is a hash of the row. Returns the ids that were new."""
-    new = sorted(sql.absent(table, "id", rows))
-    bulk.insert(table, ("id", *columns), [(key, *rows[key]) for key in new])
-    return new
-
-
 class Contents:
     def __init__(self) -> None:
-        self._rows: dict[int, sql.Row] = {}
+        self._bodies: dict[int, bytes] = {}
 
     def key(self, content: Content | None) -> int | None:
         if content is None:
             return None
-        self._rows[content.key] = (content.body,)
+        self._bodies[content.key] = content.body
         return content.key
 
     def save(self) -> None:
-        insert_missing("graphapp_content", ("body",), self._rows)
+        add_contents(self._bodies)
 
-    def job_values(self, job: Name, merged: Merged, inputs: tuple[Name, ...], outputs: tuple[Name, ...]) -> sql.Row:
-        """Values for JOB_COLUMNS."""
+    def job_facts(self, job: Name, merged: Merged, inputs: tuple[Name, ...], outputs: tuple[Name, ...]) -> JobFacts:
         known = merged.job
         query, location = known.get("sql"), known.get("sourceCodeLocation")
         sql_key, code_key = self.key(query and query.content), self.key(known.get("sourceCode"))
@@ -53,13 +41,20 @@ class Contents:
         version = stub.job_version if stub else version
         described = (known.get("jobType"), known.get("documentation"), known.get("ownership"), location)
         details = _job_details(*described, stub is not None)
-        return job.key, version, sql_key, query and query.shape, code_key, self.key(details)
+        return {
+            "job_id": job.key,
+            "job_version": version,
+            "sql_id": sql_key,
+            "sql_shape": query and query.shape,
+            "code_id": code_key,
+            "details_id": self.key(details),
+        }
 
-    def report_values(self, known: dict[str, Any]) -> sql.Row:
-        """Values for REPORT_COLUMNS."""
+    def dataset_facts(self, known: dict[str, Any]) -> DatasetFacts:
+        schema_id, schema_shape, row_count = self.measures(known)
         mapping = self.key(known.get("columnLineage"))
         if known.keys() <= _FACETS_WITHOUT_DETAILS:
-            return (*self.measures(known), None, False, mapping, None)
+            return DatasetFacts(schema_id, schema_shape, row_count, mapping)
         get = known.get
         tests, lifecycle = get("dataQualityAssertions"), get("lifecycleStateChange")
         details = _dataset_details(
@@ -67,8 +62,8 @@ class Contents:
             *(lifecycle and lifecycle.change, get("dbt_model"), get("subset"), get("marquez_dataset")),
             get(SYSTEM_FACET),
         )
-        tested = (self.key(tests.content), tests.failed) if tests else (None, False)
-        return (*self.measures(known), *tested, mapping, self.key(details))
+        tests_id, tests_failed = (self.key(tests.content), tests.failed) if tests else (None, False)
+        return DatasetFacts(schema_id, schema_shape, row_count, mapping, tests_id, tests_failed, self.key(details))
 
     def measures(self, known: dict[str, Any]) -> tuple[int | None, int | None, int | None]:
         """The schema's key, its shape, and the row count."""

@@ -1,4 +1,4 @@
-"""Runs that have flat rows among their events. A real event can change their job, so each is made afresh."""
+"""Make afresh each run that has flat rows among its events, since a real event can change its job."""
 
 from collections import defaultdict
 
@@ -7,11 +7,10 @@ from msgspec.structs import replace
 from graphapp.events.event import Event
 from graphapp.events.flat.row_precedence import by_job, is_row, reconciled
 from graphapp.events.parse import parse_event
-from graphapp.ingest import summaries
+from graphapp.ingest import summaries as event_rows
 from graphapp.ingest.flat_names import revise_names
-from graphapp.models.db import bulk, sql
 from graphapp.store import log
-from graphapp.util.ids import key_of, run_key
+from graphapp.store.writes.flat_names import has_rows, runs_with_rows
 
 
 class FlatRuns:
@@ -20,9 +19,9 @@ class FlatRuns:
     def __init__(self, events: list[Event]) -> None:
         self._batch = events
         self.run_ids = {event.run_id for event in events if is_row(event)}
-        self._has_rows = bool(self.run_ids or sql.fetch("SELECT 1 FROM graphapp_rowsighting LIMIT 1"))
+        self._has_rows = bool(self.run_ids) or has_rows()
         if self._has_rows:
-            self.run_ids |= _with_stored_rows({event.run_id for event in events if event.run_id} - self.run_ids)
+            self.run_ids |= runs_with_rows({event.run_id for event in events if event.run_id} - self.run_ids)
         self._warned: set[int] = set()
         self._stored = self._read_stored()
         self.events = self._to_fold() if self.run_ids else events
@@ -30,19 +29,14 @@ class FlatRuns:
     def count_events(self) -> None:
         """An event counts in the namespace of its run's job. Call this before the names are revised."""
         if not self.run_ids:
-            summaries.count_events(self._batch)
+            event_rows.count_events(self._batch)
             return
-        summaries.uncount_events([event.row for event in self._stored])
+        event_rows.uncount_events([event.row for event in self._stored])
         jobs = {event.row: event.job for event in self.events}
-        summaries.count_events([replace(event, job=jobs[event.row]) for event in self._stored + self._batch])
+        event_rows.count_events([replace(event, job=jobs[event.row]) for event in self._stored + self._batch])
 
     def _read_stored(self) -> list[Event]:
-        found = sql.fetch_in(
-            "SELECT e.id, e.warned, r.run_id FROM graphapp_run r JOIN graphapp_event e ON e.run_id = r.id "
-            "WHERE r.run_key IN ({keys})",
-            {run_key(run_id) for run_id in self.run_ids},
-        )
-        warned = {row: is_warned for row, is_warned, run_id in found if run_id in self.run_ids}
+        warned = event_rows.warned_by_event(self.run_ids)
         self._warned = {row for row, is_warned in warned.items() if is_warned}
         return list(log.read_events(warned).values())
 
@@ -64,12 +58,6 @@ class FlatRuns:
 
     def move_stored_events(self, run_rows: dict[int, int]) -> None:
         """Call before shared run ids are warned of: two jobs that rows gave a run may have become one."""
-        bulk.update_numbers("graphapp_event", ("run_id",), [(event.row, run_rows[event.row]) for event in self._stored])
+        event_rows.move_to_runs({event.row: run_rows[event.row] for event in self._stored})
         sound = [row for row, data in log.read_bytes(self._warned).items() if not parse_event(data).remarks]
-        sql.execute_in("UPDATE graphapp_event SET warned = FALSE WHERE id IN ({keys})", sound)
-
-
-def _with_stored_rows(run_ids: set[str]) -> set[str]:
-    hashes = {key_of(run_id): run_id for run_id in run_ids}
-    found = sql.fetch_in("SELECT DISTINCT run_hash FROM graphapp_rowsighting WHERE run_hash IN ({keys})", hashes)
-    return {hashes[run_hash] for (run_hash,) in found}
+        event_rows.clear_warnings(sound)

@@ -1,6 +1,6 @@
-"""One job's part in a run, as a pure function of its events."""
+"""Work out one job's part in a run, and its rows, as a pure function of its events."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -13,22 +13,11 @@ from graphapp.events.merging import Merged, decisive_events, merge_meanings
 from graphapp.events.parse import parse_stored_event
 from graphapp.events.stubs import stub_of, without_replaced_stubs
 from graphapp.events.write_modes import pack_partitions
-from graphapp.ingest.contents import JOB_COLUMNS, REPORT_COLUMNS, Contents, declared_sources
-from graphapp.models.db import sql
+from graphapp.ingest.contents import Contents, declared_sources
 from graphapp.store.log import Memo
+from graphapp.store.writes.runs import AccessRow, RunRow
 from graphapp.util.ids import Name, key_of, run_key
 from graphapp.util.times import UNDATED
-
-RUN_COLUMNS = (
-    *("id", "run_key", "run_id", "state", "started_at", "ended_at", "until", "first_event_at", "last_event_at"),
-    *("attempts", "completed", "troubled", "streaming", "placeholder", "has_inputs", "has_outputs"),
-    *("parent_key", "parent_run_id", "parent_job_id", "nominal_start", "nominal_end", "commit_seq", "error_id"),
-    *("memo", "dependencies_id", *JOB_COLUMNS),
-)
-ACCESS_COLUMNS = (
-    *("run_id", "time", "until", "streaming", "writes", "dataset_id", "name_id", "label", "label_key", "sources_id"),
-    *("partitions", *REPORT_COLUMNS),
-)
 
 # Up to this many, reading all of a run's events again costs less than working out which of them matter.
 _EVENTS_WITHOUT_MEMO = 8
@@ -48,9 +37,9 @@ class FoldedRun:
     streaming: bool
     memo: Memo | None
     decisive: Sequence[Event]  # those that its memo lists, with their facets
-    # The datasets that only its shelved events name, if it was folded without those. `merged` lacks them.
-    shelved_inputs: Sequence[Name] = ()
-    shelved_outputs: Sequence[Name] = ()
+    # The datasets that only its skipped events name, if it was folded without those. `merged` lacks them.
+    skipped_inputs: Sequence[Name] = ()
+    skipped_outputs: Sequence[Name] = ()
 
     @property
     def completed(self) -> bool:
@@ -58,7 +47,7 @@ class FoldedRun:
 
     @property
     def had_inputs(self) -> bool:
-        return bool(self.merged.inputs or self.shelved_inputs) or any(
+        return bool(self.merged.inputs or self.skipped_inputs) or any(
             stub.had_inputs for stub in map(stub_of, self.events) if stub
         )
 
@@ -118,51 +107,67 @@ def _decisive(events: list[Event]) -> list[Event]:
     return decisive_events(with_facets)
 
 
-def run_row(run: FoldedRun, contents: Contents) -> sql.Row:
+def run_row(run: FoldedRun, contents: Contents) -> RunRow:
     known, retried = run.merged.run, len(run.attempts) > 1
     parent = known.get("parent") or known.get("parentRun")
-    is_child = parent is not None and parent.run_id != run.run_id
-    inputs, outputs = (*run.merged.inputs, *run.shelved_inputs), (*run.merged.outputs, *run.shelved_outputs)
-    return (
-        *(run.row, run_key(run.run_id), run.run_id, run.attempts[-1].state, run.counted.start, run.counted.end),
-        *(run.until, run.first_event, run.last_event, msgspec.json.encode(run.attempts) if retried else None),
-        *(run.completed, retried or not run.completed, run.streaming, False),
-        *(bool(inputs), bool(outputs)),
-        *((run_key(parent.run_id), parent.run_id, parent.job.key) if parent and is_child else (None, None, None)),
-        *known.get("nominalTime", (None, None)),
-        *(known.get("skade_commit"), contents.key(known.get("errorMessage")), run.memo and run.memo.encode()),
-        contents.key(known.get("jobDependencies")),
-        *contents.job_values(run.job, run.merged, inputs, outputs),
+    if parent and parent.run_id == run.run_id:
+        parent = None
+    inputs, outputs = (*run.merged.inputs, *run.skipped_inputs), (*run.merged.outputs, *run.skipped_outputs)
+    nominal_start, nominal_end = known.get("nominalTime", (None, None))
+    return RunRow(
+        id=run.row,
+        run_key=run_key(run.run_id),
+        run_id=run.run_id,
+        started_at=run.counted.start,
+        until=run.until,
+        first_event_at=run.first_event,
+        last_event_at=run.last_event,
+        state=run.attempts[-1].state,
+        placeholder=False,
+        ended_at=run.counted.end,
+        attempts=msgspec.json.encode(run.attempts) if retried else None,
+        completed=run.completed,
+        troubled=retried or not run.completed,
+        streaming=run.streaming,
+        has_inputs=bool(inputs),
+        has_outputs=bool(outputs),
+        parent_key=run_key(parent.run_id) if parent else None,
+        parent_run_id=parent.run_id if parent else None,
+        parent_job_id=parent.job.key if parent else None,
+        nominal_start=nominal_start,
+        nominal_end=nominal_end,
+        commit_seq=known.get("skade_commit"),
+        error_id=contents.key(known.get("errorMessage")),
+        memo=run.memo.encode() if run.memo else None,
+        dependencies_id=contents.key(known.get("jobDependencies")),
+        **contents.job_facts(run.job, run.merged, inputs, outputs),
     )
 
 
-def placeholder_row(row: int, run_id: str, job_key: int, first: int, last: int) -> sql.Row:
+def placeholder_row(row: int, run_id: str, job_key: int, first: int, last: int) -> RunRow:
     """A parent that only its children have named, between the times `first` and `last`."""
-    flags = dict.fromkeys(("completed", "troubled", "streaming", "has_inputs", "has_outputs"), False)
-    times = {"started_at": first, "first_event_at": first, "until": last, "last_event_at": last}
-    values = {"id": row, "run_key": run_key(run_id), "run_id": run_id, "job_id": job_key, **flags, **times}
-    return tuple({**values, "state": "NEW", "placeholder": True}.get(column) for column in RUN_COLUMNS)
+    return RunRow(
+        row, run_key(run_id), run_id, job_key, started_at=first, until=last, first_event_at=first, last_event_at=last
+    )
 
 
-def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> list[sql.Row]:
-    common = (run.row, run.counted.start, run.until, run.streaming)
-    rows = []
-    own: sql.Row
-    for name, known in run.merged.inputs.items():
-        label = known.get("version")
-        own = (
-            False,
-            groups[name.key],
-            name.key,
-            label,
-            label and key_of(label),
-            None,
-            pack_partitions(known),
-        )
-        rows.append(common + own + contents.report_values(known))
-    for name, known in run.merged.outputs.items():
-        sources = declared_sources(run.merged, name)
-        sources_key = None if sources is None else contents.key(content_of(sources))
-        own = (True, groups[name.key], name.key, known.get("version"), None, sources_key, pack_partitions(known))
-        rows.append(common + own + contents.report_values(known))
-    return rows
+def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> Iterator[AccessRow]:
+    start, until = run.counted.start, run.until
+    for writes, datasets in ((False, run.merged.inputs), (True, run.merged.outputs)):
+        for name, known in datasets.items():
+            label = known.get("version")
+            sources = declared_sources(run.merged, name) if writes else None
+            yield AccessRow(
+                run_id=run.row,
+                time=start,
+                until=until,
+                streaming=run.streaming,
+                writes=writes,
+                dataset_id=groups[name.key],
+                name_id=name.key,
+                label=label,
+                label_key=key_of(label) if label and not writes else None,
+                sources_id=None if sources is None else contents.key(content_of(sources)),
+                partitions=pack_partitions(known),
+                facts=contents.dataset_facts(known),
+            )

@@ -1,43 +1,14 @@
-"""Which names are one dataset, by symlinks and rules, and which of them it is shown under. It only reads.
+"""Find which names are one dataset, by symlinks and rules, and which of them it is shown under. It only reads.
 
 A dated path that a pattern has folded is no member of a group: it goes where its base goes, and its links count
 as the base's. So a group stays small however many paths it holds.
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from graphapp.ingest.rules import Rules
-from graphapp.models.db import sql
+from graphapp.store.writes.groups import StoredName, bases_or_selves, members_of, stored_names, symlinks_of
 from graphapp.util.ids import Name
-
-_IS_LINKED = "EXISTS (SELECT 1 FROM graphapp_link l WHERE l.target_id = d.id)"
-_IS_BASE = "EXISTS (SELECT 1 FROM graphapp_dataset f WHERE f.base_id = d.id)"
-_SELECT_LINKS = "SELECT l.source_id, l.target_id, l.type FROM graphapp_link l"
-
-
-class StoredName(NamedTuple):
-    name: Name
-    shown_as: int
-    base: int | None
-    partition: str | None
-    sent: bool
-    is_linked: bool  # some symlink leads to it, cut or not
-    is_base: bool
-
-    @property
-    def from_events(self) -> bool:
-        """Any other is there only because a rule implies it."""
-        return self.sent or self.is_linked
-
-
-def stored_names(keys: Iterable[int], column: str = "id", only: str = "TRUE") -> dict[int, StoredName]:
-    rows = sql.fetch_in(
-        f"SELECT d.namespace, d.name, d.id, d.shown_as_id, d.base_id, d.partition_text, d.sent, {_IS_LINKED}, "
-        f"{_IS_BASE} FROM graphapp_dataset d WHERE d.{column} IN ({{keys}}) AND {only}",
-        keys,
-    )
-    return {row[2]: StoredName(Name(*row[:3]), *row[3:6], *map(bool, row[6:])) for row in rows}
 
 
 class Grouping:
@@ -81,32 +52,20 @@ class Grouping:
         self._graph.add_edges_from(pair for pair in pairs if pair[1].key not in folded)
         self.stored |= {key: row for key, row in found.items() if key not in folded}
         rows = [self.stored[name.key] for name in names if name.key in self.stored]
-        mates = stored_names({row.shown_as for row in rows}, "shown_as_id", "d.base_id IS NULL")
+        mates = members_of({row.shown_as for row in rows})
         self.stored |= mates
         self._graph.add_nodes_from(mate.name for mate in mates.values())
         self._follow_links(rows)
 
     def _follow_links(self, rows: list[StoredName]) -> None:
-        links = sql.fetch_in(
-            f"{_SELECT_LINKS} WHERE l.target_id IS NOT NULL "
-            "AND (l.source_id IN ({keys}) OR l.target_id IN ({keys}))",
-            [row.name.key for row in rows],
-        )
-        for end in ("source", "target"):
-            links += sql.fetch_in(
-                f"{_SELECT_LINKS} JOIN graphapp_dataset f ON f.id = l.{end}_id "
-                "WHERE f.base_id IN ({keys}) AND l.target_id IS NOT NULL",
-                [row.name.key for row in rows if row.is_base],
-            )
-        links = [link for link in links if not self.rules.cuts(*link[:2])]
-        ends = {key for link in links for key in link[:2]} - self.stored.keys()
-        select = "SELECT id, COALESCE(base_id, id) FROM graphapp_dataset WHERE id IN ({keys})"
-        wholes: dict[int, int] = {key: key for key in self.stored} | dict(sql.fetch_in(select, ends))
+        links = [link for link in symlinks_of(rows) if not self.rules.cuts(link.source, link.target)]
+        ends = {key for link in links for key in (link.source, link.target)} - self.stored.keys()
+        wholes = {key: key for key in self.stored} | bases_or_selves(ends)
         self.stored |= stored_names(set(wholes.values()) - self.stored.keys())
-        for link in {(wholes[source], wholes[target], kind) for source, target, kind in links}:
-            source, target = self.stored[link[0]].name, self.stored[link[1]].name
+        for link in links:
+            source, target = self.stored[wholes[link.source]].name, self.stored[wholes[link.target]].name
             self._graph.add_edge(source, target)
-            self._link_types.add((self.rules.leading(target), link[2]))
+            self._link_types.add((self.rules.leading(target), link.type))
 
     def _shown_name(self, group: set[Name], known: list[StoredName]) -> Name:
         rules = self.rules

@@ -9,15 +9,16 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from graphapp.events.patterns import parse_pattern
-from graphapp.ingest.contents import insert_missing
-from graphapp.ingest.external_versions import Unsettled
-from graphapp.ingest.refolding import remake_runs, run_ids_of
+from graphapp.ingest.external_versions import StaleVersions
+from graphapp.ingest.refolding import remake_runs
 from graphapp.ingest.regrouping import regroup
 from graphapp.ingest.rules import Rule, Rules, current_rules
 from graphapp.models import Alias, Dataset, PendingName, PendingRun
 from graphapp.models.db import sql
 from graphapp.models.fields import SORT_PREFIX
 from graphapp.store.write_lock import write_transaction
+from graphapp.store.writes.groups import queue_for_regrouping
+from graphapp.store.writes.runs import run_ids_of
 from graphapp.util.ids import key_of
 
 NAMES_PER_STEP = 1000
@@ -42,14 +43,13 @@ def note_change(rule: Rule, rules: Rules) -> None:
     pairs = [rule]
     if rule.kind in (Alias.Kind.NAMESPACE, Alias.Kind.PATTERN):
         prefix = parse_pattern(rule.name).base if rule.kind == Alias.Kind.PATTERN else ""
-        select, params = names_in(rules.namespaces(rule.namespace), prefix).values("id").query.sql_with_params()
-        sql.execute(f"INSERT INTO graphapp_pendingname (id) {select} ON CONFLICT DO NOTHING", params)
+        queue_for_regrouping(names_in(rules.namespaces(rule.namespace), prefix))
         # A pair that names a dated path joins whatever that path now folds into.
         pairs = [other for other in rules.all if other.kind == Alias.Kind.DATASET]
     without = Rules(rules.all - {rule})
     ends = [name for pair in pairs for name in pair.ends]
     keys = {end.key for name in ends for end in (name, rules.whole(name), without.whole(name))}
-    insert_missing("graphapp_pendingname", (), dict.fromkeys(keys, ()))
+    PendingName.objects.bulk_create([PendingName(key) for key in keys], ignore_conflicts=True)
 
 
 def catch_up(seconds: float | None = None) -> bool:
@@ -67,20 +67,21 @@ def step() -> bool:
     """One transaction's worth. Returns whether it took as much as a step may."""
     with write_transaction():
         # Names first, so that a run with many of them is folded once.
-        names = _take("graphapp_pendingname", NAMES_PER_STEP)
+        names = _take(PendingName, NAMES_PER_STEP)
         if names:
-            left, unsettled = regroup(current_rules(), names), Unsettled()
-            unsettled.add_datasets(left.datasets)
-            unsettled.settle()
-            insert_missing("graphapp_pendingrun", (), dict.fromkeys(left.run_rows, ()))
+            left, stale = regroup(current_rules(), names), StaleVersions()
+            stale.add_datasets(left.datasets)
+            stale.remake()
+            PendingRun.objects.bulk_create([PendingRun(row) for row in left.run_rows], ignore_conflicts=True)
             if len(names) == NAMES_PER_STEP:
                 return True
-        runs = _take("graphapp_pendingrun", RUNS_PER_STEP)
+        runs = _take(PendingRun, RUNS_PER_STEP)
         remake_runs(run_ids_of(runs))
         return len(runs) == RUNS_PER_STEP
 
 
-def _take(table: str, limit: int) -> list[int]:
-    keys = [key for (key,) in sql.fetch(f"SELECT id FROM {table} ORDER BY id LIMIT {limit:d}")]
-    sql.execute_in(f"DELETE FROM {table} WHERE id IN ({{keys}})", keys)
+def _take(queue: type[PendingName | PendingRun], limit: int) -> list[int]:
+    keys = list(queue.objects.order_by("id").values_list("id", flat=True)[:limit])
+    if keys:
+        queue.objects.filter(id__lte=keys[-1]).delete()
     return keys

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graphapp.events.patterns import Pattern, parse_pattern
 from graphapp.models import Alias
-from graphapp.models.db import sql
+from graphapp.store.writes.groups import RuleRow, rule_rows
 from graphapp.util.ids import Name, name_of
 
 
@@ -108,9 +108,9 @@ def _namespace_classes(rules: list[Rule]) -> dict[str, list[str]]:
 
 
 def current_rules() -> Rules:
-    return _parsed(tuple(sql.fetch(f"SELECT {', '.join(Rule._fields)} FROM graphapp_alias")))
+    return _parsed(rule_rows())
 
 
 @lru_cache(maxsize=2)
-def _parsed(rows: tuple[sql.Row, ...]) -> Rules:
-    return Rules(Rule(*row) for row in rows)
+def _parsed(rows: tuple[RuleRow, ...]) -> Rules:
+    return Rules(Rule(**row._asdict()) for row in rows)

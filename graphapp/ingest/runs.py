@@ -4,43 +4,31 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
 from itertools import count
-from typing import NamedTuple
 
 from graphapp.events.event import DELETED, Event
 from graphapp.events.stubs import stub_of
 from graphapp.ingest.contents import Contents
-from graphapp.ingest.external_versions import Unsettled
+from graphapp.ingest.external_versions import StaleVersions
 from graphapp.ingest.folding import (
-    ACCESS_COLUMNS,
-    RUN_COLUMNS,
     FoldedRun,
     access_rows,
     fold_run,
     placeholder_row,
     run_row,
 )
-from graphapp.ingest.long_runs import fold_beside_shelf, keep_shelved_accesses, shelve
-from graphapp.ingest.name_groups import places_of
+from graphapp.ingest.long_runs import delete_unskipped_accesses, fold_without_skipped, mark_skippable
 from graphapp.ingest.partitions import name_partitions
-from graphapp.ingest.versions import VersionRow, take_stream_versions, versions_of
-from graphapp.models.db import bulk, sql
+from graphapp.ingest.versions import take_stream_versions, versions_of
 from graphapp.store import log
-from graphapp.util.ids import Name, run_key
+from graphapp.store.writes import runs as run_tables
+from graphapp.store.writes.groups import name_groups
+from graphapp.store.writes.runs import RunRow, StoredRun
+from graphapp.store.writes.versions import Label, add_versions
+from graphapp.util.ids import Name
 from graphapp.util.times import earliest, latest
 
 _UUID_SHAPE = re.compile(r".{8}-.{4}-.{4}-.{4}-.{12}")  # as in graphapp.store.run_identity
 _Spans = dict[str, dict[Name, tuple[int, int]]]  # run id, then job, to the first and last time
-
-
-class _StoredRun(NamedTuple):
-    row: int
-    run_id: str
-    job: Name
-    placeholder: bool
-    streaming: bool
-    first_event: int
-    last_event: int
-    memo: bytes | None
 
 
 class RunWriter:
@@ -49,16 +37,16 @@ class RunWriter:
         events: list[Event],
         relinked_run_ids: set[str],
         contents: Contents,
-        unsettled: Unsettled,
+        stale: StaleVersions,
         whole_run_ids: Set[str] = frozenset(),
     ) -> None:
         """Of the runs in `whole_run_ids`, `events` has every event, so what is stored of them does not count."""
         self.contents = contents
-        self.unsettled = unsettled
+        self.stale = stale
         self.relinked = relinked_run_ids
         self.run_rows: dict[int, int] = {}  # by event row
         self.rows_sharing_an_id: set[int] = set()  # with another job of their namespace
-        self.beside_shelf: dict[str, FoldedRun] = {}  # those folded without their shelved events
+        self.partly_folded: dict[str, FoldedRun] = {}  # those folded without their skipped events
         self.new: dict[str, dict[int, list[Event]]] = {run_id: {} for run_id in relinked_run_ids}
         for event in events:
             if event.job and event.run_id:
@@ -70,38 +58,37 @@ class RunWriter:
             for run_id, parts in self.stored.items()
             if run_id not in whole_run_ids and (reported := [part for part in parts if not part.placeholder])
         }
-        self.free_rows = count(bulk.next_id("graphapp_run") if self.new else 0)
+        self.free_rows = count(run_tables.next_run_row() if self.new else 0)
         self._memos = self._read_memos()
         self._earlier = log.read_run_events(self._memos)
 
     def write(self) -> None:
         folded = self._fold()
         runs = [run for parts in folded.values() for run in parts]
-        places = places_of({name.key for run in runs for name in (*run.merged.inputs, *run.merged.outputs)})
-        groups = places.groups
+        names = name_groups({name.key for run in runs for name in (*run.merged.inputs, *run.merged.outputs)})
+        groups = names.groups
         for run in runs:
             if run.memo and len(folded[run.run_id]) == 1:
-                shelve(run, places)
+                mark_skippable(run, names)
         _note_longest_runs(runs)
         run_rows = [run_row(run, self.contents) for run in runs]
-        if places.folds:
+        if names.paths:
             for parts in folded.values():
-                name_partitions(parts, places)
+                name_partitions(parts, names)
         known_before = folded.keys() & self.reported.keys()
         streams = {run_id for run_id in known_before if self._continues_stream(run_id, folded[run_id])}
-        sightings = take_stream_versions([folded[run_id][0] for run_id in streams], groups)
+        labelled = take_stream_versions([folded[run_id][0] for run_id in streams], groups)
         placeholders = self._placeholders(folded)
-        self._delete(streams, [row[0] for row in placeholders])
+        self._delete(streams, [row.id for row in placeholders])
 
-        bulk.insert("graphapp_run", RUN_COLUMNS, run_rows + placeholders)
+        run_tables.add_runs(run_rows + placeholders)
         accesses = [row for run in runs for row in access_rows(run, groups, self.contents)]
-        bulk.insert("graphapp_access", ACCESS_COLUMNS, accesses)
-        versions = [row for parts in folded.values() for row in versions_of(parts, sightings, groups, self.contents)]
-        bulk.insert("graphapp_version", VersionRow._fields, versions)
+        run_tables.add_accesses(accesses)
+        versions = [row for parts in folded.values() for row in versions_of(parts, labelled, groups, self.contents)]
+        add_versions(versions)
 
-        dataset, label = ACCESS_COLUMNS.index("dataset_id"), ACCESS_COLUMNS.index("label_key")
-        self.unsettled.labels.update((row[dataset], row[label]) for row in accesses if row[label] is not None)
-        self.unsettled.labels.update((row.dataset_id, row.label_key) for row in versions if row.label_key is not None)
+        for rows in (accesses, versions):
+            self.stale.labels.update(Label(row.dataset_id, row.label_key) for row in rows if row.label_key is not None)
 
     def _continues_stream(self, run_id: str, parts: list[FoldedRun]) -> bool:
         """A stream's versions for the labels that its memo has forgotten can stay, if nothing else about it changed."""
@@ -110,7 +97,7 @@ class RunWriter:
         return same_stream and run_id not in self.relinked
 
     def _read_memos(self) -> dict[int, log.Memo | None]:
-        """By row, of the stored runs whose events must be read. The others are folded beside their shelves."""
+        """By row, of the stored runs whose events must be read. The others are folded without their skipped events."""
         before = [stored for run_id in self.new for stored in self.reported.get(run_id, ())]
         memos = {stored.row: log.Memo.decode(stored.memo) if stored.memo else None for stored in before}
         # A memo may have forgotten the event that a stub stands for.
@@ -118,17 +105,17 @@ class RunWriter:
             stored.row: None for stored in before if any(map(stub_of, self.new[stored.run_id].get(stored.job.key, ())))
         }
         for stored in before:
-            if (memo := memos[stored.row]) and memo.shelved and self._goes_on_alone(stored):
+            if (memo := memos[stored.row]) and memo.skipped and self._goes_on_alone(stored):
                 new = self.new[stored.run_id][stored.job.key]
-                if run := fold_beside_shelf(stored.row, memo, new):
-                    self.beside_shelf[stored.run_id] = run
+                if run := fold_without_skipped(stored.row, memo, new):
+                    self.partly_folded[stored.run_id] = run
                     self.run_rows |= {event.row: stored.row for event in new}
                     del memos[stored.row]
         return memos
 
     def _fold(self) -> dict[str, list[FoldedRun]]:
         memos, earlier = self._memos, self._earlier
-        folded = {run_id: [run] for run_id, run in self.beside_shelf.items()}
+        folded = {run_id: [run] for run_id, run in self.partly_folded.items()}
         for run_id, by_job in self.new.items():
             if run_id in folded:
                 continue
@@ -149,7 +136,7 @@ class RunWriter:
                 self.rows_sharing_an_id.update(part.row for part in parts if jobs_in[part.job.namespace] > 1)
         return folded
 
-    def _goes_on_alone(self, stored: _StoredRun) -> bool:
+    def _goes_on_alone(self, stored: StoredRun) -> bool:
         jobs = {*self.new[stored.run_id], *(part.job.key for part in self.reported[stored.run_id])}
         return len(jobs) == 1 and stored.run_id not in self.relinked
 
@@ -159,7 +146,7 @@ class RunWriter:
         events = log.read_run_events({run.row: None})[run.row] + self.new[run.run_id].get(run.job.key, [])
         return fold_run(run.row, events, None)
 
-    def _placeholders(self, folded: dict[str, list[FoldedRun]]) -> list[sql.Row]:
+    def _placeholders(self, folded: dict[str, list[FoldedRun]]) -> list[RunRow]:
         """The rows of the parents that have not reported, among the run ids of this batch."""
         rows = []
         for run_id in self.parents.keys() | (self.new.keys() & self.stored.keys()):
@@ -168,7 +155,7 @@ class RunWriter:
             for job, (first, last) in self.parents.get(run_id, {}).items():
                 known_first, known_last = spans.get(job, (0, 0))
                 spans[job] = earliest(first, known_first), latest(last, known_last)
-            parts: Sequence[FoldedRun | _StoredRun] = folded.get(run_id) or self.reported.get(run_id, [])
+            parts: Sequence[FoldedRun | StoredRun] = folded.get(run_id) or self.reported.get(run_id, [])
             reporters = {part.job.namespace for part in parts}
             # Any other id may be another team's too.
             if not (reporters and _UUID_SHAPE.fullmatch(run_id)):
@@ -182,17 +169,12 @@ class RunWriter:
     def _delete(self, streams: set[str], placeholder_rows: list[int]) -> None:
         replaced = [stored for run_id in self.new for stored in self.stored.get(run_id, ())]
         rows = [stored.row for stored in replaced]
-        sql.execute_in("DELETE FROM graphapp_run WHERE id IN ({keys})", rows + placeholder_rows)
+        run_tables.delete_runs(rows + placeholder_rows)
         remade = [stored.row for stored in replaced if stored.run_id not in streams]
-        for run in self.beside_shelf.values():
-            self.unsettled.labels |= keep_shelved_accesses(run)
-        whole = [stored.row for stored in replaced if stored.run_id not in self.beside_shelf]
-        for table, keys in (("graphapp_access", whole), ("graphapp_version", remade)):
-            labelled = (
-                f"SELECT dataset_id, label_key FROM {table} WHERE run_id IN ({{keys}}) AND label_key + 0 IS NOT NULL"
-            )
-            self.unsettled.labels.update(sql.fetch_in(labelled, keys))
-            sql.execute_in(f"DELETE FROM {table} WHERE run_id IN ({{keys}})", keys)
+        for run in self.partly_folded.values():
+            self.stale.labels |= delete_unskipped_accesses(run)
+        whole = [stored.row for stored in replaced if stored.run_id not in self.partly_folded]
+        self.stale.labels |= run_tables.delete_accesses(whole) | run_tables.delete_versions(remade)
 
 
 def _named_parents(events: list[Event]) -> _Spans:
@@ -205,16 +187,10 @@ def _named_parents(events: list[Event]) -> _Spans:
     return parents
 
 
-def _stored_runs(run_ids: set[str]) -> dict[str, list[_StoredRun]]:
-    rows = sql.fetch_in(
-        "SELECT r.id, r.run_id, j.namespace, j.name, r.job_id, r.placeholder, r.streaming, r.first_event_at, "
-        "r.last_event_at, r.memo FROM graphapp_run r LEFT JOIN graphapp_job j ON j.id = r.job_id "
-        "WHERE r.run_key IN ({keys})",
-        {run_key(run_id) for run_id in run_ids},
-    )
-    stored: dict[str, list[_StoredRun]] = defaultdict(list)
-    for row in rows:
-        stored[row[1]].append(_StoredRun(row[0], row[1], Name(*row[2:5]), *row[5:]))
+def _stored_runs(run_ids: set[str]) -> dict[str, list[StoredRun]]:
+    stored: dict[str, list[StoredRun]] = defaultdict(list)
+    for run in run_tables.stored_runs(run_ids):
+        stored[run.run_id].append(run)
     return stored
 
 
@@ -223,7 +199,4 @@ def _note_longest_runs(runs: list[FoldedRun]) -> None:
     for run in runs:
         length = run.last_event - run.first_event if len(run.attempts) > 1 else run.until - run.counted.start
         longest[run.job.key] = max(longest[run.job.key], length)
-    # Twice the length is still a bound, and saves most updates.
-    bulk.update(
-        bulk.Update("graphapp_job", "longest_run = 2 * p.column2", [*longest.items()], "longest_run < p.column2")
-    )
+    run_tables.raise_longest_runs(longest)

@@ -1,16 +1,42 @@
-"""Keep the counts of events, and the list of sources, in step with the log."""
+"""Keep the index of events, and the counts of events, in step with their runs."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
-from graphapp.events.event import DELETED, Event
-from graphapp.ingest.contents import insert_missing
-from graphapp.models.db import sql
+from graphapp.events.event import Event
+from graphapp.models.db import bulk, sql
 from graphapp.models.summaries import SLOT
-from graphapp.util.ids import key_of
+from graphapp.util.ids import key_of, run_key
 
 _cached_key = lru_cache(maxsize=8192)(key_of)
+
+
+def next_event_row() -> int:
+    return bulk.next_id("graphapp_event")
+
+
+def warned_by_event(run_ids: Collection[str]) -> dict[int, bool]:
+    """The row of each event of these runs, and whether it has a warning."""
+    found = sql.fetch_in(
+        "SELECT e.id, e.warned, r.run_id FROM graphapp_run r JOIN graphapp_event e ON e.run_id = r.id "
+        "WHERE r.run_key IN ({keys})",
+        set(map(run_key, run_ids)),
+    )
+    return {row: warned for row, warned, run_id in found if run_id in run_ids}
+
+
+def warn_events_of(run_rows: Iterable[int]) -> None:
+    sql.execute_in("UPDATE graphapp_event SET warned = TRUE WHERE NOT warned AND run_id IN ({keys})", run_rows)
+
+
+def clear_warnings(event_rows: Iterable[int]) -> None:
+    sql.execute_in("UPDATE graphapp_event SET warned = FALSE WHERE id IN ({keys})", event_rows)
+
+
+def move_to_runs(run_rows: Mapping[int, int]) -> None:
+    """`run_rows` maps an event's row to its run's."""
+    bulk.update_numbers("graphapp_event", ("run_id",), list(run_rows.items()))
 
 
 def count_events(events: list[Event]) -> None:
@@ -31,24 +57,16 @@ def uncount_events(event_rows: Collection[int]) -> None:
         event_rows,
     )
     counts = Counter((time // SLOT, kind, namespace) for time, kind, namespace in rows)
-    _add({place: -count for place, count in counts.items()})
-    sql.execute_in("DELETE FROM graphapp_eventcount WHERE slot IN ({keys}) AND events = 0", {key[0] for key in counts})
+    _add({key: -count for key, count in counts.items()})
+    sql.execute_in(
+        "DELETE FROM graphapp_eventcount WHERE slot IN ({keys}) AND events = 0", {slot for slot, _, _ in counts}
+    )
 
 
 def _add(counts: dict[tuple[int, int, int], int]) -> None:
     for chunk in sql.chunks(counts.items(), 2000):
-        values = ",".join("({:d},{:d},{:d},{:d})".format(*place, count) for place, count in chunk)
+        values = ",".join("({:d},{:d},{:d},{:d})".format(*key, count) for key, count in chunk)
         sql.execute(
             f"INSERT INTO graphapp_eventcount AS counted (slot, kind, namespace_key, events) VALUES {values} "
             "ON CONFLICT (slot, kind, namespace_key) DO UPDATE SET events = counted.events + excluded.events"
         )
-
-
-def save_sources(events: list[Event]) -> None:
-    uses = {
-        (mention.name.key, source.name, source.uri or "")
-        for event in events
-        for mention in (*event.inputs, *event.outputs)
-        if (source := mention.known.get("dataSource", DELETED)) is not DELETED and source.name
-    }
-    insert_missing("graphapp_sourceuse", ("name_id", "source", "uri"), {_cached_key(*use): use for use in uses})

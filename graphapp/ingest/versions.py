@@ -1,36 +1,16 @@
-"""The versions that runs make."""
+"""Work out the dataset versions that runs make."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from graphapp.events.event import DELETED, Event
 from graphapp.events.facets.dataset import is_view
 from graphapp.events.write_modes import Mode, batch_mode, pack_partitions
 from graphapp.ingest.contents import Contents, is_dropped
 from graphapp.ingest.folding import FoldedRun
-from graphapp.models.db import sql
+from graphapp.store.writes.versions import Label, VersionRow, delete_unlabelled, take_labelled
 from graphapp.util.ids import Name, key_of, written_version_id
-
-
-class VersionRow(NamedTuple):
-    dataset_id: int
-    name_id: int
-    uuid: bytes
-    time: int
-    tiebreak: bytes
-    run_id: int | None = None
-    label: str | None = None
-    label_key: int | None = None
-    schema_id: int | None = None
-    schema_shape: int | None = None
-    row_count: int | None = None
-    dropped: bool = False
-    is_view: bool = False
-    is_stream: bool = False
-    merged: bool = False
-    mode: int = int(Mode.UNKNOWN)
-    partitions: str | None = None
 
 
 def tiebreak(commit_seq: int | None, run_id: str, label: str | None) -> bytes:
@@ -42,7 +22,7 @@ def tiebreak(commit_seq: int | None, run_id: str, label: str | None) -> bytes:
 def versions_of(
     runs: list[FoldedRun], stored: list[VersionRow], groups: dict[int, int], contents: Contents
 ) -> list[VersionRow]:
-    """The versions of one run id. `stored` holds a stream's earlier sightings of the labels in its events."""
+    """The versions of one run id. `stored` holds a stream's earlier versions for the labels in its events."""
     made = [
         (row, run.job)
         for run in runs
@@ -122,22 +102,22 @@ def _stream_versions(
         )
 
     firsts: dict[Name, VersionRow] = {}
-    sightings = [row._replace(merged=False) for row in stored if row.run_id == run.row]
+    labelled = [row._replace(merged=False) for row in stored if row.run_id == run.row]
     for event in sorted(run.events, key=lambda event: not event.time):
         for output in event.outputs:
             known = _without_deleted(output.known)
             label = known.get("version")
             if label:
-                sightings.append(version(output.name, event, known, label))
+                labelled.append(version(output.name, event, known, label))
             if output.name not in firsts:
                 first = version(output.name, event, run.merged.outputs[output.name], None)
                 firsts[output.name] = first._replace(merged=bool(label))
-    sightings.sort(key=_sighting_order, reverse=True)
-    return [*firsts.values(), *{row.uuid: row for row in sightings}.values()]
+    labelled.sort(key=_earliest_first, reverse=True)
+    return [*firsts.values(), *{row.uuid: row for row in labelled}.values()]
 
 
-def _sighting_order(row: VersionRow) -> tuple[Any, ...]:
-    """Earliest first. The rest only makes the order total."""
+def _earliest_first(row: VersionRow) -> tuple[Any, ...]:
+    """A sort key. What follows the time only makes the order total."""
     facts = (row.schema_id, row.row_count)
     return not row.time, row.time, row.tiebreak, [(fact is None, fact) for fact in facts], row.dropped
 
@@ -148,27 +128,11 @@ def take_stream_versions(runs: list[FoldedRun], groups: dict[int, int]) -> list[
     A stream can have a label for every minute of a year, and the others stay as they are.
     """
     labels = {
-        (run.row, groups[output.name.key], key_of(label))
+        (run.row, Label(groups[output.name.key], key_of(label)))
         for run in runs
         for event in run.events
         for output in event.outputs
         if (label := output.known.get("version", DELETED)) is not DELETED
     }
-    labelled = sql.probe_rows(
-        "run, dataset, label",
-        list(labels),
-        "graphapp_version",
-        ", ".join(f"t.{column}" for column in ("id", *VersionRow._fields)),
-        "WHERE t.dataset_id = p.dataset AND t.label_key = p.label AND t.run_id + 0 = p.run",
-    )
-    # The version with no label dates from the first event, so the index gives it first.
-    unlabelled = sql.probe_rows(
-        "run, name",
-        [(run.row, name.key) for run in runs for name in run.merged.outputs],
-        "graphapp_version",
-        "t.id",
-        "WHERE t.run_id = p.run AND t.name_id = p.name AND t.label IS NULL ORDER BY t.time LIMIT 1",
-    )
-    taken = [row[0] for rows in (*labelled, *unlabelled) for row in rows]
-    sql.execute_in("DELETE FROM graphapp_version WHERE id IN ({keys})", taken)
-    return [VersionRow(*row[1:]) for rows in labelled for row in rows]
+    delete_unlabelled([(run.row, name.key) for run in runs for name in run.merged.outputs])
+    return take_labelled(labels)

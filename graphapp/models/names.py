@@ -75,7 +75,7 @@ class Link(models.Model):
 
 
 class Folding(models.IntegerChoices):
-    """See graphapp.ingest.pattern_edges."""
+    """See graphapp.store.writes.pattern_edges."""
 
     AS_SENT = 0
     STANDS_IN = 1

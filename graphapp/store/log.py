@@ -34,7 +34,7 @@ class Memo(msgspec.Struct, array_like=True):
 
     event_rows: list[int]
     marks: list[Mark]
-    shelved: list[int] = []  # further event rows. See graphapp.ingest.long_runs
+    skipped: list[int] = []  # further event rows. See graphapp.ingest.long_runs
 
     def encode(self) -> bytes:
         return msgspec.msgpack.encode(self)
@@ -147,7 +147,7 @@ def read_run_events(
 ) -> dict[int, list[Event]]:
     """By run row, in order of precedence: the events that its memo lists, or all if it has none."""
     entries = _entries("run_id", [row for row, memo in memos.items() if memo is None])
-    entries += _entries("id", [row for memo in memos.values() if memo for row in memo.event_rows + memo.shelved])
+    entries += _entries("id", [row for memo in memos.values() if memo for row in memo.event_rows + memo.skipped])
     found: dict[int, list[Event]] = {row: [] for row in memos}
     for entry, event in _parse(entries, keep_facets, whole):
         found[entry.run_row].append(event)

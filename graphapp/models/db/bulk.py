@@ -1,13 +1,13 @@
 """Insert and update many rows at once, in the quickest way that each database has."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 from django.db import connection
 
-from graphapp.models.db.sql import Row, execute, fetch, is_postgres, rewritten
+from graphapp.models.db.sql import Row, absent, execute, fetch, is_postgres, rewritten
 
 _ROWS_PER_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, since SQLite compiles and keeps a statement for each
 _LITERALS = {None: "NULL", True: "1", False: "0"}
@@ -19,6 +19,19 @@ def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
     elif rows:
         # OR FAIL spares SQLite a journal for undoing the one statement. An error undoes the whole transaction.
         _with_values(f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES {{values}}", rows)
+
+
+def insert_dicts(table: str, rows: Sequence[Mapping[str, object]]) -> None:
+    """All rows have the same keys, in the same order."""
+    if rows:
+        insert(table, list(rows[0]), [tuple(row.values()) for row in rows])
+
+
+def insert_missing(table: str, columns: Sequence[str], rows: Mapping[int, Row]) -> list[int]:
+    """Insert rows by id, into a table whose id is a hash of the row. Returns the ids that were new."""
+    new = sorted(absent(table, "id", rows))
+    insert(table, ("id", *columns), [(key, *rows[key]) for key in new])
+    return new
 
 
 def _copy(table: str, columns: str, rows: Sequence[Row]) -> None:

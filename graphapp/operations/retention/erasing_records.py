@@ -15,12 +15,12 @@ from graphapp.entities.service_names import apparent_name, known_services
 from graphapp.events.erasing import ERASED, Subject
 from graphapp.events.flat.to_event import DEFAULT_JOB_NAMESPACE
 from graphapp.events.parse import parse_event
-from graphapp.ingest.spans import span_transaction
 from graphapp.models.accounts import HeldEvent
 from graphapp.models.db import sql
 from graphapp.operations import rebuild_state
 from graphapp.operations.retention import event_removal
 from graphapp.store.write_lock import write_transaction
+from graphapp.store.writes.spans import span_transaction
 from graphapp.util.ids import key_of
 
 _ROWS_PER_STEP = 2000

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from graphapp.events.parse import parse_event
-from graphapp.ingest.external_versions import Unsettled
+from graphapp.ingest.external_versions import StaleVersions
 from graphapp.ingest.summaries import uncount_events
 from graphapp.models.db import sql
 from graphapp.operations import rebuild_state
@@ -38,7 +38,7 @@ def remove(run_ids: Collection[str], other_events: Collection[int]) -> None:
     rebuild_state.start_over()
     uncount_events(events)
     _cut_out_of_blocks(events)
-    unsettled = Unsettled()
+    unsettled = StaleVersions()
     for table in ("graphapp_access", "graphapp_version"):
         labelled = f"SELECT dataset_id, label_key FROM {table} WHERE run_id IN ({{keys}}) AND label_key + 0 IS NOT NULL"
         unsettled.labels.update(sql.fetch_in(labelled, runs))
@@ -58,7 +58,7 @@ def remove(run_ids: Collection[str], other_events: Collection[int]) -> None:
         ("rowsighting", "run_hash", [key_of(run_id) for run_id in run_ids]),
     ):
         sql.execute_in(f"DELETE FROM graphapp_{table} WHERE {column} IN ({{keys}})", keys)
-    unsettled.settle()
+    unsettled.remake()
 
 
 def _cut_out_of_blocks(events: list[int]) -> None:

@@ -1,16 +1,15 @@
-"""A job has an edge, and perhaps a column feed, for every dated path that it ever named. One row stands in for them.
+"""Replace the edges and column feeds of all the dated paths that a job has named by one row for their base.
 
 The rows as sent stay, marked as folded, so that undoing a pattern needs no event.
 """
 
 from collections.abc import Collection
 
-from graphapp.ingest.contents import insert_missing
-from graphapp.models.db import sql
+from graphapp.models.db import bulk, sql
 from graphapp.models.names import Folding
 from graphapp.util.ids import key_of
 
-_AS_SENT, _STANDS_IN, _FOLDED = (int(folding) for folding in Folding)
+_AS_SENT, _FOR_BASE, _FOLDED = (int(folding) for folding in Folding)
 
 
 def _base(column: str) -> str:
@@ -37,14 +36,14 @@ class _Table:
                 name_keys,
             )
             marked = f"UPDATE {self.table} SET folding = {_FOLDED} WHERE id IN ({{keys}})"
-            sql.execute_in(marked, [row[0] for row in rows])
-            self._add({row[1:] for row in rows})
+            sql.execute_in(marked, [row for row, *_ in rows])
+            self._add({tuple(values) for _, *values in rows})
 
     def refresh(self, name_keys: Collection[int], old_bases: Collection[int]) -> None:
-        # A name that has just been folded may be the other end of a stand-in, too.
+        # A name that has just been folded may be the other end of such a row, too.
         stale = [*old_bases, *name_keys]
         for end in self.ends:
-            sql.execute_in(f"DELETE FROM {self.table} WHERE {end} IN ({{keys}}) AND folding = {_STANDS_IN}", stale)
+            sql.execute_in(f"DELETE FROM {self.table} WHERE {end} IN ({{keys}}) AND folding = {_FOR_BASE}", stale)
         for end in self.ends:
             unmarked = f"UPDATE {self.table} SET folding = {_AS_SENT} WHERE {end} IN ({{keys}}) AND folding = {_FOLDED}"
             sql.execute_in(unmarked, name_keys)
@@ -55,8 +54,8 @@ class _Table:
             self._add(set(sql.fetch_in(f"{select} AND t.folding = {_FOLDED}", old_bases)))
 
     def _add(self, rows: set[sql.Row]) -> None:
-        keyed = {key_of("stands in", *row): (*row, _STANDS_IN) for row in rows}
-        insert_missing(self.table, (*self.columns, "folding"), keyed)
+        keyed = {key_of("stands in", *row): (*row, _FOR_BASE) for row in rows}
+        bulk.insert_missing(self.table, (*self.columns, "folding"), keyed)
 
 
 _TABLES = (
