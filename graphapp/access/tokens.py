@@ -9,12 +9,11 @@ from graphapp.access import audit, grants
 from graphapp.access.caller import Caller, Grant, current_caller
 from graphapp.access.grants import BadInput
 from graphapp.models import Token
-from graphapp.models.db import sql
+from graphapp.models.db.token_lookup import token_with_digest
 from graphapp.util.times import now_micros
 
 PREFIX = "lvt_"  # lets log filters and secret scanners know a token
 MAX_NAME_LENGTH = 100
-_CHECKED = ("id", "name", "grants", "expires_at", "revoked_at")
 
 
 class BadToken(Exception):
@@ -28,11 +27,9 @@ def digest_of(secret: str) -> str:
 
 def caller_with(secret: str) -> Caller:
     """One index seek and no cache, so that a revocation holds at once on every server."""
-    # Every request of a program asks this, and building the query with the ORM takes several times as long.
-    found = sql.fetch(f"SELECT {', '.join(_CHECKED)} FROM graphapp_token WHERE digest = %s", [digest_of(secret)])
-    if not found:
+    if (token := token_with_digest(digest_of(secret))) is None:
         raise BadToken("This server does not know the token.")
-    return caller_of(Token(**dict(zip(_CHECKED, found[0], strict=True))))
+    return caller_of(token)
 
 
 def caller_of(token: Token) -> Caller:

@@ -71,7 +71,7 @@ class Batch:
                 self.rejected.append(Problem(item.file, item.place, error.field, error.reason))
                 self.unparsed += isinstance(error, MalformedJson)
 
-    def screened(self) -> "Batch":
+    def without_forbidden(self) -> "Batch":
         """Reject the events that the caller may not send, each in its place among the other problems."""
         for index, remark in reversed(refusals(self.events).items()):
             record, event = self.accepted.pop(index)
@@ -114,10 +114,10 @@ def batches(items: Iterable[Item]) -> Iterator[Batch]:
     for item in items:
         batch.add(item)
         if batch.items >= BATCH_ITEMS or batch.size >= BATCH_BYTES or len(batch.traces) >= SPANS_PER_COMMIT:
-            yield batch.screened()
+            yield batch.without_forbidden()
             batch = Batch()
     if batch.items:
-        yield batch.screened()
+        yield batch.without_forbidden()
 
 
 def import_records(

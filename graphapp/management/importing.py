@@ -13,11 +13,10 @@ from graphapp.events.limits import MEGABYTE
 from graphapp.ingest.importer import Batch, batches, import_batches
 from graphapp.ingest.report import Report
 from graphapp.management import inputs
-from graphapp.models.db import sql
+from graphapp.models.db.whole_store import checkpoint_rarely
 from graphapp.util.child_process import ChildDied, produced_in_child
 
 _WORTH_A_SECOND_PROCESS = 8 * MEGABYTE
-_PAGES_BETWEEN_CHECKPOINTS = 100_000
 
 
 def import_files(names: list[str], options: ReadOptions) -> Report:
@@ -29,10 +28,8 @@ def import_files(names: list[str], options: ReadOptions) -> Report:
 
     can_fork = (os.cpu_count() or 1) > 1 and threading.active_count() == 1
     is_large = inputs.STANDARD_INPUT not in names and inputs.total_size(names) > _WORTH_A_SECOND_PROCESS
-    if is_large and not sql.is_postgres():
-        # Each batch rewrites the same pages of the indexes. This copies them from the log once for several.
-        sql.execute(f"PRAGMA wal_autocheckpoint={_PAGES_BETWEEN_CHECKPOINTS}")
-        sql.execute("PRAGMA journal_size_limit=-1")
+    if is_large:
+        checkpoint_rarely()
     if not (can_fork and is_large):
         with closing(parsed()) as in_turn:
             return import_batches(in_turn, inputs.SENDER, Report())

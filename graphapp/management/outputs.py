@@ -27,6 +27,7 @@ def writing(name: str) -> Iterator[BinaryIO]:
             with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
                 yield stream
         elif os.path.exists(name) and not os.path.isfile(name):  # a device or a named pipe cannot be replaced
+            refuse_own_store(Path(name))
             with open(name, "wb") as stream:
                 yield stream
         else:

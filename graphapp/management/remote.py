@@ -13,7 +13,7 @@ from graphapp.events.otlp.replies import JSON, NEW_SPANS_HEADER, PROTOBUF, TRACE
 from graphapp.events.records import Item, Record, Skipped, TraceRequest, Unreadable
 from graphapp.ingest.report import Problem, Report
 from graphapp.ingest.traces import SpanBatch
-from graphapp.operations.imports.http_requests import GaveUp, describe, request_patiently, server_root
+from graphapp.operations.imports.http_requests import GaveUp, describe, request_with_retries, server_root
 
 BATCH_ROUTE = "/api/v1/lineage/batch"
 BATCH_RECORDS = 500
@@ -137,7 +137,7 @@ class Sender:
         headers = {"Content-Type": content_type, "Content-Encoding": "gzip", **authorization()}
         request = urllib.request.Request(url, gzip.compress(content, compresslevel=1), headers)
         try:
-            return request_patiently(
+            return request_with_retries(
                 request, RETRIED_STATUSES, RETRY_SECONDS, lambda trouble: self._on_retry(f"{url}: {trouble}")
             )
         except GaveUp as trouble:

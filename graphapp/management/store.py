@@ -9,11 +9,10 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import DatabaseError, InterfaceError, connection, connections, transaction
 
-from graphapp.models.db.errors import known_trouble
+from graphapp.models.db.errors import explained
+from graphapp.models.db.whole_store import lock_for_migrating
 from graphapp.operations.databases import StoreRefused, migrate
 from graphapp.operations.upgrade import finish_upgrade
-
-MIGRATION_LOCK_KEY = int.from_bytes(b"migrate")
 
 
 class StoreCommand(BaseCommand):
@@ -40,9 +39,7 @@ def explaining_store_errors() -> Iterator[None]:
     try:
         yield
     except (DatabaseError, InterfaceError) as error:
-        failure = f"Cannot use the database {connection.settings_dict['NAME']}: {error}"
-        cause = known_trouble(error)
-        raise CommandError(f"{failure}. {cause}" if cause else failure) from error
+        raise CommandError(f"Cannot use the database {connection.settings_dict['NAME']}: {explained(error)}") from error
     except StoreRefused as error:
         raise CommandError(str(error)) from error
 
@@ -58,8 +55,8 @@ def prepare_store() -> None:
 def _migration_lock() -> Iterator[None]:
     if connection.vendor == "postgresql":
         # A transaction's lock, since behind a pooler each transaction may get another session.
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK_KEY])
+        with transaction.atomic():
+            lock_for_migrating()
             yield
     else:
         # Taken before connecting, because two connections that switch a new file to WAL at once fail.

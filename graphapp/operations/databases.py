@@ -13,6 +13,8 @@ from django.db import DatabaseError, InterfaceError, connections
 from django.db.backends.base.base import BaseDatabaseWrapper as Database
 from django.db.migrations.executor import MigrationExecutor
 
+from graphapp.models.db.errors import explained
+
 SQLITE = "django.db.backends.sqlite3"
 POSTGRES = "django.db.backends.postgresql"
 
@@ -67,7 +69,7 @@ def blaming(database: Database) -> Iterator[None]:
         with database.wrap_database_errors:
             yield
     except (DatabaseError, InterfaceError) as error:
-        raise StoreRefused(f"Cannot use the database {name_of(database)}: {error}") from error
+        raise StoreRefused(f"Cannot use the database {name_of(database)}: {explained(error)}") from error
 
 
 def needs_migrating(database: Database) -> bool:

@@ -14,16 +14,15 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection, transaction
 
 from graphapp import models
-from graphapp.events.parse import parse_event
 from graphapp.ingest.batch import derive
 from graphapp.ingest.importer import BATCH_BYTES, PATIENCE_SECONDS
 from graphapp.ingest.rules import current_rules
 from graphapp.models import Rebuild
-from graphapp.models.db import disk_space, shadow_tables, sql
+from graphapp.models.db import disk_space, shadow_tables
 from graphapp.models.db.errors import is_outage
 from graphapp.models.names import NameWithoutRows, RowSighting
 from graphapp.operations import rebuild_state
-from graphapp.store import blocks, leases, log
+from graphapp.store import leases, log
 from graphapp.store.leases import TakenOver
 from graphapp.store.write_lock import write_transaction
 from graphapp.util.ids import key_of
@@ -39,7 +38,7 @@ _TABLES = [model._meta.db_table for model in DERIVED_MODELS]
 EVENTS_PER_STEP = 1000
 _WORK = "The rebuild"
 _PAUSE_SECONDS = 1
-# New readers queue while the swap waits for old ones, so it is patient only after it has failed.
+# New readers queue while the swap waits for old ones, so it waits long only after it has failed.
 _WAITS_FOR_READERS = (0.5, 2, 5, 10)
 
 
@@ -57,16 +56,16 @@ def rebuild(on_progress: Callable[[int, int], None] | None = None, *, by_worker:
     Raises TakenOver if another rebuild starts, and NoRoom.
     """
     with disk_space.giving_back(_WORK):
-        _patiently(rebuild_state.clear_leftovers)
+        _with_retries(rebuild_state.clear_leftovers)
         require_room()
     work, total = _Work(by_worker), models.Event.objects.count()
-    _patiently(work.claim)
+    _with_retries(work.claim)
     with work.lease.keeping(), disk_space.giving_back(_WORK, work.discard):
         with disk_space.setting_aside():
-            while not _patiently(work.advance):
+            while not _with_retries(work.advance):
                 if on_progress:
                     on_progress(work.state.events, max(work.state.events, total))
-        while not _patiently(work.clear_up):
+        while not _with_retries(work.clear_up):
             pass
         disk_space.shrink_file()
     return work.state.events
@@ -194,20 +193,18 @@ def _basis() -> int:
     )
 
 
-def _read_after(last_block: int) -> _Stretch:
+def _read_after(start: int) -> _Stretch:
     logged: list[log.Logged] = []
-    size = 0
-    while page := sql.fetch("SELECT id, data FROM graphapp_block WHERE id > %s ORDER BY id LIMIT 64", (last_block,)):
-        for last_block, data in page:
-            events = [parse_event(record) for record in blocks.unpack(data)]
-            logged += log.locate(last_block, events)
-            size += sum(len(event.data) for event in events)
-            if len(logged) >= EVENTS_PER_STEP or size >= BATCH_BYTES:
-                return _Stretch(logged, last_block, ends_the_log=False)
+    last_block, size = start, 0
+    for last_block, events in log.blocks_after(start):
+        logged += log.locate(last_block, events)
+        size += sum(len(event.data) for event in events)
+        if len(logged) >= EVENTS_PER_STEP or size >= BATCH_BYTES:
+            return _Stretch(logged, last_block, ends_the_log=False)
     return _Stretch(logged, last_block, ends_the_log=True)
 
 
-def _patiently(step: Callable[[], bool | None]) -> bool | None:
+def _with_retries(step: Callable[[], bool | None]) -> bool | None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:

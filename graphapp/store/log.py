@@ -9,8 +9,9 @@ import msgspec
 from graphapp.events.attempts import Mark
 from graphapp.events.event import Event
 from graphapp.events.flat.row_precedence import reconciled
-from graphapp.events.parse import parse_stored_event
+from graphapp.events.parse import parse_event, parse_stored_event
 from graphapp.events.stubs import without_replaced_stubs
+from graphapp.models import Block
 from graphapp.models.db import bulk, sql
 from graphapp.store import blocks
 from graphapp.store.security.event_filter import screen
@@ -57,6 +58,14 @@ def unseen(events: list[Event]) -> list[Event]:
     return [event for event in distinct if event.digest not in stored]
 
 
+def blocks_after(last_block: int) -> Iterator[tuple[int, list[Event]]]:
+    """Each later block's id and its events, in order. A few blocks are fetched at a time."""
+    ordered = Block.objects.order_by("id").values_list("id", "data")
+    while page := list(ordered.filter(id__gt=last_block)[:_BLOCKS_IN_MEMORY]):
+        for last_block, data in page:
+            yield last_block, [parse_event(record) for record in blocks.unpack(bytes(data))]
+
+
 def locate(block: int, events: list[Event]) -> Iterator[Logged]:
     position = 0
     for event in events:
@@ -76,7 +85,7 @@ class NewBlocks:
         now = now_micros()
         rows = [(block, now, sender, blocks.pack(group)) for block, (sender, group) in self._blocks.items()]
         bulk.insert("graphapp_block", ("id", "received_at", "sender", "data"), rows)
-        return [row[-1] for row in rows]
+        return [data for *_, data in rows]
 
 
 def index(logged: list[Logged], run_rows: dict[int, int]) -> None:
@@ -109,8 +118,8 @@ def _entries(column: str, keys: Iterable[int]) -> list[_Entry]:
 
 
 def _read(entries: list[_Entry], whole: bool) -> Iterator[tuple[_Entry, bytes]]:
-    screened_by = screen()
-    return ((entry, screened_by.event(data, entry.run_row)) for entry, data in _read_as_sent(entries, whole))
+    event_filter = screen()
+    return ((entry, event_filter.event(data, entry.run_row)) for entry, data in _read_as_sent(entries, whole))
 
 
 def _read_as_sent(entries: list[_Entry], whole: bool) -> Iterator[tuple[_Entry, bytes]]:

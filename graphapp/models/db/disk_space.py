@@ -36,6 +36,14 @@ def is_full_disk(error: BaseException) -> bool:
     return (getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)) in _FULL_DISK_CODES
 
 
+def store_bytes() -> int:
+    """The size of the database, with its free pages."""
+    database = connections["default"]
+    if sql.is_postgres():
+        return _number(database, "SELECT pg_database_size(current_database())")
+    return sum(_used_and_reusable(database))
+
+
 def require_room_to_write(work: str) -> None:
     """Raises NoRoom if the store's disk is down to the reserve. It is cheap enough to call before each step."""
     if not sql.is_postgres():

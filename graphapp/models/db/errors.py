@@ -5,11 +5,12 @@ A driver's own message can name hosts and paths.
 
 import sqlite3
 
-from django.db import Error, InterfaceError, OperationalError
+from django.db import Error, InterfaceError, NotSupportedError, OperationalError
 
 _FULL = "The database cannot write: its disk is full or failing."
 _LOCKED = "The database is busy: another writer has it locked."
 _READ_ONLY = "The database cannot write: it is read-only."
+_OLD_SQLITE = "Django 5.2 and 6.0 work with SQLite 3.31 or later: pip install 'django<6.1'"
 _DOWN = "The database is busy or down."
 # By the start of SQLite's name for an error, or of PostgreSQL's SQLSTATE.
 _CAUSES = {
@@ -39,6 +40,14 @@ def store_trouble(error: BaseException) -> str:
 
 def known_trouble(error: BaseException) -> str | None:
     return next((cause for name, cause in _CAUSES.items() if _code(error).startswith(name)), None)
+
+
+def explained(error: BaseException) -> str:
+    """The error in one line for a command's user, with its cause or cure if we know it."""
+    text = str(error)
+    is_old_sqlite = isinstance(error, NotSupportedError) and text.startswith("SQLite") and "is required" in text
+    advice = _OLD_SQLITE if is_old_sqlite else known_trouble(error)
+    return f"{text.removesuffix('.')}. {advice}" if advice else text
 
 
 def _code(error: BaseException) -> str:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from graphapp.models import Event
 from graphapp.models.db import disk_space
-from graphapp.operations.backup.transfer import OnProgress, copy_sqlite, transfer
+from graphapp.models.db.whole_store import copy_sqlite, first_damage
+from graphapp.operations.backup.transfer import OnProgress, transfer
 from graphapp.operations.databases import Database, StoreRefused, blaming, locate, opened
 from graphapp.operations.store_files import refuse_any_store
 from graphapp.util.atomic_files import drafting
@@ -19,10 +20,9 @@ def back_up(store: Database, path: Path, on_progress: OnProgress) -> int:
     with drafting(path, mode=0o600) as draft:
         if store.vendor == "sqlite":
             copy_sqlite(store, draft)
-        with opened(locate(str(draft))) as copy, blaming(copy), copy.cursor() as cursor:
+        with opened(locate(str(draft))) as copy, blaming(copy):
             if store.vendor != "sqlite":
                 transfer(store, copy, on_progress)
-            cursor.execute("PRAGMA quick_check(1)")
-            if (verdict := cursor.fetchone()[0]) != "ok":
-                raise StoreRefused(f"The copy is damaged, and was not kept: {verdict}")
+            if damage := first_damage(copy):
+                raise StoreRefused(f"The copy is damaged, and was not kept: {damage}")
             return Event.objects.using(copy.alias).count()

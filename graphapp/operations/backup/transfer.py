@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from django.apps import apps
-from django.core.management.color import no_style
-from django.db import models, transaction
+from django.db import transaction
 
 from graphapp.models import Lease, Prune, Store
-from graphapp.models.db import disk_space, sql
+from graphapp.models.db import disk_space, whole_store
+from graphapp.models.db.whole_store import Table
 from graphapp.operations.databases import (
     SQLITE,
     Database,
@@ -26,7 +26,6 @@ from graphapp.operations.databases import (
 from graphapp.operations.store_files import refuse_companion_file, refuse_own_store
 
 OnProgress = Callable[[int, int], None]
-Table = type[models.Model]
 
 ROWS_PER_PROGRESS = 1000
 # Migrating or starting a store fills these, so they do not show that anyone has used it.
@@ -35,7 +34,6 @@ _FILLED_WHEN_NEW = {
     "contenttypes.ContentType",
     "auth.Permission",
 }
-_ALIKE_EVERYWHERE = (models.IntegerField, models.TextField, models.BinaryField, models.BooleanField)
 
 
 def tables() -> list[Table]:
@@ -52,7 +50,7 @@ def transfer(source: Database, target: Database, on_progress: OnProgress) -> dic
         _refuse_if_used(target)  # before migrating changes it
     if target.vendor == "sqlite":
         # A store's rows pass through its write-ahead log.
-        copies = 2 if _journal_mode(target) == "wal" else 1
+        copies = 2 if whole_store.uses_write_ahead_log(target) else 1
         disk_space.require_room_to_copy("The transfer", source, Path(name_of(target)).resolve().parent, copies)
     try:
         with blaming(target):
@@ -64,25 +62,28 @@ def transfer(source: Database, target: Database, on_progress: OnProgress) -> dic
 
 def _copy(source: Database, target: Database, on_progress: OnProgress) -> dict[Table, int]:
     with _snapshot(source), blaming(target), transaction.atomic(target.alias):
-        _take_empty(target)
+        whole_store.lock_tables(target, tables())
+        _refuse_if_used(target)
+        whole_store.empty_tables(target, tables())
         with blaming(source):
             counts = {table: _count(source, table) for table in tables()}
         done, total = 0, sum(counts.values())
 
-        def counted(rows: Iterator[Sequence[Any]]) -> Iterator[Sequence[Any]]:
+        def rows_of(table: Table) -> Generator[Sequence[Any], None, None]:
             nonlocal done
-            for row in rows:
-                yield row
-                done += 1
-                if done % ROWS_PER_PROGRESS == 0:
-                    on_progress(done, total)
+            with blaming(source), closing(whole_store.read_rows(source, target, table)) as rows:
+                for row in rows:
+                    yield row
+                    done += 1
+                    if done % ROWS_PER_PROGRESS == 0:
+                        on_progress(done, total)
 
         for table, count in counts.items():
-            with closing(_rows(source, target, table)) as rows:
-                _insert(target, table, counted(rows))
+            with closing(rows_of(table)) as rows:
+                whole_store.insert_rows(target, table, rows)
             if (copied := _count(target, table)) != count:
                 raise StoreRefused(f"{table._meta.db_table} has {count:,} rows, but {copied:,} arrived. None was kept.")
-        _settle(target)
+        whole_store.finish_loading(target, tables())
     return counts
 
 
@@ -124,16 +125,11 @@ def opened_as_source(place: str, scratch_folder: Path) -> Iterator[Database]:
         disk_space.require_room_to_copy("Migrating a copy", source, scratch_folder)
         with tempfile.TemporaryDirectory(dir=scratch_folder) as folder:
             with blaming(source):
-                copy_sqlite(source, Path(folder, "older.sqlite3"))
+                whole_store.copy_sqlite(source, Path(folder, "older.sqlite3"))
             with opened(locate(f"{folder}/older.sqlite3")) as copy:
                 with blaming(copy):
                     migrate(copy)
                 yield copy
-
-
-def copy_sqlite(source: Database, path: Path) -> None:
-    """A compact copy of one snapshot, during which writers carry on. `path` must be absent or empty."""
-    _execute(source, "VACUUM INTO %s", [str(path)])
 
 
 def _is_same(source: Database, target: Database) -> bool:
@@ -144,26 +140,12 @@ def _is_same(source: Database, target: Database) -> bool:
 
 @contextmanager
 def _snapshot(source: Database) -> Iterator[None]:
-    """transaction.atomic() would take SQLite's write lock."""
     with blaming(source):
-        _execute(source, "BEGIN DEFERRED" if source.vendor == "sqlite" else sql.BEGIN_POSTGRES_SNAPSHOT)
+        whole_store.begin_snapshot(source)
     try:
         yield
     finally:
         source.close()  # which ends the transaction, whatever state an error has left it in
-
-
-def _take_empty(target: Database) -> None:
-    names = [_quoted(target, table) for table in tables()]
-    if target.vendor == "sqlite":  # the transaction has the write lock already
-        _refuse_if_used(target)
-        for name in names:
-            _execute(target, f"DELETE FROM {name}")
-        return
-    _execute(target, f"LOCK TABLE {sql.TABLE_THAT_READERS_LOCK}, {', '.join(names)}")
-    _refuse_if_used(target)
-    # The rows then go to new files, which a rollback deletes. After a DELETE it would keep their space.
-    _execute(target, f"TRUNCATE {', '.join(names)}")
 
 
 def _refuse_if_used(target: Database) -> None:
@@ -185,63 +167,5 @@ def _refuse_if_used(target: Database) -> None:
         )
 
 
-def _journal_mode(database: Database) -> str:
-    with database.cursor() as cursor:
-        cursor.execute("PRAGMA journal_mode")
-        return str(cursor.fetchone()[0])
-
-
-def _rows(source: Database, target: Database, table: Table) -> Generator[Sequence[Any], None, None]:
-    """One at a time, as a row may hold many megabytes, and as the target's driver wants them."""
-    fields = table._meta.local_concrete_fields
-    converted = [(index, field) for index, field in enumerate(fields) if not isinstance(field, _ALIKE_EVERYWHERE)]
-    query = table._base_manager.order_by().values_list(*(field.attname for field in fields)).query
-    compiler = query.get_compiler(connection=source)
-    statement, _ = compiler.as_sql()
-    with blaming(source), source.cursor() as cursor:
-        raw = cursor.cursor.execute(statement) if source.vendor == "sqlite" else cursor.cursor.stream(statement)
-        with closing(raw):
-            for row in compiler.results_iter(results=[raw]):
-                values = list(row)
-                for index, field in converted:
-                    values[index] = field.get_db_prep_save(values[index], target)
-                yield values
-
-
-def _insert(target: Database, table: Table, rows: Iterator[Sequence[Any]]) -> None:
-    columns = [target.ops.quote_name(str(field.column)) for field in table._meta.local_concrete_fields]
-    into = f"{_quoted(target, table)} ({', '.join(columns)})"
-    if target.vendor == "sqlite":
-        # Django's own executemany would keep every row in memory.
-        target.connection.executemany(f"INSERT INTO {into} VALUES ({', '.join('?' * len(columns))})", rows)
-        return
-    with target.cursor() as cursor, cursor.cursor.copy(f"COPY {into} FROM STDIN") as copy:
-        for row in rows:
-            copy.write_row(row)
-
-
-def _settle(target: Database) -> None:
-    """New rows must get ids past the copied ones, and PostgreSQL's planner must not take the tables for empty."""
-    # Where ids are hashes they may all be negative, and a sequence cannot be set to that.
-    numbered = [
-        table
-        for table in tables()
-        if table._meta.auto_field and table._base_manager.using(target.alias).filter(pk__gt=0).exists()
-    ]
-    for statement in target.ops.sequence_reset_sql(no_style(), numbered):
-        _execute(target, statement)
-    if target.vendor == "postgresql":
-        _execute(target, f"ANALYZE {', '.join(_quoted(target, table) for table in tables())}")
-
-
 def _count(database: Database, table: Table) -> int:
     return table._base_manager.using(database.alias).count()
-
-
-def _quoted(database: Database, table: Table) -> str:
-    return database.ops.quote_name(table._meta.db_table)
-
-
-def _execute(database: Database, statement: str, params: list[str] | None = None) -> None:
-    with database.cursor() as cursor:
-        cursor.execute(statement, params)

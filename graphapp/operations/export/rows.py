@@ -3,44 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from graphapp.events.facets.skade import System
 from graphapp.events.flat.rows import End, FlatRow, RunSummary, ends_of
 from graphapp.events.merging import merge_meanings
-from graphapp.models.db import sql
 from graphapp.operations.export.log_export import LogSelection
 from graphapp.store.history import History
 from graphapp.store.log import read_run_events
+from graphapp.store.retention.completed_runs import CompletedRun, named_accesses, pages_of_runs
 
 _MOST_RUNS = 2000
-# A run with no commit number comes first, as its versions do.
-_ORDER = "r.ended_at, r.commit_seq IS NOT NULL, COALESCE(r.commit_seq, 0), r.run_id, r.job_id"
-_ACCESSES = "FROM graphapp_access a WHERE a.run_id = r.id"
-_READS_PATHS = (
-    f"EXISTS (SELECT 1 {_ACCESSES} AND NOT a.writes AND a.partitions IS NOT NULL "
-    "AND EXISTS (SELECT 1 FROM graphapp_dataset d WHERE d.id = a.name_id AND d.base_id IS NOT NULL))"
-)
-
-
-class _Run(NamedTuple):
-    """The first five fields are its place in the order."""
-
-    ended_at: int
-    has_commit: bool
-    commit_seq: int
-    run_id: str
-    job_key: int
-    row: int
-    details_key: int | None
-    inputs: int
-    outputs: int
-    reads_paths: bool
-    paths: list[End] | None = None  # its inputs, if it `reads_paths`
-
-    @property
-    def row_count(self) -> int:
-        return max(len(self.paths) if self.paths else self.inputs, 1) * self.outputs
 
 
 def selected_rows(selection: LogSelection, offset: int = 0, limit: int | None = None) -> Iterator[FlatRow]:
@@ -50,73 +22,37 @@ def selected_rows(selection: LogSelection, offset: int = 0, limit: int | None = 
 
 
 def _rows_from(selection: LogSelection, offset: int, runs_at_once: int, limit: int | None) -> Iterator[FlatRow]:
-    for runs in _pages(selection, runs_at_once):
-        needed: list[_Run] = []
+    for runs in pages_of_runs(selection.since, selection.until, selection.namespace_keys, runs_at_once):
+        paths = _paths_read(runs)
+        needed: list[CompletedRun] = []
         rows = 0
         for run in runs:
-            if not needed and run.row_count <= offset:
-                offset -= run.row_count
+            count = max(len(paths.get(run.row, ())) or run.inputs, 1) * run.outputs
+            if not needed and count <= offset:
+                offset -= count
             elif limit is None or rows < offset + limit:
                 needed.append(run)
-                rows += run.row_count
+                rows += count
         if needed:
-            yield from islice((row for summary in _summaries(needed) for row in summary.rows()), offset, None)
+            yield from islice((row for summary in _summaries(needed, paths) for row in summary.rows()), offset, None)
             offset = 0
 
 
-def _pages(selection: LogSelection, size: int) -> Iterator[list[_Run]]:
-    select = (
-        f"SELECT {_ORDER}, r.id, r.details_id, (SELECT COUNT(*) {_ACCESSES} AND NOT a.writes), "
-        f"(SELECT COUNT(*) {_ACCESSES} AND a.writes), {_READS_PATHS} FROM graphapp_run r "
-        f"WHERE r.completed AND r.has_outputs AND r.ended_at >= %s AND r.ended_at <= %s {_in_namespaces(selection)}"
-    )
-    since = sql.BEFORE_ALL if selection.since is None else selection.since
-    until = sql.AFTER_ALL if selection.until is None else selection.until
-    rest, place = "", ()
-    while True:
-        found = sql.fetch(f"{select} {rest} ORDER BY {_ORDER} LIMIT {size:d}", (since, until, *place))
-        yield _with_paths([_Run(*row) for row in found])
-        if len(found) < size:
-            return
-        since, rest, place = found[-1][0], f"AND ({_ORDER}) > (%s, %s, %s, %s, %s)", found[-1][:5]
-
-
-def _with_paths(runs: list[_Run]) -> list[_Run]:
-    """One stored read stands for all the dated paths that a pattern folds, so only the events have their names."""
+def _paths_read(runs: list[CompletedRun]) -> dict[int, list[End]]:
+    """By row, the inputs of the runs that read dated paths. Only their events have each path's name."""
     events = read_run_events({run.row: None for run in runs if run.reads_paths})
-    return [
-        run._replace(paths=sorted(ends_of(merge_meanings(events[run.row]).inputs))) if run.reads_paths else run
-        for run in runs
-    ]
+    return {row: sorted(ends_of(merge_meanings(some).inputs)) for row, some in events.items()}
 
 
-def _in_namespaces(selection: LogSelection) -> str:
-    """As for events: a run counts as a whole, if its job or any name of one of its datasets is there."""
-    if not selection.namespaces:
-        return ""
-    there = f"n.namespace_key + 0 IN ({', '.join(map('{:d}'.format, selection.namespace_keys))})"
-    dataset = f"SELECT 1 FROM graphapp_dataset n WHERE n.shown_as_id = a.dataset_id AND {there}"
-    return (
-        f"AND (EXISTS (SELECT 1 FROM graphapp_job n WHERE n.id = r.job_id AND {there}) "
-        f"OR EXISTS (SELECT 1 {_ACCESSES} AND EXISTS ({dataset})))"
-    )
-
-
-def _summaries(runs: list[_Run]) -> Iterator[RunSummary]:
+def _summaries(runs: list[CompletedRun], paths: dict[int, list[End]]) -> Iterator[RunSummary]:
     history = History()  # One for each page, since it keeps all that it loads.
-    accesses = sql.fetch_in(
-        "SELECT d.namespace, d.name, a.label, a.details_id, a.run_id, a.writes FROM graphapp_access a "
-        "JOIN graphapp_dataset d ON d.id = a.name_id WHERE a.run_id IN ({keys})",
-        [run.row for run in runs],
-    )
+    accesses = named_accesses(run.row for run in runs)
     jobs = history.jobs(run.job_key for run in runs)
-    details = history.contents([*(run.details_key for run in runs), *(access[3] for access in accesses)])
+    details = history.contents([*(run.details_key for run in runs), *(access.details_key for access in accesses)])
     ends: dict[tuple[int, bool], list[End]] = defaultdict(list)
-    for namespace, name, label, details_key, run_row, writes in sorted(
-        accesses, key=lambda row: (*row[:2], row[2] or "")
-    ):
-        kept = details.get(details_key, {}).get("skadeSystem")
-        ends[run_row, bool(writes)].append(End(namespace, name, label, kept and System(**kept)))
+    for one in sorted(accesses, key=lambda one: (one.namespace, one.name, one.label or "")):
+        kept = details.get(one.details_key, {}).get("skadeSystem")
+        ends[one.run_row, bool(one.writes)].append(End(one.namespace, one.name, one.label, kept and System(**kept)))
     for run in runs:
         yield RunSummary(
             run_id=run.run_id,
@@ -125,6 +61,6 @@ def _summaries(runs: list[_Run]) -> Iterator[RunSummary]:
             description=details.get(run.details_key, {}).get("description"),
             time=run.ended_at,
             commit_seq=run.commit_seq if run.has_commit else None,
-            inputs=run.paths or ends[run.row, False],
+            inputs=paths.get(run.row) or ends[run.row, False],
             outputs=ends[run.row, True],
         )

@@ -32,7 +32,7 @@ def server_root(url: str, route: str) -> str | None:
     return f"{parts.scheme}://{parts.netloc}{quote(prefix.removesuffix('/api/v1'), safe='/%')}"
 
 
-def request_patiently(
+def request_with_retries(
     request: urllib.request.Request,
     retried_statuses: tuple[int, ...],
     retry_seconds: Iterable[float],

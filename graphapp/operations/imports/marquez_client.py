@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 import msgspec
 
-from graphapp.operations.imports.http_requests import GaveUp, describe, request_patiently, server_root
+from graphapp.operations.imports.http_requests import GaveUp, describe, request_with_retries, server_root
 from graphapp.util.times import format_time
 
 EVENTS_ROUTE = "/api/v1/events/lineage"
@@ -82,7 +82,7 @@ class MarquezClient:
         headers = {"Accept": "application/json"} | ({"Authorization": f"Bearer {self._token}"} if self._token else {})
         request = urllib.request.Request(f"{self.url}{EVENTS_ROUTE}?{urlencode(query)}", headers=headers)
         try:
-            response, body = request_patiently(
+            response, body = request_with_retries(
                 request, RETRIED_STATUSES, RETRY_SECONDS, lambda trouble: self._notify(self._message(trouble))
             )
         except GaveUp as trouble:

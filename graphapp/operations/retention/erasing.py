@@ -20,8 +20,9 @@ from graphapp.models import Dataset, Erasure, Namespace, NamespaceNote, Service
 from graphapp.models.db import disk_space, sql
 from graphapp.operations.rebuild import require_room
 from graphapp.operations.retention import erasing_records, event_removal, exclusive_work
-from graphapp.store import blocks, leases, log
+from graphapp.store import leases, log
 from graphapp.store.history import History
+from graphapp.store.retention.events import Identity, event_rows, events_of_runs, run_rows, senders_of
 from graphapp.store.security.event_filter import as_sent
 from graphapp.store.write_lock import write_transaction
 from graphapp.util.ids import Name, key_of, normal_run_id
@@ -32,7 +33,7 @@ _UNITS_PER_STEP = 100
 _NAMES_LISTED = 10
 _WORK = "The erasure"
 
-_Unit = str | event_removal.Identity  # a run id, or a job or dataset event
+_Unit = str | Identity  # a run id, or a job or dataset event
 
 
 @dataclass
@@ -92,7 +93,7 @@ def _find_subject(kind: str, name: str) -> Subject:
             return unfinished
     if is_run:
         parts = find_run(History(), name).runs
-        is_shared = len(event_removal.run_rows({parts[0].run_id})) > len(parts)
+        is_shared = len(run_rows({parts[0].run_id})) > len(parts)
         return Subject(parts[0].run_id, is_run, parts[0].job.namespace if is_shared else "")
     named = (model.objects.filter(id=key_of(name)) for model in (Namespace, NamespaceNote))
     if not any(rows.exists() for rows in (*named, Service.objects.filter(namespace_key=key_of(name)))):
@@ -153,17 +154,15 @@ class _Eraser:
     def affected_units(self) -> list[_Unit]:
         """Only the log knows every mention: one in a facet that we do not interpret has no row."""
         units: dict[_Unit, None] = {}
-        last = 0
-        while page := sql.fetch("SELECT id, data FROM graphapp_block WHERE id > %s ORDER BY id LIMIT 32", (last,)):
-            last = page[-1][0]
-            for event in (parse_event(record) for _, data in page for record in blocks.unpack(data)):
+        for _, events in log.blocks_after(0):
+            for event in events:
                 if _unit_of(event) not in units and self.subject.concerns(event):
                     units[_unit_of(event)] = None
         return list(units)
 
     def outcomes(self, units: list[_Unit]) -> Iterator[tuple[int, Event, Event | None]]:
         """The row of each of their events, the event, and what is to be left of it."""
-        rows = [*event_removal.events_of_runs(event_removal.run_rows(_run_ids(units))), *_other_rows(units)]
+        rows = [*events_of_runs(run_rows(_run_ids(units))), *_other_rows(units)]
         by_unit: dict[_Unit, dict[int, Event]] = defaultdict(dict)
         for row, data in log.read_bytes(rows).items():
             event = parse_event(data)
@@ -184,9 +183,7 @@ class _Eraser:
 
     def _step(self, units: list[_Unit], counts: Erased) -> None:
         outcomes = list(self.outcomes(units))
-        sent_by = "SELECT e.id, b.sender FROM graphapp_event e JOIN graphapp_block b ON b.id = e.block_id"
-        rows = [row for row, _, _ in outcomes]
-        senders: dict[int, str] = dict(sql.fetch_in(f"{sent_by} WHERE e.id IN ({{keys}})", rows))
+        senders = senders_of(row for row, _, _ in outcomes)
         staying: dict[str, list[Event]] = defaultdict(list)
         for row, event, rest in outcomes:
             if rest is None:
@@ -207,7 +204,7 @@ def _run_ids(units: list[_Unit]) -> set[str]:
 
 
 def _other_rows(units: list[_Unit]) -> list[int]:
-    return event_removal.event_rows([unit for unit in units if not isinstance(unit, str)])
+    return event_rows([unit for unit in units if not isinstance(unit, str)])
 
 
 def _redacted(event: Event, redaction: Redaction) -> Event:

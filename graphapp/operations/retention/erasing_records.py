@@ -18,9 +18,9 @@ from graphapp.events.parse import parse_event
 from graphapp.models.accounts import HeldEvent
 from graphapp.models.db import sql
 from graphapp.operations import rebuild_state
-from graphapp.operations.retention import event_removal
+from graphapp.store.retention.events import run_rows
 from graphapp.store.write_lock import write_transaction
-from graphapp.store.writes.spans import span_transaction
+from graphapp.store.writes.spans import delete_spans, span_transaction
 from graphapp.util.ids import key_of
 
 _ROWS_PER_STEP = 2000
@@ -70,7 +70,7 @@ def _rows(subject: Subject) -> dict[type[Model], list[Any]]:
     edges = _saying(models.DeclaredEdge.objects.all(), subject.in_text, "src_id", "dst_id", "attributes")
     edges |= _edges_of(subject)
     if subject.is_run:
-        versions = models.Version.objects.filter(run__in=event_removal.run_rows({subject.name}))
+        versions = models.Version.objects.filter(run__in=run_rows({subject.name}))
         if subject.namespace:
             versions = versions.filter(run__job__namespace_key=key_of(subject.namespace))
         made = versions.values_list("uuid", flat=True)
@@ -199,9 +199,7 @@ class _Spans:
         for rows in filter(None, self.pages()):
             before_step()
             with span_transaction():
-                sql.execute_in("DELETE FROM graphapp_span WHERE id IN ({keys})", rows)
+                delete_spans(rows)
         with span_transaction():
             late = [row for rows in self.pages() for row in rows]
-            gone = {"span": late, "spanresource": self._resources, "spanshape": self._shapes, "service": self._services}
-            for table, keys in gone.items():
-                sql.execute_in(f"DELETE FROM graphapp_{table} WHERE id IN ({{keys}})", keys)
+            delete_spans(late, resources=self._resources, shapes=self._shapes, services=self._services)

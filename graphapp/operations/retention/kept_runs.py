@@ -1,4 +1,4 @@
-"""What must stay, so that no run that stays reads another version than it did.
+"""Work out what a prune must keep, so that no run that stays reads another version than it did.
 
 A read binds to the newest or oldest version that passes a test. So it binds alike among any fewer versions that
 include its own.
@@ -8,19 +8,12 @@ from collections.abc import Iterable, Sequence
 
 from graphapp.models.db import sql
 from graphapp.store.binding import OVERTAKEN, Read, bind
-from graphapp.store.earlier_loads import IS_BASE, builds_on_earlier, earlier_loads, load_versions
+from graphapp.store.earlier_loads import builds_on_earlier, earlier_loads, load_versions
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
-from graphapp.store.versions import (
-    HOLDS_PARTITION,
-    NEWEST,
-    OF_DATASET,
-    OLDEST,
-    VERSION_COLUMNS,
-    probe_version,
-    version_facts,
-)
-from graphapp.util.ids import key_of, run_key
+from graphapp.store.retention import needed
+from graphapp.store.writes.versions import Drop, Label
+from graphapp.util.ids import key_of
 from graphapp.util.times import now_micros
 
 _AT_ONCE = 2000
@@ -30,15 +23,15 @@ _Visit = tuple[str, _Window, bool]  # a run id, and whether all its upstream sta
 
 
 class Keeping:
-    """It holds no row ids, and so can go on in a later transaction."""
+    """The runs and versions to keep. It holds no row ids, and so can go on in a later transaction."""
 
     def __init__(self, before: int, idle: set[int]) -> None:
         self.before = before
         self.idle = idle  # datasets that may go altogether, until something that stays turns out to name them
         self.whole: set[str] = set()  # run ids
         self.writers: set[str] = set()  # those that stay at least as stubs
-        self.labels: set[tuple[int, int]] = set()  # dataset and label key, of versions that no run wrote
-        self.drops: set[tuple[int, int]] = set()  # dataset and time, of dataset events
+        self.labels: set[Label] = set()  # of versions that no run wrote
+        self.drops: set[Drop] = set()
         self._seen: set[_Visit] = set()
         self._waiting: list[_Visit] = []
         self._followed_writers: set[str] = set()
@@ -56,39 +49,28 @@ class Keeping:
         self.writers.update(run.run_id for run in runs.values())
         for version in versions:
             if version.run_row is None and version.label:
-                self.labels.add((version.dataset.key, key_of(version.label)))
+                self.labels.add(Label(version.dataset.key, key_of(version.label)))
             elif version.run_row is None and version.time is not None:
-                self.drops.add((version.dataset.key, version.time))
+                self.drops.add(Drop(version.dataset.key, version.time))
 
     def keep_standing(self, history: History, datasets: Iterable[int], *, whole: bool = True) -> None:
         """The current version, and all that the dataset held at the cut, for later runs to read.
 
         With `whole`, the run that made the current version stays whole.
         """
-        probes = [(key, self.before) for key in datasets]
-        self.idle.difference_update(key for key, _ in probes)
-        newest, at_cut, bases = (
-            probe_version(history, "dataset, time", probes, f"{OF_DATASET} {test} {NEWEST}")
-            for test in ("", "AND t.time < p.time", f"AND t.time < p.time AND {IS_BASE}")
-        )
+        keys = list(datasets)
+        self.idle.difference_update(keys)
         # A version that is dated in the future must not displace the one that stands now.
-        by_now = [(key, now_micros()) for key, _ in probes]
-        present = probe_version(history, "dataset, time", by_now, f"{OF_DATASET} AND t.time <= p.time {NEWEST}")
-        current = newest + present
-        standing = list(filter(None, at_cut))
+        current = [
+            one for time in (sql.AFTER_ALL, now_micros() + 1) for one in needed.newest_before(history, keys, time)
+        ]
+        standing = needed.newest_before(history, keys, self.before)
         passing = [version for version in standing if version.is_view or version.is_stream]
-        makers = history.runs(version.run_row for version in (*filter(None, current if whole else ()), *passing))
+        makers = history.runs(version.run_row for version in (*(current if whole else ()), *passing))
         self.keep_runs(run.run_id for run in makers.values())
         # Without a dropped partition's last word, an older stub of it would seem to stand.
-        dropped = sql.probe_rows(
-            "dataset, since",
-            [(key, base.time or 0 if base else sql.BEFORE_ALL) for (key, _), base in zip(probes, bases, strict=True)],
-            "graphapp_version",
-            VERSION_COLUMNS,
-            f"{OF_DATASET} AND t.time >= p.since AND t.dropped AND t.partitions IS NOT NULL",
-        )
-        ends = [*filter(None, (*current, *bases)), *version_facts(history, [row for rows in dropped for row in rows])]
-        self.keep_versions(history, [*standing, *ends, *_held(history, standing)])
+        loads = needed.last_full_loads_and_drops(history, keys, self.before)
+        self.keep_versions(history, [*standing, *current, *loads, *_held(history, standing)])
 
     def keep_upstream(self, history: History, versions: Sequence[VersionFact]) -> None:
         versions = [*versions, *_held(history, versions)]
@@ -123,15 +105,12 @@ class Keeping:
         runs = [run for some in parts.values() for run in some]
         self.keep_runs(run.parent_run_id for run in runs if run.parent_run_id)
         # A run with no SQL shows that of its children that name no dataset.
-        children = "SELECT run_id FROM graphapp_run WHERE parent_key IN ({keys}) AND NOT has_inputs AND NOT has_outputs"
-        keys = {run_key(run.run_id) for run in runs if run.names_data and run.sql_key is None}
-        self.keep_runs(run_id for (run_id,) in sql.fetch_in(f"{children} AND sql_id IS NOT NULL", keys))
+        self.keep_runs(
+            needed.children_with_only_sql(run.run_id for run in runs if run.names_data and run.sql_key is None)
+        )
 
         # Without the run that took over from it, a stream that died silently would seem to stand again.
-        silent = [(run.job.key, run.start) for run in runs if run.streaming and run.end is None]
-        later = "t.job_id = p.job AND t.streaming AND t.started_at > p.since ORDER BY t.started_at, t.run_id LIMIT 1"
-        successors = sql.probe_values("job, since", silent, f"SELECT t.run_id FROM graphapp_run t WHERE {later}")
-        self.writers.update(filter(None, successors))
+        self.writers |= needed.next_streams(run for run in runs if run.streaming and run.end is None)
 
         accesses = history.accesses(run.row for run in runs)
         self.keep_named(history, (one.dataset.key for some in accesses.values() for one in some))
@@ -155,17 +134,14 @@ class Keeping:
         for read, upstream, (version, _, _) in bound:
             if version.run_row is not None and (version.is_view or version.is_stream):
                 self.keep_runs([runs[version.run_row].run_id], (read.start, read.end), upstream)
-        # A doubt stays a doubt: keep the version that landed during the read.
-        doubts = [
-            (read.dataset.key, read.run_row, read.start, part)
+        # An uncertain read must stay uncertain, so keep the version that landed during it.
+        overtaken = [
+            (read, partition)
             for read, _, binding in bound
             if binding.edge == OVERTAKEN
-            for part in binding.partitions or [0]
+            for partition in binding.partitions or [0]
         ]
-        later = f"{OF_DATASET} AND COALESCE(t.run_id, 0) <> p.own AND {HOLDS_PARTITION} AND t.time > p.since {OLDEST}"
-        self.keep_versions(
-            history, list(filter(None, probe_version(history, "dataset, own, since, part", doubts, later)))
-        )
+        self.keep_versions(history, needed.first_during(history, overtaken))
 
 
 def _held(history: History, versions: Sequence[VersionFact]) -> list[VersionFact]:

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from uuid import UUID
 
+from graphapp import models
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
 from graphapp.events.event import Event
@@ -16,15 +18,15 @@ from graphapp.operations.retention import event_removal, exclusive_work, pins, s
 from graphapp.operations.retention.planning import Old, Plan
 from graphapp.store import leases, log
 from graphapp.store.history import History, open_history
+from graphapp.store.retention.events import event_rows, events_of_runs, run_rows
 from graphapp.store.security.event_filter import as_sent
 from graphapp.store.write_lock import write_transaction
+from graphapp.store.writes.versions import Label
 from graphapp.util.ids import uuid_bytes
 from graphapp.util.times import format_time
 
 RUNS_PER_STEP = 100
 _WORK = "The prune"
-
-_Mark = tuple[int, bytes] | None  # the newest event's row and digest
 
 
 @dataclass
@@ -82,8 +84,8 @@ def prune_old_spans(before: int, *, dry_run: bool = False) -> int:
         return sum(iter(step, 0))
 
 
-def _newest_event() -> _Mark:
-    return next(iter(sql.fetch("SELECT id, digest FROM graphapp_event ORDER BY id DESC LIMIT 1")), None)
+def _newest_event() -> tuple[int, bytes] | None:
+    return models.Event.objects.order_by("-id").values_list("id", "digest").first()
 
 
 class _Pruning:
@@ -93,8 +95,8 @@ class _Pruning:
         """With no lease, it is a dry run."""
         self.before, self.lease, self.on_progress = before, lease, on_progress
         self.counts = Pruned()
-        self.mark: _Mark = None
-        self.rules: list[sql.Row] = []
+        self.mark: tuple[int, bytes] | None = None  # the newest event's row and digest
+        self.rules: set[UUID] = set()
 
     def attempt(self) -> bool:
         """Returns False if the plan was overtaken and must be made again."""
@@ -129,32 +131,29 @@ class _Pruning:
 
     def _catch_up(self, plan: Plan) -> bool:
         """Keep what the events that arrived since the last step need."""
-        row = self.mark[0] if self.mark else 0
-        renumbered = self.mark and [self.mark] != sql.fetch(
-            "SELECT id, digest FROM graphapp_event WHERE id = %s", (row,)
-        )
+        row, digest = self.mark or (0, None)
+        renumbered = digest and not models.Event.objects.filter(id=row, digest=digest).exists()
         if renumbered or pins.pinned_ids() - plan.pinned or _rule_ids() != self.rules:
             return False
-        runs = "SELECT DISTINCT r.run_id FROM graphapp_event e JOIN graphapp_run r ON r.id = e.run_id WHERE e.id > %s"
-        plan.keeping.keep_runs(run_id for (run_id,) in sql.fetch(runs, (row,)))
-        labels = "SELECT dataset_id, label_key FROM graphapp_observation WHERE event_id > %s AND label_key IS NOT NULL"
-        described = sql.fetch("SELECT dataset_id FROM graphapp_observation WHERE event_id > %s", (row,))
-        plan.keeping.keep_named(History(), (key for (key,) in described))
-        plan.keep_labels(sql.fetch(labels, (row,)))
+        arrived = models.Event.objects.filter(id__gt=row, run__isnull=False)
+        plan.keeping.keep_runs(arrived.values_list("run__run_id", flat=True).distinct())
+        described = models.Observation.objects.filter(event_id__gt=row).values_list("dataset", "label_key")
+        plan.keeping.keep_named(History(), (dataset for dataset, _ in described))
+        plan.keep_labels(Label(dataset, key) for dataset, key in described if key is not None)
         plan.keeping.follow()
         return True
 
     def _step(self, plan: Plan, old: list[Old], added: list[Event]) -> None:
         old = [one for one in old if not plan.keeps(one)]
         run_ids = {one.run_id for one in old if one.run_id}
-        others = event_removal.event_rows([(one.time, one.digest) for one in old if not one.run_id])
+        others = event_rows([(one.time, one.digest) for one in old if not one.run_id])
         gone = run_ids - plan.keeping.writers
         stubbed, run_stubs = self._stub(run_ids - gone)
         added = log.unseen(added)
         if self.counts == Pruned() and self.lease and (gone or stubbed or others):
             audit.record("prune", f"events before {format_time(self.before)}")
             Prune.objects.exclude(latest_cut__gt=self.before).update(latest_cut=self.before)
-        self.counts.events += len(event_removal.events_of_runs(event_removal.run_rows(gone | stubbed))) + len(others)
+        self.counts.events += len(events_of_runs(run_rows(gone | stubbed))) + len(others)
         self.counts.runs += len(gone)
         self.counts.stubbed_runs += len(stubbed)
         self.counts.stubs += len(added) + len(run_stubs)
@@ -166,7 +165,7 @@ class _Pruning:
         """Those of the runs that are not stubs yet, and their stubs."""
         parts = History().runs_by_id(run_ids)
         runs = {run.row: run for some in parts.values() if not all(run.pruned for run in some) for run in some}
-        owners = event_removal.events_of_runs(runs)
+        owners = events_of_runs(runs)
         events = defaultdict(list)
         for row, event in log.read_events(owners, keep_facets=True, whole=True).items():
             events[owners[row]].append(event)
@@ -178,5 +177,5 @@ class _Pruning:
         return {run.run_id for run in runs.values()}, made
 
 
-def _rule_ids() -> list[sql.Row]:
-    return sql.fetch("SELECT id FROM graphapp_alias ORDER BY id")
+def _rule_ids() -> set[UUID]:
+    return set(models.Alias.objects.values_list("id", flat=True))

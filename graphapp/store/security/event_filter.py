@@ -22,7 +22,7 @@ from graphapp.util.secrets.row_values import mask_row_values
 
 WITHHELD = "(hidden, because it concerns a dataset or job that you may not see)"
 
-_STAND_INS = {WITHHELD_TEXT: WITHHELD, WITHHELD_ERROR: {"message": WITHHELD, "stackTrace": None}}
+_WITHHELD_CONTENTS = {WITHHELD_TEXT: WITHHELD, WITHHELD_ERROR: {"message": WITHHELD, "stackTrace": None}}
 _HOLDERS = ("run", "job", "dataset", "inputs", "outputs")
 _IDENTITY = frozenset({"namespace", "name", "runId", "eventType", "eventTime"})
 _ABOUT_THE_PRODUCER = frozenset({"producer", "schemaURL", "_producer", "_schemaURL"})
@@ -54,14 +54,14 @@ def copying_facets() -> Iterator[None]:
         _as_sent.reset(token)
 
 
-def screen() -> "Screen":
+def screen() -> "EventFilter":
     """The one for what is being read just now."""
     if is_lifted() or _as_sent.get():
-        return Screen()
-    return LimitedScreen(reader()) if reader().is_limited else MaskingScreen()
+        return EventFilter()
+    return LimitedReaderFilter(reader()) if reader().is_limited else MaskingScreen()
 
 
-class Screen:
+class EventFilter:
     """Reads contents, and passes events and texts on. This one changes nothing."""
 
     may_withhold = False
@@ -88,7 +88,7 @@ def _bodies(keys: Iterable[int]) -> list[sql.Row]:
         return sql.fetch_in("SELECT id, body FROM graphapp_content WHERE id IN ({keys})", keys)
 
 
-class MaskingScreen(Screen):
+class MaskingScreen(EventFilter):
     """Masks secrets."""
 
     def contents(self, keys: Iterable[int]) -> dict[int, Any]:
@@ -102,7 +102,7 @@ class MaskingScreen(Screen):
         return facets | {name: decode_strictly(json) for name, json in masked if json}
 
     def event(self, data: bytes, run_row: int | None = None) -> bytes:
-        return _with_facets_screened(data, self.facets)
+        return _with_facets_filtered(data, self.facets)
 
 
 def _masked(facet_name: str | None, json: bytes) -> bytes | None:
@@ -130,33 +130,33 @@ def _with_texts(value: Any, change: Callable[[str], str], kept_keys: Collection[
     return change(value) if isinstance(value, str) else value
 
 
-def _with_facets_screened(event: bytes, screen_facets: Callable[[dict[str, Any]], dict[str, Any]]) -> bytes:
+def _with_facets_filtered(event: bytes, filter_facets: Callable[[dict[str, Any]], dict[str, Any]]) -> bytes:
     """Members that the spec does not define count as facets. An event that needs no change keeps its bytes."""
 
-    def screened_holder(holder: Any) -> Any:
+    def filtered_holder(holder: Any) -> Any:
         """The event itself, or its run, its job or one of its datasets."""
         if isinstance(holder, list):
-            return list(map(screened_holder, holder))
+            return list(map(filtered_holder, holder))
         if not isinstance(holder, dict):
-            return screen_facets({"": holder}).get("", WITHHELD)
-        screened = {}
+            return filter_facets({"": holder}).get("", WITHHELD)
+        filtered = {}
         for key, value in holder.items():
             if key in _HOLDERS:
-                screened[key] = screened_holder(value)
+                filtered[key] = filtered_holder(value)
             elif key in FACET_GROUPS and isinstance(value, dict):
-                screened[key] = screen_facets(value)
+                filtered[key] = filter_facets(value)
             elif key in _IDENTITY and isinstance(value, str):
-                screened[key] = value
+                filtered[key] = value
             else:
-                screened |= screen_facets({key: value})
-        return screened | identity_in(holder)
+                filtered |= filter_facets({key: value})
+        return filtered | identity_in(holder)
 
     document = decode(event)[0]
-    screened = screened_holder(document)
-    return event if screened == document else msgspec.json.encode(screened)
+    filtered = filtered_holder(document)
+    return event if filtered == document else msgspec.json.encode(filtered)
 
 
-class LimitedScreen(MaskingScreen):
+class LimitedReaderFilter(MaskingScreen):
     """Also withholds what concerns the datasets and jobs that the caller may not see."""
 
     may_withhold = True
@@ -175,12 +175,12 @@ class LimitedScreen(MaskingScreen):
     def event(self, data: bytes, run_row: int | None = None) -> bytes:
         """For an event whose job and datasets are visible."""
 
-        def screen_facets(facets: dict[str, Any]) -> dict[str, Any]:
+        def filter_facets(facets: dict[str, Any]) -> dict[str, Any]:
             if run_row and _ERROR_FACETS.intersection(facets) and self.runs_with_hidden_errors([run_row]):
                 facets = {name: facet for name, facet in facets.items() if name not in _ERROR_FACETS}
             return self.facets(facets)
 
-        return _with_facets_screened(data, screen_facets)
+        return _with_facets_filtered(data, filter_facets)
 
     def runs_with_hidden_errors(self, run_rows: Collection[int]) -> set[int]:
         """An error may quote the rows of a table that it does not name, and a failed run seldom lists all its tables.
@@ -226,13 +226,13 @@ class LimitedScreen(MaskingScreen):
         return _with_texts(schema, self.text, {"name", "type", *_ABOUT_THE_PRODUCER})
 
     def contents(self, keys: Iterable[int]) -> dict[int, Any]:
-        """Contents have no type, so each is told by its form. Whatever else there is, is screened as text."""
+        """Contents have no type, so each is told by its form. Whatever else there is, is filtered as text."""
         keys = set(keys)
         values = super().contents(keys)
         named = {key for value in values.values() for key in _name_keys(value)}
         visible = {key: (namespace, name) for key, namespace, name in sql.fetch_in(_VISIBLE_NAMES, named)}
-        screened = {key: self._content(value, visible) for key, value in values.items()}
-        return screened | {key: value for key, value in _STAND_INS.items() if key in keys}
+        filtered = {key: self._content(value, visible) for key, value in values.items()}
+        return filtered | {key: value for key, value in _WITHHELD_CONTENTS.items() if key in keys}
 
     def _content(self, value: Any, visible: dict[int, tuple[str, str]]) -> Any:
         def kept(keys: list[int] | None) -> list[int] | None:
@@ -242,7 +242,7 @@ class LimitedScreen(MaskingScreen):
             return WITHHELD if self._hidden.occur_in_code(value) else value
         if _is_error(value):
             is_hidden = self._names_hidden(value, self._hidden.occur_in_code)
-            return _STAND_INS[WITHHELD_ERROR] if is_hidden else _with_texts(value, mask_row_values)
+            return _WITHHELD_CONTENTS[WITHHELD_ERROR] if is_hidden else _with_texts(value, mask_row_values)
         if _is_schema(value):
             return self._columns(value)
         if _is_mapping(value):

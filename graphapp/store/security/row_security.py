@@ -2,7 +2,7 @@
 
 Every SELECT of such a caller gets a WITH clause in front, which redefines each table that it names as the rows that
 the caller may see. Code above needs no checks of its own, and so cannot forget one. Only the bytes of events and
-contents cannot be filtered in SQL: `screening` reads those.
+contents cannot be filtered in SQL: `event_filter` reads those.
 """
 
 import re
@@ -21,11 +21,11 @@ from graphapp.store.security.visible_rows import VisibleRows, visible_rows
 _TABLE = re.compile(r"\bgraphapp_\w+")
 _QUERY = re.compile(r"\s*(?:(WITH(?:\s+RECURSIVE)?)\s|\(*\s*SELECT\b)", re.IGNORECASE)
 
-_lifted: ContextVar[bool] = ContextVar("veil_lifted", default=False)
+_lifted: ContextVar[bool] = ContextVar("row_security_lifted", default=False)
 
 
 def reader() -> Caller:
-    """Whose eyes the store is read with just now."""
+    """The caller whose rights filter queries just now."""
     return LOCAL if _lifted.get() else current_caller()
 
 
@@ -35,7 +35,7 @@ def is_lifted() -> bool:
 
 @contextmanager
 def veil(*, lifted: bool) -> Iterator[None]:
-    """Lift it to write, for the fold must see every row whoever sent the event. Lower it again to answer."""
+    """Turn the filter off or on for a block. Writes lift it, since the fold must see every row."""
     token = _lifted.set(lifted)
     try:
         yield
@@ -49,12 +49,12 @@ def rows_of(caller: Caller) -> VisibleRows:
 
 def install(**signal: Any) -> None:
     wrappers = signal["connection"].execute_wrappers
-    if _veiled_execute not in wrappers:
+    if _filtered_execute not in wrappers:
         # In front, since temporary wrappers are taken off the end.
-        wrappers.insert(0, _veiled_execute)
+        wrappers.insert(0, _filtered_execute)
 
 
-def _veiled_execute(execute: Callable[..., Any], statement: str, params: Any, many: bool, context: Any) -> Any:
+def _filtered_execute(execute: Callable[..., Any], statement: str, params: Any, many: bool, context: Any) -> Any:
     caller = reader()
     if caller is not LOCAL and caller.is_limited:
         statement = _rewritten(statement, caller)

@@ -187,7 +187,7 @@ class VisibleRows:
         return _View(f"({of_namespaces}) OR ({self.name('t.name_key')} AND {self.name('t.other_key')})")
 
     def feeds_view(self) -> _View:
-        """A source that only column lineage names has no row to judge it by. Its mapping is screened when read."""
+        """A source that only column lineage names has no row to judge it by. Its mapping is filtered when read."""
         source = self._exists("dataset", "vf", f"vf.id = t.source_id AND NOT {self.dataset('vf.shown_as_id')}")
         return _View(
             f"{self.dataset_named('t.target_id')} AND NOT {source} AND (t.job_id IS NULL OR {self.job('t.job_id')})"
@@ -212,10 +212,10 @@ def _only_if(condition: str, column: str) -> str:
 
 
 def _without_code(condition: str) -> dict[str, str]:
-    stand_ins = {"sql_id": WITHHELD_TEXT, "sql_shape": "NULL", "code_id": WITHHELD_TEXT, "error_id": WITHHELD_ERROR}
+    withheld = {"sql_id": WITHHELD_TEXT, "sql_shape": "NULL", "code_id": WITHHELD_TEXT, "error_id": WITHHELD_ERROR}
     return {
         column: f"CASE WHEN t.{column} IS NULL THEN NULL WHEN {condition} THEN {key} ELSE t.{column} END"
-        for column, key in stand_ins.items()
+        for column, key in withheld.items()
     }
 
 
