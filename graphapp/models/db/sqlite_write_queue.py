@@ -30,7 +30,7 @@ def _execute_in_turn(execute: Callable[..., Any], statement: str, params: Any, m
         return execute(statement, params, many, context)
     with ExitStack() as held:
         with suppress(OSError):
-            _pass(held.enter_context(_open()))
+            _wait_for_turn(held.enter_context(_open()))
         return execute(statement, params, many, context)
 
 
@@ -38,8 +38,8 @@ def _open() -> IO[bytes]:
     return open(settings.DATA_DIR / "write.lock", "ab", buffering=0)
 
 
-def _pass(turnstile: IO[bytes]) -> None:
+def _wait_for_turn(lock_file: IO[bytes]) -> None:
     for _ in range(_TRIES):
         with suppress(BlockingIOError):
-            return fcntl.flock(turnstile, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return fcntl.flock(lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         time.sleep(_PAUSE_SECONDS)

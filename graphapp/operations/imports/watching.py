@@ -185,10 +185,12 @@ class Watch:
         return content_key(b"%d %s" % (self._folder_key, os.fsencode(path)))
 
     def _load_bookmarks(self) -> dict[int, Bookmark]:
-        rows = WatchedFile.objects.filter(folder_key=self._folder_key).values_list(
-            "id", *FileStatus._fields, *Bookmark._fields[1:]
-        )
-        return {row[0]: Bookmark(FileStatus(*row[1:4]), *row[4:]) for row in rows}
+        return {
+            row.id: Bookmark(
+                FileStatus(row.inode, row.size, row.modified_ns), row.read_bytes, row.read_lines, row.fingerprint
+            )
+            for row in WatchedFile.objects.filter(folder_key=self._folder_key)
+        }
 
 
 def _resume_at(file: GrowingFile, file_status: FileStatus, *candidates: Bookmark | None) -> tuple[int, int]:

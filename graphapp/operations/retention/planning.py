@@ -49,7 +49,7 @@ class Plan:
         labels = [
             Label(dataset, key)
             for dataset, key, time, digest in labelled.exclude(label_key=None)
-            if time >= before or not time or digest in self._kept_events
+            if key is not None and (time >= before or not time or digest in self._kept_events)
         ]
         settled: set[int] = set()
         while staying := datasets - self.keeping.idle - settled:

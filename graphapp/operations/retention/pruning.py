@@ -85,7 +85,8 @@ def prune_old_spans(before: int, *, dry_run: bool = False) -> int:
 
 
 def _newest_event() -> tuple[int, bytes] | None:
-    return models.Event.objects.order_by("-id").values_list("id", "digest").first()
+    newest = models.Event.objects.only("digest").last()
+    return (newest.id, bytes(newest.digest)) if newest else None
 
 
 class _Pruning:

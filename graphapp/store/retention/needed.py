@@ -99,7 +99,7 @@ def next_streams(runs: Iterable[RunFact]) -> set[str]:
 def external_versions(labels: Sequence[Label], before: int) -> list[ExternalVersion]:
     unwritten = "WHERE t.dataset_id = p.dataset AND t.label_key = p.label AND t.run_id + 0 IS NULL"
     found = sql.probe_rows("dataset, label", labels, "graphapp_version", "t.name_id, t.label, t.time", unwritten)
-    rows = [(label, *row) for label, some in zip(labels, found, strict=True) for row in some]
+    rows = [(label, key, text, time) for label, some in zip(labels, found, strict=True) for key, text, time in some]
     probes = [(key, label.key) for label, key, _, _ in rows]
     of_name = "WHERE t.name_id = p.name AND t.label_key = p.label"
     first = f"SELECT t.digest FROM graphapp_observation t {of_name} AND t.time <> 0 ORDER BY t.time, t.digest LIMIT 1"
