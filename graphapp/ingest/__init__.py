@@ -1,1 +1,1 @@
-"""The write path: append events to the log and fold them into facts."""
+"""The write path. `receiving` parses and commits events, and `batch` appends them to the log and calls `fold`."""

@@ -49,7 +49,7 @@ class Grouping:
         found = stored_names({name.key for name in (*names, *(other for _, other in pairs))} - self.stored.keys())
         # While a changed pattern is being applied, a path that it has yet to release joins nothing.
         folded = {key for key, row in found.items() if row.base is not None}
-        self._graph.add_edges_from(pair for pair in pairs if pair[1].key not in folded)
+        self._graph.add_edges_from((name, other) for name, other in pairs if other.key not in folded)
         self.stored |= {key: row for key, row in found.items() if key not in folded}
         rows = [self.stored[name.key] for name in names if name.key in self.stored]
         mates = members_of({row.shown_as for row in rows})

@@ -80,7 +80,7 @@ def _stored_namespaces() -> set[str]:
 
 def _renamed(table: type[models.Dataset | models.Job], namespaces: dict[str, str]) -> Renamed:
     rows = table.objects.filter(namespace_key__in=among(map(key_of, namespaces))).values_list("namespace", "name", "id")
-    return {row[2]: (Name(*row), name_of(*row[:2])) for row in rows}
+    return {key: (Name(namespace, name, key), name_of(namespace, name)) for namespace, name, key in rows}
 
 
 def _former_dataset_versions(datasets: Renamed) -> Iterator[FormerId]:

@@ -1,0 +1,1 @@
+"""Group dataset names by symlinks and alias rules, and regroup them when either changes."""
