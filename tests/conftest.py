@@ -8,7 +8,6 @@ import pytest
 from django.db import connections
 
 from graphapp.ingest import commits, spool
-from lineage_viewer.config.garbage_collection import collect_rarely
 from tests.support.server import Server, database_of, folder_databases
 from tests.support.stores import copy_empty_sqlite_store
 from tests.support.tuning import CONSTANTS
@@ -83,7 +82,6 @@ def _may_have_a_store(item):
 def pytest_collection_finish():
     """What the tests have imported stays to the end, and each search for garbage would walk it."""
     gc.freeze()
-    collect_rarely()
 
 
 def _mark_kind(item):

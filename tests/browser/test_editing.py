@@ -1,13 +1,11 @@
 """From the viewer's panel to the form and back, and on to hiding."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.accessibility import assert_accessible
 from tests.support.events import dataset, run
 
 
-@pytest.mark.quick
 def test_editing_and_hiding(server, page):
     server.post_events(run("r", "load", 0, 1, ["raw"], [dataset("shop.orders", columns=["id", "email"])]))
     viewer = f"{server.url}/graph?nodeId=dataset:db:shop.orders"

@@ -93,6 +93,7 @@ def test_a_range_that_was_refused_has_no_minute_to_go_to(page, viewer):
     expect(plate(viewer, CHARGES)).to_be_visible()
 
 
+@pytest.mark.quick
 def test_the_bad_load_leads_to_the_api_that_served_it_and_back(page, viewer):
     viewer.open(landmarks.BAD_LOAD_NODE_ID, tab="impact")
     viewer.button("Services").click()

@@ -48,11 +48,16 @@ def test_order_repetition_and_batching_change_no_reply(events, random, largest_b
     assert_arrival_changes_nothing(every_reply, events, random, largest_batch)
 
 
-@settings(seeded, max_examples=150)
-@arrivals
-def test_order_repetition_and_batching_change_no_fact(events, random, largest_batch):
+@pytest.mark.parametrize("histories_tried", [30, pytest.param(150, marks=pytest.mark.fuzz)])
+def test_order_repetition_and_batching_change_no_fact(histories_tried):
     """Far cheaper than asking every question, so it can try many more histories."""
-    assert_arrival_changes_nothing(every_fact, events, random, largest_batch)
+
+    @settings(seeded, max_examples=histories_tried)
+    @arrivals
+    def check(events, random, largest_batch):
+        assert_arrival_changes_nothing(every_fact, events, random, largest_batch)
+
+    check()
 
 
 @settings(seeded, max_examples=3)

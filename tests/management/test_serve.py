@@ -102,6 +102,7 @@ def test_runserver_needs_no_other_step(start_server, flags):
     wait_until(lambda: not any(map(is_running, descendants)), "its processes have ended")
 
 
+@pytest.mark.processes
 def test_the_demo_keeps_to_a_store_of_its_own_and_loads_one_month(start_server, tmp_path):
     elsewhere = {
         "LINEAGE_DATABASE_URL": f"sqlite:///{tmp_path}/mine.sqlite3",

@@ -39,6 +39,7 @@ def run_forking(tmp_path, then, rest):
     return run_cli(data_dir=tmp_path, program=(sys.executable, "-c", PROGRAM.format(then=then, rest=rest)))
 
 
+@pytest.mark.processes
 def test_a_large_file_gives_the_report_of_a_small_one(tmp_path):
     padded = {"custom": {"text": "x" * 2000}}
     events = [sent for n in range(2200) for sent in run(f"r{n}", "load", n, n + 1, ["a"], ["b"], run_facets=padded)]

@@ -66,6 +66,7 @@ def assert_flat(questions, added):
     assert not grown, "\n".join(grown)
 
 
+@pytest.mark.benchmarks
 def test_ten_times_its_own_history_costs_no_more():
     if connection.vendor != "sqlite":
         pytest.skip("PostgreSQL changes its plans as the few jobs' shares of so small a store change")
@@ -76,6 +77,7 @@ def test_ten_times_its_own_history_costs_no_more():
 
 
 @pytest.mark.parametrize("places", [NAMESPACES, PREFIXES], ids=["namespaces", "prefixes"])
+@pytest.mark.benchmarks
 def test_ten_times_the_history_of_another_team_costs_no_more(places):
     ingest(*map(day_of_events, range(-14, 0)), *map(day_of_another_team, range(-28, 56)))
     reader = token_client("read", *places)

@@ -32,6 +32,7 @@ scenes = given(histories(rows=True), st.builds(Random, st.integers()))
 
 @settings(seeded, max_examples=30)
 @scenes
+@pytest.mark.fuzz
 def test_when_rules_come_and_go_changes_no_fact(tune, events, random):
     assert_same_whenever_rules_come(every_fact, events, random, tune, assert_whole_datasets)
 
