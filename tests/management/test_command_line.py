@@ -95,3 +95,16 @@ def test_a_database_that_is_down_is_explained(tmp_path):
     assert "Cannot use the database lineage" in result.stderr
     assert "Traceback" not in result.stderr
     assert "hunter2" not in result.stderr
+
+
+@pytest.mark.processes
+@pytest.mark.not_on_postgres("it is about SQLite's releases")
+def test_a_sqlite_that_is_too_old_for_django_is_explained(tmp_path):
+    script = (
+        "from django.db.backends.sqlite3.base import DatabaseFeatures as Features;"
+        "Features.minimum_database_version = (3, 99);"
+        "from lineage_viewer.cli import main; main()"
+    )
+    result = run_cli("rebuild", data_dir=tmp_path, program=(sys.executable, "-c", script))
+    (line,) = result.stderr.splitlines()
+    assert (result.returncode, line.endswith("pip install 'django<6.1'")) == (1, True)

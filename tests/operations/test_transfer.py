@@ -11,8 +11,8 @@ from django.db import connection, connections, models
 from django.db.migrations.recorder import MigrationRecorder
 
 from graphapp.models import AuditEntry, Block, Event
+from graphapp.models.db import whole_store
 from graphapp.operations.backup import backup_file
-from graphapp.operations.backup import transfer as transferring
 from graphapp.operations.backup.transfer import opened_as_source, tables, transfer
 from graphapp.operations.databases import StoreRefused, locate, migrate, opened
 from tests.support.core import COMMANDS
@@ -111,10 +111,10 @@ def test_what_arrives_during_a_transfer_is_left_out_whole(tmp_path, tune):
 @in_process
 def test_a_lost_row_keeps_nothing_and_a_used_target_is_refused(tmp_path, monkeypatch):
     ingest(event("START", "r", "load", 1))
-    file, insert = str(tmp_path / "new.sqlite3"), transferring._insert
+    file, insert = str(tmp_path / "new.sqlite3"), whole_store.insert_rows
     with monkeypatch.context() as patch:
         patch.setattr(
-            transferring, "_insert", lambda to, table, rows: insert(to, table, [] if table is Event else rows)
+            whole_store, "insert_rows", lambda to, table, rows: insert(to, table, [] if table is Event else rows)
         )
         with pytest.raises(StoreRefused, match="graphapp_event has 1 rows, but 0 arrived"):
             move(None, file)
