@@ -14,7 +14,7 @@ from graphapp.store.writes import runs
 from graphapp.store.writes.groups import NameGroups, name_groups
 from graphapp.store.writes.versions import Label
 
-MOST_IN_HAND = 8  # events that are read each time, before any is skipped
+MOST_IN_HAND = 8  # a memo may list this many events before any is skipped
 
 
 def _has_steady_outputs(run: FoldedRun) -> bool:

@@ -18,6 +18,7 @@ from django.conf import settings
 from graphapp.access import grants
 from graphapp.access.caller import current_caller
 from graphapp.events.limits import MEGABYTE
+from graphapp.util.atomic_files import flush_to_disk
 from graphapp.util.text import storable
 from graphapp.util.times import HOUR, now_micros
 
@@ -107,12 +108,12 @@ def add(events: list[bytes], sender: str) -> None:
     try:
         if not folder().is_dir():
             folder().mkdir(mode=0o700, exist_ok=True)
-            _sync(folder().parent)
+            flush_to_disk(folder().parent)
         with draft.open("wb") as file:
             file.writelines(part for line in lines for part in (line, b"\n"))
-        _sync(draft)
+        flush_to_disk(draft)
         draft.rename(path)
-        _sync(folder())
+        flush_to_disk(folder())
     finally:
         draft.unlink(missing_ok=True)
 
@@ -124,11 +125,3 @@ def _reserve(events: int, size: int) -> None:
             limit = settings.LINEAGE_SPOOL_BYTES // MEGABYTE
             raise OSError(errno.EDQUOT, f"it is at its limit of {limit:,} MB (LINEAGE_SPOOL_MB)")
         _usage = Usage(_usage.events + events, _usage.size + size)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

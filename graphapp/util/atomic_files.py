@@ -17,14 +17,14 @@ def drafting(path: Path, mode: int = 0o666) -> Iterator[Path]:
         if path.exists():
             draft.chmod(path.stat().st_mode & mode)  # replacing a private file must not publish it
         yield draft
-        _flush(draft)
+        flush_to_disk(draft)
         draft.replace(path)
-        _flush(path.parent)
+        flush_to_disk(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _flush(path: Path) -> None:
+def flush_to_disk(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
