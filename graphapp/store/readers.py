@@ -31,8 +31,15 @@ JOB = "(SELECT r.job_id FROM graphapp_run r WHERE r.id = t.run_id)"
 _COLUMNS = f"t.time, {RUN_ID}, {JOB}, t.name_id, t.run_id, t.until, t.label, t.partitions"
 _NEWEST_FIRST = f"ORDER BY t.time DESC, {RUN_ID} DESC, {JOB} DESC, t.name_id DESC"
 _START_AND_RUN = itemgetter(0, 1, 2, 3)
+_FIRST_VERSION = f"FROM graphapp_version t {OF_DATASET} ORDER BY t.time LIMIT 1"
+_MAKER_UNTIL = "COALESCE((SELECT r.until FROM graphapp_run r WHERE r.id = t.run_id), t.time)"
+# A run never reads its own versions. So the maker of the first may have read the first that another run made.
+_OF_FIRST_MAKER = (
+    f"WHERE t.run_id = (SELECT t.run_id {_FIRST_VERSION}) AND t.dataset_id + 0 = p.dataset AND NOT t.writes "
+    "AND t.label IS NULL AND t.partitions IS NULL AND t.time + 0 < p.time AND t.until >= p.time"
+)
 _FIRST_OR_READ_AT_AN_END = (
-    f"(SELECT 1 FROM graphapp_version t {OF_DATASET} AND t.time < p.since ORDER BY t.time DESC LIMIT 1) IS NULL "
+    f"COALESCE((SELECT t.time >= p.since OR {_MAKER_UNTIL} >= p.since {_FIRST_VERSION}), TRUE) "
     f"OR (SELECT 1 FROM graphapp_access t {_READS} AND t.time = p.since LIMIT 1) IS NOT NULL "
     f"OR (SELECT 1 FROM graphapp_access t {_READS} AND t.time = p.till LIMIT 1) IS NOT NULL"
 )
@@ -187,11 +194,12 @@ class Readers:
         earlier = f"SELECT 1 FROM graphapp_version t {OF_DATASET} AND t.time < p.time LIMIT 1"
         preceded = sql.probe_values("dataset, time", [probe for _, probe in landings], earlier)
         firsts = [
-            landing
-            for landing, found in zip(landings, preceded, strict=True)
-            if not found and landing[1][1] < sql.AFTER_ALL
+            (index, (dataset, time))
+            for (index, (dataset, time)), found in zip(landings, preceded, strict=True)
+            if not found and time < sql.AFTER_ALL
         ]
         add("dataset, time", firsts, f"{_READS} AND t.time < p.time AND t.until >= p.time")
+        add("dataset, time", list(compress(landings, preceded)), _OF_FIRST_MAKER)
 
         names = self.history.names(version.dataset.key for version in self.versions if version.label)
         labels = [
