@@ -36,6 +36,7 @@ class Report(Struct, frozen=True, gc=False):
 
 
 def by_writers(history: History, versions: Sequence[VersionFact]) -> list[list[Report]]:
+    """For each version, what the run that made it reported, if any did."""
     rows = {version.run_row for version in versions if version.run_row is not None}
     loaded = history.loaded_accesses(rows)
     writes = {
@@ -46,12 +47,16 @@ def by_writers(history: History, versions: Sequence[VersionFact]) -> list[list[R
     }
     for row, name, schema, details, tests, mapping in sql.fetch_in(_WRITES_OF_RUNS, rows.difference(loaded)):
         writes[row, name] = schema, details, tests, mapping
-    return [
-        [Report(one.time or 0, one.schema_key or keys[0], keys[1], keys[2], keys[3], one.run_row, one.name_key, True)]
-        if (keys := writes.get((one.run_row or 0, one.name_key)))
-        else _of_hidden_writer(one)
-        for one in versions
-    ]
+
+    def reports(one: VersionFact) -> list[Report]:
+        if (keys := writes.get((one.run_row or 0, one.name_key))) is None:
+            return _of_hidden_writer(one)
+        schema, details, tests, mapping = keys
+        return [
+            Report(one.time or 0, one.schema_key or schema, details, tests, mapping, one.run_row, one.name_key, True)
+        ]
+
+    return list(map(reports, versions))
 
 
 def _of_hidden_writer(version: VersionFact) -> list[Report]:
@@ -63,6 +68,7 @@ def _of_hidden_writer(version: VersionFact) -> list[Report]:
 def by_readers(
     history: History, versions: Sequence[VersionFact], began: Span, only: WhichReads, limit: int
 ) -> list[list[Report]]:
+    """For each version, what its newest readers in an interval reported, oldest first."""
     if not versions:
         return []
     readings = Readers(history, versions, [began] * len(versions), only).newest(limit)

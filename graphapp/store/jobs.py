@@ -179,7 +179,7 @@ def page_of_runs(
         source += " AND t.job_version = %s"
         params.append(uuid_bytes(version))
     rows = sql.fetch(f"SELECT t.id {source} {NEWEST_RUN_FIRST} LIMIT %s OFFSET %s", [*params, limit, offset])
-    total = sql.fetch(f"SELECT COUNT(*) {source}", params)[0][0]
+    total = sql.count(source, params)
     return list(history.runs(row for (row,) in rows).values()), total
 
 
@@ -187,10 +187,10 @@ def page_of_started_first(history: History, job: JobRef, limit: int, offset: int
     """As page_of_runs, but the runs that have not started come last. Two reads along the index spare a sort."""
     runs = "FROM graphapp_run t WHERE t.job_id = %s"
     started, paging = f"{runs} AND t.state <> 'NEW'", f"{NEWEST_RUN_FIRST} LIMIT %s OFFSET %s"
-    total = sql.fetch(f"SELECT COUNT(*) {runs}", [job.key])[0][0]
+    total = sql.count(runs, [job.key])
     rows = sql.fetch(f"SELECT t.id {started} {paging}", [job.key, limit, offset])
     if len(rows) < min(limit, total - offset):
-        skipped = 0 if rows else offset - sql.fetch(f"SELECT COUNT(*) {started}", [job.key])[0][0]
+        skipped = 0 if rows else offset - sql.count(started, [job.key])
         rows += sql.fetch(f"SELECT t.id {runs} AND t.state = 'NEW' {paging}", [job.key, limit - len(rows), skipped])
     return list(history.runs(row for (row,) in rows).values()), total
 

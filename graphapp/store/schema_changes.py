@@ -43,7 +43,7 @@ class _Source(NamedTuple):
 
     def time(self, test: str, order: str = "t.time", offset: int = 0) -> int | None:
         found = sql.fetch(f"SELECT t.time {self.rows} AND {test} ORDER BY {order} LIMIT 1 OFFSET {offset:d}")
-        return found[0][0] if found else None
+        return next((time for (time,) in found), None)
 
 
 def _of_run(column: str) -> str:

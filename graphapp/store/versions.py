@@ -199,7 +199,7 @@ def stream_versions(
 def page_of_versions(history: History, dataset: DatasetRef, limit: int, offset: int) -> tuple[list[VersionFact], int]:
     """Newest first, and how many there are in all."""
     source = "FROM graphapp_version t WHERE t.dataset_id = %s AND NOT t.merged"
-    dated = sql.fetch(f"SELECT COUNT(*) {source}", (dataset.key,))[0][0]
+    dated = sql.count(source, (dataset.key,))
     order = "ORDER BY t.time DESC, t.tiebreak DESC LIMIT %s OFFSET %s"
     page = version_facts(history, sql.fetch(f"SELECT {VERSION_COLUMNS} {source} {order}", (dataset.key, limit, offset)))
     initial = list(read_initial_versions(history, [dataset]).values())

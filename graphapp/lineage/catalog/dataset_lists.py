@@ -49,7 +49,7 @@ def list_versions(history: History, dataset: DatasetRef, wanted: Selection) -> t
         source += f" AND (t.label_key IN (%s, %s) OR {by_id} OR t.run_id IN ({runs}))"
         params += [key_of(wanted.text), key_of(wanted.text.removeprefix("@")), *bounds]
     rows = sql.fetch(f"SELECT {VERSION_COLUMNS} {source} ORDER BY t.time DESC, t.tiebreak DESC {wanted.paging}", params)
-    return version_facts(history, rows), sql.fetch(f"SELECT COUNT(*) {source}", params)[0][0]
+    return version_facts(history, rows), sql.count(source, params)
 
 
 def list_test_reports(history: History, dataset: DatasetRef, wanted: Selection) -> tuple[list[CheckReport], int]:
@@ -83,4 +83,4 @@ def list_test_reports(history: History, dataset: DatasetRef, wanted: Selection) 
         CheckReport(time, runs.get(run), written.get(version_row, bindings[-1].version), contents[tests])
         for (time, tests, run, _, version_row), bindings in zip(rows, bind(history, reads), strict=True)
     ]
-    return reports, sql.fetch(f"SELECT COUNT(*) {source}")[0][0]
+    return reports, sql.count(source)

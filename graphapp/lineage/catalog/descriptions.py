@@ -93,7 +93,7 @@ def _keep_earlier_schemas(history: History, nodes: Sequence[DatasetNode], descri
         if description.schema_key is None and node.version and node.version.time is not None
     ]
     worth_seeking = ever_had_schema({key for _, (key, _) in unknown})
-    unknown = [(description, probe) for description, probe in unknown if probe[0] in worth_seeking]
+    unknown = [(description, (key, time)) for description, (key, time) in unknown if key in worth_seeking]
     earlier = last_written_schemas(history, [probe for _, probe in unknown])
     for (description, _), schema_key in zip(unknown, earlier, strict=True):
         description.schema_key = schema_key

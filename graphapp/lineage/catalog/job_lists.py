@@ -76,7 +76,7 @@ def _runs(history: History, where: str, params: list[Any], order: str, wanted: S
     if wanted.choice:
         source, params = f"{source} AND t.state = %s", [*params, wanted.choice]
     rows = sql.fetch(f"SELECT t.id {source} {order} {wanted.paging}", params)
-    return list(history.runs(row for (row,) in rows).values()), sql.fetch(f"SELECT COUNT(*) {source}", params)[0][0]
+    return list(history.runs(row for (row,) in rows).values()), sql.count(source, params)
 
 
 def child_states(history: History, runs: Sequence[RunFact]) -> dict[int, dict[str, int]]:

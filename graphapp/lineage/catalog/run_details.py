@@ -52,8 +52,8 @@ def _of_streams(history: History, run_rows: list[int]) -> dict[int, RunDatasets]
         bound[read.run_row] += [(read, binding) for binding in bindings]
     found = {row: RunDatasets(_inputs(some), []) for row, some in bound.items()}
     spans = [(access.run_row, access.name_key, sql.BEFORE_ALL, sql.AFTER_ALL) for access in accesses if access.writes]
-    for span, versions in zip(spans, stream_versions(history, spans, _MOST_STREAM_VERSIONS), strict=True):
-        found[span[0]].outputs.extend(versions)
+    for (row, *_), versions in zip(spans, stream_versions(history, spans, _MOST_STREAM_VERSIONS), strict=True):
+        found[row].outputs.extend(versions)
     return found
 
 

@@ -31,13 +31,14 @@ def first_dated(column: str) -> Min:
 def all_sources(history: History) -> list[SourceFact]:
     """By name. A reported source has the times of its datasets, and the address of the one last updated."""
     times = {"first": first_dated("name__created_at"), "last": Max("name__updated_at")}
-    uses = list(SourceUse.objects.values_list("source", "uri").annotate(**times))
+    rows = SourceUse.objects.values_list("source", "uri").annotate(**times)
+    uses = [SourceFact(name, first, last, uri) for name, uri, first, last in rows]
     everything = Dataset.objects.aggregate(first=first_dated("created_at"), last=Max("updated_at"))
     if everything["last"] is not None:
-        uses.append((DEFAULT_SOURCE, "", everything["first"], everything["last"]))
+        uses.append(SourceFact(DEFAULT_SOURCE, everything["first"], everything["last"], ""))
     found: dict[str, SourceFact] = {}
-    for name, uri, first, last in sorted(uses, key=lambda use: (bool(use[1]), use[3], use[1])):
-        found[name] = _widened(SourceFact(name, first, last, uri), found.get(name))
+    for use in sorted(uses, key=lambda use: (bool(use.connection_url), use.updated_at, use.connection_url)):
+        found[use.name] = _widened(use, found.get(use.name))
     for row in Source.objects.all():
         made = SourceFact(row.name, row.created_at, row.updated_at, row.connection_url, row.type, row.description)
         found[row.name] = _widened(made, found.get(row.name))

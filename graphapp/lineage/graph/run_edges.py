@@ -173,11 +173,13 @@ def _output_connections(visit: _Visit, side: Side | None) -> list[Port]:
     ports = []
     for version in visit.outputs:
         exact, node = sources[version.dataset], version_node(version)
-        ways = [way[1:] for way in entries if way[0] is None or exact is None or way[0] in exact]
+        ways = [(reach, followed) for via, reach, followed in entries if via is None or exact is None or via in exact]
         if version.passes_data_on:
-            spots = [Spot(node, reach) for reach in sorted({way[0] for way in ways}, key=lambda reach: reach or Span())]
+            spots = [
+                Spot(node, reach) for reach in sorted({reach for reach, _ in ways}, key=lambda reach: reach or Span())
+            ]
         elif ways and (visit.window is None or side is None):
-            wanted = [way[1] & version.partitions for way in ways]
+            wanted = [followed & version.partitions for _, followed in ways]
             spots = [Spot(node, None, frozenset().union(*wanted) if all(wanted) else frozenset())]
         else:
             # Among them, a table that a view's run also wrote: it holds what that run read, and no later version.

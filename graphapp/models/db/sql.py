@@ -79,6 +79,12 @@ def fetch(sql: str, params: Sequence[Any] | None = None) -> list[Row]:
         return cursor.fetchall()
 
 
+def count(source: str, params: Sequence[Any] | None = None) -> int:
+    """How many rows a FROM clause, with any WHERE, gives."""
+    ((total,),) = fetch(f"SELECT COUNT(*) {source}", params)
+    return int(total)
+
+
 def execute(sql: str, params: Sequence[Any] | None = None) -> None:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)

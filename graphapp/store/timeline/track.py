@@ -177,7 +177,7 @@ class Track:
     def count(self, *conditions: Condition) -> int:
         """Of the stops that have a row."""
         where, params = self._where(conditions)
-        return int(sql.fetch(f"SELECT COUNT(*) FROM {self.table} WHERE {where}", params)[0][0])
+        return sql.count(f"FROM {self.table} WHERE {where}", params)
 
     def _where(self, conditions: Sequence[Condition]) -> tuple[str, list[Any]]:
         return " AND ".join([self.own, *(condition.text for condition in conditions)]), [
