@@ -9,8 +9,8 @@ from graphapp.lineage.graph.model import DatasetNode, Question
 from graphapp.lineage.node_ids import Focus
 from graphapp.store.readers import Readers, WhichReads
 from graphapp.store.versions import page_of_versions
-from tests.support.core import History, Read, bind
-from tests.support.events import ingest
+from tests.support.core import History, Read, bind, resolve
+from tests.support.events import STREAMING, ingest, run
 from tests.support.histories import histories
 from tests.support.invariant import scratch_store, seeded
 
@@ -87,3 +87,12 @@ def test_each_version_graph_lies_within_the_outline(events):
 
 def plain_id(node):
     return node.dataset.id if isinstance(node, DatasetNode) else node.runs[0].job.id
+
+
+def test_the_maker_of_the_first_version_is_among_the_readers_of_what_landed_while_it_ran():
+    ingest(run("s", "loop", 0, 9, ["t"], ["t"], job_facets=STREAMING))
+    ingest(run("b", "load", 3, 4, [], ["t"]))
+    history = History()
+    version = resolve(history, "dataset:db:t@latest").version
+    (found,) = Readers(history, [version], only=WhichReads.ALL).newest(9)
+    assert [reading.run_id for reading in found] == ["s"]
