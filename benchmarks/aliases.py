@@ -45,8 +45,8 @@ def measure(paths: int, names: int) -> None:
 
     from graphapp.curation.aliases import declaring
     from graphapp.events.records import Record
-    from graphapp.ingest import rule_changes
-    from graphapp.ingest.importer import import_records
+    from graphapp.ingest.aliases import rule_changes
+    from graphapp.ingest.receiving.importer import import_records
 
     def ingest(events: list[dict[str, Any]]) -> None:
         import_records((Record(json.dumps(event).encode(), "benchmark", "") for event in events), sender="benchmark")

@@ -20,7 +20,7 @@ from graphapp.render.cards.compose import compose
 from graphapp.render.cards.contents import Contents, Topology
 from graphapp.render.cards.options import Options
 from graphapp.render.formats import FORMATS, Look
-from tests.pictures.shapes import SHAPES, warehouse
+from tests.support.graph_shapes import SHAPES, warehouse
 
 REPEATS = 3
 

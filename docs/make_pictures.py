@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 
 from graphapp.demo import generate_events, generate_traces, landmarks
 from graphapp.demo.services import CLAIMS
-from tests.browser.viewer_page import Viewer
 from tests.support.browser import launch_chromium, open_page
 from tests.support.server import Server
+from tests.support.viewer_page import Viewer
 
 IMAGES = Path(__file__).parent / "images"
 LAST_DAY = date(2026, 3, 22)

@@ -13,7 +13,7 @@ from celery.worker import state
 from django.db import Error, connection
 from kombu.exceptions import KombuError
 
-from graphapp.ingest import rule_changes
+from graphapp.ingest.aliases import rule_changes
 from graphapp.models.db.errors import is_outage
 from graphapp.operations import rebuild_state, uploads
 from graphapp.operations.rebuild import rebuild

@@ -16,7 +16,7 @@ settings.LINEAGE_AUTH = settings.LINEAGE_AUTH or "required"
 collect_rarely()
 
 # These need the models.
-from graphapp.ingest import spool_import  # noqa: E402
+from graphapp.ingest.receiving import spool_import  # noqa: E402
 from lineage_viewer.server.handler import Message, PooledHandler, Receive, Send  # noqa: E402
 
 _handler = PooledHandler()

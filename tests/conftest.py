@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from django.db import connections
 
-from graphapp.ingest import commits, spool
+from graphapp.ingest.receiving import commits, spool
 from tests.support.server import Server, database_of, folder_databases
 from tests.support.stores import copy_empty_sqlite_store
 from tests.support.tuning import CONSTANTS

@@ -16,8 +16,8 @@ from graphapp.api.schema import reads
 from graphapp.curation.aliases import declaring
 from graphapp.curation.aliases.preview import Outcome, preview
 from graphapp.curation.aliases.suggestions import suggest
-from graphapp.ingest import rule_changes
-from graphapp.ingest.rules import Rule
+from graphapp.ingest.aliases import rule_changes
+from graphapp.ingest.aliases.rules import Rule
 from graphapp.queries.params import NoQuery, TextField, WordField
 from graphapp.queries.shapes.common import Error, Id, Shape, Time, Uuid
 from graphapp.util.times import format_time

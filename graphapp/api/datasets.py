@@ -18,8 +18,8 @@ from graphapp.lineage.node_ids import find_dataset, find_named
 from graphapp.queries.params import NoQuery, PageQuery
 from graphapp.queries.shapes.common import Shape
 from graphapp.queries.shapes.datasets import Dataset, DatasetVersion, dataset_shapes, version_shapes
+from graphapp.store.datasets.versions import page_of_versions
 from graphapp.store.history import open_history
-from graphapp.store.versions import page_of_versions
 
 
 class Datasets(Shape):

@@ -17,7 +17,6 @@ from graphapp.curation.hiding import hide
 from graphapp.curation.registering import create_run, declare_job
 from graphapp.lineage.catalog import listings, summaries
 from graphapp.lineage.catalog.facets import run_facets
-from graphapp.lineage.catalog.job_versions import page_of_job_versions
 from graphapp.lineage.node_ids import find_job, find_named, find_run
 from graphapp.queries.links import site_url
 from graphapp.queries.params import NoQuery, PageQuery, WordField
@@ -25,7 +24,8 @@ from graphapp.queries.shapes.common import Facets, RunState, Shape
 from graphapp.queries.shapes.jobs import Job, JobVersion, job_shapes, job_version_shapes
 from graphapp.queries.shapes.runs import Run, run_shapes, whole_run
 from graphapp.store.history import open_history
-from graphapp.store.jobs import page_of_started_first
+from graphapp.store.runs.job_versions import page_of_job_versions
+from graphapp.store.runs.jobs import page_of_started_first
 
 
 class JobQuery(PageQuery):

@@ -18,9 +18,9 @@ from graphapp.events.files import TooLarge, read_body
 from graphapp.events.limits import no_room_to_spool
 from graphapp.events.parse import parse_event
 from graphapp.events.records import Item, Record, Skipped, Unreadable
-from graphapp.ingest.importer import batches
-from graphapp.ingest.posting import NotKept, commit_or_spool, hold_if_worth_it
-from graphapp.ingest.rights import refusals
+from graphapp.ingest.receiving.importer import batches
+from graphapp.ingest.receiving.posting import NotKept, commit_or_spool, hold_if_worth_it
+from graphapp.ingest.receiving.rights import refusals
 from graphapp.queries.shapes.common import Error, Shape
 from graphapp.store import signals
 

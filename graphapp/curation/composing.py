@@ -9,7 +9,7 @@ from django.conf import settings
 from graphapp.events.decoding import InvalidEvent
 from graphapp.events.event import SCHEMA_DEFINITIONS, Facets
 from graphapp.events.parse import parse_event
-from graphapp.ingest.commits import commit
+from graphapp.ingest.receiving.commits import commit
 from graphapp.lineage.errors import BadQuestion
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.util.times import format_time

@@ -13,9 +13,9 @@ from graphapp.lineage.catalog.summaries import summarize_jobs
 from graphapp.lineage.impact.findings import Impact
 from graphapp.lineage.node_ids import Focus
 from graphapp.models.db import sql
+from graphapp.store.datasets.versions import next_versions
 from graphapp.store.facts import DatasetRef, JobRef, VersionFact
 from graphapp.store.history import History
-from graphapp.store.versions import next_versions
 from graphapp.util.times import DAY, now_micros
 
 # With no version in question, a service depends on a dataset if it read it this long before the newest span.

@@ -17,7 +17,7 @@ def add_described(sources: SpanSources, tally: Tally) -> None:
     if not (tally.wants_entities or wants_edges):
         return
     edges: dict[Origin, list[Edge]] = {}
-    for origin, seen in span_groups.sightings(sources, tally.windows):
+    for origin, seen in span_groups.origins_seen(sources, tally.windows):
         described = sources.described(origin)
         for entity in described.values() if tally.wants_entities else ():
             tally.add_entity(seen, entity, sources.source(origin))

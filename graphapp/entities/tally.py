@@ -8,7 +8,7 @@ from graphapp.entities.ids import EntityRef
 from graphapp.entities.rows import WINDOW, EdgeFilter, Entity, EntityFilter, Provenance, Relationship, TimeRange
 from graphapp.events.otlp.span import text_of
 from graphapp.store.entities.windows import Figures, Windows
-from graphapp.store.security.event_filter import screen
+from graphapp.store.security.event_filter import current_filter
 
 _NANOSECONDS = 1e9
 
@@ -113,10 +113,10 @@ class Tally:
             for (_, ref), row in sorted(self._entities.items())
         ]
         # A declaration can describe an entity by any attribute, such as a statement or a connection string.
-        screened_by = screen()
+        event_filter = current_filter()
         for entity in found:
             if entity.descriptive:
-                entity.descriptive = screened_by.facets(entity.descriptive) or None
+                entity.descriptive = event_filter.facets(entity.descriptive) or None
         return found
 
     def relationships(self) -> list[Relationship]:

@@ -1,18 +1,18 @@
 """Store a batch of events and the facts that follow from them. Call these inside write_transaction()."""
 
 from graphapp.events.event import Event, Remark
-from graphapp.ingest.contents import Contents
-from graphapp.ingest.external_versions import StaleVersions
-from graphapp.ingest.flat_runs import FlatRuns
-from graphapp.ingest.names import Names
-from graphapp.ingest.regrouping import place_new_names
-from graphapp.ingest.rules import current_rules
-from graphapp.ingest.runs import RunWriter
-from graphapp.ingest.sources import save_feeds, save_sources
-from graphapp.ingest.static_events import write_dataset_events, write_job_events
-from graphapp.ingest.summaries import next_event_row, warn_events_of
+from graphapp.ingest.aliases.regrouping import place_new_names
+from graphapp.ingest.aliases.rules import current_rules
+from graphapp.ingest.fold.contents import Contents
+from graphapp.ingest.fold.external_versions import StaleVersions
+from graphapp.ingest.fold.flat_runs import FlatRuns
+from graphapp.ingest.fold.names import Names
+from graphapp.ingest.fold.runs import RunWriter
+from graphapp.ingest.fold.sources import save_feeds, save_sources
+from graphapp.ingest.fold.static_events import write_dataset_events, write_job_events
 from graphapp.store import log
 from graphapp.store.writes import pattern_edges
+from graphapp.store.writes.events import next_event_row, warn_events_of
 from graphapp.store.writes.runs import run_ids_of
 from graphapp.util.text import storable
 

@@ -11,11 +11,11 @@ from django.db.models import F, Q
 
 from graphapp import models
 from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
+from graphapp.store.datasets.version_ids import find_job_versions, find_versions, known_namespaces
 from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.store.former_ids import id_without_credentials
 from graphapp.store.history import History
-from graphapp.store.jobs import latest_run
-from graphapp.store.version_ids import find_job_versions, find_versions, known_namespaces
+from graphapp.store.runs.jobs import latest_run
 from graphapp.util.ids import key_of, normal_run_id
 from graphapp.util.secrets.url_credentials import without_credentials
 from graphapp.util.text import quoted, storable

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from django.core.management import BaseCommand, CommandError
 
-from graphapp.ingest.report import Report
+from graphapp.ingest.receiving.report import Report
 from graphapp.management.store import prepare_store
 from graphapp.management.terminal import counting, print_report, printable
 from graphapp.operations.imports.marquez_client import CopyFailed, MarquezClient

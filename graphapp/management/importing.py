@@ -10,8 +10,8 @@ from django.core.management import CommandError
 
 from graphapp.events.files.options import ReadOptions
 from graphapp.events.limits import MEGABYTE
-from graphapp.ingest.importer import Batch, batches, import_batches
-from graphapp.ingest.report import Report
+from graphapp.ingest.receiving.importer import Batch, batches, import_batches
+from graphapp.ingest.receiving.report import Report
 from graphapp.management import inputs
 from graphapp.models.db.whole_store import checkpoint_rarely
 from graphapp.util.child_process import ChildDied, produced_in_child

@@ -11,8 +11,8 @@ import msgspec
 from graphapp.events.limits import MEGABYTE
 from graphapp.events.otlp.replies import JSON, NEW_SPANS_HEADER, PROTOBUF, TRACES_PATH
 from graphapp.events.records import Item, Record, Skipped, TraceRequest, Unreadable
-from graphapp.ingest.report import Problem, Report
-from graphapp.ingest.traces import SpanBatch
+from graphapp.ingest.receiving.report import Problem, Report
+from graphapp.ingest.receiving.traces import SpanBatch
 from graphapp.operations.imports.http_requests import GaveUp, describe, request_with_retries, server_root
 
 BATCH_ROUTE = "/api/v1/lineage/batch"

@@ -7,7 +7,7 @@ from django.core.management import BaseCommand
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, ProgressColumn, TextColumn, TimeRemainingColumn
 
-from graphapp.ingest.report import Problem, Report
+from graphapp.ingest.receiving.report import Problem, Report
 from graphapp.util.text import plural
 
 

@@ -128,7 +128,7 @@ class Content(models.Model):
 
 
 class AboutName(models.Model):
-    """What lets a real event take back the names that flat rows gave its run. See graphapp.ingest.flat_names."""
+    """What lets a real event take back the names that flat rows gave its run. See graphapp.ingest.fold.flat_names."""
 
     class Kind(models.IntegerChoices):
         DATASET = 0

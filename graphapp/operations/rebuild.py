@@ -14,9 +14,9 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection, transaction
 
 from graphapp import models
+from graphapp.ingest.aliases.rules import current_rules
 from graphapp.ingest.batch import derive
-from graphapp.ingest.importer import BATCH_BYTES, PATIENCE_SECONDS
-from graphapp.ingest.rules import current_rules
+from graphapp.ingest.receiving.importer import BATCH_BYTES, PATIENCE_SECONDS
 from graphapp.models import Rebuild
 from graphapp.models.db import disk_space, shadow_tables
 from graphapp.models.db.errors import is_outage

@@ -18,7 +18,7 @@ from graphapp.curation.aliases.declaring import id_of, rule_of
 from graphapp.entities.declared_edges import without_credentials_in
 from graphapp.entities.ids import EntityRef, split_id
 from graphapp.events.patterns import parse_pattern
-from graphapp.ingest.rules import Rule
+from graphapp.ingest.aliases.rules import Rule
 from graphapp.lineage.catalog.event_list import event_id_of, parse_event_id
 from graphapp.models.db.disk_space import NoRoom
 from graphapp.models.names import FormerId, PendingUpgrade

@@ -16,8 +16,8 @@ from graphapp.curation.aliases.declaring import Kind
 from graphapp.curation.aliases.origins import MOST_LINKS, origins_of
 from graphapp.curation.aliases.preview import preview
 from graphapp.curation.aliases.suggestions import suggest
-from graphapp.ingest import rule_changes
-from graphapp.ingest.rules import Rule
+from graphapp.ingest.aliases import rule_changes
+from graphapp.ingest.aliases.rules import Rule
 from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.lineage.node_ids import find_dataset
 from graphapp.pages.methods import takes_a_form

@@ -7,9 +7,9 @@ from django.http import QueryDict
 
 from graphapp.events.event import Kind
 from graphapp.lineage.catalog.event_list import EVENT_POSITION
-from graphapp.lineage.catalog.run_list import RUN_POSITION
 from graphapp.pages.templatetags.lineage import STATE_LABELS
 from graphapp.store.keyset import Cursor
+from graphapp.store.runs.run_list import RUN_POSITION
 from graphapp.util.text import quoted
 from graphapp.util.times import parse_time, to_datetime
 

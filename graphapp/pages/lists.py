@@ -10,13 +10,13 @@ from django.views.decorators.http import require_safe
 from graphapp.events.event import Kind
 from graphapp.lineage.catalog.event_list import EventFilter, event_bytes, list_events
 from graphapp.lineage.catalog.listings import NameFilter, list_datasets, list_jobs, namespace_names
-from graphapp.lineage.catalog.run_list import RunFilter, list_runs
 from graphapp.lineage.quality.freshness import stale_datasets
 from graphapp.models import Dataset, Job
 from graphapp.pages.cached_health import all_stale
 from graphapp.pages.filters import KIND_LABELS, DatasetFilters, EventFilters, Filters, JobFilters, RunFilters
 from graphapp.pages.paging import PAGE_SIZE, NumberedPage, first_page_url, keyset_pager
 from graphapp.store.history import History, open_history
+from graphapp.store.runs.run_list import RunFilter, list_runs
 from graphapp.util.text import quoted
 
 Context = dict[str, Any]

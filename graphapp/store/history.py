@@ -14,8 +14,8 @@ from django.utils.functional import cached_property  # Python 3.11's has one loc
 from graphapp.events.write_modes import unpack_partitions
 from graphapp.models.db import sql
 from graphapp.store.facts import AccessFact, DatasetRef, JobRef, RunFact, RunState
-from graphapp.store.security.event_filter import screen
-from graphapp.store.security.row_security import reader, veil
+from graphapp.store.security.event_filter import current_filter
+from graphapp.store.security.row_security import reader, row_filter
 from graphapp.store.security.visible_rows import WITHHELD_ERROR
 from graphapp.store.store_features import StoreFeatures, find_features
 from graphapp.util.ids import Name, run_key, uuid_text
@@ -85,7 +85,7 @@ class History:
     """Each method takes many keys and asks the database at most once or twice. Do not change what it returns."""
 
     def __init__(self) -> None:
-        self.screen = screen()
+        self.event_filter = current_filter()
         self._datasets: dict[int, DatasetRef] = {}
         self._names: dict[int, list[DatasetName]] = {}
         self._jobs: dict[int, JobRef] = {}
@@ -167,7 +167,7 @@ class History:
         """Decoded schemas, SQL, details and so on. None is no key, so `.get(key)` gives None for it."""
         keys = list(content_keys)
         if missing := _missing(keys, self._contents):
-            self._contents |= self.screen.contents(missing)
+            self._contents |= self.event_filter.contents(missing)
         return {key: self._contents[key] for key in keys if key is not None}
 
     def runs(self, run_rows: Iterable[int | None]) -> dict[int, RunFact]:
@@ -205,7 +205,7 @@ class History:
             return
         jobs = self._known_jobs([one.job for one in rows] + [one.parent_job for one in rows])
         details = self.contents({one.details for one in rows})
-        hidden_errors = self.screen.runs_with_hidden_errors([one.row for one in rows if one.error is not None])
+        hidden_errors = self.event_filter.runs_with_hidden_errors([one.row for one in rows if one.error is not None])
         shared = {(one.run_id, jobs[one.job].namespace) for one in rows if one.shares_key}
         namespaces = Counter(run_id for run_id, _ in shared)
         for one in rows:
@@ -273,7 +273,7 @@ class History:
 @contextmanager
 def open_history() -> Iterator[History]:
     """A read-only snapshot: an answer never mixes the facts from before a commit with those after it."""
-    with veil(lifted=False), _snapshot():
+    with row_filter(lifted=False), _snapshot():
         yield History()
 
 

@@ -14,7 +14,7 @@ from graphapp.events.stubs import without_replaced_stubs
 from graphapp.models import Block
 from graphapp.models.db import bulk, sql
 from graphapp.store import blocks
-from graphapp.store.security.event_filter import screen
+from graphapp.store.security.event_filter import current_filter
 from graphapp.store.security.unfiltered import fetch_blocks
 from graphapp.util.times import now_micros
 
@@ -35,7 +35,7 @@ class Memo(msgspec.Struct, array_like=True):
 
     event_rows: list[int]
     marks: list[Mark]
-    skipped: list[int] = []  # further event rows. See graphapp.ingest.long_runs
+    skipped: list[int] = []  # further event rows. See graphapp.ingest.fold.long_runs
 
     def encode(self) -> bytes:
         return msgspec.msgpack.encode(self)
@@ -118,7 +118,7 @@ def _entries(column: str, keys: Iterable[int]) -> list[_Entry]:
 
 
 def _read(entries: list[_Entry], whole: bool) -> Iterator[tuple[_Entry, bytes]]:
-    event_filter = screen()
+    event_filter = current_filter()
     return ((entry, event_filter.event(data, entry.run_row)) for entry, data in _read_as_sent(entries, whole))
 
 

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import transaction
 
 from graphapp.models.db import sql
-from graphapp.store.security.row_security import veil
+from graphapp.store.security.row_security import row_filter
 from graphapp.store.signals import committed
 from graphapp.util.times import now_micros
 
@@ -24,7 +24,7 @@ _NEXT_REVISION = "CASE WHEN excluded.revision > store.revision THEN excluded.rev
 def write_transaction(*, changes_answers: bool = True) -> Iterator[None]:
     """Raises OperationalError if the store stays busy for LINEAGE_BUSY_SECONDS."""
     started = time.perf_counter()
-    with veil(lifted=True), transaction.atomic():
+    with row_filter(lifted=True), transaction.atomic():
         if sql.is_postgres():
             sql.execute(f"SET LOCAL lock_timeout = {int(settings.LINEAGE_BUSY_SECONDS * 1000)}")
         sql.execute(

@@ -20,7 +20,7 @@ from django.urls import reverse
 
 from graphapp.access import grants
 from graphapp.access.caller import Grant, Role
-from graphapp.ingest import spool_import
+from graphapp.ingest.receiving import spool_import
 from graphapp.models import User
 from lineage_viewer.management.local_worker import LocalWorker
 from lineage_viewer.server.connections import TimedHttpProtocol

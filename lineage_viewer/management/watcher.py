@@ -9,7 +9,7 @@ from pathlib import Path
 from django.db import DatabaseError, InterfaceError, connection
 
 from graphapp.events.files.options import ReadOptions
-from graphapp.ingest.report import Report
+from graphapp.ingest.receiving.report import Report
 from graphapp.operations.imports.watching import Watch
 
 logger = logging.getLogger(__name__)

@@ -18,7 +18,7 @@ from graphapp.access.deadline import deadline, why_stopped
 from graphapp.access.identity import STRANGER, bearer_token, identify, login_is_required
 from graphapp.access.sessions import SessionStore
 from graphapp.access.tokens import BadToken
-from graphapp.ingest import spool
+from graphapp.ingest.receiving import spool
 from graphapp.models import User
 from graphapp.models.db.errors import is_outage
 from graphapp.pages import errors

@@ -11,9 +11,9 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from graphapp.access.caller import Role, current_caller
-from graphapp.ingest import spool
+from graphapp.ingest.receiving import spool
 from graphapp.models import EventCount, HeldEvent, Store, Upload
-from graphapp.models.db import sql
+from graphapp.models.db import disk_space
 from graphapp.operations import rebuild_state
 from graphapp.operations.uploads import UNFINISHED
 from graphapp.operations.workers import heartbeats
@@ -24,16 +24,11 @@ from lineage_viewer.server.replies import refusal
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 
 
-def _store_bytes() -> int:
-    on_sqlite = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-    return sql.fetch("SELECT pg_database_size(current_database())" if sql.is_postgres() else on_sqlite)[0][0]
-
-
 def _measure_store() -> list[GaugeMetricFamily]:
     events = EventCount.objects.aggregate(all=Sum("events"))["all"] or 0
     waiting = Upload.objects.filter(state__in=UNFINISHED).count()
     return [
-        GaugeMetricFamily("lineage_store_bytes", "The size of the database", _store_bytes()),
+        GaugeMetricFamily("lineage_store_bytes", "The size of the database", disk_space.store_bytes()),
         GaugeMetricFamily("lineage_store_events", "Events in the store, however they came", events),
         GaugeMetricFamily("lineage_uploads_waiting", "Uploads that are queued or being imported", waiting),
         GaugeMetricFamily("lineage_held_events", "Events whose token lacks a right", HeldEvent.objects.count()),

@@ -8,7 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from graphapp import tasks
-from graphapp.ingest.commits import commit
+from graphapp.ingest.receiving.commits import commit
 from graphapp.models import Block, Event
 from tests.support.access import granted, token_client
 from tests.support.core import Caller, Forbidden, acting_as, parse_event

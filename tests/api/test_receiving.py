@@ -9,7 +9,7 @@ import pytest
 from django.db import connection
 
 from graphapp import models
-from graphapp.ingest import commits
+from graphapp.ingest.receiving import commits
 from tests.support.answers import Graph, get, job_of, run_of, version_id
 from tests.support.core import parse_event
 from tests.support.events import event

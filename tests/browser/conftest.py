@@ -1,9 +1,9 @@
 import pytest
 
 from tests.browser.findings_story import FindingsViewer, findings_story
-from tests.browser.viewer_page import Viewer
 from tests.browser.viewer_story import whole_story
 from tests.support.server import FIXTURES
+from tests.support.viewer_page import Viewer
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,9 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.browser.viewer_page import Viewer
 from tests.support.events import dataset, run
 from tests.support.pictures import mapped
+from tests.support.viewer_page import Viewer
 
 DBT = "dataset:duckdb://bikeshop.duckdb:bikeshop.main_"
 RENTALS, DAILY, MONTHLY = (f"{DBT}marts.{name}" for name in ("fct_rentals", "daily_revenue", "monthly_revenue"))

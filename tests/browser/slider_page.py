@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.viewer_page import Viewer
 from tests.support.events import at, dataset, event, job_event, run
+from tests.support.viewer_page import Viewer
 
 DAY = 1440
 DAILY = "dataset:db:daily"

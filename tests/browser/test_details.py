@@ -6,12 +6,12 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.viewer_page import Viewer
 from tests.support.accessibility import assert_accessible
 from tests.support.browser import open_page
 from tests.support.details import checked
 from tests.support.events import dataset, run
 from tests.support.pages import HOSTILE
+from tests.support.viewer_page import Viewer
 
 OUT = "dataset:db:out"
 LABEL = "9007199254740993"

@@ -6,9 +6,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.viewer_page import Viewer
 from tests.support.accessibility import assert_accessible
 from tests.support.core import generate_events, landmarks
+from tests.support.viewer_page import Viewer
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.viewer_page import Viewer
 from tests.support.accessibility import assert_accessible
 from tests.support.core import landmarks
+from tests.support.viewer_page import Viewer
 
 CHARGES = "service:shop/checkout calls service:shop/payments (trace)"
 MOBILE = "service:shop/mobile-api calls service:shop/checkout (trace)"

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.viewer_page import Viewer
 from tests.browser.viewer_story import BUILD, FACTS, LOAD, RAW, REPORT, REVENUE, STAGED, STATIONS, TREE, TREE_JOBS
 from tests.support.browser import open_page
+from tests.support.viewer_page import Viewer
 
 
 def empty_spot(viewer):

@@ -5,9 +5,9 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
-from tests.browser.viewer_page import Viewer
 from tests.browser.viewer_story import BUILD, FACTS, LOAD, STAGED, STATIONS, night
 from tests.support.events import FIXTURES, at, job_event
+from tests.support.viewer_page import Viewer
 
 GRAPH_API = "**/api/v1/graph?*"
 

@@ -7,7 +7,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.test import Client
 
-from graphapp.ingest.spool_import import import_spool
+from graphapp.ingest.receiving.spool_import import import_spool
 from tests.support.access import bearer, token_client, user_client
 from tests.support.events import dataset
 from tests.support.samples import run_event

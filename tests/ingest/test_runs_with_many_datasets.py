@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 from graphapp.curation.aliases.declaring import declare, make_rule
-from graphapp.ingest import long_runs
-from graphapp.ingest.refolding import remake_runs
+from graphapp.ingest.fold import long_runs
+from graphapp.ingest.fold.refolding import remake_runs
 from graphapp.lineage.catalog.facets import run_facets
 from graphapp.models import Access, Run, Version
 from graphapp.store import log
@@ -29,7 +29,7 @@ def test_its_next_event_reads_few_of_the_others(job_facets, monkeypatch):
     parsed, parse = [], log.parse_stored_event
     monkeypatch.setattr(log, "parse_stored_event", lambda *given, **how: parsed.append(1) or parse(*given, **how))
     ingest(beat(40))
-    assert 0 < len(parsed) <= long_runs.MOST_IN_HAND
+    assert 0 < len(parsed) <= long_runs.EVENTS_BEFORE_SKIPPING
     assert len(run_of("r")["inputDatasetVersions"]) == 42
     (row,) = Run.objects.values_list("id", flat=True)
     assert {"note": {"minute": 3}} in run_facets(History(), [row])[row].dataset.values()

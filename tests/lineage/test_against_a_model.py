@@ -7,8 +7,8 @@ from graphapp import models
 from graphapp.lineage.graph.build import build_graph, build_outline
 from graphapp.lineage.graph.model import DatasetNode, Question
 from graphapp.lineage.node_ids import Focus
-from graphapp.store.readers import Readers, WhichReads
-from graphapp.store.versions import page_of_versions
+from graphapp.store.datasets.readers import Readers, WhichReads
+from graphapp.store.datasets.versions import page_of_versions
 from tests.support.core import History, Read, bind, resolve
 from tests.support.events import STREAMING, ingest, run
 from tests.support.histories import histories

@@ -3,7 +3,7 @@
 import pytest
 
 from graphapp.lineage.diff.sql import line_diff, same_sql, without_housekeeping
-from graphapp.store.logical_dates import RunDates
+from graphapp.store.runs.logical_dates import RunDates
 from tests.support.core import parse_time
 
 WAS = RunDates(*map(parse_time, ("2026-03-31", "2026-04-01", "2026-04-01T02:00:00")))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphapp.store.earlier_loads import earlier_loads, load_versions
+from graphapp.store.datasets.earlier_loads import earlier_loads, load_versions
 from tests.support.answers import Graph, reads_of, version_id, version_names
 from tests.support.core import History, resolve
 from tests.support.events import STREAMING, dataset, event, ingest, run

@@ -7,12 +7,12 @@ import pytest
 from playwright.sync_api import expect
 
 from lineage_viewer.rows import to_rows
-from tests.browser.viewer_page import Viewer
 from tests.support.accessibility import assert_accessible
 from tests.support.commands import run_command
 from tests.support.events import at, dataset
 from tests.support.flat import commit, read, written
 from tests.support.server import run_cli
+from tests.support.viewer_page import Viewer
 
 BIG = 2**63 - 1
 SOURCE = dataset("sales.raw", "shop-7", label=18)

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from graphapp.ingest.report import Report
+from graphapp.ingest.receiving.report import Report
 from graphapp.management import remote
 from tests.support.commands import run_command
 from tests.support.core import Record

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from graphapp import models
 from graphapp.operations.retention import pins
-from graphapp.store.versions import VERSION_COLUMNS, current_versions, version_facts
+from graphapp.store.datasets.versions import VERSION_COLUMNS, current_versions, version_facts
 from tests.support.core import History, LogSelection, Read, bind, pruning, rebuild, selected_events, sql
 from tests.support.events import ingest
 from tests.support.flat import micros

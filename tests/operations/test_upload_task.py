@@ -16,7 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from graphapp import tasks
-from graphapp.ingest import importer
+from graphapp.ingest.receiving import importer
 from graphapp.models import Event, Lease
 from graphapp.models.uploads import Upload, UploadChunk
 from graphapp.operations import uploads
@@ -157,8 +157,8 @@ def test_a_disk_with_no_room_even_for_the_reason_is_named(client, monkeypatch):
 
 def test_a_batch_whose_commit_went_unconfirmed_is_counted_once(monkeypatch):
     def store_twice(*args):
-        importer.store_patiently(*args)
-        importer.store_patiently(*args)
+        importer.store_with_retries(*args)
+        importer.store_with_retries(*args)
 
     monkeypatch.setattr(importing, "store_patiently", store_twice)
     upload = stored_upload(json_lines(run_events(COUNT)))

@@ -6,7 +6,7 @@ import pytest
 from django.db import OperationalError
 from openlineage.client import OpenLineageClient, event_v2
 
-from graphapp.ingest import importer
+from graphapp.ingest.receiving import importer
 from graphapp.models import Run, WatchedFile
 from graphapp.operations.imports.watching import Watch
 from tests.support.events import at, event

@@ -9,8 +9,8 @@ from graphapp.render.cards.compose import compose
 from graphapp.render.cards.contents import Contents
 from graphapp.render.cards.options import Options
 from graphapp.store.facts import DatasetRef, Edge, JobRef
-from tests.pictures.shapes import START, WAREHOUSE, Builder, run_fact, warehouse
 from tests.support.geometry_checks import assert_clean_picture
+from tests.support.graph_shapes import START, WAREHOUSE, Builder, run_fact, warehouse
 
 
 def draw(graph, union=None, **options):

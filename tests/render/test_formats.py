@@ -19,8 +19,8 @@ from graphapp.render.picture import Trace
 from graphapp.render.text_width import printable
 from graphapp.render.wording import card_lines
 from graphapp.store.facts import Edge
-from tests.pictures.shapes import Builder
 from tests.support.core import FORMATS
+from tests.support.graph_shapes import Builder
 from tests.support.programs import find_program, missing
 
 MERMAID = Path(__file__).parents[2] / ".ci/js/node_modules/mermaid/dist/mermaid.min.js"

@@ -2,7 +2,7 @@ import random
 
 from graphapp.render.formats.tree import tree_lines
 from graphapp.store.facts import Edge
-from tests.pictures.shapes import SHAPES, Builder
+from tests.support.graph_shapes import SHAPES, Builder
 
 BOTH = ("upstream", "downstream")
 

@@ -2,7 +2,7 @@
 
 from graphapp import models
 from graphapp.curation.aliases.declaring import declare, id_of, make_rule, undo
-from graphapp.ingest import rule_changes
+from graphapp.ingest.aliases import rule_changes
 from tests.support.core import rebuild
 from tests.support.events import ingest
 from tests.support.histories import NAMES

@@ -9,8 +9,8 @@ from graphapp.events.limits import MEGABYTE, Limits
 from graphapp.events.parse import parse_event
 from graphapp.events.patterns import parse_pattern
 from graphapp.events.records import Record, Skipped, Unreadable
-from graphapp.ingest import rule_changes
-from graphapp.ingest.importer import import_records
+from graphapp.ingest.aliases import rule_changes
+from graphapp.ingest.receiving.importer import import_records
 from graphapp.lineage.node_ids import resolve
 from graphapp.management.summaries import COMMANDS
 from graphapp.models.db import sql
@@ -19,7 +19,7 @@ from graphapp.operations.rebuild import DERIVED_MODELS, rebuild
 from graphapp.operations.retention import pruning
 from graphapp.render.formats import FORMATS
 from graphapp.store import blocks
-from graphapp.store.binding import Read, bind
+from graphapp.store.datasets.binding import Read, bind
 from graphapp.store.history import History, open_history
 from graphapp.store.write_lock import write_transaction
 from graphapp.util.times import format_time, parse_time

@@ -5,7 +5,7 @@ from html import unescape
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
-from graphapp.store.versions import page_of_versions
+from graphapp.store.datasets.versions import page_of_versions
 from tests.support.core import open_history, resolve
 from tests.support.pages import Page
 

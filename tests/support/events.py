@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from graphapp.events.records import Record
-from graphapp.ingest.importer import import_records
+from graphapp.ingest.receiving.importer import import_records
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 PUBLIC_EVENTS = Path(__file__).parents[3] / "shared" / "events" / "public"

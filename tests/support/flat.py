@@ -7,7 +7,7 @@ from graphapp.events.flat.records import with_job_namespace
 from graphapp.events.flat.rows import COLUMNS
 from graphapp.events.flat.writing import ROW_FORMATS
 from graphapp.events.limits import Limits
-from graphapp.ingest.importer import import_records
+from graphapp.ingest.receiving.importer import import_records
 from graphapp.util.times import parse_time
 from tests.support.events import at, dataset, event
 

@@ -3,7 +3,7 @@
 import re
 from itertools import combinations, pairwise
 
-from graphapp.render.layout import Place
+from graphapp.render.layout import Rectangle
 
 SAMPLES = 16
 
@@ -69,12 +69,14 @@ def assert_frames(frames, members):
 def assert_clean_tags(picture):
     """No badge or label covers another, or any card but a badge's own."""
     tags = [
-        (None, Place(link.label.x, link.label.y, link.label.width, 16)) for link in picture.column_edges if link.label
+        (None, Rectangle(link.label.x, link.label.y, link.label.width, 16))
+        for link in picture.column_edges
+        if link.label
     ]
     for card in picture.cards:
         assert all(0 <= tag.x < tag.x + tag.width <= card.width for tag in card.badges)
         assert all(part.y + 9 < card.height for part in [*card.rows, *card.lines])
-        tags += [(card, Place(card.x + tag.x, card.y + tag.y, tag.width, 16)) for tag in card.badges]
+        tags += [(card, Rectangle(card.x + tag.x, card.y + tag.y, tag.width, 16)) for tag in card.badges]
     for (_, a), (_, b) in combinations(tags, 2):
         assert not overlap(a, b), (a, b)
     for owner, tag in tags:

@@ -22,7 +22,7 @@ from graphapp.lineage.catalog.event_pages import LoggedEvent, Stretch, page_of_e
 from graphapp.operations.imports.marquez_client import WITHHELD_HEADER
 from graphapp.queries.params import PageQuery, TimeField, WordField
 from graphapp.queries.shapes.common import Error, Shape
-from graphapp.store.security.event_filter import MaskingScreen, as_sent
+from graphapp.store.security.event_filter import MaskingFilter, as_sent
 from graphapp.util.text import storable
 from graphapp.util.times import LATEST, format_time
 
@@ -76,7 +76,7 @@ class EventList(ReadView):
 
 
 def _audit_secrets_in(events: list[LoggedEvent], stretch: Stretch) -> None:
-    masking = MaskingScreen()
+    masking = MaskingFilter()
     if count := sum(masking.event(event.data) != event.data for event in events):
         since, before = (format_time(min(time, LATEST)) for time in (stretch.since, stretch.before))
         audit.record("reveal events", f"{count:,} with secrets, from {since} to {before}")

@@ -1,4 +1,4 @@
-"""Check, declare and undo rules. Afterwards graphapp.ingest.rule_changes.catch_up() applies them to the history."""
+"""Check, declare and undo rules. Afterwards rule_changes.catch_up() applies them to the history."""
 
 import uuid
 
@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 from graphapp.access import audit
 from graphapp.access.caller import Forbidden, Role, current_caller
 from graphapp.events.patterns import parse_pattern
-from graphapp.ingest.grouping import Grouping
-from graphapp.ingest.rule_changes import names_in, note_change
-from graphapp.ingest.rules import Rule, Rules, current_rules
+from graphapp.ingest.aliases.grouping import Grouping
+from graphapp.ingest.aliases.rule_changes import names_in, note_change
+from graphapp.ingest.aliases.rules import Rule, Rules, current_rules
 from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.models import Alias, Dataset
 from graphapp.store.security.unfiltered import all_rows

@@ -8,7 +8,7 @@ from django.db.models import Count, Max, Min
 from graphapp.access.caller import Role, current_caller
 from graphapp.curation.aliases.declaring import Kind, list_aliases, rule_of
 from graphapp.events.patterns import parse_pattern
-from graphapp.ingest.rules import Rule, Rules
+from graphapp.ingest.aliases.rules import Rule, Rules
 from graphapp.models import Dataset, Link
 from graphapp.store.facts import DatasetRef
 from graphapp.store.history import History

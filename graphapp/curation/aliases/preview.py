@@ -9,11 +9,12 @@ from networkx.utils import UnionFind
 from graphapp.curation.aliases.declaring import Kind, names_in_reach, require_admin
 from graphapp.curation.aliases.schemas import columns_of
 from graphapp.events.patterns import parse_pattern
-from graphapp.ingest.grouping import Grouping, stored_names
-from graphapp.ingest.rules import Rule, Rules, current_rules
+from graphapp.ingest.aliases.grouping import Grouping
+from graphapp.ingest.aliases.rules import Rule, Rules, current_rules
 from graphapp.models import Job, Link, Namespace
 from graphapp.store.history import History
 from graphapp.store.security.unfiltered import checking_a_change
+from graphapp.store.writes.groups import stored_names
 from graphapp.util.ids import Name, key_of
 from graphapp.util.text import quoted
 

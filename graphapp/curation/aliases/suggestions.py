@@ -17,7 +17,7 @@ from graphapp.curation.aliases.spellings import (
     plain,
 )
 from graphapp.events.patterns import parse_pattern
-from graphapp.ingest.rules import Rule, Rules, current_rules
+from graphapp.ingest.aliases.rules import Rule, Rules, current_rules
 from graphapp.lineage.errors import BadQuestion
 from graphapp.models import Dataset
 from graphapp.store.history import History

@@ -15,9 +15,9 @@ from graphapp.lineage.errors import NotFound
 from graphapp.models import Event, JobStatement, Observation, Run
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History, open_history
-from graphapp.store.jobs import matching_job_keys
 from graphapp.store.keyset import Cursor, Slice, cut
 from graphapp.store.log import read_bytes
+from graphapp.store.runs.jobs import matching_job_keys
 from graphapp.store.security.event_filter import as_sent
 from graphapp.store.security.reader_scope import reader_scope
 from graphapp.store.security.unfiltered import time_after

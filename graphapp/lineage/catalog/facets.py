@@ -12,9 +12,9 @@ from graphapp.events.merging import merge_facets
 from graphapp.lineage.catalog.descriptions import Description
 from graphapp.models import Run
 from graphapp.store import log
-from graphapp.store.dataset_reports import Report
+from graphapp.store.datasets.reports import Report
 from graphapp.store.history import History
-from graphapp.store.jobs import latest_run, latest_statements
+from graphapp.store.runs.jobs import latest_run, latest_statements
 from graphapp.store.text_matching import among
 
 RunDataset = tuple[bool, int]  # whether it is an output, and the key of its name

@@ -11,11 +11,11 @@ from graphapp.lineage.catalog.hidden import hidden_dataset_keys
 from graphapp.lineage.catalog.summaries import Page, listed_datasets, listed_jobs
 from graphapp.models import Dataset, Job, Link, Namespace, Run, Version
 from graphapp.models.db import sql
+from graphapp.store.datasets.versions import current_versions
 from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import latest_runs, matching_job_keys
+from graphapp.store.runs.jobs import latest_runs, matching_job_keys
 from graphapp.store.text_matching import LikePattern, Query, among
-from graphapp.store.versions import current_versions
 from graphapp.util.ids import Name, key_of
 
 BY_NAME = ("sort_name", "name", "namespace")

@@ -8,11 +8,11 @@ from django.db.models import Count, QuerySet
 from graphapp.lineage.catalog.hidden import hidden_dataset_keys
 from graphapp.lineage.catalog.listings import DatasetRow, NameFilter, list_datasets
 from graphapp.lineage.catalog.namespaces import all_namespaces
-from graphapp.lineage.catalog.run_list import RunFilter, RunRow, list_runs
 from graphapp.lineage.catalog.summaries import listed_jobs
 from graphapp.models import Dataset
 from graphapp.store.history import History
 from graphapp.store.keyset import Cursor
+from graphapp.store.runs.run_list import RunFilter, RunRow, list_runs
 from graphapp.store.security.reader_scope import reader_scope
 
 SHOWN = 7

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from graphapp.models.db import sql
-from graphapp.store.binding import Binding, Read, bind, bind_runs
+from graphapp.store.datasets.binding import Binding, Read, bind, bind_runs
+from graphapp.store.datasets.versions import stream_versions, versions_made
 from graphapp.store.facts import AccessFact, Edge, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import children_of
-from graphapp.store.versions import stream_versions, versions_made
+from graphapp.store.runs.jobs import children_of
 
 MOST_CHILD_STATEMENTS = 1000
 _MOST_STREAM_VERSIONS = 100

@@ -7,9 +7,9 @@ the columns that it used, so it is compared only with its own job's last report,
 from functools import cache
 from typing import NamedTuple
 
+from graphapp.store.datasets.schema_changes import ShapeChange, ShapeChanges
 from graphapp.store.facts import DatasetRef
 from graphapp.store.history import History
-from graphapp.store.schema_changes import ShapeChange, ShapeChanges
 
 MOST_CHANGES = 1000
 

@@ -16,11 +16,11 @@ from graphapp.lineage.catalog.summaries import listed_datasets
 from graphapp.models import Dataset, Version
 from graphapp.models.db import sql
 from graphapp.store.datasets.schemas import datasets_by_last_schema
+from graphapp.store.datasets.version_ids import uuid_bounds
 from graphapp.store.former_ids import current_version_ids
 from graphapp.store.history import History
 from graphapp.store.security.reader_scope import reader_scope
 from graphapp.store.text_matching import Fit, Query, Span
-from graphapp.store.version_ids import uuid_bounds
 from graphapp.util.ids import key_of, normal_run_id, run_key, uuid_bytes, uuid_text
 from graphapp.util.text import storable
 

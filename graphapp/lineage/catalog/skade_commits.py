@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from graphapp.events.facets.skade import EXTERNAL, declared_operation, described_verb
+from graphapp.store.datasets.readers import Readers, WhichReads
 from graphapp.store.facts import DatasetRef, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.readers import Readers, WhichReads
 
 _RECENT_READERS = 5
 

@@ -42,7 +42,7 @@ def all_sources(history: History) -> list[SourceFact]:
     for row in Source.objects.all():
         made = SourceFact(row.name, row.created_at, row.updated_at, row.connection_url, row.type, row.description)
         found[row.name] = _widened(made, found.get(row.name))
-    return sorted(one._replace(connection_url=history.screen.text(one.connection_url)) for one in found.values())
+    return sorted(one._replace(connection_url=history.event_filter.text(one.connection_url)) for one in found.values())
 
 
 def find_source(history: History, name: str) -> SourceFact:

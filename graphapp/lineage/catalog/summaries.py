@@ -11,11 +11,11 @@ from graphapp.lineage.catalog.hidden import hidden_dataset_keys, hidden_job_keys
 from graphapp.lineage.graph.model import DatasetNode, Side
 from graphapp.lineage.graph.plain_view import ROLES, EdgeSet
 from graphapp.lineage.graph.time_view import TimeTopology
+from graphapp.store.datasets.versions import current_versions
 from graphapp.store.facts import AccessFact, DatasetRef, JobRef, RunFact
 from graphapp.store.history import History
-from graphapp.store.jobs import current_job_versions, jobs_around, latest_run, latest_statements
 from graphapp.store.notes import Notes, job_notes
-from graphapp.store.versions import current_versions
+from graphapp.store.runs.jobs import current_job_versions, jobs_around, latest_run, latest_statements
 from graphapp.util.ids import key_of
 from graphapp.util.text import storable
 

@@ -6,17 +6,17 @@ from graphapp.lineage.catalog.descriptions import describe
 from graphapp.lineage.columns.by_time import ColumnsByTime
 from graphapp.lineage.columns.by_version import ColumnsByVersion
 from graphapp.lineage.columns.graph import ColumnGraph
-from graphapp.lineage.columns.hops import ColumnView, Place
+from graphapp.lineage.columns.hops import ColumnView, ColumnWalkState
 from graphapp.lineage.columns.walk import ColumnWalk
 from graphapp.lineage.graph.hidden_marks import has_met_hidden
 from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, DatasetNode, Question
 from graphapp.lineage.graph.time_view import TimeTopology
 from graphapp.lineage.node_ids import Focus
 from graphapp.models.db import sql
+from graphapp.store.datasets.versions import current_versions, stream_versions, versions_made
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import page_of_runs
-from graphapp.store.versions import current_versions, stream_versions, versions_made
+from graphapp.store.runs.jobs import page_of_runs
 
 
 def build_column_graph(history: History, focus: Focus, field: str | None, question: Question) -> ColumnGraph:
@@ -31,14 +31,14 @@ def build_column_graph(history: History, focus: Focus, field: str | None, questi
     walk.follow([(place, name) for place, names in zip(places, fields, strict=True) for name in sorted(names)])
     walk.count_beyond()
     nodes = graph.nodes()
-    types = _schemas(history, (Place(node.dataset, node.version) for node in nodes), question.at)
+    types = _schemas(history, (ColumnWalkState(node.dataset, node.version) for node in nodes), question.at)
     for node in nodes:
-        node.type = types[Place(node.dataset, node.version)].get(node.field)
+        node.type = types[ColumnWalkState(node.dataset, node.version)].get(node.field)
     graph.hidden = has_met_hidden(history, question.sides)
     return graph
 
 
-def known_fields(history: History, places: Sequence[Place], at: int | None) -> list[set[str]]:
+def known_fields(history: History, places: Sequence[ColumnWalkState], at: int | None) -> list[set[str]]:
     """Those in the schema, in the mapping behind it, and in its readers' mappings. All are versions, or none is."""
     view, schemas = _view(history, any(place.version for place in places), at), _schemas(history, places, at)
     above, below = view.hops(places, "upstream", 1), view.hops(places, "downstream", DEFAULT_MAX_NODES)
@@ -55,8 +55,10 @@ def _view(history: History, versioned: bool, at: int | None) -> ColumnView:
     return ColumnsByVersion(history, at) if versioned else ColumnsByTime(history, at)
 
 
-def _schemas(history: History, places: Iterable[Place], at: int | None) -> dict[Place, dict[str, str | None]]:
-    schemas: dict[Place, dict[str, str | None]] = {place: {} for place in places}
+def _schemas(
+    history: History, places: Iterable[ColumnWalkState], at: int | None
+) -> dict[ColumnWalkState, dict[str, str | None]]:
+    schemas: dict[ColumnWalkState, dict[str, str | None]] = {place: {} for place in places}
     known = history.datasets(place.dataset.key for place in schemas)
     described = [place for place in schemas if place.dataset.key in known]
     plain = not any(place.version for place in described)
@@ -69,16 +71,16 @@ def _schemas(history: History, places: Iterable[Place], at: int | None) -> dict[
     return schemas
 
 
-def _places(history: History, focus: Focus, at: int | None) -> list[Place]:
+def _places(history: History, focus: Focus, at: int | None) -> list[ColumnWalkState]:
     if focus.dataset:
-        return [Place(focus.dataset, focus.version)]
+        return [ColumnWalkState(focus.dataset, focus.version)]
     if focus.is_plain:
         job = focus.subject.key
-        return [Place(output) for output in TimeTopology(history, at).own_edges([job])[job].sorted_sides()[1]]
+        return [ColumnWalkState(output) for output in TimeTopology(history, at).own_edges([job])[job].sorted_sides()[1]]
     runs = list(focus.runs)
     if focus.job and focus.job_version:
         runs, _ = page_of_runs(history, focus.job, 1, version=focus.job_version, at=at)
-    return [Place(version.dataset, version) for version in _made(history, runs, at)]
+    return [ColumnWalkState(version.dataset, version) for version in _made(history, runs, at)]
 
 
 def _made(history: History, runs: list[RunFact], at: int | None) -> list[VersionFact]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from graphapp.lineage.columns.hops import Hop, Hops, Place
+from graphapp.lineage.columns.hops import ColumnWalkState, Hop, Hops
 from graphapp.lineage.columns.mappings import Mapping, MappingKey, load_mappings
 from graphapp.lineage.graph.model import Side
 from graphapp.models.db import sql
 from graphapp.store.datasets.column_lineage import feeds, last_mapping_runs, last_observed_mappings
+from graphapp.store.datasets.versions import current_versions
 from graphapp.store.facts import DatasetRef, Edge, RunFact
 from graphapp.store.history import History
-from graphapp.store.versions import current_versions
 
 REPORTED = Edge("reported", 1)
 
@@ -28,7 +28,7 @@ class ColumnsByTime:
         self._until = sql.or_after_all(at)
         self._standing: dict[DatasetRef, tuple[Mapping, RunFact | None] | None] = {}
 
-    def hops(self, places: Sequence[Place], side: Side, limit: int) -> list[Hops]:
+    def hops(self, places: Sequence[ColumnWalkState], side: Side, limit: int) -> list[Hops]:
         datasets = [place.dataset for place in places]
         if side == "upstream":
             self._load(datasets)
@@ -40,11 +40,13 @@ class ColumnsByTime:
     def _into(self, dataset: DatasetRef) -> list[Hop]:
         if not (standing := self._standing[dataset]):
             return []
-        return [Hop(*standing, {key: [(Place(source), REPORTED)] for key, source in standing[0].datasets.items()})]
+        return [
+            Hop(*standing, {key: [(ColumnWalkState(source), REPORTED)] for key, source in standing[0].datasets.items()})
+        ]
 
     def _out_of(self, source: DatasetRef, targets: set[DatasetRef]) -> list[Hop]:
         return [
-            Hop(*standing, {target.key: [(Place(target), REPORTED)]})
+            Hop(*standing, {target.key: [(ColumnWalkState(target), REPORTED)]})
             for target in sorted(targets, key=lambda target: (target.id, target.key))
             if (standing := self._standing[target]) and source.key in standing[0].datasets
         ]

@@ -3,20 +3,20 @@
 from collections.abc import Iterable, Sequence
 from typing import cast
 
-from graphapp.lineage.columns.hops import Hop, Hops, Place
+from graphapp.lineage.columns.hops import ColumnWalkState, Hop, Hops
 from graphapp.lineage.columns.mappings import Mapping, mappings_of
 from graphapp.lineage.columns.reading import bind_sources
 from graphapp.lineage.columns.unlisted import standing_mappers, unlisted_readings
 from graphapp.lineage.graph.model import Side
 from graphapp.lineage.graph.run_edges import RunPath, Window, version_node
 from graphapp.lineage.graph.version_view import VersionTopology, consumers
-from graphapp.lineage.graph.walk import Spot
-from graphapp.store.binding import CARRIED, Binding
+from graphapp.lineage.graph.walk import WalkState
+from graphapp.store.datasets.binding import CARRIED, Binding
 from graphapp.store.datasets.column_lineage import feeds
+from graphapp.store.datasets.readers import Interval, Readers, WhichReads
+from graphapp.store.datasets.versions import stream_versions, versions_made
 from graphapp.store.facts import DatasetRef, Edge, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.readers import Readers, Span, WhichReads
-from graphapp.store.versions import stream_versions, versions_made
 
 
 class ColumnsByVersion:
@@ -24,10 +24,10 @@ class ColumnsByVersion:
         self.history = history
         self.at = at
 
-    def hops(self, places: Sequence[Place], side: Side, limit: int) -> list[Hops]:
+    def hops(self, places: Sequence[ColumnWalkState], side: Side, limit: int) -> list[Hops]:
         versions = [cast(VersionFact, place.version) for place in places]
-        spots = [Spot(version_node(version), *place[2:]) for version, place in zip(versions, places, strict=True)]
-        return self._upstream(versions, spots) if side == "upstream" else self._downstream(versions, spots, limit)
+        states = [WalkState(version_node(version), *place[2:]) for version, place in zip(versions, places, strict=True)]
+        return self._upstream(versions, states) if side == "upstream" else self._downstream(versions, states, limit)
 
     def _mappings(self, run_rows: Iterable[int]) -> dict[int, dict[DatasetRef, Mapping]]:
         """By run and output. Of a dataset written under several linked names, the first with a mapping counts."""
@@ -37,10 +37,10 @@ class ColumnsByVersion:
             found[access.run_row].setdefault(access.dataset, mapping)
         return found
 
-    def _upstream(self, versions: list[VersionFact], spots: list[Spot]) -> list[Hops]:
-        leads = VersionTopology(self.history, self.at, 1).leads(spots, "upstream", 1)
+    def _upstream(self, versions: list[VersionFact], states: list[WalkState]) -> list[Hops]:
+        neighbours = VersionTopology(self.history, self.at, 1).neighbours(states, "upstream", 1)
         run_paths: list[tuple[int, RunPath]] = [
-            (index, neighbour.way_through) for index, some in enumerate(leads) for neighbour in some
+            (index, neighbour.way_through) for index, some in enumerate(neighbours) for neighbour in some
         ]
         runs = self.history.runs(run_path.run_row for _, run_path in run_paths)
         mappings = self._mappings(runs)
@@ -51,26 +51,26 @@ class ColumnsByVersion:
         ]
         asked = [(run_path, source) for _, run_path, mapping in mapped for source in mapping.datasets.values()]
         bound = iter(bind_sources(self.history, asked))
-        hops = [Hops([]) for _ in spots]
+        hops = [Hops([]) for _ in states]
         for index, run_path, mapping in mapped:
             run = runs[run_path.run_row]
             ends = {source: _input_ends(run, run_path, next(bound)) for source in mapping.datasets}
             hops[index].found.append(Hop(mapping, run, ends))
         return hops
 
-    def _downstream(self, versions: list[VersionFact], spots: list[Spot], limit: int) -> list[Hops]:
+    def _downstream(self, versions: list[VersionFact], states: list[WalkState], limit: int) -> list[Hops]:
         fed = feeds(self.history, (version.dataset for version in versions), "source")
         used = [index for index, version in enumerate(versions) if fed[version.dataset.key]]
-        hops = [Hops([]) for _ in spots]
-        versions, spots = [versions[index] for index in used], [spots[index] for index in used]
-        began = [spot.readers_began for spot in spots]
+        hops = [Hops([]) for _ in states]
+        versions, states = [versions[index] for index in used], [states[index] for index in used]
+        began = [state.readers_began for state in states]
         readers = Readers(self.history, versions, began, WhichReads.BATCH_WITH_COLUMN_LINEAGE)
         spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
         standing = standing_mappers(self.history, versions, fed, spans)
         newest = readers.newest(limit)
         # A source's one version has the readers of all history, and none older than a full list can get onto it.
         recent = [
-            span.within(Span(listed[-1].time)) if len(listed) == limit else span
+            span.within(Interval(listed[-1].time)) if len(listed) == limit else span
             for span, listed in zip(began, newest, strict=True)
         ]
         unlisted = unlisted_readings(self.history, versions, fed, readers.lifetimes, recent, limit)
@@ -78,10 +78,10 @@ class ColumnsByVersion:
         for position, listed in enumerate(newest):
             readings = sorted(listed + unlisted[position], key=lambda read: read[:4], reverse=True)
             hops[used[position]] = Hops([], len(readings) < limit)
-            leads = consumers(
-                versions[position], spans[position], standing[position], readings[:limit], spots[position]
+            neighbours = consumers(
+                versions[position], spans[position], standing[position], readings[:limit], states[position]
             )
-            run_paths += [(used[position], neighbour.way_through) for neighbour in leads]
+            run_paths += [(used[position], neighbour.way_through) for neighbour in neighbours]
         for (index, _), found in zip(
             run_paths, self._cross([run_path for _, run_path in run_paths], limit), strict=True
         ):
@@ -127,19 +127,23 @@ class ColumnsByVersion:
         return outputs
 
 
-def _input_ends(run: RunFact, run_path: RunPath, bindings: list[Binding]) -> list[tuple[Place, Edge]]:
+def _input_ends(run: RunFact, run_path: RunPath, bindings: list[Binding]) -> list[tuple[ColumnWalkState, Edge]]:
     window = run_path.window or Window(run.start, run.until)
     # A run that names the same partitions on both sides is taken to map each to itself.
     followed = run_path.partitions & frozenset().union(*(binding.partitions for binding in bindings))
     return [
-        (Place(version.dataset, version, window if version.passes_data_on else None, through), edge)
+        (ColumnWalkState(version.dataset, version, window if version.passes_data_on else None, through), edge)
         for version, edge, partitions in bindings
         if (through := partitions & followed if followed else partitions) or not followed
     ]
 
 
-def _output_place(run_path: RunPath, version: VersionFact) -> Place | None:
+def _output_place(run_path: RunPath, version: VersionFact) -> ColumnWalkState | None:
     if version.passes_data_on:
-        return Place(version.dataset, version, run_path.reach)
+        return ColumnWalkState(version.dataset, version, run_path.reach)
     # A table that a view's run also wrote holds what that run read, and no later version.
-    return None if run_path.window else Place(version.dataset, version, None, run_path.partitions & version.partitions)
+    return (
+        None
+        if run_path.window
+        else ColumnWalkState(version.dataset, version, None, run_path.partitions & version.partitions)
+    )

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from graphapp.lineage.columns.build import known_fields
 from graphapp.lineage.columns.graph import field_id
-from graphapp.lineage.columns.hops import Place
+from graphapp.lineage.columns.hops import ColumnWalkState
 from graphapp.lineage.columns.mappings import Paths
 from graphapp.lineage.columns.reading import only_version
 from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
 from graphapp.lineage.node_ids import ID_IN_MESSAGE, MOST_SEPARATORS, MOST_SUGGESTIONS, Focus, resolve
 from graphapp.store.datasets.column_lineage import feeds
+from graphapp.store.datasets.version_ids import LATEST, find_versions, uuid_bounds
 from graphapp.store.facts import DatasetRef
 from graphapp.store.former_ids import id_without_credentials
 from graphapp.store.history import History
-from graphapp.store.version_ids import LATEST, find_versions, uuid_bounds
 from graphapp.util.ids import key_of, uuid_bytes
 from graphapp.util.secrets.url_credentials import without_credentials
 from graphapp.util.text import quoted, storable
@@ -109,22 +109,24 @@ def _datasets(history: History, splits: Iterable[Split]) -> dict[tuple[str, str]
     }
 
 
-def _places(history: History, dataset: DatasetRef, spelling: str | None, at: int | None) -> list[Place]:
+def _places(history: History, dataset: DatasetRef, spelling: str | None, at: int | None) -> list[ColumnWalkState]:
     if spelling is None:
-        return [Place(dataset)]
+        return [ColumnWalkState(dataset)]
     if history.datasets([dataset.key]):
-        return [Place(dataset, version) for version in find_versions(history, dataset, spelling, at)]
+        return [ColumnWalkState(dataset, version) for version in find_versions(history, dataset, spelling, at)]
     version, bounds = only_version(dataset), uuid_bounds(spelling)
     is_meant = spelling == LATEST or (bounds and bounds[0] <= uuid_bytes(version.uuid) <= bounds[1])
-    return [Place(dataset, version)] if is_meant else []
+    return [ColumnWalkState(dataset, version)] if is_meant else []
 
 
 def _no_such_field(
-    named: list[tuple[DatasetRef, Split]], readings: list[tuple[Place, Split]], fields: dict[Place, Paths]
+    named: list[tuple[DatasetRef, Split]],
+    readings: list[tuple[ColumnWalkState, Split]],
+    fields: dict[ColumnWalkState, Paths],
 ) -> NotFound:
     for dataset, split in named:
         lacks_version = split.version is not None and not any(split == other for _, other in readings)
-        if lacks_version and (not readings or split.field in fields.get(Place(dataset), Paths(())).all):
+        if lacks_version and (not readings or split.field in fields.get(ColumnWalkState(dataset), Paths(())).all):
             message = f"The dataset {quoted(dataset.name, ID_IN_MESSAGE)} has no version {quoted(split.version)}."
             return NotFound(message, [field_id(dataset, split.field)])
     place, split = min(readings, key=lambda reading: len(reading[1].field))

@@ -9,8 +9,8 @@ from graphapp.lineage.graph.model import Side
 from graphapp.store.facts import DatasetRef, Edge, RunFact, VersionFact
 
 
-class Place(NamedTuple):
-    """A dataset or a version, with what the walk carries, as in graphapp.lineage.graph.walk.Spot."""
+class ColumnWalkState(NamedTuple):
+    """A dataset or a version, with what the walk carries, as in graphapp.lineage.graph.walk.WalkState."""
 
     dataset: DatasetRef
     version: VersionFact | None = None
@@ -26,7 +26,7 @@ class Hop(NamedTuple):
 
     mapping: Mapping
     run: RunFact | None
-    ends: dict[int, list[tuple[Place, Edge]]]  # by dataset key
+    ends: dict[int, list[tuple[ColumnWalkState, Edge]]]  # by dataset key
 
 
 class Hops(NamedTuple):
@@ -35,5 +35,5 @@ class Hops(NamedTuple):
 
 
 class ColumnView(Protocol):
-    def hops(self, places: Sequence[Place], side: Side, limit: int) -> list[Hops]:
+    def hops(self, places: Sequence[ColumnWalkState], side: Side, limit: int) -> list[Hops]:
         """For many places at once, in an order that arrival cannot change."""

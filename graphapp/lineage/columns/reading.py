@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from graphapp.lineage.graph.run_edges import RunPath
-from graphapp.store.binding import INITIAL, Binding, Read, bind
+from graphapp.store.datasets.binding import INITIAL, Binding, Read, bind
 from graphapp.store.facts import DatasetRef, VersionFact
 from graphapp.store.history import History
 from graphapp.util.ids import initial_version_id, name_of, uuid_text

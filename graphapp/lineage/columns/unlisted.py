@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from graphapp.lineage.columns.reading import bind_sources
 from graphapp.lineage.graph.run_edges import RunPath
 from graphapp.store.datasets.column_lineage import Feed, runs_mapping_unlisted_input
+from graphapp.store.datasets.readers import Interval, Reading
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.readers import Reading, Span
-from graphapp.store.streams_and_views import standing_among
+from graphapp.store.runs.streams_and_views import standing_among
 
 
 def _jobs(versions: Sequence[VersionFact], fed: dict[int, set[Feed]]) -> list[tuple[int, int]]:
@@ -24,8 +24,8 @@ def unlisted_readings(
     history: History,
     versions: Sequence[VersionFact],
     fed: dict[int, set[Feed]],
-    lives: Sequence[Span],
-    began: Sequence[Span],
+    lives: Sequence[Interval],
+    began: Sequence[Interval],
     limit: int,
 ) -> list[list[Reading]]:
     """For each version, such batch runs. Each is put to the binding, so that walking down agrees with walking up."""
@@ -42,7 +42,7 @@ def unlisted_readings(
 
 
 def standing_mappers(
-    history: History, versions: Sequence[VersionFact], fed: dict[int, set[Feed]], spans: Sequence[Span]
+    history: History, versions: Sequence[VersionFact], fed: dict[int, set[Feed]], spans: Sequence[Interval]
 ) -> list[list[RunFact]]:
     """The streams and view definitions that stood during each span, of the jobs that have mapped from its dataset."""
     jobs = [(index, job) for index, job in _jobs(versions, fed) if spans[index].start < spans[index].end]

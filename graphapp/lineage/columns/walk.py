@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from graphapp.lineage.columns.graph import Column, ColumnEdge, ColumnGraph, ColumnNode
-from graphapp.lineage.columns.hops import ColumnView, Hop, Hops, Place
+from graphapp.lineage.columns.hops import ColumnView, ColumnWalkState, Hop, Hops
 from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, SIDES, Question, Side
 from graphapp.store.facts import Edge
 
 NESTED = ColumnEdge(Edge("inferred", 0.9), nested=True)
 MOST_READERS_COUNTED = 100
 
-Stop = tuple[Place, str]  # and a field
+Stop = tuple[ColumnWalkState, str]  # and a field
 
 
 class _Step(NamedTuple):
@@ -26,7 +26,7 @@ class ColumnWalk:
         self.view = view
         self.graph = graph
         self.question = question
-        self._hops: dict[Side, dict[Place, Hops]] = {side: {} for side in SIDES}
+        self._hops: dict[Side, dict[ColumnWalkState, Hops]] = {side: {} for side in SIDES}
         self._seen: dict[Side, dict[Stop, None]] = {side: {} for side in SIDES}
 
     def follow(self, starts: list[Stop]) -> None:
@@ -44,7 +44,7 @@ class ColumnWalk:
         self._seen[side] |= fresh
         return list(fresh)
 
-    def _load(self, stops: list[Stop], side: Side, limit: int) -> dict[Place, Hops]:
+    def _load(self, stops: list[Stop], side: Side, limit: int) -> dict[ColumnWalkState, Hops]:
         known = self._hops[side]
         if missing := list({place: None for place, _ in stops if place not in known}):
             known.update(zip(missing, self.view.hops(missing, side, limit), strict=True))
@@ -89,7 +89,9 @@ class ColumnWalk:
             stops = list(self._seen[side])
             reached = {place.column(field).id for place, field in stops}
             stops += [
-                (Place(node.dataset, node.version), node.field) for node in self.graph.nodes() if node.id not in reached
+                (ColumnWalkState(node.dataset, node.version), node.field)
+                for node in self.graph.nodes()
+                if node.id not in reached
             ]
             hops = self._load(stops, side, MOST_READERS_COUNTED)
             around: dict[str, set[str]] = defaultdict(set)
@@ -103,7 +105,7 @@ class ColumnWalk:
                 setattr(self.graph.node(node_id), f"beyond_{side}", sum(other not in digraph for other in others))
 
 
-def _steps(hop: Hop, place: Place, field: str, side: Side) -> Iterator[_Step]:
+def _steps(hop: Hop, place: ColumnWalkState, field: str, side: Side) -> Iterator[_Step]:
     mapping = hop.mapping
     if side == "upstream":
         for near in mapping.outputs.overlapping(field):

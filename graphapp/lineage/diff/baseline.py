@@ -4,13 +4,13 @@ from typing import Literal, NamedTuple
 
 from graphapp.lineage.errors import NotFound
 from graphapp.lineage.node_ids import Focus, find_run
-from graphapp.store.earlier_loads import load_versions
+from graphapp.store.datasets.earlier_loads import load_versions
+from graphapp.store.datasets.versions import current_versions, initial_versions
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import WhichRuns, latest_run, page_of_runs
-from graphapp.store.logical_dates import RunExtras
+from graphapp.store.runs.jobs import WhichRuns, latest_run, page_of_runs
+from graphapp.store.runs.logical_dates import RunExtras
 from graphapp.store.timeline.baselines import earlier_run_row, earlier_version_row
-from graphapp.store.versions import current_versions, initial_versions
 from graphapp.util.text import quoted
 from graphapp.util.times import format_time
 

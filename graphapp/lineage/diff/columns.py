@@ -6,7 +6,7 @@ from dataclasses import replace
 from graphapp.lineage.diff.changes import Change, change_at
 from graphapp.lineage.diff.pairs import Pair, Step
 from graphapp.lineage.diff.reports import recent_reports
-from graphapp.store.dataset_reports import Reporter
+from graphapp.store.datasets.reports import Reporter
 from graphapp.store.history import History
 from graphapp.util.text import plural
 

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 from graphapp.events.sql.fingerprint import DATE
-from graphapp.store.logical_dates import RunDates
+from graphapp.store.runs.logical_dates import RunDates
 from graphapp.util.times import DAY, to_datetime
 
 _USUAL_DAYS = frozenset({*range(-35, 8), -45, -60, -90, -120, -180, -364, -365, -366, -730})

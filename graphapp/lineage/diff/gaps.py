@@ -8,8 +8,8 @@ from graphapp.models import Prune
 from graphapp.models.db import sql
 from graphapp.store.facts import RunFact
 from graphapp.store.history import History
-from graphapp.store.jobs import family_of
-from graphapp.store.logical_dates import RunExtras
+from graphapp.store.runs.jobs import family_of
+from graphapp.store.runs.logical_dates import RunExtras
 from graphapp.store.security.event_filter import WITHHELD
 from graphapp.store.security.hidden_edges import runs_with_hidden_children
 from graphapp.util.ids import run_key
@@ -17,7 +17,7 @@ from graphapp.util.ids import run_key
 
 def something_is_hidden(history: History, pairs: list[Pair], extras: RunExtras) -> bool:
     """A dataset or job upstream, a compared run's SQL or code, or a child that the run stands for."""
-    if not history.screen.may_withhold:
+    if not history.event_filter.may_withhold:
         return False
     runs = [run for pair in pairs for run in pair.runs or ()]
     texts = [found.query for some in sql_of(history, runs).values() for found in some]

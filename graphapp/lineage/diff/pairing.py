@@ -11,14 +11,14 @@ from graphapp.lineage.diff.pairs import Input, Pair, Step, paired_states
 from graphapp.lineage.diff.roots import run_pairs
 from graphapp.lineage.graph.run_edges import version_node
 from graphapp.lineage.graph.version_view import VersionTopology
-from graphapp.lineage.graph.walk import Spot
+from graphapp.lineage.graph.walk import WalkState
 from graphapp.store.facts import AccessFact, DatasetRef, RunFact
 from graphapp.store.history import History
-from graphapp.store.logical_dates import RunExtras
+from graphapp.store.runs.logical_dates import RunExtras
 
 
 class _Arrival(NamedTuple):
-    spot: Spot
+    state: WalkState
     time: int | None
     read: AccessFact | None = None
 
@@ -42,7 +42,7 @@ class Pairing:
         versions = [point.focus.version for point in self.points]
         if versions[0] and versions[1]:
             old, new = (
-                _Arrival(Spot(version_node(version)), point.at)
+                _Arrival(WalkState(version_node(version)), point.at)
                 for version, point in zip((versions[0], versions[1]), self.points, strict=True)
             )
             frontier = self._arrive([(old, new, None)])
@@ -66,12 +66,12 @@ class Pairing:
 
     def _steps(self, arrivals: list[_Arrival], at: int | None) -> list[Step]:
         topology = VersionTopology(self.history, at, self.max_nodes)
-        leads = topology.leads([arrival.spot for arrival in arrivals], "upstream", 1)
-        runs = self.history.runs(neighbour.way_through.run_row for found in leads for neighbour in found)
+        neighbours = topology.neighbours([arrival.state for arrival in arrivals], "upstream", 1)
+        runs = self.history.runs(neighbour.way_through.run_row for found in neighbours for neighbour in found)
         writes = self.history.writes(runs)
         steps = []
-        for (spot, time, read), found in zip(arrivals, leads, strict=True):
-            step = Step(spot.node.id, [spot.node.dataset], time, spot.node.version, read=read)
+        for (state, time, read), found in zip(arrivals, neighbours, strict=True):
+            step = Step(state.node.id, [state.node.dataset], time, state.node.version, read=read)
             if found and step.version:
                 step.run_path = run_path = found[0].way_through
                 step.run, step.write = runs[run_path.run_row], writes.get((run_path.run_row, step.version.name_key))
@@ -113,16 +113,16 @@ class Pairing:
         run_paths = [step.run_path for step in steps if step.run_path]
         # Paths that bind a run's inputs alike share a crossing. Those of other jobs in its run id come last.
         visits = dict.fromkeys((run_path.run_row, run_path.window, run_path.by_label) for run_path in run_paths)
-        crossed = VersionTopology(self.history, None, 1).cross_passages(run_paths, "upstream")
+        crossed = VersionTopology(self.history, None, 1).cross_run_paths(run_paths, "upstream")
         crossings = dict(zip(visits, crossed, strict=False))
         accesses = self.history.accesses(run_path.run_row for run_path in run_paths)
         for step, run_path in zip(steps, run_paths, strict=True):
             exact = step.write.sources if step.write else None
             reads = (access for access in reversed(accesses[run_path.run_row]) if not access.writes)
             inputs = {read.dataset: Input(read, []) for read in reads if exact is None or read.dataset.key in exact}
-            for port in crossings[run_path.run_row, run_path.window, run_path.by_label].ports["upstream"]:
-                if (port.onward or run_path.via is None) and port.spot.node.dataset in inputs:
-                    inputs[port.spot.node.dataset].spots.append(port.spot)
+            for connection in crossings[run_path.run_row, run_path.window, run_path.by_label].connections["upstream"]:
+                if (connection.onward or run_path.via is None) and connection.state.node.dataset in inputs:
+                    inputs[connection.state.node.dataset].states.append(connection.state)
             step.inputs = dict(reversed(inputs.items()))
         self.extras.load(step.run for step in steps if step.run)
         for pair in pairs:
@@ -171,7 +171,7 @@ def _lists_inputs(run: RunFact) -> bool:
 def _arrivals(pair: Pair) -> Iterator[tuple[_Arrival, _Arrival, Pair]]:
     was, now = _reading_time(pair.before), _reading_time(pair.after)
     for before, after in pair.same_inputs:
-        if before.spots and after.spots:
+        if before.states and after.states:
             for old, new in paired_states(before, after):
                 yield _Arrival(old, was, before.access), _Arrival(new, now, after.access), pair
 

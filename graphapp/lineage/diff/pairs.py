@@ -4,17 +4,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphapp.lineage.graph.run_edges import RunPath
-from graphapp.lineage.graph.walk import Spot
+from graphapp.lineage.graph.walk import WalkState
 from graphapp.store.facts import AccessFact, DatasetRef, RunFact, VersionFact
 
 
 class Input(NamedTuple):
     access: AccessFact
-    spots: list[Spot]  # one for each version read, oldest first
+    states: list[WalkState]  # one for each version read, oldest first
 
     @property
     def versions(self) -> list[VersionFact]:
-        return [spot.node.version for spot in self.spots if spot.node.version]
+        return [state.node.version for state in self.states if state.node.version]
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Pair:
         return step.run.job.name if step.run and len(step.datasets) != 1 else step.datasets[0].name
 
 
-def paired_states(before: Input, after: Input) -> list[tuple[Spot, Spot]]:
+def paired_states(before: Input, after: Input) -> list[tuple[WalkState, WalkState]]:
     """A read of partitions has several versions. The pairs are the same whichever side is `from`.
 
     Each version of the later read goes with itself, else with the one of the same partitions, else with the newest.
@@ -66,9 +66,9 @@ def paired_states(before: Input, after: Input) -> list[tuple[Spot, Spot]]:
     positions = [[version.position for version in reversed(side.versions)] for side in (before, after)]
     if positions[0] > positions[1]:
         return [(old, new) for new, old in paired_states(after, before)]
-    by_version = {spot.node.id: spot for spot in before.spots}
-    by_partitions = {spot.partitions: spot for spot in before.spots}
+    by_version = {state.node.id: state for state in before.states}
+    by_partitions = {state.partitions: state for state in before.states}
     return [
-        (by_version.get(spot.node.id) or by_partitions.get(spot.partitions) or before.spots[-1], spot)
-        for spot in after.spots
+        (by_version.get(state.node.id) or by_partitions.get(state.partitions) or before.states[-1], state)
+        for state in after.states
     ]

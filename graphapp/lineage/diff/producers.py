@@ -12,7 +12,7 @@ from graphapp.lineage.diff.pairs import Pair
 from graphapp.lineage.diff.sql import line_diff, same_sql, without_housekeeping
 from graphapp.store.facts import RunFact
 from graphapp.store.history import History
-from graphapp.store.logical_dates import RunDates, RunExtras
+from graphapp.store.runs.logical_dates import RunDates, RunExtras
 from graphapp.store.security.event_filter import WITHHELD
 from graphapp.util.text import plural
 

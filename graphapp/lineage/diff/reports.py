@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from graphapp.lineage.diff.pairs import Step
-from graphapp.store.dataset_reports import ReportedContent, Reporter, latest_contents
-from graphapp.store.readers import Span
+from graphapp.store.datasets.readers import Interval
+from graphapp.store.datasets.reports import ReportedContent, Reporter, latest_contents
 from graphapp.util.times import DAY
 
 # Most reads report no tests, so a search through them needs an end.
@@ -17,9 +17,9 @@ def recent_reports(
 ) -> list[list[ReportedContent]]:
     """For each step, the latest schemas or test results reported by its time, oldest first."""
 
-    def searched(time: int | None) -> Span:
+    def searched(time: int | None) -> Interval:
         if time is None:
-            return Span()
-        return Span(time - _LOOK_BACK, time + 1) if reporter == "reader" else Span(end=time + 1)
+            return Interval()
+        return Interval(time - _LOOK_BACK, time + 1) if reporter == "reader" else Interval(end=time + 1)
 
     return latest_contents([(step.datasets[0].key, searched(step.time)) for step in steps], reporter, content, most)

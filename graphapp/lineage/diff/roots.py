@@ -4,10 +4,10 @@ from graphapp.lineage.diff.baseline import Point
 from graphapp.lineage.diff.pairs import Pair, Step
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.graph.version_view import VersionTopology
+from graphapp.store.datasets.versions import versions_made
 from graphapp.store.facts import DatasetRef, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import family_of
-from graphapp.store.versions import versions_made
+from graphapp.store.runs.jobs import family_of
 
 
 def run_pairs(history: History, points: tuple[Point, Point], most: int) -> tuple[list[Pair], bool]:

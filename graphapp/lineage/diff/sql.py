@@ -9,7 +9,7 @@ from graphapp.events.sql.fingerprint import DATE_MARK, HOUSEKEEPING_MARK, sql_sh
 from graphapp.lineage.diff.changes import Line
 from graphapp.lineage.diff.dates import dates_follow_runs, is_day_of, same_but_for_run_dates, without_dates
 from graphapp.lineage.diff.excerpts import shared_length
-from graphapp.store.logical_dates import RunDates
+from graphapp.store.runs.logical_dates import RunDates
 from graphapp.util.deadline_check import check_deadline
 
 _DATE_IN_SHAPE = re.compile(rf"{re.escape(DATE_MARK)}([^,{DATE_MARK}]*)")

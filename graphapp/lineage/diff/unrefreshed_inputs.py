@@ -8,7 +8,7 @@ from graphapp.lineage.diff.pairs import Input, Pair
 from graphapp.models.db import sql
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.logical_dates import RunExtras
+from graphapp.store.runs.logical_dates import RunExtras
 from graphapp.store.runs.siblings import completed_before
 from graphapp.util.times import SECOND, format_time
 

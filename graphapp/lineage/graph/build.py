@@ -10,11 +10,11 @@ from graphapp.lineage.graph.run_edges import version_node
 from graphapp.lineage.graph.time_view import TimeTopology
 from graphapp.lineage.graph.version_view import VersionTopology
 from graphapp.lineage.graph.version_walk import VersionWalk
-from graphapp.lineage.graph.walk import Spot, Walk
+from graphapp.lineage.graph.walk import Walk, WalkState
 from graphapp.lineage.node_ids import Focus
 from graphapp.store.facts import RunFact
 from graphapp.store.history import History
-from graphapp.store.jobs import family_of, latest_run, page_of_runs
+from graphapp.store.runs.jobs import family_of, latest_run, page_of_runs
 
 MOST_VERSION_RUNS = 100
 
@@ -54,7 +54,7 @@ def build_marquez_graph(history: History, focus: Focus, question: Question) -> L
             break
         crossed.update(frontier)
         reached = walk.enter(topology.cross_whole(frontier[: question.max_nodes + 1]), SIDES)
-        datasets = list({spot.node.dataset: None for spots in reached.values() for spot in spots})
+        datasets = list({state.node.dataset: None for states in reached.values() for state in states})
         around = (job.key for side in SIDES for jobs in topology.jobs_beside(datasets, side) for job in jobs)
         frontier = [job for job in dict.fromkeys(around) if job not in crossed]
     return _finish_plain(walk, topology)
@@ -66,7 +66,7 @@ def _version_graph(history: History, focus: Focus, question: Question) -> Lineag
     if focus.version:
         node = version_node(focus.version)
         walk.admit(node)
-        frontier = {side: [Spot(node)] for side in question.sides}
+        frontier = {side: [WalkState(node)] for side in question.sides}
     else:
         runs = list(focus.runs)
         if focus.job and focus.job_version:
@@ -78,7 +78,7 @@ def _version_graph(history: History, focus: Focus, question: Question) -> Lineag
                 job_node.last_run, job_node.state = run, run.state_at(question.at)
                 topology.job_version_nodes[run.id] = job_node
         runs += _descendants_shown(history, runs, question)
-        frontier = walk.enter(topology.cross_passages(topology.as_focus(runs), None), question.sides)
+        frontier = walk.enter(topology.cross_run_paths(topology.as_focus(runs), None), question.sides)
     walk.follow_data(frontier)
     walk.expand()
     return walk.finish()
@@ -92,7 +92,7 @@ def _plain_graph(
     if focus.dataset:
         node = DatasetNode(focus.id, focus.dataset)
         walk.admit(node)
-        frontier = {side: [Spot(node)] for side in question.sides}
+        frontier = {side: [WalkState(node)] for side in question.sides}
     else:
         job = focus.subject.key
         last = latest_run(history, [job], at)

@@ -48,4 +48,4 @@ def borders_hidden(dataset_keys: Collection[int], job_keys: Collection[int], sid
 
 def has_met_hidden(history: History, sides: Iterable[Side]) -> bool:
     """As borders_hidden, for all that has been loaded to answer a question."""
-    return history.screen.cut_a_mapping or borders_hidden(*history.loaded_keys(), sides)
+    return history.event_filter.cut_a_mapping or borders_hidden(*history.loaded_keys(), sides)

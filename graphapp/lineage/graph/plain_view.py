@@ -9,12 +9,12 @@ from typing import Any
 from msgspec import Struct, field
 
 from graphapp.lineage.graph.model import SIDES, DatasetNode, JobNode, Side
-from graphapp.lineage.graph.walk import Crossing, Neighbour, Port, Spot, opposite
+from graphapp.lineage.graph.walk import Connection, Crossing, Neighbour, WalkState, opposite
 from graphapp.models import JobEdge
 from graphapp.store.facts import AccessFact, DatasetRef, Edge, JobRef, add_sources
 from graphapp.store.history import History
-from graphapp.store.jobs import jobs_around, stated_names
 from graphapp.store.prefetch import jobs_ahead
+from graphapp.store.runs.jobs import jobs_around, stated_names
 
 ROLES: dict[Side, JobEdge.Role] = {"upstream": JobEdge.Role.WRITES, "downstream": JobEdge.Role.READS}
 Pair = tuple[int, DatasetRef]  # a job's key, and a dataset beside it
@@ -80,7 +80,7 @@ class PlainTopology(ABC):
     def __init__(self, history: History) -> None:
         self.history = history
         self._own: dict[int, EdgeSet] = {}
-        self._states: dict[int, Spot] = {}  # by dataset key
+        self._states: dict[int, WalkState] = {}  # by dataset key
         self._prefetched: dict[Side, set[int]] = defaultdict(set)
 
     @abstractmethod
@@ -133,14 +133,14 @@ class PlainTopology(ABC):
                     around[dataset.key].remove(job)
         return [around[dataset.key] for dataset in datasets]
 
-    def prefetch(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
-        if datasets := {spot.node.dataset.key for spot in spots} - self._prefetched[side]:
+    def prefetch(self, states: Sequence[WalkState], side: Side, hops: int) -> None:
+        if datasets := {state.node.dataset.key for state in states} - self._prefetched[side]:
             own = self.own_edges(jobs_ahead(datasets, ROLES[side], hops))
             self._prefetched[side] |= {dataset.key for edges in own.values() for dataset in edges.edges[side]}
             self.prefetch_further(own, side)
 
-    def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Neighbour]]:
-        datasets = [spot.node.dataset for spot in spots]
+    def neighbours(self, states: Sequence[WalkState], side: Side, limit: int) -> list[list[Neighbour]]:
+        datasets = [state.node.dataset for state in states]
         return [
             [Neighbour(job.key, dataset) for job in jobs[:limit]]
             for dataset, jobs in zip(datasets, self.jobs_beside(datasets, side), strict=True)
@@ -149,10 +149,10 @@ class PlainTopology(ABC):
     def degrees(self, nodes: Sequence[DatasetNode], side: Side) -> list[int]:
         return [len(jobs) for jobs in self._job_keys_beside([node.dataset for node in nodes], side, counting=True)]
 
-    def cross(self, leads: Sequence[Neighbour], side: Side) -> list[Crossing]:
+    def cross(self, neighbours: Sequence[Neighbour], side: Side) -> list[Crossing]:
         entered: dict[int, set[DatasetRef]] = defaultdict(set)
-        sets = {job: [edges] for job, edges in self.own_edges([neighbour.job_key for neighbour in leads]).items()}
-        for (job, dataset), further in zip(leads, self.further_edges(leads, side), strict=True):
+        sets = {job: [edges] for job, edges in self.own_edges([neighbour.job_key for neighbour in neighbours]).items()}
+        for (job, dataset), further in zip(neighbours, self.further_edges(neighbours, side), strict=True):
             entered[job].add(dataset)
             if further:
                 sets[job] = list(dict.fromkeys([*sets[job], *further]))
@@ -167,21 +167,23 @@ class PlainTopology(ABC):
         return self._crossings({job: [edges] for job, edges in self.own_edges(job_keys).items()}, None)
 
     def _crossings(self, sets: dict[int, list[EdgeSet]], onward: dict[int, set[DatasetRef]] | None) -> list[Crossing]:
-        crossings, spots = [], self._states
+        crossings, states = [], self._states
         for node in self.job_nodes(list(self.history.jobs(sets).values())):
             job = node.job.key
-            ports: dict[Side, list[Port]] = {}
+            connections: dict[Side, list[Connection]] = {}
             for side, edges in _merged(sets[job]).items():
-                ports[side] = [
-                    Port(spots.get(end.key) or self._new_state(end), edges[end], onward is None or end in onward[job])
+                connections[side] = [
+                    Connection(
+                        states.get(end.key) or self._new_state(end), edges[end], onward is None or end in onward[job]
+                    )
                     for end in sorted(edges, key=_BY_ID)
                 ]
-            crossings.append(Crossing(node, job, ports))
+            crossings.append(Crossing(node, job, connections))
         return crossings
 
-    def _new_state(self, dataset: DatasetRef) -> Spot:
-        self._states[dataset.key] = spot = Spot(DatasetNode(dataset.id, dataset))
-        return spot
+    def _new_state(self, dataset: DatasetRef) -> WalkState:
+        self._states[dataset.key] = state = WalkState(DatasetNode(dataset.id, dataset))
+        return state
 
 
 def _merged(sets: list[EdgeSet]) -> dict[Side, dict[DatasetRef, Edge]]:

@@ -7,12 +7,12 @@ from graphapp.lineage.graph.model import DatasetNode, JobNode, Side
 from graphapp.lineage.graph.plain_view import EdgeSet, PlainTopology
 from graphapp.models import JobEdge, JobStatement
 from graphapp.models.db import sql
+from graphapp.store.datasets.versions import current_versions
 from graphapp.store.facts import JobRef
 from graphapp.store.history import History
-from graphapp.store.jobs import latest_run, names_around, stated_names
+from graphapp.store.runs.jobs import latest_run, names_around, stated_names
 from graphapp.store.runs.time_ranges import count_runs, edges_used
 from graphapp.store.text_matching import among
-from graphapp.store.versions import current_versions
 
 
 class RangeTopology(PlainTopology):

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from graphapp.lineage.graph.model import DatasetNode, RunNode, Side
-from graphapp.lineage.graph.walk import Crossing, Port, Spot
+from graphapp.lineage.graph.walk import Connection, Crossing, WalkState
 from graphapp.models.db import sql
-from graphapp.store.binding import CARRIED, Binding, Read, bind, bind_runs
+from graphapp.store.datasets.binding import CARRIED, Binding, Read, bind, bind_runs
+from graphapp.store.datasets.readers import Interval
+from graphapp.store.datasets.versions import stream_versions, versions_made
 from graphapp.store.facts import AccessFact, DatasetRef, Edge, RunFact, VersionFact, add_sources
 from graphapp.store.history import History
-from graphapp.store.readers import Span
-from graphapp.store.versions import stream_versions, versions_made
 
 WRITE = Edge()
 
@@ -30,7 +30,7 @@ class RunPath(NamedTuple):
     run_row: int
     via: VersionFact | None = None  # where the walk came in; None for the focus
     window: Window | None = None  # a view's or stream's inputs bind then, and not when it ran
-    reach: Span | None = None  # carried downstream: only readers that began then got `via` through this run
+    reach: Interval | None = None  # carried downstream: only readers that began then got `via` through this run
     by_label: bool = False  # a stream at its latest event, whose input labels therefore hold
     partitions: frozenset[int] = frozenset()  # those of `via` that the walk follows, if not all
 
@@ -140,7 +140,7 @@ def _period(visit: _Visit, window: Window, side: Side | None) -> tuple[int, int]
     return window.start, max(reaches, default=window.start)
 
 
-def _input_connections(visit: _Visit, side: Side | None) -> list[Port]:
+def _input_connections(visit: _Visit, side: Side | None) -> list[Connection]:
     """Connect a run's inputs. Partitions that it names on both sides map to themselves; otherwise all feed all."""
     sources = visit.sources()
     entries = {
@@ -152,37 +152,40 @@ def _input_connections(visit: _Visit, side: Side | None) -> list[Port]:
     for version, _, partitions in visit.inputs:
         named[version.dataset.key] = named.get(version.dataset.key, frozenset()) | partitions
     window = visit.window or Window(visit.run.start, visit.run.until)
-    ports = []
+    connections = []
     for version, edge, partitions in visit.inputs:
         dataset = version.dataset.key
         wanted = [followed & named[dataset] for exact, followed in entries if exact is None or dataset in exact]
         through = frozenset().union(*(partitions & some if some else partitions for some in wanted))
         onward = bool(through) or not all(wanted)
-        spot = Spot(version_node(version), window if version.passes_data_on else None, through or partitions)
-        ports.append(Port(spot, edge, onward))
-    return ports
+        state = WalkState(version_node(version), window if version.passes_data_on else None, through or partitions)
+        connections.append(Connection(state, edge, onward))
+    return connections
 
 
-def _output_connections(visit: _Visit, side: Side | None) -> list[Port]:
+def _output_connections(visit: _Visit, side: Side | None) -> list[Connection]:
     sources = visit.sources()
     entries = {
         (run_path.via and run_path.via.dataset.key, run_path.reach, run_path.partitions)
         for run_path in visit.run_paths
         if side != "upstream"
     }
-    ports = []
+    connections = []
     for version in visit.outputs:
         exact, node = sources[version.dataset], version_node(version)
         ways = [(reach, followed) for via, reach, followed in entries if via is None or exact is None or via in exact]
         if version.passes_data_on:
-            spots = [
-                Spot(node, reach) for reach in sorted({reach for reach, _ in ways}, key=lambda reach: reach or Span())
+            states = [
+                WalkState(node, reach)
+                for reach in sorted({reach for reach, _ in ways}, key=lambda reach: reach or Interval())
             ]
         elif ways and (visit.window is None or side is None):
             wanted = [followed & version.partitions for _, followed in ways]
-            spots = [Spot(node, None, frozenset().union(*wanted) if all(wanted) else frozenset())]
+            states = [WalkState(node, None, frozenset().union(*wanted) if all(wanted) else frozenset())]
         else:
             # Among them, a table that a view's run also wrote: it holds what that run read, and no later version.
-            spots = []
-        ports += [Port(spot, WRITE, True) for spot in spots] or [Port(Spot(node), WRITE, False)]
-    return ports
+            states = []
+        connections += [Connection(state, WRITE, True) for state in states] or [
+            Connection(WalkState(node), WRITE, False)
+        ]
+    return connections

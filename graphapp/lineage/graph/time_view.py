@@ -6,10 +6,10 @@ from graphapp.lineage.graph.model import DatasetNode, JobNode, Side
 from graphapp.lineage.graph.plain_view import EdgeSet, Pair, PlainTopology
 from graphapp.lineage.graph.walk import Crossing
 from graphapp.models import JobEdge
+from graphapp.store.datasets.versions import current_versions
 from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import edge_sources, latest_run, names_around, stated_names, usual_neighbours
-from graphapp.store.versions import current_versions
+from graphapp.store.runs.jobs import edge_sources, latest_run, names_around, stated_names, usual_neighbours
 
 
 class TimeTopology(PlainTopology):

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from graphapp.lineage.graph.model import DatasetNode, JobNode, Side
 from graphapp.lineage.graph.run_edges import RunPath, Window, cross_runs
-from graphapp.lineage.graph.walk import Crossing, Neighbour, Spot
+from graphapp.lineage.graph.walk import Crossing, Neighbour, WalkState
 from graphapp.models.db import sql
-from graphapp.store.binding import bind_runs
+from graphapp.store.datasets.binding import bind_runs
+from graphapp.store.datasets.readers import Interval, Readers, Reading
+from graphapp.store.datasets.versions import next_versions, versions_made
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
 from graphapp.store.prefetch import runs_ahead
-from graphapp.store.readers import Readers, Reading, Span
-from graphapp.store.streams_and_views import standing_runs
-from graphapp.store.versions import next_versions, versions_made
+from graphapp.store.runs.streams_and_views import standing_runs
 
 
 class VersionTopology:
@@ -41,26 +41,26 @@ class VersionTopology:
             return RunPath(run.row, via, Window(via.time, via.time))
         return RunPath(run.row, via, Window(run.until, run.until), by_label=True)
 
-    def prefetch(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
-        makers = {version.run_row for version in _versions([spot.node for spot in spots]) if version.run_row}
+    def prefetch(self, states: Sequence[WalkState], side: Side, hops: int) -> None:
+        makers = {version.run_row for version in _versions([state.node for state in states]) if version.run_row}
         if side == "upstream" and not makers <= self._prefetched:
             runs = self.history.runs(runs_ahead(makers - self._prefetched, hops))
             self._prefetched.update(runs)
             bind_runs(self.history, [row for row, run in runs.items() if not run.streaming])
 
-    def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Neighbour]]:
-        versions = _versions([spot.node for spot in spots])
+    def neighbours(self, states: Sequence[WalkState], side: Side, limit: int) -> list[list[Neighbour]]:
+        versions = _versions([state.node for state in states])
         if side == "upstream":
             writers = self._writers(versions)
             return [
-                [self._producer(run, version, spot) for run in runs[:limit]]
-                for runs, version, spot in zip(writers, versions, spots, strict=True)
+                [self._producer(run, version, state) for run in runs[:limit]]
+                for runs, version, state in zip(writers, versions, states, strict=True)
             ]
-        began = [spot.readers_began for spot in spots]
+        began = [state.readers_began for state in states]
         readers = Readers(self.history, versions, began)
         spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
         standing = standing_runs(self.history, versions, spans)
-        return list(map(consumers, versions, spans, standing, readers.newest(limit), spots))
+        return list(map(consumers, versions, spans, standing, readers.newest(limit), states))
 
     def _writers(self, versions: list[VersionFact]) -> list[list[RunFact]]:
         """The run that made each, and then any other job's part in that run id that wrote the same dataset."""
@@ -75,17 +75,17 @@ class VersionTopology:
             for version in versions
         ]
 
-    def _producer(self, run: RunFact, version: VersionFact, spot: Spot) -> Neighbour:
-        if isinstance(spot.carried, Window):
-            return Neighbour(run.job.key, RunPath(run.row, version, _while_standing(run, spot.carried)))
+    def _producer(self, run: RunFact, version: VersionFact, state: WalkState) -> Neighbour:
+        if isinstance(state.carried, Window):
+            return Neighbour(run.job.key, RunPath(run.row, version, _while_standing(run, state.carried)))
         run_path = self._alone(run, version, version.is_view)
-        partitions = spot.partitions & version.partitions
+        partitions = state.partitions & version.partitions
         return Neighbour(run.job.key, run_path._replace(partitions=partitions) if partitions else run_path)
 
-    def cross(self, leads: Sequence[Neighbour], side: Side) -> list[Crossing]:
-        return self.cross_passages([neighbour.way_through for neighbour in leads], side)
+    def cross(self, neighbours: Sequence[Neighbour], side: Side) -> list[Crossing]:
+        return self.cross_run_paths([neighbour.way_through for neighbour in neighbours], side)
 
-    def cross_passages(self, run_paths: Sequence[RunPath], side: Side | None) -> list[Crossing]:
+    def cross_run_paths(self, run_paths: Sequence[RunPath], side: Side | None) -> list[Crossing]:
         """With no side, the runs are the focus, and the walk goes on from all their datasets."""
         entered = self.history.runs(run_path.run_row for run_path in run_paths)
         parts = {run.id: self.history.parts_of(run) for run in entered.values()}
@@ -123,24 +123,24 @@ def _while_standing(run: RunFact, window: Window) -> Window:
 
 
 def consumers(
-    version: VersionFact, span: Span, standing: list[RunFact], readings: list[Reading], spot: Spot
+    version: VersionFact, span: Interval, standing: list[RunFact], readings: list[Reading], state: WalkState
 ) -> list[Neighbour]:
-    followed = spot.partitions
+    followed = state.partitions
     readings = [read for read in readings if not (followed and read.partitions) or followed & read.partitions]
     readers = {read.run_row for read in readings}
-    leads = []
+    neighbours = []
     for run in standing:
         # The reverse of _while_standing: readers from before or after the run get what it had at that end.
-        reach = Span(
+        reach = Interval(
             sql.BEFORE_ALL if span.start <= run.start else span.start,
             sql.AFTER_ALL if _stands_until(run) < span.end else span.end,
         )
         instant = max(span.start, run.start)
         window = None if run.row in readers else Window(instant, instant)
-        leads.append(Neighbour(run.job.key, RunPath(run.row, version, window, reach)))
+        neighbours.append(Neighbour(run.job.key, RunPath(run.row, version, window, reach)))
     passing = {run.row for run in standing}
-    reach = Span(sql.BEFORE_ALL, span.end)
-    return leads + [
+    reach = Interval(sql.BEFORE_ALL, span.end)
+    return neighbours + [
         Neighbour(
             read.job_key,
             RunPath(read.run_row, version, None, reach, partitions=followed & read.partitions or read.partitions),

@@ -9,9 +9,9 @@ from msgspec import Struct
 from graphapp.lineage.graph.hidden_marks import hidden_sides
 from graphapp.lineage.graph.model import SIDES, DatasetNode, JobNode, LineageGraph, Node, Question, RunNode, Side
 from graphapp.models.db.sql import chunks
+from graphapp.store.datasets.readers import Interval
 from graphapp.store.facts import Edge
 from graphapp.store.history import History
-from graphapp.store.readers import Span
 from graphapp.util.deadline_check import check_deadline
 
 # Work goes in pieces of this size, so that a walk does little past the node cap.
@@ -21,7 +21,7 @@ _MOST_NEIGHBOURS_TO_CHOOSE_FROM = 20_000
 _MOST_REVEALED_RUNS = 200
 
 
-class Spot(NamedTuple):
+class WalkState(NamedTuple):
     """A dataset node to walk on from, with the time that the walk carries across views and streams."""
 
     node: DatasetNode
@@ -29,22 +29,22 @@ class Spot(NamedTuple):
     partitions: frozenset[int] = frozenset()  # the only ones to follow, if any
 
     @property
-    def readers_began(self) -> Span:
+    def readers_began(self) -> Interval:
         """Walking downstream, only the readers that began in this interval got the data."""
-        return self.carried if isinstance(self.carried, Span) else Span()
+        return self.carried if isinstance(self.carried, Interval) else Interval()
 
 
 class Neighbour(NamedTuple):
-    """A run or job next to a spot. `way_through` tells the topology how to cross it."""
+    """A run or job next to a dataset. `way_through` tells the topology how to cross it."""
 
     job_key: int
     way_through: Any
 
 
-class Port(Struct, frozen=True, gc=False):
+class Connection(Struct, frozen=True, gc=False):
     """The edge between a run or job and one of its datasets."""
 
-    spot: Spot
+    state: WalkState
     edge: Edge
     onward: bool  # whether data passes between it and where the walk came in
 
@@ -54,18 +54,18 @@ class Crossing(Struct, gc=False):
 
     node: RunNode | JobNode
     key: Hashable  # what Topology.degrees counts
-    ports: dict[Side, list[Port]]  # inputs upstream, outputs downstream
+    connections: dict[Side, list[Connection]]  # inputs upstream, outputs downstream
 
 
 class Topology(Protocol):
     """One view's neighbours. Each method answers for a whole hop, in an order that arrival cannot change."""
 
-    def prefetch(self, spots: Sequence[Spot], side: Side, hops: int) -> None:
+    def prefetch(self, states: Sequence[WalkState], side: Side, hops: int) -> None:
         """Load at once what the next hops will probably need, unless that was done."""
 
-    def leads(self, spots: Sequence[Spot], side: Side, limit: int) -> list[list[Neighbour]]: ...
+    def neighbours(self, states: Sequence[WalkState], side: Side, limit: int) -> list[list[Neighbour]]: ...
 
-    def cross(self, leads: Sequence[Neighbour], side: Side) -> list[Crossing]: ...
+    def cross(self, neighbours: Sequence[Neighbour], side: Side) -> list[Crossing]: ...
 
     def degrees(self, nodes: Sequence[DatasetNode], side: Side) -> list[int]: ...
 
@@ -91,9 +91,9 @@ class Walk:
             self._nodes[node.id] = node
         return True
 
-    def enter(self, crossings: Iterable[Crossing], sides: Sequence[Side]) -> dict[Side, list[Spot]]:
-        """Add runs or jobs with their datasets. Returns the spots to go on from."""
-        onward: dict[Side, list[Spot]] = {side: [] for side in sides}
+    def enter(self, crossings: Iterable[Crossing], sides: Sequence[Side]) -> dict[Side, list[WalkState]]:
+        """Add runs or jobs with their datasets. Returns the states to go on from."""
+        onward: dict[Side, list[WalkState]] = {side: [] for side in sides}
         nodes, edges = self._nodes, self.edges
         for crossing in crossings:
             check_deadline()
@@ -102,15 +102,15 @@ class Walk:
             self._entered.append(crossing)
             actor, beside = crossing.node.id, []
             for side in SIDES:
-                for port in crossing.ports[side]:
-                    node, edge = port.spot.node, port.edge
+                for connection in crossing.connections[side]:
+                    node, edge = connection.state.node, connection.edge
                     ends = (node.id, actor) if side == "upstream" else (actor, node.id)
                     known = edges.setdefault(ends, edge)
                     if known is not edge and _strength(edge) > _strength(known):
                         edges[ends] = edge
-                    if port.onward and side in onward:
+                    if connection.onward and side in onward:
                         if self.admit(node):
-                            onward[side].append(port.spot)
+                            onward[side].append(connection.state)
                     elif node.id not in nodes:
                         beside.append(node)
             # If the cap falls here, it keeps the path that was asked for.
@@ -118,31 +118,33 @@ class Walk:
                 self.admit(node)
         return onward
 
-    def spots(self, side: Side) -> dict[str, list[Spot]]:
+    def states(self, side: Side) -> dict[str, list[WalkState]]:
         """By node id, each way in which the walk has met a dataset on this side of a run or job."""
-        met: dict[str, dict[Hashable, Spot]] = defaultdict(dict)
+        met: dict[str, dict[Hashable, WalkState]] = defaultdict(dict)
         for crossing in self._entered:
-            for port in crossing.ports[side]:
-                met[port.spot.node.id][port.spot[1:]] = port.spot
-        return {node_id: list(spots.values()) for node_id, spots in met.items()}
+            for connection in crossing.connections[side]:
+                met[connection.state.node.id][connection.state[1:]] = connection.state
+        return {node_id: list(states.values()) for node_id, states in met.items()}
 
-    def step(self, spots: Iterable[Spot], side: Side, sides: Sequence[Side]) -> dict[Side, list[Spot]]:
-        """Cross every run or job on one side of these spots. Returns the spots reached on `sides` of those."""
+    def step(self, states: Iterable[WalkState], side: Side, sides: Sequence[Side]) -> dict[Side, list[WalkState]]:
+        """Cross every run or job on one side of these states. Returns the states reached on `sides` of those."""
         left, exhausted, crossed = self._left[side], self._exhausted[side], self._crossed[side]
-        fresh = {key: spot for spot in spots if (key := (spot.node.id, spot.carried, spot.partitions)) not in left}
+        fresh = {
+            key: state for state in states if (key := (state.node.id, state.carried, state.partitions)) not in left
+        }
         left.update(fresh)
-        reached: dict[Side, list[Spot]] = {side: [] for side in sides}
+        reached: dict[Side, list[WalkState]] = {side: [] for side in sides}
         fan_out = self.question.fan_out
         limit = _MOST_NEIGHBOURS_TO_CHOOSE_FROM if fan_out else self.question.max_nodes + 1
         for piece in chunks(fresh.values(), _PIECE):
             if self.graph.truncated:
                 break
-            leads = []
-            for spot, found in zip(piece, self.topology.leads(piece, side, limit), strict=True):
-                leads += (chosen := found if fan_out is None else self._fan_out(found, fan_out))
-                if len(chosen) == len(found) < limit and spot.carried is None and not spot.partitions:
-                    exhausted.add(spot.node.id)
-            uncrossed = [neighbour for neighbour in dict.fromkeys(leads) if neighbour not in crossed]
+            neighbours = []
+            for state, found in zip(piece, self.topology.neighbours(piece, side, limit), strict=True):
+                neighbours += (chosen := found if fan_out is None else self._fan_out(found, fan_out))
+                if len(chosen) == len(found) < limit and state.carried is None and not state.partitions:
+                    exhausted.add(state.node.id)
+            uncrossed = [neighbour for neighbour in dict.fromkeys(neighbours) if neighbour not in crossed]
             crossed.update(uncrossed)
             for some in chunks(uncrossed, _PIECE):
                 if self.graph.truncated:
@@ -151,29 +153,31 @@ class Walk:
                     reached[onward_side] += onward
         return reached
 
-    def _fan_out(self, leads: list[Neighbour], most: int) -> list[Neighbour]:
-        if len(leads) <= most:
-            return leads
-        jobs = sorted(self.history.jobs({neighbour.job_key for neighbour in leads}).values(), key=lambda job: job.id)
+    def _fan_out(self, neighbours: list[Neighbour], most: int) -> list[Neighbour]:
+        if len(neighbours) <= most:
+            return neighbours
+        jobs = sorted(
+            self.history.jobs({neighbour.job_key for neighbour in neighbours}).values(), key=lambda job: job.id
+        )
         room = {job.key: most for job in jobs[:most]}
         room |= {job.key: max(most, _MOST_REVEALED_RUNS) for job in jobs if job.id in self.question.reveal}
         chosen = []
-        for neighbour in leads:
+        for neighbour in neighbours:
             if room.get(neighbour.job_key):
                 room[neighbour.job_key] -= 1
                 chosen.append(neighbour)
         return chosen
 
-    def follow_data(self, frontier: dict[Side, list[Spot]]) -> None:
+    def follow_data(self, frontier: dict[Side, list[WalkState]]) -> None:
         """Walk to the depth that was asked for. The sides alternate, so that the cap cuts both at about one depth."""
         for hops in range(self.question.depth, 0, -1):
             if self.graph.truncated or not any(frontier.values()):
                 break
-            for side, spots in frontier.items():
+            for side, states in frontier.items():
                 # What is hidden beside anything loaded gets marked, so a guess could add a false mark.
-                if hops > 1 and 0 < len(spots) < _NARROW and not self.history.screen.may_withhold:
-                    self.topology.prefetch(spots, side, hops)
-            frontier = {side: self.step(spots, side, [side])[side] for side, spots in frontier.items()}
+                if hops > 1 and 0 < len(states) < _NARROW and not self.history.event_filter.may_withhold:
+                    self.topology.prefetch(states, side, hops)
+            frontier = {side: self.step(states, side, [side])[side] for side, states in frontier.items()}
 
     def expand(self) -> None:
         """Go one step on from each dataset that the user has unfolded, as soon as it is in the graph."""
@@ -186,8 +190,8 @@ class Walk:
             waiting -= due
             for side in SIDES:
                 unfolded = [node for node in nodes if (node.dataset.id, side) in due]
-                met = self.spots(side) if unfolded else {}
-                self.step([spot for node in unfolded for spot in met.get(node.id) or [Spot(node)]], side, [])
+                met = self.states(side) if unfolded else {}
+                self.step([state for node in unfolded for state in met.get(node.id) or [WalkState(node)]], side, [])
 
     def finish(self) -> LineageGraph:
         graph, datasets = self.graph, self.dataset_nodes()
@@ -196,7 +200,9 @@ class Walk:
             beyond, end = f"beyond_{side}", opposite(side)
             shown = Counter(
                 node_id
-                for node_id, _ in {(port.spot.node.id, one.key) for one in self._entered for port in one.ports[end]}
+                for node_id, _ in {
+                    (connection.state.node.id, one.key) for one in self._entered for connection in one.connections[end]
+                }
             )
             for node, degree in zip(unsure, self.topology.degrees(unsure, side), strict=True):
                 if (more := degree - shown.get(node.id, 0)) > 0:

@@ -15,8 +15,8 @@ from graphapp.lineage.impact.spread import BadDataWalk
 from graphapp.lineage.node_ids import Focus
 from graphapp.store.facts import JobRef, RunFact
 from graphapp.store.history import History
-from graphapp.store.jobs import family_of, page_of_runs
-from graphapp.store.logical_dates import RunExtras
+from graphapp.store.runs.jobs import family_of, page_of_runs
+from graphapp.store.runs.logical_dates import RunExtras
 
 DEFAULT_MAX_AFFECTED = 10_000
 

@@ -1,15 +1,15 @@
 """What depends on a dataset, a column or a job now."""
 
 from graphapp.lineage.columns.by_time import ColumnsByTime
-from graphapp.lineage.columns.hops import Place
+from graphapp.lineage.columns.hops import ColumnWalkState
 from graphapp.lineage.graph.model import DatasetNode, JobNode
 from graphapp.lineage.graph.time_view import TimeTopology
-from graphapp.lineage.graph.walk import Crossing, Spot
+from graphapp.lineage.graph.walk import Crossing, WalkState
 from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_alone
 from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fields, Impact, covers, union
 from graphapp.store.facts import AccessFact, DatasetRef, JobRef
 from graphapp.store.history import History
-from graphapp.store.jobs import WhichRuns, latest_run
+from graphapp.store.runs.jobs import WhichRuns, latest_run
 
 
 class Dependents:
@@ -34,26 +34,26 @@ class Dependents:
 
     def of_job(self, job: JobRef) -> None:
         (crossing,) = self.topology.cross_whole([job.key])
-        outputs = [port.spot.node.dataset for port in crossing.ports["downstream"]]
+        outputs = [connection.state.node.dataset for connection in crossing.connections["downstream"]]
         self._run([output for output in outputs if self._note(Affected(output, None, 0, None, job, None, True, 1))])
 
     def _run(self, frontier: list[DatasetRef]) -> None:
         depth = 0
         while frontier and not self.impact.truncated:
             depth += 1
-            spots = [Spot(DatasetNode(dataset.id, dataset)) for dataset in frontier]
-            leads = [
+            states = [WalkState(DatasetNode(dataset.id, dataset)) for dataset in frontier]
+            neighbours = [
                 neighbour
-                for found in self.topology.leads(spots, "downstream", self.max_nodes + 1)
+                for found in self.topology.neighbours(states, "downstream", self.max_nodes + 1)
                 for neighbour in found
             ]
-            tainted = [(Place(dataset), self._fields[dataset]) for dataset in frontier]
+            tainted = [(ColumnWalkState(dataset), self._fields[dataset]) for dataset in frontier]
             unlisted = list(reached_by_mappings_alone(self.history, self.columns, tainted, self.max_nodes))
             if depth > self.max_depth:
-                self.impact.truncated = bool(leads or unlisted)
+                self.impact.truncated = bool(neighbours or unlisted)
                 break
-            crossings = self.topology.cross(leads, "downstream")
-            writes = self._latest_writes([neighbour.job_key for neighbour in leads])
+            crossings = self.topology.cross(neighbours, "downstream")
+            writes = self._latest_writes([neighbour.job_key for neighbour in neighbours])
             reached = [found for crossing in crossings for found in self._through(crossing, writes, depth)]
             for position, run, output, _, fields in unlisted:
                 source = frontier[position]
@@ -84,19 +84,21 @@ class Dependents:
         assert isinstance(crossing.node, JobNode)
         job = crossing.node.job
         inputs = [
-            port.spot.node.dataset for port in crossing.ports["upstream"] if port.spot.node.dataset in self._fields
+            connection.state.node.dataset
+            for connection in crossing.connections["upstream"]
+            if connection.state.node.dataset in self._fields
         ]
         exact = self.topology.own_edges([job.key])[job.key].sources
-        if not crossing.ports["downstream"]:
+        if not crossing.connections["downstream"]:
             self._sinks[job] = None
         changed = []
-        for port in crossing.ports["downstream"]:
-            output = port.spot.node.dataset
+        for connection in crossing.connections["downstream"]:
+            output = connection.state.node.dataset
             # An edge that is kept from an earlier run is not among the job's own.
             feeding = [dataset for dataset in inputs if dataset.key in (exact.get(output) or ())] or inputs
             tainted = [(dataset.key, self._fields[dataset]) for dataset in feeding]
             fields, mapped = fields_reached(self.history, writes.get((job.key, output)), tainted)
-            if not port.onward or fields == frozenset():
+            if not connection.onward or fields == frozenset():
                 continue
             source = max(feeding, key=self._confidence)
             confidence = min(self._confidence(source), 1 if mapped else UNMAPPED_CONFIDENCE)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from graphapp.lineage.columns.hops import ColumnView, Place
+from graphapp.lineage.columns.hops import ColumnView, ColumnWalkState
 from graphapp.lineage.columns.mappings import fed_fields
 from graphapp.lineage.impact.findings import Fields
 from graphapp.store.facts import AccessFact, Edge, RunFact
@@ -26,13 +26,13 @@ def fields_reached(
 class Mapped(NamedTuple):
     source: int  # the position of the place that it was reached from
     run: RunFact
-    output: Place
+    output: ColumnWalkState
     edge: Edge
     fields: Fields
 
 
 def reached_by_mappings_alone(
-    history: History, view: ColumnView, tainted: Sequence[tuple[Place, Fields]], limit: int
+    history: History, view: ColumnView, tainted: Sequence[tuple[ColumnWalkState, Fields]], limit: int
 ) -> Iterator[Mapped]:
     """The outputs of runs that do not list a dataset as an input, but name it in their column lineage."""
     found = view.hops([place for place, _ in tainted], "downstream", limit)

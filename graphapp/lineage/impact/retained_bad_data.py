@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from graphapp.events.write_modes import Mode
 from graphapp.lineage.impact.findings import Fate
-from graphapp.store.earlier_loads import builds_on_earlier, versions_until_replaced
+from graphapp.store.datasets.earlier_loads import builds_on_earlier, versions_until_replaced
+from graphapp.store.datasets.versions import next_versions
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
-from graphapp.store.versions import next_versions
 
 # No read names this partition, so a walk that follows it reaches only the readers of the whole table.
 WHOLE_TABLE_ONLY = frozenset({0})

@@ -4,28 +4,28 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from graphapp.lineage.columns.by_version import ColumnsByVersion
-from graphapp.lineage.columns.hops import Place
+from graphapp.lineage.columns.hops import ColumnWalkState
 from graphapp.lineage.graph.run_edges import RunPath, version_node
 from graphapp.lineage.graph.version_view import VersionTopology
-from graphapp.lineage.graph.walk import Crossing, Spot
+from graphapp.lineage.graph.walk import Crossing, WalkState
 from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_alone
 from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fate, Fields, Impact, covers, union
 from graphapp.lineage.impact.retained_bad_data import LaterWrites
+from graphapp.store.datasets.readers import Interval, lifetimes
 from graphapp.store.facts import Edge, JobRef, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.readers import Span, lifetimes
 
 
 class Taint(NamedTuple):
-    spot: Spot
+    state: WalkState
     fields: Fields
     confidence: float
     job: JobRef | None  # the last job that it passed through
 
     @property
     def version(self) -> VersionFact:
-        assert self.spot.node.version is not None
-        return self.spot.node.version
+        assert self.state.node.version is not None
+        return self.state.node.version
 
 
 class BadDataWalk:
@@ -45,15 +45,15 @@ class BadDataWalk:
 
     def from_version(self, version: VersionFact, fields: Fields) -> None:
         self._focus = version
-        self._run([Taint(Spot(version_node(version)), fields, 1, None)])
+        self._run([Taint(WalkState(version_node(version)), fields, 1, None)])
         self.impact.fate = _worst(self._fates[version])
 
     def from_runs(self, runs: list[RunFact]) -> None:
         taints = []
-        for crossing in self.topology.cross_passages(self.topology.as_focus(runs), None):
+        for crossing in self.topology.cross_run_paths(self.topology.as_focus(runs), None):
             run = self._run_of(crossing)
-            for port in crossing.ports["downstream"]:
-                taints.append(taint := Taint(port.spot, None, 1, run.job))
+            for connection in crossing.connections["downstream"]:
+                taints.append(taint := Taint(connection.state, None, 1, run.job))
                 self._note(Affected(taint.version.dataset, taint.version, 0, None, run.job, run, True, 1))
         self._run(taints)
 
@@ -74,7 +74,7 @@ class BadDataWalk:
     def _unseen(self, taints: list[Taint]) -> list[Taint]:
         fresh = []
         for taint in taints:
-            key = (taint.version, *taint.spot[1:], taint.job)
+            key = (taint.version, *taint.state[1:], taint.job)
             if key not in self._seen or not covers(self._seen[key], taint.fields):
                 self._seen[key] = union(self._seen.get(key, frozenset()), taint.fields)
                 fresh.append(taint)
@@ -101,8 +101,8 @@ class BadDataWalk:
         views = [taint for taint in frontier if taint.version.is_view]
         for taint, life in zip(views, lifetimes(self.history, [taint.version for taint in views]), strict=True):
             # A view holds nothing. It is clean again as soon as what it reads is.
-            passing = taint.spot.readers_began
-            self._fates[taint.version].add("current" if life.within(passing).end == Span().end else "replaced")
+            passing = taint.state.readers_began
+            self._fates[taint.version].add("current" if life.within(passing).end == Interval().end else "replaced")
         tables = [taint for taint in frontier if not taint.version.is_view]
         carriers: dict[tuple[object, ...], Taint] = {}
         self.later_writes.load([taint.version for taint in tables])
@@ -110,12 +110,12 @@ class BadDataWalk:
             # Following an earlier load of the same table has told all that there is to tell of this one.
             if (
                 taint.version,
-                taint.spot.partitions,
+                taint.state.partitions,
                 taint.fields,
                 taint.job,
             ) in carriers and not taint.version.partitions:
                 continue
-            after = self.later_writes.follow(taint.version, taint.spot.partitions)
+            after = self.later_writes.follow(taint.version, taint.state.partitions)
             self._fates[taint.version].add(after.fate)
             self.impact.truncated |= after.cut
             for later in after.holders:
@@ -127,28 +127,28 @@ class BadDataWalk:
                     )
             for later, partitions in after.carriers:
                 if (key := (later, partitions, taint.fields, taint.job)) not in carriers:
-                    carriers[key] = taint._replace(spot=Spot(version_node(later), None, partitions))
+                    carriers[key] = taint._replace(state=WalkState(version_node(later), None, partitions))
         return list(carriers.values())
 
     def _cross(self, frontier: list[Taint], depth: int) -> list[Taint]:
         known = self.history.datasets(taint.version.dataset.key for taint in frontier)
         frontier = [taint for taint in frontier if taint.version.dataset.key in known]
         # A write of some partitions spoils no other, though a reader of those may name it by its label.
-        spots = [
-            taint.spot._replace(partitions=taint.spot.partitions or taint.version.partitions) for taint in frontier
+        states = [
+            taint.state._replace(partitions=taint.state.partitions or taint.version.partitions) for taint in frontier
         ]
-        leads = self.topology.leads(spots, "downstream", self.max_nodes + 1)
-        if any(len(found) > self.max_nodes or (found and depth > self.max_depth) for found in leads):
+        neighbours = self.topology.neighbours(states, "downstream", self.max_nodes + 1)
+        if any(len(found) > self.max_nodes or (found and depth > self.max_depth) for found in neighbours):
             self.impact.truncated = True
         if depth > self.max_depth:
             return []
         entering: dict[int, list[Taint]] = defaultdict(list)
         run_paths: dict[RunPath, None] = {}
-        for taint, found in zip(frontier, leads, strict=True):
+        for taint, found in zip(frontier, neighbours, strict=True):
             for neighbour in found:
                 entering[neighbour.way_through.run_row].append(taint)
                 run_paths[neighbour.way_through] = None
-        crossings = self.topology.cross_passages(list(run_paths), "downstream")
+        crossings = self.topology.cross_run_paths(list(run_paths), "downstream")
         return [
             taint
             for crossing in crossings
@@ -157,7 +157,10 @@ class BadDataWalk:
         ]
 
     def _cross_unlisted(self, frontier: list[Taint], depth: int) -> list[Taint]:
-        tainted = [(Place(taint.version.dataset, taint.version, *taint.spot[1:]), taint.fields) for taint in frontier]
+        tainted = [
+            (ColumnWalkState(taint.version.dataset, taint.version, *taint.state[1:]), taint.fields)
+            for taint in frontier
+        ]
         view, taints = ColumnsByVersion(self.history, None), []
         for position, run, output, edge, fields in reached_by_mappings_alone(
             self.history, view, tainted, self.max_nodes
@@ -168,7 +171,7 @@ class BadDataWalk:
             self.impact.truncated |= depth > self.max_depth
             if version and depth <= self.max_depth and self._note(found):
                 self.job_links.update([(source.job, run.job)] if source.job else [])
-                taints.append(Taint(Spot(version_node(version), *output[2:]), fields, confidence, run.job))
+                taints.append(Taint(WalkState(version_node(version), *output[2:]), fields, confidence, run.job))
         return taints
 
     def _run_of(self, crossing: Crossing) -> RunFact:
@@ -177,19 +180,21 @@ class BadDataWalk:
 
     def _through(self, crossing: Crossing, entering: list[Taint], depth: int) -> list[Taint]:
         run = self._run_of(crossing)
-        edges: dict[str, Edge] = {port.spot.node.id: port.edge for port in crossing.ports["upstream"]}
+        edges: dict[str, Edge] = {
+            connection.state.node.id: connection.edge for connection in crossing.connections["upstream"]
+        }
         entering = [taint for taint in entering if taint.version.id in edges]
         writes = {access.dataset: access for access in self.history.accesses([run.row])[run.row] if access.writes}
-        if not crossing.ports["downstream"] and len(self._readers) < self.max_nodes:
+        if not crossing.connections["downstream"] and len(self._readers) < self.max_nodes:
             self._readers[run.row] = run
         taints = []
-        for port in crossing.ports["downstream"]:
-            output, version = writes[port.spot.node.dataset], port.spot.node.version
+        for connection in crossing.connections["downstream"]:
+            output, version = writes[connection.state.node.dataset], connection.state.node.version
             feeding = [
                 taint for taint in entering if output.sources is None or taint.version.dataset.key in output.sources
             ]
             fields, mapped = fields_reached(self.history, output, ((t.version.dataset.key, t.fields) for t in feeding))
-            if not (port.onward and feeding) or fields == frozenset():
+            if not (connection.onward and feeding) or fields == frozenset():
                 continue
             confidence, source = max(
                 ((min(taint.confidence, edges[taint.version.id].confidence or 1), taint) for taint in feeding),
@@ -202,7 +207,7 @@ class BadDataWalk:
             )
             if self._note(found):
                 self.job_links.update((taint.job, run.job) for taint in feeding if taint.job)
-                taints.append(Taint(port.spot, fields, confidence, run.job))
+                taints.append(Taint(connection.state, fields, confidence, run.job))
         return taints
 
 

@@ -9,12 +9,12 @@ from graphapp.lineage.catalog.run_details import ancestors_of
 from graphapp.lineage.catalog.summaries import all_datasets, listed_jobs
 from graphapp.lineage.quality.recent_schemas import RecentChange, recent_schema_changes
 from graphapp.lineage.quality.test_results import CheckResult, check_results
+from graphapp.store.datasets.versions import current_versions, recent_version_times
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import latest_troubled_runs
+from graphapp.store.runs.jobs import latest_troubled_runs
 from graphapp.store.runs.siblings import not_made_up_for
 from graphapp.store.security.reader_scope import reader_scope
-from graphapp.store.versions import current_versions, recent_version_times
 from graphapp.util.times import DAY, HOUR, now_micros
 
 # Trouble older than this is no longer news, and a dataset this long overdue has been retired.

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import networkx as nx
 
 from graphapp.models.db import sql
-from graphapp.store.binding import Read, bind
+from graphapp.store.datasets.binding import Read, bind
+from graphapp.store.datasets.versions import current_versions, next_versions
 from graphapp.store.facts import AccessFact, DatasetRef, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.versions import current_versions, next_versions
 
 
 class Staleness(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from graphapp.models.db import sql
-from graphapp.store.dataset_reports import by_dataset_events, by_readers, by_writers, datasets_with_tests
+from graphapp.store.datasets.readers import Interval, WhichReads, lifetimes
+from graphapp.store.datasets.reports import by_dataset_events, by_readers, by_writers, datasets_with_tests
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
-from graphapp.store.readers import Span, WhichReads, lifetimes
 
 _MOST_TEST_REPORTS = 200
 
@@ -28,7 +28,7 @@ def check_results(history: History, versions: Sequence[VersionFact], at: int | N
 
 
 def _latest_results(history: History, versions: Sequence[VersionFact], at: int | None) -> list[list[CheckResult]]:
-    until = Span(end=sql.AFTER_ALL if at is None else at + 1)
+    until = Interval(end=sql.AFTER_ALL if at is None else at + 1)
     lives = zip(versions, lifetimes(history, versions), strict=True)
     spans = [(version.dataset.key, life.within(until)) for version, life in lives]
     parts = (

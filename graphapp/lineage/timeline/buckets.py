@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from graphapp.lineage.timeline.attempts import Attempt
 from graphapp.lineage.timeline.stops import Entry
+from graphapp.store.timeline.attempts import Attempt
 from graphapp.store.timeline.track import Track
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from functools import cached_property, reduce
 
 from graphapp.lineage.node_ids import Focus
-from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Landmark
 from graphapp.lineage.timeline.changes import next_change, previous_change
 from graphapp.lineage.timeline.order import Order, place_of
 from graphapp.lineage.timeline.stops import Entry, Stop, entries_between, stops_from
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History
+from graphapp.store.timeline.attempts import Attempt, Attempts
 from graphapp.store.timeline.track import END, START, Condition, StopKey, track_of
 from graphapp.util.times import earliest, latest
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from graphapp.events.sql.fingerprint import DATE_MARK
 from graphapp.lineage.diff.sql import same_shapes, without_day_of_run
-from graphapp.store.logical_dates import RunExtras
+from graphapp.store.runs.logical_dates import RunExtras
 from graphapp.store.timeline.track import Aspect, ShapeReport, StopKey, Track
 from graphapp.util.deadline_check import check_deadline
 

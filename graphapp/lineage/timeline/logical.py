@@ -13,12 +13,12 @@ from typing import NamedTuple
 from cachetools import LRUCache, cached
 
 from graphapp.lineage.node_ids import Focus
-from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Landmark, landmark_of
 from graphapp.lineage.timeline.order import Order, place_of
 from graphapp.lineage.timeline.stops import Entry, Stop, entries_of, in_full
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History
+from graphapp.store.timeline.attempts import Attempt, Attempts
 from graphapp.store.timeline.track import END, START, Track, track_of
 
 _date = attrgetter("place")

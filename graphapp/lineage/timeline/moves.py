@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 from graphapp.lineage.node_ids import Focus
-from graphapp.lineage.timeline.attempts import Attempt
 from graphapp.lineage.timeline.order import Order
 from graphapp.lineage.timeline.stops import Stop, initial_stop
+from graphapp.store.timeline.attempts import Attempt
 
 
 class Surroundings(NamedTuple):

@@ -6,12 +6,12 @@ from typing import Generic, TypeVar
 
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.node_ids import ID_IN_MESSAGE, Focus
-from graphapp.lineage.timeline.attempts import Attempt, Attempts
 from graphapp.lineage.timeline.buckets import Landmark
 from graphapp.lineage.timeline.stops import Entry, Stop
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History
-from graphapp.store.jobs import page_of_runs, tie_of
+from graphapp.store.runs.jobs import page_of_runs, tie_of
+from graphapp.store.timeline.attempts import Attempt, Attempts
 from graphapp.store.timeline.track import END, START, StopKey, Track
 from graphapp.util.text import quoted
 

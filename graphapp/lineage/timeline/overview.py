@@ -6,12 +6,12 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
-from graphapp.lineage.timeline.attempts import Attempt
 from graphapp.lineage.timeline.buckets import Bucket, buckets_of
 from graphapp.lineage.timeline.by_time import ByTime
 from graphapp.lineage.timeline.order import Order
 from graphapp.lineage.timeline.stops import Stop, initial_stop
 from graphapp.store.facts import DatasetRef, JobRef
+from graphapp.store.timeline.attempts import Attempt
 from graphapp.store.timeline.track import END, START
 
 MOST_STOPS = 500

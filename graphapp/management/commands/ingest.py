@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from graphapp.events.files.options import ReadOptions
-from graphapp.ingest.report import Report
+from graphapp.ingest.receiving.report import Report
 from graphapp.management import from_marquez, inputs
 from graphapp.management.importing import import_files
 from graphapp.management.remote import Sender, SendingFailed

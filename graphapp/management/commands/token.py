@@ -3,7 +3,7 @@ import argparse
 from graphapp.access import grants, tokens
 from graphapp.access.caller import Grant
 from graphapp.access.grants import BadInput
-from graphapp.ingest import held_events
+from graphapp.ingest.receiving import held_events
 from graphapp.management.roles import (
     ActionCommand,
     add_output_arguments,

@@ -10,7 +10,7 @@ from graphapp.events.merging import merge_meanings
 from graphapp.operations.export.log_export import LogSelection
 from graphapp.store.history import History
 from graphapp.store.log import read_run_events
-from graphapp.store.retention.completed_runs import CompletedRun, named_accesses, pages_of_runs
+from graphapp.store.runs.completed import CompletedRun, named_accesses, pages_of_runs
 
 _MOST_RUNS = 2000
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 from django.db.models import Count, Max, Min, QuerySet, Sum
 
 from graphapp.events.records import Item, Record, Skipped
-from graphapp.ingest.report import Report
+from graphapp.ingest.receiving.report import Report
 from graphapp.models.bookmarks import CopiedStretch
 from graphapp.operations.imports.marquez_client import CopyFailed, MarquezClient, Stretch
 from graphapp.operations.imports.resumable import import_and_save_place

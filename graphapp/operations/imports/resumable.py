@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 import msgspec
 
 from graphapp.events.records import Item, Skipped
-from graphapp.ingest.importer import import_records
-from graphapp.ingest.report import Report
+from graphapp.ingest.receiving.importer import import_records
+from graphapp.ingest.receiving.report import Report
 
 
 def import_and_save_place(items: Iterable[Item], sender: str, save_place: Callable[[], None], so_far: Report) -> Report:

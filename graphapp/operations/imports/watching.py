@@ -14,7 +14,7 @@ from django.conf import settings
 from graphapp.events.files.options import DEFAULT_OPTIONS, ReadOptions
 from graphapp.events.flat.records import with_job_namespace
 from graphapp.events.records import Item
-from graphapp.ingest.report import Report
+from graphapp.ingest.receiving.report import Report
 from graphapp.models.bookmarks import WatchedFile
 from graphapp.models.db import sql
 from graphapp.operations.imports.growing_file import GrowingFile

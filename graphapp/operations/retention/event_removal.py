@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from graphapp.ingest.external_versions import StaleVersions
-from graphapp.ingest.summaries import uncount_events
+from graphapp.ingest.fold.external_versions import StaleVersions
 from graphapp.operations import rebuild_state
 from graphapp.store.retention.events import delete_events, events_of_runs, forget_runs, labels_and_drops, run_rows
+from graphapp.store.writes.events import uncount_events
 from graphapp.store.writes.runs import delete_accesses, delete_runs, delete_versions
 
 

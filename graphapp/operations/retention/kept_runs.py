@@ -7,8 +7,8 @@ include its own.
 from collections.abc import Iterable, Sequence
 
 from graphapp.models.db import sql
-from graphapp.store.binding import OVERTAKEN, Read, bind
-from graphapp.store.earlier_loads import builds_on_earlier, earlier_loads, load_versions
+from graphapp.store.datasets.binding import OVERTAKEN, Read, bind
+from graphapp.store.datasets.earlier_loads import builds_on_earlier, earlier_loads, load_versions
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
 from graphapp.store.retention import needed

@@ -7,9 +7,9 @@ from graphapp.access.caller import Role, current_caller
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.node_ids import resolve
 from graphapp.models import Dataset, Pin
+from graphapp.store.datasets.version_ids import find_versions
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
-from graphapp.store.version_ids import find_versions
 from graphapp.store.write_lock import write_transaction
 from graphapp.util.times import now_micros
 

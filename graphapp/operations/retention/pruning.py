@@ -9,7 +9,7 @@ from graphapp import models
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
 from graphapp.events.event import Event
-from graphapp.ingest import rule_changes
+from graphapp.ingest.aliases import rule_changes
 from graphapp.ingest.batch import store
 from graphapp.ingest.spans import prune_spans
 from graphapp.models import Prune, Span

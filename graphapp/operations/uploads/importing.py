@@ -18,8 +18,8 @@ from graphapp.access.caller import Caller, acting_as
 from graphapp.events.files import read_stream
 from graphapp.events.flat.records import with_job_namespace
 from graphapp.events.records import Item
-from graphapp.ingest.importer import batches, store_patiently
-from graphapp.ingest.report import Report
+from graphapp.ingest.receiving.importer import batches, store_with_retries
+from graphapp.ingest.receiving.report import Report
 from graphapp.models.db.errors import is_outage, store_trouble
 from graphapp.models.uploads import Upload
 from graphapp.operations.uploads.progress import encode_report, saved_report
@@ -132,7 +132,7 @@ class _Import:
 
         with acting_as(Caller.holding(upload.caller, grants.decode(upload.grants))):
             for batch in batches(with_job_namespace(reader, upload.job_namespace)):
-                report = store_patiently(batch, upload.sender, report, save, self._note_waiting)
+                report = store_with_retries(batch, upload.sender, report, save, self._note_waiting)
                 saved = reader.bookmark()
                 del batch  # or two would be in memory at once
                 if self._must_stop():

@@ -8,7 +8,7 @@ import msgspec
 from django.db import connection
 
 from graphapp.events.limits import MEGABYTE
-from graphapp.ingest.report import Report
+from graphapp.ingest.receiving.report import Report
 from graphapp.models.db import sql
 from graphapp.models.uploads import Upload
 from graphapp.operations.uploads.storage import UNFINISHED

@@ -10,7 +10,7 @@ from graphapp.access import grants, tokens, users
 from graphapp.access.caller import Caller, Forbidden, Grant, Role, current_caller
 from graphapp.access.grants import BadInput
 from graphapp.access.identity import login_is_required
-from graphapp.ingest import held_events
+from graphapp.ingest.receiving import held_events
 from graphapp.models import AuditEntry, User
 from graphapp.pages.methods import takes_a_form
 from graphapp.pages.paging import NumberedPage

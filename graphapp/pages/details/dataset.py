@@ -3,7 +3,6 @@
 from django.utils.functional import cached_property
 
 from graphapp.curation.aliases.origins import Origins, origins_of
-from graphapp.lineage.catalog.dataset_lists import Place, list_test_reports, list_versions, place_of
 from graphapp.lineage.catalog.descriptions import Description, describe
 from graphapp.lineage.catalog.facets import dataset_facets
 from graphapp.lineage.catalog.run_details import sql_of
@@ -16,13 +15,14 @@ from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.reads import ShownInput, inputs_of_version
 from graphapp.pages.details.relatives import jobs_in_roles
 from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
-from graphapp.store.earlier_loads import EarlierLoads, builds_on_earlier, earlier_loads
+from graphapp.store.datasets.dataset_lists import VersionNumber, list_test_reports, list_versions, place_of
+from graphapp.store.datasets.earlier_loads import EarlierLoads, builds_on_earlier, earlier_loads
+from graphapp.store.datasets.readers import Interval, lifetimes
+from graphapp.store.datasets.versions import current_versions, initial_versions
 from graphapp.store.facts import DatasetRef, VersionFact
 from graphapp.store.notes import Notes
-from graphapp.store.readers import Span, lifetimes
+from graphapp.store.runs.unfinished_runs import unfinished_writers
 from graphapp.store.security.hidden_edges import has_hidden_maker
-from graphapp.store.unfinished_runs import unfinished_writers
-from graphapp.store.versions import current_versions, initial_versions
 from graphapp.util.ids import uuid_text
 
 _MOST_WARNINGS = 3
@@ -39,7 +39,7 @@ class DatasetSubject(Subject):
         return self.focus.version or dataset_nodes(self.history, [self.named], self.at)[0].version
 
     @cached_property
-    def place(self) -> Place | None:
+    def place(self) -> VersionNumber | None:
         return place_of(self.history, self.version) if self.version else None
 
     @cached_property
@@ -98,8 +98,8 @@ class DatasetSubject(Subject):
         return self.version or initial_versions(self.history, [self.named])[self.named.key]
 
     @cached_property
-    def _until(self) -> Span:
-        return Span(end=self.at + 1) if self.focus.is_plain and self.at is not None else Span()
+    def _until(self) -> Interval:
+        return Interval(end=self.at + 1) if self.focus.is_plain and self.at is not None else Interval()
 
     @cached_property
     def checks(self) -> list[CheckResult]:

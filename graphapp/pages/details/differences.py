@@ -4,8 +4,8 @@ from difflib import unified_diff
 from itertools import islice
 from typing import NamedTuple
 
-from graphapp.lineage.catalog.job_lists import Definition
 from graphapp.store.facts import DatasetRef
+from graphapp.store.runs.job_lists import Definition
 
 # difflib can take time that grows with the square of the number of lines.
 _MOST_LINES_COMPARED = 1000

@@ -5,14 +5,6 @@ from typing import Any
 from django.utils.functional import cached_property
 
 from graphapp.lineage.catalog.facets import job_facets, run_facets
-from graphapp.lineage.catalog.job_lists import (
-    RUNS_FOR_RELATIVES,
-    Definition,
-    definitions,
-    list_job_runs,
-    list_job_versions,
-    related_jobs,
-)
 from graphapp.lineage.catalog.run_details import sql_of
 from graphapp.lineage.catalog.summaries import JobSummary, summarize_jobs
 from graphapp.models import JobEdge
@@ -22,9 +14,17 @@ from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.relatives import jobs_in_roles
 from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
 from graphapp.pages.templatetags.lineage import STATE_LABELS
+from graphapp.store.datasets.versions import current_versions
 from graphapp.store.facts import DatasetRef, JobRef
-from graphapp.store.jobs import names_around, page_of_runs
-from graphapp.store.versions import current_versions
+from graphapp.store.runs.job_lists import (
+    RUNS_FOR_RELATIVES,
+    Definition,
+    definitions,
+    list_job_runs,
+    list_job_versions,
+    related_jobs,
+)
+from graphapp.store.runs.jobs import names_around, page_of_runs
 
 _RECENT_RUNS = 5
 

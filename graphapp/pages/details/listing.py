@@ -8,9 +8,9 @@ from django import forms
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, QueryDict
 
-from graphapp.lineage.catalog.list_filter import Selection
 from graphapp.pages.filters import TimeField
 from graphapp.pages.paging import PAGE_SIZE, NumberedPage
+from graphapp.store.list_filter import ListFilter
 from graphapp.store.text_matching import Query
 from graphapp.util.text import quoted, storable
 from graphapp.util.times import parse_time
@@ -73,7 +73,7 @@ class Listing:
         given = filters.cleaned_data
         self.request = request
         self._page = NumberedPage(request, tab.page_size)
-        self.wanted = Selection(
+        self.wanted = ListFilter(
             limit=self._page.size,
             offset=self._page.offset,
             text=storable(given.get("q", "")),

@@ -6,10 +6,10 @@ from graphapp.lineage.catalog.descriptions import describe
 from graphapp.lineage.graph.model import DatasetNode
 from graphapp.pages.details.listing import Context
 from graphapp.pages.paging import NumberedPage
-from graphapp.store.earlier_loads import earlier_loads, load_versions
+from graphapp.store.datasets.earlier_loads import earlier_loads, load_versions
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
-from graphapp.store.logical_dates import with_logical_dates
+from graphapp.store.runs.logical_dates import with_logical_dates
 
 _PAGE_SIZE = 10
 

@@ -7,7 +7,7 @@ from graphapp.events.write_modes import partition_key
 from graphapp.lineage.graph.model import DEFAULT_MAX_NODES
 from graphapp.lineage.graph.run_edges import version_node
 from graphapp.lineage.graph.version_view import VersionTopology
-from graphapp.lineage.graph.walk import Port, Spot
+from graphapp.lineage.graph.walk import Connection, WalkState
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
 
@@ -51,28 +51,34 @@ class ShownInput(NamedTuple):
 def inputs_of_version(history: History, version: VersionFact, at: int | None) -> list[ShownInput]:
     """Those of its run's inputs that feed it."""
     topology = VersionTopology(history, at, DEFAULT_MAX_NODES)
-    leads = topology.leads([Spot(version_node(version))], "upstream", 1)[0]
-    crossings = topology.cross(leads, "upstream")
-    ports = [port for crossing in crossings for port in crossing.ports["upstream"] if port.onward]
-    return _explained(history, version.run_row, ports) if version.run_row is not None else []
+    neighbours = topology.neighbours([WalkState(version_node(version))], "upstream", 1)[0]
+    crossings = topology.cross(neighbours, "upstream")
+    connections = [
+        connection for crossing in crossings for connection in crossing.connections["upstream"] if connection.onward
+    ]
+    return _explained(history, version.run_row, connections) if version.run_row is not None else []
 
 
 def inputs_of_runs(history: History, runs: Sequence[RunFact], at: int | None) -> dict[Hashable, list[ShownInput]]:
     """By run row."""
     topology = VersionTopology(history, at, DEFAULT_MAX_NODES)
-    ports = {found.key: found.ports["upstream"] for found in topology.cross_passages(topology.as_focus(runs), None)}
-    return {run.row: _explained(history, run.row, ports[run.row]) for run in runs}
+    connections = {
+        found.key: found.connections["upstream"] for found in topology.cross_run_paths(topology.as_focus(runs), None)
+    }
+    return {run.row: _explained(history, run.row, connections[run.row]) for run in runs}
 
 
-def _explained(history: History, run_row: int, ports: list[Port]) -> list[ShownInput]:
+def _explained(history: History, run_row: int, connections: list[Connection]) -> list[ShownInput]:
     """The uncertain ones first, so that a shortened list still has them."""
     reads = {access.dataset: access for access in history.accesses([run_row])[run_row] if not access.writes}
     details = history.contents(read.details_key for read in reads.values())
     shown = []
     # Two linked names can be one input.
-    for version, port in {port.spot.node.version: port for port in ports if port.spot.node.version}.items():
+    for version, connection in {
+        connection.state.node.version: connection for connection in connections if connection.state.node.version
+    }.items():
         named = details.get(reads[version.dataset].details_key, {}).get("partitions", [])
-        partitions = [text for text in named if partition_key(text) in port.spot.partitions]
-        reason = port.edge.reason or "current"
+        partitions = [text for text in named if partition_key(text) in connection.state.partitions]
+        reason = connection.edge.reason or "current"
         shown.append(ShownInput(version, REASONS[reason], reason in ("overtaken", "landed"), partitions))
     return sorted(shown, key=lambda read: not read.uncertain)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from graphapp.pages.details.listing import Context, Listing
 from graphapp.pages.details.subject import Subject
 from graphapp.store.facts import JobRef
-from graphapp.store.jobs import latest_run
+from graphapp.store.runs.jobs import latest_run
 
 
 def jobs_in_roles(subject: Subject, listing: Listing, by_role: Mapping[str, Iterable[JobRef]]) -> Context:

@@ -11,8 +11,6 @@ from django.utils.functional import cached_property
 from graphapp.events.event import Kind
 from graphapp.lineage.catalog.event_list import EVENT_POSITION, EventFilter, list_events
 from graphapp.lineage.catalog.facets import run_facets
-from graphapp.lineage.catalog.job_lists import child_states, list_children
-from graphapp.lineage.catalog.list_filter import Selection
 from graphapp.lineage.catalog.run_details import ancestors_of, datasets_of, sql_of
 from graphapp.lineage.catalog.run_links import RunLink, TaskTry, links_of, task_tries, tries_of
 from graphapp.pages.details.charts import time_axis
@@ -25,7 +23,9 @@ from graphapp.pages.paging import keyset_pager
 from graphapp.pages.templatetags.lineage import STATE_LABELS
 from graphapp.store.facts import DatasetRef, RunFact, VersionFact
 from graphapp.store.keyset import Cursor
-from graphapp.store.unfinished_runs import possible_outputs
+from graphapp.store.list_filter import ListFilter
+from graphapp.store.runs.job_lists import child_states, list_children
+from graphapp.store.runs.unfinished_runs import possible_outputs
 
 _MOST_ANCESTORS = 20
 _ANCESTORS_FOR_LINKS = 3
@@ -99,7 +99,7 @@ class RunSubject(Subject):
     def failed_children(self) -> list[RunFact]:
         if "FAILED" not in self.children:
             return []
-        return list_children(self.history, self.run, Selection(_MOST_FAILED_CHILDREN, choice="FAILED"))[0]
+        return list_children(self.history, self.run, ListFilter(_MOST_FAILED_CHILDREN, choice="FAILED"))[0]
 
     @cached_property
     def queries(self) -> list[Query]:

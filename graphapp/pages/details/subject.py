@@ -18,9 +18,9 @@ from graphapp.queries.links import site_url
 from graphapp.render.cards.labels import system_of
 from graphapp.store.facts import RunFact
 from graphapp.store.history import History
-from graphapp.store.logical_dates import with_logical_dates
 from graphapp.store.notes import Notes, job_notes
-from graphapp.store.unfinished_runs import silent_runs
+from graphapp.store.runs.logical_dates import with_logical_dates
+from graphapp.store.runs.unfinished_runs import silent_runs
 from graphapp.util.times import format_time, now_micros
 
 

@@ -4,7 +4,7 @@ from django import template
 from django.db import Error
 
 from graphapp.access.caller import Role, current_caller
-from graphapp.ingest import held_events, spool
+from graphapp.ingest.receiving import held_events, spool
 
 register = template.Library()
 

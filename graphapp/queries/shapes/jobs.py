@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from graphapp.lineage.catalog.facets import job_facets
-from graphapp.lineage.catalog.job_versions import JobVersionFact
 from graphapp.lineage.catalog.summaries import JobSummary, summarize_jobs
 from graphapp.queries.shapes.common import Facets, Id, Shape, Time, Uuid, VersionId
 from graphapp.queries.shapes.runs import Run, run_shapes
 from graphapp.store.facts import JobRef
 from graphapp.store.history import History
-from graphapp.store.jobs import latest_runs
+from graphapp.store.runs.job_versions import JobVersionFact
+from graphapp.store.runs.jobs import latest_runs
 from graphapp.util.ids import uuid_of, uuid_text
 from graphapp.util.times import format_time
 

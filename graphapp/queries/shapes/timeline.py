@@ -5,8 +5,9 @@ from typing import Annotated, cast
 from msgspec import Meta, field
 
 from graphapp.lineage.node_ids import Focus
-from graphapp.lineage.timeline import attempts, buckets, moves, overview, stops
+from graphapp.lineage.timeline import buckets, moves, overview, stops
 from graphapp.queries.shapes.common import RunState, Shape, Time
+from graphapp.store.timeline import attempts
 from graphapp.util.times import format_known_time, format_time
 
 _PlainId = Annotated[str, Meta(description="The dataset's or job's plain id")]

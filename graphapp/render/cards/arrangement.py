@@ -10,7 +10,7 @@ from graphapp.render.cards.groups import Group, assign_groups
 from graphapp.render.cards.hiding import bridged, hidden_cards
 from graphapp.render.cards.labels import group_headings, subject_headings
 from graphapp.render.cards.options import Options
-from graphapp.render.layout import Box, Place, lay_out
+from graphapp.render.layout import Box, Rectangle, lay_out
 
 
 class Room(NamedTuple):
@@ -67,7 +67,7 @@ class Arrangement:
             ascii((list(self.box_of), boxes, edges, room.gutter)).encode(), digest_size=8
         ).hexdigest()
 
-    def place(self, card: str) -> Place:
+    def place(self, card: str) -> Rectangle:
         return self.layout.boxes[self.box_of[card]]
 
     def frame_of(self, card: str) -> str:

@@ -13,8 +13,8 @@ from graphapp.render.short_names import split_name
 from graphapp.render.wording import joined
 from graphapp.store.facts import DatasetRef, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import latest_run
-from graphapp.store.logical_dates import RunExtras
+from graphapp.store.runs.jobs import latest_run
+from graphapp.store.runs.logical_dates import RunExtras
 from graphapp.util.text import plural
 
 _TESTS_NAMED = 5

@@ -7,7 +7,7 @@ import networkx as nx
 from graphapp.lineage.columns.by_time import ColumnsByTime
 from graphapp.lineage.columns.by_version import ColumnsByVersion
 from graphapp.lineage.columns.graph import ColumnEdge, ColumnGraph, ColumnNode
-from graphapp.lineage.columns.hops import Hops, Place
+from graphapp.lineage.columns.hops import ColumnWalkState, Hops
 from graphapp.lineage.columns.walk import ColumnWalk
 from graphapp.lineage.graph.model import Question, Side
 from graphapp.render.cards.columns import column_types
@@ -26,11 +26,11 @@ class _DrawnOnly:
         self.view = (ColumnsByVersion if contents.view == "version" else ColumnsByTime)(history, contents.at)
         self.entries = contents.entries
 
-    def _is_drawn(self, place: Place) -> bool:
+    def _is_drawn(self, place: ColumnWalkState) -> bool:
         entries = self.entries.get(place.dataset.id, {})
         return place.version.id in entries if place.version else bool(entries)
 
-    def hops(self, places: Sequence[Place], side: Side, limit: int) -> list[Hops]:
+    def hops(self, places: Sequence[ColumnWalkState], side: Side, limit: int) -> list[Hops]:
         return [
             hops._replace(
                 found=[
@@ -52,7 +52,9 @@ def trace_column(history: History, contents: Contents, start: Column) -> ColumnP
         return ColumnPath(start, note=f"No version of the dataset of {start.field} is in this picture.")
     graph = ColumnGraph(versioned)
     question = Question(depth=MOST_PATH_COLUMNS, max_nodes=MOST_PATH_COLUMNS)
-    ColumnWalk(_DrawnOnly(history, contents), graph, question).follow([(Place(dataset, version), start.field)])
+    ColumnWalk(_DrawnOnly(history, contents), graph, question).follow(
+        [(ColumnWalkState(dataset, version), start.field)]
+    )
 
     columns = [_column(node) for node in graph.nodes()]
     schemas = column_types(history, contents, sorted({column.card for column in columns}))

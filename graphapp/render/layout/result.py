@@ -27,7 +27,7 @@ TOP_MARGIN = 28
 UNLIMITED = 1 << 30
 
 
-class Place(NamedTuple):
+class Rectangle(NamedTuple):
     x: int
     y: int
     width: int
@@ -36,8 +36,8 @@ class Place(NamedTuple):
 
 @dataclass
 class Layout:
-    boxes: list[Place] = field(default_factory=list)
-    frames: dict[int, Place] = field(default_factory=dict)
+    boxes: list[Rectangle] = field(default_factory=list)
+    frames: dict[int, Rectangle] = field(default_factory=dict)
     width: int = 2 * MARGIN
     height: int = 2 * TOP_MARGIN
     ranks: list[int] = field(default_factory=list)
@@ -110,7 +110,7 @@ def lay_out(boxes: Sequence[Box], edges: Collection[Pair], gutter: int = 0) -> L
     frames = {}
     for group, (upper, lower) in grid.borders.items():
         left, right = sides[grid.first[upper]][0] - FRAME_PADDING, sides[grid.last[upper]][1] + FRAME_PADDING
-        frames[group] = Place(left, heights[upper], right - left, heights[lower] - heights[upper])
+        frames[group] = Rectangle(left, heights[upper], right - left, heights[lower] - heights[upper])
     return Layout(
         boxes=_place_boxes(boxes, grid, columns, heights, sides),
         frames=frames,
@@ -146,7 +146,7 @@ def _column_sides(boxes: Sequence[Box], grid: Grid, heights: list[int], gutter: 
 
 def _place_boxes(
     boxes: Sequence[Box], grid: Grid, columns: Columns, heights: list[int], sides: list[Pair]
-) -> list[Place]:
+) -> list[Rectangle]:
     floors = {
         upper: heights[lower] - grid.above[lower] - CARD_CLEARANCE
         for column in columns
@@ -156,5 +156,5 @@ def _place_boxes(
     placed = []
     for index, box in enumerate(boxes):
         (left, right), y = sides[grid.first[index]], heights[index] - box.port
-        placed.append(Place(left, y, right - left, floors.get(index, UNLIMITED) - y))
+        placed.append(Rectangle(left, y, right - left, floors.get(index, UNLIMITED) - y))
     return placed

@@ -9,7 +9,7 @@ from graphapp.render.cards.badges import add_badges
 from graphapp.render.cards.compose import BOTTOM_MARGIN
 from graphapp.render.cards.labels import system_of
 from graphapp.render.cards.notes import Remark
-from graphapp.render.layout import Place
+from graphapp.render.layout import Rectangle
 from graphapp.render.picture import Card, Choice, Counts, Link, Row, ServicesPicture
 from graphapp.render.services.edge_labels import make_link, plate_height
 from graphapp.render.services.identity import IN_LINEAGE, card_id
@@ -83,7 +83,7 @@ def _title(traffic: Traffic, entity: EntityRef) -> str:
     return split_name(name, entity.type == "job").core if entity.type in IN_LINEAGE else printable(name)
 
 
-def _card(traffic: Traffic, entity: EntityRef, title: str, where: Place) -> Card:
+def _card(traffic: Traffic, entity: EntityRef, title: str, where: Rectangle) -> Card:
     namespace, name = traffic.name_of(entity)
     subtitle = joined(printable(entity.type), printable(namespace))
     if entity.type == "dataset":

@@ -6,7 +6,7 @@ from graphapp.entities.rows import WINDOW
 from graphapp.render import geometry
 from graphapp.render.cards.badges import make_tag
 from graphapp.render.cards.links import UNCERTAIN_AT
-from graphapp.render.layout import Place
+from graphapp.render.layout import Rectangle
 from graphapp.render.picture import Figures, Link, Plate, Tag, Tone
 from graphapp.render.services.traffic import ASSERTED, Minutes, Series, figures_of
 from graphapp.render.text_width import clip, printable
@@ -48,7 +48,7 @@ def trouble_of(series: Series, shown: Minutes) -> Trouble | None:
     return Trouble("paused", f"◆ paused for {quiet_minutes:,} min", detail, "muted")
 
 
-def make_link(series: Series, shown: Minutes, ends: tuple[int, int], path: str, place: Place) -> Link:
+def make_link(series: Series, shown: Minutes, ends: tuple[int, int], path: str, place: Rectangle) -> Link:
     key, rows, trouble = series.key, series.during(shown), trouble_of(series, shown)
     figures = figures_of(rows, shown) if series.has_figures else None
     marks = {
@@ -102,7 +102,7 @@ def _idle_lines(series: Series, shown: Minutes) -> list[str]:
     return [nothing, f"for {(shown.end - earlier[-1]) // WINDOW:,} min" if earlier else "so far in this range"]
 
 
-def _badge(trouble: Trouble, place: Place) -> Tag:
+def _badge(trouble: Trouble, place: Rectangle) -> Tag:
     tag = make_tag(trouble.text, trouble.detail, place.width - 2 * _BADGE_INSET, trouble.tone, trouble.mark)
     tag.x, tag.y = place.width - _BADGE_INSET - tag.width, 4 - geometry.TAG_HEIGHT
     return tag

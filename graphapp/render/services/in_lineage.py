@@ -15,9 +15,9 @@ from graphapp.render.cards.contents import Contents, End, Entry, Subject, Topolo
 from graphapp.render.cards.notes import Notes, Remark, ServiceUse
 from graphapp.render.picture import Tone
 from graphapp.render.services.identity import card_id, name_of
+from graphapp.store.datasets.versions import next_versions
 from graphapp.store.facts import DatasetRef, Edge
 from graphapp.store.history import History
-from graphapp.store.versions import next_versions
 from graphapp.util.times import DAY
 
 _USE = Edge(provenance="trace", confidence=0.8)  # type: ignore[arg-type]  # only pictures hold such an edge

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from graphapp.render import geometry
-from graphapp.render.layout import Box, Place, lay_out
+from graphapp.render.layout import Box, Rectangle, lay_out
 from graphapp.render.layout.ranks import assign_ranks
 from graphapp.render.layout.result import ARROW, BACK_OFFSET, bend
 
@@ -41,14 +41,14 @@ class Placing:
         self.key = hashlib.blake2b(ascii((boxes, edges)).encode(), digest_size=8).hexdigest()
         self._middles = [place.y + box.port for place, box in zip(self.layout.boxes, boxes, strict=True)]
         self.cards = [
-            Place(place.x, middle - geometry.HEADER_HEIGHT // 2, card_width, geometry.HEADER_HEIGHT)
+            Rectangle(place.x, middle - geometry.HEADER_HEIGHT // 2, card_width, geometry.HEADER_HEIGHT)
             for place, middle in zip(self.layout.boxes, self._middles, strict=True)
         ]
-        self.plates: dict[int, Place] = {}
+        self.plates: dict[int, Rectangle] = {}
         for owner, stack in enumerate(stacks):
             x, y = self.cards[owner].x + card_width + _FAN, self._middles[owner] - heights[owner] // 2
             for number in sorted(stack, key=lambda number: self._heading(owner, edges[number])):
-                self.plates[number] = Place(x, y, geometry.PLATE_WIDTH, edges[number].plate_height)
+                self.plates[number] = Rectangle(x, y, geometry.PLATE_WIDTH, edges[number].plate_height)
                 y += edges[number].plate_height + _GAP
         self.paths = [self._path(edge, self.plates[number]) for number, edge in enumerate(edges)]
 
@@ -57,7 +57,7 @@ class Placing:
         other = edge.origin + edge.destination - owner
         return self.layout.lane_heights.get((owner, other), self._middles[other])
 
-    def _path(self, edge: Connection, plate: Place) -> str:
+    def _path(self, edge: Connection, plate: Rectangle) -> str:
         origin, destination, layout = edge.origin, edge.destination, self.layout
         card_side, plate_y = plate.x - _FAN, plate.y + plate.height // 2
         if origin != destination and not layout.runs_back(origin, destination):

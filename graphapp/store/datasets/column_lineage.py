@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 from graphapp.models.db import sql
 from graphapp.models.names import NOT_FOLDED
+from graphapp.store.datasets.readers import Interval
 from graphapp.store.facts import DatasetRef, RunFact
 from graphapp.store.history import History
-from graphapp.store.jobs import NEWEST_RUN_FIRST, probe_runs
-from graphapp.store.readers import Span
+from graphapp.store.runs.jobs import NEWEST_RUN_FIRST, probe_runs
 
 _MAPS_DATASET = (
     "EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = t.id AND a.writes "
@@ -78,7 +78,7 @@ def last_mapping_runs(
 
 
 def runs_mapping_unlisted_input(
-    history: History, asked: Sequence[tuple[int, DatasetRef, Span, Span]], limit: int
+    history: History, asked: Sequence[tuple[int, DatasetRef, Interval, Interval]], limit: int
 ) -> list[list[RunFact]]:
     """Completed batch runs that have column lineage, and do not list a dataset as an input.
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from graphapp.models.db import sql
+from graphapp.store.datasets.readers import JOB, RUN_ID
+from graphapp.store.datasets.versions import BEFORE, NEWEST, OF_DATASET, position_probe, probe_version
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
-from graphapp.store.readers import JOB, RUN_ID
-from graphapp.store.versions import BEFORE, NEWEST, OF_DATASET, position_probe, probe_version
 
 _WITH_SCHEMA = f"{OF_DATASET} AND t.schema_id IS NOT NULL"
 _SCHEMA_SOURCES = {

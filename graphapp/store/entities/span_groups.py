@@ -38,7 +38,7 @@ def _group(row: Sequence[Any]) -> SpanGroup:
     return SpanGroup(Origin(*row[:3]), (first, last), figures)
 
 
-def sightings(reader: SpanReader, windows: Windows) -> Iterator[tuple[Origin, tuple[int, int]]]:
+def origins_seen(reader: SpanReader, windows: Windows) -> Iterator[tuple[Origin, tuple[int, int]]]:
     """What declarations can see in each window, or with merged windows from when to when."""
     spans = f"FROM graphapp_span c WHERE {windows.holds('c.started_at')} AND {reader.readable('c')}"
     window = f"c.started_at / {WINDOW}"

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from graphapp.models.db import sql
-from graphapp.store.binding import Read
-from graphapp.store.earlier_loads import IS_BASE
-from graphapp.store.facts import RunFact, VersionFact
-from graphapp.store.history import History
-from graphapp.store.versions import (
+from graphapp.store.datasets.binding import Read
+from graphapp.store.datasets.earlier_loads import IS_BASE
+from graphapp.store.datasets.versions import (
     HOLDS_PARTITION,
     NEWEST,
     OF_DATASET,
@@ -17,6 +15,8 @@ from graphapp.store.versions import (
     probe_version,
     version_facts,
 )
+from graphapp.store.facts import RunFact, VersionFact
+from graphapp.store.history import History
 from graphapp.store.writes.groups import stored_names
 from graphapp.store.writes.versions import Label
 from graphapp.util.ids import Name, run_key

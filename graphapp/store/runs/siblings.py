@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from graphapp.models.db import sql
 from graphapp.store.facts import RunFact
 from graphapp.store.history import History
-from graphapp.store.jobs import NEWEST_RUN_FIRST, probe_runs
+from graphapp.store.runs.jobs import NEWEST_RUN_FIRST, probe_runs
 from graphapp.util.ids import run_key
 
 

@@ -14,7 +14,7 @@ from graphapp.events.decoding import decode, decode_strictly
 from graphapp.events.event import FACET_GROUPS
 from graphapp.models.db import sql
 from graphapp.store.security.hidden_names import HiddenNames, hidden_names
-from graphapp.store.security.row_security import is_lifted, reader, rows_of, veil
+from graphapp.store.security.row_security import is_lifted, reader, row_filter, rows_of
 from graphapp.store.security.visible_rows import WITHHELD_ERROR, WITHHELD_TEXT
 from graphapp.util.ids import key_of
 from graphapp.util.secrets.masking import identity_in, mask_facet, mask_text, may_hold_secret
@@ -54,11 +54,11 @@ def copying_facets() -> Iterator[None]:
         _as_sent.reset(token)
 
 
-def screen() -> "EventFilter":
+def current_filter() -> "EventFilter":
     """The one for what is being read just now."""
     if is_lifted() or _as_sent.get():
         return EventFilter()
-    return LimitedReaderFilter(reader()) if reader().is_limited else MaskingScreen()
+    return LimitedReaderFilter(reader()) if reader().is_limited else MaskingFilter()
 
 
 class EventFilter:
@@ -84,11 +84,11 @@ class EventFilter:
 
 
 def _bodies(keys: Iterable[int]) -> list[sql.Row]:
-    with veil(lifted=True):
+    with row_filter(lifted=True):
         return sql.fetch_in("SELECT id, body FROM graphapp_content WHERE id IN ({keys})", keys)
 
 
-class MaskingScreen(EventFilter):
+class MaskingFilter(EventFilter):
     """Masks secrets."""
 
     def contents(self, keys: Iterable[int]) -> dict[int, Any]:
@@ -156,7 +156,7 @@ def _with_facets_filtered(event: bytes, filter_facets: Callable[[dict[str, Any]]
     return event if filtered == document else msgspec.json.encode(filtered)
 
 
-class LimitedReaderFilter(MaskingScreen):
+class LimitedReaderFilter(MaskingFilter):
     """Also withholds what concerns the datasets and jobs that the caller may not see."""
 
     may_withhold = True
@@ -189,7 +189,7 @@ class LimitedReaderFilter(MaskingScreen):
         """
         near_hidden = rows_of(self._caller).error_may_quote_hidden("t")
         select = f"SELECT t.id, t.sql_id, t.code_id, {near_hidden} FROM graphapp_run t WHERE t.id IN ({{keys}})"
-        with veil(lifted=True):
+        with row_filter(lifted=True):
             runs = sql.fetch_in(select, set(run_rows).difference(self._hides_errors))
         code = self.contents({key for run in runs for key in run[1:3] if key is not None and not run[3]})
         for row, sql_key, code_key, is_near in runs:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from graphapp.models import JobEdge
 from graphapp.models.db import sql
-from graphapp.store.security.row_security import reader, rows_of, veil
+from graphapp.store.security.row_security import reader, row_filter, rows_of
 from graphapp.store.security.visible_rows import VisibleRows
 
 
@@ -13,7 +13,7 @@ def _having(keys: Iterable[int], rows: str, is_visible: Callable[[VisibleRows], 
     if not reader().is_limited:
         return set()
     asked, select = list(set(keys)), f"SELECT 1 FROM {rows} AND NOT {is_visible(rows_of(reader()))} LIMIT 1"
-    with veil(lifted=True):
+    with row_filter(lifted=True):
         answers = sql.probe_values("wanted", [(key,) for key in asked], select)
     return {key for key, answer in zip(asked, answers, strict=True) if answer}
 

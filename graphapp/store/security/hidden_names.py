@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from graphapp.access.caller import Caller, Grant, Role
 from graphapp.models.db import sql
-from graphapp.store.security.row_security import veil
+from graphapp.store.security.row_security import row_filter
 
 Words = tuple[str, ...]
 
@@ -98,7 +98,7 @@ class HiddenNames:
 
 
 def hidden_names(caller: Caller) -> HiddenNames:
-    with veil(lifted=True):
+    with row_filter(lifted=True):
         return _loaded(caller.grants, sql.fetch(_FINGERPRINT)[0])
 
 

@@ -12,7 +12,7 @@ from django.utils.functional import cached_property
 
 from graphapp.models import Dataset, Event, EventCount, Job, JobStatement, Observation, Run
 from graphapp.models.db import sql
-from graphapp.store.security.row_security import reader, veil
+from graphapp.store.security.row_security import reader, row_filter
 from graphapp.util.ids import key_of
 
 _RUNS_THAT_MAY_BE_OPEN = 5  # of one job
@@ -77,7 +77,7 @@ class _LimitedScope(Scope):
 
     def _has_few_runs(self, most: int) -> bool:
         runs = self.runs()
-        with veil(lifted=True):  # they are all visible, and so the index alone can count them
+        with row_filter(lifted=True):  # they are all visible, and so the index alone can count them
             return runs.values("job")[: most + 1].count() <= most
 
     def observations(self) -> QuerySet[Observation]:
@@ -103,7 +103,7 @@ class _LimitedScope(Scope):
         """Whether the reader's whole history is shorter than this stretch of everyone's. It costs the shorter."""
         runs = 100
         while True:
-            with veil(lifted=True):  # it changes no answer
+            with row_filter(lifted=True):  # it changes no answer
                 if not stretch.values("time")[runs * _COST_OF_A_RUN :].exists():
                     return False
             if self._has_few_runs(runs):

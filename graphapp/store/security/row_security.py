@@ -34,7 +34,7 @@ def is_lifted() -> bool:
 
 
 @contextmanager
-def veil(*, lifted: bool) -> Iterator[None]:
+def row_filter(*, lifted: bool) -> Iterator[None]:
     """Turn the filter off or on for a block. Writes lift it, since the fold must see every row."""
     token = _lifted.set(lifted)
     try:

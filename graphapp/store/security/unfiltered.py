@@ -8,27 +8,27 @@ from django.db.models import QuerySet
 
 from graphapp.models import Event
 from graphapp.models.db import sql
-from graphapp.store.security.row_security import veil
+from graphapp.store.security.row_security import row_filter
 
 Row = TypeVar("Row")
 
 
 def have_rows(sources: Sequence[str]) -> list[bool]:
     """Only to spare queries. A search for one visible row could pass every hidden one."""
-    with veil(lifted=True):
+    with row_filter(lifted=True):
         (found,) = sql.fetch("SELECT " + ", ".join(f"(SELECT 1 FROM {source} LIMIT 1)" for source in sources))
     return list(map(bool, found))
 
 
 def time_after(events: QuerySet[Event], count: int) -> int | None:
     """Only to bound a walk along the log, which costs as much for a hidden event as for a visible one."""
-    with veil(lifted=True):
+    with row_filter(lifted=True):
         return events.values_list("time", flat=True)[count:].first()
 
 
 def fetch_blocks(rows: Iterable[int]) -> list[sql.Row]:
     """The id and data of each. A block mixes many senders' events, and only the visible ones are cut from it."""
-    with veil(lifted=True):
+    with row_filter(lifted=True):
         return sql.fetch_in("SELECT id, data FROM graphapp_block WHERE id IN ({keys})", rows)
 
 
@@ -38,16 +38,16 @@ def fetch_keys(statement: str, parameters: Sequence[Any] | None = None) -> list[
     The rules hide the events of a run that touches any hidden dataset, though the run itself may be seen. And SQLite
     would copy every span to join the filtered table to itself.
     """
-    with veil(lifted=True):
+    with row_filter(lifted=True):
         return sql.fetch(statement, parameters)
 
 
 def all_rows(rows: Iterable[Row]) -> list[Row]:
     """For alias rules and declared edges. What they name need not be in any table, so each is checked by name."""
-    with veil(lifted=True):
+    with row_filter(lifted=True):
         return list(rows)
 
 
 def checking_a_change() -> AbstractContextManager[None]:
     """Whether a change is allowed can depend on hidden rows. Nothing read within may be shown until it has passed."""
-    return veil(lifted=True)
+    return row_filter(lifted=True)

@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 from graphapp.models.db import sql
 from graphapp.store.facts import RunFact, VersionFact
-from graphapp.store.jobs import tie_of, tie_sql
-from graphapp.store.logical_dates import inherited
+from graphapp.store.runs.jobs import tie_of, tie_sql
+from graphapp.store.runs.logical_dates import inherited
 from graphapp.util.times import DAY
 
 Choice = Literal["previous", "same_logical_date", "earlier_logical_date"]

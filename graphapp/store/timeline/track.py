@@ -6,12 +6,12 @@ from typing import Any, Literal, NamedTuple
 
 from graphapp.events.sql.fingerprint import HOUSEKEEPING_MARK
 from graphapp.models.db import sql
+from graphapp.store.datasets.versions import read_initial_versions
 from graphapp.store.facts import DatasetRef, JobRef, VersionFact
 from graphapp.store.history import History
-from graphapp.store.jobs import tie_sql
-from graphapp.store.logical_dates import inherited
-from graphapp.store.run_identity import names_as_parent, unique_run_id
-from graphapp.store.versions import read_initial_versions
+from graphapp.store.runs.jobs import tie_sql
+from graphapp.store.runs.logical_dates import inherited
+from graphapp.store.runs.run_identity import names_as_parent, unique_run_id
 from graphapp.util.ids import uuid_text
 
 

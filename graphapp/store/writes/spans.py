@@ -10,7 +10,7 @@ from django.db import transaction
 from graphapp.events.otlp.span import Span
 from graphapp.models.db import bulk, sql
 from graphapp.models.spans import PERIOD_BITS
-from graphapp.store.security.row_security import veil
+from graphapp.store.security.row_security import row_filter
 from graphapp.util.ids import key_of
 
 _POSTGRES_LOCK = key_of("graphapp_span")
@@ -48,7 +48,7 @@ class StoredSpan(NamedTuple):
 @contextmanager
 def span_transaction() -> Iterator[None]:
     """One writer of spans at a time. On PostgreSQL, writers of events do not wait for it."""
-    with veil(lifted=True), transaction.atomic():
+    with row_filter(lifted=True), transaction.atomic():
         if sql.is_postgres():
             sql.execute(f"SET LOCAL lock_timeout = {int(settings.LINEAGE_BUSY_SECONDS * 1000)}")
             sql.execute(f"SELECT pg_advisory_xact_lock({_POSTGRES_LOCK})")

@@ -9,7 +9,7 @@ from rich.progress import MofNCompleteColumn
 
 from graphapp.demo import START_NODE_ID, generate_events
 from graphapp.events.records import Record
-from graphapp.ingest.importer import import_records
+from graphapp.ingest.receiving.importer import import_records
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.summaries import COMMANDS
 from graphapp.management.terminal import print_report, progress_bar

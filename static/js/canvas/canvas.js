@@ -4,11 +4,11 @@ import { element } from "../shared/dom.js";
 import { centre, clamp, contains, enclose, grow, HEADING_OF_KEY, nearestToward } from "./geometry.js";
 import { attachGestures, pointIn, ZOOM_STEP } from "./gestures.js";
 import { Minimap } from "./minimap.js";
-import { Sheet } from "./sheet.js";
+import { MountedSvg } from "./mounted-svg.js";
 import { Viewport } from "./viewport.js";
 
 /** @typedef {import("./layer.js").Item} Item */
-/** @typedef {import("./sheet.js").Scene} Scene */
+/** @typedef {import("./mounted-svg.js").Scene} Scene */
 /** @typedef {import("./geometry.js").Point} Point */
 
 /** Below this scale a card's small print cannot be read. */
@@ -21,7 +21,7 @@ const REACH_PIXELS = 3;
 
 export class Canvas {
   viewport = new Viewport(() => this.#follow());
-  #sheet = new Sheet(this.viewport);
+  #sheet = new MountedSvg(this.viewport);
   #minimap = new Minimap(this.viewport);
   /** @type {Map<string, Item>} */
   #cards = new Map();

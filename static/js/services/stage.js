@@ -89,7 +89,7 @@ export class Stage {
   }
 }
 
-/** @param {Picture} picture @returns {import("../canvas/sheet.js").Scene} */
+/** @param {Picture} picture @returns {import("../canvas/mounted-svg.js").Scene} */
 function sceneOf(picture) {
   /** @type {import("../canvas/layer.js").Item[]} */
   const cards = picture.cards.map((card) => ({ key: card.id, box: card, tone: cardTone(card), draw: (detailed) => drawCard(card, UNTOUCHED, detailed) }));

@@ -9,7 +9,7 @@ export class Player {
   /** Stands for the present spell of playing. @type {object | null} */
   #spell = null;
 
-  /** @param {import("./cursor.js").Cursor} cursor @param {import("./travel.js").Travel} travel @param {() => void} onChange */
+  /** @param {import("./cursor.js").Cursor} cursor @param {import("./navigation.js").Navigation} travel @param {() => void} onChange */
   constructor(cursor, travel, onChange) {
     this.#cursor = cursor;
     this.#travel = travel;

@@ -16,7 +16,7 @@ import { connectPointer } from "./pointer.js";
 import { Poller } from "./polling.js";
 import { LINEAGE } from "./source.js";
 import { axisTime } from "./stops.js";
-import { Travel } from "./travel.js";
+import { Navigation } from "./navigation.js";
 import { WrittenTimes } from "./written-times.js";
 
 /** @typedef {import("./cursor.js").Change} Change */
@@ -62,7 +62,7 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }, s
   let hasLogicalDates;
 
   const cursor = new Cursor(source, { onMove, onNeighbours, onChange: showCursor, onFailure });
-  const travel = new Travel(cursor, { onNotice: (text) => controls.notify(text), onFailure });
+  const travel = new Navigation(cursor, { onNotice: (text) => controls.notify(text), onFailure });
   const player = new Player(cursor, travel, showCursor);
   const overview = new Overview(source, { onChange: draw, onLoad, onFailure });
   const poller = new Poller({ onChanged, onReachable });

@@ -13,7 +13,7 @@ import { expansionOf } from "./state.js";
 
 const ARROW = { length: 7, halfWidth: 3.5 };
 
-/** @param {Picture} picture @param {import("./state.js").State} state @returns {import("../canvas/sheet.js").Scene} */
+/** @param {Picture} picture @param {import("./state.js").State} state @returns {import("../canvas/mounted-svg.js").Scene} */
 export function sceneOf(picture, state) {
   const neighbours = state.reveal.length ? neighboursOf(picture) : () => [];
   /** Some of a dataset's jobs are drawn only because the user picked them. @type {(card: import("./picture.js").Card, side: import("./picture.js").Side) => boolean} */

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from graphapp.ingest.summaries import uncount_events
 from graphapp.lineage.catalog.event_pages import Stretch, count_events
 from graphapp.models import Event, EventCount
 from graphapp.operations.retention import event_removal
+from graphapp.store.writes.events import uncount_events
 from tests.support.answers import get, run_of
 from tests.support.core import Caller, Grant, History, Role, acting_as, parse_time, rebuild, write_transaction
 from tests.support.events import at, dataset, dataset_event, event, ingest, job_event

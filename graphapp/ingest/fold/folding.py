@@ -1,0 +1,173 @@
+"""Work out one job's part in a run, and its rows, as a pure function of its events."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from graphapp.events.attempts import Attempt, Mark, attempts_of, essential_marks
+from graphapp.events.content import content_of
+from graphapp.events.event import Event
+from graphapp.events.flat.row_precedence import is_row
+from graphapp.events.merging import Merged, decisive_events, merge_meanings
+from graphapp.events.parse import parse_stored_event
+from graphapp.events.stubs import stub_of, without_replaced_stubs
+from graphapp.events.write_modes import pack_partitions
+from graphapp.ingest.fold.contents import Contents, declared_sources
+from graphapp.store.log import Memo
+from graphapp.store.writes.runs import AccessRow, RunRow
+from graphapp.util.ids import Name, key_of, run_key
+from graphapp.util.times import UNDATED
+
+# Up to this many, reading all of a run's events again costs less than working out which of them matter.
+_EVENTS_WITHOUT_MEMO = 8
+
+
+@dataclass(slots=True)
+class FoldedRun:
+    row: int
+    run_id: str
+    job: Name
+    events: list[Event]  # in order of precedence
+    merged: Merged
+    attempts: list[Attempt]
+    counted: Attempt  # the one that gives the run its times
+    first_event: int
+    last_event: int
+    streaming: bool
+    memo: Memo | None
+    decisive: Sequence[Event]  # those that its memo lists, with their facets
+    # The datasets that only its skipped events name, if it was folded without those. `merged` lacks them.
+    skipped_inputs: Sequence[Name] = ()
+    skipped_outputs: Sequence[Name] = ()
+
+    @property
+    def completed(self) -> bool:
+        return self.counted.state == "COMPLETED"
+
+    @property
+    def had_inputs(self) -> bool:
+        return bool(self.merged.inputs or self.skipped_inputs) or any(
+            stub.had_inputs for stub in map(stub_of, self.events) if stub
+        )
+
+    @property
+    def until(self) -> int:
+        return self.last_event if self.counted.end is None else self.counted.end
+
+
+def fold_run(row: int, events: list[Event], memo: Memo | None) -> FoldedRun:
+    """`events` are all of the run's, or those that `memo` lists and any since."""
+    events = sorted(without_replaced_stubs(events), key=Event.precedence)
+    marks: list[Mark] = [(event.time, int(event.kind)) for event in events]
+    if memo:
+        marks += memo.marks
+    attempts = attempts_of(marks)
+    merged = merge_meanings(events)
+    times = [time for time, _ in marks if time != UNDATED] or [UNDATED]
+    job, job_type = events[0].job, merged.job.get("jobType")
+    assert job is not None
+    streaming = job_type is not None and job_type.streams
+    decisive = _decisive(events) if memo or _needs_memo(events) else ()
+    return FoldedRun(
+        row=row,
+        run_id=events[0].run_id,
+        job=job,
+        events=events,
+        merged=merged,
+        attempts=attempts,
+        counted=_counted(attempts, streaming),
+        first_event=min(times),
+        last_event=max(times),
+        streaming=streaming,
+        memo=Memo([event.row for event in decisive], essential_marks(marks)) if decisive else None,
+        decisive=decisive,
+    )
+
+
+def _counted(attempts: list[Attempt], streaming: bool) -> Attempt:
+    if streaming:
+        # Every attempt of a stream passed data on, so a restart must not cut off its past.
+        return attempts[-1]._replace(start=attempts[0].start)
+    for attempt in reversed(attempts):
+        if attempt.state == "COMPLETED":
+            return attempt
+    return attempts[-1]
+
+
+def _needs_memo(events: list[Event]) -> bool:
+    # What a row adds depends on all the other events, so a run with rows always reads them all. So with stubs.
+    return len(events) > _EVENTS_WITHOUT_MEMO and not any(is_row(event) or stub_of(event) for event in events)
+
+
+def _decisive(events: list[Event]) -> list[Event]:
+    with_facets = [parse_stored_event(event.slim or event.data, event.digest, keep_facets=True) for event in events]
+    for event, again in zip(events, with_facets, strict=True):
+        again.row = event.row
+    return decisive_events(with_facets)
+
+
+def run_row(run: FoldedRun, contents: Contents) -> RunRow:
+    known, retried = run.merged.run, len(run.attempts) > 1
+    parent = known.get("parent") or known.get("parentRun")
+    if parent and parent.run_id == run.run_id:
+        parent = None
+    inputs, outputs = (*run.merged.inputs, *run.skipped_inputs), (*run.merged.outputs, *run.skipped_outputs)
+    nominal_start, nominal_end = known.get("nominalTime", (None, None))
+    return RunRow(
+        id=run.row,
+        run_key=run_key(run.run_id),
+        run_id=run.run_id,
+        started_at=run.counted.start,
+        until=run.until,
+        first_event_at=run.first_event,
+        last_event_at=run.last_event,
+        state=run.attempts[-1].state,
+        placeholder=False,
+        ended_at=run.counted.end,
+        attempts=msgspec.json.encode(run.attempts) if retried else None,
+        completed=run.completed,
+        troubled=retried or not run.completed,
+        streaming=run.streaming,
+        has_inputs=bool(inputs),
+        has_outputs=bool(outputs),
+        parent_key=run_key(parent.run_id) if parent else None,
+        parent_run_id=parent.run_id if parent else None,
+        parent_job_id=parent.job.key if parent else None,
+        nominal_start=nominal_start,
+        nominal_end=nominal_end,
+        commit_seq=known.get("skade_commit"),
+        error_id=contents.key(known.get("errorMessage")),
+        memo=run.memo.encode() if run.memo else None,
+        dependencies_id=contents.key(known.get("jobDependencies")),
+        **contents.job_facts(run.job, run.merged, inputs, outputs),
+    )
+
+
+def placeholder_row(row: int, run_id: str, job_key: int, first: int, last: int) -> RunRow:
+    """A parent that only its children have named, between the times `first` and `last`."""
+    return RunRow(
+        row, run_key(run_id), run_id, job_key, started_at=first, until=last, first_event_at=first, last_event_at=last
+    )
+
+
+def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> Iterator[AccessRow]:
+    start, until = run.counted.start, run.until
+    for writes, datasets in ((False, run.merged.inputs), (True, run.merged.outputs)):
+        for name, known in datasets.items():
+            label = known.get("version")
+            sources = declared_sources(run.merged, name) if writes else None
+            yield AccessRow(
+                run_id=run.row,
+                time=start,
+                until=until,
+                streaming=run.streaming,
+                writes=writes,
+                dataset_id=groups[name.key],
+                name_id=name.key,
+                label=label,
+                label_key=key_of(label) if label and not writes else None,
+                sources_id=None if sources is None else contents.key(content_of(sources)),
+                partitions=pack_partitions(known),
+                facts=contents.dataset_facts(known),
+            )
