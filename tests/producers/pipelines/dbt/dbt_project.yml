@@ -1,0 +1,3 @@
+name: kiosk
+profile: kiosk
+flags: {send_anonymous_usage_stats: false}

@@ -1,0 +1,2 @@
+{{ config(materialized='view') }}
+select * from {{ ref('report') }} order by revenue desc

@@ -1,0 +1,3 @@
+{{ config(materialized='incremental') }}
+select * from {{ ref('priced_sales') }}
+{% if is_incremental() %} where batch > (select max(batch) from {{ this }}) {% endif %}

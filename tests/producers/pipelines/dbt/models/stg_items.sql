@@ -1,0 +1,2 @@
+{{ config(materialized='view') }}
+select id, price, loads from {{ source('raw', 'items') }}

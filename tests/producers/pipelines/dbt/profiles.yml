@@ -1,0 +1,4 @@
+kiosk:
+  target: dev
+  outputs:
+    dev: {type: duckdb, path: wh.duckdb, schema: mart, threads: 1}

@@ -1,0 +1,82 @@
+"""A Spark session with Iceberg and the OpenLineage listener, which takes one JSON command a line."""
+
+import json
+import sys
+import threading
+import time
+
+from pyspark.sql import SparkSession
+
+url, jars, warehouse = sys.argv[1:]
+spark = (
+    SparkSession.builder.master("local[2]")
+    .appName("lake")
+    .config("spark.driver.extraClassPath", jars)
+    .config("spark.driver.host", "127.0.0.1")
+    .config("spark.ui.enabled", "false")
+    .config("spark.sql.shuffle.partitions", "1")
+    .config("spark.sql.extensions", "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions")
+    .config("spark.sql.catalog.lake", "org.apache.iceberg.spark.SparkCatalog")
+    .config("spark.sql.catalog.lake.type", "hadoop")
+    .config("spark.sql.catalog.lake.warehouse", warehouse)
+    .config("spark.extraListeners", "io.openlineage.spark.agent.OpenLineageSparkListener")
+    .config("spark.openlineage.namespace", "spark")
+    .config("spark.openlineage.transport.type", "http")
+    .config("spark.openlineage.transport.url", url)
+    .getOrCreate()
+)
+spark.sparkContext.setLogLevel("ERROR")
+
+
+def sql(statement):
+    spark.sql(statement)
+
+
+def append(query, table):
+    spark.sql(query).writeTo(table).append()
+
+
+def overwrite_partitions(query, table):
+    spark.sql(query).writeTo(table).overwritePartitions()
+
+
+def commit_during(slow_statement, commit):
+    reading = threading.Thread(target=sql, args=[slow_statement])
+    reading.start()
+    while not spark.sparkContext.statusTracker().getActiveStageIds():
+        time.sleep(0.05)
+    sql(commit)
+    reading.join()
+
+
+def stream(source, target):
+    """Between folders, since the listener reports neither end of a stream between Iceberg tables."""
+    rows = spark.readStream.schema("id bigint, day int, loads string").json(source)
+    writer = rows.writeStream.queryName("copy_pings").trigger(availableNow=True).format("json")
+    writer.option("checkpointLocation", f"{warehouse}/checkpoint").start(target).awaitTermination()
+
+
+def append_files(query, folder):
+    spark.sql(query).write.mode("append").json(folder)
+
+
+def loads_in(tables):
+    """It reads the files through Iceberg's own reader, so that looking is no run."""
+    jvm, found = spark._jvm, {}
+    for name in tables:
+        table = jvm.org.apache.iceberg.spark.Spark3Util.loadIcebergTable(spark._jsparkSession, name)
+        table.refresh()
+        rows = jvm.org.apache.iceberg.data.IcebergGenerics.read(table).build().iterator()
+        found[name] = sorted({row.getField("loads") for row in rows})
+    return found
+
+
+for line in sys.stdin:
+    command, *arguments = json.loads(line)
+    try:
+        reply = {"result": globals()[command](*arguments)}
+    except Exception as error:
+        reply = {"error": str(error)[:2000]}
+    spark.sparkContext._jsc.sc().listenerBus().waitUntilEmpty()
+    print(json.dumps(reply), flush=True)
+spark.stop()
