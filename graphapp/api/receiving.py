@@ -15,6 +15,7 @@ from graphapp.access.identity import sender_of
 from graphapp.api.errors import error_reply, try_again_reply
 from graphapp.events.decoding import EventTooLarge, InvalidEvent, MalformedJson
 from graphapp.events.files import TooLarge, read_body
+from graphapp.events.future_times import with_time_checked
 from graphapp.events.limits import no_room_to_spool
 from graphapp.events.parse import parse_event
 from graphapp.events.records import Item, Record, Skipped, Unreadable
@@ -141,7 +142,7 @@ def _status(error: InvalidEvent) -> int:
 
 def _receive_one(record: Record, sender: str) -> HttpResponse:
     try:
-        event = parse_event(record.data, settings.LINEAGE_LIMITS)
+        event = with_time_checked(parse_event(record.data, settings.LINEAGE_LIMITS))
     except InvalidEvent as error:
         return _refusal(_status(error), str(error))
     if refused := refusals([event]).get(0):

@@ -149,3 +149,4 @@ class Edge(Struct, frozen=True, gc=False):
     reason: Reason | None = None
     earlier_run: bool = False  # time view: kept from the run that made a dataset's current version
     run_count: int | None = None  # range view
+    certain: bool = True  # false for an earlier load that only a write of unknown mode may have kept

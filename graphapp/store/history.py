@@ -16,10 +16,11 @@ from graphapp.models.db import sql
 from graphapp.store.facts import AccessFact, DatasetRef, JobRef, RunFact, RunState
 from graphapp.store.security.event_filter import current_filter
 from graphapp.store.security.row_security import reader, row_filter
+from graphapp.store.security.unfiltered import revision_and_last_event
 from graphapp.store.security.visible_rows import WITHHELD_ERROR
 from graphapp.store.store_features import StoreFeatures, find_features
 from graphapp.util.ids import Name, run_key, uuid_text
-from graphapp.util.times import earliest, latest
+from graphapp.util.times import CLOCK_SKEW, earliest, end_of_present, latest
 
 _ACCESS_COLUMNS = (
     "t.dataset_id, t.run_id, t.writes, t.name_id, t.time, t.until, t.label, "
@@ -86,6 +87,7 @@ class History:
 
     def __init__(self) -> None:
         self.event_filter = current_filter()
+        self._present = end_of_present()
         self._datasets: dict[int, DatasetRef] = {}
         self._names: dict[int, list[DatasetName]] = {}
         self._jobs: dict[int, JobRef] = {}
@@ -106,8 +108,13 @@ class History:
 
     @cached_property
     def revision(self) -> int:
-        """Grows with each commit. It is for caches, and is outside the invariant."""
-        return next((revision for (revision,) in sql.fetch("SELECT revision FROM graphapp_store")), 0)
+        """Grows with each commit, and when a future event's time comes. It is for caches, and outside the invariant."""
+        committed, last_event = revision_and_last_event(self._present)
+        return max(committed, last_event - CLOCK_SKEW)
+
+    def as_of(self, at: int | None) -> int:
+        """The time that a question is about: the one asked for, else the present."""
+        return self._present if at is None else at
 
     @property
     def cache_key(self) -> Hashable:

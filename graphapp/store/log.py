@@ -9,6 +9,7 @@ import msgspec
 from graphapp.events.attempts import Mark
 from graphapp.events.event import Event
 from graphapp.events.flat.row_precedence import reconciled
+from graphapp.events.future_times import with_time_checked
 from graphapp.events.parse import parse_event, parse_stored_event
 from graphapp.events.stubs import without_replaced_stubs
 from graphapp.models import Block
@@ -63,7 +64,7 @@ def blocks_after(last_block: int) -> Iterator[tuple[int, list[Event]]]:
     ordered = Block.objects.order_by("id").values_list("id", "data")
     while page := list(ordered.filter(id__gt=last_block)[:_BLOCKS_IN_MEMORY]):
         for last_block, data in page:
-            yield last_block, [parse_event(record) for record in blocks.unpack(bytes(data))]
+            yield last_block, [with_time_checked(parse_event(record)) for record in blocks.unpack(bytes(data))]
 
 
 def locate(block: int, events: list[Event]) -> Iterator[Logged]:

@@ -13,6 +13,7 @@ _MICROSECOND = timedelta(microseconds=1)
 SECOND = 1_000_000
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
+CLOCK_SKEW = 300 * SECOND  # how far a producer's clock may be ahead of ours
 # A day short of what datetime can hold, so that any time can be shown in any zone.
 EARLIEST = (datetime(1, 1, 2, tzinfo=UTC) - EPOCH) // _MICROSECOND
 LATEST = (datetime(9999, 12, 31, tzinfo=UTC) - EPOCH) // _MICROSECOND
@@ -23,6 +24,11 @@ _ZONE_SUFFIX = re.compile(r"\[([\w+\-/]{1,64})\]$")
 
 def now_micros() -> int:
     return time.time_ns() // 1000
+
+
+def end_of_present() -> int:
+    """What is dated later than this lies in the future, and is not current yet."""
+    return now_micros() + CLOCK_SKEW
 
 
 def parse_time(value: object) -> int | None:

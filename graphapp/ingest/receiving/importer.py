@@ -13,6 +13,7 @@ from django.db import Error, connection, transaction
 
 from graphapp.events.decoding import InvalidEvent, MalformedJson
 from graphapp.events.event import Event
+from graphapp.events.future_times import with_time_checked
 from graphapp.events.limits import MEGABYTE
 from graphapp.events.parse import parse_event
 from graphapp.events.records import Item, Record, Skipped, TraceRequest, Unreadable
@@ -64,7 +65,7 @@ class Batch:
             self.size += len(item.data)
         else:
             try:
-                self.accepted.append((item, parse_event(item.data, settings.LINEAGE_LIMITS)))
+                self.accepted.append((item, with_time_checked(parse_event(item.data, settings.LINEAGE_LIMITS))))
                 self._rejected_before.append(len(self.rejected))
                 self.size += len(item.data)
             except InvalidEvent as error:

@@ -6,7 +6,6 @@ from typing import Any
 from msgspec import Struct
 
 from graphapp.lineage.graph.model import DatasetNode
-from graphapp.models.db import sql
 from graphapp.store.datasets.readers import Interval, WhichReads, lifetimes
 from graphapp.store.datasets.reports import Report, by_dataset_events, by_readers, by_writers
 from graphapp.store.datasets.schemas import ever_had_schema, last_written_schemas
@@ -60,7 +59,7 @@ def describe(
 
 
 def _reports(history: History, nodes: Sequence[DatasetNode], as_datasets: bool, at: int | None) -> list[list[Report]]:
-    until = Interval(end=sql.AFTER_ALL if at is None else at + 1)
+    until = Interval(end=history.as_of(at) + 1)
     versions = list({node.version: None for node in nodes if node.version})
     written = dict(zip(versions, by_writers(history, versions), strict=True))
     unschemed = [version for version, own in written.items() if not (own and own[0].schema_key)]

@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from graphapp.access import audit
 from graphapp.events.event import Kind, Remark
+from graphapp.events.future_times import with_time_checked
 from graphapp.events.parse import parse_event
 from graphapp.lineage.catalog.summaries import Page
 from graphapp.lineage.errors import NotFound
@@ -220,4 +221,5 @@ def _warnings(events: list[Any], whole: bool) -> dict[int, list[Remark]]:
     """Warnings are not stored: reading the event again gives them."""
     readable = [event["id"] for event in events if whole or event["has_slim"] or event["size"] <= MAX_PARSED_BYTES]
     texts = read_bytes(readable, whole=whole)
-    return {row: parse_event(data).remarks for row, data in texts.items() if whole or len(data) <= MAX_PARSED_BYTES}
+    parsed = {row: parse_event(data) for row, data in texts.items() if whole or len(data) <= MAX_PARSED_BYTES}
+    return {row: with_time_checked(event).remarks for row, event in parsed.items()}

@@ -112,8 +112,8 @@ def page_of_datasets(
         query = Query(wanted.text)
         matches = {key for key, *parts in dataset_names(history, query) if query.occurs_in(*parts)}
         datasets = datasets.filter(id__in=among(matches))
-    writes = Version.objects.filter(dataset=OuterRef("id"), merged=False).order_by("-time").values("time")
-    rows, total = _page(datasets, Subquery(writes[:1]), wanted, page)
+    writes = Version.objects.filter(dataset=OuterRef("id"), merged=False, time__lte=history.as_of(None))
+    rows, total = _page(datasets, Subquery(writes.order_by("-time").values("time")[:1]), wanted, page)
     return [DatasetRef(*row) for row in rows], total
 
 
@@ -124,7 +124,7 @@ def page_of_jobs(
     jobs = listed_jobs(history, wanted.namespace or None)
     if wanted.text:
         jobs = jobs.filter(id__in=among(matching_job_keys(wanted.namespace, wanted.text)))
-    runs = Run.objects.filter(job=OuterRef("id"))
+    runs = Run.objects.filter(job=OuterRef("id"), started_at__lte=history.as_of(None))
     if states:
         # In the order of jobs.NEWEST_RUN_FIRST.
         newest = runs.order_by("-started_at", F("commit_seq").desc(nulls_last=True), "-run_id")

@@ -12,7 +12,6 @@ from graphapp.lineage.graph.hidden_marks import has_met_hidden
 from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, DatasetNode, Question
 from graphapp.lineage.graph.time_view import TimeTopology
 from graphapp.lineage.node_ids import Focus
-from graphapp.models.db import sql
 from graphapp.store.datasets.versions import current_versions, stream_versions, versions_made
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
@@ -86,7 +85,7 @@ def _places(history: History, focus: Focus, at: int | None) -> list[ColumnWalkSt
 def _made(history: History, runs: list[RunFact], at: int | None) -> list[VersionFact]:
     """Of a stream, the version that stood at the time."""
     batch = versions_made(history, [run.row for run in runs if not run.streaming])
-    time = sql.or_after_all(at)
+    time = history.as_of(at)
     streams = history.accesses(run.row for run in runs if run.streaming)
     outputs = [
         (row, access.name_key, time, time) for row, found in streams.items() for access in found if access.writes

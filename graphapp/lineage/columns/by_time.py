@@ -6,7 +6,6 @@ from typing import NamedTuple
 from graphapp.lineage.columns.hops import ColumnWalkState, Hop, Hops
 from graphapp.lineage.columns.mappings import Mapping, MappingKey, load_mappings
 from graphapp.lineage.graph.model import Side
-from graphapp.models.db import sql
 from graphapp.store.datasets.column_lineage import feeds, last_mapping_runs, last_observed_mappings
 from graphapp.store.datasets.versions import current_versions
 from graphapp.store.facts import DatasetRef, Edge, RunFact
@@ -25,7 +24,7 @@ class ColumnsByTime:
     def __init__(self, history: History, at: int | None) -> None:
         self.history = history
         self.at = at
-        self._until = sql.or_after_all(at)
+        self._until = history.as_of(at)
         self._standing: dict[DatasetRef, tuple[Mapping, RunFact | None] | None] = {}
 
     def hops(self, places: Sequence[ColumnWalkState], side: Side, limit: int) -> list[Hops]:

@@ -63,11 +63,12 @@ def stale_datasets(
 
 
 def time_as_stop(history: History, version: VersionFact) -> int | None:
-    """The time to judge a version at: its date, or for the newest, no limit.
+    """The time to judge a version at: its date, or for the current one, the present.
 
     By the end of its life nearly every version is stale, as inputs are rebuilt just before their outputs.
     """
-    if next_versions(history, [version])[0] is None:
+    (following,) = next_versions(history, [version])
+    if following is None or (version.time or 0) <= history.as_of(None) < (following.time or 0):
         return None
     return sql.or_before_all(version.time)
 
@@ -120,7 +121,7 @@ def _plainly_fresh(read: Read, current: VersionFact | None) -> bool:
 
 def _compare(history: History, checks: list[_Check], at: int | None) -> None:
     """Note the inputs that have a newer version. It goes on through views, to what they read then."""
-    now = sql.or_after_all(at)
+    now = history.as_of(at)
     done: set[tuple[DatasetRef, DatasetRef, DatasetRef]] = set()
     while checks:
         then = bind(history, [check.read for check in checks])

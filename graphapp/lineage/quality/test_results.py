@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from graphapp.models.db import sql
 from graphapp.store.datasets.readers import Interval, WhichReads, lifetimes
 from graphapp.store.datasets.reports import by_dataset_events, by_readers, by_writers, datasets_with_tests
 from graphapp.store.facts import VersionFact
@@ -28,7 +27,7 @@ def check_results(history: History, versions: Sequence[VersionFact], at: int | N
 
 
 def _latest_results(history: History, versions: Sequence[VersionFact], at: int | None) -> list[list[CheckResult]]:
-    until = Interval(end=sql.AFTER_ALL if at is None else at + 1)
+    until = Interval(end=history.as_of(at) + 1)
     lives = zip(versions, lifetimes(history, versions), strict=True)
     spans = [(version.dataset.key, life.within(until)) for version, life in lives]
     parts = (
@@ -40,6 +39,9 @@ def _latest_results(history: History, versions: Sequence[VersionFact], at: int |
         sorted(own + read + seen, key=lambda report: report.time) for own, read, seen in zip(*parts, strict=True)
     ]
     contents = history.contents(report.tests_key for some in reports for report in some)
+    # Tests with no name are told apart by the job that ran them.
+    unnamed = {key for key, assertions in contents.items() if not all(one["name"] for one in assertions)}
+    runs = history.runs(report.run_row for some in reports for report in some if report.tests_key in unnamed)
     results = []
     for some in reports:
         by_test: dict[tuple[str, ...], list[CheckResult]] = {}
@@ -47,7 +49,8 @@ def _latest_results(history: History, versions: Sequence[VersionFact], at: int |
             found: dict[tuple[str, ...], list[CheckResult]] = {}
             for assertion in contents.get(report.tests_key, ()):
                 test = tuple(assertion[part] or "" for part in ("name", "assertion", "column"))
-                found.setdefault(test, []).append(CheckResult(assertion, report.time, report.run_row))
+                tester = None if assertion["name"] or report.run_row is None else runs[report.run_row].job.id
+                found.setdefault((*test, tester or ""), []).append(CheckResult(assertion, report.time, report.run_row))
             by_test |= found
         ordered = [result for _, found_results in sorted(by_test.items()) for result in found_results]
         results.append(sorted(ordered, key=lambda result: result.assertion["success"]))

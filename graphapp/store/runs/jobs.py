@@ -60,8 +60,8 @@ def tie_sql(run: str) -> str:
     )
 
 
-def _probes(job_keys: Iterable[int], at: int | None) -> list[tuple[int, int]]:
-    return list(zip(job_keys, repeat(sql.or_after_all(at))))
+def _probes(history: History, job_keys: Iterable[int], at: int | None) -> list[tuple[int, int]]:
+    return list(zip(job_keys, repeat(history.as_of(at))))
 
 
 def probe_runs(
@@ -87,7 +87,7 @@ def latest_troubled_runs(history: History, job_keys: Iterable[int], since: int, 
 
 
 def _newest_runs(history: History, keys: list[int], at: int | None, count: int, only: str) -> dict[int, list[RunFact]]:
-    found = probe_runs(history, "job, time", _probes(keys, at), _newest(only, count))
+    found = probe_runs(history, "job, time", _probes(history, keys, at), _newest(only, count))
     for runs in found if count > 1 else ():
         runs.sort(key=lambda run: (run.start, tie_of(run)), reverse=True)
     return dict(zip(keys, found, strict=True))
@@ -116,7 +116,7 @@ def latest_statements(
     only = "t.edges_id IS NOT NULL" if with_edges else "TRUE"
     clauses = f"WHERE t.job_id = p.job AND t.time <= p.time AND {only} ORDER BY t.time DESC, t.digest DESC LIMIT 1"
     columns = "t.job_id, t.time, t.event_id, t.job_version, t.details_id, t.edges_id, t.sql_id"
-    found = sql.probe_rows("job, time", _probes(job_keys, at), "graphapp_jobstatement", columns, clauses)
+    found = sql.probe_rows("job, time", _probes(history, job_keys, at), "graphapp_jobstatement", columns, clauses)
     rows = [rows[0] for rows in found if rows]
     contents = history.contents(key for *_, details, edges, _ in rows for key in (details, edges))
     return {
@@ -150,7 +150,7 @@ def usual_neighbours(history: History, job_keys: Iterable[int], at: int | None, 
     keys = [key for key in keys if key not in stated]
     run = f"(SELECT t.id FROM graphapp_run t {_newest(WhichRuns.PASSED_DATA, 1)})"
     clauses = f"WHERE t.run_id = {run} AND {'' if writes else 'NOT '}t.writes"
-    found = sql.probe_rows("job, time", _probes(keys, at), "graphapp_access", "t.dataset_id", clauses)
+    found = sql.probe_rows("job, time", _probes(history, keys, at), "graphapp_access", "t.dataset_id", clauses)
     return {key: {dataset for (dataset,) in rows} for key, rows in zip(keys, found, strict=True)}
 
 

@@ -20,6 +20,14 @@ def have_rows(sources: Sequence[str]) -> list[bool]:
     return list(map(bool, found))
 
 
+def revision_and_last_event(by: int) -> tuple[int, int]:
+    """Only to tell when cached answers expire. Each is 0 in an empty store."""
+    select = "SELECT (SELECT revision FROM graphapp_store), (SELECT MAX(time) FROM graphapp_event WHERE time <= %s)"
+    with row_filter(lifted=True):
+        ((revision, time),) = sql.fetch(select, (by,))
+    return revision or 0, time or 0
+
+
 def time_after(events: QuerySet[Event], count: int) -> int | None:
     """Only to bound a walk along the log, which costs as much for a hidden event as for a visible one."""
     with row_filter(lifted=True):
