@@ -12,10 +12,7 @@ from msgspec import UNSET, Raw, Struct, UnsetType, field
 
 from graphapp.events.decoding import decode_strictly, digest_of_canonical, encode_canonical, nests_deeper
 from graphapp.events.event import EVENT_TYPES, Event, Mention, Remark
-from graphapp.events.facets.dataset import DATASET_READERS
-from graphapp.events.facets.job import JOB_READERS
 from graphapp.events.facets.reading import interpret
-from graphapp.events.facets.run import RUN_READERS
 from graphapp.events.facets.sizes import LARGE_FACET_BYTES
 from graphapp.events.implied_datasets import (
     IMPLYING_FACETS,
@@ -24,6 +21,8 @@ from graphapp.events.implied_datasets import (
     join_partitions,
 )
 from graphapp.events.limits import Limits
+from graphapp.events.producers.habits import translate_event
+from graphapp.events.readers import DATASET_READERS, JOB_READERS, RUN_READERS
 from graphapp.util.ids import name_of, normal_run_id
 from graphapp.util.times import parse_time
 
@@ -123,6 +122,7 @@ def _parse(data: bytes, levels: int) -> Event | None:
         join_partitions(inputs)
         join_partitions(outputs)
         add_implied_datasets(event)
+    translate_event(event)
     return event
 
 

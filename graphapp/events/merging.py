@@ -3,20 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import Any
 
-from msgspec import Struct
-
 from graphapp.events.event import DELETED, Event, Facets, Mention
 from graphapp.events.facets.reading import is_deletion
+from graphapp.events.facts import Merged
+from graphapp.events.producers.habits import translate_run
 from graphapp.util.ids import Name
-
-
-class Merged(Struct, gc=False):
-    """The meanings of the facets that we interpret."""
-
-    run: dict[str, Any]
-    job: dict[str, Any]
-    inputs: dict[Name, dict[str, Any]]
-    outputs: dict[Name, dict[str, Any]]
 
 
 def merge_meanings(ordered: list[Event]) -> Merged:
@@ -25,18 +16,26 @@ def merge_meanings(ordered: list[Event]) -> Merged:
     job: dict[str, Any] = {}
     inputs: dict[Name, dict[str, Any]] = {}
     outputs: dict[Name, dict[str, Any]] = {}
+    implied: list[Name] = []
     for event in ordered:
         run |= event.run_known
         job |= event.job_known
         for mention in event.inputs:
-            inputs.setdefault(mention.name, {}).update(mention.known)
+            if "implied" not in mention.known:
+                inputs.setdefault(mention.name, {}).update(mention.known)
+            else:
+                implied.append(mention.name)
         for mention in event.outputs:
             outputs.setdefault(mention.name, {}).update(mention.known)
     for known in (run, job, *inputs.values(), *outputs.values()):
         if DELETED in known.values():
             for name in [name for name, meaning in known.items() if meaning is DELETED]:
                 del known[name]
-    return Merged(run, job, inputs, outputs)
+    for name in implied:
+        inputs.setdefault(name, {"implied": True})
+    merged = Merged(run, job, inputs, outputs)
+    translate_run(merged, ordered[0].job if ordered else None)
+    return merged
 
 
 def _is_empty_schema(name: str, facet: Any) -> bool:
@@ -74,13 +73,15 @@ def decisive_events(ordered: Sequence[Event], apart_from: Set[Name] = frozenset(
 
 
 def _mentions(event: Event, apart_from: Set[Name]) -> Iterator[tuple[bool, Mention]]:
-    yield from ((False, mention) for mention in event.inputs if mention.name not in apart_from)
+    # The job version leaves implied inputs out, so their events must stay at hand.
+    yield from ((False, read) for read in event.inputs if read.name not in apart_from or "implied" in read.known)
     yield from ((True, mention) for mention in event.outputs if mention.name not in apart_from)
 
 
 def _dataset_slots(event: Event, apart_from: Set[Name]) -> Iterator[tuple[Any, ...]]:
     # An undated event sorts first, but gives a time only where there is no dated one.
-    return ((writes, mention.name, bool(event.time)) for writes, mention in _mentions(event, apart_from))
+    mentions = _mentions(event, apart_from)
+    return ((writes, mention.name, bool(event.time), "implied" in mention.known) for writes, mention in mentions)
 
 
 def _facet_slots(event: Event, apart_from: Set[Name]) -> Iterator[tuple[Any, ...]]:

@@ -4,14 +4,13 @@ from typing import Any
 
 from graphapp.events.decoding import InvalidEvent, check_limits, decode, digest_of
 from graphapp.events.event import EVENT_TYPES, Event, Facets, Kind, Mention, Remark
-from graphapp.events.facets.dataset import DATASET_READERS
-from graphapp.events.facets.job import JOB_READERS
 from graphapp.events.facets.reading import interpret
-from graphapp.events.facets.run import RUN_READERS
 from graphapp.events.facets.sizes import slim_copy
 from graphapp.events.fast_parse import parse_regular
 from graphapp.events.implied_datasets import add_declared_mapping, add_implied_datasets, join_partitions
 from graphapp.events.limits import Limits
+from graphapp.events.producers.habits import translate_event
+from graphapp.events.readers import DATASET_READERS, JOB_READERS, RUN_READERS
 from graphapp.util.ids import Name, name_of, normal_run_id, uuid_of, uuid_text
 from graphapp.util.text import quoted
 from graphapp.util.times import UNDATED, parse_time
@@ -84,6 +83,7 @@ class _Parser:
             event.kind = Kind.DATASET
             mention = self.mention(dataset, "dataset", "outputFacets", DEFAULT_NAMESPACE)
             event.outputs = [mention] if mention else []
+            translate_event(event)
             return event
 
         event.job = self.job_name(job or {})
@@ -98,6 +98,7 @@ class _Parser:
             event.kind = self.event_type(document.get("eventType"))
             event.run_id = self.run_id(run or {}, digest)
             event.run_known = interpret(run_facets, RUN_READERS, namespace, "run.facets", self.remarks)
+        translate_event(event)
         if self.keep_facets:
             event.run_facets, event.job_facets = run_facets, job_facets
         return event

@@ -5,7 +5,7 @@ from typing import Any
 
 from graphapp.events.facets.dataset import is_view
 from graphapp.events.facets.skade import described_verb
-from graphapp.events.merging import Merged
+from graphapp.events.facts import Known, Merged, Write
 from graphapp.util.ids import key_of
 
 _NO_PARTITIONS: frozenset[int] = frozenset()
@@ -19,21 +19,42 @@ class Mode(IntEnum):
     ADDS = 2
 
 
-_REPLACING_CHANGES = ("OVERWRITE", "CREATE", "TRUNCATE", "DROP")
-_DBT_MODES = dict.fromkeys(("table", "seed"), Mode.REPLACES) | dict.fromkeys(("incremental", "snapshot"), Mode.ADDS)
-_SKADE_MODES = dict.fromkeys(("overwrite", "create"), Mode.REPLACES) | dict.fromkeys(("append", "delete"), Mode.ADDS)
+_LIFECYCLE_WRITES = dict.fromkeys(("OVERWRITE", "CREATE", "TRUNCATE", "DROP", "RENAME"), Write.REPLACES)
+_SKADE_WRITES = dict.fromkeys(("overwrite", "create"), Write.REPLACES) | dict.fromkeys(("append", "delete"), Write.ADDS)
+_MODES = {Write.ADDS: Mode.ADDS, Write.NOTHING: Mode.ADDS, Write.REPLACES: Mode.REPLACES}
 
 
-def batch_mode(merged: Merged, output: dict[str, Any]) -> Mode:
-    """`output` holds the meanings of one output's facets."""
-    lifecycle, materialized = output.get("lifecycleStateChange"), output.get("dbt_model")
-    if (lifecycle and lifecycle.change in _REPLACING_CHANGES) or is_view(output):
-        return Mode.REPLACES
-    if materialized == "incremental" and merged.run.get("dbt_run"):
-        return Mode.REPLACES  # dbt build --full-refresh
-    if materialized in _DBT_MODES:
-        return _DBT_MODES[materialized]
-    return _SKADE_MODES.get(described_verb(merged.job.get("documentation")) or "", Mode.UNKNOWN)
+def write_of(output: Known, job: Known) -> Write | None:
+    """By the first sign there is: the `writeMode` facet, the producer's habits, the lifecycle, the SQL."""
+    if said := output.get("writeMode"):
+        return said
+    if is_view(output):
+        return Write.REPLACES
+    if by_producer := output.get("write"):
+        return by_producer
+    lifecycle, by_sql = output.get("lifecycleStateChange"), output.get("sql_write")
+    if lifecycle and lifecycle.change in _LIFECYCLE_WRITES:
+        # An overwrite of a subset that is not a list of partitions, such as a range, leaves the other rows too.
+        partly = by_sql is Write.REPLACES_PART or output.get("subset") == ()
+        return Write.REPLACES_PART if partly and lifecycle.change == "OVERWRITE" else Write.REPLACES
+    if lifecycle and lifecycle.change == "ALTER":
+        return by_sql or Write.ADDS
+    return by_sql or _SKADE_WRITES.get(described_verb(job.get("documentation")) or "")
+
+
+def settle_write(output: Known, job: Known) -> None:
+    if write := write_of(output, job):
+        output["write"] = write
+        # Readers will name a new snapshot, so it must be a version, though it holds the same rows.
+        if write is Write.NOTHING and "version" not in output:
+            output["changes_no_data"] = True
+
+
+def batch_mode(merged: Merged, output: Known) -> Mode:
+    """`output` is one of the outputs in `merged`."""
+    if output.get("write") is Write.REPLACES_PART:
+        return Mode.REPLACES if output.get("subset") else Mode.UNKNOWN
+    return _MODES.get(output["write"], Mode.UNKNOWN) if "write" in output else Mode.UNKNOWN
 
 
 def partition_key(text: str) -> int:

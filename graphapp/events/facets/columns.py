@@ -1,8 +1,10 @@
 """The facets that describe a dataset's columns."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from graphapp.events.content import Content, content_of
@@ -30,7 +32,7 @@ def _flatten(fields: list[_Field], prefix: str = "") -> Iterator[tuple[str, _Fie
 
 class Schema(Struct, frozen=True, gc=False):
     content: Content  # [{name, type, description}], with nested fields as dotted paths
-    shape: int  # the same for schemas that differ only in order or descriptions
+    shape: int | None  # the same for schemas that differ only in order or descriptions. None for a partial one
 
 
 @reads(_Schema)
@@ -44,6 +46,20 @@ def schema(facet: _Schema, namespace: str) -> Schema | None:
     ]
     types = {path: (field.type or "").upper() for path, field in columns.items()}
     return Schema(content_of(described), content_of(types).key)
+
+
+def mark_untyped_schema_partial(known: dict[str, Any]) -> None:
+    """For a producer that gives every type when it lists every column. A partial schema shows no change of columns."""
+    if "schema" in known:
+        known["schema"] = _partial_if_untyped(known["schema"])
+
+
+@lru_cache(maxsize=1024)
+def _partial_if_untyped(whole: Schema) -> Schema:
+    columns = msgspec.json.decode(whole.content.body)
+    if all(column["type"] for column in columns):
+        return whole
+    return Schema(content_of([column | {"partial": True} for column in columns]), None)
 
 
 class _Transformation(Struct):

@@ -1,15 +1,19 @@
 """Dataset facets. Producers disagree on `facets` and `inputFacets` or `outputFacets`, so both are read alike."""
 
+import re
+from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
-from graphapp.events.content import Content, content_of
+from graphapp.events.content import Content
 from graphapp.events.decoding import encode_canonical
+from graphapp.events.facets.assertions import dataset_tests
 from graphapp.events.facets.columns import column_lineage, schema
 from graphapp.events.facets.reading import INT64, Named, Reader, reads
-from graphapp.events.facets.shared import Endpoint, datasets_among, documentation, ownership
+from graphapp.events.facets.shared import Endpoint, datasets_among, documentation, ownership, tags
 from graphapp.events.facets.skade import SYSTEM_FACET, system
+from graphapp.events.facts import Write
 from graphapp.util.ids import Name
 from graphapp.util.secrets.url_credentials import without_credentials
 
@@ -63,17 +67,13 @@ def _is_view(facet: _DatasetType, namespace: str) -> bool:
     return (facet.dataset_type or "").upper() == "VIEW" and "MATERIALI" not in (facet.sub_type or "").upper()
 
 
-class _DbtConfig(Struct):
-    materialized: str | None = None
+class _WriteMode(Struct):
+    mode: Write
 
 
-class _DbtModel(_DbtConfig):
-    config: _DbtConfig | None = None
-
-
-@reads(_DbtModel, repeats=False)
-def _materialization(facet: _DbtModel, namespace: str) -> str | None:
-    return (facet.config.materialized if facet.config else None) or facet.materialized
+@reads(_WriteMode, repeats=False)
+def _write_mode(facet: _WriteMode, namespace: str) -> Write:
+    return facet.mode
 
 
 class _Statistics(Struct, rename="camel"):
@@ -86,32 +86,6 @@ def _row_count(facet: _Statistics, namespace: str) -> int | None:
         raise ValueError("rowCount does not fit 64 bits")
     # Drivers report -1 when they do not know.
     return facet.row_count if facet.row_count is not None and facet.row_count >= 0 else None
-
-
-class _Assertion(Struct):
-    success: bool
-    assertion: str | None = None
-    name: str | None = None
-    column: str | None = None
-    severity: str | None = None
-    expected: Any = None
-    actual: Any = None
-
-
-class _Assertions(Struct):
-    assertions: list[_Assertion] | None = None
-
-
-class Tests(NamedTuple):
-    content: Content  # [{success, assertion, name, column, severity, expected, actual}]
-    failed: bool
-
-
-@reads(_Assertions)
-def _tests(facet: _Assertions, namespace: str) -> Tests | None:
-    if not facet.assertions:
-        return None
-    return Tests(content_of(facet.assertions), not all(assertion.success for assertion in facet.assertions))
 
 
 class DataSource(Struct, frozen=True):
@@ -150,6 +124,16 @@ class _Partition(Struct):
 
 class _Condition(Struct):
     partitions: list[_Partition] | None = None
+    locations: list[str] | None = None
+
+
+_PARTITION_FOLDER = re.compile(r"[^=]+=.*|[0-9][0-9T:_-]*")
+
+
+def _partition_at(location: str) -> str:
+    """The folders at the end of a path that name a partition, such as `day=3/hour=1` or `2026/03/01`."""
+    folders = takewhile(_PARTITION_FOLDER.fullmatch, reversed(location.rstrip("/").split("/")))
+    return "/".join(reversed(list(folders)))
 
 
 class _Subset(Struct, rename="camel"):
@@ -160,6 +144,8 @@ class _Subset(Struct, rename="camel"):
 @reads(_Subset, repeats=False)
 def _partitions(facet: _Subset, namespace: str) -> tuple[str, ...]:
     condition = facet.output_condition or facet.input_condition or _Condition()
+    if condition.locations and all(located := set(map(_partition_at, condition.locations))):
+        return tuple(sorted(located))
     return tuple(sorted({text for partition in condition.partitions or () if (text := partition.text())}))
 
 
@@ -177,17 +163,18 @@ def _declared(facet: Endpoint, namespace: str) -> Declared:
     return Declared(datasets_among(declared or [], namespace) if exact else None, facet.mapping(namespace))
 
 
-DATASET_READERS: dict[str, Reader] = {
+READERS: dict[str, Reader] = {
     "schema": schema,
     "columnLineage": column_lineage,
     "version": _label,
     "symlinks": _symlinks,
     "lifecycleStateChange": _lifecycle,
     "datasetType": _is_view,
-    "dbt_model": _materialization,
+    "writeMode": _write_mode,
     "outputStatistics": _row_count,
     "inputStatistics": _row_count,
-    "dataQualityAssertions": _tests,
+    "dataQualityAssertions": dataset_tests,
+    "tags": tags,
     "dataSource": _data_source,
     "marquez_dataset": _registration,
     "subset": _partitions,
@@ -199,4 +186,4 @@ DATASET_READERS: dict[str, Reader] = {
 
 
 def is_view(known: dict[str, Any]) -> bool:
-    return known.get("datasetType") is True or known.get("dbt_model") == "view"
+    return known.get("datasetType") is True or known.get("is_view") is True

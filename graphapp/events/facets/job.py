@@ -1,13 +1,13 @@
 """Job facets."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from graphapp.events.content import Content, content_of
 from graphapp.events.facets.reading import Reader, reads
-from graphapp.events.facets.shared import Endpoint, datasets_among, documentation, ownership
-from graphapp.events.sql.fingerprint import sql_shape
+from graphapp.events.facets.shared import Endpoint, datasets_among, documentation, ownership, tags
+from graphapp.events.sql.script import Script, script_of
 from graphapp.util.ids import Name
 
 
@@ -26,18 +26,14 @@ def _job_type(facet: JobType, namespace: str) -> JobType:
     return facet
 
 
-class Sql(NamedTuple):
-    content: Content
-    shape: str
-
-
 class _Sql(Struct):
     query: str | None
+    dialect: Any = None
 
 
 @reads(_Sql)
-def _sql(facet: _Sql, namespace: str) -> Sql | None:
-    return Sql(content_of(facet.query), sql_shape(facet.query)) if facet.query else None
+def _sql(facet: _Sql, namespace: str) -> Script | None:
+    return script_of(facet.query, facet.dialect if type(facet.dialect) is str else None) if facet.query else None
 
 
 class _SourceCode(Struct, rename="camel"):
@@ -97,12 +93,13 @@ def _lineage(facet: _Lineage, namespace: str) -> ExactEdges:
     return ExactEdges(into_job | named, sources, {name: mapping for name, mapping in targets if name and mapping})
 
 
-JOB_READERS: dict[str, Reader] = {
+READERS: dict[str, Reader] = {
     "jobType": _job_type,
     "sql": _sql,
     "sourceCode": _source_code,
     "sourceCodeLocation": _code_location,
     "documentation": documentation,
     "ownership": ownership,
+    "tags": tags,
     "lineage": _lineage,
 }

@@ -6,7 +6,9 @@ from msgspec import Struct
 
 from graphapp.events.content import Content, content_of
 from graphapp.events.event import STUB_FACET
+from graphapp.events.facets.assertions import run_tests
 from graphapp.events.facets.reading import INT64, Named, Reader, reads
+from graphapp.events.facets.shared import tags
 from graphapp.events.facets.skade import ROW_FACET, row_mark
 from graphapp.events.facets.stub import stub
 from graphapp.util.ids import Name, normal_run_id
@@ -75,15 +77,6 @@ def _skade_commit(facet: _SkadeCommit, namespace: str) -> int | None:
     return facet.commit_seq
 
 
-class _DbtRun(Struct):
-    full_refresh: bool | None = None
-
-
-@reads(_DbtRun, repeats=False)
-def _is_full_refresh(facet: _DbtRun, namespace: str) -> bool | None:
-    return facet.full_refresh
-
-
 class _Dependency(Struct):
     job: Named
 
@@ -99,7 +92,7 @@ def _job_dependencies(facet: _JobDependencies, namespace: str) -> Content:
     return content_of([sorted({dependency.job.resolve(namespace)[:2] for dependency in side}) for side in sides])
 
 
-RUN_READERS: dict[str, Reader] = {
+READERS: dict[str, Reader] = {
     "parent": _parent,
     "parentRun": _parent,
     "nominalTime": _nominal_time,
@@ -108,5 +101,6 @@ RUN_READERS: dict[str, Reader] = {
     "jobDependencies": _job_dependencies,
     ROW_FACET: row_mark,
     STUB_FACET: stub,
-    "dbt_run": _is_full_refresh,
+    "test": run_tests,
+    "tags": tags,
 }

@@ -3,7 +3,7 @@
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from graphapp.events.content import Content
 from graphapp.events.facets.columns import column_lineage
@@ -31,6 +31,26 @@ class _Ownership(Struct):
 @reads(_Ownership, repeats=False)
 def ownership(facet: _Ownership, namespace: str) -> tuple[str, ...]:
     return tuple(owner.name for owner in facet.owners or ())
+
+
+class Tag(Struct, frozen=True, omit_defaults=True):
+    key: str
+    value: str | bool | int | float | None = None
+    field: str | None = None  # the column, in a dataset's facet
+    source: str | None = None
+
+
+class _Tags(Struct):
+    tags: list[Tag] | None = None
+
+
+@reads(_Tags, repeats=False)
+def tags(facet: _Tags, namespace: str) -> tuple[Tag, ...]:
+    """Each value as text."""
+    return tuple(
+        tag if tag.value is None or type(tag.value) is str else replace(tag, value=str(tag.value).lower())
+        for tag in facet.tags or ()
+    )
 
 
 class Endpoint(Struct):

@@ -5,10 +5,8 @@ from typing import Any
 import msgspec
 
 from graphapp.events.event import FACET_GROUPS, Facets
-from graphapp.events.facets.dataset import DATASET_READERS
-from graphapp.events.facets.job import JOB_READERS
 from graphapp.events.facets.reading import is_deletion
-from graphapp.events.facets.run import RUN_READERS
+from graphapp.events.readers import DATASET_READERS, JOB_READERS, RUN_READERS
 
 LARGE_FACET_BYTES = 64_000
 _INTERPRETED = frozenset({*RUN_READERS, *JOB_READERS, *DATASET_READERS})

@@ -7,14 +7,17 @@ from graphapp.events.content import Content, content_of
 from graphapp.events.event import STUB_FACET
 from graphapp.events.facets.dataset import DataSource, Registration
 from graphapp.events.facets.job import CodeLocation, JobType
+from graphapp.events.facets.shared import Tag
 from graphapp.events.facets.skade import SYSTEM_FACET, System
-from graphapp.events.merging import Merged
+from graphapp.events.facts import Exposure, Merged
 from graphapp.store.writes.names import add_contents
 from graphapp.store.writes.runs import DatasetFacts, JobFacts
 from graphapp.util.ids import Name, job_version_id, key_of
 
 _MOST_NAMES_CACHED = 100
-_FACETS_WITHOUT_DETAILS = frozenset({"schema", "columnLineage", "inputStatistics", "outputStatistics", "version"})
+_FACETS_WITHOUT_DETAILS = frozenset(
+    {"schema", "columnLineage", "inputStatistics", "outputStatistics", "version", "write", "sql_write"}
+)
 
 
 class Contents:
@@ -34,13 +37,22 @@ class Contents:
         known = merged.job
         query, location = known.get("sql"), known.get("sourceCodeLocation")
         sql_key, code_key = self.key(query and query.content), self.key(known.get("sourceCode"))
+        # What only the SQL names is already part of the version, through the SQL.
+        inputs = tuple(name for name in inputs if "implied" not in merged.inputs.get(name, ()))
         # Thousands of long lists would fill the memory.
         version_id = job_version_id if len(inputs) + len(outputs) <= _MOST_NAMES_CACHED else job_version_id.__wrapped__
         version = version_id(job, inputs, outputs, sql_key, code_key, location and key_of(location))
         stub = merged.run.get(STUB_FACET)
         version = stub.job_version if stub else version
         described = (known.get("jobType"), known.get("documentation"), known.get("ownership"), location)
-        details = _job_details(*described, stub is not None)
+        details = _job_details(
+            *described,
+            pruned=stub is not None,
+            tags=known.get("tags"),
+            statement=known.get("statement"),
+            instance=merged.run.get("instance"),
+            skipped=merged.run.get("skipped"),
+        )
         return {
             "job_id": job.key,
             "job_version": version,
@@ -59,8 +71,8 @@ class Contents:
         tests, lifecycle = get("dataQualityAssertions"), get("lifecycleStateChange")
         details = _dataset_details(
             *(get("documentation"), get("ownership"), get("dataSource")),
-            *(lifecycle and lifecycle.change, get("dbt_model"), get("subset"), get("marquez_dataset")),
-            get(SYSTEM_FACET),
+            *(lifecycle and lifecycle.change, get("materialized"), get("subset"), get("marquez_dataset")),
+            *(get(SYSTEM_FACET), get("tags"), get("exposures")),
         )
         tests_id, tests_failed = (self.key(tests.content), tests.failed) if tests else (None, False)
         return DatasetFacts(schema_id, schema_shape, row_count, mapping, tests_id, tests_failed, self.key(details))
@@ -72,11 +84,13 @@ class Contents:
 
 
 def declared_sources(merged: Merged, output: Name) -> list[int] | None:
-    """The keys of the inputs that feed an output, where a `lineage` facet says so."""
+    """The keys of the inputs that feed an output, where a `lineage` facet or the SQL says so."""
     own = merged.outputs[output].get("lineage")
     sources = own.sources if own else None
     if sources is None and "lineage" in merged.job:
         sources = merged.job["lineage"].sources.get(output)
+    if sources is None:
+        sources = merged.outputs[output].get("sql_sources")
     return None if sources is None else sorted(source.key for source in sources)
 
 
@@ -95,7 +109,7 @@ def _job_details(
     description: str | None,
     owners: tuple[str, ...] | None,
     location: CodeLocation | None,
-    pruned: bool,
+    **others: bool | str | tuple[Tag, ...] | None,
 ) -> Content | None:
     job_type = job_type or JobType()
     return _details(
@@ -106,7 +120,7 @@ def _job_details(
         owners=owners,
         location=location and location.url,
         codeLocation=location,
-        pruned=pruned,
+        **others,
     )
 
 
@@ -120,6 +134,8 @@ def _dataset_details(
     partitions: tuple[str, ...] | None,
     registration: Registration | None,
     system: System | None,
+    tags: tuple[Tag, ...] | None,
+    exposures: tuple[Exposure, ...] | None,
 ) -> Content | None:
     return _details(
         description=description,
@@ -131,4 +147,6 @@ def _dataset_details(
         partitions=partitions,
         skadeSystem=system,
         registration=registration,
+        tags=tags,
+        exposures=exposures,
     )

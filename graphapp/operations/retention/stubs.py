@@ -6,9 +6,11 @@ import msgspec
 
 from graphapp.events.attempts import essential_marks
 from graphapp.events.event import DELETED, EVENT_TYPES, SCHEMA_DEFINITIONS, STUB_FACET, Event, Facets, Mention
+from graphapp.events.facets.dataset import is_view
 from graphapp.events.facets.skade import ROW_FACET, SYSTEM_FACET, described_verb
+from graphapp.events.facts import Known, fact
 from graphapp.events.flat.row_precedence import is_row
-from graphapp.events.merging import decisive_events
+from graphapp.events.merging import decisive_events, merge_meanings
 from graphapp.events.parse import parse_event
 from graphapp.events.stubs import stub_of
 from graphapp.util.ids import Name
@@ -20,7 +22,7 @@ _PRODUCER = "urn:lineage-viewer:prune"
 _BASE = {"_producer": _PRODUCER, "_schemaURL": f"{SCHEMA_DEFINITIONS}BaseFacet"}
 _TYPE_NAMES = {kind: name for name, kind in EVENT_TYPES.items()}
 # What gives a version its date, order, label, mode, partitions, columns and size.
-_RUN_FACETS = {"nominalTime", "skade_commit", "dbt_run", ROW_FACET}
+_RUN_FACETS = {"nominalTime", "skade_commit", "dbt_run", "checkpoints", ROW_FACET}
 _OUTPUT_FACETS = {"version", "lifecycleStateChange", "datasetType", "dbt_model", "subset", "schema"}
 _OUTPUT_FACETS |= {"outputStatistics", SYSTEM_FACET}
 
@@ -36,14 +38,15 @@ def run_stubs(events: list[Event], job_version: bytes) -> list[Event]:
         first_times = [first_seen.setdefault(label, event.time) for label in labels]
         if event.time in first_times or (event.time, event.kind) in marks or is_row(event):
             needed.add(event.digest)
+    outputs = merge_meanings(ordered).outputs
     return [
-        parse_event(event.data) if stub_of(event) else _run_stub(event, job_version)
+        parse_event(event.data) if stub_of(event) else _run_stub(event, job_version, outputs)
         for event in ordered
         if event.digest in needed
     ]
 
 
-def _run_stub(event: Event, job_version: bytes) -> Event:
+def _run_stub(event: Event, job_version: bytes, outputs: dict[Name, Known]) -> Event:
     assert event.job is not None
     mark = {"eventDigest": event.digest.hex(), "hadInputs": bool(event.inputs), "jobVersion": job_version.hex()}
     job_facets = _picked(event.job_facets, event.job_known, {"jobType", "documentation"})
@@ -58,17 +61,36 @@ def _run_stub(event: Event, job_version: bytes) -> Event:
         run={"runId": event.run_id, "facets": run_facets},
         job={**_named(event.job), "facets": job_facets},
         inputs=[],
-        outputs=[_output(output) for output in event.outputs],
+        outputs=[_output(output, outputs[output.name]) for output in event.outputs],
     )
 
 
-def _output(output: Mention) -> dict[str, Any]:
-    facets, own = (_picked(some, output.known, _OUTPUT_FACETS) for some in (output.facets, output.io_facets))
+def _output(output: Mention, settled: Known) -> dict[str, Any]:
+    """`settled` is what all the run's events say of it."""
+    ignored = "schema" not in settled and fact(output.known, "schema")
+    names = _OUTPUT_FACETS - {"schema"} if ignored else _OUTPUT_FACETS
+    facets, own = (_picked(some, output.known, names) for some in (output.facets, output.io_facets))
+    facets |= {name: _BASE | facet for name, facet in _as_facets(settled).items() if name not in facets | own}
     for some in (facets, own):
         if isinstance(change := some.get("lifecycleStateChange"), dict):
             # The old name of a renamed dataset would count as a read.
             some["lifecycleStateChange"] = {key: value for key, value in change.items() if key != "previousIdentifier"}
     return {**_named(output.name), "facets": facets, "outputFacets": own}
+
+
+def _as_facets(settled: Known) -> Facets:
+    """What may have come from the SQL or a producer's own facets, which a stub does not keep."""
+    facets: Facets = {}
+    if "write" in settled:
+        facets["writeMode"] = {"mode": settled["write"].value}
+    if "lifecycleStateChange" in settled:
+        facets["lifecycleStateChange"] = {"lifecycleStateChange": settled["lifecycleStateChange"].change}
+    if is_view(settled):
+        facets["datasetType"] = {"datasetType": "VIEW"}
+    if partitions := settled.get("subset"):
+        named = [{"identifier": text, "dimensions": {}} for text in partitions]
+        facets["subset"] = {"outputCondition": {"type": "partition", "partitions": named}}
+    return facets
 
 
 def _picked(facets: Facets | None, known: dict[str, Any], names: set[str]) -> Facets:
