@@ -17,6 +17,7 @@ from graphapp.api import (
     namespaces,
     retention,
     timeline,
+    write_modes,
 )
 from graphapp.api.converters import NameConverter, SlashedNameConverter
 from graphapp.api.diff import DiffView
@@ -67,6 +68,7 @@ _ROUTES: list[tuple[str, Callable[..., HttpResponseBase]]] = [
     ("revision", timeline.RevisionView.as_view()),
     ("neighbours", lineage.NeighboursView.as_view()),
     ("impact", impact.ImpactView.as_view()),
+    ("write-modes", write_modes.WriteModeList.as_view()),
     ("stale", attention.StaleView.as_view()),
     ("attention", attention.AttentionView.as_view()),
     ("namespaces", namespaces.NamespaceList.as_view()),

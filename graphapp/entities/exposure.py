@@ -29,6 +29,7 @@ class ServiceRead(NamedTuple):
     first: int
     last: int
     requests: int
+    certain: bool
 
     @property
     def node_id(self) -> str:
@@ -66,9 +67,13 @@ def _service_reads(history: History, focus: Focus, impact: Impact) -> list[Servi
         stays = _stays(history, focus, impact).items()
         asked = {(version.dataset.key, during): (version.dataset, version) for version, during in stays}
     uses = data_uses(history, current_caller(), [key for key in asked if key[1].start <= key[1].end], by_minute=False)
+    doubted = {found.version for found in impact.affected if found.doubt}
     reads = [
-        ServiceRead(use.service_id, *asked[use.dataset_key, use.range], use.first_at, use.last_at, use.request_count)
+        ServiceRead(
+            use.service_id, dataset, version, use.first_at, use.last_at, use.request_count, version not in doubted
+        )
         for use in uses
+        for dataset, version in [asked[use.dataset_key, use.range]]
         if not use.writes
     ]
     return sorted(reads, key=lambda read: (read.service, read.first, read.node_id))
@@ -80,9 +85,10 @@ def _stays(history: History, focus: Focus, impact: Impact) -> dict[VersionFact, 
     links = [*reached, *((found.version, found.fate, found.source_id) for found in impact.affected if found.version)]
     stays: dict[VersionFact, TimeRange] = {}
     by_id: dict[str | None, TimeRange] = {}
+    firsts = {found.version: found.first for found in impact.affected if found.first}
     followers = next_versions(history, [version for version, _, _ in links])
     for (version, fate, source_id), following in zip(links, followers, strict=True):
-        start, end = version.time or sql.BEFORE_ALL, sql.AFTER_ALL
+        start, end = firsts.get(version, version).time or sql.BEFORE_ALL, sql.AFTER_ALL
         if fate not in ("current", "held") and following and following.time:
             end = following.time - 1
         # These are older than the data that passes through them, and a view keeps none of it.
@@ -106,7 +112,7 @@ def _owners(history: History, impact: Impact, services: set[str]) -> list[Owner]
     for found in impact.affected:
         for owner in of("dataset", join_id(found.dataset.namespace, found.dataset.name), found.owners):
             owner.datasets.add(found.dataset)
-    jobs = {found.job for found in impact.affected if found.job} | {job for job, _ in impact.readers}
+    jobs = {found.job for found in impact.affected if found.job} | {reader.job for reader in impact.readers}
     for summary in summarize_jobs(history, list(jobs)):
         for owner in of("job", join_id(summary.job.namespace, summary.job.name), summary.details.get("owners", [])):
             owner.jobs.add(summary.job)

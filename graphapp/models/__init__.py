@@ -4,7 +4,7 @@ from graphapp.models.accounts import HeldEvent, LoginAttempt, Session, Token, Us
 from graphapp.models.aliases import Alias, PendingName, PendingRun
 from graphapp.models.audit import AuditEntry
 from graphapp.models.bookmarks import CopiedStretch, WatchedFile
-from graphapp.models.curation import HiddenDataset, HiddenJob, NamespaceNote, Note, Source, Tag, Tagging
+from graphapp.models.curation import DeclaredMode, HiddenDataset, HiddenJob, NamespaceNote, Note, Source, Tag, Tagging
 from graphapp.models.declared import DeclaredEdge, EntityDeclaration
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
 from graphapp.models.log import Block, Event, Store
@@ -25,6 +25,7 @@ __all__ = [
     "CopiedStretch",
     "Dataset",
     "DeclaredEdge",
+    "DeclaredMode",
     "EntityDeclaration",
     "Erasure",
     "Event",

@@ -61,6 +61,16 @@ class Note(Attached):
     updated_at = models.BigIntegerField()
 
 
+class DeclaredMode(models.Model):
+    """Whether the writes to a dataset, or by a job, add or replace. It counts where their events do not say."""
+
+    kind = models.CharField(max_length=7)  # dataset or job
+    name_key = models.BigIntegerField(db_index=True)
+    mode = models.SmallIntegerField()  # graphapp.events.write_modes.Mode
+    declared_at = models.BigIntegerField()
+    declared_by = models.TextField()
+
+
 class Hidden(models.Model):
     # The time of its newest event when it was hidden. It shows again once it has one that is dated later.
     through = models.BigIntegerField()

@@ -175,6 +175,9 @@ class Version(DatasetFacts):
         indexes = [
             # With `merged` in it, counting a dataset's versions reads no row.
             models.Index(fields=["dataset", "time", "merged"], name="version_by_time"),
+            models.Index(
+                fields=["dataset", "mode", "time"], name="version_by_mode", condition=Q(partitions__isnull=True)
+            ),
             models.Index(fields=["uuid"], name="version_by_id"),
             models.Index(fields=["run", "name", "time"], name="version_by_run"),
             models.Index(

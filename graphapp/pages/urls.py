@@ -4,6 +4,7 @@ from graphapp.pages import aliases, lists, retention
 from graphapp.pages.details import views as details
 from graphapp.pages.editing.namespaces import hidden_page, namespace_page, namespaces_page
 from graphapp.pages.editing.subjects import edit_page
+from graphapp.pages.editing.write_modes import write_modes_page
 from graphapp.pages.home import attention_page, home_page
 from graphapp.pages.services.declaring import declarations_page, edges_page
 from graphapp.pages.services.views import services_page, services_panel
@@ -30,6 +31,7 @@ urlpatterns: list[URLPattern] = [
     path("namespaces", namespaces_page),
     path("namespace", namespace_page),
     path("edit", edit_page),
+    path("write-modes", write_modes_page),
     path("pins", retention.pins_page),
     path("admin/erase", retention.erase_page),
     path("hidden", hidden_page),

@@ -18,6 +18,7 @@ class StoreFeatures(NamedTuple):
     tests_by_runs: bool
     notes: bool
     tags: bool
+    declared_modes: bool
 
 
 # In the order of the fields. Each condition is that of a partial index, so none of these scans a table.
@@ -31,6 +32,7 @@ _SOURCES = (
     "graphapp_access WHERE tests_id IS NOT NULL ORDER BY dataset_id",
     "graphapp_note",
     "graphapp_tagging",
+    "graphapp_declaredmode",
 )
 
 

@@ -124,7 +124,8 @@ def test_impact_tells_fates_owners_partitions_links_readers_and_logical_dates(cl
         "vague may still be held",
         "gone replaced",
         "Runs that read it and made no version 1 export Completed",
-        "First repair this version, which make src made. make days For 3 Feb 2026 00:00:00 UTC make log For 3 Feb",
+        "First repair this version, which make src made. make days For 3 Feb 2026 00:00:00 UTC",
+        "make log full refresh For 3 Feb",
     ):
         assert words in text
     replaced = page(client, "dataset:db:src@7", tab="impact", only="replaced")
@@ -136,10 +137,10 @@ def test_cycles_are_marked_and_a_cut_is_said(client, tune):
     ingest(write(0, "src"), write(1, dataset("z", **ADDS), "src"), write(2, "y", "z"))
     ingest(write(3, dataset("z", **ADDS), "y"), write(4, "a", "z"))
     whole = panel(client, "dataset:db:src@latest", tab="impact").text
-    assert re.search(r"make z cycle 1 .* make y cycle 1 .* make a Open", whole)
-    assert "More lies downstream" not in whole
+    assert re.search(r"make z full refresh cycle 1 .* make y full refresh cycle 1 .* make a .*Open", whole)
+    assert "more versions than are listed" not in whole
     tune(impact_rows_shown=2)
-    assert "More lies downstream" in panel(client, "dataset:db:src@latest", tab="impact").text
+    assert "more versions than are listed" in panel(client, "dataset:db:src@latest", tab="impact").text
     assert findings(client, "dataset:db:src@latest").text == "2+"
 
 

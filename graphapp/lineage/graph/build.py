@@ -1,8 +1,10 @@
 """Answer a lineage question with a graph."""
 
 from dataclasses import replace
+from functools import partial
 
 from graphapp.lineage.errors import BadQuestion
+from graphapp.lineage.graph.held_loads import LoadFinder, with_loads_that_fit
 from graphapp.lineage.graph.model import SIDES, DatasetNode, JobNode, LineageGraph, Question, View
 from graphapp.lineage.graph.plain_view import PlainTopology
 from graphapp.lineage.graph.range_view import OutlineTopology, RangeTopology
@@ -25,7 +27,7 @@ def build_graph(history: History, focus: Focus, question: Question) -> LineageGr
     if ranged and not focus.is_plain:
         raise BadQuestion("`from` and `to` need a plain dataset or job id. A version or a run has no range.")
     if not focus.is_plain:
-        return _version_graph(history, focus, question)
+        return with_loads_that_fit(history, question, partial(_version_graph, history, focus, question))
     if ranged:
         return _plain_graph(history, focus, question, RangeTopology(history, question.start, question.end), "range")
     return _plain_graph(history, focus, question, TimeTopology(history, question.at), "time")
@@ -60,9 +62,9 @@ def build_marquez_graph(history: History, focus: Focus, question: Question) -> L
     return _finish_plain(walk, topology)
 
 
-def _version_graph(history: History, focus: Focus, question: Question) -> LineageGraph:
+def _version_graph(history: History, focus: Focus, question: Question, loads: LoadFinder) -> LineageGraph:
     topology = VersionTopology(history, question.at, question.max_nodes)
-    walk = VersionWalk(history, topology, LineageGraph("version", focus.id, at=question.at), question)
+    walk = VersionWalk(history, topology, LineageGraph("version", focus.id, at=question.at), question, loads)
     if focus.version:
         node = version_node(focus.version)
         walk.admit(node)

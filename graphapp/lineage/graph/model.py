@@ -50,6 +50,7 @@ class DatasetNode(Struct, gc=False):
     dataset: DatasetRef
     version: VersionFact | None = None
     earlier_loads: int = 0  # version view: how many older versions it still holds
+    may_hold_more: bool = False  # and perhaps others, behind a write of unknown mode
     beyond_upstream: int = 0
     beyond_downstream: int = 0
 

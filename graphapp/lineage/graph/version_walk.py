@@ -2,59 +2,55 @@
 
 from collections.abc import Iterable, Sequence
 
-from graphapp.lineage.graph.model import ALL_LOADS, DatasetNode, LineageGraph, Side
+from graphapp.lineage.graph.held_loads import LoadFinder
+from graphapp.lineage.graph.model import DatasetNode, LineageGraph, Question, Side
 from graphapp.lineage.graph.run_edges import version_node
-from graphapp.lineage.graph.walk import Walk, WalkState
-from graphapp.store.datasets.earlier_loads import builds_on_earlier, earlier_loads, load_versions
-from graphapp.store.facts import Edge, VersionFact
-
-HELD = Edge(reason="held")
+from graphapp.lineage.graph.walk import Topology, Walk, WalkState
+from graphapp.store.datasets.earlier_loads import earlier_loads, may_build_on_earlier, may_hold_more
+from graphapp.store.history import History
 
 
 class VersionWalk(Walk):
+    def __init__(
+        self, history: History, topology: Topology, graph: LineageGraph, question: Question, loads: LoadFinder
+    ) -> None:
+        super().__init__(history, topology, graph, question)
+        self.loads = loads
+
     def step(self, states: Iterable[WalkState], side: Side, sides: Sequence[Side]) -> dict[Side, list[WalkState]]:
         states = list(states)
-        return super().step(
-            states + (self._unfold(states) if side == "upstream" and self.question.loads else []), side, sides
-        )
+        return super().step(states + (self._unfold(states) if side == "upstream" else []), side, sides)
 
     def _unfold(self, states: list[WalkState]) -> list[WalkState]:
-        wanted = self.question.loads
-        holders: dict[tuple[VersionFact, frozenset[int]], None] = {
-            (state.node.version, state.partitions): None
-            for state in states
-            if state.node.version and (ALL_LOADS in wanted or state.node.dataset.id in wanted)
-        }
-        found = earlier_loads(
-            self.history, [version for version, _ in holders], self.question.max_nodes, [only for _, only in holders]
-        )
-        loads = iter(load_versions(self.history, [row for some in found for row in some.rows]))
+        if not self.question.loads:
+            return []
+        holders = list({(state.node.version, state.partitions): None for state in states if state.node.version})
         unfolded = []
-        for (holder, only), some in zip(holders, found, strict=True):
-            for load in [next(loads) for _ in some.rows]:
+        for (holder, only), loads in zip(holders, self.loads.held_by(holders), strict=True):
+            for load, edge in loads:
                 if self.admit(node := version_node(load)):
-                    self.edges[load.id, holder.id] = HELD
+                    self.edges[load.id, holder.id] = edge
                     unfolded.append(WalkState(node, None, only))
         return unfolded
 
     def finish(self) -> LineageGraph:
-        if nodes := [node for node in self.dataset_nodes() if node.version and builds_on_earlier(node.version)]:
+        if nodes := [node for node in self.dataset_nodes() if node.version and may_build_on_earlier(node.version)]:
             self._count_loads(nodes)
         return super().finish()
 
     def _count_loads(self, nodes: list[DatasetNode]) -> None:
-        held = {origin for (origin, _), edge in self.edges.items() if edge is HELD}
-        holding = {destination for (_, destination), edge in self.edges.items() if edge is HELD}
+        held = {origin for (origin, _), edge in self.edges.items() if edge.reason == "held"}
+        holding = {destination for (_, destination), edge in self.edges.items() if edge.reason == "held"}
         nodes = [node for node in nodes if node.id not in held or node.id in holding]
         reads = self.states("upstream")
         states = [WalkState(node, None, self._partitions_read(node.id, reads.get(node.id, []))) for node in nodes]
         # A version at the edge of the depth, or beside the path, unfolds too.
         self._unfold([state for state in states if state.node.id not in holding])
-        versions = [node.version for node in nodes if node.version]
-        for node, loads in zip(
-            nodes, earlier_loads(self.history, versions, 0, [state.partitions for state in states]), strict=True
-        ):
-            node.earlier_loads = loads.total
+        versions, read = [node.version for node in nodes if node.version], [state.partitions for state in states]
+        counts = earlier_loads(self.history, versions, 0, read)
+        doubts = may_hold_more(self.history, list(zip(versions, read, strict=True)))
+        for node, loads, doubt in zip(nodes, counts, doubts, strict=True):
+            node.earlier_loads, node.may_hold_more = loads.total, doubt
 
     def _partitions_read(self, node_id: str, reads: list[WalkState]) -> frozenset[int]:
         """Empty if the graph concerns the whole table."""

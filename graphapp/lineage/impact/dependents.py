@@ -6,22 +6,23 @@ from graphapp.lineage.graph.model import DatasetNode, JobNode
 from graphapp.lineage.graph.time_view import TimeTopology
 from graphapp.lineage.graph.walk import Crossing, WalkState
 from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_alone
-from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fields, Impact, covers, union
+from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fields, Impact, Reader, covers, union
 from graphapp.store.facts import AccessFact, DatasetRef, JobRef
 from graphapp.store.history import History
 from graphapp.store.runs.jobs import WhichRuns, latest_run
 
+_ALL = 2**31  # a limit that no number of jobs reaches
+
 
 class Dependents:
-    def __init__(self, history: History, impact: Impact, max_depth: int, max_nodes: int) -> None:
+    def __init__(self, history: History, impact: Impact, max_depth: int) -> None:
         self.history = history
         self.impact = impact
         self.max_depth = max_depth
-        self.max_nodes = max_nodes
         self.topology = TimeTopology(history, None)
         self.columns = ColumnsByTime(history, None)
         self.job_links: set[tuple[JobRef, JobRef]] = set()
-        self.jobs: dict[JobRef, None] = {}
+        self.writes: dict[tuple[JobRef, DatasetRef], Affected] = {}
         self._fields: dict[DatasetRef, Fields] = {}
         self._affected: dict[DatasetRef, Affected] = {}
         self._writers: dict[DatasetRef, set[JobRef]] = {}
@@ -39,18 +40,16 @@ class Dependents:
 
     def _run(self, frontier: list[DatasetRef]) -> None:
         depth = 0
-        while frontier and not self.impact.truncated:
+        while frontier:
             depth += 1
             states = [WalkState(DatasetNode(dataset.id, dataset)) for dataset in frontier]
             neighbours = [
-                neighbour
-                for found in self.topology.neighbours(states, "downstream", self.max_nodes + 1)
-                for neighbour in found
+                neighbour for found in self.topology.neighbours(states, "downstream", _ALL) for neighbour in found
             ]
             tainted = [(ColumnWalkState(dataset), self._fields[dataset]) for dataset in frontier]
-            unlisted = list(reached_by_mappings_alone(self.history, self.columns, tainted, self.max_nodes))
+            unlisted = list(reached_by_mappings_alone(self.history, self.columns, tainted, _ALL))
             if depth > self.max_depth:
-                self.impact.truncated = bool(neighbours or unlisted)
+                self.impact.gaps.update(["depth"] if neighbours or unlisted else [])
                 break
             crossings = self.topology.cross(neighbours, "downstream")
             writes = self._latest_writes([neighbour.job_key for neighbour in neighbours])
@@ -64,8 +63,8 @@ class Dependents:
                 ):
                     reached.append(output.dataset)
             frontier = list(dict.fromkeys(reached))
-        self.impact.affected = sorted(self._affected.values(), key=lambda found: (found.depth, found.dataset.id))
-        self.impact.readers = [(job, None) for job in sorted(self._sinks, key=lambda job: job.id)]
+        self.impact.affected = list(self._affected.values())
+        self.impact.readers = [Reader(job, None) for job in self._sinks]
         for dataset, readers in self._readers.items():
             self.job_links.update((writer, reader) for writer in self._writers.get(dataset, ()) for reader in readers)
 
@@ -115,12 +114,9 @@ class Dependents:
         """Whether this tells anything new of the dataset."""
         dataset = found.dataset
         if dataset not in self._fields:
-            if len(self._affected) >= self.max_nodes:
-                self.impact.truncated = True
-                return False
             self._affected[dataset] = found
         if found.job:
-            self.jobs[found.job] = None
+            self.writes.setdefault((found.job, dataset), found)
             self._writers.setdefault(dataset, set()).add(found.job)
         if dataset in self._fields and covers(self._fields[dataset], found.fields):
             return False

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from graphapp.events.write_modes import Mode
 from graphapp.lineage.impact.findings import Fate
 from graphapp.store.datasets.earlier_loads import builds_on_earlier, versions_until_replaced
-from graphapp.store.datasets.versions import next_versions
+from graphapp.store.datasets.replacing_writes import next_whole_writes
+from graphapp.store.datasets.versions import next_versions_so_far
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
 
@@ -22,6 +23,7 @@ class RetainedData:
     # Those among them that added to the bad rows. The others wrote other partitions, and are clean themselves.
     holders: list[VersionFact] = field(default_factory=list)
     cut: bool = False
+    meets_unknown: bool = False  # a write of unknown mode follows those
 
 
 class LaterWrites:
@@ -31,10 +33,11 @@ class LaterWrites:
         self.history = history
         self.limit = limit
         self._stretches: dict[VersionFact, tuple[list[VersionFact], int]] = {}
+        self._is_replaced: dict[VersionFact, bool] = {}  # for each write of unknown mode: by any later one
 
     def load(self, versions: Sequence[VersionFact]) -> None:
         missing = [version for version in dict.fromkeys(versions) if version not in self._stretches]
-        for version, following in zip(missing, next_versions(self.history, missing), strict=True):
+        for version, following in zip(missing, next_versions_so_far(self.history, missing), strict=True):
             if following is None or not builds_on_earlier(following):
                 self._stretches[version] = ([following] if following else [], 0)
         while missing := [version for version in missing if version not in self._stretches]:
@@ -46,6 +49,11 @@ class LaterWrites:
                     if start and not builds_on_earlier(member):
                         break
                     self._stretches[member] = (stretch, start)
+        ends = {stretch[-1] for version in versions if (stretch := self._stretches[version][0])}
+        unknown = [end for end in ends if end.mode == Mode.UNKNOWN and end not in self._is_replaced]
+        self._is_replaced |= zip(
+            unknown, map(bool, next_whole_writes(self.history, unknown, [Mode.REPLACES])), strict=True
+        )
 
     def follow(self, version: VersionFact, partitions: frozenset[int]) -> RetainedData:
         """What became of a loaded version's bad partitions, or with none, of all that it wrote."""
@@ -55,7 +63,9 @@ class LaterWrites:
         replaced: set[int] = set()
         for later in stretch[start:]:
             if not builds_on_earlier(later):
-                found.fate = "replaced" if later.mode == Mode.REPLACES else "unknown"
+                found.meets_unknown = later.mode == Mode.UNKNOWN
+                found.fate = "unknown" if found.meets_unknown and not self._is_replaced.get(later) else "replaced"
+                found.cut = len(stretch) > self.limit + 1
                 return found
             if later.mode != Mode.ADDS:
                 replaced |= later.partitions

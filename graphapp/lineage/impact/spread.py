@@ -1,6 +1,7 @@
-"""Follow bad data downstream, from a version or a run."""
+"""Follow bad data downstream, from a version or a run, as far as it surely went, one version at a time."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
 from graphapp.lineage.columns.by_version import ColumnsByVersion
@@ -9,8 +10,19 @@ from graphapp.lineage.graph.run_edges import RunPath, version_node
 from graphapp.lineage.graph.version_view import VersionTopology
 from graphapp.lineage.graph.walk import Crossing, WalkState
 from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_alone
-from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fate, Fields, Impact, covers, union
+from graphapp.lineage.impact.findings import (
+    UNMAPPED_CONFIDENCE,
+    Affected,
+    Fate,
+    Fields,
+    Impact,
+    Reader,
+    covers,
+    union,
+    worst,
+)
 from graphapp.lineage.impact.retained_bad_data import LaterWrites
+from graphapp.lineage.impact.version_spans import Reached
 from graphapp.store.datasets.readers import Interval, lifetimes
 from graphapp.store.facts import Edge, JobRef, RunFact, VersionFact
 from graphapp.store.history import History
@@ -37,6 +49,8 @@ class BadDataWalk:
         self.topology = VersionTopology(history, None, max_nodes)
         self.later_writes = LaterWrites(history, max_nodes)
         self.job_links: set[tuple[JobRef, JobRef]] = set()
+        self.starts: list[Reached] = []
+        self.dead_ends: list[Reached] = []  # a write of unknown mode came next
         self._focus: VersionFact | None = None
         self._affected: dict[VersionFact, Affected] = {}
         self._fates: dict[VersionFact, set[Fate]] = defaultdict(set)
@@ -45,8 +59,9 @@ class BadDataWalk:
 
     def from_version(self, version: VersionFact, fields: Fields) -> None:
         self._focus = version
+        self.starts = [Reached(Affected(version.dataset, version, 0, None, None, None, True, 1, fields))]
         self._run([Taint(WalkState(version_node(version)), fields, 1, None)])
-        self.impact.fate = _worst(self._fates[version])
+        self.impact.fate = worst(self._fates[version])
 
     def from_runs(self, runs: list[RunFact]) -> None:
         taints = []
@@ -54,7 +69,9 @@ class BadDataWalk:
             run = self._run_of(crossing)
             for connection in crossing.connections["downstream"]:
                 taints.append(taint := Taint(connection.state, None, 1, run.job))
-                self._note(Affected(taint.version.dataset, taint.version, 0, None, run.job, run, True, 1))
+                found = Affected(taint.version.dataset, taint.version, 0, None, run.job, run, True, 1)
+                self._note(found)
+                self.starts.append(Reached(replace(found)))
         self._run(taints)
 
     def _run(self, frontier: list[Taint]) -> None:
@@ -62,14 +79,13 @@ class BadDataWalk:
         while frontier := self._unseen(frontier):
             frontier += self._unseen(self._follow_later_writes(frontier, depth))
             depth += 1
-            if self.impact.truncated:
+            if self.impact.cut:
                 break
             frontier = self._cross(frontier, depth) + self._cross_unlisted(frontier, depth)
         for version, affected in self._affected.items():
-            affected.fate = _worst(self._fates[version])
-        self.impact.affected = sorted(self._affected.values(), key=_nearest_first)
-        readers = sorted(self._readers.values(), key=lambda run: (run.start, run.run_id, run.job.id))
-        self.impact.readers = [(run.job, run) for run in readers]
+            affected.fate = worst(self._fates[version])
+        self.impact.affected = list(self._affected.values())
+        self.impact.readers = [Reader(run.job, run) for run in self._readers.values()]
 
     def _unseen(self, taints: list[Taint]) -> list[Taint]:
         fresh = []
@@ -85,7 +101,7 @@ class BadDataWalk:
         known = self._affected.get(found.version)
         if known is None and found.version != self._focus:
             if len(self._affected) >= self.max_nodes:
-                self.impact.truncated = True
+                self.impact.cut = True
                 return False
             self._affected[found.version] = found
         elif known is not None:
@@ -117,9 +133,13 @@ class BadDataWalk:
                 continue
             after = self.later_writes.follow(taint.version, taint.state.partitions)
             self._fates[taint.version].add(after.fate)
-            self.impact.truncated |= after.cut
+            self.impact.cut |= after.cut
+            if after.meets_unknown:
+                origin = Affected(taint.version.dataset, taint.version, depth, None, None, None, True, taint.confidence)
+                self.dead_ends.append(Reached(replace(origin, fields=taint.fields), taint.state.partitions - {0}))
             for later in after.holders:
-                self._fates[later].add("current" if after.fate == "held" and later == after.holders[-1] else after.fate)
+                is_newest = after.fate == "held" and later == after.holders[-1] and not after.cut
+                self._fates[later].add("current" if is_newest else after.fate)
                 if later not in self._affected or taint.fields is not None:
                     source, confidence = taint.version.id, taint.confidence
                     self._note(
@@ -138,10 +158,10 @@ class BadDataWalk:
             taint.state._replace(partitions=taint.state.partitions or taint.version.partitions) for taint in frontier
         ]
         neighbours = self.topology.neighbours(states, "downstream", self.max_nodes + 1)
-        if any(len(found) > self.max_nodes or (found and depth > self.max_depth) for found in neighbours):
-            self.impact.truncated = True
         if depth > self.max_depth:
+            self.impact.gaps.update(["depth"] if any(neighbours) else [])
             return []
+        self.impact.cut |= any(len(found) > self.max_nodes for found in neighbours)
         entering: dict[int, list[Taint]] = defaultdict(list)
         run_paths: dict[RunPath, None] = {}
         for taint, found in zip(frontier, neighbours, strict=True):
@@ -168,7 +188,7 @@ class BadDataWalk:
             source, version = frontier[position], output.version
             confidence = min(source.confidence, edge.confidence or 1)
             found = Affected(output.dataset, version, depth, source.version.id, run.job, run, False, confidence, fields)
-            self.impact.truncated |= depth > self.max_depth
+            self.impact.gaps.update(["depth"] if depth > self.max_depth else [])
             if version and depth <= self.max_depth and self._note(found):
                 self.job_links.update([(source.job, run.job)] if source.job else [])
                 taints.append(Taint(WalkState(version_node(version), *output[2:]), fields, confidence, run.job))
@@ -209,14 +229,3 @@ class BadDataWalk:
                 self.job_links.update((taint.job, run.job) for taint in feeding if taint.job)
                 taints.append(Taint(connection.state, fields, confidence, run.job))
         return taints
-
-
-_FATES_WORST_FIRST: tuple[Fate, ...] = ("current", "held", "unknown", "replaced")
-
-
-def _worst(fates: set[Fate]) -> Fate:
-    return next((fate for fate in _FATES_WORST_FIRST if fate in fates), "unknown")
-
-
-def _nearest_first(affected: Affected) -> tuple[object, ...]:
-    return affected.depth, affected.dataset.id, affected.version and affected.version.position

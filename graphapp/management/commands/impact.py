@@ -8,7 +8,8 @@ from graphapp.management.questions import answering, as_json, as_text, checked
 from graphapp.management.store import StoreCommand
 from graphapp.management.summaries import COMMANDS
 from graphapp.queries.impact import ImpactQuery
-from graphapp.queries.shapes.impact import AffectedNode, ImpactReply, impact_csv
+from graphapp.queries.impact_wording import GAPS
+from graphapp.queries.shapes.impact import AffectedNode, ImpactReply, RerunJob, impact_csv
 from graphapp.util.text import plural
 
 _FATES = {"current": "current", "held": "still held", "unknown": "may still be held", "replaced": "replaced"}
@@ -39,18 +40,50 @@ class Command(StoreCommand):
 
 def _report(reply: ImpactReply) -> Iterator[str]:
     yield reply.node_id + (f" ({_FATES[reply.fate]})" if reply.fate else "")
-    yield from ("", f"Affected: {len(reply.affected):,}")
-    yield from (f"  {found.node_id}  ({'; '.join(_notes(found))})" for found in reply.affected)
+    certain, possible = ([found for found in reply.affected if found.certain == sure] for sure in (True, False))
+    yield from ("", f"Affected: {len(certain):,}", *map(_line, certain))
+    if possible:
+        yield from ("", f"Possibly affected: {len(possible):,}", *map(_line, possible))
+    if reply.truncated and not {"depth", "runs"}.intersection(reply.incomplete):
+        yield from ("", "More versions were reached than --max-nodes allowed to list. They are of these datasets:")
+        yield from (f"  {one.node_id}  ({_FATES[one.fate]}{_possibly(one.certain)})" for one in reply.datasets)
     if reply.readers:
         yield from ("", "Read it and made no version:")
-        yield from (f"  {one.job_id}" + (f"  (run {one.run_id})" if one.run_id else "") for one in reply.readers)
+        yield from (
+            f"  {one.job_id}" + (f"  (run {one.run_id}{_possibly(one.certain)})" if one.run_id else "")
+            for one in reply.readers
+        )
     yield from _services_and_owners(reply)
-    yield from ("", "Rerun, in this order:" if reply.rerun else "Nothing to rerun.")
-    for place, job in enumerate(reply.rerun_details, 1):
-        dates = f"  for {', '.join(job.logical_dates)}" if job.logical_dates else ""
-        yield f"  {place}. {job.job_id}{dates}" + (f"  (on cycle {job.cycle})" if job.cycle else "")
-    if reply.truncated:
-        yield from ("", "More lies downstream than --depth or --max-nodes allowed to list.")
+    yield from _reruns("Rerun, in this order:", reply.rerun_details)
+    yield from _reruns("Possibly rerun, in this order, after any above:", reply.possibly_rerun_details)
+    if not (reply.rerun or reply.possibly_rerun):
+        yield from ("", "No job is known to need a rerun." if reply.incomplete else "Nothing to rerun.")
+    if reply.unknown_modes:
+        yield from (
+            "",
+            "These writes did not say whether they add or replace. Declare it on the Impact tab or by the API:",
+        )
+        yield from (f"  {one.dataset_id}" + (f"  by {one.job_id}" if one.job_id else "") for one in reply.unknown_modes)
+    if reply.incomplete:
+        yield from ("", "These lists may be incomplete:", *(f"  {GAPS[gap]}" for gap in reply.incomplete))
+
+
+def _possibly(certain: bool) -> str:
+    return "" if certain else ", possibly"
+
+
+def _line(found: AffectedNode) -> str:
+    return f"  {found.node_id}  ({'; '.join(_notes(found))})"
+
+
+def _reruns(title: str, jobs: list[RerunJob]) -> Iterator[str]:
+    if jobs:
+        yield from ("", title)
+    for place, job in enumerate(jobs, 1):
+        dates = [*job.logical_dates, *["earlier dates"] * job.more_runs] if job.logical_dates else []
+        notes = [f"for {', '.join(dates)}"] if dates else []
+        notes += ["(full refresh)"] * job.full_refresh + [f"(on cycle {job.cycle})"] * bool(job.cycle)
+        yield "  ".join([f"  {place}. {job.job_id}", *notes])
 
 
 def _services_and_owners(reply: ImpactReply) -> Iterator[str]:
@@ -58,7 +91,7 @@ def _services_and_owners(reply: ImpactReply) -> Iterator[str]:
         yield from ("", "Services that read it:")
     for read in reply.services:
         during = f"{read.first_read[:19]}Z to {read.last_read[:19]}Z"
-        yield f"  {read.service_id}  {read.node_id}  ({plural(read.reads, 'read')}, {during})"
+        yield f"  {read.service_id}  {read.node_id}  ({plural(read.reads, 'read')}, {during}{_possibly(read.certain)})"
     if reply.owners:
         yield from ("", "Owners to tell:")
     for owner in reply.owners:
@@ -70,6 +103,8 @@ def _services_and_owners(reply: ImpactReply) -> Iterator[str]:
 def _notes(found: AffectedNode) -> Iterator[str]:
     yield _FATES[found.fate]
     yield found.provenance if found.job_id else "holds an earlier load"
+    if found.first_time:
+        yield f"and those before it, since {found.first_time[:19]}Z"
     for title, values in (("columns", found.fields), ("partitions", found.partitions), ("owned by", found.owners)):
         if values:
             yield f"{title} {', '.join(values)}"

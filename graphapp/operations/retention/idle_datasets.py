@@ -23,9 +23,10 @@ def idle_datasets(before: int) -> set[int]:
 
 
 def _cared_for() -> set[int]:
-    """Those with a pin, a tag, a note or a declared edge."""
+    """Those with a pin, a tag, a note, a declared write mode or a declared edge."""
     named = [
         *(model.objects.values_list("name_key", flat=True) for model in (models.Pin, models.Tagging, models.Note)),
+        models.DeclaredMode.objects.filter(kind="dataset").values_list("name_key", flat=True),
         *(models.DeclaredEdge.objects.values_list(end, flat=True) for end in ("src_key", "dst_key")),
     ]
     datasets = models.Dataset.objects.values_list("shown_as", flat=True)

@@ -4,19 +4,23 @@ import json
 
 from django.utils.functional import cached_property
 
+from graphapp.access.caller import Role, current_caller
 from graphapp.entities.exposure import assess_exposure
 from graphapp.lineage.impact.assess import assess_impact
-from graphapp.lineage.impact.findings import Fate, Impact
+from graphapp.lineage.impact.findings import Fate, Impact, Rerun
 from graphapp.pages.details.dataset import DatasetSubject
 from graphapp.pages.details.exposure import exposure_context
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.subject import Subject
+from graphapp.queries.impact_wording import GAPS, explain
 from graphapp.queries.links import site_url
+from graphapp.store.facts import DatasetRef, JobRef
 
 # The CSV file goes further.
 MOST_AFFECTED = 2000
 _MOST_READERS = 20
 _MOST_RERUNS = 200
+_MOST_UNKNOWN_MODES = 20
 _FATES: dict[Fate, tuple[str, str]] = {
     "current": ("current", "bad"),
     "held": ("still held", "bad"),
@@ -45,7 +49,7 @@ class Reach:
 
     @property
     def count(self) -> str:
-        return f"{len(self._impact.affected):,}{'+' if self._impact.truncated else ''}"
+        return f"{len(self._impact.listed):,}{'+' if self._impact.truncated else ''}"
 
     @cached_property
     def _impact(self) -> Impact:
@@ -61,16 +65,16 @@ class Reach:
         context = listing.cut(
             [
                 found
-                for found in impact.affected
+                for found in impact.listed
                 if listing.matches(found.dataset.namespace, found.dataset.name, *found.owners, choice=found.fate)
             ]
         )
-        fates = [found.fate for found in impact.affected]
+        fates = [found.fate for found in impact.listed if not found.doubt]
         timeless = {name: value for name, value in self.subject.parameters.items() if name != "at"}
         return {
             **exposure_context(assess_exposure(self.subject.history, self.subject.focus, impact)),
             "rows": [
-                (found, *_FATES[found.fate], sorted(found.fields or ()), json.dumps([found.dataset.id]))
+                (found, *_FATES[found.fate], sorted(found.fields or ()), json.dumps([found.dataset.id]), explain(found))
                 for found in context["rows"]
             ],
             # Not `pager`, which would be drawn under the whole tab.
@@ -82,9 +86,27 @@ class Reach:
             "tallies": [(fates.count(fate), words) for fate, (words, _) in _FATES.items() if fate in fates],
             "readers": impact.readers[:_MOST_READERS],
             "more_readers": len(impact.readers[_MOST_READERS:]),
-            "reruns": [
-                (rerun, rerun.logical_dates, json.dumps([rerun.job.id])) for rerun in impact.reruns[:_MOST_RERUNS]
+            "total": len(fates),
+            "possible_datasets": len({found.dataset for found in impact.affected if found.doubt}),
+            "dataset_count": len(impact.by_dataset()),
+            "gaps": [GAPS[gap] for gap in sorted(impact.gaps)],
+            "reruns": _reruns(impact.reruns),
+            "possible_reruns": _reruns(impact.possible_reruns),
+            "unknown_modes": [
+                (dataset, job, _declaring_url("dataset", dataset), job and _declaring_url("job", job))
+                for dataset, job in impact.unknown_modes[:_MOST_UNKNOWN_MODES]
             ],
-            "more_reruns": len(impact.reruns[_MOST_RERUNS:]),
+            "more_unknown_modes": len(impact.unknown_modes[_MOST_UNKNOWN_MODES:]),
             "csv_url": site_url("api/v1/impact", **timeless, field=self.field, format="csv"),
         }
+
+
+def _reruns(reruns: list[Rerun]) -> Context:
+    shown = [(rerun, rerun.logical_dates, json.dumps([rerun.job.id])) for rerun in reruns[:_MOST_RERUNS]]
+    return {"shown": shown, "more": len(reruns[_MOST_RERUNS:])}
+
+
+def _declaring_url(kind: str, named: DatasetRef | JobRef) -> str | None:
+    """None if the reader has no right to declare its write mode."""
+    may = current_caller().may(Role.WRITE, named.namespace, named.name)
+    return site_url("write-modes", kind=kind, namespace=named.namespace, name=named.name) if may else None

@@ -26,6 +26,7 @@ class GraphEdge(Shape, kw_only=True):
     reason: Reason | UnsetType = UNSET
     earlier_run: Annotated[bool, Meta(description="Kept from the run that made a current version")] | UnsetType = UNSET
     run_count: int | UnsetType = UNSET
+    certain: Annotated[bool, Meta(description="False for a load that may have been replaced")] | UnsetType = UNSET
 
 
 class Beyond(Shape):
@@ -47,6 +48,7 @@ class DatasetNodeData(DatasetData, kw_only=True):
     row_count: int | UnsetType | None = UNSET
     created_by_run: Run | UnsetType | None = UNSET
     earlier_loads: int | UnsetType = UNSET
+    may_hold_more: Annotated[bool, Meta(description="Loads lie behind a write of unknown mode")] | UnsetType = UNSET
     tests: list[dict[str, Any]] | UnsetType = UNSET
     pruned: Pruned | UnsetType = UNSET
 
@@ -138,6 +140,7 @@ def lineage_shape(history: History, graph: lineage.LineageGraph) -> Lineage:
             reason=edge.reason or UNSET,
             earlier_run=edge.earlier_run or UNSET,
             run_count=UNSET if edge.run_count is None else edge.run_count,
+            certain=UNSET if edge.certain else False,
         )
         shaped[origin].out_edges.append(shape)
         shaped[destination].in_edges.append(shape)
@@ -164,7 +167,7 @@ def _dataset_data(
         if version and versioned:
             data.version_created_at, data.row_count = data.last_modified_at, version.row_count
             data.created_by_run = None if version.run_row is None else runs[version.run_row]
-            data.earlier_loads = node.earlier_loads
+            data.earlier_loads, data.may_hold_more = node.earlier_loads, node.may_hold_more or UNSET
             data.pruned = (version.run_row is not None and makers[version.run_row].pruned) or UNSET
             data.tests = [result.assertion for result in next(tests)]
     return found

@@ -5,14 +5,15 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, UnsetType
 
 from graphapp.entities.exposure import Exposure
-from graphapp.lineage.impact.findings import Affected, Fate, Impact
+from graphapp.lineage.impact.findings import Affected, Fate, Gap, Impact, Rerun
+from graphapp.queries.impact_wording import explain
 from graphapp.queries.shapes.common import Hidden, Shape, Time
 from graphapp.render.formats.spreadsheets import spreadsheet_csv
 from graphapp.util.times import format_known_time, format_time
 
 _FATES = (
     "current: still the current version, of the partitions that it wrote. held: later writes only added to it. "
-    "unknown: the next write's mode is not known, so the table may still hold it. replaced: it is gone."
+    "unknown: a later write's mode is not known, so the table may still hold it. replaced: it is gone."
 )
 
 
@@ -34,12 +35,30 @@ class AffectedNode(Shape):
     fields: Annotated[list[str] | None, Meta(description="The columns reached. Null means any")]
     partitions: list[str]
     logical_date: Time | None
+    certain: Annotated[bool, Meta(description="False if the data may never have got here")]
+    why: Annotated[str | None, Meta(description="Why it is not certain, or why its fate is unknown")]
+    settled_by: Annotated[str | None, Meta(description="What would end that doubt")]
+    first_node_id: Annotated[str | None, Meta(description="It stands for the like versions from this one on")]
+    first_time: Time | None
+
+
+class AffectedDataset(Shape):
+    node_id: str
+    fate: Annotated[Fate, Meta(description="The worst among its versions")]
+    certain: bool
+    owners: list[str]
+
+
+class UnknownMode(Shape):
+    dataset_id: str
+    job_id: str | None
 
 
 class AffectedReader(Shape):
     job_id: str
     run_id: str | None
     state: str | None
+    certain: bool
 
 
 class RerunJob(Shape):
@@ -49,6 +68,8 @@ class RerunJob(Shape):
     logical_dates: list[Time]
     run_ids: list[str]
     cycle: Annotated[int | None, Meta(description="Jobs that feed each other share a number")]
+    full_refresh: Annotated[bool, Meta(description="Run as usual it may leave bad rows, so it must rebuild its tables")]
+    more_runs: Annotated[bool, Meta(description="`runIds` and `logicalDates` leave out earlier runs")]
 
 
 class ExposedService(Shape):
@@ -57,6 +78,7 @@ class ExposedService(Shape):
     reads: int
     first_read: Time
     last_read: Time
+    certain: bool
 
 
 class OwnerToTell(Shape):
@@ -69,17 +91,23 @@ class ImpactReply(Shape):
     node_id: str
     fate: Annotated[Fate | None, Meta(description="Of the version asked about")]
     affected: list[AffectedNode]
+    datasets: Annotated[list[AffectedDataset], Meta(description="Each affected dataset once. `maxNodes` never cuts it")]
     readers: Annotated[list[AffectedReader], Meta(description="They read the data and made no version")]
     rerun: Annotated[list[str], Meta(description="Job ids, in dependency order")]
     rerun_details: list[RerunJob]
+    possibly_rerun: Annotated[list[str], Meta(description="Job ids, to follow `rerun` unless the doubts are settled")]
+    possibly_rerun_details: list[RerunJob]
+    unknown_modes: Annotated[list[UnknownMode], Meta(description="Declare these with PUT /write-modes")]
     services: list[ExposedService]
     owners: list[OwnerToTell]
     truncated: bool
+    incomplete: Annotated[list[Gap], Meta(description="Why tables and jobs may be missing. Empty if none can be")]
     hidden: Hidden | UnsetType = UNSET
 
 
 def _affected(found: Affected) -> AffectedNode:
-    version, run = found.version, found.run
+    version, run, first = found.version, found.run, found.first
+    why, settled_by = explain(found) or (None, None)
     return AffectedNode(
         node_id=found.id,
         current=found.fate == "current",
@@ -98,6 +126,24 @@ def _affected(found: Affected) -> AffectedNode:
         fields=None if found.fields is None else sorted(found.fields),
         partitions=found.partitions,
         logical_date=format_known_time(found.logical_date),
+        certain=found.doubt is None,
+        why=why,
+        settled_by=settled_by,
+        first_node_id=first.id if first else None,
+        first_time=format_known_time(first.time) if first else None,
+    )
+
+
+def _rerun(rerun: Rerun) -> RerunJob:
+    return RerunJob(
+        job_id=rerun.job.id,
+        namespace=rerun.job.namespace,
+        name=rerun.job.name,
+        logical_dates=[format_time(date) for date in rerun.logical_dates],
+        run_ids=[run.run_id for run in rerun.runs],
+        cycle=rerun.cycle,
+        full_refresh=rerun.full_refresh,
+        more_runs=rerun.more_runs,
     )
 
 
@@ -105,23 +151,20 @@ def impact_shape(impact: Impact, exposure: Exposure) -> ImpactReply:
     return ImpactReply(
         node_id=impact.focus_id,
         fate=impact.fate,
-        affected=[_affected(found) for found in impact.affected],
+        affected=[_affected(found) for found in impact.listed],
+        datasets=[
+            AffectedDataset(found.dataset.id, found.fate, found.doubt is None, found.owners)
+            for found in impact.by_dataset()
+        ],
         readers=[
-            AffectedReader(job_id=job.id, run_id=run.run_id if run else None, state=run.state if run else None)
-            for job, run in impact.readers
+            AffectedReader(job.id, run.run_id if run else None, run.state if run else None, certain)
+            for job, run, certain in impact.readers
         ],
         rerun=[rerun.job.id for rerun in impact.reruns],
-        rerun_details=[
-            RerunJob(
-                job_id=rerun.job.id,
-                namespace=rerun.job.namespace,
-                name=rerun.job.name,
-                logical_dates=[format_time(date) for date in rerun.logical_dates],
-                run_ids=[run.run_id for run in rerun.runs],
-                cycle=rerun.cycle,
-            )
-            for rerun in impact.reruns
-        ],
+        rerun_details=list(map(_rerun, impact.reruns)),
+        possibly_rerun=[rerun.job.id for rerun in impact.possible_reruns],
+        possibly_rerun_details=list(map(_rerun, impact.possible_reruns)),
+        unknown_modes=[UnknownMode(dataset.id, job.id if job else None) for dataset, job in impact.unknown_modes],
         services=[
             ExposedService(
                 service_id=read.service,
@@ -129,6 +172,7 @@ def impact_shape(impact: Impact, exposure: Exposure) -> ImpactReply:
                 reads=read.requests,
                 first_read=format_time(read.first),
                 last_read=format_time(read.last),
+                certain=read.certain,
             )
             for read in exposure.reads
         ],
@@ -141,21 +185,31 @@ def impact_shape(impact: Impact, exposure: Exposure) -> ImpactReply:
             for owner in exposure.owners
         ],
         truncated=impact.truncated,
-        hidden=impact.hidden or UNSET,
+        incomplete=sorted(impact.gaps),
+        hidden="hidden" in impact.gaps or UNSET,
     )
 
 
 def impact_csv(reply: ImpactReply) -> str:
-    """A line for each affected node. `rerun_order` is its job's place in the list, if that run is to be repeated."""
-    order = {rerun.job_id: (place, set(rerun.run_ids)) for place, rerun in enumerate(reply.rerun_details, 1)}
-    columns = AffectedNode.__struct_fields__
+    """A line for each affected node. The orders are its job's places in the two lists, if that run is due."""
+    fields = AffectedNode.__struct_fields__
+    leading, trailing = fields[: fields.index("certain")], fields[fields.index("certain") :]
+    orders = [
+        {(job.job_id, run): (place, job) for place, job in enumerate(jobs, 1) for run in job.run_ids or [""]}
+        for jobs in (reply.rerun_details, reply.possibly_rerun_details)
+    ]
     incomplete = reply.truncated or reply.hidden is True
-    lines: list[list[object]] = [[*columns, "rerun_order", "truncated"]]
+    header = [*leading, "rerun_order", "truncated", *trailing, "possibly_rerun_order", "full_refresh"]
+    lines: list[list[object]] = [[*header]]
     for node in reply.affected:
-        place, runs = order.get(node.job_id or "", (None, set()))
-        due = node.run_id is None or node.run_id in runs
-        values = [*(getattr(node, column) for column in columns), place if due else None, incomplete]
-        lines.append(list(map(_text, values)))
+        sure, possible = (order.get((node.job_id or "", node.run_id or "")) for order in orders)
+        values = {column: getattr(node, column) for column in fields} | {
+            "rerun_order": sure and sure[0],
+            "truncated": incomplete,
+            "possibly_rerun_order": possible and possible[0],
+            "full_refresh": due[1].full_refresh if (due := sure or possible) else None,
+        }
+        lines.append([_text(values[column]) for column in header])
     return spreadsheet_csv(lines)
 
 

@@ -4,8 +4,11 @@ from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
-from graphapp.events.write_modes import unpack_partitions
+from msgspec.structs import replace
+
+from graphapp.events.write_modes import Mode, unpack_partitions
 from graphapp.models.db import sql
+from graphapp.store.datasets.declared_modes import declared_modes
 from graphapp.store.facts import DatasetRef, VersionFact
 from graphapp.store.history import History
 from graphapp.util.ids import initial_version_id, uuid_text
@@ -42,7 +45,22 @@ def version_facts(history: History, rows: list[sql.Row]) -> list[VersionFact]:
         for row in missing:
             dataset, uuid, *as_stored, partitions = row
             known[row] = VersionFact(datasets[dataset], uuid_text(uuid), *as_stored, unpack_partitions(partitions))  # type: ignore[call-arg]
+        if history.has.declared_modes:
+            known |= _with_declared_modes(history, {row: known[row] for row in missing})
     return [known[row] for row in rows]
+
+
+def _with_declared_modes(history: History, versions: dict[sql.Row, VersionFact]) -> dict[sql.Row, VersionFact]:
+    declared = declared_modes(history)
+    unstated = {row: version for row, version in versions.items() if version.mode == Mode.UNKNOWN}
+    runs = {version.run_row for version in unstated.values() if version.run_row and declared.jobs}
+    jobs: dict[int | None, int] = dict(
+        sql.fetch_in("SELECT t.id, t.job_id FROM graphapp_run t WHERE t.id IN ({keys})", runs)
+    )
+    return {
+        row: replace(version, mode=declared.of_write(version.dataset.key, jobs.get(version.run_row)))
+        for row, version in unstated.items()
+    }
 
 
 def versions_and_merged(history: History, rows: list[sql.Row]) -> list[tuple[VersionFact, bool]]:
@@ -118,7 +136,7 @@ def _with_unwritten_partitions_read(datasets: list[DatasetRef]) -> set[DatasetRe
 
 def current_versions(history: History, datasets: Sequence[DatasetRef], at: int | None = None) -> dict[int, VersionFact]:
     """By dataset key, the newest version at a time. A dataset with none is left out."""
-    bound = sql.or_after_all(at)
+    bound = history.as_of(at)
     dated = probe_version(history, "dataset, time", [(dataset.key, bound) for dataset in datasets], _NEWEST_BY_THEN)
     current = {version.dataset.key: version for version in dated if version}
     note_made(history, current.values())
@@ -139,6 +157,17 @@ def position_probe(version: VersionFact) -> tuple[int, int, bytes]:
 def next_versions(history: History, versions: Sequence[VersionFact]) -> list[VersionFact | None]:
     probes = [position_probe(version) for version in versions]
     return probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {AFTER} {OLDEST}")
+
+
+def next_versions_so_far(history: History, versions: Sequence[VersionFact]) -> list[VersionFact | None]:
+    """As next_versions, leaving out those that are dated in the future."""
+    now = history.as_of(None)
+    return [later if later and (later.time or 0) <= now else None for later in next_versions(history, versions)]
+
+
+def newest_versions_before(history: History, asked: Sequence[tuple[int, int]]) -> list[VersionFact | None]:
+    """For each dataset's key and time."""
+    return probe_version(history, "dataset, time", asked, f"{OF_DATASET} AND t.time < p.time {NEWEST}")
 
 
 def recent_version_times(dataset_keys: Sequence[int], at: int, count: int) -> list[set[int]]:

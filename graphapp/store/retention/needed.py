@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from graphapp.models.db import sql
 from graphapp.store.datasets.binding import Read
-from graphapp.store.datasets.earlier_loads import IS_BASE
+from graphapp.store.datasets.replacing_writes import NOT_ADDING, last_whole_writes
 from graphapp.store.datasets.versions import (
     HOLDS_PARTITION,
-    NEWEST,
     OF_DATASET,
     OLDEST,
     VERSION_COLUMNS,
+    newest_versions_before,
     probe_version,
     version_facts,
 )
@@ -36,15 +36,12 @@ class ExternalVersion(NamedTuple):
 
 
 def newest_before(history: History, datasets: Sequence[int], time: int) -> list[VersionFact]:
-    return _found(
-        history, "dataset, time", [(key, time) for key in datasets], f"{OF_DATASET} AND t.time < p.time {NEWEST}"
-    )
+    return list(filter(None, newest_versions_before(history, [(key, time) for key in datasets])))
 
 
 def last_full_loads_and_drops(history: History, datasets: Sequence[int], before: int) -> list[VersionFact]:
     """Each dataset's last full load before a time, and the partitions dropped since that load."""
-    last_load = f"{OF_DATASET} AND t.time < p.time AND {IS_BASE} {NEWEST}"
-    loads = _found(history, "dataset, time", [(key, before) for key in datasets], last_load)
+    loads = list(filter(None, last_whole_writes(history, [(key, before, b"") for key in datasets], NOT_ADDING)))
     since = dict.fromkeys(datasets, sql.BEFORE_ALL) | {load.dataset.key: load.time or 0 for load in loads}
     dropped = f"{OF_DATASET} AND t.time >= p.since AND t.dropped AND t.partitions IS NOT NULL"
     found = sql.probe_rows("dataset, since", list(since.items()), "graphapp_version", VERSION_COLUMNS, dropped)

@@ -251,6 +251,7 @@ VIEWS: dict[str, Callable[[VisibleRows], _View]] = {
     "tag": VisibleRows.tags_view,
     "tagging": lambda rows: _View(rows.attached("t")),
     "note": lambda rows: _View(rows.attached("t")),
+    "declaredmode": lambda rows: _View(rows.attached("t")),
     "hiddendataset": lambda rows: _View(rows.dataset_named("t.name_id")),
     "hiddenjob": lambda rows: _View(rows.job("t.job_id")),
     "service": lambda rows: _View(rows.covers("t")),
