@@ -3,10 +3,11 @@
 import hashlib
 import json
 import math
+import re
 from array import array
 from decimal import Decimal
 from itertools import accumulate
-from typing import Any, NoReturn
+from typing import Any
 
 import msgspec
 
@@ -41,8 +42,14 @@ def _number(text: str) -> int | float | str:
     return number or 0
 
 
-def _refuse_constant(word: str) -> NoReturn:
-    raise ValueError(f"{word} is not JSON")
+_STRING_OR_CONSTANT = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN|-?Infinity)', re.DOTALL)
+
+
+def with_constants_quoted(data: bytes) -> bytes:
+    """Python's `json` writes NaN and Infinity bare. As texts they are JSON, which replies and exports must be."""
+    if b"NaN" not in data and b"Infinity" not in data:
+        return data
+    return _STRING_OR_CONSTANT.sub(lambda found: b'"%s"' % found[1] if found[1] else found[0], data)
 
 
 decode_strictly = msgspec.json.Decoder(float_hook=_number).decode
@@ -91,7 +98,7 @@ def decode(data: bytes) -> tuple[Any, Any]:
                 return document, None
         except msgspec.DecodeError:
             # msgspec refuses lone surrogates. The standard parser takes them, and says more of a real error.
-            document = json.loads(data.decode(), parse_float=_number, parse_constant=_refuse_constant)
+            document = json.loads(data.decode(), parse_float=_number, parse_constant=str)
         respelled = storable_document(document)
         return respelled, None if respelled == document else document
     except UnicodeDecodeError:

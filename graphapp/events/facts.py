@@ -14,8 +14,9 @@
 |           | `set_by_hand`     | A person set its final state                                                |
 |           | `instance`        | Which it is of the runs of one job that go side by side                     |
 |           | `child_states`    | Its word on its children, by job name: `skipped`, `failed` or `completed`   |
-| A job     | `same_job_as`     | The name that it shares with other spellings of the same job                |
-|           | `statement`       | It is a single statement of its parent                                      |
+| A job     | `sameJob`         | The name that it shares with other spellings of the same job                |
+|           | `partOf`          | The job of which it is a single statement                                   |
+|           | `namedOnly`       | The outputs that need not exist                                             |
 """
 
 from collections.abc import Set
@@ -60,6 +61,11 @@ def fact(known: Known, name: str) -> Any:
     """What a single event says under this name. None if it says nothing, or deletes the facet."""
     meaning = known.get(name)
     return None if meaning is DELETED else meaning
+
+
+def note_part_of_parent(event: Event) -> None:
+    if parent := fact(event.run_known, "parent"):
+        event.job_known = event.job_known | {"partOf": parent.job}
 
 
 def add_implied_inputs(event: Event, names: Set[Name]) -> None:

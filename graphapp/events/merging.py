@@ -31,8 +31,8 @@ def merge_meanings(ordered: list[Event]) -> Merged:
         if DELETED in known.values():
             for name in [name for name, meaning in known.items() if meaning is DELETED]:
                 del known[name]
-    for name in implied:
-        inputs.setdefault(name, {"implied": True})
+    for dataset in implied:
+        inputs.setdefault(dataset, {"implied": True})
     merged = Merged(run, job, inputs, outputs)
     translate_run(merged, ordered[0].job if ordered else None)
     return merged

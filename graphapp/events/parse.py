@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from graphapp.events.decoding import InvalidEvent, check_limits, decode, digest_of
+from graphapp.events.decoding import InvalidEvent, check_limits, decode, digest_of, with_constants_quoted
 from graphapp.events.event import EVENT_TYPES, Event, Facets, Kind, Mention, Remark
 from graphapp.events.facets.reading import interpret
 from graphapp.events.facets.sizes import slim_copy
@@ -29,6 +29,7 @@ def parse_event(data: bytes, limits: Limits | None = None) -> Event:
 def parse_leniently(data: bytes, limits: Limits | None = None) -> Event:
     if limits is not None:
         check_limits(data, limits)
+    data = with_constants_quoted(data)
     document, original = decode(data)
     if type(document) is not dict:
         raise InvalidEvent("", f"an event is a JSON object, but this is {_type_name(document)}")

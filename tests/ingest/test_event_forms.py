@@ -113,7 +113,7 @@ def test_a_bad_record_names_its_file_place_field_and_cause_and_costs_no_good_one
         "f.jsonl, line 4: run: not an event: it needs `run`, `job` or `dataset`, but has 'hello'",
         "f.jsonl, line 5: broken JSON: Expecting value: line 1 column 9 (char 8)",
         "f.jsonl, line 6: an event is a JSON object, but this is a list",
-        "f.jsonl, line 7: broken JSON: NaN is not JSON",
+        "f.jsonl, line 7: run: must be an object, but is a string",
     ]
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from graphapp.events.content import Content
 from graphapp.events.facets.columns import column_lineage
@@ -33,11 +33,17 @@ def ownership(facet: _Ownership, namespace: str) -> tuple[str, ...]:
     return tuple(owner.name for owner in facet.owners or ())
 
 
-class Tag(Struct, frozen=True, omit_defaults=True):
+class Tag(Struct, frozen=True):
     key: str
     value: str | bool | int | float | None = None
     field: str | None = None  # the column, in a dataset's facet
     source: str | None = None
+
+    @property
+    def text(self) -> str:
+        """`key:value`, or the key alone where the value only says that the tag applies."""
+        value = str(self.value).lower() if isinstance(self.value, bool) else self.value
+        return self.key if value in (None, "", "true") else f"{self.key}:{value}"
 
 
 class _Tags(Struct):
@@ -46,11 +52,7 @@ class _Tags(Struct):
 
 @reads(_Tags, repeats=False)
 def tags(facet: _Tags, namespace: str) -> tuple[Tag, ...]:
-    """Each value as text."""
-    return tuple(
-        tag if tag.value is None or type(tag.value) is str else replace(tag, value=str(tag.value).lower())
-        for tag in facet.tags or ()
-    )
+    return tuple(facet.tags or ())
 
 
 class Endpoint(Struct):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from graphapp.events.event import TERMINAL, Event
 from graphapp.events.facets.reading import reads
-from graphapp.events.facts import Merged, fact
+from graphapp.events.facts import Merged, fact, note_part_of_parent
 from graphapp.events.producers.producer import Producer
 from graphapp.util.ids import Name
 
@@ -47,6 +47,8 @@ def _task_states(facet: _DagState, namespace: str) -> dict[str, str]:
 
 
 def _translate_event(event: Event) -> None:
+    if event.job and _QUERY_JOB.search(event.job.name):
+        note_part_of_parent(event)
     job_type = fact(event.job_known, "jobType")
     if job_type and job_type.job_type == "TASK" and event.kind in TERMINAL and not (event.inputs or event.outputs):
         # The web server sends the event for a state set by hand. It has no task to describe, or adds the person's note.
@@ -60,8 +62,6 @@ def _translate_run(merged: Merged, job: Name | None) -> None:
         merged.run["instance"] = task.map_index
     if job and (states := merged.run.get("airflowState")):
         merged.run["child_states"] = {f"{job.name}.{task_id}": state for task_id, state in states.items()}
-    if job and "parent" in merged.run and _QUERY_JOB.search(job.name):
-        merged.job["statement"] = True
 
 
 PRODUCER = Producer(

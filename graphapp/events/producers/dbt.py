@@ -10,7 +10,7 @@ from graphapp.events.event import DELETED, Event, Kind, Mention
 from graphapp.events.facets.assertions import Assertion, Tests, summed_up
 from graphapp.events.facets.columns import mark_untyped_schema_partial
 from graphapp.events.facets.reading import reads
-from graphapp.events.facts import Exposure, Known, Merged, Write, add_implied_inputs, fact
+from graphapp.events.facts import Exposure, Known, Merged, Write, add_implied_inputs, fact, note_part_of_parent
 from graphapp.events.producers.producer import Producer
 from graphapp.events.sql.table_names import TableNames
 from graphapp.util.ids import Name, name_of
@@ -104,15 +104,17 @@ def _translate_event(event: Event) -> None:
     if node_type is None or event.job is None:
         return
     if node_type == "SQL":
-        event.job_known = event.job_known | {"statement": True}
+        note_part_of_parent(event)
     elif node_type != "JOB" and event.kind == Kind.ABORT:
         event.run_known = event.run_known | {"skipped": True}
     if build := _BUILD_SUFFIX.search(event.job.name):
         # `dbt build` names a node's job differently from `dbt run`, `dbt test` and `dbt snapshot`.
         name = event.job.name[: build.start()] + (build[1] or "")
-        event.job_known = event.job_known | {"same_job_as": name_of(event.job.namespace, name)}
+        event.job_known = event.job_known | {"sameJob": name_of(event.job.namespace, name)}
     if node_type in ("MODEL", "SNAPSHOT"):
         _add_inputs_from_sql(event)
+    elif node_type == "TEST" and event.outputs:
+        event.job_known = event.job_known | {"namedOnly": tuple(output.name for output in event.outputs)}
 
 
 def _passes_data_on(output: Mention) -> bool:

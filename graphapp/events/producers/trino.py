@@ -21,7 +21,7 @@ def _translate_event(event: Event) -> None:
     if script and script.statements and event.job and _QUERY_ID.search(event.job.name):
         # By default each query is a job of its own. Those that do the same to the same tables are one job.
         name = _QUERY_ID.sub(lambda _: _described(script), event.job.name, count=1)
-        event.job_known = event.job_known | {"same_job_as": name_of(event.job.namespace, name)}
+        event.job_known = event.job_known | {"sameJob": name_of(event.job.namespace, name)}
 
 
 def _described(script: Script) -> str:

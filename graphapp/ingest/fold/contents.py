@@ -1,5 +1,6 @@
 """Collect the shared values that a batch refers to, and describe jobs and datasets in terms of them."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -49,7 +50,6 @@ class Contents:
             *described,
             pruned=stub is not None,
             tags=known.get("tags"),
-            statement=known.get("statement"),
             instance=merged.run.get("instance"),
             skipped=merged.run.get("skipped"),
         )
@@ -98,6 +98,10 @@ def is_dropped(known: dict[str, Any]) -> bool:
     return "lifecycleStateChange" in known and known["lifecycleStateChange"].change == "DROP"
 
 
+def _tag_texts(tags: Iterable[Tag]) -> list[str]:
+    return sorted({tag.text for tag in tags if tag.key})
+
+
 def _details(**values: Any) -> Content | None:
     present = {name: value for name, value in values.items() if value}
     return content_of(present) if present else None
@@ -109,7 +113,8 @@ def _job_details(
     description: str | None,
     owners: tuple[str, ...] | None,
     location: CodeLocation | None,
-    **others: bool | str | tuple[Tag, ...] | None,
+    tags: tuple[Tag, ...] | None,
+    **others: bool | str | None,
 ) -> Content | None:
     job_type = job_type or JobType()
     return _details(
@@ -120,6 +125,7 @@ def _job_details(
         owners=owners,
         location=location and location.url,
         codeLocation=location,
+        tags=_tag_texts(tags or ()),
         **others,
     )
 
@@ -137,6 +143,9 @@ def _dataset_details(
     tags: tuple[Tag, ...] | None,
     exposures: tuple[Exposure, ...] | None,
 ) -> Content | None:
+    by_column: dict[str | None, list[Tag]] = {}
+    for tag in tags or ():
+        by_column.setdefault(tag.field or None, []).append(tag)
     return _details(
         description=description,
         owners=owners,
@@ -147,6 +156,7 @@ def _dataset_details(
         partitions=partitions,
         skadeSystem=system,
         registration=registration,
-        tags=tags,
+        tags=_tag_texts(by_column.pop(None, [])),
+        columnTags={column: _tag_texts(own) for column, own in by_column.items()},
         exposures=exposures,
     )
