@@ -4,6 +4,7 @@
 |-----------|-------------------|-----------------------------------------------------------------------------|
 | An output | `write`           | A `Write`, where any sign gives one                                         |
 |           | `changes_no_data` | The run names it, but made no new version of it                             |
+|           | `unconfirmed`     | If an earlier run wrote its label too, this run wrote nothing               |
 |           | `is_view`         | It passes data on as a view does                                            |
 |           | `temporary`       | It does not outlive the run                                                 |
 |           | `sql_sources`     | The inputs that feed it, by the SQL                                         |

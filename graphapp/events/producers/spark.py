@@ -74,6 +74,9 @@ def _translate_run(merged: Merged, job: Name | None) -> None:
     for known in merged.outputs.values():
         if write := _write(known, "inserts" if micro_batch else command and command.lastgroup):
             known["write"] = write
+        if "version" in known and known.keys().isdisjoint(("outputStatistics", "icebergCommitReport")):
+            # A query that fails outside a job is sent as COMPLETE, with the snapshot that the table already had.
+            known["unconfirmed"] = True
     for name, known in merged.inputs.items():
         _settle_version_read(known, merged.outputs.get(name, {}).get("version"))
 

@@ -23,6 +23,8 @@ _HOUSEKEEPING = re.compile(
     r"|(alter|drop) .*__dbt_(tmp|backup)|select .*(information_schema|pg_catalog|duckdb_[a-z]+ \()",
     re.DOTALL,
 )
+# dbt makes a seed's table anew or empties it, by whether it exists.
+_DBT_SEED, _PREPARES_TABLE = '"node_id": "seed.', ("create table ", "drop table ", "truncate ", "delete from ")
 _YEAR, _MONTH, _DAY = "(?:19|20)[0-9]{2}", "(?:0[1-9]|1[0-2])", "(?:0[1-9]|[12][0-9]|3[01])"
 _CLOCK = r"[Tt ]?[0-9]{2}(?::?[0-9]{2}(?::?[0-9]{2}(?:\.[0-9]+)?)?)?(?:[Zz]|[+-][0-9]{2}:?[0-9]{2})?"
 _DAYS = "|".join(f"{mark}{_MONTH}{mark}{_DAY}" for mark in ("-", "/", "_", ""))
@@ -46,7 +48,8 @@ def sql_shape(query: str) -> str:
             dates += DATE.findall(part) if count else ()
             tokens += [undated] if position % 2 else _TOKEN.findall(undated.lower())
     text = " ".join(tokens).rstrip("; ")
-    mark = HOUSEKEEPING_MARK if _HOUSEKEEPING.match(text) else ""
+    prepares_seed = text.startswith(_PREPARES_TABLE) and _DBT_SEED in query
+    mark = HOUSEKEEPING_MARK if prepares_seed or _HOUSEKEEPING.match(text) else ""
     return DATE_MARK.join([f"{mark}{content_key(text.encode()) % 2**64:x}", *dates[:MOST_DATES]])
 
 

@@ -38,10 +38,9 @@ def new_name(statement: Statement) -> str:
 
 def note_writes(script: Script, outputs: dict[Name, dict[str, Any]]) -> None:
     """Set `sql_write` on each output that the script names, with the partitions that it overwrites."""
-    if script.actions == {Action.MAINTAIN}:
-        for known in outputs.values():
-            known["sql_write"] = Write.NOTHING
-        return
+    if len(outputs) == 1 and script.statements == (Statement(0, Action.MAINTAIN),):
+        # A procedure of Iceberg's, which takes its table as a text.
+        next(iter(outputs.values()))["sql_write"] = Write.NOTHING
     for name, statements in statements_by_dataset(script, outputs.items()).items():
         known, actions = outputs[name], {statement.action for statement in statements} - {Action.MAINTAIN}
         if not actions.isdisjoint(STARTS_AFRESH):
