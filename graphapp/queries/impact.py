@@ -2,7 +2,7 @@
 
 from rest_framework import serializers
 
-from graphapp.entities.exposure import assess_exposure
+from graphapp.entities.audience import find_audience
 from graphapp.lineage.impact.assess import DEFAULT_MAX_AFFECTED, assess_impact
 from graphapp.queries.params import MOST_NODES, FieldQuery, WordField
 from graphapp.queries.shapes.impact import ImpactReply, impact_shape
@@ -18,4 +18,4 @@ class ImpactQuery(FieldQuery):
         given = self.validated_data
         focus, field = self.focus_and_field(history)
         impact = assess_impact(history, focus, field, depth=given.get("depth"), max_nodes=given["maxNodes"])
-        return impact_shape(impact, assess_exposure(history, focus, impact))
+        return impact_shape(impact, find_audience(history, focus, impact))

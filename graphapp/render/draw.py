@@ -6,18 +6,21 @@ from threading import Lock
 from cachetools import LRUCache, cached
 
 from graphapp.lineage.graph.build import build_graph, build_outline
-from graphapp.lineage.graph.model import LineageGraph, Question, RunNode
+from graphapp.lineage.graph.exposures import find_exposures
+from graphapp.lineage.graph.model import DatasetNode, LineageGraph, Question, RunNode
 from graphapp.lineage.node_ids import Focus
 from graphapp.render.cards.columns import Outline, unfold_columns
 from graphapp.render.cards.comparing import compare_into
 from graphapp.render.cards.compose import compose
 from graphapp.render.cards.contents import CardPair, Contents
+from graphapp.render.cards.exposures import add_exposures
 from graphapp.render.cards.impact import add_impact
 from graphapp.render.cards.lookups import look_up
 from graphapp.render.cards.options import Extras, Options
 from graphapp.render.cards.tracing import trace_column
 from graphapp.render.picture import Picture
 from graphapp.render.services.in_lineage import add_services, find_uses, mark_exposed, with_services
+from graphapp.store.datasets.versions import current_versions
 from graphapp.store.history import History
 
 
@@ -34,6 +37,7 @@ def draw(history: History, focus: Focus, question: Question, options: Options, e
     compared = compare_into(history, focus, extras.baseline, question, contents) if extras.compare else None
     notes = look_up(history, focus, graph, contents, extras.freshness)
     notes.compared = compared
+    add_exposures(contents, notes.exposures)
     if extras.impact:
         add_impact(history, focus, contents, notes)
     if extras.columns:
@@ -53,7 +57,12 @@ def draw(history: History, focus: Focus, question: Question, options: Options, e
 @cached(LRUCache(16), key=lambda history, focus, timeless: (history.cache_key, focus.plain(), timeless), lock=Lock())
 def _outline(history: History, focus: Focus, timeless: Question) -> Outline:
     """The stops of one slider share it."""
-    union = Contents(build_outline(history, focus, timeless))
+    graph = build_outline(history, focus, timeless)
+    union = Contents(graph)
+    ends = [union.datasets[card] for card in graph.downstream & union.datasets.keys()]
+    current = current_versions(history, ends)
+    exposures = find_exposures(history, [DatasetNode(one.id, one, current.get(one.key)) for one in ends])
+    add_exposures(union, exposures)
     return Outline(union.topology(), list(union.datasets.values()))
 
 

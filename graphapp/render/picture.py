@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-CardKind = Literal["dataset", "job", "group", "service", "entity"]
+CardKind = Literal["dataset", "job", "group", "service", "exposure", "entity"]
 Shape = Literal["box", "pill", "chamfered"]
 Tone = Literal["good", "warn", "bad", "muted"]
 LineKind = Literal["note", "loads", "heading", "column", "more"]
@@ -210,6 +210,7 @@ class Counts(Wire, kw_only=True):
     hidden_by_pattern: int
     folded: int
     services: int = 0
+    exposures: int = 0
 
 
 class Picture(Wire, kw_only=True):

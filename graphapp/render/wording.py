@@ -78,8 +78,10 @@ def commit_text(row: Row) -> str:
     return joined(row.operation, row.commit_seq and f"commit {row.commit_seq}")
 
 
-def loads_text(count: int, partitioned: bool) -> str:
-    return f"and {plural(count, 'earlier partition load' if partitioned else 'earlier load')}"
+def loads_text(count: int, partitioned: bool, maybe_more: bool) -> str:
+    if not count:
+        return "and perhaps earlier loads"
+    return f"and {'at least ' * maybe_more}{plural(count, 'earlier partition load' if partitioned else 'earlier load')}"
 
 
 def row_text(row: Row) -> str:
@@ -127,6 +129,7 @@ def summary(picture: Picture) -> str:
     return joined(
         f"{plural(counts.datasets, 'dataset')}, {work}",
         plural(counts.services, "service") if counts.services else None,
+        plural(counts.exposures, "exposure") if counts.exposures else None,
         f"{hidden:,} hidden" if hidden else None,
         f"{counts.folded:,} folded" if counts.folded else None,
         f"{counts.beyond:,} more beyond" if counts.beyond else None,

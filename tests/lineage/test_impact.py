@@ -273,3 +273,13 @@ def test_what_depends_on_a_dataset_now_keeps_to_exact_edges():
     ingest(event("COMPLETE", "r", "both", 3, ["a", "b"], [fed_by("x", "a"), fed_by("y", "b")]))
     sources = {found["name"]: found["sourceId"] for found in impact("dataset:db:src")["affected"]}
     assert (sources["x"], sources["y"]) == ("dataset:db:a", "dataset:db:b")
+
+
+def test_an_insert_in_the_sql_makes_the_report_certain():
+    ingest(captured("cases/insert-into.jsonl"))
+    reply = impact("run:bad")
+    assert (fates(reply)["report10"], reply["rerunDetails"][-1]["name"], reply["possiblyRerun"]) == (
+        "current",
+        "report",
+        [],
+    )

@@ -119,10 +119,10 @@ def test_the_owners_to_tell_come_from_facets_declared_edges_and_notes(traces, cl
     declare_edge(("owner", "bystander"), ("service", "late"), "owns")
     assert client.post("/edit?kind=job&namespace=etl&name=clean", {"owners": "ada"}).status_code == 302
     assert get("impact", nodeId="run:c1")["owners"] == [
-        {"name": "ada", "nodeIds": [table_id("clean"), "job:etl:clean"], "serviceIds": []},
-        {"name": "etl", "nodeIds": ["job:etl:report"], "serviceIds": []},
-        {"name": "finance", "nodeIds": [REPORT], "serviceIds": []},
-        {"name": "web", "nodeIds": [REPORT], "serviceIds": ["api"]},
+        {"name": "ada", "nodeIds": [table_id("clean"), "job:etl:clean"], "serviceIds": [], "exposureIds": []},
+        {"name": "etl", "nodeIds": ["job:etl:report"], "serviceIds": [], "exposureIds": []},
+        {"name": "finance", "nodeIds": [REPORT], "serviceIds": [], "exposureIds": []},
+        {"name": "web", "nodeIds": [REPORT], "serviceIds": ["api"], "exposureIds": []},
     ]
     assert "  web  (1 dataset, api)" in output_of("impact", "run:c1")
     text = Page(client, "/run", nodeId="run:c1", tab="impact").text

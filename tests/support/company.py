@@ -122,6 +122,7 @@ def add_by_hand(admin):
     change("put", "sources/covert_source", {"type": "POSTGRESQL", "connectionUrl": f"postgres://a:{SECRET}@covert"})
     change("put", "namespaces/covert_empty", {"ownerName": "covert_owner"})
     change("put", "pins?nodeId=dataset:covert_db:covert.pay@latest")
+    change("put", "write-modes?nodeId=dataset:covert_db:covert.pay&mode=append")
     change("delete", "namespaces/covert_db/datasets/covert.copy")
     ingest(
         run("covert-case", "load", 310, 311, [], [dataset("COVERT.PAY", "covert_db")])[1]

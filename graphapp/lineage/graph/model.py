@@ -88,6 +88,7 @@ class LineageGraph:
     by_ends: dict[tuple[str, str], Edge] = field(default_factory=dict)  # by origin and destination
     truncated: bool = False
     at: int | None = None  # the time asked for, or the end of the range
+    downstream: set[str] = field(default_factory=set)  # the ids of the datasets that the walk came down to, or from
     hidden: dict[str, list[Side]] = field(default_factory=dict)  # by node id: where a limited reader's sight ends
 
     @cached_property

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from graphapp.lineage.graph.carried_partitions import bind_carried, partitions_passed
 from graphapp.lineage.graph.model import DatasetNode, RunNode, Side
 from graphapp.lineage.graph.walk import Connection, Crossing, WalkState
 from graphapp.models.db import sql
-from graphapp.store.datasets.binding import CARRIED, Binding, Read, bind, bind_runs
+from graphapp.store.datasets.binding import CARRIED, Binding, Read, bind_runs
 from graphapp.store.datasets.readers import Interval
 from graphapp.store.datasets.versions import stream_versions, versions_made
 from graphapp.store.facts import AccessFact, DatasetRef, Edge, RunFact, VersionFact, add_sources
@@ -42,6 +43,7 @@ class _Visit(Struct, gc=False):
     accesses: list[AccessFact]
     window: Window | None
     by_label: bool
+    carried: frozenset[int]  # upstream across a view or stream: the partitions that the reader below named
     run_paths: list[RunPath] = []  # none if the walk only passes by
     inputs: list[Binding] = []
     outputs: dict[VersionFact, None] = {}
@@ -76,10 +78,11 @@ def cross_runs(
     """Load runs with their input and output versions. The walk does not go on through those of `beside`."""
     runs = history.runs([run_path.run_row for run_path in (*run_paths, *beside)])
     accesses = history.accesses(runs)
-    visits: dict[tuple[int, Window | None, bool], _Visit] = {}
+    visits: dict[tuple[int, Window | None, bool, frozenset[int]], _Visit] = {}
     for position, run_path in enumerate((*run_paths, *beside)):
-        row, window, by_label = key = run_path.run_row, run_path.window, run_path.by_label
-        visit = visits.get(key) or visits.setdefault(key, _Visit(runs[row], accesses[row], window, by_label))
+        row, window, by_label = run_path.run_row, run_path.window, run_path.by_label
+        key = row, window, by_label, run_path.partitions if window and side == "upstream" else frozenset()
+        visit = visits.get(key) or visits.setdefault(key, _Visit(runs[row], accesses[row], *key[1:]))
         if position < len(run_paths):
             visit.run_paths.append(run_path)
     _bind_inputs(history, list(visits.values()), side)
@@ -88,7 +91,7 @@ def cross_runs(
         Crossing(
             _run_node(history.parts_of(visit.run), accesses),
             visit.run.row,
-            {"upstream": _input_connections(visit, side), "downstream": _output_connections(visit, side)},
+            {"upstream": _input_connections(visit, side), "downstream": _output_connections(history, visit, side)},
         )
         for visit in visits.values()
     ]
@@ -102,8 +105,8 @@ def _run_node(parts: list[RunFact], accesses: dict[int, list[AccessFact]]) -> Ru
 
 def _bind_inputs(history: History, visits: list[_Visit], side: Side | None) -> None:
     bound = bind_runs(history, [visit.run.row for visit in visits if visit.window is None])
-    reads = [visit.reads_in(visit.window) for visit in visits if visit.window]
-    counts, bindings = map(len, reads), iter(bind(history, [read for some in reads for read in some]))
+    reads = [[(read, visit.carried) for read in visit.reads_in(visit.window)] for visit in visits if visit.window]
+    counts, bindings = map(len, reads), iter(bind_carried(history, [read for some in reads for read in some]))
     for visit in visits:
         if visit.window is None:
             visit.inputs = [binding for _, binding in bound[visit.run.row]]
@@ -163,24 +166,31 @@ def _input_connections(visit: _Visit, side: Side | None) -> list[Connection]:
     return connections
 
 
-def _output_connections(visit: _Visit, side: Side | None) -> list[Connection]:
+def _output_connections(history: History, visit: _Visit, side: Side | None) -> list[Connection]:
     sources = visit.sources()
     entries = {
-        (run_path.via and run_path.via.dataset.key, run_path.reach, run_path.partitions)
-        for run_path in visit.run_paths
-        if side != "upstream"
+        (run_path.via, run_path.reach, run_path.partitions) for run_path in visit.run_paths if side != "upstream"
     }
     connections = []
     for version in visit.outputs:
         exact, node = sources[version.dataset], version_node(version)
-        ways = [(reach, followed) for via, reach, followed in entries if via is None or exact is None or via in exact]
+        ways = [
+            (via, reach, followed)
+            for via, reach, followed in entries
+            if via is None or exact is None or via.dataset.key in exact
+        ]
         if version.passes_data_on:
+            passed = {
+                (reach, partitions)
+                for via, reach, followed in ways
+                if (partitions := partitions_passed(history, via, version.dataset, followed) if via else followed)
+                is not None
+            }
             states = [
-                WalkState(node, reach)
-                for reach in sorted({reach for reach, _ in ways}, key=lambda reach: reach or Interval())
+                WalkState(node, *way) for way in sorted(passed, key=lambda way: (way[0] or Interval(), sorted(way[1])))
             ]
         elif ways and (visit.window is None or side is None):
-            wanted = [followed & version.partitions for _, followed in ways]
+            wanted = [followed & version.partitions for _, _, followed in ways]
             states = [WalkState(node, None, frozenset().union(*wanted) if all(wanted) else frozenset())]
         else:
             # Among them, a table that a view's run also wrote: it holds what that run read, and no later version.

@@ -1,12 +1,15 @@
 """The graph of one version: dataset versions, and the runs between them."""
 
 from collections.abc import Sequence
+from operator import add
 
+from graphapp.lineage.graph.carried_partitions import NAMED_READS_ONLY
 from graphapp.lineage.graph.model import DatasetNode, JobNode, Side
 from graphapp.lineage.graph.run_edges import RunPath, Window, cross_runs
 from graphapp.lineage.graph.walk import Crossing, Neighbour, WalkState
 from graphapp.models.db import sql
 from graphapp.store.datasets.binding import bind_runs
+from graphapp.store.datasets.partitions import sources_until
 from graphapp.store.datasets.readers import Interval, Readers, Reading
 from graphapp.store.datasets.versions import next_versions, versions_made
 from graphapp.store.facts import RunFact, VersionFact
@@ -60,7 +63,8 @@ class VersionTopology:
         readers = Readers(self.history, versions, began)
         spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
         standing = standing_runs(self.history, versions, spans)
-        return list(map(consumers, versions, spans, standing, readers.newest(limit), states))
+        current = map(consumers, versions, spans, standing, readers.newest(limit), states)
+        return list(map(add, current, later_partition_consumers(self.history, states, readers.lifetimes)))
 
     def _writers(self, versions: list[VersionFact]) -> list[list[RunFact]]:
         """The run that made each, and then any other job's part in that run id that wrote the same dataset."""
@@ -77,7 +81,8 @@ class VersionTopology:
 
     def _producer(self, run: RunFact, version: VersionFact, state: WalkState) -> Neighbour:
         if isinstance(state.carried, Window):
-            return Neighbour(run.job.key, RunPath(run.row, version, _while_standing(run, state.carried)))
+            window = _while_standing(run, state.carried)
+            return Neighbour(run.job.key, RunPath(run.row, version, window, partitions=state.partitions))
         run_path = self._alone(run, version, version.is_view)
         partitions = state.partitions & version.partitions
         return Neighbour(run.job.key, run_path._replace(partitions=partitions) if partitions else run_path)
@@ -122,11 +127,37 @@ def _while_standing(run: RunFact, window: Window) -> Window:
     return Window(*(min(max(time, run.start), _stands_until(run)) for time in window))
 
 
+def _is_followed(read: Reading, followed: frozenset[int]) -> bool:
+    return not followed or bool(followed & read.partitions) if read.partitions else not followed >= NAMED_READS_ONLY
+
+
+def later_partition_consumers(
+    history: History, states: Sequence[WalkState], lives: Sequence[Interval]
+) -> list[list[Neighbour]]:
+    """The views and streams that pass on a version's partitions after other partitions have been written."""
+    found: list[list[Neighbour]] = [[] for _ in states]
+    if not (history.has.partition_reads and (history.has.views or history.has.streams)):
+        return found
+    asked = [
+        (index, version, partition)
+        for index, (state, life) in enumerate(zip(states, lives, strict=True))
+        if (version := state.node.version) and life.end < sql.AFTER_ALL
+        for partition in sorted(version.partitions & (state.partitions or version.partitions))
+    ]
+    ends = sources_until([(version, partition) for _, version, partition in asked])
+    spans = [Interval(lives[index].end, end) for (index, _, _), end in zip(asked, ends, strict=True)]
+    standing = standing_runs(history, [version for _, version, _ in asked], spans)
+    for (index, version, partition), span, runs in zip(asked, spans, standing, strict=True):
+        state = states[index]._replace(partitions=NAMED_READS_ONLY | {partition})
+        found[index] += consumers(version, span, runs, [], state)
+    return found
+
+
 def consumers(
     version: VersionFact, span: Interval, standing: list[RunFact], readings: list[Reading], state: WalkState
 ) -> list[Neighbour]:
     followed = state.partitions
-    readings = [read for read in readings if not (followed and read.partitions) or followed & read.partitions]
+    readings = [read for read in readings if _is_followed(read, followed)]
     readers = {read.run_row for read in readings}
     neighbours = []
     for run in standing:
@@ -137,7 +168,9 @@ def consumers(
         )
         instant = max(span.start, run.start)
         window = None if run.row in readers else Window(instant, instant)
-        neighbours.append(Neighbour(run.job.key, RunPath(run.row, version, window, reach)))
+        neighbours.append(
+            Neighbour(run.job.key, RunPath(run.row, version, window, reach, partitions=followed or version.partitions))
+        )
     passing = {run.row for run in standing}
     reach = Interval(sql.BEFORE_ALL, span.end)
     return neighbours + [

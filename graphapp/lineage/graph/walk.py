@@ -170,6 +170,7 @@ class Walk:
 
     def follow_data(self, frontier: dict[Side, list[WalkState]]) -> None:
         """Walk to the depth that was asked for. The sides alternate, so that the cap cuts both at about one depth."""
+        self.graph.downstream.update(state.node.id for state in frontier.get("downstream", ()))
         for hops in range(self.question.depth, 0, -1):
             if self.graph.truncated or not any(frontier.values()):
                 break
@@ -178,6 +179,7 @@ class Walk:
                 if hops > 1 and 0 < len(states) < _NARROW and not self.history.event_filter.may_withhold:
                     self.topology.prefetch(states, side, hops)
             frontier = {side: self.step(states, side, [side])[side] for side, states in frontier.items()}
+            self.graph.downstream.update(state.node.id for state in frontier.get("downstream", ()))
 
     def expand(self) -> None:
         """Go one step on from each dataset that the user has unfolded, as soon as it is in the graph."""

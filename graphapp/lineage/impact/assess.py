@@ -6,9 +6,20 @@ from graphapp.lineage.catalog.descriptions import describe
 from graphapp.lineage.catalog.namespaces import all_namespaces
 from graphapp.lineage.catalog.summaries import dataset_nodes, summarize_jobs
 from graphapp.lineage.errors import BadQuestion
+from graphapp.lineage.graph.exposures import find_exposures
 from graphapp.lineage.graph.hidden_marks import borders_hidden
 from graphapp.lineage.impact.dependents import Dependents
-from graphapp.lineage.impact.findings import Affected, Fields, Impact, Reader, UnknownMode, union, worst
+from graphapp.lineage.impact.findings import (
+    Affected,
+    Fields,
+    Impact,
+    ReachedExposure,
+    Reader,
+    UnknownMode,
+    gravity,
+    union,
+    worst,
+)
 from graphapp.lineage.impact.reruns import plan_reruns
 from graphapp.lineage.impact.spread import BadDataWalk
 from graphapp.lineage.impact.version_spans import SpanWalk
@@ -46,6 +57,7 @@ def assess_impact(
     impact.listed = _most_telling(impact.affected, max_nodes)
     impact.cut |= len(impact.listed) < len(impact.affected)
     _add_owners_and_partitions(history, impact)
+    _add_exposures(history, focus, impact)
     _add_logical_dates(impact)
     _add_gaps(focus, impact)
     return impact
@@ -156,6 +168,17 @@ def _most_telling(affected: list[Affected], most: int) -> list[Affected]:
     )
     chosen = sorted(range(len(affected)), key=lambda index: index not in newest)[:most]
     return [affected[index] for index in sorted(chosen)]
+
+
+def _add_exposures(history: History, focus: Focus, impact: Impact) -> None:
+    reached = impact.by_dataset()
+    if focus.dataset and history.datasets([focus.dataset.key]):
+        reached.append(Affected(focus.dataset, None, 0, None, None, None, True, 1, fate=impact.fate or "current"))
+    datasets = list({found.dataset: None for found in reached})
+    worst_of = {found.dataset: found for found in sorted(reached, key=gravity, reverse=True)}
+    for exposure in find_exposures(history, dataset_nodes(history, datasets)):
+        found = min((worst_of[node.dataset] for node in exposure.nodes), key=gravity)
+        impact.exposures.append(ReachedExposure(exposure, found.fate, not found.doubt and found.fate != "unknown"))
 
 
 def _add_gaps(focus: Focus, impact: Impact) -> None:

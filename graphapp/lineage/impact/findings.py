@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from graphapp.lineage.graph.exposures import Exposure
 from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
 
 # What has become of the bad data in a version:
@@ -53,6 +54,12 @@ class Reader(NamedTuple):
     job: JobRef
     run: RunFact | None
     certain: bool = True
+
+
+class ReachedExposure(NamedTuple):
+    exposure: Exposure
+    fate: Fate  # the worst among the datasets that it reads
+    certain: bool
 
 
 class UnknownMode(NamedTuple):
@@ -105,6 +112,7 @@ class Impact:
     affected: list[Affected] = field(default_factory=list)  # nearest first, with every table and job
     listed: list[Affected] = field(default_factory=list)  # as many of those as were asked for
     readers: list[Reader] = field(default_factory=list)  # they read it and wrote nothing
+    exposures: list[ReachedExposure] = field(default_factory=list)  # by id
     reruns: list[Rerun] = field(default_factory=list)  # in dependency order
     possible_reruns: list[Rerun] = field(default_factory=list)  # likewise, and to follow those
     unknown_writes: list[VersionFact] = field(default_factory=list)  # that the data met, in no order
@@ -117,12 +125,13 @@ class Impact:
         return self.cut or not self.gaps.isdisjoint(("depth", "runs"))
 
     def by_dataset(self) -> list[Affected]:
-        """For each dataset, nearest first, the entry that matters most: one that stands, and then a certain one."""
+        """For each dataset, nearest first, the entry that matters most."""
         chosen: dict[DatasetRef, Affected] = {}
         for found in self.affected:
-            chosen[found.dataset] = min(chosen.get(found.dataset, found), found, key=_gravity)
+            chosen[found.dataset] = min(chosen.get(found.dataset, found), found, key=gravity)
         return list(chosen.values())
 
 
-def _gravity(found: Affected) -> tuple[bool, bool, int]:
+def gravity(found: Affected) -> tuple[bool, bool, int]:
+    """Sorts what stands before what is gone, and then what is certain first."""
     return found.fate == "replaced", found.doubt is not None, FATES_WORST_FIRST.index(found.fate)

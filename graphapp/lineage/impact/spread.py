@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from graphapp.lineage.columns.by_version import ColumnsByVersion
 from graphapp.lineage.columns.hops import ColumnWalkState
+from graphapp.lineage.graph.carried_partitions import NAMED_READS_ONLY
 from graphapp.lineage.graph.run_edges import RunPath, version_node
 from graphapp.lineage.graph.version_view import VersionTopology
 from graphapp.lineage.graph.walk import Crossing, WalkState
@@ -21,7 +22,7 @@ from graphapp.lineage.impact.findings import (
     union,
     worst,
 )
-from graphapp.lineage.impact.retained_bad_data import LaterWrites
+from graphapp.lineage.impact.retained_bad_data import WHOLE_TABLE_ONLY, LaterWrites
 from graphapp.lineage.impact.version_spans import Reached
 from graphapp.store.datasets.readers import Interval, lifetimes
 from graphapp.store.facts import Edge, JobRef, RunFact, VersionFact
@@ -136,7 +137,12 @@ class BadDataWalk:
             self.impact.cut |= after.cut
             if after.meets_unknown:
                 origin = Affected(taint.version.dataset, taint.version, depth, None, None, None, True, taint.confidence)
-                self.dead_ends.append(Reached(replace(origin, fields=taint.fields), taint.state.partitions - {0}))
+                self.dead_ends.append(
+                    Reached(
+                        replace(origin, fields=taint.fields),
+                        taint.state.partitions - WHOLE_TABLE_ONLY - NAMED_READS_ONLY,
+                    )
+                )
             for later in after.holders:
                 is_newest = after.fate == "held" and later == after.holders[-1] and not after.cut
                 self._fates[later].add("current" if is_newest else after.fate)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from graphapp.events.write_modes import Mode
+from graphapp.lineage.graph.carried_partitions import partitions_passed
 from graphapp.lineage.impact.fields import fields_reached
 from graphapp.lineage.impact.findings import (
     LONG_HISTORY,
@@ -263,7 +264,8 @@ class SpanWalk:
             found.doubt = found.doubt or LONG_HISTORY
         followed = frozenset([span.partition] if span.partition else [])
         if last.passes_data_on:
-            return Reached(found, followed, span.began)
+            passed = partitions_passed(self.history, _last(source), last.dataset, followed)
+            return Reached(found, passed or frozenset(), span.began)
         named = frozenset().union(*(read.partitions for read in reads))
         return Reached(found, followed & named & last.partitions & first.partitions)
 

@@ -53,7 +53,7 @@ def _report(reply: ImpactReply) -> Iterator[str]:
             f"  {one.job_id}" + (f"  (run {one.run_id}{_possibly(one.certain)})" if one.run_id else "")
             for one in reply.readers
         )
-    yield from _services_and_owners(reply)
+    yield from _audience(reply)
     yield from _reruns("Rerun, in this order:", reply.rerun_details)
     yield from _reruns("Possibly rerun, in this order, after any above:", reply.possibly_rerun_details)
     if not (reply.rerun or reply.possibly_rerun):
@@ -86,7 +86,12 @@ def _reruns(title: str, jobs: list[RerunJob]) -> Iterator[str]:
         yield "  ".join([f"  {place}. {job.job_id}", *notes])
 
 
-def _services_and_owners(reply: ImpactReply) -> Iterator[str]:
+def _audience(reply: ImpactReply) -> Iterator[str]:
+    if reply.exposures:
+        yield from ("", "Exposures that read it:")
+    for one in reply.exposures:
+        owners = [f"owned by {', '.join(one.owners)}"] if one.owners else []
+        yield f"  {one.id}  ({'; '.join([_FATES[one.fate] + _possibly(one.certain), *owners])})"
     if reply.services:
         yield from ("", "Services that read it:")
     for read in reply.services:
@@ -96,7 +101,7 @@ def _services_and_owners(reply: ImpactReply) -> Iterator[str]:
         yield from ("", "Owners to tell:")
     for owner in reply.owners:
         kinds = Counter(node_id.partition(":")[0] for node_id in owner.node_ids)
-        owned = [*(plural(count, kind) for kind, count in kinds.items()), *owner.service_ids]
+        owned = [*(plural(count, kind) for kind, count in kinds.items()), *owner.service_ids, *owner.exposure_ids]
         yield f"  {owner.name}  ({', '.join(owned)})"
 
 

@@ -16,7 +16,7 @@ from graphapp.pages.details.reads import ShownInput, inputs_of_version
 from graphapp.pages.details.relatives import jobs_in_roles
 from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
 from graphapp.store.datasets.dataset_lists import VersionNumber, list_test_reports, list_versions, place_of
-from graphapp.store.datasets.earlier_loads import EarlierLoads, builds_on_earlier, earlier_loads
+from graphapp.store.datasets.earlier_loads import EarlierLoads, earlier_loads, may_hold_more
 from graphapp.store.datasets.readers import Interval, lifetimes
 from graphapp.store.datasets.versions import current_versions, initial_versions
 from graphapp.store.facts import DatasetRef, VersionFact
@@ -69,7 +69,11 @@ class DatasetSubject(Subject):
     def earlier(self) -> EarlierLoads | None:
         """Only their number. `loads_url` lists them."""
         version = self.version
-        return earlier_loads(self.history, [version], 0)[0] if version and builds_on_earlier(version) else None
+        return earlier_loads(self.history, [version], 0)[0] if version else None
+
+    @cached_property
+    def may_hold_more(self) -> bool:
+        return bool(self.version and may_hold_more(self.history, [(self.version, frozenset())])[0])
 
     @property
     def loads_url(self) -> str:

@@ -5,11 +5,11 @@ import json
 from django.utils.functional import cached_property
 
 from graphapp.access.caller import Role, current_caller
-from graphapp.entities.exposure import assess_exposure
+from graphapp.entities.audience import find_audience
 from graphapp.lineage.impact.assess import assess_impact
 from graphapp.lineage.impact.findings import Fate, Impact, Rerun
+from graphapp.pages.details.audience import audience_context
 from graphapp.pages.details.dataset import DatasetSubject
-from graphapp.pages.details.exposure import exposure_context
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.subject import Subject
 from graphapp.queries.impact_wording import GAPS, explain
@@ -72,7 +72,7 @@ class Reach:
         fates = [found.fate for found in impact.listed if not found.doubt]
         timeless = {name: value for name, value in self.subject.parameters.items() if name != "at"}
         return {
-            **exposure_context(assess_exposure(self.subject.history, self.subject.focus, impact)),
+            **audience_context(find_audience(self.subject.history, self.subject.focus, impact)),
             "rows": [
                 (found, *_FATES[found.fate], sorted(found.fields or ()), json.dumps([found.dataset.id]), explain(found))
                 for found in context["rows"]
@@ -89,6 +89,10 @@ class Reach:
             "total": len(fates),
             "possible_datasets": len({found.dataset for found in impact.affected if found.doubt}),
             "dataset_count": len(impact.by_dataset()),
+            "exposures": [
+                (exposure, _FATES[fate], certain, _web_address(exposure.url), json.dumps([exposure.id]))
+                for exposure, fate, certain in impact.exposures
+            ],
             "gaps": [GAPS[gap] for gap in sorted(impact.gaps)],
             "reruns": _reruns(impact.reruns),
             "possible_reruns": _reruns(impact.possible_reruns),
@@ -104,6 +108,11 @@ class Reach:
 def _reruns(reruns: list[Rerun]) -> Context:
     shown = [(rerun, rerun.logical_dates, json.dumps([rerun.job.id])) for rerun in reruns[:_MOST_RERUNS]]
     return {"shown": shown, "more": len(reruns[_MOST_RERUNS:])}
+
+
+def _web_address(url: str | None) -> str | None:
+    """A producer's text becomes a link only if it cannot be a script."""
+    return url if url and url.lower().startswith(("http://", "https://")) else None
 
 
 def _declaring_url(kind: str, named: DatasetRef | JobRef) -> str | None:

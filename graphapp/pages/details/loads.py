@@ -16,12 +16,12 @@ _PAGE_SIZE = 10
 
 def page_of_loads(request: HttpRequest, history: History, version: VersionFact) -> Context:
     page = NumberedPage(request, _PAGE_SIZE)
-    (found,) = earlier_loads(history, [version], page.offset + page.size)
+    (found,) = earlier_loads(history, [version], page.offset + page.size, possible=True)
     loads, pager = page.cut(load_versions(history, found.rows[page.offset :]), found.total)
     runs = {run.row: run for run in with_logical_dates(history.runs(load.run_row for load in loads).values())}
     described = describe(history, [DatasetNode(load.id, load.dataset, load) for load in loads], as_datasets=False)
     rows = [
-        (load, runs.get(load.run_row or 0), description.details.get("partitions"))
+        (load, runs.get(load.run_row or 0), description.details.get("partitions"), found.surely_has(load))
         for load, description in zip(loads, described, strict=True)
     ]
-    return {"rows": rows, "pager": pager, "maybe_more": found.maybe_more}
+    return {"rows": rows, "pager": pager}

@@ -9,6 +9,7 @@ from graphapp.lineage.catalog.descriptions import describe
 from graphapp.lineage.catalog.run_details import sql_of
 from graphapp.lineage.catalog.summaries import summarize_jobs
 from graphapp.lineage.graph import model as lineage
+from graphapp.lineage.graph.exposures import exposures_in
 from graphapp.lineage.quality.test_results import check_results
 from graphapp.queries.shapes.common import Hidden, Id, RunState, Shape, Time, Uuid
 from graphapp.queries.shapes.datasets import DatasetData, dataset_basics
@@ -95,10 +96,22 @@ class RunNode(GraphNode, tag="RUN"):
     data: RunNodeData
 
 
+class GraphExposure(Shape):
+    """A dashboard, notebook or application at the end of the graph."""
+
+    id: str
+    name: str
+    type: str | None
+    url: str | None
+    owners: list[str]
+    node_ids: Annotated[list[str], Meta(description="The datasets or versions that it reads")]
+
+
 class Lineage(Shape):
     graph: list[DatasetNode | JobNode | RunNode]
     truncated: bool
     hidden: Hidden | UnsetType = UNSET
+    exposures: list[GraphExposure] | UnsetType = UNSET
 
 
 _NODE_SHAPES: dict[type, Any] = {lineage.DatasetNode: DatasetNode, lineage.JobNode: JobNode, lineage.RunNode: RunNode}
@@ -144,7 +157,11 @@ def lineage_shape(history: History, graph: lineage.LineageGraph) -> Lineage:
         )
         shaped[origin].out_edges.append(shape)
         shaped[destination].in_edges.append(shape)
-    return Lineage(graph=list(shaped.values()), truncated=graph.truncated, hidden=bool(graph.hidden) or UNSET)
+    exposures = [
+        GraphExposure(one.id, one.name, one.type, one.url, one.owners, [node.id for node in one.nodes])
+        for one in exposures_in(history, graph)
+    ]
+    return Lineage(list(shaped.values()), graph.truncated, bool(graph.hidden) or UNSET, exposures or UNSET)
 
 
 def _dataset_data(

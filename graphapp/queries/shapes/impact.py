@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, UnsetType
 
-from graphapp.entities.exposure import Exposure
+from graphapp.entities.audience import Audience
 from graphapp.lineage.impact.findings import Affected, Fate, Gap, Impact, Rerun
 from graphapp.queries.impact_wording import explain
 from graphapp.queries.shapes.common import Hidden, Shape, Time
+from graphapp.queries.shapes.graph import GraphExposure
 from graphapp.render.formats.spreadsheets import spreadsheet_csv
 from graphapp.util.times import format_known_time, format_time
 
@@ -81,10 +82,16 @@ class ExposedService(Shape):
     certain: bool
 
 
+class AffectedExposure(GraphExposure):
+    fate: Annotated[Fate, Meta(description="The worst among the affected datasets that it reads")]
+    certain: bool
+
+
 class OwnerToTell(Shape):
     name: str
     node_ids: Annotated[list[str], Meta(description="Its affected datasets and jobs")]
     service_ids: list[str]
+    exposure_ids: list[str]
 
 
 class ImpactReply(Shape):
@@ -98,6 +105,7 @@ class ImpactReply(Shape):
     possibly_rerun: Annotated[list[str], Meta(description="Job ids, to follow `rerun` unless the doubts are settled")]
     possibly_rerun_details: list[RerunJob]
     unknown_modes: Annotated[list[UnknownMode], Meta(description="Declare these with PUT /write-modes")]
+    exposures: list[AffectedExposure]
     services: list[ExposedService]
     owners: list[OwnerToTell]
     truncated: bool
@@ -147,7 +155,7 @@ def _rerun(rerun: Rerun) -> RerunJob:
     )
 
 
-def impact_shape(impact: Impact, exposure: Exposure) -> ImpactReply:
+def impact_shape(impact: Impact, audience: Audience) -> ImpactReply:
     return ImpactReply(
         node_id=impact.focus_id,
         fate=impact.fate,
@@ -165,6 +173,12 @@ def impact_shape(impact: Impact, exposure: Exposure) -> ImpactReply:
         possibly_rerun=[rerun.job.id for rerun in impact.possible_reruns],
         possibly_rerun_details=list(map(_rerun, impact.possible_reruns)),
         unknown_modes=[UnknownMode(dataset.id, job.id if job else None) for dataset, job in impact.unknown_modes],
+        exposures=[
+            AffectedExposure(
+                one.id, one.name, one.type, one.url, one.owners, [node.dataset.id for node in one.nodes], fate, certain
+            )
+            for one, fate, certain in impact.exposures
+        ],
         services=[
             ExposedService(
                 service_id=read.service,
@@ -174,15 +188,16 @@ def impact_shape(impact: Impact, exposure: Exposure) -> ImpactReply:
                 last_read=format_time(read.last),
                 certain=read.certain,
             )
-            for read in exposure.reads
+            for read in audience.reads
         ],
         owners=[
             OwnerToTell(
                 name=owner.name,
                 node_ids=sorted([*(one.id for one in owner.datasets), *(job.id for job in owner.jobs)]),
                 service_ids=sorted(owner.services),
+                exposure_ids=sorted(owner.exposures),
             )
-            for owner in exposure.owners
+            for owner in audience.owners
         ],
         truncated=impact.truncated,
         incomplete=sorted(impact.gaps),

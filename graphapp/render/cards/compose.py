@@ -59,7 +59,7 @@ def compose(contents: Contents, union: Topology | None, options: Options, notes:
         for card in contents.subjects
         if card in arrangement.group_of and card not in arrangement.hidden
     )
-    namespaces = Counter(subject.namespace for subject in contents.subjects.values() if subject.kind != "service")
+    namespaces = Counter(subject.namespace for subject in contents.subjects.values() if subject.is_in_a_namespace)
     return Picture(
         view=contents.view,
         focus=contents.focus_id,
@@ -137,6 +137,7 @@ def _counts(contents: Contents, arrangement: Arrangement) -> Counts:
         datasets=kinds["dataset"],
         jobs=kinds["job"],
         services=kinds["service"],
+        exposures=kinds["exposure"],
         versions=sum(entry.version is not None for entry in entries),
         runs=len({entry.id for entry in entries if entry.run}),
         beyond=sum(map(sum, contents.beyond.values())),

@@ -10,13 +10,17 @@ CardPair = tuple[str, str]
 
 
 class Subject(NamedTuple):
-    """The dataset, job or service that a card is about."""
+    """The dataset, job, service or exposure that a card is about."""
 
     id: str
-    kind: Literal["dataset", "job", "service"]
+    kind: Literal["dataset", "job", "service", "exposure"]
     namespace: str
     name: str
     parent: tuple[str, str] | None = None  # the namespace and name of a job's parent
+
+    @property
+    def is_in_a_namespace(self) -> bool:
+        return self.kind in ("dataset", "job")
 
 
 class Topology(NamedTuple):
@@ -37,6 +41,7 @@ class Entry(NamedTuple):
     run_count: int | None = None
     unwritten: bool = False
     held: bool = False  # an earlier load
+    possible: bool = False  # an earlier load that a write of unknown mode may have replaced
     baseline: bool = False  # from the other side of a comparison
 
     @property
@@ -63,6 +68,7 @@ class Contents:
         self.unlisted: dict[str, int] = {}  # runs of a job version that the graph counts but does not hold
         self.edges: dict[tuple[End, End], Edge] = {}
         self.earlier_loads: dict[str, dict[str, int]] = {}  # by card and entry
+        self.may_hold_more: set[str] = set()  # the cards with loads behind a write of unknown mode
         self.card_marks: dict[str, str] = {}  # added or removed, in a comparison
         self.edge_marks: dict[tuple[End, End], str] = {}
         self._shared_edges = shared_edges
@@ -84,7 +90,9 @@ class Contents:
                 self.edges[pair] = edge
                 if edge.reason == "held":
                     card, load = pair[0]
-                    self.entries[card][load] = self.entries[card][load]._replace(held=True)
+                    entry = self.entries[card][load]
+                    possible = not edge.certain and (entry.possible or not entry.held)
+                    self.entries[card][load] = entry._replace(held=True, possible=possible)
         self.focus = next(iter(ends.get(graph.focus_id, ())), None)
 
     def topology(self) -> Topology:
@@ -111,7 +119,9 @@ class Contents:
 
     def _add_dataset(self, node: DatasetNode) -> End:
         self.datasets[node.dataset.id] = node.dataset
-        if node.earlier_loads:
+        if node.may_hold_more:
+            self.may_hold_more.add(node.dataset.id)
+        if node.earlier_loads or node.may_hold_more:
             self.earlier_loads.setdefault(node.dataset.id, {})[node.id] = node.earlier_loads
         plain = node.version.id if node.version else node.dataset.id
         return self._add(node.dataset, Entry(node.id if self.view == "version" else plain, version=node.version))

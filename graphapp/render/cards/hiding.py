@@ -23,7 +23,7 @@ def hidden_cards(topology: Topology, options: Options) -> dict[str, Cause]:
             continue
         if options.hide_runs and subject.kind == "job":
             hidden[subject.id] = "jobs"
-        elif options.namespaces and subject.kind != "service" and subject.namespace not in options.namespaces:
+        elif options.namespaces and subject.is_in_a_namespace and subject.namespace not in options.namespaces:
             hidden[subject.id] = "namespace"
         elif patterns and subject.kind == "dataset":
             name = subject.name

@@ -51,12 +51,12 @@ def subject_headings(subjects: Collection[Subject]) -> dict[str, Heading]:
                 place = place or joined(system_of(subject.namespace), _folder(subject))
                 needed = max(needed, text_width(place, geometry.TEXT_SIZE) + _ROW_COUNT_WIDTH)
             headings[subject.id] = Heading(title, place, _width(needed + insets))
-    services = [subject for subject in subjects if subject.kind == "service"]
-    names = {subject.id: printable(subject.name) for subject in services}
+    others = [subject for subject in subjects if not subject.is_in_a_namespace]
+    names = {subject.id: printable(subject.name) for subject in others}
     titles = clip_apart(names, MAX_WIDTH - _BOX_INSETS, geometry.TITLE_SIZE)
-    for subject in services:
+    for subject in others:
         needed = text_width(titles[subject.id], geometry.TITLE_SIZE, bold=True)
-        place = joined("service", printable(subject.namespace))
+        place = joined(subject.kind, printable(subject.namespace))
         headings[subject.id] = Heading(titles[subject.id], place, _width(needed + _BOX_INSETS))
     return headings
 

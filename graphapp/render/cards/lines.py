@@ -57,8 +57,8 @@ class LineWriter:
         if text:
             self._add("note", text)
 
-    def add_loads(self, count: int, partitioned: bool, is_open: bool) -> None:
-        self._add("loads", loads_text(count, partitioned)).marks = ("open",) * is_open
+    def add_loads(self, count: int, partitioned: bool, maybe_more: bool, is_open: bool) -> None:
+        self._add("loads", loads_text(count, partitioned, maybe_more)).marks = ("open",) * is_open
 
     def add_columns(self, on_path: dict[str, str], slots: int) -> None:
         """`on_path` has the types of this card's columns on the traced path. The card may grow to `slots` lines."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from graphapp.lineage.catalog.skade_commits import ForeignSystem, commit_of, foreign_systems
+from graphapp.lineage.graph.exposures import exposures_in
 from graphapp.lineage.graph.model import DatasetNode, LineageGraph, RunNode
 from graphapp.lineage.node_ids import Focus
 from graphapp.lineage.quality.freshness import Staleness, stale_datasets, time_as_stop
@@ -36,6 +37,7 @@ def look_up(history: History, focus: Focus, graph: LineageGraph, contents: Conte
     notes.failed_tests = _failed_tests(history, shown, graph.at)
     notes.hidden = _hidden(graph)
     notes.pruned = _pruned(versions, runs)
+    notes.exposures = exposures_in(history, graph)
     if freshness:
         notes.stale = _stale(history, focus, graph, shown)
     return notes

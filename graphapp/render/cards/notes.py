@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphapp.lineage.catalog.skade_commits import Commit
+from graphapp.lineage.graph.exposures import Exposure
 from graphapp.render.cards.options import Column, ColumnWindow
 from graphapp.render.picture import Tone
 
@@ -72,6 +73,7 @@ class Notes:
     failed_tests: dict[str, Remark] = field(default_factory=dict)
     stale: dict[str, Remark] = field(default_factory=dict)
     fates: dict[str, tuple[str, Tone]] = field(default_factory=dict)
+    possible: set[str] = field(default_factory=set)  # among `fates`, those that the data may never have reached
     impact: list[Remark] = field(default_factory=list)
     hidden: list[Remark] = field(default_factory=list)  # where a limited reader's sight ends
     pruned: list[Remark] = field(default_factory=list)  # where history was cut
@@ -80,6 +82,7 @@ class Notes:
     path: ColumnPath | None = None
     compared: Compared | None = None
     uses: list[ServiceUse] = field(default_factory=list)
+    exposures: list[Exposure] = field(default_factory=list)
 
     def remarks(self) -> list[Remark]:
         """The most telling first."""

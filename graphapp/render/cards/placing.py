@@ -95,6 +95,8 @@ class CardMaker:
         card.focus = self.contents.focus is not None and self.contents.focus.card == subject.id
         if subject.kind == "service":
             return self._service_card(card)
+        if subject.kind == "exposure":
+            return self._exposure_card(card)
         slots = geometry.rows_within(self.arrangement.place(card.id).height)
         own_slots = slots - column_lines(self.notes, card.id)
         shown = self._add_rows(card, own_slots - (card.id in self.contents.earlier_loads))
@@ -119,6 +121,14 @@ class CardMaker:
         _set_subtitle(card, self.arrangement.headings[card.id].place, "")
         return card
 
+    def _exposure_card(self, card: Card) -> Card:
+        exposure = next(one for one in self.notes.exposures if one.id == card.id)
+        owners = f"Owner: {', '.join(exposure.owners)}" if exposure.owners else "No owner reported"
+        label = clip(printable(owners), card.width - 2 * geometry.PADDING, geometry.TEXT_SIZE)
+        card.shape, card.rows = "chamfered", [Row(id=card.id, y=geometry.FIRST_ROW_Y, time=None, label=label)]
+        _set_subtitle(card, joined("exposure", printable(exposure.type or "")), "")
+        return card
+
     def _add_lines(self, card: Card, main: Entry, own_slots: int, slots: int) -> None:
         writer = LineWriter(card, self.notes)
         loads = self.contents.earlier_loads.get(card.id)
@@ -131,7 +141,8 @@ class CardMaker:
                 writer.add_commit(card.rows[-1])
         if loads:
             is_open = not self.options.loads.isdisjoint((card.id, ALL_LOADS))
-            writer.add_loads(loads.get(main.id) or max(loads.values()), main.id in self.notes.partitions, is_open)
+            count = loads.get(main.id) or max(loads.values())
+            writer.add_loads(count, main.id in self.notes.partitions, card.id in self.contents.may_hold_more, is_open)
         writer.add_columns(self.on_path.get(card.id, {}), slots)
 
     def _add_rows(self, card: Card, slots: int) -> list[Entry]:

@@ -61,6 +61,8 @@ def _annotate(row: Row, entry: Entry, card_width: int, notes: Notes) -> None:
         row.note = logical_text(row.logical_date, brief=True)
     if commit := notes.commits.get(entry.id):
         row.operation, row.commit_seq = commit.operation, None if commit.number is None else str(commit.number)
+    if entry.possible:
+        row.label, row.tone = f"{row.label}?", "warn"
     failed = entry.id in notes.failed_tests
     if entry.baseline:
         row.tone = "muted"
@@ -68,7 +70,8 @@ def _annotate(row: Row, entry: Entry, card_width: int, notes: Notes) -> None:
         row.fate, row.tone = notes.fates[entry.id]
     elif failed:
         row.tone = "bad"
-    row.marks += ("held",) * entry.held + ("baseline",) * entry.baseline + ("failed-test",) * failed
+    row.marks += ("held",) * entry.held + ("possible",) * (entry.possible or entry.id in notes.possible)
+    row.marks += ("baseline",) * entry.baseline + ("failed-test",) * failed
 
 
 def _describe_version(row: Row, version: VersionFact, card_width: int) -> None:

@@ -6,7 +6,13 @@ from graphapp.render.picture import Link, Picture
 from graphapp.render.text_width import printable
 from graphapp.render.wording import card_lines, is_broken_line, joined, plate_lines, summary
 
-_BRACKETS = {"dataset": ("[", "]"), "job": ("([", "])"), "group": ("[[", "]]"), "service": ("{{", "}}")}
+_BRACKETS = {
+    "dataset": ("[", "]"),
+    "job": ("([", "])"),
+    "group": ("[[", "]]"),
+    "service": ("{{", "}}"),
+    "exposure": (">", "]"),
+}
 # Labels may hold HTML, Markdown, formulas, icons and directives, so all other punctuation goes as an entity code.
 _SPECIAL = re.compile(r"[^\w ,./:@+·…=-]|:(?!\d)|(?<![^\W_])_|_(?![^\W_])|^[+-]|(?<=\d)\.(?= )|(?<=www)\.|(?<=\S)@")
 

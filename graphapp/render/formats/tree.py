@@ -36,6 +36,11 @@ def tree_lines(graph: LineageGraph, sides: tuple[Side, ...], notes: Notes | None
             verb, noun = ("writes", "write") if use.writes else ("reads", "read")
             dataset = _name(graph.node(use.entry if use.entry in graph.digraph else use.card))
             yield f"   {printable(use.service)} {verb} {dataset}  {plural(use.requests, noun)}"
+    if notes.exposures:
+        yield from ("", "Exposures")
+        for exposure in notes.exposures:
+            about = joined(exposure.type, (exposure.owners and f"owned by {', '.join(exposure.owners)}") or None)
+            yield printable(f"   {exposure.name} reads {', '.join(map(_name, exposure.nodes))}  {about}".rstrip())
     if graph.truncated:
         yield from ("", f"Truncated at {plural(len(graph.digraph), 'node')}. Raise --max-nodes to see the rest.")
 
@@ -88,7 +93,7 @@ def _remark(edge: Edge) -> str:
     if edge.reason in UNCERTAIN_REASONS:
         return f"  [uncertain: {UNCERTAIN_REASONS[edge.reason]}]"
     if edge.reason == "held":
-        return "  [earlier load]"
+        return "  [earlier load]" if edge.certain else "  [earlier load, if a later write of unknown mode kept it]"
     return "  [from an earlier run]" if edge.earlier_run else ""
 
 
@@ -133,7 +138,9 @@ def _noted_text(node: DatasetNode, notes: Notes) -> str:
     return joined(
         partitions_text(notes.partitions.get(key, ())),
         _logical_text(key, notes),
-        loads_text(node.earlier_loads, key in notes.partitions) if node.earlier_loads else None,
+        loads_text(node.earlier_loads, key in notes.partitions, node.may_hold_more)
+        if node.earlier_loads or node.may_hold_more
+        else None,
         failed and failed.text,
         stale and stale.text,
     )

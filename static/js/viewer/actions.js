@@ -32,7 +32,7 @@ export class Actions {
 
   /** @param {Picture} picture @param {Card} card @param {string | null} rowId */
   refocus(picture, card, rowId = null) {
-    if (card.kind === "group") return;
+    if (card.kind === "group" || card.kind === "exposure") return;
     if (card.kind === "service") return location.assign(siteUrl("services", { around: card.id, select: card.id, to: card.rows[0]?.time }));
     const row = picture.view === "version" ? mainRow(card, rowId) : undefined;
     const nodeId = row && !hasMark(row, "unwritten") ? row.id : card.id;

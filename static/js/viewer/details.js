@@ -58,6 +58,11 @@ function subjectOf({ picture, state, place }) {
   if (!card) return { nodeId: place.nodeId ?? place.focus, at, edges: [], ...baseline };
   const row = mainRow(card, selected && state.row);
   if (card.kind === "service") return { nodeId: card.id, at: row?.time };
+  if (card.kind === "exposure") {
+    // It has no details of its own, and the Impact tab of what it reads lists it.
+    const read = picture.edges.map((edge) => endsOf(picture, edge)).find(([, reader]) => reader === card)?.[0];
+    return { nodeId: read?.id ?? place.nodeId ?? place.focus, at, edges: [] };
+  }
   const versionId = selected ? row?.id : picture.focus;
   const edges = picture.edges.flatMap((edge) => {
     const [dataset, job] = endsOf(picture, edge);

@@ -39,7 +39,7 @@
 /**
  * @typedef {object} CardFields
  * @property {string} id
- * @property {"dataset" | "job" | "group" | "service" | "entity"} kind
+ * @property {"dataset" | "job" | "group" | "service" | "exposure" | "entity"} kind
  * @property {string} [entityType]
  * @property {"box" | "pill" | "chamfered"} shape
  * @property {string} namespace

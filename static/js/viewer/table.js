@@ -78,7 +78,7 @@ export class Table {
       };
       const about = [card.kind, card.namespace, ...cardTraits(card)].filter(Boolean).join(" · ");
       const isFocus = card.focus && (row.focus || card.rows.length === 1);
-      const canFocus = card.kind !== "group" && !row.more && !isFocus;
+      const canFocus = card.kind !== "group" && card.kind !== "exposure" && !row.more && !isFocus;
       return element(
         "tr",
         { class: state.select === card.id && "selected" },

@@ -19,7 +19,7 @@ const CARD_MARKS = {
 };
 
 /** @type {Record<string, string | undefined>} */
-const ROW_MARKS = { baseline: "the baseline", held: "an earlier load", "failed-test": "failed a test" };
+const ROW_MARKS = { baseline: "the baseline", held: "an earlier load", possible: "not certain", "failed-test": "failed a test" };
 
 /** @type {Record<string, string | undefined>} */
 const FATES = {

@@ -42,16 +42,17 @@ class Owner:
     datasets: set[DatasetRef] = field(default_factory=set)
     jobs: set[JobRef] = field(default_factory=set)
     services: set[str] = field(default_factory=set)
+    exposures: dict[str, str] = field(default_factory=dict)  # names, by id
 
 
-class Exposure(NamedTuple):
+class Audience(NamedTuple):
     reads: list[ServiceRead]  # by service, and then by the first read
     owners: list[Owner]  # by name
 
 
-def assess_exposure(history: History, focus: Focus, impact: Impact) -> Exposure:
+def find_audience(history: History, focus: Focus, impact: Impact) -> Audience:
     reads = _service_reads(history, focus, impact)
-    return Exposure(reads, _owners(history, impact, {read.service for read in reads}))
+    return Audience(reads, _owners(history, impact, {read.service for read in reads}))
 
 
 def _service_reads(history: History, focus: Focus, impact: Impact) -> list[ServiceRead]:
@@ -119,6 +120,9 @@ def _owners(history: History, impact: Impact, services: set[str]) -> list[Owner]
     for service in services:
         for owner in of("service", service, []):
             owner.services.add(service)
+    for exposure, _, _ in impact.exposures:
+        for name in exposure.owners:
+            owners.setdefault(name, Owner(name)).exposures[exposure.id] = exposure.name
     return [owners[name] for name in sorted(owners)]
 
 

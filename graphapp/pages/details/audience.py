@@ -2,7 +2,7 @@
 
 import json
 
-from graphapp.entities.exposure import Exposure, Owner, ServiceRead
+from graphapp.entities.audience import Audience, Owner, ServiceRead
 from graphapp.pages.details.listing import Context
 from graphapp.queries.links import site_url
 from graphapp.render.short_names import split_name
@@ -11,8 +11,8 @@ from graphapp.util.times import format_time
 _MOST_LISTED = 50
 
 
-def exposure_context(exposure: Exposure) -> Context:
-    reads, owners = exposure
+def audience_context(audience: Audience) -> Context:
+    reads, owners = audience
     return {
         "service_count": len({read.service for read in reads}),
         "service_reads": list(map(_read, reads[:_MOST_LISTED])),
@@ -32,5 +32,6 @@ def _owned(owner: Owner) -> list[tuple[str, list[str]]]:
     return [
         ("Dataset", sorted(dataset.name for dataset in owner.datasets)),
         ("Job", sorted(split_name(job.name, is_job=True).core for job in owner.jobs)),
+        ("Exposure", sorted(owner.exposures.values())),
         ("Service", sorted(owner.services)),
     ]
