@@ -8,13 +8,14 @@ from cachetools import LRUCache, cached
 from graphapp.lineage.graph.build import build_graph, build_outline
 from graphapp.lineage.graph.exposures import find_exposures
 from graphapp.lineage.graph.model import DatasetNode, LineageGraph, Question, RunNode
+from graphapp.lineage.impact.assess import assess_impact
 from graphapp.lineage.node_ids import Focus
 from graphapp.render.cards.columns import Outline, unfold_columns
 from graphapp.render.cards.comparing import compare_into
 from graphapp.render.cards.compose import compose
 from graphapp.render.cards.contents import CardPair, Contents
 from graphapp.render.cards.exposures import add_exposures
-from graphapp.render.cards.impact import add_impact
+from graphapp.render.cards.impact import add_impact, versions_on_the_way
 from graphapp.render.cards.lookups import look_up
 from graphapp.render.cards.options import Extras, Options
 from graphapp.render.cards.tracing import trace_column
@@ -32,14 +33,17 @@ def draw(history: History, focus: Focus, question: Question, options: Options, e
     outline = _outline(history, extras.timeline or focus, timeless)
     if extras.timeline:
         question = replace(question, depth=max(question.depth - 1, 0))  # the run is already a step from the dataset
+    impact = assess_impact(history, focus) if extras.impact else None
+    if impact:
+        question = replace(question, holders=versions_on_the_way(history, impact, question.max_nodes))
     graph = build_graph(history, focus, question)
     contents = Contents(graph, _shared_edges(history, graph))
     compared = compare_into(history, focus, extras.baseline, question, contents) if extras.compare else None
     notes = look_up(history, focus, graph, contents, extras.freshness)
     notes.compared = compared
     add_exposures(contents, notes.exposures)
-    if extras.impact:
-        add_impact(history, focus, contents, notes)
+    if impact:
+        add_impact(impact, focus, contents, notes)
     if extras.columns:
         unfold_columns(history, contents, outline, extras, notes)
     if extras.trace:

@@ -36,6 +36,7 @@ class Question:
     fan_out: int | None = None  # take at most this many runs or jobs on one side of a dataset...
     reveal: frozenset[str] = frozenset()  # ...and these jobs besides
     expand: frozenset[tuple[str, Side]] = frozenset()  # go one step further from these datasets, whatever the depth
+    holders: frozenset[VersionFact] = frozenset()  # downstream, go on from these too, if they hold a version reached
     open_children: bool = False  # a focus that names no dataset stands for its descendants
 
     @property

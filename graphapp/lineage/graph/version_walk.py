@@ -1,12 +1,15 @@
-"""The walk of the version view, which can also go back through the earlier loads that a version holds."""
+"""The walk of the version view, which can also pass between a version and the earlier loads that it holds."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from graphapp.lineage.graph.held_loads import LoadFinder
+from graphapp.lineage.graph.held_loads import HELD, POSSIBLY_HELD, LoadFinder
 from graphapp.lineage.graph.model import DatasetNode, LineageGraph, Question, Side
 from graphapp.lineage.graph.run_edges import version_node
 from graphapp.lineage.graph.walk import Topology, Walk, WalkState
 from graphapp.store.datasets.earlier_loads import earlier_loads, may_build_on_earlier, may_hold_more
+from graphapp.store.datasets.replacing_writes import NOT_ADDING, next_whole_writes
+from graphapp.store.facts import DatasetRef, VersionFact
 from graphapp.store.history import History
 
 
@@ -19,7 +22,9 @@ class VersionWalk(Walk):
 
     def step(self, states: Iterable[WalkState], side: Side, sides: Sequence[Side]) -> dict[Side, list[WalkState]]:
         states = list(states)
-        return super().step(states + (self._unfold(states) if side == "upstream" else []), side, sides)
+        return super().step(
+            states + (self._unfold(states) if side == "upstream" else self._holders(states)), side, sides
+        )
 
     def _unfold(self, states: list[WalkState]) -> list[WalkState]:
         if not self.question.loads:
@@ -32,6 +37,26 @@ class VersionWalk(Walk):
                     self.edges[load.id, holder.id] = edge
                     unfolded.append(WalkState(node, None, only))
         return unfolded
+
+    def _holders(self, states: list[WalkState]) -> list[WalkState]:
+        holders: dict[DatasetRef, list[VersionFact]] = defaultdict(list)
+        for holder in sorted(self.question.holders, key=lambda holder: holder.position):
+            holders[holder.dataset].append(holder)
+        loads = {
+            load: state
+            for state in states
+            if (load := state.node.version) and holders[load.dataset] and not load.is_view
+        }
+        replacing, unknown = (next_whole_writes(self.history, list(loads), [mode]) for mode in NOT_ADDING)
+        onward = []
+        for (load, state), replaces, unsure in zip(loads.items(), replacing, unknown, strict=True):
+            for holder in holders[load.dataset]:
+                is_later = load.position < holder.position
+                if is_later and _precedes(holder, replaces) and self.admit(node := version_node(holder)):
+                    self.edges[load.id, holder.id] = HELD if _precedes(holder, unsure) else POSSIBLY_HELD
+                    self.graph.downstream.add(holder.id)
+                    onward.append(WalkState(node, None, state.partitions or load.partitions))
+        return onward
 
     def finish(self) -> LineageGraph:
         if nodes := [node for node in self.dataset_nodes() if node.version and may_build_on_earlier(node.version)]:
@@ -56,3 +81,7 @@ class VersionWalk(Walk):
         """Empty if the graph concerns the whole table."""
         read = [state.partitions for state in reads]
         return frozenset().union(*read) if all(read) and node_id != self.graph.focus_id else frozenset()
+
+
+def _precedes(version: VersionFact, write: VersionFact | None) -> bool:
+    return write is None or version.position < write.position

@@ -124,6 +124,9 @@ class Impact:
     def truncated(self) -> bool:
         return self.cut or not self.gaps.isdisjoint(("depth", "runs"))
 
+    def oldest_first(self) -> list[Affected]:
+        return sorted(self.affected, key=lambda found: found.version.position if found.version else ())
+
     def by_dataset(self) -> list[Affected]:
         """For each dataset, nearest first, the entry that matters most."""
         chosen: dict[DatasetRef, Affected] = {}

@@ -1,11 +1,12 @@
 """Marks what the focus reached."""
 
-from graphapp.lineage.impact.assess import assess_impact
-from graphapp.lineage.impact.findings import Affected
+from graphapp.lineage.impact.findings import Affected, Impact
 from graphapp.lineage.node_ids import Focus
 from graphapp.render.cards.contents import Contents
 from graphapp.render.cards.notes import Notes, Remark
 from graphapp.render.picture import Tone
+from graphapp.store.datasets.binding import bind_runs
+from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
 
 _FATES: dict[str, tuple[str, str, Tone]] = {  # the worst first
@@ -17,8 +18,20 @@ _FATES: dict[str, tuple[str, str, Tone]] = {  # the worst first
 _POSSIBLY = "It has the data if a write of unknown mode added rows, and did not replace them"
 
 
-def add_impact(history: History, focus: Focus, contents: Contents, notes: Notes) -> None:
-    impact = assess_impact(history, focus)
+def versions_on_the_way(history: History, impact: Impact, most: int) -> frozenset[VersionFact]:
+    """The newest that each job made of each affected dataset, and those by which the data came to them."""
+    newest = {(found.dataset, found.job): found.version for found in impact.oldest_first() if found.version}
+    datasets = {dataset for dataset, _ in newest}
+    fresh, versions = set(newest.values()), set[VersionFact]()
+    while fresh and len(versions) < most:
+        versions |= fresh
+        bound = bind_runs(history, {version.run_row for version in fresh if version.run_row}).values()
+        read = {binding.version for reads in bound for _, binding in reads}
+        fresh = {version for version in read - versions if version.dataset in datasets}
+    return frozenset(versions)
+
+
+def add_impact(impact: Impact, focus: Focus, contents: Contents, notes: Notes) -> None:
     affected = [found for found in impact.affected if found.dataset.id in contents.entries]
     exposed = tuple(exposure.id for exposure, _, _ in impact.exposures)
     if focus.is_plain:
