@@ -45,17 +45,15 @@ def _add_inputs_of_subqueries(event: Event) -> None:
     script = fact(event.job_known, "sql")
     if not script or not event.outputs or not _SUBQUERY.search(script.text):
         return
-    mentions = (*event.outputs, *event.inputs)
-    named = TableNames((mention.name, mention.known) for mention in mentions)
+    datasets = {mention.name: mention.known for mention in (*event.inputs, *event.outputs)}
+    named = TableNames(datasets.items())
     # A table that is both in the SQL and in the event shows how the tables of its catalog are named.
     catalogs: dict[tuple[tuple[str, ...], int], tuple[str, int]] = {}
     for table in (*(statement.table for statement in script.statements), *(read.table for read in script.all_reads)):
-        parts = table.lower().split(".")
-        for mention in mentions:
-            for name in (*linked_names(mention.known), mention.name):
-                if "." in name.name and f".{table}".lower().endswith(f".{name.name}".lower()):
-                    length = name.name.count(".") + 1
-                    catalogs.setdefault((tuple(parts[:-2]), len(parts)), (name.namespace, length))
+        parts, dataset = table.lower().split("."), named.find(table)
+        for name in (*linked_names(datasets[dataset]), dataset) if dataset else ():
+            if "." in name.name and f".{table}".lower().endswith(f".{name.name}".lower()):
+                catalogs.setdefault((tuple(parts[:-2]), len(parts)), (name.namespace, name.name.count(".") + 1))
     missing = set()
     for read in script.all_reads:
         parts = read.table.lower().split(".")

@@ -35,10 +35,8 @@ def note_flows(script: Script, merged: Merged) -> None:
             tables = []
         elif statement.action is Action.RENAME:
             tables = [statement.renamed_from]
-        elif (reads := script.reads[statement.position]) is not None:
-            tables = [read.table for read in reads]
         else:
-            return
+            tables = [read.table for read in script.reads[statement.position]]
         flowing: set[Name] = set()
         for table in tables:
             for name in inputs.candidates(table):

@@ -27,13 +27,13 @@ class Script:
         return frozenset(statement.action for statement in self.statements)
 
     @cached_property
-    def reads(self) -> tuple[frozenset[TableRead] | None, ...]:
-        """By a statement's position. It costs a millisecond or more, where `statements` costs a tenth of that."""
+    def reads(self) -> tuple[frozenset[TableRead], ...]:
+        """By a statement's position."""
         return tables_read(self.text, self.dialect)
 
     @cached_property
     def all_reads(self) -> list[TableRead]:
-        return sorted({read for reads in self.reads for read in reads or ()})
+        return sorted({read for reads in self.reads for read in reads})
 
     @property
     def text(self) -> str:

@@ -1,6 +1,6 @@
 """What each statement of a script does, and to which table.
 
-This goes by sqlglot's tokens. Its parser takes ten times as long, and does not read most maintenance commands.
+This goes by sqlglot's tokens. Its parser has no bound on its time, and does not read most maintenance commands.
 """
 
 import re
