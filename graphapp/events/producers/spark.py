@@ -1,9 +1,13 @@
 """Spark's OpenLineage listener, with the commands of Delta Lake and Iceberg."""
 
 import re
+from typing import Any
+
+from msgspec import Struct
 
 from graphapp.events.event import TERMINAL, Event, Kind
 from graphapp.events.facets.job import JobType
+from graphapp.events.facets.reading import reads
 from graphapp.events.facts import Known, Merged, Write, add_implied_inputs, fact
 from graphapp.events.producers.producer import Producer
 from graphapp.events.sql.table_names import TableNames, linked_names
@@ -29,6 +33,15 @@ class _MicroBatch(JobType, frozen=True):
     @property
     def streams(self) -> bool:
         return False
+
+
+class _Properties(Struct):
+    properties: dict[str, Any] | None = None
+
+
+@reads(_Properties, repeats=False)
+def _overwrites_dynamically(facet: _Properties, namespace: str) -> bool:
+    return str((facet.properties or {}).get("spark.sql.sources.partitionOverwriteMode")).lower() == "dynamic"
 
 
 def _translate_event(event: Event) -> None:
@@ -64,13 +77,14 @@ def _add_inputs_of_subqueries(event: Event) -> None:
 
 
 def _translate_run(merged: Merged, job: Name | None) -> None:
-    job_type = merged.job["jobType"]
+    job_type = merged.job.get("jobType") or JobType()  # early listeners send none
     micro_batch = job_type.streams and job_type.job_type == "SQL_JOB"
     if micro_batch:
         merged.job["jobType"] = _MicroBatch(job_type.processing_type, job_type.integration, job_type.job_type)
     command = _COMMAND.search(job.name) if job else None
+    is_dynamic = merged.run.get("spark_properties", False)
     for known in merged.outputs.values():
-        if write := _write(known, "inserts" if micro_batch else command and command.lastgroup):
+        if write := _write(known, "inserts" if micro_batch else command and command.lastgroup, is_dynamic):
             known["write"] = write
         if "version" in known and known.keys().isdisjoint(("outputStatistics", "icebergCommitReport")):
             # A query that fails outside a job is sent as COMPLETE, with the snapshot that the table already had.
@@ -79,13 +93,13 @@ def _translate_run(merged: Merged, job: Name | None) -> None:
         _settle_version_read(known, merged.outputs.get(name, {}).get("version"))
 
 
-def _write(output: Known, command: str | None) -> Write | None:
+def _write(output: Known, command: str | None, is_dynamic: bool) -> Write | None:
     """None where the lifecycle and the SQL can be taken at their word."""
     lifecycle, by_sql = output.get("lifecycleStateChange"), output.get("sql_write")
     change = lifecycle and lifecycle.change
     if command == "maintains":
         return Write.NOTHING
-    if command == "overwrites_partitions":
+    if command == "overwrites_partitions" or (is_dynamic and command == "inserts" and change == "OVERWRITE"):
         return Write.REPLACES_PART
     if command == "changes_rows" or (by_sql is Write.ADDS and change in ("OVERWRITE", "CREATE")):
         return by_sql or Write.ADDS  # rewriting a table's files is sent as OVERWRITE
@@ -103,4 +117,9 @@ def _settle_version_read(read: Known, written: str | None) -> None:
         read["version"] = label
 
 
-PRODUCER = Producer(integrations=("SPARK",), translate_event=_translate_event, translate_run=_translate_run)
+PRODUCER = Producer(
+    integrations=("SPARK",),
+    run_readers={"spark_properties": _overwrites_dynamically},
+    translate_event=_translate_event,
+    translate_run=_translate_run,
+)
