@@ -38,7 +38,8 @@ UNKNOWN, ADDED, REPLACED = ([], ["add eu", "report"]), (["add eu", "report"], []
 
 
 @pytest.mark.parametrize("node_id", [TABLE, JOB])
-def test_a_declaration_settles_the_answer_until_it_is_withdrawn(client, node_id):
+def test_a_declaration_settles_the_answer_until_it_is_withdrawn(client, node_id, tune):
+    tune(impact_versions_followed=1)
     assert lists() == UNKNOWN
     assert declare(node_id, "overwrite").json() == {"nodeId": node_id, "mode": "overwrite"}
     assert lists() == REPLACED

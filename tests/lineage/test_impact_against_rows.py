@@ -19,6 +19,11 @@ TABLES = "abcde"
 _TABLE, _MODE = st.sampled_from(TABLES), st.sampled_from(list(MODES))
 
 
+@pytest.fixture(autouse=True)
+def spans_take_over_at_max_nodes(tune):
+    tune(impact_versions_followed=1)
+
+
 @st.composite
 def histories(draw, acyclic=False):
     """Writes, each as a job, its table, its mode and its inputs. Two jobs can share a table."""
@@ -156,3 +161,17 @@ def test_a_table_that_is_rebuilt_from_itself_for_ever_keeps_its_readers_on_the_l
         ("make t", True),
         ("make out", False),
     ]
+
+
+def test_spans_follow_labels_views_and_column_lineage_too():
+    mapping = {"fields": {"x": {"inputFields": [{"namespace": "db", "name": "travelled", "field": "x"}]}}}
+    ingest(
+        [write(n, dataset("raw", label=str(n), **ADDS)) for n in range(4)],
+        write(5, dataset("raw", label="5", **REPLACES)),
+    )
+    ingest(
+        write(6, dataset("travelled", **REPLACES), dataset("raw", label="2")),
+        write(6, "clean", dataset("raw", label="5")),
+    )
+    ingest(write(-1, dataset("view", view=True, columnLineage=mapping)), write(7, dataset("out", **REPLACES), "view"))
+    assert rerun(impact("run:raw0", maxNodes=1)) == rerun(impact("run:raw0")) == ["travelled", "out"]

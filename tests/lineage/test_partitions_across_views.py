@@ -39,7 +39,8 @@ def test_a_reader_of_one_partition_is_traced_to_its_load_and_back(passing):
 
 
 @pytest.mark.parametrize("most", [1000, 1])
-def test_a_bad_partition_reaches_its_own_readers_and_those_of_the_whole(passing, most):
+def test_a_bad_partition_reaches_its_own_readers_and_those_of_the_whole(passing, most, tune):
+    tune(impact_versions_followed=1)
     read(8, "fourteenth", days("v", "14"))
     read(9, "third", days("v", "03"))
     read(10, "whole", "v")

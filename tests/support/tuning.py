@@ -12,6 +12,7 @@ CONSTANTS = {
     "file_reading_seconds": "graphapp.events.files.time_limit.MOST_SECONDS",
     "home_counted_up_to": "graphapp.lineage.catalog.overview.COUNTED_UP_TO",
     "impact_rows_shown": "graphapp.pages.details.impact.MOST_AFFECTED",
+    "impact_versions_followed": "graphapp.lineage.impact.assess.FEWEST_FOLLOWED",
     "import_batch_items": "graphapp.ingest.receiving.importer.BATCH_ITEMS",
     "import_spans_per_commit": "graphapp.ingest.receiving.importer.SPANS_PER_COMMIT",
     "layout_lane_cells_per_box": "graphapp.render.layout.grid.LANE_CELLS_PER_BOX",

@@ -33,6 +33,8 @@ from graphapp.store.runs.jobs import family_of, page_of_runs
 from graphapp.store.runs.logical_dates import RunExtras
 
 DEFAULT_MAX_AFFECTED = 10_000
+# However few are to be listed: following single versions tells apart those of one instant, and spans do not.
+FEWEST_FOLLOWED = 1000
 
 
 def assess_impact(
@@ -75,7 +77,8 @@ def _find_dependents(history: History, impact: Impact, focus: Focus, fields: Fie
 def _follow_bad_data(
     history: History, impact: Impact, focus: Focus, fields: Fields, max_depth: int, max_nodes: int
 ) -> None:
-    walk, most_runs = BadDataWalk(history, impact, max_depth, max_nodes), max(max_nodes, DEFAULT_MAX_AFFECTED)
+    walk = BadDataWalk(history, impact, max_depth, max(max_nodes, FEWEST_FOLLOWED))
+    most_runs = max(max_nodes, DEFAULT_MAX_AFFECTED)
     if focus.version:
         walk.from_version(focus.version, fields)
     else:

@@ -11,6 +11,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from graphapp.events.write_modes import Mode
+from graphapp.lineage.columns.mappings import mappings_of
+from graphapp.lineage.columns.unlisted import standing_mappers
 from graphapp.lineage.graph.carried_partitions import partitions_passed
 from graphapp.lineage.impact.fields import fields_reached
 from graphapp.lineage.impact.findings import (
@@ -19,6 +21,7 @@ from graphapp.lineage.impact.findings import (
     Affected,
     Doubt,
     Fate,
+    Fields,
     Impact,
     Reader,
     covers,
@@ -36,7 +39,7 @@ from graphapp.store.datasets.versions import (
     stream_versions,
     versions_made,
 )
-from graphapp.store.facts import DatasetRef, VersionFact
+from graphapp.store.facts import AccessFact, DatasetRef, VersionFact
 from graphapp.store.history import History
 from graphapp.store.runs.jobs import jobs_around, names_around
 from graphapp.store.runs.streams_and_views import standing_runs
@@ -204,13 +207,11 @@ class SpanWalk:
         for span in spans:
             source, jobs = span.origin.dataset.key, readers[span.origin.dataset.key]
             ways = {(outputs[name].key, job) for job in jobs for name in written[job]}
-            ways |= {
-                (feed.target.key, feed.job_key) for feed in fed[source] if feed.job_key and feed.job_key not in jobs
-            }
+            mapped = {(feed.target.key, feed.job_key) for feed in fed[source] if feed.job_key}
             own = (span.origin.first or _last(span.origin)).run_row or 0
             flows += [
-                (span, Flow(output, job, source, *span.began, span.partition, own, job in jobs))
-                for output, job in sorted(ways)
+                (span, Flow(output, job, source, *span.began, span.partition, own, (output, job) in mapped))
+                for output, job in sorted(ways | mapped)
             ]
             sinks += [(span, job) for job in sorted(jobs) if not written[job] and span.origin.depth < self.max_depth]
         runs = last_readers(
@@ -224,8 +225,17 @@ class SpanWalk:
     def _standing(self, spans: list[VersionSpan]) -> Iterator[tuple[VersionSpan, Built]]:
         """The views and streams that were there already when each span began."""
         opening = [Interval(span.began.start, span.began.start + 1) for span in spans]
-        standing = standing_runs(self.history, [_last(span.origin) for span in spans], opening)
-        pairs = [(span, run) for span, runs in zip(spans, standing, strict=True) for run in runs]
+        versions = [_last(span.origin) for span in spans]
+        fed = feeds(self.history, {version.dataset for version in versions}, "source")
+        listing, mapping = (
+            standing_runs(self.history, versions, opening),
+            standing_mappers(self.history, versions, fed, opening),
+        )
+        pairs = [
+            (span, run)
+            for span, *runs in zip(spans, listing, mapping, strict=True)
+            for run in {run.row: run for some in runs for run in some}.values()
+        ]
         made = versions_made(self.history, {run.row for _, run in pairs if not run.streaming})
         accesses = self.history.accesses(run.row for _, run in pairs)
         yield from ((span, Built(one, one)) for span, run in pairs for one in made.get(run.row, ()) if one.is_view)
@@ -238,14 +248,19 @@ class SpanWalk:
         found = stream_versions(self.history, [probe for _, probe in streams], 1)
         yield from ((span, Built(one, one)) for (span, _), some in zip(streams, found, strict=True) for one in some)
 
+    def _fields_fed(self, write: AccessFact, source: Affected) -> tuple[Fields, bool]:
+        """As fields_reached. A run that does not list the source has only what its column lineage says."""
+        accesses, key = self.history.accesses([write.run_row])[write.run_row], source.dataset.key
+        if any(access.dataset == source.dataset and not access.writes for access in accesses):
+            is_fed = write.sources is None or key in write.sources
+        else:
+            is_fed = any(key in mapping.datasets for mapping in mappings_of(self.history, [write]).values())
+        return fields_reached(self.history, write, [(key, source.fields)]) if is_fed else (frozenset(), True)
+
     def _through(self, span: VersionSpan, built: Built) -> Reached | None:
         source, (first, last) = span.origin, built
         writes = self.history.writes(version.run_row or 0 for version in built)
-        fed = [
-            fields_reached(self.history, write, [(source.dataset.key, source.fields)])
-            for write in (writes[version.run_row or 0, version.name_key] for version in built)
-            if write.sources is None or source.dataset.key in write.sources
-        ]
+        fed = [self._fields_fed(writes[version.run_row or 0, version.name_key], source) for version in built]
         fields = None if any(some is None for some, _ in fed) else frozenset().union(*(some or () for some, _ in fed))
         if fields == frozenset():
             return None

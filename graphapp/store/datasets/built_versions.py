@@ -14,14 +14,15 @@ from graphapp.store.datasets.versions import NEWEST, OF_DATASET, OLDEST, probe_v
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
 from graphapp.store.runs.jobs import NEWEST_RUN_FIRST, jobs_around
+from graphapp.util.times import DAY
 
 _MOST_JOB_VERSIONS = 50
 
 # A label names the table as it stood when that version was made. A view or a stream reads for as long as it stands.
+_OF_LABEL = "FROM graphapp_version v WHERE v.dataset_id = p.source AND v.label_key = a.label_key AND NOT v.merged"
 _READ_AS_OF = (
     "CASE WHEN t.is_view OR t.is_stream THEN t.time WHEN a.label_key IS NULL THEN a.time ELSE COALESCE("
-    "(SELECT MAX(v.time) FROM graphapp_version v WHERE v.dataset_id = p.source AND v.label_key = a.label_key "
-    "AND v.time + 0 <= a.until), a.time) END"
+    f"(SELECT MAX(v.time) {_OF_LABEL} AND v.time <= a.until), (SELECT MIN(v.time) {_OF_LABEL}), a.time) END"
 )
 _READS_SOURCE = (
     "a.dataset_id + 0 = p.source AND NOT a.writes "
@@ -32,12 +33,19 @@ _IN_TIME = (
     f"({_READ_AS_OF} >= p.since OR (p.from_first = 1 AND a.until >= p.since)) "
     f"AND ({_READ_AS_OF} < p.till OR (t.dataset_id = p.source AND t.time = p.till))"
 )
+_ACCESS = "SELECT 1 FROM graphapp_access a WHERE a.run_id = r.id"
+_MAPS_IN_TIME = (
+    f"NOT EXISTS ({_ACCESS} AND a.dataset_id + 0 = p.source AND NOT a.writes) "
+    f"AND EXISTS ({_ACCESS} AND a.dataset_id + 0 = p.dataset AND a.column_lineage_id IS NOT NULL) "
+    "AND CASE WHEN t.is_view OR t.is_stream THEN t.time >= p.since AND t.time < p.till "
+    "ELSE r.started_at < p.till AND (r.started_at >= p.since OR (p.from_first = 1 AND r.until >= p.since)) END"
+)
 _IS_BUILT = (
     "EXISTS (SELECT 1 FROM graphapp_run r WHERE r.id = t.run_id AND r.job_id + 0 = p.job AND r.id <> p.own AND "
-    "CASE WHEN p.listed = 0 THEN r.started_at >= p.since AND r.started_at < p.till ELSE "
-    f"EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = r.id AND {_READS_SOURCE} AND {_IN_TIME}) END)"
+    f"(EXISTS ({_ACCESS} AND {_READS_SOURCE} AND {_IN_TIME}) "
+    f"OR (p.mapped = 1 AND {_MAPS_IN_TIME})))"
 )
-_PROBE = "dataset, job, source, since, till, part, own, listed, from_first, oldest, newest"
+_PROBE = "dataset, job, source, since, till, part, own, mapped, from_first, oldest, newest"
 
 
 class Flow(NamedTuple):
@@ -50,7 +58,7 @@ class Flow(NamedTuple):
     till: int
     partition: int  # 0 for any
     own_run: int  # the row of a run to leave out, or 0
-    listed: bool  # false if only the job's column lineage names the source
+    mapped: bool  # its column lineage has named the source, which a run then need not list as an input
 
 
 class Built(NamedTuple):
@@ -98,10 +106,13 @@ def _bounds(flows: Sequence[Flow]) -> list[tuple[int, int, int]]:
         (flow.source for flow in flows),
         "graphapp_version t WHERE t.dataset_id = p.dataset AND t.label_key IS NOT NULL",
     )
-    # A label can be read at any later time.
+    # A label can be read at any later time, and before its writer has reported that it ended.
     return [
-        (int(not preceded), flow.since, sql.AFTER_ALL if flow.source in labelled else flow.till + (duration or 0))
-        for flow, preceded, duration in zip(flows, earlier, longest, strict=True)
+        (
+            int(not preceded),
+            *((since - DAY, sql.AFTER_ALL) if source in labelled else (since, flow.till + (duration or 0))),
+        )
+        for flow, (source, _, since), preceded, duration in zip(flows, probes, earlier, longest, strict=True)
     ]
 
 
