@@ -1,4 +1,4 @@
-"""Rules that make two names one dataset, fold dated paths, or cut a symlink."""
+"""Rules that make two names one dataset or job, fold dated paths, or part two names."""
 
 import uuid
 from typing import Annotated, Literal, cast
@@ -23,7 +23,7 @@ from graphapp.queries.shapes.common import Error, Id, Shape, Time, Uuid
 from graphapp.util.times import format_time
 
 _ERRORS = dict.fromkeys((400, 403, 404, 503), Error)
-_Kind = Literal["dataset", "namespace", "pattern", "cut"]
+_Kind = Literal["dataset", "namespace", "pattern", "cut", "job"]
 _Applied = Annotated[bool, Meta(description="False while a worker is still applying changed rules to the history")]
 
 
@@ -37,9 +37,9 @@ class _Part(TextField):
 class NewAliasSerializer(serializers.Serializer):
     kind = WordField(models.Alias.Kind.values)
     namespace = _Part(help_text="The side that is shown")
-    name = _Part(required=False, allow_null=True, help_text="A dataset's name, or the pattern")
+    name = _Part(required=False, allow_null=True, help_text="A dataset's or job's name, or the pattern")
     otherNamespace = _Part(required=False, allow_null=True, help_text="For all kinds but `pattern`")
-    otherName = _Part(required=False, allow_null=True, help_text="For `dataset` and `cut`")
+    otherName = _Part(required=False, allow_null=True, help_text="For `dataset`, `job` and `cut`")
 
     def rule(self) -> Rule:
         return declaring.make_rule(*(self.validated_data.get(field) or "" for field in self.fields))
@@ -100,7 +100,7 @@ class AliasOutcome(Id):
 
 
 class AliasPreview(Shape):
-    datasets_before: int
+    datasets_before: Annotated[int, Meta(description="For a `job` rule, this and the next two are about jobs")]
     datasets_after: int
     datasets: Annotated[list[AliasOutcome], Meta(description="The first 20, as they would be")]
     warnings: list[str]

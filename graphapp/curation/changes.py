@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from django.db.models import Q
+
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
 from graphapp.lineage.node_ids import find_dataset, find_job
-from graphapp.models import Dataset
+from graphapp.models import Dataset, Job
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import open_history
 from graphapp.store.write_lock import write_transaction
@@ -44,7 +46,11 @@ def find_writable(target: Target) -> Found:
         subject = (find_dataset if target.kind == "dataset" else find_job)(history, namespace, name)
     caller.require(Role.WRITE, subject.namespace, subject.name)
     if isinstance(subject, JobRef):
-        return Found(subject, subject.key, [subject.key], "")
+        names = Job.objects.filter(Q(id=subject.key) | Q(joined_to=subject.key))
+        own = key_of(namespace, name)
+        return Found(
+            subject, own if names.filter(id=own).exists() else subject.key, names.values_list("id", flat=True), ""
+        )
     # A subquery, as a pattern can have folded any number of paths into it.
     keys = Dataset.objects.filter(shown_as=subject.key).values_list("id", flat=True)
     return Found(subject, key_of(namespace, name), keys, storable(target.field))

@@ -46,7 +46,7 @@ def hide_namespace(name: str) -> None:
         ]
         jobs = [
             HiddenJob(pk=key, through=through, with_namespace=True)
-            for key in listed_jobs(history, name).values_list("id", flat=True)
+            for key in listed_jobs(history, name, with_parts=True).values_list("id", flat=True)
         ]
         # A mark that an event has overtaken is still there.
         renewing: dict[str, Any] = {"update_conflicts": True, "update_fields": ["through", "with_namespace"]}

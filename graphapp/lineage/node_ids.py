@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
 from typing import cast
+from urllib.parse import unquote
 
 from django.db.models import F, Q
 
@@ -16,11 +17,10 @@ from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.store.former_ids import id_without_credentials
 from graphapp.store.history import History
 from graphapp.store.runs.jobs import latest_run
-from graphapp.util.ids import key_of, normal_run_id
+from graphapp.util.ids import MOST_SEPARATORS, id_text, key_of, normal_run_id
 from graphapp.util.secrets.url_credentials import without_credentials
 from graphapp.util.text import quoted, storable
 
-MOST_SEPARATORS = 64
 MOST_SUGGESTIONS = 5
 ID_IN_MESSAGE = 300
 
@@ -69,7 +69,7 @@ def resolve(
         raise NotFound(message, _close_ids("dataset", node_id) + _close_ids("job", node_id))
     splits = [
         split
-        for split in _splits(rest)
+        for split in (*_splits(rest), *_encoded_splits(history, kind, rest))
         if storable(namespace or split[0]) == split[0] and storable(name or split[1]) == split[1]
     ]
     lookup = history.datasets if kind == "dataset" else history.jobs
@@ -144,6 +144,7 @@ def _child_job(history: History, namespace: str, name: str) -> JobRef | None:
     """Marquez names a child job `{parent}.{name}`, so that spelling finds it too."""
     dots = islice(re.finditer(r"\.", name), MOST_SEPARATORS)
     prefixes = {key_of(namespace, name[dot.end() :]): name[: dot.start()] for dot in dots}
+    prefixes = {job.key: prefixes[key] for key, job in history.jobs(prefixes).items()}
     for key, run in latest_run(history, prefixes).items():
         parent = run.parent_job
         if parent and f".{prefixes[key]}".endswith(f".{parent.name}"):
@@ -165,10 +166,24 @@ def _splits(text: str) -> Iterator[tuple[str, str, str | None]]:
     namespaces = {key_of(text[: colon.start()]): colon.start() for colon in colons}
     known = known_namespaces(namespaces)
     for end in sorted(namespaces[key] for key in known):
-        namespace, rest = text[:end], text[end + 1 :]
-        yield namespace, rest, None
-        for mark in list(re.finditer("[@#]", rest))[-MOST_SEPARATORS:]:
-            yield namespace, rest[: mark.start()], rest[mark.end() :]
+        yield from ((text[:end], name, version) for name, version in _names_and_versions(text[end + 1 :]))
+
+
+def _encoded_splits(history: History, kind: str, text: str) -> list[tuple[str, str, str | None]]:
+    """The readings of the id of a name whose plain id is, or once was, another's too. See util.ids.id_text."""
+    if "%3A" not in text:
+        return []
+    lookup = history.datasets if kind == "dataset" else history.jobs
+    if lookup([key_of(*split[:2]) for split in _splits(text)]):
+        return []
+    namespace, _, rest = text.partition(":")
+    return [(unquote(namespace), unquote(name), version) for name, version in _names_and_versions(rest)]
+
+
+def _names_and_versions(text: str) -> Iterator[tuple[str, str | None]]:
+    yield text, None
+    for mark in list(re.finditer("[@#]", text))[-MOST_SEPARATORS:]:
+        yield text[: mark.start()], text[mark.end() :]
 
 
 def _versions(history: History, subject: DatasetRef | JobRef, spelling: str | None, at: int | None) -> list[Focus]:
@@ -187,13 +202,17 @@ def _close_ids(kind: str, text: str) -> list[str]:
     # One slip of the keyboard leaves at least one of these parts whole.
     third = max(len(word) // 3, min(len(word), 2))
     alike = Q(name__icontains=word[:third]) | Q(name__icontains=word[-third:])
-    rows = models.Dataset.objects.filter(shown_as=F("id")) if kind == "dataset" else models.Job.objects.all()
-    names = rows.filter(alike).order_by("sort_name", "id").values_list("namespace", "name")[:1000]
+    rows = (
+        models.Dataset.objects.filter(shown_as=F("id"))
+        if kind == "dataset"
+        else models.Job.objects.filter(joined_to=None)
+    )
+    names = rows.filter(alike).order_by("sort_name", "id").values_list("namespace", "name", "shares_id")[:1000]
 
     def likeness(namespace: str, name: str) -> float:
         whole = SequenceMatcher(None, wanted, f"{namespace}:{name}"[-200:].lower()).ratio()
         last = SequenceMatcher(None, word, re.split(r"[:./]", name[-200:].lower())[-1]).ratio()
         return 1.0 + whole if word in name.lower() else (whole + 2 * last) / 3
 
-    ranked = sorted((-likeness(*name), f"{kind}:{name[0]}:{name[1]}") for name in names)
+    ranked = sorted((-likeness(*name[:2]), f"{kind}:{id_text(*name)}") for name in names)
     return [node_id for score, node_id in ranked[:MOST_SUGGESTIONS] if score < -0.5]

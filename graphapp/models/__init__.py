@@ -6,6 +6,7 @@ from graphapp.models.audit import AuditEntry
 from graphapp.models.bookmarks import CopiedStretch, WatchedFile
 from graphapp.models.curation import DeclaredMode, HiddenDataset, HiddenJob, NamespaceNote, Note, Source, Tag, Tagging
 from graphapp.models.declared import DeclaredEdge, EntityDeclaration
+from graphapp.models.dismissals import Dismissal
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
 from graphapp.models.log import Block, Event, Store
 from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
@@ -26,6 +27,7 @@ __all__ = [
     "Dataset",
     "DeclaredEdge",
     "DeclaredMode",
+    "Dismissal",
     "EntityDeclaration",
     "Erasure",
     "Event",

@@ -12,7 +12,8 @@ class Alias(models.Model):
         DATASET = "dataset"  # the other name is this dataset
         NAMESPACE = "namespace"  # the other namespace is this one
         PATTERN = "pattern"  # `name` is a graphapp.events.patterns.Pattern
-        CUT = "cut"  # symlinks between the two names count for nothing
+        CUT = "cut"  # neither symlinks nor their spelling join the two names
+        JOB = "job"  # the other name is this job
 
     id = models.UUIDField(primary_key=True)
     kind = models.TextField(choices=Kind)
@@ -20,7 +21,7 @@ class Alias(models.Model):
     name = OpaqueText()
     other_namespace = OpaqueText()
     other_name = OpaqueText()
-    name_key = models.BigIntegerField(null=True)  # of the dataset named, or that a pattern folds into
+    name_key = models.BigIntegerField(null=True)  # of the dataset or job named, or that a pattern folds into
     other_key = models.BigIntegerField(null=True)
     created_at = models.BigIntegerField()
     created_by = models.TextField()

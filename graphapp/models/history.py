@@ -15,6 +15,7 @@ from graphapp.models.names import Content, Dataset, Job
 
 class JobFacts(models.Model):
     job = models.ForeignKey(Job, DO_NOTHING, **DERIVED)
+    sent_job = models.ForeignKey(Job, DO_NOTHING, null=True, **DERIVED)  # see graphapp.store.writes.job_groups
     job_version = models.BinaryField(null=True)
     sql = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
     sql_shape = models.TextField(null=True)  # graphapp.events.sql.fingerprint

@@ -27,6 +27,7 @@ class InNamespace(Seen):
     namespace = OpaqueText()
     namespace_key = models.BigIntegerField()
     sent = models.BooleanField()  # false while only a symlink, a rule or a parent facet has named it
+    shares_id = models.BooleanField(db_default=False)  # see graphapp.store.writes.shared_ids
 
     class Meta:
         abstract = True
@@ -41,22 +42,37 @@ class Dataset(InNamespace):
     partition_text = OpaqueText(null=True)
     # Some event, perhaps since pruned, has given this name a schema facet. If not, no history is searched for one.
     schema_seen = models.BooleanField(db_default=False)
+    named_only = models.BooleanField(db_default=False)  # a producer has called it an output, and never writes it
+    place_key = models.BigIntegerField(null=True)  # of its standard spelling, if that is another: graphapp.util.places
+    # Where only spellings hold a dataset together: the same for the names that links and rules join. Rights end there.
+    linked_as = models.BigIntegerField(null=True)
 
     class Meta:
         indexes = [
             models.Index(fields=["namespace_key", "sort_name"], name="dataset_by_name"),
             models.Index(fields=["shown_as", "base"], name="dataset_by_group"),
+            models.Index(fields=["place_key"], name="dataset_by_place", condition=Q(place_key__isnull=False)),
             models.Index(fields=["base", "created_at"], name="path_by_first", condition=Q(base__isnull=False)),
             models.Index(fields=["base", "updated_at"], name="path_by_last", condition=Q(base__isnull=False)),
         ]
 
 
 class Job(InNamespace):
+    """One name of a job."""
+
+    joined_to = models.ForeignKey("self", DO_NOTHING, null=True, **DERIVED)  # the name that it is shown under
+    same_as = models.ForeignKey("self", DO_NOTHING, null=True, **DERIVED)  # it names one execution of that job
+    part_of = models.ForeignKey("self", DO_NOTHING, null=True, **DERIVED)  # it is one statement of that job
     # An upper bound, with all attempts, which lets a search for the runs that overlap a range start near that range.
     longest_run = models.BigIntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["namespace_key", "sort_name"], name="job_by_name")]
+        indexes = [
+            models.Index(fields=["namespace_key", "sort_name"], name="job_by_name"),
+            models.Index(fields=["joined_to", "same_as"], name="job_by_group", condition=Q(joined_to__isnull=False)),
+            models.Index(fields=["same_as"], name="job_by_same", condition=Q(same_as__isnull=False)),
+            models.Index(fields=["part_of"], name="job_by_whole", condition=Q(part_of__isnull=False)),
+        ]
 
 
 class Link(models.Model):
@@ -94,6 +110,7 @@ class JobEdge(models.Model):
         DEFINES_VIEW = 2  # beside WRITES
 
     job = models.ForeignKey(Job, DO_NOTHING, **DERIVED)
+    sent_job = models.ForeignKey(Job, DO_NOTHING, null=True, **DERIVED)  # see graphapp.store.writes.job_groups
     name = models.ForeignKey(Dataset, DO_NOTHING, **DERIVED)
     role = models.SmallIntegerField(choices=Role)
     folding = models.SmallIntegerField(choices=Folding, db_default=Folding.AS_SENT.value)
@@ -112,12 +129,14 @@ class ColumnFeed(models.Model):
     source = models.ForeignKey(Dataset, DO_NOTHING, **DERIVED)
     target = models.ForeignKey(Dataset, DO_NOTHING, **DERIVED)
     job = models.ForeignKey(Job, DO_NOTHING, null=True, **DERIVED)  # null for a dataset event
+    sent_job = models.ForeignKey(Job, DO_NOTHING, null=True, **DERIVED)  # see graphapp.store.writes.job_groups
     folding = models.SmallIntegerField(choices=Folding, db_default=Folding.AS_SENT.value)
 
     class Meta:
         indexes = [
             models.Index(fields=["source", "folding"], name="feed_by_source"),
             models.Index(fields=["target", "folding"], name="feed_by_target"),
+            models.Index(fields=["job"], name="feed_by_job"),
         ]
 
 

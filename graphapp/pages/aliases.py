@@ -53,9 +53,14 @@ _FORMS = {
         ("Namespace", "Pattern"),
     ),
     Kind.CUT: _Form(
-        "A wrong symlink",
-        "Symlinks between these two names count for nothing, however often they are sent.",
+        "A wrong link",
+        "Neither symlinks nor their spelling join these two names, however often they are sent.",
         ("Namespace", "Name", "Linked namespace", "Linked name"),
+    ),
+    Kind.JOB: _Form(
+        "Two jobs",
+        "One job that was renamed or moved. It keeps the runs of both names, and is shown under the first.",
+        ("Namespace", "Name", "Other namespace", "Other name"),
     ),
 }
 
@@ -106,11 +111,14 @@ def _dataset_context(history: History, query: QueryDict) -> dict[str, Any]:
     dataset = find_dataset(history, query.get("namespace", ""), query.get("name", ""))
     origins = origins_of(history, dataset)
     cuts = [Rule(Kind.CUT, *source[:2], *target[:2]) for source, target in origins.symlinks]
+    cuts += [
+        cut for source, target in origins.spellings if (cut := Rule(Kind.CUT, *source[:2], *target[:2])) not in cuts
+    ]
     return {
         "dataset": dataset,
         "origins": origins,
         "symlinks": [(cut, declaring.may(Role.ADMIN, cut) and _preview_url(cut)) for cut in cuts],
-        "maybe_more_symlinks": len(cuts) == MOST_LINKS,
+        "maybe_more_symlinks": len(cuts) >= MOST_LINKS,
     }
 
 
@@ -134,6 +142,7 @@ def new_rule_page(request: HttpRequest) -> HttpResponse:
         "kind": kind.value,
         "kinds": [(key.value, form.title) for key, form in _FORMS.items()],
         "form": _FORMS[kind],
+        "noun": "job" if kind == Kind.JOB else "dataset",
         "fields": [(part, label, getattr(given, part)) for part, label in labels],
     }
     try:

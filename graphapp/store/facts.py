@@ -5,6 +5,10 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from graphapp.util.ids import id_text
+
+REF_COLUMNS = ("id", "namespace", "name", "shares_id")  # of the tables of names, for DatasetRef and JobRef
+
 RunState = Literal["NEW", "RUNNING", "COMPLETED", "FAILED", "ABORTED"]
 
 
@@ -14,20 +18,22 @@ class DatasetRef(Struct, frozen=True, gc=False, cache_hash=True):
     key: int
     namespace: str
     name: str
+    shares_id: bool = False  # its plain id is another dataset's too
     id: str = ""  # made from the above, and kept because walks sort and look up by it
 
     def __post_init__(self) -> None:
-        force_setattr(self, "id", f"dataset:{self.namespace}:{self.name}")
+        force_setattr(self, "id", f"dataset:{id_text(self.namespace, self.name, self.shares_id)}")
 
 
 class JobRef(Struct, frozen=True, gc=False, cache_hash=True):
     key: int
     namespace: str
     name: str
+    shares_id: bool = False
 
     @property
     def id(self) -> str:
-        return f"job:{self.namespace}:{self.name}"
+        return f"job:{id_text(self.namespace, self.name, self.shares_id)}"
 
 
 class VersionFact(Struct, frozen=True, gc=False, cache_hash=True):

@@ -64,10 +64,15 @@ class DatasetName(msgspec.Struct, frozen=True, gc=False):
 
 
 _SELECT_DATASETS = (
-    "SELECT n.id, d.id, d.namespace, d.name FROM graphapp_dataset n "
+    "SELECT n.id, d.id, d.namespace, d.name, d.shares_id FROM graphapp_dataset n "
     "JOIN graphapp_dataset d ON d.id = n.shown_as_id WHERE n.id IN ({keys})"
 )
-_SELECT_JOBS = "SELECT id, namespace, name, created_at, updated_at FROM graphapp_job WHERE id IN ({keys})"
+_OTHER_JOB_NAMES = "FROM graphapp_job o WHERE o.joined_to_id = j.id AND o.same_as_id IS NULL"
+_SELECT_JOBS = (
+    "SELECT n.id, j.id, j.namespace, j.name, j.shares_id, j.created_at, j.updated_at, "
+    f"(SELECT MIN(NULLIF(o.created_at, 0)) {_OTHER_JOB_NAMES}), (SELECT MAX(o.updated_at) {_OTHER_JOB_NAMES}) "
+    "FROM graphapp_job n JOIN graphapp_job j ON j.id = COALESCE(n.joined_to_id, n.id) WHERE n.id IN ({keys})"
+)
 _SELECT_RUNS = f"SELECT {RUN_COLUMNS} FROM graphapp_run t WHERE"
 _SELECT_ACCESSES = f"SELECT {_ACCESS_COLUMNS} FROM graphapp_access t WHERE run_id IN ({{keys}})"
 # Many index seeks in one statement look costly enough to compile, which takes far longer than running them.
@@ -123,7 +128,7 @@ class History:
 
     def loaded_keys(self) -> tuple[set[int], set[int]]:
         """Of the datasets and the jobs that were asked for so far."""
-        return {dataset.key for dataset in self._datasets.values()}, set(self._jobs)
+        return {dataset.key for dataset in self._datasets.values()}, {job.key for job in self._jobs.values()}
 
     def datasets(self, name_keys: Iterable[int]) -> dict[int, DatasetRef]:
         """The dataset behind each name. Unknown names are left out."""
@@ -135,8 +140,8 @@ class History:
         """As `datasets`, among all the others that were loaded before. It spares a copy."""
         known = self._datasets
         if missing := _missing(name_keys, known):
-            for key, shown_as, namespace, name in sql.fetch_in(_SELECT_DATASETS, missing):
-                known[key] = DatasetRef(shown_as, namespace, name)
+            for key, shown_as, namespace, name, shared in sql.fetch_in(_SELECT_DATASETS, missing):
+                known[key] = DatasetRef(shown_as, namespace, name, bool(shared))
         return known
 
     def names(self, dataset_keys: Iterable[int]) -> dict[int, list[DatasetName]]:
@@ -156,6 +161,7 @@ class History:
         return {key: self._names[key] for key in keys}
 
     def jobs(self, job_keys: Iterable[int | None]) -> dict[int, JobRef]:
+        """The job behind each name. Unknown names are left out."""
         keys = list(job_keys)
         known = self._known_jobs(keys)
         return {key: known[key] for key in keys if key in known}
@@ -166,8 +172,10 @@ class History:
 
     def _known_jobs(self, job_keys: Iterable[int | None]) -> dict[int, JobRef]:
         if missing := _missing(job_keys, self._jobs):
-            for key, namespace, name, first, last in sql.fetch_in(_SELECT_JOBS, missing):
-                self._jobs[key], self._job_times[key] = JobRef(key, namespace, name), (first, last)
+            rows = sql.fetch_in(_SELECT_JOBS, missing)
+            for key, shown_as, namespace, name, shared, first, last, others_first, others_last in rows:
+                self._jobs[key] = JobRef(shown_as, namespace, name, bool(shared))
+                self._job_times[key] = earliest(first, others_first or 0), latest(last, others_last or 0)
         return self._jobs
 
     def contents(self, content_keys: Iterable[int | None]) -> dict[int | None, Any]:

@@ -14,7 +14,10 @@ _OF_DATASETS = (
     "SELECT d.shown_as_id, {columns} FROM graphapp_dataset d JOIN {table} t ON t.name_key = d.id "
     "WHERE d.shown_as_id IN ({{keys}}) AND t.kind = 'dataset'"
 )
-_OF_JOBS = "SELECT t.name_key, {columns} FROM {table} t WHERE t.name_key IN ({{keys}}) AND t.kind = 'job'"
+_OF_JOBS = (
+    "SELECT COALESCE(j.joined_to_id, j.id), {columns} FROM graphapp_job j JOIN {table} t ON t.name_key = j.id "
+    "WHERE (j.id IN ({{keys}}) OR j.joined_to_id IN ({{keys}})) AND t.kind = 'job'"
+)
 
 
 class Notes(Struct):
@@ -29,10 +32,11 @@ class Notes(Struct):
         return self.fields.get(name) or Notes()
 
     def over(self, details: dict[str, Any]) -> dict[str, Any]:
-        """What events reported, with these in its place."""
-        if not (self.description or self.owners):
+        """What events reported, with these in its place. Tags add to those reported."""
+        if not (self.description or self.owners or self.tags):
             return dict(details)
-        own = {"description": self.description, "owners": self.owners}
+        tags = sorted({*self.tags, *details.get("tags", ())})
+        own = {"description": self.description, "owners": self.owners, "tags": tags}
         return details | {name: value for name, value in own.items() if value}
 
     def over_columns(self, columns: list[dict[str, Any]]) -> list[dict[str, Any]]:

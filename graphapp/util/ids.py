@@ -14,6 +14,8 @@ import msgspec
 
 from graphapp.util.secrets.url_credentials import without_credentials
 
+MOST_SEPARATORS = 64  # in a node id, that are tried as the end of a part
+
 _ID_SPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:lineage-viewer:ids").bytes
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _encode = msgspec.json.encode
@@ -40,6 +42,13 @@ class Name(NamedTuple):
 def name_of(namespace: str, name: str) -> Name:
     namespace = without_credentials(namespace)
     return Name(namespace, name, key_of(namespace, name))
+
+
+def id_text(namespace: str, name: str, shared: bool) -> str:
+    """What follows the kind in a node id. Where two names would share it, their own colons are percent-encoded."""
+    if shared:
+        namespace, name = (part.replace("%", "%25").replace(":", "%3A") for part in (namespace, name))
+    return f"{namespace}:{name}"
 
 
 def normal_run_id(run_id: str) -> str:

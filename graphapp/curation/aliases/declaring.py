@@ -8,13 +8,14 @@ from graphapp.access import audit
 from graphapp.access.caller import Forbidden, Role, current_caller
 from graphapp.events.patterns import parse_pattern
 from graphapp.ingest.aliases.grouping import Grouping
-from graphapp.ingest.aliases.rule_changes import names_in, note_change
+from graphapp.ingest.aliases.rule_changes import names_in, namespaces_in_reach, note_change
 from graphapp.ingest.aliases.rules import Rule, Rules, current_rules
 from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.models import Alias, Dataset
 from graphapp.store.security.unfiltered import all_rows
 from graphapp.store.write_lock import write_transaction
 from graphapp.util.ids import Name, key_of, uuid_of
+from graphapp.util.places import standard_name
 from graphapp.util.secrets.url_credentials import without_credentials
 from graphapp.util.text import quoted, storable
 from graphapp.util.times import now_micros
@@ -26,6 +27,7 @@ PARTS = {
     Kind.NAMESPACE: ("namespace", "other_namespace"),
     Kind.PATTERN: ("namespace", "name"),
     Kind.CUT: ("namespace", "name", "other_namespace", "other_name"),
+    Kind.JOB: ("namespace", "name", "other_namespace", "other_name"),
 }
 
 
@@ -41,14 +43,14 @@ def make_rule(kind: str, namespace: str, name: str = "", other_namespace: str = 
         if len(text) > LONGEST_PART:
             raise BadQuestion(f"The {part.replace('_', ' ')} is longer than {LONGEST_PART:,} characters.")
     if rule[1:3] == rule[3:]:
-        raise BadQuestion(f"Both sides name the same {'namespace' if kind == Kind.NAMESPACE else 'dataset'}.")
+        raise BadQuestion(f"Both sides name the same {'dataset' if kind == Kind.CUT else kind}.")
     if kind == Kind.PATTERN:
         try:
             parse_pattern(rule.name)
         except ValueError as error:
             raise BadQuestion(str(error)) from None
         return rule._replace(name=rule.name.rstrip("/"))
-    if kind == Kind.CUT and rule.namespace == rule.other_namespace:
+    if kind == Kind.CUT and rule.namespace == rule.other_namespace and len(set(map(standard_name, rule.ends))) > 1:
         raise BadQuestion("A symlink within one namespace joins nothing, so there is nothing to cut.")
     return min(rule, _reversed(rule)) if kind == Kind.CUT else rule
 
@@ -71,7 +73,8 @@ def in_words(rule: Rule) -> str:
         Kind.DATASET: f"{other} is {first}",
         Kind.NAMESPACE: f"the namespace {rule.other_namespace} is {rule.namespace}",
         Kind.PATTERN: f"the paths {first} are one dataset",
-        Kind.CUT: f"no symlink joins {first} and {other}",
+        Kind.CUT: f"no symlink or spelling joins {first} and {other}",
+        Kind.JOB: f"the job {other} is {first}",
     }[Kind(rule.kind)]
 
 
@@ -92,7 +95,7 @@ def declare(rule: Rule) -> tuple[Alias, bool]:
             created_at=now_micros(),
             created_by=current_caller().name,
         )
-        note_change(rule, rules)
+        note_change(rule, rules, rules)
         audit.record(f"add {rule.kind} rule", in_words(rule))
     return alias, True
 
@@ -102,7 +105,7 @@ def undo(alias_id: uuid.UUID) -> Alias:
         alias, rules = find_alias(alias_id), current_rules()
         rule = rule_of(alias)
         require_admin(rule, rules)
-        note_change(rule, rules)
+        note_change(rule, rules, Rules(rules.all - {rule}))
         Alias.objects.filter(id=alias_id).delete()
         audit.record(f"undo {rule.kind} rule", in_words(rule))
     return alias
@@ -134,7 +137,7 @@ def find_alias(alias_id: uuid.UUID) -> Alias:
 
 def names_in_reach(rule: Rule, rules: Rules) -> QuerySet[Dataset]:
     """Of a namespace rule or a pattern."""
-    return names_in(rules.namespaces(rule.namespace), _places(rule)[0][1])
+    return names_in(namespaces_in_reach(rule, rules), _places(rule)[0][1])
 
 
 def require_admin(rule: Rule, rules: Rules) -> None:
@@ -147,12 +150,16 @@ def require_admin(rule: Rule, rules: Rules) -> None:
         caller.require(Role.ADMIN, *place)
     if caller.may(Role.ADMIN):
         return
-    if rule.kind in (Kind.DATASET, Kind.CUT):
+    starts: set[Name] = set()
+    touched: list[tuple[str, str]] = []
+    if rule.kind == Kind.JOB:
+        group = rules.job_names(rule.ends[0].key)
+        touched = [end[:2] for one in rules.all if one.kind == Kind.JOB for end in one.ends if end.key in group]
+    elif rule.kind in (Kind.DATASET, Kind.CUT):
         starts = {rules.whole(name) for name in rule.ends}
-        touched = []
     else:
         start = _places(rule)[0][1]
-        touched = [(namespace, start) for namespace in rules.namespaces(rule.namespace)]
+        touched = [(namespace, start) for namespace in namespaces_in_reach(rule, rules)]
         rows = names_in_reach(rule, rules).values_list("namespace", "name", "id")
         names = [name for row in rows for name in [Name(*row)] if rule.kind == Kind.NAMESPACE or rules.fold(name)]
         starts = {*names, *map(rules.whole, names)}

@@ -1,6 +1,8 @@
 """A dataset's names, and where each comes from."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import combinations, islice
 from typing import NamedTuple
 
 from django.db.models import Count, Max, Min
@@ -13,6 +15,7 @@ from graphapp.models import Dataset, Link
 from graphapp.store.facts import DatasetRef
 from graphapp.store.history import History
 from graphapp.util.ids import Name, key_of
+from graphapp.util.places import standard_name
 
 MOST_LINKS = 200
 
@@ -33,6 +36,7 @@ class Origins:
     names: list[tuple[Name, list[str]]]  # the shown one first, each with a few words for each origin
     paths: Paths | None
     symlinks: list[Symlink]  # that are not cut. There may be more than MOST_LINKS
+    spellings: list[Symlink]  # pairs that their spelling joins
     rules: list[Rule]
 
     @property
@@ -48,20 +52,32 @@ def origins_of(history: History, dataset: DatasetRef) -> Origins:
     rules = Rules(rule_of(alias) for alias in list_aliases())
     bearing = [rule for rule in sorted(rules.all) if any(_bears_on(rule, one.name, rules) for one in known)]
     symlinks = _symlinks(dataset, rules) if len(known) > 1 else []
+    spellings = _spellings([one.name for one in known], rules)
     names = []
     for one in sorted(known, key=lambda one: one.name[:2] != (dataset.namespace, dataset.name)):
         words = ["sent in events"] if one.sent else []
         words += ["symlink"] if any(one.name in link for link in symlinks) else []
+        words += ["same place"] if any(one.name in pair for pair in spellings) else []
         kinds = {rule.kind for rule in bearing if rule.kind != Kind.CUT and _bears_on(rule, one.name, rules)}
         names.append((one.name, words + [f"{kind} rule" for kind in sorted(kinds)]))
-    return Origins(names, _paths(keys), symlinks, bearing)
+    return Origins(names, _paths(keys), symlinks, spellings, bearing)
+
+
+def _spellings(names: list[Name], rules: Rules) -> list[Symlink]:
+    by_place: dict[Name, list[Name]] = defaultdict(list)
+    for name in names:
+        by_place[standard_name(name)].append(name)
+    pairs = (Symlink(*pair) for same in by_place.values() for pair in combinations(same, 2))
+    return list(islice((pair for pair in pairs if not rules.cuts(pair.source.key, pair.target.key)), MOST_LINKS))
 
 
 def _bears_on(rule: Rule, name: Name, rules: Rules) -> bool:
+    if rule.kind == Kind.JOB:
+        return False
     if rule.kind == Kind.NAMESPACE:
         return name.namespace in (rule.namespace, rule.other_namespace)
     if rule.kind == Kind.PATTERN:
-        return name.name == parse_pattern(rule.name).base and name.namespace in rules.namespaces(rule.namespace)
+        return name.name == parse_pattern(rule.name).base and rules.place(name.namespace) == rules.place(rule.namespace)
     return name in map(rules.whole, rule.ends)
 
 

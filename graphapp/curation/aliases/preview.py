@@ -10,12 +10,15 @@ from graphapp.curation.aliases.declaring import Kind, names_in_reach, require_ad
 from graphapp.curation.aliases.schemas import columns_of
 from graphapp.events.patterns import parse_pattern
 from graphapp.ingest.aliases.grouping import Grouping
+from graphapp.ingest.aliases.job_grouping import shown_name
 from graphapp.ingest.aliases.rules import Rule, Rules, current_rules
 from graphapp.models import Job, Link, Namespace
 from graphapp.store.history import History
 from graphapp.store.security.unfiltered import checking_a_change
 from graphapp.store.writes.groups import stored_names
+from graphapp.store.writes.job_groups import own_names
 from graphapp.util.ids import Name, key_of
+from graphapp.util.places import standard_name
 from graphapp.util.text import quoted
 
 MOST_OUTCOMES = 20
@@ -28,7 +31,7 @@ class Member(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """A dataset as it would be."""
+    """A dataset or job as it would be."""
 
     shown: Name
     members: list[Member]  # the first few
@@ -37,7 +40,7 @@ class Outcome(NamedTuple):
 
 @dataclass
 class Preview:
-    before: int  # how many datasets the names concerned are now
+    before: int  # how many datasets or jobs the names concerned are now
     after: int
     outcomes: list[Outcome]  # the first few
     warnings: list[str] = field(default_factory=list)
@@ -50,9 +53,10 @@ def preview(history: History, rule: Rule) -> Preview:
         present = current_rules()
         rules = Rules(present.all | {rule})
         require_admin(rule, rules)
-        found = _of_pair(rule, rules) if rule.kind in (Kind.DATASET, Kind.CUT) else _of_many(rule, rules)
+        work_out = {Kind.DATASET: _of_pair, Kind.CUT: _of_pair, Kind.JOB: _of_jobs}.get(Kind(rule.kind), _of_many)
+        found = work_out(rule, rules)
     found.declared = rule in present.all
-    if rule.kind != Kind.CUT:
+    if rule.kind not in (Kind.CUT, Kind.JOB):
         found.warnings += _schema_warnings(history, found.outcomes)
     return found
 
@@ -68,7 +72,8 @@ def _of_pair(rule: Rule, rules: Rules) -> Preview:
     found = Preview(len({row.shown_as for row in grouping.stored.values()}), len(outcomes), outcomes)
     if rule.kind == Kind.CUT:
         keys = [name.key for name in rule.ends]
-        if not Link.objects.filter(source__in=keys, target__in=keys).exists():
+        are_spellings = len(set(map(standard_name, rule.ends))) == 1
+        if not (are_spellings or Link.objects.filter(source__in=keys, target__in=keys).exists()):
             found.warnings.append("No symlink joins these two yet. If one is sent, it will count for nothing.")
         elif found.after == 1:
             found.warnings.append("They stay one dataset, because other symlinks or rules join them too.")
@@ -79,6 +84,23 @@ def _of_pair(rule: Rule, rules: Rules) -> Preview:
             found.warnings.append(f"{quoted(name.name)} is a path of {quoted(whole.name)}, and all of that is joined.")
         if whole.key not in known:
             found.warnings.append(f"No event has named {quoted(name.name)} in {quoted(name.namespace)} yet.")
+    return found
+
+
+def _of_jobs(rule: Rule, rules: Rules) -> Preview:
+    group = rules.job_names(rule.ends[0].key)
+    stored = own_names(group)
+    names = {row[2]: Name(*row) for row in Job.objects.filter(id__in=group).values_list("namespace", "name", "id")}
+    members = [Member(name, None) for name in sorted(names[key] for key in stored)]
+    outcomes = [Outcome(names[shown_name(group, stored)], members[:MOST_MEMBERS], len(members))] if stored else []
+    found = Preview(len(set(stored.values())), len(outcomes), outcomes)
+    for name in rule.ends:
+        if name.key not in names:
+            found.warnings.append(f"No event has named the job {quoted(name.name)} in {quoted(name.namespace)} yet.")
+        elif name.key not in stored:
+            found.warnings.append(f"{quoted(name.name)} names one execution, and stays with its job. Name that job.")
+    if rule.namespace != rule.other_namespace:
+        found.warnings.append(f"Only those who may read it in {quoted(rule.namespace)} will see any of its runs.")
     return found
 
 
@@ -120,7 +142,7 @@ def _namespace_warnings(rule: Rule) -> list[str]:
     known = set(Namespace.objects.filter(id__in=keys).values_list("id", flat=True))
     warnings = [f"No event has named the namespace {quoted(keys[key])} yet." for key in keys if key not in known]
     if Job.objects.filter(namespace_key=key_of(rule.other_namespace)).exists():
-        warnings.append(f"The jobs in {quoted(rule.other_namespace)} stay there: rules join datasets only.")
+        warnings.append(f"The jobs in {quoted(rule.other_namespace)} stay there, unless a job rule joins them.")
     return warnings
 
 

@@ -4,38 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 
 from graphapp.events.patterns import DATE, PLACEHOLDERS
+from graphapp.util.places import DEFAULT_PORTS, SCHEME_SYNONYMS
 
-_SCHEMES = {
-    "postgresql": "postgres",
-    "s3a": "s3",
-    "s3n": "s3",
-    "gcs": "gs",
-    "abfs": "abfss",
-    "wasb": "wasbs",
-    "mssql": "sqlserver",
-    "mariadb": "mysql",
-    "thrift": "hive",
-    "athena": "awsathena",
-}
-_PORTS = {
-    "postgres": 5432,
-    "mysql": 3306,
-    "sqlserver": 1433,
-    "oracle": 1521,
-    "redshift": 5439,
-    "db2": 50000,
-    "teradata": 1025,
-    "cassandra": 9042,
-    "mongodb": 27017,
-    "kafka": 9092,
-    "hive": 9083,
-    "hdfs": 8020,
-    "trino": 8080,
-    "http": 80,
-    "https": 443,
-    "ftp": 21,
-    "sftp": 22,
-}
+# Beyond those that are certain, these are likely.
+_SCHEMES = SCHEME_SYNONYMS | {"mariadb": "mysql", "thrift": "hive", "athena": "awsathena"}
+_PORTS = DEFAULT_PORTS | {"trino": 8080}
 _QUOTES = str.maketrans("", "", '"`[]')
 _ADDRESS = re.compile(r"([^/]*)://([^/]*)(.*)", re.DOTALL)
 

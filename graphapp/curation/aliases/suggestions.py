@@ -112,7 +112,7 @@ def _namespace_pairs(rows: list[_Row], namespaces: dict[str, str], rules: Rules)
             held[row.namespace][row.name] = row.key
     for largest, *others in alike.values():
         for other in others:
-            if other in rules.namespaces(largest):
+            if rules.place(other) == rules.place(largest):
                 continue
             shared = [(held[largest][name], key) for name, key in held[other].items() if name in held[largest]]
             evidence = [_differ_by(differences(largest, other, NAMESPACE_STEPS))]

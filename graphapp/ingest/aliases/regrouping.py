@@ -1,4 +1,4 @@
-"""Store names in the groups that symlinks and rules give them. Their history moves with them, together or apart."""
+"""Store names in the groups that symlinks, spelling and rules give them. Their history moves with them."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ class Regrouped:
 def place_new_names(rules: Rules, new: Collection[Name], changed: set[int]) -> Regrouped:
     """Group a batch's names. `new` have no history yet, and `changed` have a new link or are sent at last."""
     if not rules.all:
-        return regroup(rules, changed)
+        return regroup(rules, changed | groups.spelled_twice(new))
     folds = {name.key: fold for name in new if (fold := rules.fold(name))}
     bases = stored_names({fold.base.key for fold in folds.values()})
     # One more day of a folded dataset changes nothing about its group.
@@ -30,6 +30,7 @@ def place_new_names(rules: Rules, new: Collection[Name], changed: set[int]) -> R
     groups.set_groups({key: bases[fold.base.key].shown_as for key, fold in days.items()})
     pattern_edges.refresh(days.keys(), ())
     joined = {name.key for name in new if name.key not in folds and rules.joins(name)}
+    joined |= groups.spelled_twice(name for name in new if name.key not in folds)
     return regroup(rules, changed | joined | (folds.keys() - days.keys()))
 
 
@@ -53,12 +54,16 @@ def regroup(rules: Rules, name_keys: Iterable[int]) -> Regrouped:
     groups.remove_names([row.name for row in refolded if not row.from_events])
 
     grouping = Grouping(rules, _members_around(seeds.keys() | folds.keys() | old_bases, old_groups))
-    shown_as = {name: shown.key for shown, group in grouping.groups() for name in group}
+    found = grouping.groups()
+    shown_as = {name: shown.key for shown, group in found for name in group}
     _add_names([name for name in shown_as if name.key not in grouping.stored])
     before = {name.key: name.key for name in shown_as} | {key: row.shown_as for key, row in grouping.stored.items()}
     after = {name.key: shown for name, shown in shown_as.items()}
     moves = {key: shown for key, shown in after.items() if before[key] != shown}
     groups.set_groups(moves)
+    parts = {key: part for _, group in found for key, part in grouping.linked_parts(group).items()}
+    stored_parts = {key: row.linked_as for key, row in grouping.stored.items()}
+    groups.set_linked_parts({key: part for key, part in parts.items() if part != stored_parts.get(key)})
     groups.move_paths_to_bases(moves, folds)
 
     pattern_edges.refresh(folds.keys(), old_bases)

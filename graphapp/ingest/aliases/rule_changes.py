@@ -9,17 +9,19 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from graphapp.events.patterns import parse_pattern
+from graphapp.ingest.aliases.job_grouping import regroup_jobs
 from graphapp.ingest.aliases.regrouping import regroup
 from graphapp.ingest.aliases.rules import Rule, Rules, current_rules
 from graphapp.ingest.fold.external_versions import StaleVersions
 from graphapp.ingest.fold.refolding import remake_runs
-from graphapp.models import Alias, Dataset, PendingName, PendingRun
+from graphapp.models import Alias, Dataset, Namespace, PendingName, PendingRun
 from graphapp.models.db import sql
 from graphapp.models.fields import SORT_PREFIX
 from graphapp.store.write_lock import write_transaction
 from graphapp.store.writes.groups import queue_for_regrouping
 from graphapp.store.writes.runs import run_ids_of
 from graphapp.util.ids import key_of
+from graphapp.util.places import standard_namespace
 
 NAMES_PER_STEP = 1000
 RUNS_PER_STEP = 500
@@ -38,12 +40,25 @@ def names_in(namespaces: Iterable[str], prefix: str = "") -> QuerySet[Dataset]:
     return names.filter(sort_name__gte=start, sort_name__lt=f"{start}\U0010ffff") if start else names
 
 
-def note_change(rule: Rule, rules: Rules) -> None:
+def namespaces_in_reach(rule: Rule, rules: Rules) -> set[str]:
+    """Of a namespace rule or a pattern. A pattern also holds in the other spellings of its namespace."""
+    joined = set(rules.namespaces(rule.namespace))
+    if not rules.has_patterns:
+        return joined
+    places = {standard_namespace(namespace) for namespace in joined}
+    return joined | {name for name in Namespace.objects.values_list("name", flat=True) if rules.place(name) in places}
+
+
+def note_change(rule: Rule, rules: Rules, afterwards: Rules) -> None:
     """Queue the names that adding or removing a rule bears on. `rules` include it. Call it in that transaction."""
+    if rule.kind == Alias.Kind.JOB:
+        # No run has to be folded again, so this is done at once.
+        regroup_jobs(afterwards, [name.key for name in rule.ends])
+        return
     pairs = [rule]
     if rule.kind in (Alias.Kind.NAMESPACE, Alias.Kind.PATTERN):
         prefix = parse_pattern(rule.name).base if rule.kind == Alias.Kind.PATTERN else ""
-        queue_for_regrouping(names_in(rules.namespaces(rule.namespace), prefix))
+        queue_for_regrouping(names_in(namespaces_in_reach(rule, rules), prefix))
         # A pair that names a dated path joins whatever that path now folds into.
         pairs = [other for other in rules.all if other.kind == Alias.Kind.DATASET]
     without = Rules(rules.all - {rule})

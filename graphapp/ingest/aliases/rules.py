@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from graphapp.events.patterns import Pattern, parse_pattern
 from graphapp.models import Alias
 from graphapp.store.writes.groups import RuleRow, rule_rows
 from graphapp.util.ids import Name, name_of
+from graphapp.util.places import standard_namespace
+
+_Named = TypeVar("_Named", str, Name)
 
 
 class Rule(NamedTuple):
@@ -34,13 +37,17 @@ class Rules:
     def __init__(self, rules: Iterable[Rule]) -> None:
         self.all = frozenset(rules)
         of_kind = {kind: sorted(rule for rule in self.all if rule.kind == kind) for kind in Alias.Kind}
-        self._classes = _namespace_classes(of_kind[Alias.Kind.NAMESPACE])
+        self._classes = _classes([(rule.namespace, rule.other_namespace) for rule in of_kind[Alias.Kind.NAMESPACE]])
+        self._jobs = {
+            name.key: tuple(other.key for other in group)
+            for name, group in _classes([rule.ends for rule in of_kind[Alias.Kind.JOB]]).items()
+        }
         self._cuts = {frozenset(name.key for name in rule.ends) for rule in of_kind[Alias.Kind.CUT]}
 
         self._patterns: dict[tuple[str, str], list[Pattern]] = defaultdict(list)
         for rule in of_kind[Alias.Kind.PATTERN]:
             pattern = parse_pattern(rule.name)
-            self._patterns[self.namespaces(rule.namespace)[0], pattern.base].append(pattern)
+            self._patterns[self.place(rule.namespace), pattern.base].append(pattern)
         self._base_lengths = sorted({len(base) for _, base in self._patterns}, reverse=True)
 
         pairs = [[self.whole(name) for name in rule.ends] for rule in of_kind[Alias.Kind.DATASET]]
@@ -60,6 +67,14 @@ class Rules:
         """All that are one with it, the one to show first."""
         return self._classes.get(namespace) or [namespace]
 
+    def place(self, namespace: str) -> str:
+        """A pattern holds in all the namespaces that agree in this."""
+        return standard_namespace(self.namespaces(namespace)[0])
+
+    def job_names(self, key: int) -> tuple[int, ...]:
+        """The keys of all that are one job with it, the one to show first."""
+        return self._jobs.get(key, (key,))
+
     def leading(self, name: Name) -> Name:
         """The name in the namespace that is shown."""
         namespaces = self._classes.get(name.namespace)
@@ -70,7 +85,9 @@ class Rules:
         namespace = self.namespaces(name.namespace)[0]
         base, folded = name.name, False
         for length in self._base_lengths:
-            patterns = self._patterns.get((namespace, base[:length]), ()) if length < len(base) else ()
+            patterns = (
+                self._patterns.get((standard_namespace(namespace), base[:length]), ()) if length < len(base) else ()
+            )
             if partition := next(filter(None, (pattern.partition_of(base) for pattern in patterns)), None):
                 start, base, folded = base.rindex(partition), base[:length], True
         return Fold(name_of(namespace, base), name.name[start:].removesuffix("/")) if folded else None
@@ -93,16 +110,17 @@ class Rules:
         return frozenset((source_key, target_key)) in self._cuts
 
 
-def _namespace_classes(rules: list[Rule]) -> dict[str, list[str]]:
-    if not rules:
+def _classes(pairs: list[tuple[_Named, _Named]]) -> dict[_Named, list[_Named]]:
+    """For each name, all that the pairs join to it. One that is never second in a pair comes first."""
+    if not pairs:
         return {}
     import networkx as nx  # late, since few imports need it and it is slow to load
 
-    outranked = {rule.other_namespace for rule in rules}
-    classes: dict[str, list[str]] = {}
-    joined: nx.Graph[str] = nx.Graph((rule.namespace, rule.other_namespace) for rule in rules)
+    outranked = {other for _, other in pairs}
+    classes: dict[_Named, list[_Named]] = {}
+    joined: nx.Graph[_Named] = nx.Graph(pairs)
     for component in nx.connected_components(joined):
-        ordered = sorted(component, key=lambda namespace: (namespace in outranked, namespace))
+        ordered = sorted(component, key=lambda name: (name in outranked, name))
         classes |= dict.fromkeys(component, ordered)
     return classes
 

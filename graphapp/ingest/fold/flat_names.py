@@ -6,6 +6,8 @@ Names otherwise only accumulate. So for each one that rows give, we keep when th
 from collections.abc import Iterator
 
 from graphapp.events.event import Event
+from graphapp.ingest.aliases.job_grouping import regroup_jobs
+from graphapp.ingest.aliases.rules import current_rules
 from graphapp.ingest.fold.names import Names
 from graphapp.models import JobEdge
 from graphapp.store.writes import flat_names as stored
@@ -28,6 +30,8 @@ def revise_names(rows: list[Event], others: list[Event]) -> set[int]:
     revised = {subject: states[subject].joined(state) for subject, state in from_rows.items()}
     bases = stored.save_states(revised)
     pattern_edges.refresh((), bases)
+    if gone := [subject.key for subject, state in revised.items() if subject.kind == JOB and not state.named]:
+        regroup_jobs(current_rules(), gone)
     return bases | {subject.key for subject, state in revised.items() if subject.kind == DATASET and not state.sent}
 
 

@@ -5,7 +5,10 @@ from functools import cached_property, lru_cache
 
 from graphapp.events.event import DELETED, Event, Mention
 from graphapp.events.facets.dataset import is_view
+from graphapp.ingest.aliases.job_grouping import regroup_jobs
+from graphapp.ingest.aliases.rules import current_rules
 from graphapp.models import JobEdge
+from graphapp.store.writes import job_groups
 from graphapp.store.writes import names as stored
 from graphapp.store.writes.names import EdgeRow, LinkRow, Seen
 from graphapp.util.ids import Name, key_of
@@ -55,6 +58,9 @@ class Names:
         self.datasets, self.jobs = _NameTimes("dataset"), _NameTimes("job")
         self._links: set[tuple[Name, Name, str]] = set()
         self._with_schema: set[int] = set()
+        self._named_only: set[int] = set()
+        self._same_jobs: set[tuple[int, int]] = set()
+        self._parts: set[tuple[int, int]] = set()
         self._of_known_namespaces: dict[int, Seen] = {}
         self.edges: set[tuple[int, int, int]] = set()
         for event in events:
@@ -62,6 +68,8 @@ class Names:
 
     def _note(self, event: Event) -> None:
         time, job = event.time, event.job
+        # A job that is named afresh for each execution must not add edges each time.
+        lasting = event.job_known.get("sameJob", job)
         for role, mentions in ((_READS, event.inputs), (_WRITES, event.outputs)):
             for mention in mentions:
                 self.datasets.sent[mention.name].append(time)
@@ -70,12 +78,20 @@ class Names:
                 if "symlinks" in mention.known:
                     self._note_links(mention, time)
                 if job is not None:
-                    self.edges.add((job.key, mention.name.key, role))
+                    self.edges.add((lasting.key, mention.name.key, role))
                     if role == _WRITES and is_view(mention.known):
-                        self.edges.add((job.key, mention.name.key, _DEFINES_VIEW))
+                        self.edges.add((lasting.key, mention.name.key, _DEFINES_VIEW))
         if job is None:
             return
         self.jobs.sent[job].append(time)
+        if lasting != job:
+            self.jobs.sent[lasting].append(time)
+            self._same_jobs.add((job.key, lasting.key))
+        if (whole := event.job_known.get("partOf", job)) != job:
+            self._parts.add((job.key, whole.key))
+        for name in event.job_known.get("namedOnly", ()):
+            self.datasets.implied[name].append(time)
+            self._named_only.add(name.key)
         for facet in ("parent", "parentRun") if event.run_known else ():
             if (parent := event.run_known.get(facet, DELETED)) is not DELETED:
                 self.jobs.implied[parent.job].append(time)
@@ -92,7 +108,7 @@ class Names:
         """Returns the new names, and those whose group, or the name that it is shown under, may have changed."""
         new, now_sent = self.datasets.save()
         stored.mark_schema_seen(self._with_schema)
-        return new, {*now_sent, *self._save_links()}
+        return new, {*now_sent, *self._save_links(), *stored.mark_named_only(self._named_only)}
 
     def dataset_keys(self) -> list[int]:
         return [name.key for name in self.datasets.seen]
@@ -105,7 +121,12 @@ class Names:
         return [link.source_id for link in stored.add_links(rows) if link.target_id is not None]
 
     def save_jobs(self) -> None:
-        self.jobs.save()
+        new, _ = self.jobs.save()
+        if new:
+            rules = current_rules()
+            regroup_jobs(rules, [name.key for name in new if len(rules.job_names(name.key)) > 1])
+        job_groups.add_executions(dict(sorted(self._same_jobs, reverse=True)))
+        job_groups.add_parts(dict(sorted(self._parts, reverse=True)))
         stored.add_edges({_cached_key(*edge): EdgeRow._make(edge) for edge in self.edges})
 
     def save_namespaces(self) -> None:

@@ -51,6 +51,8 @@ def lacks_only_datasets(caller: Caller, event: Event) -> bool:
 def _needs(event: Event) -> Iterator[Need]:
     if event.job:
         yield Need("job", event.job, Role.WRITE)
+        if lasting := event.job_known.get("sameJob"):
+            yield Need("job", lasting, Role.WRITE)
     else:
         yield from (Need("dataset", mention.name, Role.WRITE) for mention in event.outputs)
     for mention in (*event.inputs, *event.outputs):

@@ -1,5 +1,6 @@
 """What is known of datasets and versions: schema, description, owners. None of it loads a facet."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from graphapp.store.datasets.schemas import ever_had_schema, last_written_schema
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
 from graphapp.store.notes import NO_NOTES, Notes, dataset_notes
+from graphapp.util.column_names import Spellings
 from graphapp.util.times import earliest, latest
 
 _RECENT_REPORTS = 5
@@ -23,8 +25,8 @@ class Description(Struct, gc=False):
     reports: list[Report]  # those behind the rest, the most telling last
     notes: Notes  # by hand. They are in `fields` and `details` too
     schema_key: int | None = None
-    fields: list[dict[str, Any]] = []  # name, type, description
-    # description, owners, sourceName, sourceUri, lifecycle, materialized, partitions, registration
+    fields: list[dict[str, Any]] = []  # name, type, description, and any tags
+    # description, owners, sourceName, sourceUri, lifecycle, materialized, partitions, registration, tags, columnTags
     details: dict[str, Any] = {}
 
     @property
@@ -108,6 +110,12 @@ def _fill(history: History, descriptions: list[Description]) -> None:
                 # These describe one write, not the dataset.
                 of_write = () if report.writes else ("lifecycle", "partitions")
                 description.details |= {name: value for name, value in details.items() if name not in of_write}
+        if tags := description.details.get("columnTags"):
+            spelled = Spellings(column["name"] for column in description.fields)
+            by_column: dict[str, set[str]] = defaultdict(set)
+            for name, own in tags.items():
+                by_column[spelled.of(name)].update(own)
+            description.fields = [column | {"tags": sorted(by_column[column["name"]])} for column in description.fields]
         if description.notes is not NO_NOTES:
             description.fields = description.notes.over_columns(description.fields)
             description.details = description.notes.over(description.details)

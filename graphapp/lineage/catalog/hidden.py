@@ -5,7 +5,8 @@ Going by the events' own times keeps the answer free of arrival order: a replay 
 
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from graphapp.lineage.catalog.namespaces import all_namespaces
 from graphapp.models import Dataset, HiddenDataset, HiddenJob, Job
@@ -29,8 +30,16 @@ def hidden_dataset_keys() -> QuerySet[Any, Any]:
 
 
 def hidden_job_keys() -> QuerySet[Any, Any]:
-    """A subquery."""
-    return HiddenJob.objects.filter(job__updated_at__lte=F("through")).values("job")
+    """A subquery. An event under any of a job's names brings it back."""
+    marks = HiddenJob.objects.annotate(shown=Coalesce("job__joined_to", "job", output_field=BigIntegerField()))
+    names = Job.objects.filter(Q(id=OuterRef("shown")) | Q(joined_to=OuterRef("shown"), same_as=None))
+    return marks.filter(~Exists(names.filter(updated_at__gt=OuterRef("through")))).values("shown")
+
+
+def unlisted_datasets() -> Q:
+    """A condition on dataset names: hidden, or only ever named as an output that was not written."""
+    sent = Dataset.objects.filter(shown_as=OuterRef("shown_as"), sent=True)
+    return Q(shown_as__in=hidden_dataset_keys()) | (Q(named_only=True) & ~Exists(sent))
 
 
 def all_hidden(history: History) -> list[HiddenThing]:
@@ -45,5 +54,7 @@ def all_hidden(history: History) -> list[HiddenThing]:
 
 
 def is_hidden(kind: str, key: int) -> bool:
-    keys = hidden_dataset_keys().filter(name__shown_as=key) if kind == "dataset" else hidden_job_keys().filter(job=key)
+    keys = (
+        hidden_dataset_keys().filter(name__shown_as=key) if kind == "dataset" else hidden_job_keys().filter(shown=key)
+    )
     return keys.exists()

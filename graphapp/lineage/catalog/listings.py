@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from graphapp.lineage.catalog.hidden import hidden_dataset_keys
+from graphapp.lineage.catalog.hidden import hidden_dataset_keys, unlisted_datasets
 from graphapp.lineage.catalog.summaries import Page, listed_datasets, listed_jobs
 from graphapp.models import Dataset, Job, Link, Namespace, Run, Version
 from graphapp.models.db import sql
 from graphapp.store.datasets.versions import current_versions
-from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
+from graphapp.store.facts import REF_COLUMNS, DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.store.history import History
-from graphapp.store.runs.jobs import latest_runs, matching_job_keys
+from graphapp.store.runs.jobs import latest_runs
 from graphapp.store.text_matching import LikePattern, Query, among
 from graphapp.util.ids import Name, key_of
+from graphapp.util.text import storable
 
 BY_NAME = ("sort_name", "name", "namespace")
 RUNS_PER_JOB = 8
@@ -48,6 +49,14 @@ class DatasetRow:
 class JobRow:
     job: JobRef
     runs: list[RunFact]  # the newest few, newest first
+    parts: list[JobRef]
+
+
+class JobName(NamedTuple):
+    job: JobRef
+    namespace: str
+    name: str
+    part: JobRef | None  # if it names one statement of the job
 
 
 class Match(NamedTuple):
@@ -70,15 +79,42 @@ def dataset_names(history: History, query: Query) -> list[tuple[int, str, str]]:
     links = Link.objects.filter(query.may_occur_in("source__namespace", "name"), target__isnull=True)
     hidden = hidden_dataset_keys()
     return [
-        *names.exclude(shown_as__in=hidden).values_list("shown_as", "namespace", "name"),
+        *names.exclude(unlisted_datasets()).values_list("shown_as", "namespace", "name"),
         *links.exclude(source__shown_as__in=hidden).values_list("source__shown_as", "source__namespace", "name"),
     ]
 
 
-def job_names(history: History, query: Query, namespace: str = "") -> list[JobRef]:
-    """The jobs that may match."""
-    jobs = listed_jobs(history, namespace or None).filter(query.may_occur_in("namespace", "name"))
-    return [JobRef(*row) for row in jobs.values_list("id", "namespace", "name")]
+def job_names(history: History, query: Query, namespace: str = "") -> list[JobName]:
+    """Each name that may match, with the listed job that it stands under."""
+    names = Job.objects.filter(query.may_occur_in("namespace", "name"))
+    names = names.filter(namespace_key=key_of(storable(namespace))) if namespace else names
+    rows = list(names.values_list("id", "part_of", "namespace", "name"))
+    jobs = history.jobs(key for row in rows for key in row[:2])
+    found = [
+        JobName(jobs.get(whole, jobs[key]), *name, part=jobs[key] if whole in jobs else None)
+        for key, whole, *name in rows
+        if key in jobs
+    ]
+    listed = set(listed_jobs(history).filter(id__in=among({one.job.key for one in found})).values_list("id", flat=True))
+    return [one for one in found if one.job.key in listed]
+
+
+def other_job_names(job: JobRef) -> list[tuple[str, str]]:
+    """Those that rules have joined to it."""
+    return sorted(Job.objects.filter(joined_to=job.key, same_as=None).values_list("namespace", "name"))
+
+
+def parts_of_jobs(history: History, jobs: Collection[JobRef]) -> dict[int, list[JobRef]]:
+    """By job key, the jobs that are its single statements."""
+    keys = among([job.key for job in jobs])
+    names = Job.objects.filter(Q(id__in=keys) | Q(joined_to__in=keys, same_as=None)).values("id")
+    rows = list(listed_jobs(history, with_parts=True).filter(part_of__in=names).values_list("part_of", *REF_COLUMNS))
+    wholes = history.jobs(whole for whole, *_ in rows)
+    parts: dict[int, list[JobRef]] = {job.key: [] for job in jobs}
+    for whole, *part in rows:
+        parts[wholes[whole].key].append(JobRef(*part))
+    # By length first, so that statement 2 comes before statement 10.
+    return {key: sorted(found, key=lambda part: (len(part.name), part.id)) for key, found in parts.items()}
 
 
 def datasets_like(history: History, pattern: LikePattern, namespace: str | None) -> list[Match]:
@@ -93,7 +129,7 @@ def datasets_like(history: History, pattern: LikePattern, namespace: str | None)
 
 
 def jobs_like(history: History, pattern: LikePattern, namespace: str | None) -> list[Match]:
-    jobs = [job for job in job_names(history, pattern.words, namespace or "") if pattern.occurs_in(job.name)]
+    jobs = {one.job for one in job_names(history, pattern.words, namespace or "") if pattern.occurs_in(one.name)}
     times = history.job_times([job.key for job in jobs])
     return [Match(job.name, job.namespace, "job", times[job.key][1]) for job in jobs]
 
@@ -123,7 +159,9 @@ def page_of_jobs(
     """A page, and how many match in all. `states`, if any, are those of a job's last run, or None for no run."""
     jobs = listed_jobs(history, wanted.namespace or None)
     if wanted.text:
-        jobs = jobs.filter(id__in=among(matching_job_keys(wanted.namespace, wanted.text)))
+        query = Query(wanted.text)
+        matches = {one.job.key for one in job_names(history, query) if query.occurs_in(one.namespace, one.name)}
+        jobs = jobs.filter(id__in=among(matches))
     runs = Run.objects.filter(job=OuterRef("id"), started_at__lte=history.as_of(None))
     if states:
         # In the order of jobs.NEWEST_RUN_FIRST.
@@ -157,12 +195,13 @@ def list_jobs(
     """As page_of_jobs, with what a page shows of each."""
     jobs, total = page_of_jobs(history, wanted, Page(limit, offset), [state] if state else ())
     recent = latest_runs(history, [job.key for job in jobs], count=RUNS_PER_JOB)
-    return [JobRow(job, recent[job.key]) for job in jobs], total
+    parts = parts_of_jobs(history, jobs)
+    return [JobRow(job, recent[job.key], parts[job.key]) for job in jobs], total
 
 
 def _page(
     names: QuerySet[Any], last_time: Subquery, wanted: NameFilter, page: Page
-) -> tuple[list[tuple[int, str, str]], int]:
+) -> tuple[list[tuple[int, str, str, bool]], int]:
     names = names.alias(last_time=last_time)
     if wanted.since is not None:
         names = names.filter(last_time__gte=wanted.since)
@@ -172,4 +211,4 @@ def _page(
     ordered = names.order_by(*recency, *BY_NAME)
     if wanted.updated_first:
         ordered = names.order_by("-updated_at", "namespace", "name")
-    return list(ordered.values_list("id", "namespace", "name")[page.rows]), names.count()
+    return list(ordered.values_list(*REF_COLUMNS)[page.rows]), names.count()

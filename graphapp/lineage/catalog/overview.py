@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet
 
-from graphapp.lineage.catalog.hidden import hidden_dataset_keys
+from graphapp.lineage.catalog.hidden import unlisted_datasets
 from graphapp.lineage.catalog.listings import DatasetRow, NameFilter, list_datasets
 from graphapp.lineage.catalog.namespaces import all_namespaces
 from graphapp.lineage.catalog.summaries import listed_jobs
@@ -63,7 +63,7 @@ def _total(*parts: QuerySet[Any]) -> Total:
 
 
 def namespace_rows(history: History) -> list[NamespaceRow]:
-    names = Dataset.objects.exclude(shown_as__in=hidden_dataset_keys())
+    names = Dataset.objects.exclude(unlisted_datasets())
     datasets = dict(names.values_list("namespace_key").annotate(Count("shown_as", distinct=True)))
     jobs = dict(listed_jobs(history).values_list("namespace_key").annotate(Count("id")))
     rows = [

@@ -98,9 +98,16 @@ def _datasets(history: History, query: Query) -> Iterator[_Candidate]:
 
 
 def _jobs(history: History, query: Query) -> Iterator[_Candidate]:
-    for job in job_names(history, query):
-        if (fit := _name_fit(query, job.namespace, job.name)) is not None:
-            yield _named("job", fit, job.name, job.id, job.namespace)
+    """Each job once. Its other names and its statements show only where its own name does not match."""
+    matches = defaultdict(list)
+    for job, namespace, name, part in job_names(history, query):
+        if (fit := _name_fit(query, namespace, name)) is not None:
+            matches[job].append((fit, (namespace, name) != (job.namespace, job.name), len(name), namespace, name, part))
+    for job, found in matches.items():
+        own = [match for match in found if not match[1]]
+        fit, is_other, _, namespace, name, part = min(own or found, key=lambda match: match[:5])
+        context = f"{namespace} · {'a statement' if part else 'another name'} of {job.name}" if is_other else namespace
+        yield _named("job", fit, name, (part or job).id, context)
 
 
 def _name_fit(query: Query, namespace: str, name: str) -> Fit | None:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from graphapp import models
-from graphapp.lineage.catalog.hidden import hidden_dataset_keys, hidden_job_keys
+from graphapp.lineage.catalog.hidden import hidden_job_keys, unlisted_datasets
 from graphapp.lineage.graph.model import DatasetNode, Side
 from graphapp.lineage.graph.plain_view import ROLES, EdgeSet
 from graphapp.lineage.graph.time_view import TimeTopology
 from graphapp.store.datasets.versions import current_versions
-from graphapp.store.facts import AccessFact, DatasetRef, JobRef, RunFact
+from graphapp.store.facts import REF_COLUMNS, AccessFact, DatasetRef, JobRef, RunFact
 from graphapp.store.history import History
 from graphapp.store.notes import Notes, job_notes
 from graphapp.store.runs.jobs import current_job_versions, jobs_around, latest_run, latest_statements
@@ -32,18 +32,23 @@ class Page(NamedTuple):
 def listed_datasets(history: History, namespace: str | None = None) -> QuerySet[models.Dataset]:
     """Each dataset once, under the name that it is shown by."""
     datasets = models.Dataset.objects.filter(shown_as=F("id"))
-    datasets = datasets.exclude(id__in=hidden_dataset_keys())
+    datasets = datasets.exclude(unlisted_datasets())
     return datasets if namespace is None else datasets.filter(namespace_key=key_of(storable(namespace)))
 
 
 def all_datasets(history: History) -> list[DatasetRef]:
-    return [DatasetRef(*row) for row in listed_datasets(history).values_list("id", "namespace", "name")]
+    return [DatasetRef(*row) for row in listed_datasets(history).values_list(*REF_COLUMNS)]
 
 
-def listed_jobs(history: History, namespace: str | None = None) -> QuerySet[models.Job]:
-    """A job that only a parent facet has named is listed while it has a placeholder run."""
+def listed_jobs(history: History, namespace: str | None = None, *, with_parts: bool = False) -> QuerySet[models.Job]:
+    """Each job once, under the name that it is shown by. `with_parts` adds the single statements of other jobs.
+
+    A job that only a parent facet has named is listed while it has a placeholder run.
+    """
     jobs = models.Job.objects.filter(Q(sent=True) | Exists(models.Run.objects.filter(job=OuterRef("id"))))
-    jobs = jobs.exclude(id__in=hidden_job_keys())
+    jobs = jobs.filter(joined_to=None).exclude(id__in=hidden_job_keys())
+    if not with_parts:
+        jobs = jobs.filter(Q(part_of=None) | ~Exists(models.Job.objects.filter(id=OuterRef("part_of"))))
     return jobs if namespace is None else jobs.filter(namespace_key=key_of(storable(namespace)))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from itertools import islice
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from graphapp.lineage.columns.build import known_fields
 from graphapp.lineage.columns.graph import field_id
@@ -12,13 +13,13 @@ from graphapp.lineage.columns.hops import ColumnWalkState
 from graphapp.lineage.columns.mappings import Paths
 from graphapp.lineage.columns.reading import only_version
 from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
-from graphapp.lineage.node_ids import ID_IN_MESSAGE, MOST_SEPARATORS, MOST_SUGGESTIONS, Focus, resolve
+from graphapp.lineage.node_ids import ID_IN_MESSAGE, MOST_SUGGESTIONS, Focus, resolve
 from graphapp.store.datasets.column_lineage import feeds
 from graphapp.store.datasets.version_ids import LATEST, find_versions, uuid_bounds
 from graphapp.store.facts import DatasetRef
 from graphapp.store.former_ids import id_without_credentials
 from graphapp.store.history import History
-from graphapp.util.ids import key_of, uuid_bytes
+from graphapp.util.ids import MOST_SEPARATORS, key_of, uuid_bytes
 from graphapp.util.secrets.url_credentials import without_credentials
 from graphapp.util.text import quoted, storable
 
@@ -92,10 +93,13 @@ def _splits(text: str) -> Iterator[Split]:
     for position, first in enumerate(colons):
         for second in colons[position + 1 :]:
             namespace, name = text[:first], text[first + 1 : second]
-            yield Split(namespace, name, text[second + 1 :])
-            yield from (
-                Split(namespace, name, text[second + 1 : mark], text[mark + 1 :]) for mark in marks if mark > second
-            )
+            fields = [
+                (text[second + 1 :], None),
+                *((text[second + 1 : at], text[at + 1 :]) for at in marks if at > second),
+            ]
+            yield from (Split(namespace, name, *field) for field in fields)
+            if "%3A" in text[:second]:  # see graphapp.util.ids.id_text
+                yield from (Split(unquote(namespace), unquote(name), *field) for field in fields)
 
 
 def _datasets(history: History, splits: Iterable[Split]) -> dict[tuple[str, str], DatasetRef]:

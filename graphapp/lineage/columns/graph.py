@@ -11,7 +11,7 @@ from graphapp.store.facts import DatasetRef, Edge, JobRef, RunFact, VersionFact
 
 
 def field_id(dataset: DatasetRef, name: str, version: VersionFact | None = None) -> str:
-    plain = f"datasetField:{dataset.namespace}:{dataset.name}:{name}"
+    plain = f"datasetField:{dataset.id.removeprefix('dataset:')}:{name}"
     return f"{plain}@{version.uuid}" if version else plain
 
 

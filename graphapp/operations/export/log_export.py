@@ -70,6 +70,7 @@ def _candidates(selection: LogSelection) -> QuerySet[Event]:
     named_there = Exists(Dataset.objects.filter(shown_as=OuterRef("dataset"), namespace_key__in=keys))
     return events.filter(
         Exists(Run.objects.filter(id=OuterRef("run"), job__namespace_key__in=keys))
+        | Exists(Run.objects.filter(id=OuterRef("run"), sent_job__namespace_key__in=keys))
         | Exists(Access.objects.filter(named_there, run=OuterRef("run")))
         | Exists(Observation.objects.filter(named_there, event=OuterRef("id")))
         | Q(kind=Kind.JOB)  # no table has their edges, so they are judged once read

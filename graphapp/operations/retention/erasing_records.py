@@ -32,6 +32,7 @@ _NOUNS: dict[type[Model], str] = {
     models.NamespaceNote: "note",
     models.Pin: "pin",
     models.DeclaredMode: "declared write mode",
+    models.Dismissal: "dismissal",
     models.EntityDeclaration: "declaration",
     models.DeclaredEdge: "declared edge",
     models.Alias: "alias rule",
@@ -76,7 +77,8 @@ def _rows(subject: Subject) -> dict[type[Model], list[Any]]:
             versions = versions.filter(run__job__namespace_key=key_of(subject.namespace))
         made = versions.values_list("uuid", flat=True)
         rows: dict[type[Model], set[Any]] = {
-            models.Pin: _keys(models.Pin.objects.filter(id__in=[bytes(uuid).hex() for uuid in made]))
+            models.Pin: _keys(models.Pin.objects.filter(id__in=[bytes(uuid).hex() for uuid in made])),
+            models.Dismissal: _keys(models.Dismissal.objects.filter(kind="job", subject=subject.name)),
         }
     else:
         rows = _additions(subject)
@@ -106,6 +108,7 @@ def _additions(subject: Subject) -> dict[type[Model], set[Any]]:
         models.Note: _keys(models.Note.objects.filter(attached)),
         models.DeclaredMode: _keys(models.DeclaredMode.objects.filter(attached)),
         models.Pin: _keys(models.Pin.objects.filter(name_key__in=datasets)),
+        models.Dismissal: _keys(models.Dismissal.objects.filter(attached)),
         models.HiddenDataset: _keys(models.HiddenDataset.objects.filter(name__in=datasets)),
         models.HiddenJob: _keys(models.HiddenJob.objects.filter(job__in=jobs)),
         models.NamespaceNote: _keys(models.NamespaceNote.objects.filter(id=key_of(namespace))),

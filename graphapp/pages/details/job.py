@@ -4,7 +4,9 @@ from typing import Any
 
 from django.utils.functional import cached_property
 
+from graphapp.access.caller import Role, current_caller
 from graphapp.lineage.catalog.facets import job_facets, run_facets
+from graphapp.lineage.catalog.listings import other_job_names
 from graphapp.lineage.catalog.run_details import sql_of
 from graphapp.lineage.catalog.summaries import JobSummary, summarize_jobs
 from graphapp.models import JobEdge
@@ -14,6 +16,7 @@ from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.relatives import jobs_in_roles
 from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
 from graphapp.pages.templatetags.lineage import STATE_LABELS
+from graphapp.queries.links import site_url
 from graphapp.store.datasets.versions import current_versions
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.runs.job_lists import (
@@ -36,6 +39,16 @@ class JobSubject(Subject):
     @cached_property
     def summary(self) -> JobSummary:
         return summarize_jobs(self.history, [self.named], self.at)[0]
+
+    @cached_property
+    def other_names(self) -> list[tuple[str, str]]:
+        return other_job_names(self.named)
+
+    @property
+    def join_url(self) -> str | None:
+        namespace, name = self.named.namespace, self.named.name
+        url = site_url("aliases/new", kind="job", namespace=namespace, name=name, other_namespace=namespace)
+        return url if current_caller().may(Role.ADMIN, namespace, name) else None
 
     @cached_property
     def definition(self) -> Definition | None:

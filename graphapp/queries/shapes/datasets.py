@@ -84,14 +84,13 @@ class DatasetVersion(Named):
 
 def _fields(history: History, description: Description) -> list[Field]:
     """The versions of a dataset mostly have one schema, and share one list."""
-    notes = description.notes
-    known = {} if notes.fields else history.memo("field shapes")
+    known = {} if description.notes.fields or "columnTags" in description.details else history.memo("field shapes")
     if description.schema_key not in known:
         known[description.schema_key] = [
             Field(
                 name=column["name"],
                 type=column["type"],
-                tags=notes.of_field(column["name"]).tags if notes.fields else [],
+                tags=column.get("tags", []),
                 description=column["description"],
             )
             for column in description.fields
@@ -100,7 +99,7 @@ def _fields(history: History, description: Description) -> list[Field]:
 
 
 def _named(history: History, dataset: DatasetRef, description: Description) -> dict[str, Any]:
-    registration, notes = description.details.get("registration", {}), description.notes
+    registration = description.details.get("registration", {})
     return {
         "id": Id.of(dataset),
         "type": registration.get("type", "DB_TABLE"),
@@ -109,7 +108,7 @@ def _named(history: History, dataset: DatasetRef, description: Description) -> d
         "namespace": dataset.namespace,
         "source_name": description.details.get("sourceName", DEFAULT_SOURCE),
         "fields": _fields(history, description),
-        "tags": notes.tags,
+        "tags": description.details.get("tags", []),
         "description": description.details.get("description"),
     }
 

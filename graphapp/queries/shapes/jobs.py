@@ -89,7 +89,7 @@ def job_shapes(history: History, jobs: Sequence[JobRef]) -> list[Job]:
             facets=found[summary.job.key],
             current_version=summary.version,
             labels=[summary.details[label] for label in ("jobType", "integration") if label in summary.details],
-            tags=summary.notes.tags,
+            tags=summary.details.get("tags", []),
         )
         for summary in summarize_jobs(history, jobs)
     ]

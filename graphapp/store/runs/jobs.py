@@ -254,7 +254,8 @@ def matching_job_keys(namespace: str, text: str) -> list[int]:
     query = Query(text)
     jobs = Job.objects.filter(query.may_occur_in("namespace", "name"))
     jobs = jobs.filter(namespace_key=key_of(storable(namespace))) if namespace else jobs
-    return [key for key, *name in jobs.values_list("id", "namespace", "name") if query.occurs_in(*name)]
+    rows = jobs.values_list("id", "joined_to", "namespace", "name")
+    return list({key if shown is None else shown for key, shown, *name in rows if query.occurs_in(*name)})
 
 
 def stated_names(stated: dict[str, Any]) -> list[int]:

@@ -15,7 +15,8 @@ def names_as_parent(child: str, job: str) -> str:
 
     Producers often misname a parent's namespace, which a UUID makes up for.
     """
-    same_namespace = f"{_of_job('namespace_key', f'{child}.parent_job_id')} = {_of_job('namespace_key', job)}"
+    joined = f"(SELECT COALESCE(pj.joined_to_id, pj.id) FROM graphapp_job pj WHERE pj.id = {child}.parent_job_id)"
+    same_namespace = f"{_of_job('namespace_key', joined)} = {_of_job('namespace_key', job)}"
     return f"({child}.parent_job_id = {job} OR {child}.parent_run_id LIKE '{_UUID_SHAPE}' OR {same_namespace})"
 
 

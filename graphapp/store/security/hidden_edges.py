@@ -35,7 +35,7 @@ def jobs_with_hidden_datasets(keys: Iterable[int], *, writes: bool) -> set[int]:
 
 def runs_with_hidden_datasets(rows: Iterable[int], *, writes: bool) -> set[int]:
     accesses = f"graphapp_access t WHERE t.run_id = p.wanted AND {'' if writes else 'NOT '}t.writes"
-    return _having(rows, accesses, lambda visible: visible.dataset("t.dataset_id"))
+    return _having(rows, accesses, lambda visible: visible.report("t"))
 
 
 def runs_with_hidden_children(run_keys: Iterable[int]) -> set[int]:

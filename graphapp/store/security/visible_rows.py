@@ -108,14 +108,26 @@ class VisibleRows:
         """The right to one dated path that a pattern has folded is no right to all the others."""
         return self._exists("dataset", "vd", f"vd.shown_as_id = {key} AND vd.base_id IS NULL AND {self.covers('vd')}")
 
+    def dataset_as_named(self, key: str, name_key: str) -> str:
+        """Any writer can send another spelling, so the right to one is no right to what was sent under the rest."""
+        whole = f"(SELECT COALESCE(vm.base_id, vm.id) FROM {self.real('dataset')} vm WHERE vm.id = {name_key})"
+        part = f"(SELECT vl.linked_as FROM {self.real('dataset')} vl WHERE vl.id = {whole})"
+        granted = f"vd.shown_as_id = {key} AND vd.base_id IS NULL AND {self.covers('vd')}"
+        return self._exists("dataset", "vd", f"{granted} AND (vd.linked_as IS NULL OR vd.linked_as = {part})")
+
+    def report(self, row: str) -> str:
+        """For a row of a read, a write, a version or a dataset event."""
+        return self.dataset_as_named(f"{row}.dataset_id", f"{row}.name_id")
+
     def dataset_named(self, name_key: str) -> str:
-        return self._exists("dataset", "vg", f"vg.id = {name_key} AND {self.dataset('vg.shown_as_id')}")
+        visible = self.dataset_as_named("vg.shown_as_id", "vg.id")
+        return self._exists("dataset", "vg", f"vg.id = {name_key} AND {visible}")
 
     def run(self, row: str) -> str:
         return self._exists("run", "vr", f"vr.id = {row} AND {self.job('vr.job_id')}")
 
     def run_touches_hidden(self, row: str) -> str:
-        return self._exists("access", "va", f"va.run_id = {row} AND NOT {self.dataset('va.dataset_id')}")
+        return self._exists("access", "va", f"va.run_id = {row} AND NOT {self.report('va')}")
 
     def borrows_hidden(self, row: str) -> str:
         """A run that names no dataset, such as one query of a task, holds SQL about its parent's."""
@@ -184,7 +196,8 @@ class VisibleRows:
             return f"({' OR '.join(f'{_bytes_of(column)} = {_literal(name)}' for name in names) or 'FALSE'})"
 
         of_namespaces = f"{whole('t.namespace')} AND (t.kind = 'pattern' OR {whole('t.other_namespace')})"
-        return _View(f"({of_namespaces}) OR ({self.name('t.name_key')} AND {self.name('t.other_key')})")
+        of_datasets, of_jobs = (f"{sees('t.name_key')} AND {sees('t.other_key')}" for sees in (self.name, self.job))
+        return _View(f"({of_namespaces}) OR CASE WHEN t.kind = 'job' THEN {of_jobs} ELSE {of_datasets} END")
 
     def feeds_view(self) -> _View:
         """A source that only column lineage names has no row to judge it by. Its mapping is filtered when read."""
@@ -232,9 +245,9 @@ VIEWS: dict[str, Callable[[VisibleRows], _View]] = {
     "columnfeed": VisibleRows.feeds_view,
     "run": VisibleRows.runs_view,
     "jobstatement": lambda rows: _View(rows.job("t.job_id"), _without_code(rows.job_touches_hidden("t.job_id"))),
-    "access": lambda rows: _View(f"{rows.run('t.run_id')} AND {rows.dataset('t.dataset_id')}"),
-    "observation": lambda rows: _View(rows.dataset("t.dataset_id")),
-    "version": lambda rows: _View(rows.dataset("t.dataset_id"), {"run_id": _only_if(rows.run("t.run_id"), "run_id")}),
+    "access": lambda rows: _View(f"{rows.run('t.run_id')} AND {rows.report('t')}"),
+    "observation": lambda rows: _View(rows.report("t")),
+    "version": lambda rows: _View(rows.report("t"), {"run_id": _only_if(rows.run("t.run_id"), "run_id")}),
     "event": VisibleRows.events_view,
     "block": lambda rows: _View(replaced={"data": "NULL"}),
     "content": _nothing,
@@ -250,6 +263,7 @@ VIEWS: dict[str, Callable[[VisibleRows], _View]] = {
     "namespacenote": lambda rows: _View(rows.namespace("t.id")),
     "tag": VisibleRows.tags_view,
     "tagging": lambda rows: _View(rows.attached("t")),
+    "dismissal": lambda rows: _View(rows.attached("t")),
     "note": lambda rows: _View(rows.attached("t")),
     "declaredmode": lambda rows: _View(rows.attached("t")),
     "hiddendataset": lambda rows: _View(rows.dataset_named("t.name_id")),

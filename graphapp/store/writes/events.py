@@ -52,7 +52,8 @@ def uncount_events(event_rows: Collection[int]) -> None:
     """For events that are about to be deleted. Call it while their runs and jobs still stand."""
     rows = sql.fetch_in(
         "SELECT e.time, e.kind, COALESCE(j.namespace_key, 0) FROM graphapp_event e "
-        "LEFT JOIN graphapp_run r ON r.id = e.run_id LEFT JOIN graphapp_job j ON j.id = r.job_id "
+        "LEFT JOIN graphapp_run r ON r.id = e.run_id "
+        "LEFT JOIN graphapp_job j ON j.id = COALESCE(r.sent_job_id, r.job_id) "
         "WHERE e.id IN ({keys})",
         event_rows,
     )

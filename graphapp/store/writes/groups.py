@@ -7,10 +7,13 @@ from django.db.models import QuerySet
 
 from graphapp.models import Dataset, JobEdge
 from graphapp.models.db import bulk, sql
+from graphapp.store.writes.shared_ids import mark_shared_ids
 from graphapp.util.ids import Name, key_of
+from graphapp.util.places import standard_name
 
 _GROUP_OF_NAME = "(SELECT d.shown_as_id FROM graphapp_dataset d WHERE d.id = name_id)"
-_IS_LINKED = "EXISTS (SELECT 1 FROM graphapp_link l WHERE l.target_id = d.id)"
+_IS_IMPLIED = "(d.named_only OR EXISTS (SELECT 1 FROM graphapp_link l WHERE l.target_id = d.id))"
+_OF_PLACES = "(d.id IN ({keys}) OR d.place_key IN ({keys}))"
 _IS_BASE = "EXISTS (SELECT 1 FROM graphapp_dataset f WHERE f.base_id = d.id)"
 
 
@@ -28,13 +31,14 @@ class StoredName(NamedTuple):
     base: int | None
     partition: str | None
     sent: bool
-    is_linked: bool  # some symlink leads to it, cut or not
+    is_implied: bool  # some symlink leads to it, cut or not, or it is an output in name only
     is_base: bool
+    linked_as: int | None
 
     @property
     def from_events(self) -> bool:
         """Any other is there only because a rule implies it."""
-        return self.sent or self.is_linked
+        return self.sent or self.is_implied
 
 
 class Symlink(NamedTuple):
@@ -83,19 +87,36 @@ def members_of(groups: Iterable[int]) -> dict[int, StoredName]:
     return _names_where("d.shown_as_id IN ({keys}) AND d.base_id IS NULL", groups)
 
 
+def spellings_of(places: Iterable[int]) -> dict[int, StoredName]:
+    """The names that have these standard spellings, apart from dated paths."""
+    return _names_where(f"{_OF_PLACES} AND d.base_id IS NULL", places)
+
+
+def spelled_twice(names: Iterable[Name]) -> set[int]:
+    """The keys of those of these stored names that another stored name is a spelling of."""
+    places = {name.key: standard_name(name).key for name in names}
+    select = "SELECT place_key, COUNT(*) FROM graphapp_dataset WHERE place_key IN ({keys}) GROUP BY place_key"
+    others = dict(sql.fetch_in(select, set(places.values())))
+    lone = sql.absent("graphapp_dataset", "id", [place for place, count in others.items() if count == 1])
+    shared = others.keys() - set(lone)
+    return {key for key, place in places.items() if place in shared}
+
+
 def paths_of(bases: Iterable[int]) -> dict[int, StoredName]:
     return _names_where("d.base_id IN ({keys})", bases)
 
 
 def _names_where(condition: str, keys: Iterable[int]) -> dict[int, StoredName]:
     rows = sql.fetch_in(
-        f"SELECT d.namespace, d.name, d.id, d.shown_as_id, d.base_id, d.partition_text, d.sent, {_IS_LINKED}, "
-        f"{_IS_BASE} FROM graphapp_dataset d WHERE {condition}",
+        f"SELECT d.namespace, d.name, d.id, d.shown_as_id, d.base_id, d.partition_text, d.sent, {_IS_IMPLIED}, "
+        f"{_IS_BASE}, d.linked_as FROM graphapp_dataset d WHERE {condition}",
         keys,
     )
     return {
-        key: StoredName(Name(namespace, name, key), shown_as, base, partition, bool(sent), bool(linked), bool(is_base))
-        for namespace, name, key, shown_as, base, partition, sent, linked, is_base in rows
+        key: StoredName(
+            Name(namespace, name, key), shown_as, base, partition, bool(sent), bool(implied), bool(is_base), linked_as
+        )
+        for namespace, name, key, shown_as, base, partition, sent, implied, is_base, linked_as in rows
     }
 
 
@@ -124,9 +145,15 @@ def set_groups(groups: Mapping[int, int]) -> None:
     bulk.update_numbers("graphapp_dataset", ("shown_as_id",), list(groups.items()))
 
 
+def set_linked_parts(parts: Mapping[int, int | None]) -> None:
+    if parts:
+        update = "UPDATE graphapp_dataset SET linked_as = %s WHERE id = %s"
+        sql.execute_many(update, [(part, key) for key, part in parts.items()])
+
+
 def set_paths(paths: Mapping[int, DatedPath | None]) -> None:
     sql.execute_many(
-        "UPDATE graphapp_dataset SET base_id = %s, partition_text = %s WHERE id = %s",
+        "UPDATE graphapp_dataset SET base_id = %s, partition_text = %s, linked_as = NULL WHERE id = %s",
         [(path.base, path.partition, key) if path else (None, None, key) for key, path in paths.items()],
     )
 
@@ -144,6 +171,7 @@ def move_paths_to_bases(bases: Iterable[int], paths: Iterable[int]) -> None:
 def remove_names(names: Collection[Name]) -> None:
     """Delete dataset names, and the namespaces that this leaves empty."""
     sql.execute_in("DELETE FROM graphapp_dataset WHERE id IN ({keys})", [name.key for name in names])
+    mark_shared_ids("dataset", names)
     unused = "NOT EXISTS (SELECT 1 FROM graphapp_{} n WHERE n.namespace_key = graphapp_namespace.id)"
     sql.execute_in(
         f"DELETE FROM graphapp_namespace WHERE id IN ({{keys}}) AND {unused.format('dataset')} "

@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple
 
 from graphapp.models.db import bulk, sql
 from graphapp.models.fields import SORT_PREFIX
+from graphapp.store.writes.shared_ids import mark_shared_ids
 from graphapp.util.ids import Name, key_of
+from graphapp.util.places import standard_name
 from graphapp.util.times import UNDATED
 
 Kind = Literal["dataset", "job"]
@@ -60,11 +62,17 @@ def add_names(kind: Kind, names: Mapping[Name, Seen], sent: Collection[Name] = (
             "namespace": name.namespace,
             "namespace_key": key_of(name.namespace),
             "sent": name in sent,
-            **({"shown_as_id": name.key} if kind == "dataset" else {"longest_run": 0}),
+            **({"shown_as_id": name.key, "place_key": _place_key(name)} if kind == "dataset" else {"longest_run": 0}),
         }
         for name, seen in names.items()
     ]
     bulk.insert_dicts(f"graphapp_{kind}", rows)
+    mark_shared_ids(kind, names)
+
+
+def _place_key(name: Name) -> int | None:
+    place = standard_name(name).key
+    return None if place == name.key else place
 
 
 def add_namespaces(namespaces: Mapping[str, Seen]) -> None:
@@ -83,6 +91,13 @@ def mark_sent(kind: Kind, keys: Iterable[int], *, sent: bool = True) -> None:
 def mark_schema_seen(keys: Collection[int]) -> None:
     first_seen = sql.absent("graphapp_dataset", "id", keys, only="t.schema_seen")
     sql.execute_in("UPDATE graphapp_dataset SET schema_seen = TRUE WHERE id IN ({keys})", first_seen)
+
+
+def mark_named_only(keys: Collection[int]) -> list[int]:
+    """Returns those that were not marked before."""
+    first_seen = sql.absent("graphapp_dataset", "id", keys, only="t.named_only")
+    sql.execute_in("UPDATE graphapp_dataset SET named_only = TRUE WHERE id IN ({keys})", first_seen)
+    return first_seen
 
 
 def widen_times(datasets: Mapping[int, Seen], jobs: Mapping[int, Seen], namespaces: Mapping[int, Seen]) -> None:

@@ -7,9 +7,11 @@ from collections.abc import Collection
 
 from graphapp.models.db import bulk, sql
 from graphapp.models.names import Folding
+from graphapp.store.writes.job_groups import move_new_rows
 from graphapp.util.ids import key_of
 
 _AS_SENT, _FOR_BASE, _FOLDED = (int(folding) for folding in Folding)
+_SENT_JOB = "COALESCE(t.sent_job_id, t.job_id)"
 
 
 def _base(column: str) -> str:
@@ -25,7 +27,9 @@ class _Table:
         self.table = table
         self.ends = ends
         self.columns = (*ends, *others)
-        self.values = ", ".join((*map(_whole, ends), *(f"t.{column}" for column in others)))
+        self.values = ", ".join(
+            (*map(_whole, ends), *(_SENT_JOB if column == "job_id" else f"t.{column}" for column in others))
+        )
         self.is_folded = f"({' OR '.join(f'{_base(end)} IS NOT NULL' for end in ends)})"
 
     def fold(self, name_keys: Collection[int]) -> None:
@@ -55,7 +59,8 @@ class _Table:
 
     def _add(self, rows: set[sql.Row]) -> None:
         keyed = {key_of("stands in", *row): (*row, _FOR_BASE) for row in rows}
-        bulk.insert_missing(self.table, (*self.columns, "folding"), keyed)
+        added = bulk.insert_missing(self.table, (*self.columns, "folding"), keyed)
+        move_new_rows({keyed[key][self.columns.index("job_id")] for key in added} - {None})
 
 
 _TABLES = (

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 from graphapp.models.db import bulk, sql
+from graphapp.store.writes.job_groups import move_new_rows
 from graphapp.store.writes.versions import Label
 from graphapp.util.ids import Name, run_key
 
@@ -132,10 +133,12 @@ def next_run_row() -> int:
 
 def add_runs(rows: Sequence[RunRow]) -> None:
     bulk.insert("graphapp_run", RunRow._fields, rows)
+    move_new_rows({row.job_id for row in rows})
 
 
 def add_job_statements(rows: Sequence[JobStatementRow]) -> None:
     bulk.insert("graphapp_jobstatement", JobStatementRow._fields, rows)
+    move_new_rows({row.job_id for row in rows})
 
 
 def add_accesses(rows: Sequence[AccessRow]) -> None:
@@ -153,9 +156,9 @@ def _insert_with_facts(table: str, fields: tuple[str, ...], rows: Sequence[Acces
 def stored_runs(run_ids: Iterable[str]) -> list[StoredRun]:
     """The rows of these run ids, and of any other that shares a key with one."""
     rows = sql.fetch_in(
-        "SELECT r.id, r.run_id, j.namespace, j.name, r.job_id, r.placeholder, r.streaming, r.first_event_at, "
-        "r.last_event_at, r.memo FROM graphapp_run r LEFT JOIN graphapp_job j ON j.id = r.job_id "
-        "WHERE r.run_key IN ({keys})",
+        "SELECT r.id, r.run_id, j.namespace, j.name, COALESCE(r.sent_job_id, r.job_id), r.placeholder, r.streaming, "
+        "r.first_event_at, r.last_event_at, r.memo FROM graphapp_run r "
+        "LEFT JOIN graphapp_job j ON j.id = COALESCE(r.sent_job_id, r.job_id) WHERE r.run_key IN ({keys})",
         set(map(run_key, run_ids)),
     )
     return [
