@@ -1,10 +1,13 @@
-"""How the data is doing: GET /stale and /attention."""
+"""How the data is doing: /stale, /attention and its dismissals."""
 
+from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from graphapp.api.base import ReadView
 from graphapp.api.schema import reads
+from graphapp.curation.dismissing import set_dismissed
 from graphapp.lineage.catalog.summaries import all_datasets
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.node_ids import resolve
@@ -13,11 +16,16 @@ from graphapp.lineage.quality.freshness import stale_datasets
 from graphapp.queries.attention import (
     AttentionQuery,
     AttentionReply,
+    DismissalQuery,
+    DismissalState,
     StaleDatasets,
     StaleQuery,
     attention_shape,
     stale_shapes,
 )
+from graphapp.queries.shapes.common import Error
+
+_DISMISSAL_REPLIES = {200: DismissalState, **dict.fromkeys((400, 403, 404, 503), Error)}
 
 
 class StaleView(ReadView):
@@ -37,3 +45,33 @@ class AttentionView(ReadView):
     def get(self, request: Request) -> Response:
         with self.reading(request, AttentionQuery) as (history, query):
             return Response(attention_shape(history, needs_attention(history, query.validated_data.get("at"))))
+
+
+class DismissalView(APIView):
+    @extend_schema(
+        operation_id="dismissTrouble",
+        summary="Take an entry off the list of what needs attention",
+        parameters=[DismissalQuery],
+        request=None,
+        responses=_DISMISSAL_REPLIES,
+        tags=["lineage"],
+    )
+    def put(self, request: Request) -> Response:
+        return _set_dismissed(request, True)
+
+    @extend_schema(
+        operation_id="restoreTrouble",
+        summary="List a dismissed entry again",
+        parameters=[DismissalQuery],
+        responses=_DISMISSAL_REPLIES,
+        tags=["lineage"],
+    )
+    def delete(self, request: Request) -> Response:
+        return _set_dismissed(request, False)
+
+
+def _set_dismissed(request: Request, dismissed: bool) -> Response:
+    query = DismissalQuery(data=request.query_params)
+    query.is_valid(raise_exception=True)
+    topic = query.validated_data["topic"]
+    return Response(DismissalState(topic, set_dismissed(topic, query.validated_data["nodeId"], dismissed), dismissed))

@@ -71,6 +71,7 @@ _ROUTES: list[tuple[str, Callable[..., HttpResponseBase]]] = [
     ("write-modes", write_modes.WriteModeList.as_view()),
     ("stale", attention.StaleView.as_view()),
     ("attention", attention.AttentionView.as_view()),
+    ("attention/dismissals", attention.DismissalView.as_view()),
     ("namespaces", namespaces.NamespaceList.as_view()),
     ("jobs", jobs.AllJobs.as_view()),
     ("entities", entities.EntityList.as_view()),

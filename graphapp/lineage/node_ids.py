@@ -156,7 +156,7 @@ def _ambiguous(node_id: str, matches: dict[Focus, tuple[str, str, str | None]]) 
     return Ambiguous(
         f"{quoted(node_id, ID_IN_MESSAGE)} can mean {len(matches)} things. Choose one with the separate "
         "`namespace` and `name` parameters, or with the version's full id.",
-        sorted(Candidate(focus.id, *split[:2]) for focus, split in matches.items()),
+        sorted((Candidate(focus.id, *split[:2]) for focus, split in matches.items()), key=lambda one: (one[1:], one)),
     )
 
 

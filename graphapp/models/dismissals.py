@@ -8,7 +8,7 @@ from graphapp.models.fields import OpaqueText
 class Dismissal(models.Model):
     """Its id is a hash of its topic, name and subject."""
 
-    topic = models.TextField()  # graphapp.lineage.quality.attention.Topic
+    topic = models.TextField()  # graphapp.lineage.quality.attention.TOPICS
     kind = models.CharField(max_length=7)  # dataset or job
     name_key = models.BigIntegerField()
     subject = OpaqueText()  # a run's id, or a version's

@@ -1,9 +1,10 @@
 """What needs attention, in plain words, each with the way to its diff or its impact."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from graphapp.lineage.quality.attention import Attention, FailedTests, Overdue
+from graphapp.access.caller import Role, current_caller
+from graphapp.lineage.quality.attention import FailedTests, Overdue, Silent
 from graphapp.lineage.quality.recent_schemas import RecentChange
 from graphapp.pages.templatetags.lineage import duration, shorten
 from graphapp.queries.links import changes_url, dependents_url, impact_url
@@ -24,25 +25,34 @@ class Concern(NamedTuple):
     changes_url: str | None
     impact_url: str
 
+    @property
+    def may_dismiss(self) -> bool:
+        return current_caller().may(Role.WRITE, self.named.namespace, self.named.name)
+
 
 class Topic(NamedTuple):
-    key: str  # an attribute of Attention
+    key: str  # in the address of its page
+    name: str  # in the API
     title: str
     badge: str
     tone: str
     word: Callable[[History, Any], Concern]
 
-    def findings(self, attention: Attention) -> Sequence[object]:
-        found: Sequence[object] = getattr(attention, self.key)
-        return found
-
 
 def _failure(history: History, run: RunFact) -> Concern:
     message = history.contents([run.error_key]).get(run.error_key, {}).get("message") or ""
     cause = shorten(message.strip().partition("\n")[0], 200)
-    words = f"No run has succeeded since. {cause}".rstrip()
+    which = f" of instance {shorten(run.instance, _NAME_LENGTH)}" if run.instance else ""
+    words = f"No run{which} has succeeded since. {cause}".rstrip()
     # It made no version to follow, so what matters is who waits for the job.
     return Concern(run.job, run.id, words, run.last_event, changes_url(run.id), dependents_url(run.job.id))
+
+
+def _silent(history: History, silent: Silent) -> Concern:
+    run = silent.run
+    words = f"The {'stream' if run.streaming else 'run'} has sent nothing for {duration(silent.silence)}."
+    words += " Its parent has ended." if silent.parent_ended else ""
+    return Concern(run.job, run.id, words, run.last_event, None, dependents_url(run.job.id))
 
 
 def _failed_tests(history: History, failed: FailedTests) -> Concern:
@@ -81,8 +91,9 @@ def _some(names: list[str]) -> str:
 
 
 TOPICS = (
-    Topic("failures", "Unrecovered failures", "Run failed", "bad", _failure),
-    Topic("failed_tests", "Failed tests", "Test failed", "bad", _failed_tests),
-    Topic("overdue", "Overdue datasets", "Overdue", "warn", _overdue),
-    Topic("schema_changes", "Recent schema changes", "Schema changed", "", _schema_change),
+    Topic("failures", "failures", "Unrecovered failures", "Run failed", "bad", _failure),
+    Topic("silent", "silent", "Silent runs and streams", "Silent", "warn", _silent),
+    Topic("failed_tests", "failedTests", "Failed tests", "Test failed", "bad", _failed_tests),
+    Topic("overdue", "overdue", "Overdue datasets", "Overdue", "warn", _overdue),
+    Topic("schema_changes", "schemaChanges", "Recent schema changes", "Schema changed", "", _schema_change),
 )

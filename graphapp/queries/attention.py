@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from msgspec import Meta
 from rest_framework import serializers
 
-from graphapp.lineage.quality.attention import Attention
+from graphapp.lineage.quality.attention import TOPICS, Attention, trouble_of
 from graphapp.lineage.quality.freshness import Staleness
-from graphapp.queries.params import TextField, TimeField
+from graphapp.queries.params import TextField, TimeField, WordField
 from graphapp.queries.shapes.common import Shape, Time
 from graphapp.store.facts import DatasetRef
 from graphapp.store.history import History
@@ -22,6 +22,11 @@ class AttentionQuery(serializers.Serializer):
 
 class StaleQuery(AttentionQuery):
     nodeId = serializers.ListField(child=TextField(), default=list, help_text="Dataset ids. By default, all datasets")
+
+
+class DismissalQuery(serializers.Serializer):
+    topic = WordField(list(TOPICS))
+    nodeId = TextField(help_text="That of an entry under the topic")
 
 
 class StaleDataset(Shape):
@@ -56,6 +61,15 @@ class Failure(Shape):
     error: str | None
 
 
+class SilentRun(Shape):
+    node_id: str
+    job_id: str
+    time: Annotated[Time | None, Meta(description="Of its last event")]
+    silent_seconds: int
+    streaming: bool
+    parent_ended: bool
+
+
 class FailedTests(Shape):
     node_id: str
     tests: list[dict[str, Any]]
@@ -76,12 +90,27 @@ class ChangedSchema(Shape):
     noticed_by: Annotated[str | None, Meta(description="The run that read it, where no write reported the change")]
 
 
+class DismissedTrouble(Shape):
+    topic: str
+    node_id: str
+    dismissed_at: Time
+    dismissed_by: str
+
+
+class DismissalState(Shape):
+    topic: str
+    node_id: str
+    dismissed: bool
+
+
 class AttentionReply(Shape):
     at: Time
     failures: list[Failure]
+    silent: list[SilentRun]
     failed_tests: list[FailedTests]
     overdue: list[Overdue]
     schema_changes: list[ChangedSchema]
+    dismissed: Annotated[list[DismissedTrouble], Meta(description="What would else be in the other lists")]
 
 
 def attention_shape(history: History, found: Attention) -> AttentionReply:
@@ -96,6 +125,17 @@ def attention_shape(history: History, found: Attention) -> AttentionReply:
                 error=errors.get(run.error_key, {}).get("message"),
             )
             for run in found.failures
+        ],
+        silent=[
+            SilentRun(
+                node_id=run.id,
+                job_id=run.job.id,
+                time=format_known_time(run.last_event),
+                silent_seconds=silence // 10**6,
+                streaming=bool(run.streaming),
+                parent_ended=parent_ended,
+            )
+            for run, silence, parent_ended in found.silent
         ],
         failed_tests=[
             FailedTests(node_id=version.id, tests=[result.assertion for result in results])
@@ -113,5 +153,9 @@ def attention_shape(history: History, found: Attention) -> AttentionReply:
                 noticed_by=change.reader.id if change.reader else None,
             )
             for change in found.schema_changes
+        ],
+        dismissed=[
+            DismissedTrouble(topic, trouble_of(finding).about.id, format_time(row.dismissed_at), row.dismissed_by)
+            for topic, finding, row in found.dismissed
         ],
     )

@@ -107,6 +107,11 @@ class RunFact(Struct, frozen=True, gc=False):
         return "pruned" in self.details
 
     @property
+    def instance(self) -> str | None:
+        """Which of its job's parallel runs it is, such as the index of a mapped task."""
+        return self.details.get("instance")
+
+    @property
     def names_data(self) -> bool:
         return self.has_inputs or self.has_outputs
 

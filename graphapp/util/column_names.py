@@ -1,6 +1,12 @@
 """Match a column's name without regard to letter case."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+
+
+def structs_around(path: str) -> Iterator[str]:
+    """For `a.b.c`, `a.b` and `a`."""
+    while path := path.rpartition(".")[0]:
+        yield path
 
 
 class Spellings:
@@ -9,7 +15,11 @@ class Spellings:
     def __init__(self, names: Iterable[str]) -> None:
         self._by_folded: dict[str, set[str]] = {}
         for name in names:
-            self._by_folded.setdefault(name.lower(), set()).add(name)
+            for path in (name, *structs_around(name)):
+                self._by_folded.setdefault(path.lower(), set()).add(path)
+
+    def has_several(self, name: str) -> bool:
+        return len(self._by_folded.get(name.lower(), ())) > 1
 
     def of(self, name: str) -> str:
         """The dataset's own spelling. A name stays as it is if the dataset has no spelling of it, or several."""

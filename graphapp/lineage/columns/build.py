@@ -1,21 +1,22 @@
 """Answer a question about columns with a graph."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from graphapp.lineage.catalog.descriptions import describe
 from graphapp.lineage.columns.by_time import ColumnsByTime
 from graphapp.lineage.columns.by_version import ColumnsByVersion
 from graphapp.lineage.columns.graph import ColumnGraph
 from graphapp.lineage.columns.hops import ColumnView, ColumnWalkState
+from graphapp.lineage.columns.schemas import column_types
 from graphapp.lineage.columns.walk import ColumnWalk
 from graphapp.lineage.graph.hidden_marks import has_met_hidden
-from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, DatasetNode, Question
+from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, Question
 from graphapp.lineage.graph.time_view import TimeTopology
 from graphapp.lineage.node_ids import Focus
-from graphapp.store.datasets.versions import current_versions, stream_versions, versions_made
+from graphapp.store.datasets.versions import stream_versions, versions_made
 from graphapp.store.facts import RunFact, VersionFact
 from graphapp.store.history import History
 from graphapp.store.runs.jobs import page_of_runs
+from graphapp.util.column_names import Spellings
 
 
 def build_column_graph(history: History, focus: Focus, field: str | None, question: Question) -> ColumnGraph:
@@ -26,48 +27,44 @@ def build_column_graph(history: History, focus: Focus, field: str | None, questi
     places = _places(history, focus, question.at)
     fields = known_fields(history, places, question.at) if field is None else [{field} for _ in places]
     graph = ColumnGraph(versioned=not focus.is_plain)
-    walk = ColumnWalk(_view(history, graph.versioned, question.at), graph, question)
+    walk = ColumnWalk(_view(history, graph.versioned, question.at), graph, question, history)
     walk.follow([(place, name) for place, names in zip(places, fields, strict=True) for name in sorted(names)])
     walk.count_beyond()
     nodes = graph.nodes()
-    types = _schemas(history, (ColumnWalkState(node.dataset, node.version) for node in nodes), question.at)
+    types = column_types(history, ((node.dataset, node.version) for node in nodes), question.at)
+    spellings = {table: Spellings(schema) for table, schema in types.items()}
+    graph.respell({node.id: spellings[node.dataset, node.version].of(node.field) for node in nodes})
     for node in nodes:
-        node.type = types[ColumnWalkState(node.dataset, node.version)].get(node.field)
+        node.type = types[node.dataset, node.version].get(node.field)
     graph.hidden = has_met_hidden(history, question.sides)
     return graph
 
 
 def known_fields(history: History, places: Sequence[ColumnWalkState], at: int | None) -> list[set[str]]:
     """Those in the schema, in the mapping behind it, and in its readers' mappings. All are versions, or none is."""
-    view, schemas = _view(history, any(place.version for place in places), at), _schemas(history, places, at)
+    view = _view(history, any(place.version for place in places), at)
+    schemas = column_types(history, (place[:2] for place in places), at)
     above, below = view.hops(places, "upstream", 1), view.hops(places, "downstream", DEFAULT_MAX_NODES)
     return [
-        set(schemas[place]).union(
-            *(hop.mapping.outputs.all for hop in writes.found),
-            *(paths.all for paths in {hop.mapping.inputs[place.dataset.key] for hop in reads.found}),
+        _each_once(
+            set(schemas[place[:2]]),
+            {name for hop in writes.found for name in hop.mapping.outputs.all},
+            {name for paths in {hop.mapping.inputs[place.dataset.key] for hop in reads.found} for name in paths.all},
         )
         for place, writes, reads in zip(places, above, below, strict=True)
     ]
 
 
+def _each_once(in_schema: set[str], written: set[str], read: set[str]) -> set[str]:
+    """Only the schema and the writer can tell that two spellings are two columns."""
+    folded = {name.lower() for name in in_schema}
+    own = in_schema | {name for name in written if name.lower() not in folded}
+    folded = {name.lower() for name in own}
+    return own | {*{name.lower(): name for name in sorted(read) if name.lower() not in folded}.values()}
+
+
 def _view(history: History, versioned: bool, at: int | None) -> ColumnView:
     return ColumnsByVersion(history, at) if versioned else ColumnsByTime(history, at)
-
-
-def _schemas(
-    history: History, places: Iterable[ColumnWalkState], at: int | None
-) -> dict[ColumnWalkState, dict[str, str | None]]:
-    schemas: dict[ColumnWalkState, dict[str, str | None]] = {place: {} for place in places}
-    known = history.datasets(place.dataset.key for place in schemas)
-    described = [place for place in schemas if place.dataset.key in known]
-    plain = not any(place.version for place in described)
-    current = current_versions(history, [place.dataset for place in described], at) if plain else {}
-    nodes = [DatasetNode("", place.dataset, place.version or current.get(place.dataset.key)) for place in described]
-    for place, found in zip(
-        described, describe(history, nodes, as_datasets=plain, at=at if plain else None), strict=True
-    ):
-        schemas[place] = {column["name"]: column["type"] for column in found.fields}
-    return schemas
 
 
 def _places(history: History, focus: Focus, at: int | None) -> list[ColumnWalkState]:

@@ -68,11 +68,18 @@ def find_field(history: History, splits: list[Split], node_id: str, at: int | No
     readings = [(place, split) for dataset, split in named for place in _places(history, dataset, split.version, at)]
     fields = {place: Paths(known_fields(history, [place], at)[0]) for place in {place for place, _ in readings}}
     exact = [(place, split) for place, split in readings if split.field in fields[place].all]
+    readings = (
+        readings
+        if exact
+        else [(place, split._replace(field=fields[place].spellings.of(split.field))) for place, split in readings]
+    )
+    exact = exact or [(place, split) for place, split in readings if split.field in fields[place].all]
     # A member that no event names is still traced through its struct, and a struct through its members.
     nested = [
         (place, split)
         for place, split in readings
-        if fields[place].overlapping(split.field) and not re.search("[@#]", split.field)
+        if fields[place].overlapping(split.field, fields[place].spellings.has_several)
+        and not re.search("[@#]", split.field)
     ]
     matches = {place.column(split.field): split for place, split in exact or nested}
     if len(matches) > 1:

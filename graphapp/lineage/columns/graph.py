@@ -70,6 +70,17 @@ class ColumnGraph:
     def nodes(self) -> list[ColumnNode]:
         return [self.node(node_id) for node_id in sorted(self.digraph)]
 
+    def respell(self, fields: dict[str, str]) -> None:
+        """Give nodes, by id, another spelling of their field."""
+        renamed = {}
+        for node_id, name in fields.items():
+            if (node := self.node(node_id)).field != name:
+                node.field = name
+                node.id = renamed[node_id] = field_id(node.dataset, name, node.version)
+        if renamed:
+            self.digraph = nx.relabel_nodes(self.digraph, renamed)
+            self.focus_ids = [renamed.get(node_id, node_id) for node_id in self.focus_ids]
+
     def edges(self) -> Iterator[tuple[str, str, ColumnEdge]]:
         for origin, destination in sorted(self.digraph.edges):
             yield origin, destination, self.digraph.edges[origin, destination]["edge"]

@@ -1,14 +1,17 @@
 """What one write said about its columns, indexed for a walk in either direction."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.utils.functional import cached_property
 
+from graphapp.lineage.columns.schemas import has_both_cases
 from graphapp.store.facts import AccessFact, DatasetRef
 from graphapp.store.history import History
+from graphapp.util.column_names import Spellings, structs_around
 from graphapp.util.ids import name_of
 
 MappingKey = tuple[int, int | None]  # the keys of a stored mapping and of the schema written with it
@@ -24,24 +27,38 @@ class Transformation(NamedTuple):
 
 
 class Paths:
-    """Dotted field paths. Names match exactly: whether letter case matters is the database's secret."""
+    """Dotted field paths."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self.all = frozenset(paths)
+        self._alike: dict[str, list[str]] = defaultdict(list)
         self._members: dict[str, list[str]] = defaultdict(list)
         for path in self.all:
-            for struct in _structs_around(path):
+            self._alike[path.lower()].append(path)
+            for struct in structs_around(path.lower()):
                 self._members[struct].append(path)
 
-    def overlapping(self, path: str) -> list[str]:
-        """The path itself, the structs that hold it, and its members."""
-        around = [found for found in (path, *_structs_around(path)) if found in self.all]
-        return sorted([*around, *self._members.get(path, ())])
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.all)
+
+    def overlapping(self, path: str, case_matters: Callable[[str], bool]) -> list[str]:
+        """The path itself, the structs that hold it, and its members, in any letter case unless that matters."""
+        folded = path.lower()
+        around = [found for name in (folded, *structs_around(folded)) for found in self._alike.get(name, ())]
+        return sorted(
+            found
+            for found in (*around, *self._members.get(folded, ()))
+            if not any(map(case_matters, _spelled_otherwise(path, found)))
+        )
 
 
-def _structs_around(path: str) -> Iterator[str]:
-    while path := path.rpartition(".")[0]:
-        yield path
+def _spelled_otherwise(path: str, other: str) -> Iterator[str]:
+    """The starts of a path whose last part the other has in another letter case."""
+    parts = path.split(".")
+    for count, (part, others) in enumerate(zip(parts, other.split("."), strict=False), 1):
+        if part != others:
+            yield ".".join(parts[:count])
 
 
 @dataclass(eq=False)
@@ -115,7 +132,8 @@ def fed_fields(history: History, access: AccessFact, tainted: Iterable[Source]) 
         output
         for dataset, field in tainted
         if dataset in mapping.inputs
-        for used in mapping.inputs[dataset].overlapping(field)
+        for case_matters in [partial(has_both_cases, history, (mapping.datasets[dataset], None), access.time)]
+        for used in mapping.inputs[dataset].overlapping(field, case_matters)
         for output in mapping.outputs_of((dataset, used))
     )
 
@@ -141,7 +159,10 @@ def _build(
         name: read(field["inputFields"], _older_form(field), False) for name, field in stored["fields"].items()
     }
     dataset_wide = read(stored["dataset"], [Transformation("INDIRECT", None, None, False, True)], True)
-    reached = [column["name"] for column in schema] if dataset_wide else []
+    mapped = Spellings(by_output)
+    in_schema = [column["name"] for column in schema] if dataset_wide else []
+    own = Spellings(in_schema)
+    reached = [name if own.has_several(name) else mapped.of(name) for name in in_schema]
     return Mapping(used, Paths([*by_output, *reached]), by_output, dataset_wide)
 
 

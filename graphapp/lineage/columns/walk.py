@@ -2,12 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from graphapp.lineage.columns.graph import Column, ColumnEdge, ColumnGraph, ColumnNode
 from graphapp.lineage.columns.hops import ColumnView, ColumnWalkState, Hop, Hops
+from graphapp.lineage.columns.mappings import Paths, Source
+from graphapp.lineage.columns.schemas import has_both_cases
 from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, SIDES, Question, Side
 from graphapp.store.facts import Edge
+from graphapp.store.history import History
 
 NESTED = ColumnEdge(Edge("inferred", 0.9), nested=True)
 MOST_READERS_COUNTED = 100
@@ -19,19 +24,24 @@ class _Step(NamedTuple):
     near: str  # the field that the mapping names: the one asked about, a struct around it, or a member of it
     far: Stop
     binding: Edge
+    source: Source  # this and the output are spelled as in the mapping
+    output: str
 
 
 class ColumnWalk:
-    def __init__(self, view: ColumnView, graph: ColumnGraph, question: Question) -> None:
+    def __init__(self, view: ColumnView, graph: ColumnGraph, question: Question, history: History) -> None:
+        self.history = history
         self.view = view
         self.graph = graph
         self.question = question
         self._hops: dict[Side, dict[ColumnWalkState, Hops]] = {side: {} for side in SIDES}
+        self._first_spellings: dict[Column, str] = {}  # by the column in lower case
         self._seen: dict[Side, dict[Stop, None]] = {side: {} for side in SIDES}
 
     def follow(self, starts: list[Stop]) -> None:
         """Walk to the depth that was asked for. The sides alternate, so that the cap cuts both at about one depth."""
         starts = [(place, field) for place, field in starts if self._admit(place.column(field))]
+        self._first_spellings = {place.column(field.lower()): field for place, field in starts}
         self.graph.focus_ids = [place.column(field).id for place, field in starts]
         frontier = {side: self._unseen(starts, side) for side in self.question.sides}
         for _ in range(self.question.depth):
@@ -55,15 +65,14 @@ class ColumnWalk:
         for place, field in stops:
             self.graph.truncated |= not hops[place].complete
             for hop in hops[place].found:
-                for step in _steps(hop, place, field, side):
+                for step in self._steps(hop, place, field, side):
                     near, far = place.column(step.near), step.far[0].column(step.far[1])
                     if not self._admit(near):
                         continue
                     if step.near != field:
                         self._join(place.column(field), near, NESTED, side)
                     if self._admit(far):
-                        source, output = (far, near) if side == "upstream" else (near, far)
-                        steps = hop.mapping.between((source.dataset.key, source.field), output.field)
+                        steps = hop.mapping.between(step.source, step.output)
                         self._join(near, far, ColumnEdge(step.binding, steps, hop.run), side)
                         yield step.far
 
@@ -99,23 +108,38 @@ class ColumnWalk:
                 around[place.column(field).id].update(
                     (step.far[0].column(step.far[1]) if step.near == field else place.column(step.near)).id
                     for hop in hops[place].found
-                    for step in _steps(hop, place, field, side)
+                    for step in self._steps(hop, place, field, side)
                 )
             for node_id, others in around.items():
                 setattr(self.graph.node(node_id), f"beyond_{side}", sum(other not in digraph for other in others))
 
+    def _steps(self, hop: Hop, place: ColumnWalkState, field: str, side: Side) -> Iterator[_Step]:
+        mapping, written = hop.mapping, hop.mapping.outputs
+        if side == "upstream":
+            for output in written.overlapping(field, partial(self._case_matters, place, written)):
+                near = field if output.lower() == field.lower() else self._spelled(place, written, output)
+                # Keys are hashes of names, so their order is the same on every installation.
+                for dataset, used in mapping.sources_of(output):
+                    for end, binding in hop.ends[dataset]:
+                        yield _Step(near, (end, self._spelled(end, None, used)), binding, (dataset, used), output)
+            return
+        for used in mapping.inputs[place.dataset.key].overlapping(field, partial(self._case_matters, place, None)):
+            near = field if used.lower() == field.lower() else self._spelled(place, None, used)
+            source = place.dataset.key, used
+            for output in mapping.outputs_of(source):
+                for end, binding in chain.from_iterable(hop.ends.values()):
+                    yield _Step(near, (end, self._spelled(end, written, output)), binding, source, output)
 
-def _steps(hop: Hop, place: ColumnWalkState, field: str, side: Side) -> Iterator[_Step]:
-    mapping = hop.mapping
-    if side == "upstream":
-        for near in mapping.outputs.overlapping(field):
-            # Keys are hashes of names, so their order is the same on every installation.
-            for dataset, source in mapping.sources_of(near):
-                yield from (_Step(near, (end, source), binding) for end, binding in hop.ends[dataset])
-        return
-    for near in mapping.inputs[place.dataset.key].overlapping(field):
-        for output in mapping.outputs_of((place.dataset.key, near)):
-            yield from (_Step(near, (end, output), binding) for ends in hop.ends.values() for end, binding in ends)
+    def _spelled(self, place: ColumnWalkState, written: Paths | None, field: str) -> str:
+        """One spelling for each column, so that it is one node."""
+        first = self._first_spellings.setdefault(place.column(field.lower()), field)
+        return field if first == field or self._case_matters(place, written, field) else first
+
+    def _case_matters(self, place: ColumnWalkState, written: Paths | None, field: str) -> bool:
+        """`written` are the place's own columns, if its writer's mapping is at hand."""
+        if written and written.spellings.has_several(field):
+            return True
+        return has_both_cases(self.history, place[:2], self.question.at, field)
 
 
 def _strength(edge: ColumnEdge) -> tuple[bool, float]:

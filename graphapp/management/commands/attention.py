@@ -38,6 +38,9 @@ def _report(found: AttentionReply, stale: list[StaleDataset]) -> Iterator[str]:
     for failure in found.failures:
         first_line = (failure.error or "").strip().partition("\n")[0][:200]
         yield f"failed   {failure.job_id}  {failure.node_id}  {first_line}".rstrip()
+    for quiet in found.silent:
+        since = ", and its parent has ended" if quiet.parent_ended else ""
+        yield f"silent   {quiet.job_id}  {quiet.node_id}  no event for {duration_text(quiet.silent_seconds)}{since}"
     for failed in found.failed_tests:
         names = ", ".join(test["name"] or test["assertion"] or "a test" for test in failed.tests)
         yield f"tests    {failed.node_id}  {names}"

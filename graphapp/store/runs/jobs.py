@@ -80,10 +80,9 @@ def latest_runs(
     return _newest_runs(history, list(job_keys), at, count, only)
 
 
-def latest_troubled_runs(history: History, job_keys: Iterable[int], since: int, at: int, count: int) -> list[RunFact]:
-    """Each job's newest runs that were not one completed attempt, of those that may have lasted until `since`."""
-    recent = f"t.troubled AND t.started_at >= {since:d} - (SELECT longest_run FROM graphapp_job WHERE id = p.job)"
-    return [run for runs in _newest_runs(history, list(job_keys), at, count, recent).values() for run in runs]
+def latest_troubled_runs(history: History, job_keys: Iterable[int], at: int, count: int) -> list[RunFact]:
+    """Each job's newest runs that were not one completed attempt."""
+    return [run for runs in _newest_runs(history, list(job_keys), at, count, "t.troubled").values() for run in runs]
 
 
 def _newest_runs(history: History, keys: list[int], at: int | None, count: int, only: str) -> dict[int, list[RunFact]]:

@@ -8,24 +8,60 @@ from graphapp.store.datasets.readers import Interval
 from graphapp.store.facts import DatasetRef, RunFact
 from graphapp.store.history import History
 from graphapp.store.runs.jobs import NEWEST_RUN_FIRST, jobs_around, names_around, probe_runs
-from graphapp.util.times import HOUR
+from graphapp.util.times import CLOCK_SKEW, HOUR
 
 # Most producers say nothing between START and COMPLETE, so the wait has to outlast an ordinary night's batch.
 SILENCE = 6 * HOUR
 _USUAL_RUNS = 20
+_FEWEST_REPORTS = 4
+_MISSED_REPORTS = 4
+_LEAST_SILENCE = HOUR // 4
 
 
 def silent_runs(history: History, runs: Sequence[RunFact], now: int) -> set[int]:
-    """The rows of the open runs quiet for SILENCE, and for twice as long as any recent run of their job took."""
+    """The rows of the open runs that have been quiet for too long."""
     quiet = [run for run in runs if run.state in ("NEW", "RUNNING") and not run.placeholder]
-    quiet = [run for run in quiet if run.last_event and now - run.last_event > SILENCE]
+    quiet = [run for run in quiet if run.last_event and now - run.last_event > CLOCK_SKEW]
     recent = (
         "SELECT MAX(took) FROM (SELECT t.until - t.started_at AS took FROM graphapp_run t WHERE t.job_id = p.job "
         f"AND t.completed AND NOT t.streaming AND t.started_at <> 0 {NEWEST_RUN_FIRST} LIMIT {_USUAL_RUNS}) recent"
     )
     jobs = list({run.job.key for run in quiet})
     longest = dict(zip(jobs, sql.probe_values("job", [(job,) for job in jobs], recent), strict=True))
-    return {run.row for run in quiet if now - run.last_event > 2 * (longest[run.job.key] or 0)}
+    quiet = [run for run in quiet if now - run.last_event > 2 * (longest[run.job.key] or 0)]
+    patience = _patience_with_streams([run for run in quiet if run.streaming and now - run.last_event > _LEAST_SILENCE])
+    return {run.row for run in quiet if now - run.last_event > patience.get(run.row, SILENCE)} | {
+        row for row, end in parents_ends(history, quiet).items() if now - end > CLOCK_SKEW
+    }
+
+
+def parents_ends(history: History, runs: Sequence[RunFact]) -> dict[int, int]:
+    """By row, when its parent ended, for each batch run that has not been heard from since."""
+    batch = [run for run in runs if not run.streaming]
+    found = history.runs_by_id(run.parent_run_id for run in batch if run.parent_run_id)
+    ends = {}
+    for run in batch:
+        parents = [
+            parent
+            for parent in found.get(run.parent_run_id or "", ())
+            if parent.job == run.parent_job or not parent.shares_id
+        ]
+        if parents and all(parent.state not in ("NEW", "RUNNING") for parent in parents):
+            end = max(parent.last_event for parent in parents)
+            if run.last_event <= end + CLOCK_SKEW:
+                ends[run.row] = end
+    return ends
+
+
+def _patience_with_streams(streams: Sequence[RunFact]) -> dict[int, int]:
+    """By row, how long a stream that reports regularly may be quiet."""
+    counted = "SELECT COUNT(*) FROM graphapp_event t WHERE t.run_id = p.run"
+    counts = sql.probe_values("run", [(run.row,) for run in streams], counted)
+    return {
+        run.row: max(_MISSED_REPORTS * (run.last_event - run.first_event) // (count - 1), _LEAST_SILENCE)
+        for run, count in zip(streams, counts, strict=True)
+        if count >= _FEWEST_REPORTS
+    }
 
 
 def unfinished_writers(history: History, dataset: DatasetRef, span: Interval, now: int, limit: int) -> list[RunFact]:

@@ -43,7 +43,7 @@ def test_an_admin_declares_a_suggestion_undoes_it_and_cuts_a_symlink(server, pag
     assert_accessible_once_loaded(page)
     page.get_by_role("link", name="Cut…").click()
     expect(page.get_by_role("heading", name="1 dataset would become 2")).to_be_visible()
-    page.get_by_role("button", name="Cut the symlink").click()
+    page.get_by_role("button", name="Cut the link").click()
     expect(page.get_by_role("row", name="cut")).to_contain_text("wrong")
     (cut,) = page.request.get(f"{server.url}/api/v1/aliases").json()["aliases"]
     assert {cut["rule"]["name"], cut["rule"]["otherName"]} == {"out", "wrong\nname"}

@@ -72,5 +72,5 @@ def test_a_preview_says_what_a_rule_will_not_do():
     assert get("aliases/preview", **body("pattern", "db", "t/dt=*"))["warnings"] == ["No name fits this pattern yet."]
     assert get("aliases/preview", **body("namespace", "new", "", "etl"))["warnings"] == [
         "No event has named the namespace 'new' yet.",
-        "The jobs in 'etl' stay there: rules join datasets only.",
+        "The jobs in 'etl' stay there, unless a job rule joins them.",
     ]
