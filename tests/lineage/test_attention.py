@@ -61,7 +61,7 @@ def test_a_dataset_is_overdue_against_its_own_interval_and_so_is_a_source():
         {"nodeId": version_id("hourly"), "usualIntervalSeconds": 3600, "silentSeconds": 86400}
     ]
     assert len(attention(7 * DAY)["overdue"]) == 2
-    assert attention(60 * DAY) == {}
+    assert len(attention(600 * DAY)["overdue"]) == 2
 
 
 def test_a_weekday_job_is_not_overdue_at_the_weekend():

@@ -26,7 +26,9 @@ class _NameTimes:
     def __init__(self, kind: stored.Kind) -> None:
         self.kind: stored.Kind = kind
         self.sent: dict[Name, list[int]] = defaultdict(list)
-        self.implied: dict[Name, list[int]] = defaultdict(list)  # by a symlink or a parent facet
+        self.implied: dict[Name, list[int]] = defaultdict(
+            list
+        )  # by a symlink, a parent facet, or an output in name only
         self.of_known: dict[int, Seen] = {}  # by key, once `save` has found which were stored before
 
     @cached_property
@@ -70,9 +72,14 @@ class Names:
         time, job = event.time, event.job
         # A job that is named afresh for each execution must not add edges each time.
         lasting = event.job_known.get("sameJob", job)
+        unwritten = event.job_known.get("namedOnly", ())
         for role, mentions in ((_READS, event.inputs), (_WRITES, event.outputs)):
             for mention in mentions:
-                self.datasets.sent[mention.name].append(time)
+                if unwritten and role == _WRITES and mention.name in unwritten:
+                    self.datasets.implied[mention.name].append(time)
+                    self._named_only.add(mention.name.key)
+                else:
+                    self.datasets.sent[mention.name].append(time)
                 if "schema" in mention.known:
                     self._with_schema.add(mention.name.key)
                 if "symlinks" in mention.known:
@@ -89,9 +96,6 @@ class Names:
             self._same_jobs.add((job.key, lasting.key))
         if (whole := event.job_known.get("partOf", job)) != job:
             self._parts.add((job.key, whole.key))
-        for name in event.job_known.get("namedOnly", ()):
-            self.datasets.implied[name].append(time)
-            self._named_only.add(name.key)
         for facet in ("parent", "parentRun") if event.run_known else ():
             if (parent := event.run_known.get(facet, DELETED)) is not DELETED:
                 self.jobs.implied[parent.job].append(time)

@@ -7,8 +7,13 @@ from graphapp.models.db import sql
 from graphapp.store.history import History
 
 _OF_JOB = (
-    "SELECT m.mode FROM graphapp_declaredmode m "
-    "WHERE m.kind = 'job' AND m.name_key = (SELECT r.job_id FROM graphapp_run r WHERE r.id = t.run_id)"
+    "SELECT m.mode FROM graphapp_declaredmode m JOIN graphapp_job j ON j.id = m.name_key WHERE m.kind = 'job' "
+    "AND COALESCE(j.joined_to_id, j.id) = (SELECT r.job_id FROM graphapp_run r WHERE r.id = t.run_id) "
+    "ORDER BY m.declared_at DESC, m.id DESC LIMIT 1"
+)
+_OF_JOBS = (
+    "SELECT COALESCE(j.joined_to_id, j.id), m.mode FROM graphapp_declaredmode m "
+    "JOIN graphapp_job j ON j.id = m.name_key WHERE m.kind = 'job' ORDER BY m.declared_at, m.id"
 )
 _OF_DATASET = (
     "SELECT m.mode FROM graphapp_declaredmode m JOIN graphapp_dataset d ON d.id = m.name_key "
@@ -21,7 +26,7 @@ _OF_DATASETS = (
 
 
 class DeclaredModes(NamedTuple):
-    """By key. Among a dataset's linked names, the latest declaration holds."""
+    """By key. Among the names of a dataset or job, the latest declaration holds."""
 
     datasets: dict[int, int]
     jobs: dict[int, int]
@@ -35,8 +40,7 @@ def declared_modes(history: History) -> DeclaredModes:
         return DeclaredModes({}, {})
     known: dict[None, DeclaredModes] = history.memo("declared modes")
     if not known:
-        jobs = sql.fetch("SELECT m.name_key, m.mode FROM graphapp_declaredmode m WHERE m.kind = 'job'")
-        known[None] = DeclaredModes(dict(sql.fetch(_OF_DATASETS)), dict(jobs))
+        known[None] = DeclaredModes(dict(sql.fetch(_OF_DATASETS)), dict(sql.fetch(_OF_JOBS)))
     return known[None]
 
 

@@ -43,7 +43,8 @@ def not_made_up_for(history: History, troubled: Sequence[RunFact], at: int) -> l
     later = (
         "WHERE t.job_id = p.job AND t.started_at BETWEEN p.since AND p.till "
         "AND t.id <> p.own AND COALESCE(t.nominal_start, p.nominal) >= p.nominal "
-        "AND ((t.state = 'COMPLETED' AND t.until <= p.till) OR (t.streaming AND t.started_at > p.since))"
+        "AND ((t.state = 'COMPLETED' AND t.completed AND t.until <= p.till) "
+        "OR (t.streaming AND t.started_at > p.since))"
     )
     exists = f"SELECT 1 FROM graphapp_run t {later} {{}} LIMIT 1".format
     found = sql.probe_values(names, probes, exists(""))

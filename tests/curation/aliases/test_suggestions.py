@@ -21,7 +21,7 @@ def suggested():
 
 
 def test_namespaces_that_differ_in_spelling_are_suggested_until_declared():
-    old, new = "postgres://db:5432", "postgresql://db"
+    old, new = "mysql://db:3306", "mariadb://db"
     write(dataset("t", old, columns="ab"), dataset("u", old), dataset("t", new, columns="AB"), dataset("t", f"{new}2"))
     assert suggested() == {
         ("namespace", old, new): "They differ only by two words for one scheme and the default port. "

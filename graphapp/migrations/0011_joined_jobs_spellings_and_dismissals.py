@@ -8,7 +8,7 @@ import graphapp.models.fields
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("graphapp", "0009_dates_in_sql_shapes"),
+        ("graphapp", "0010_declared_write_modes"),
     ]
 
     operations = [
