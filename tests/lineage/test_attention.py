@@ -1,11 +1,21 @@
 """What needs attention."""
 
+import copy
+import html
+import re
 from datetime import UTC, datetime, timedelta
+from urllib.parse import urlencode
 
 import pytest
 
-from tests.support.answers import get, version_id
+from graphapp import models
+from tests.support.access import token_client
+from tests.support.answers import Graph, get, job_of, version_id
+from tests.support.clock import set_clock
+from tests.support.commands import output_of
+from tests.support.core import rebuild
 from tests.support.events import STREAMING, at, captured, dataset, dataset_event, event, ingest, run
+from tests.support.pages import Page
 
 pytestmark = pytest.mark.django_db
 
@@ -103,3 +113,103 @@ def test_a_streams_next_run_recovers_it_at_once():
     ingest(event("FAIL", "s1", "flow", 1, job_facets=STREAMING))
     ingest([event("RUNNING", "s2", "flow", minute, job_facets=STREAMING) for minute in (2, 20)])
     assert ("failures" in attention(1), attention(10)) == (True, {})
+
+
+def listed(topic, time=None):
+    return [entry["nodeId"] for entry in get("attention", **({"at": time} if time else {}))[topic]]
+
+
+def dismissal(topic, node_id):
+    return f"/api/v1/attention/dismissals?{urlencode({'topic': topic, 'nodeId': node_id})}"
+
+
+def test_an_old_failure_stays_until_it_is_dismissed_and_a_new_one_is_listed_again(client):
+    ingest(captured("cases/old-failure.jsonl"))
+    assert listed("failures", "2026-12-10T02:00:00Z") == listed("failures") == ["run:broken"]
+    assert client.put(dismissal("failures", "run:broken")).json()["dismissed"] is True
+    rebuild()
+    assert (listed("failures"), listed("dismissed")) == ([], ["run:broken"])
+    assert client.delete(dismissal("failures", "run:broken")).json()["dismissed"] is False
+    assert listed("failures") == ["run:broken"]
+    client.put(dismissal("failures", "run:broken"))
+    actions = models.AuditEntry.objects.filter(subject="run:broken (failures)").order_by("id")
+    assert [entry.action for entry in actions] == ["dismiss trouble", "restore trouble", "dismiss trouble"]
+    ingest(event("FAIL", "again", "monthly", 280 * DAY))
+    assert (listed("failures"), listed("dismissed")) == (["run:again"], [])
+    assert client.put(dismissal("failures", "run:other")).status_code == 404
+    assert client.put(dismissal("moods", "run:again")).status_code == 400
+
+
+def test_the_home_page_dismisses_and_restores(client):
+    ingest(captured("cases/two-unnamed-tests.jsonl"))
+    assert listed("failedTests") == [version_id("accounts")]
+    address = html.unescape(re.search(r'action="(/attention[^"]+)"', client.get("/").content.decode())[1])
+    client.post(address)
+    home = Page(client, "/")
+    assert "Nothing needs attention." in home.text
+    assert "Test failed accounts db 1 test failed" in Page(client, home.link("1 dismissed")).text
+    client.post(address, {"restore": ""})
+    assert "Test failed accounts" in Page(client, "/").text
+
+
+def test_dismissing_takes_the_write_role_for_what_is_in_trouble(settings):
+    ingest(event("FAIL", "bad", "j", 0))
+    settings.LINEAGE_AUTH = "required"
+    callers = [("read", "etl"), ("write", "hr"), ("write", "etl")]
+    statuses = [token_client(*caller).put(dismissal("failures", "run:bad")).status_code for caller in callers]
+    assert statuses == [403, 404, 200]
+    assert token_client("read", "hr").get("/api/v1/attention").json()["dismissed"] == []
+
+
+def test_a_stream_is_silent_once_it_misses_several_reports_and_until_its_next_run():
+    ingest(captured("cases/flink-goes-silent.jsonl"))
+    assert listed("silent", "2027-01-01T04:45:00Z") == []
+    (silent,) = get("attention", at="2027-01-01T06:31:00Z")["silent"]
+    assert (silent["jobId"], silent["streaming"], silent["silentSeconds"]) == ("job:jobs:sink", True, 9000)
+    assert "silent   job:jobs:sink" in output_of("attention", "--at", "2028-01-01")
+    again = event("START", "again", "sink", 0, job_facets=STREAMING) | {"eventTime": "2027-01-01T07:00:00Z"}
+    again["job"]["namespace"] = "jobs"
+    ingest(again)
+    assert listed("silent", "2027-01-01T07:01:00Z") == []
+
+
+def test_a_batch_run_is_silent_after_six_hours_or_soon_after_its_parent_ends():
+    ingest(event("START", "alone", "export", 0), run("dag", "nightly", 0, 20))
+    ingest(event("START", "task", "nightly.copy", 1, parent=("dag", "nightly")))
+    assert attention(19) == {}
+    assert [(one["nodeId"], one["parentEnded"]) for one in attention(30)["silent"]] == [("run:task", True)]
+    assert listed("silent", at(7 * 60)) == ["run:task", "run:alone"]
+    ingest(run("next", "export", DAY, DAY + 1))
+    assert listed("silent") == ["run:task"]
+
+
+def test_only_its_own_retry_or_a_later_dag_run_mends_an_index_of_a_mapped_task():
+    events = captured("cases/airflow-mapped-task.jsonl")
+    ingest(events)
+    assert listed("failures") == ["run:index0"]
+    retry = copy.deepcopy(next(one for one in events if one["run"]["runId"] == "index0"))
+    retry["run"]["runId"] = "retry"
+    ingest(retry | {"eventType": "COMPLETE", "eventTime": "2026-12-10T01:10:00Z"})
+    assert "run:index0" not in listed("failures")
+
+
+def test_an_event_from_the_future_is_warned_of_and_counts_from_its_time_on(client, monkeypatch):
+    set_clock(monkeypatch, "2026-12-11T00:00:00Z")
+    report = ingest(captured("cases/clock-in-the-future.jsonl"))
+    assert [warning.field for warning in report.warnings] == ["eventTime"] * 2
+    assert "lies in the future" in Page(client, "/events").text
+
+    def now():
+        latest = Graph("dataset:db:a@latest", "upstream", depth=0).nodes
+        stale = Page(client, "/datasets?stale=on").names
+        return set(latest), job_of("load")["latestRun"]["id"], Graph("dataset:db:a", "upstream").inputs("load"), stale
+
+    assert now() == ({"a@today"}, "today", {"src"}, [])
+    set_clock(monkeypatch, "2099-01-01T02:00:00Z")
+    assert now() == ({"a@future"}, "future", {"other"}, ["b"])
+
+
+def test_a_clock_that_is_a_little_ahead_is_no_trouble(monkeypatch):
+    set_clock(monkeypatch, at(0))
+    assert ingest(run("r", "j", 1, 2, [], ["t"])).warnings == []
+    assert set(Graph("dataset:db:t@latest", depth=0).nodes) == {"t@r"}

@@ -177,14 +177,36 @@ def test_the_lineage_facet_maps_fields_on_a_dataset_or_on_its_job():
     assert links("datasetField:db:a:x", "downstream") == {"a.x>t.v", "a.x>u.v"}
 
 
-def test_a_struct_leads_to_its_member_and_letter_case_is_not_merged():
+def test_a_struct_leads_to_its_member_in_any_letter_case():
     ingest(
         run("r1", "j1", 0, 1, ["a"], [mapped("b", {"home": "a.address"})]),
-        run("r2", "j2", 2, 3, ["b"], [mapped("c", {"zip": "b.home.zip", "loud": "b.HOME"})]),
+        run("r2", "j2", 2, 3, ["b"], [mapped("c", {"zip": "b.HOME.zip"})]),
     )
     path = {"a.address>b.home", "b.home>b.home.zip", "b.home.zip>c.zip"}
-    assert links(field_at("c", "zip"), depth=2) == links(field_at("a", "address"), "downstream") == path
-    assert links("datasetField:db:c:loud") == {"b.HOME>c.loud"}
+    for found in (links(field_at("c", "zip"), depth=2), links(field_at("a", "address"), "downstream")):
+        assert {link.lower() for link in found} == path
+
+
+def test_a_column_is_one_node_in_any_letter_case_and_is_spelled_as_in_its_schema():
+    ingest(captured("cases/column-letter-case.jsonl"))
+    for start in ("datasetField:db:users:EMAIL", "datasetField:db:users:Email", field_at("users", "EMAIL")):
+        assert links(start, "downstream") == {"users.EMAIL>mailing.email"}
+        assert "dataset:db:mailing" in str(get("impact", nodeId=start)["affected"])
+    assert links("datasetField:db:mailing:email") == {"users.EMAIL>mailing.email"}
+    assert [node["data"]["field"] for node in get("column-lineage", nodeId="dataset:db:users")["graph"]] == [
+        "EMAIL",
+        "ID",
+    ]
+
+
+def test_letter_case_matters_in_a_dataset_that_has_both_spellings():
+    ingest(
+        run("r1", "j1", 0, 1, [], [dataset("a", columns="xX")]),
+        run("r2", "j2", 2, 3, ["a"], [mapped("b", {"y": "a.x"})]),
+    )
+    assert links("datasetField:db:a:x", "downstream") == {"a.x>b.y"}
+    assert links("datasetField:db:a:X", "downstream") == set()
+    assert "dataset:db:b" not in str(get("impact", nodeId=field_at("a", "X"))["affected"])
 
 
 def test_ids_are_looked_up_and_mistakes_explained():
@@ -193,7 +215,7 @@ def test_ids_are_looked_up_and_mistakes_explained():
     assert [found["name"] for found in get("column-lineage", 400, nodeId=node_id)["candidates"]] == ["t", "t:u"]
     assert links(node_id, field="v@w") == {"a.x>t.u.v"}
     assert len(get("column-lineage", namespace="db", name="t", field="u:v@w", version="latest")["graph"]) == 2
-    assert get("column-lineage", 404, nodeId="datasetField:db:t:TOTAL")["suggestions"] == ["datasetField:db:t:total"]
+    assert get("column-lineage", 404, nodeId="datasetField:db:t:TOTALS")["suggestions"] == ["datasetField:db:t:total"]
     assert "no version 'nine'" in get("column-lineage", 404, nodeId="datasetField:db:t:total@nine")["message"]
     assert "field" in get("column-lineage", 400, nodeId="run:r", field="x")["message"]
 

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from graphapp.pages import cached_health
+from tests.support.clock import set_clock
 from tests.support.details import Details, checked, findings, page, panel, typed, versions
 from tests.support.events import at, captured, dataset, event, ingest, run
 from tests.support.pages import HOSTILE, Page, queries_of
@@ -24,7 +25,8 @@ def test_a_recovered_failure_needs_no_attention_and_nothing_is_stale(client):
     assert "No datasets match" in Page(client, "/datasets?stale=on").text
 
 
-def test_each_kind_of_trouble_is_told_in_words_and_leads_to_its_diff_or_impact(client):
+def test_each_kind_of_trouble_is_told_in_words_and_leads_to_its_diff_or_impact(client, monkeypatch):
+    set_clock(monkeypatch, at(600))
     error = {"errorMessage": {"message": "disk full\nat line 2"}}
     ingest(
         [event("COMPLETE", f"h{hour}", "hourly", 60 * hour, outputs=["feed"]) for hour in range(4)],

@@ -71,7 +71,7 @@ class Names:
     def _note(self, event: Event) -> None:
         time, job = event.time, event.job
         # A job that is named afresh for each execution must not add edges each time.
-        lasting = event.job_known.get("sameJob", job)
+        lasting: Name | None = event.job_known.get("sameJob", job)
         unwritten = event.job_known.get("namedOnly", ())
         for role, mentions in ((_READS, event.inputs), (_WRITES, event.outputs)):
             for mention in mentions:
@@ -84,11 +84,11 @@ class Names:
                     self._with_schema.add(mention.name.key)
                 if "symlinks" in mention.known:
                     self._note_links(mention, time)
-                if job is not None:
+                if lasting is not None:
                     self.edges.add((lasting.key, mention.name.key, role))
                     if role == _WRITES and is_view(mention.known):
                         self.edges.add((lasting.key, mention.name.key, _DEFINES_VIEW))
-        if job is None:
+        if job is None or lasting is None:
             return
         self.jobs.sent[job].append(time)
         if lasting != job:

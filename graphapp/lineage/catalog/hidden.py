@@ -39,7 +39,7 @@ def hidden_job_keys() -> QuerySet[Any, Any]:
 def unlisted_datasets() -> Q:
     """A condition on dataset names: hidden, or only ever named as an output that was not written."""
     sent = Dataset.objects.filter(shown_as=OuterRef("shown_as"), sent=True)
-    return Q(shown_as__in=hidden_dataset_keys()) | (Q(named_only=True) & ~Exists(sent))
+    return Q(shown_as__in=hidden_dataset_keys()) | Q(~Exists(sent), named_only=True)
 
 
 def all_hidden(history: History) -> list[HiddenThing]:

@@ -91,8 +91,8 @@ def job_names(history: History, query: Query, namespace: str = "") -> list[JobNa
     rows = list(names.values_list("id", "part_of", "namespace", "name"))
     jobs = history.jobs(key for row in rows for key in row[:2])
     found = [
-        JobName(jobs.get(whole, jobs[key]), *name, part=jobs[key] if whole in jobs else None)
-        for key, whole, *name in rows
+        JobName(jobs.get(whole, jobs[key]), space, name, jobs[key] if whole in jobs else None)
+        for key, whole, space, name in rows
         if key in jobs
     ]
     listed = set(listed_jobs(history).filter(id__in=among({one.job.key for one in found})).values_list("id", flat=True))

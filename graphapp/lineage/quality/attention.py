@@ -2,6 +2,7 @@
 
 import statistics
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -158,7 +159,7 @@ def _each_problem_once(history: History, newest_first: list[RunFact]) -> list[Ru
 def _set_aside_dismissed(history: History, found: Attention) -> None:
     subjects = {trouble_of(finding).subject for topic in TOPICS for finding in found.findings(topic)}
     rows = [row for row in Dismissal.objects.order_by("through", "id") if row.subject in subjects] if subjects else []
-    named = {
+    named: dict[str, Mapping[int, JobRef | DatasetRef]] = {
         "job": history.jobs(row.name_key for row in rows if row.kind == "job"),
         "dataset": history.datasets(row.name_key for row in rows if row.kind == "dataset"),
     }

@@ -96,7 +96,7 @@ def spelled_twice(names: Iterable[Name]) -> set[int]:
     """The keys of those of these stored names that another stored name is a spelling of."""
     places = {name.key: standard_name(name).key for name in names}
     select = "SELECT place_key, COUNT(*) FROM graphapp_dataset WHERE place_key IN ({keys}) GROUP BY place_key"
-    others = dict(sql.fetch_in(select, set(places.values())))
+    others: dict[int, int] = dict(sql.fetch_in(select, set(places.values())))
     lone = sql.absent("graphapp_dataset", "id", [place for place, count in others.items() if count == 1])
     shared = others.keys() - set(lone)
     return {key for key, place in places.items() if place in shared}

@@ -7,14 +7,14 @@ from collections.abc import Collection, Iterable, Mapping
 
 from graphapp.models.db import sql
 
+_JOBS = "SELECT id, COALESCE(joined_to_id, id) FROM graphapp_job WHERE id IN ({keys})"
 _SENT = "COALESCE(sent_job_id, job_id)"
 _JOINED_TO = f"(SELECT j.joined_to_id FROM graphapp_job j WHERE j.id = {_SENT})"
 
 
 def own_names(keys: Iterable[int]) -> dict[int, int]:
     """For each that is stored and is no other name's execution, the key of the job that it now belongs to."""
-    select = "SELECT id, COALESCE(joined_to_id, id) FROM graphapp_job WHERE id IN ({keys}) AND same_as_id IS NULL"
-    return dict(sql.fetch_in(select, keys))
+    return dict(sql.fetch_in(f"{_JOBS} AND same_as_id IS NULL", keys))
 
 
 def names_joined_to(jobs: Iterable[int]) -> set[int]:
@@ -34,7 +34,7 @@ def add_executions(same_as: Mapping[int, int]) -> None:
     """Record that these names are single executions of other jobs. The lowest key wins, whichever came first."""
     if not same_as:
         return
-    before = dict(sql.fetch_in("SELECT id, COALESCE(joined_to_id, id) FROM graphapp_job WHERE id IN ({keys})", same_as))
+    before: dict[int, int] = dict(sql.fetch_in(_JOBS, same_as))
     sql.execute_many(
         "UPDATE graphapp_job SET same_as_id = %s, "
         "joined_to_id = (SELECT COALESCE(j.joined_to_id, j.id) FROM graphapp_job j WHERE j.id = %s) "

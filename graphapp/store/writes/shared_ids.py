@@ -16,7 +16,7 @@ def mark_shared_ids(kind: str, names: Iterable[Name]) -> None:
         for text in texts
     ]
     select = f"SELECT id, shares_id FROM graphapp_{kind} WHERE id IN ({{keys}})"
-    marked = dict(sql.fetch_in(select, [key for keys in readings for key in keys]))
+    marked: dict[int, bool] = dict(sql.fetch_in(select, [key for keys in readings for key in keys]))
     stored = [[key for key in keys if key in marked] for keys in readings]
     wrong = [key for keys in stored for key in keys if bool(marked[key]) != (len(keys) > 1)]
     sql.execute_in(f"UPDATE graphapp_{kind} SET shares_id = NOT shares_id WHERE id IN ({{keys}})", wrong)

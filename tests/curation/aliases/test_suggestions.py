@@ -29,7 +29,7 @@ def test_namespaces_that_differ_in_spelling_are_suggested_until_declared():
     }
     found = get("aliases/preview", **body("namespace", old, "", new))
     assert (found["datasetsBefore"], found["datasetsAfter"], found["warnings"]) == (3, 2, [])
-    assert [name["namespace"] for name in found["datasets"][0]["names"]] == [old, new]
+    assert [name["namespace"] for name in found["datasets"][0]["names"]] == [new, old]
     assert get("aliases")["aliases"] == []
     declare("namespace", old, "", new)
     assert suggested() == {}
