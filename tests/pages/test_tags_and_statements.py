@@ -14,11 +14,11 @@ def test_tags_facets_show_beside_the_tags_that_people_add(client):
     ingest(captured("cases/tags-facet.jsonl"))
     client.post(f"/api/v1/{route('datasets', 'public.orders', 'postgresql://db')}/fields/email/tags/checked")
     orders = dataset_of("public.orders", "postgresql://db")
-    assert (orders["tags"], orders["fields"][0]["tags"]) == (["gold"], ["checked", "pii"])
+    assert (orders["tags"], orders["fields"][0]["tags"]) == (["gold"], ["CHECKED", "pii"])
     assert job_of("load", "jobs")["tags"] == ["tier:1"]
     page = Page(client, "/dataset", nodeId="dataset:postgresql://db:public.orders", tab="schema").text
     assert "Tags gold" in page
-    assert "email checked pii" in page
+    assert "email CHECKED pii" in page
     assert "Tags tier:1" in Page(client, "/job", nodeId="job:jobs:load").text
 
 

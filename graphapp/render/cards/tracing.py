@@ -15,6 +15,7 @@ from graphapp.render.cards.contents import Contents
 from graphapp.render.cards.notes import ColumnPath, ColumnStep
 from graphapp.render.cards.options import Column
 from graphapp.store.history import History
+from graphapp.util.column_names import Spellings
 
 MOST_PATH_COLUMNS = 2000
 
@@ -52,12 +53,15 @@ def trace_column(history: History, contents: Contents, start: Column) -> ColumnP
         return ColumnPath(start, note=f"No version of the dataset of {start.field} is in this picture.")
     graph = ColumnGraph(versioned)
     question = Question(depth=MOST_PATH_COLUMNS, max_nodes=MOST_PATH_COLUMNS)
-    ColumnWalk(_DrawnOnly(history, contents), graph, question).follow(
+    ColumnWalk(_DrawnOnly(history, contents), graph, question, history).follow(
         [(ColumnWalkState(dataset, version), start.field)]
     )
 
+    schemas = column_types(history, contents, sorted({_column(node).card for node in graph.nodes()}))
+    spellings = {card: Spellings(schema) for card, schema in schemas.items()}
+    graph.respell({node.id: spellings[_column(node).card].of(node.field) for node in graph.nodes()})
+    start = Column(start.card, spellings[start.card].of(start.field))
     columns = [_column(node) for node in graph.nodes()]
-    schemas = column_types(history, contents, sorted({column.card for column in columns}))
     steps = _steps(graph)
     if not steps and schemas[start.card] and start.field not in schemas[start.card]:
         when = "in this version" if versioned else "at this time"

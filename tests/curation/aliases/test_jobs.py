@@ -55,7 +55,7 @@ def test_a_moved_job_keeps_its_history_until_the_rule_is_undone(client):
     apart, version = every_fact(), get(f"{route('jobs', 'old', 'etl')}/versions")["versions"][-1]["version"]
     preview = get("aliases/preview", **body(*RULE))
     assert (preview["datasetsBefore"], preview["datasetsAfter"], preview["datasets"][0]["name"]) == (2, 1, "new")
-    assert "producer_changed" in str(get("diff", nodeId="dataset:db:t"))
+    assert "producer_changed" in str(get("diff", to="dataset:db:t@latest"))
 
     rule = declare(*RULE)
     assert runs_of("old", "etl") == runs_of("new", "moved") == ["r3", "r2", "r1"]
@@ -63,7 +63,7 @@ def test_a_moved_job_keeps_its_history_until_the_rule_is_undone(client):
     job = job_of("old")
     assert (job["name"], job["createdAt"], job["tags"]) == ("new", at(0), ["nightly"])
     assert get("attention")["failures"] == []
-    assert "producer_changed" not in str(get("diff", nodeId="dataset:db:t"))
+    assert "producer_changed" not in str(get("diff", to="dataset:db:t@latest"))
     assert Graph("dataset:db:s", "downstream", start=0, end=9).outputs("s") == {"new"}
     assert "new" in Graph(f"job:etl:old@{version}", depth=0).nodes
     assert "Also named old etl" in Page(client, "/job?nodeId=job:etl:old").text
@@ -121,5 +121,5 @@ def test_queries_that_are_named_by_their_ids_are_one_job():
     assert job_of("20261224_020000_00024_abcde")["name"] == name
     assert len(runs_of(name, "etl")) > 3
     assert get("attention")["failures"] == []
-    assert "producer_changed" not in str(get("diff", nodeId="dataset:db:mart"))
+    assert "producer_changed" not in str(get("diff", to="dataset:db:mart@latest"))
     assert str(get("impact", nodeId="run:l24")["rerun"]).count(f"job:etl:{name}") == 1
