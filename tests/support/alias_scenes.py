@@ -25,7 +25,13 @@ RULES = [
     make_rule("pattern", "db", "t/dt=2/h=*"),
     make_rule("pattern", "lake", "t/dt=*"),
     make_rule("pattern", "lake", "u/{date}"),
+    make_rule("cut", "db", "a", "lake", "a"),
+    make_rule("job", "etl", "load", "etl", "build"),
+    make_rule("job", "etl", "flow", "etl", "load"),
+    make_rule("job", "new", "x", "etl", "report"),
+    make_rule("job", "etl", "report", "etl", "dag"),
 ]
+ONE_PLACE = {"db": "s3://lake", "lake": "s3a://lake"}
 
 
 def respelled(value, names):
@@ -52,8 +58,10 @@ def cuts_of(events):
 
 def scene(events, random):
     """Events, the rules that stay, and rules that come and go."""
-    events = respelled(events, dict(zip(NAMES, random.sample(SPELLINGS, len(NAMES)), strict=True)))
-    rules = RULES + cuts_of(events)
+    places = random.choice([{}, ONE_PLACE])
+    spellings = [(places.get(namespace, namespace), name) for namespace, name in SPELLINGS]
+    events = respelled(events, dict(zip(NAMES, random.sample(spellings, len(NAMES)), strict=True)))
+    rules = sorted({*(make_rule(*(places.get(part, part) for part in rule)) for rule in RULES), *cuts_of(events)})
     random.shuffle(rules)
     kept = random.choice([0, 1, 3, 5, 8])
     return events, rules[:kept], rules[kept : kept + random.randint(1, 5)]
