@@ -160,10 +160,8 @@ class DatasetSubject(Subject):
         fields = self.description.fields
 
         def load(listing: Listing) -> Context:
-            tagged = ((field, self.notes.of_field(field["name"]).tags) for field in fields)
-            return listing.cut(
-                [field | {"tags": tags} for field, tags in tagged if listing.matches(*field.values(), *tags)]
-            )
+            texts = ((field["name"], field["type"], field["description"], *field.get("tags", ())) for field in fields)
+            return listing.cut([field for field, own in zip(fields, texts, strict=True) if listing.matches(*own)])
 
         return (
             [Tab("schema", "Schema", load, len(fields), page_size=100, text_filter="Column or type")] if fields else []
