@@ -3,12 +3,12 @@
 from graphapp.lineage.columns.build import build_column_graph
 from graphapp.lineage.columns.graph import ColumnGraph
 from graphapp.lineage.graph.model import Question
-from graphapp.queries.params import FieldQuery, TextField, WalkQuery, WordField
+from graphapp.queries.params import FieldQuery, LoadsQuery, TextField, WalkQuery, WordField
 from graphapp.queries.shapes.columns import ColumnLineageGraph, column_lineage_shape
 from graphapp.store.history import History
 
 
-class ColumnQuery(WalkQuery, FieldQuery):
+class ColumnQuery(WalkQuery, FieldQuery, LoadsQuery):
     nodeId = TextField(
         required=False,
         help_text="`datasetField:{namespace}:{dataset}:{field}`, a dataset's or a job's id, each with an optional "
@@ -22,7 +22,13 @@ class ColumnQuery(WalkQuery, FieldQuery):
         # To Marquez, depth 0 is the direct inputs too.
         depth = given["depth"] if "direction" in given else max(given["depth"], 1)
         direction = given.get("direction", "both" if given.get("withDownstream") == "true" else "upstream")
-        return Question(direction=direction, depth=depth, max_nodes=given["maxNodes"], at=given.get("at"))
+        return Question(
+            direction=direction,
+            depth=depth,
+            max_nodes=given["maxNodes"],
+            at=given.get("at"),
+            loads=frozenset(given["loads"]),
+        )
 
     def graph(self, history: History) -> ColumnGraph:
         return build_column_graph(history, *self.focus_and_field(history), self.question())

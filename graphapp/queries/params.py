@@ -162,13 +162,15 @@ class WalkQuery(serializers.Serializer):
     at = TimeField(required=False, help_text="Answer as of this time")
 
 
-class LineageQuery(RangeQuery, WalkQuery, NodeQuery):
+class LoadsQuery(serializers.Serializer):
     loads = serializers.ListField(
         child=TextField(),
         default=list,
         help_text="Also walk back through the earlier loads that a version holds: `all`, or a dataset's plain id",
     )
 
+
+class LineageQuery(RangeQuery, WalkQuery, NodeQuery, LoadsQuery):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if "at" in attrs and ("from" in attrs or "to" in attrs):
             raise serializers.ValidationError({"at": "Ask for a time with `at` or for a range with `from` and `to`."})

@@ -3,9 +3,11 @@
 import pytest
 
 from graphapp.store.datasets.earlier_loads import earlier_loads, load_versions
-from tests.support.answers import Graph, reads_of, version_id, version_names
+from tests.support.answers import Graph, get, reads_of, version_id, version_names
+from tests.support.commands import output_of
 from tests.support.core import History, resolve
 from tests.support.events import STREAMING, dataset, event, ingest, run
+from tests.support.impact import ADDS, REPLACES, write
 
 pytestmark = pytest.mark.django_db
 
@@ -41,7 +43,7 @@ FULL_REFRESH = {**dbt("incremental"), "run_facets": {"dbt_run": {"full_refresh":
     ],
 )
 def test_a_version_holds_the_loads_since_the_last_that_replaced_them(writes, held, maybe_more):
-    ingest([event("COMPLETE", f"w{number}", "j", number, **write) for number, write in enumerate(writes)])
+    ingest([event("COMPLETE", f"w{number}", "j", number, **options) for number, options in enumerate(writes)])
     history = History()
     (loads,) = earlier_loads(history, [resolve(history, version_id("t")).version], 10)
     ids = [version.id for version in load_versions(history, loads.rows)]
@@ -111,3 +113,39 @@ def test_a_dataset_listed_once_for_each_partition_has_them_all():
         run("r", "j", 2, 3, [dataset("t", partitions=day) for day in "12"]),
     )
     assert set(reads_of("r")) == {"t@load1", "t@load2"}
+
+
+def copied(name, source, **options):
+    mapping = {"fields": {"x": {"inputFields": [{"namespace": "db", "name": source, "field": "x"}]}}}
+    return dataset(name, columnLineage=mapping, **options)
+
+
+def test_the_graph_its_columns_and_their_commands_agree_on_which_loads_are_certain():
+    for minute, (source, mode) in enumerate([("old", REPLACES), ("eu", REPLACES), ("us", {}), ("asia", ADDS)]):
+        ingest(write(minute, copied("t", source, **mode), source))
+    graph = Graph(version_id("t"), "upstream", loads="all")
+    held = {
+        origin: edge.get("certain", True) for (origin, _), edge in graph.edges.items() if edge.get("reason") == "held"
+    }
+    assert held == {"t@t2": True, "t@t1": False}
+    assert (graph.data("t@t3")["earlierLoads"], graph.data("t@t3")["mayHoldMore"]) == (1, True)
+
+    column = "datasetField:db:t:x@latest"
+    nodes = get("column-lineage", nodeId=column, loads="all")["graph"]
+    assert {node["data"]["dataset"] for node in nodes} == {"t", "eu", "us", "asia"}
+    doubted = [edge["origin"] for node in nodes for edge in node["inEdges"] if edge.get("certain") is False]
+    assert [origin[-36:] for origin in doubted] == [version_id("t", 1)[-36:]]
+    for command, node_id in (("columns", column), ("graph", version_id("t"))):
+        assert output_of(command, node_id, "--loads", "all").count("if a later write of unknown mode kept it") == 1
+
+
+def test_a_column_keeps_to_its_partition_across_a_view():
+    ingest(write(0, copied("v", "t", view=True), "t"))
+    ingest([write(minute, copied("t", day, partitions=[day]), day) for minute, day in ((1, "03"), (2, "14"))])
+    ingest(write(3, copied("out", "v"), dataset("v", partitions=["03"])))
+
+    def tables(node_id, direction):
+        return {node["data"]["dataset"] for node in get("column-lineage", nodeId=node_id, direction=direction)["graph"]}
+
+    assert tables("datasetField:db:out:x@latest", "upstream") == {"out", "v", "t", "03"}
+    assert ["out" in tables(f"datasetField:db:{day}:x@latest", "downstream") for day in ("03", "14")] == [True, False]

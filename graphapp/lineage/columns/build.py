@@ -1,13 +1,15 @@
 """Answer a question about columns with a graph."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from graphapp.lineage.columns.by_time import ColumnsByTime
 from graphapp.lineage.columns.by_version import ColumnsByVersion
 from graphapp.lineage.columns.graph import ColumnGraph
 from graphapp.lineage.columns.hops import ColumnView, ColumnWalkState
 from graphapp.lineage.columns.schemas import column_types
-from graphapp.lineage.columns.walk import ColumnWalk
+from graphapp.lineage.columns.walk import ColumnWalk, Stop
+from graphapp.lineage.graph.held_loads import LoadFinder, with_loads_that_fit
 from graphapp.lineage.graph.hidden_marks import has_met_hidden
 from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, Question
 from graphapp.lineage.graph.time_view import TimeTopology
@@ -26,10 +28,8 @@ def build_column_graph(history: History, focus: Focus, field: str | None, questi
     """
     places = _places(history, focus, question.at)
     fields = known_fields(history, places, question.at) if field is None else [{field} for _ in places]
-    graph = ColumnGraph(versioned=not focus.is_plain)
-    walk = ColumnWalk(_view(history, graph.versioned, question.at), graph, question, history)
-    walk.follow([(place, name) for place, names in zip(places, fields, strict=True) for name in sorted(names)])
-    walk.count_beyond()
+    starts = [(place, name) for place, names in zip(places, fields, strict=True) for name in sorted(names)]
+    graph = with_loads_that_fit(history, question, partial(_walk, history, not focus.is_plain, starts, question))
     nodes = graph.nodes()
     types = column_types(history, ((node.dataset, node.version) for node in nodes), question.at)
     spellings = {table: Spellings(schema) for table, schema in types.items()}
@@ -37,6 +37,14 @@ def build_column_graph(history: History, focus: Focus, field: str | None, questi
     for node in nodes:
         node.type = types[node.dataset, node.version].get(node.field)
     graph.hidden = has_met_hidden(history, question.sides)
+    return graph
+
+
+def _walk(history: History, versioned: bool, starts: list[Stop], question: Question, loads: LoadFinder) -> ColumnGraph:
+    graph = ColumnGraph(versioned)
+    walk = ColumnWalk(_view(history, versioned, question.at), graph, question, history, loads)
+    walk.follow(starts)
+    walk.count_beyond()
     return graph
 
 

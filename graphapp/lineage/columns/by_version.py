@@ -7,9 +7,10 @@ from graphapp.lineage.columns.hops import ColumnWalkState, Hop, Hops
 from graphapp.lineage.columns.mappings import Mapping, mappings_of
 from graphapp.lineage.columns.reading import bind_sources
 from graphapp.lineage.columns.unlisted import standing_mappers, unlisted_readings
+from graphapp.lineage.graph.carried_partitions import partitions_passed
 from graphapp.lineage.graph.model import Side
 from graphapp.lineage.graph.run_edges import RunPath, Window, version_node
-from graphapp.lineage.graph.version_view import VersionTopology, consumers
+from graphapp.lineage.graph.version_view import VersionTopology, consumers, later_partition_consumers
 from graphapp.lineage.graph.walk import WalkState
 from graphapp.store.datasets.binding import CARRIED, Binding
 from graphapp.store.datasets.column_lineage import feeds
@@ -74,6 +75,7 @@ class ColumnsByVersion:
             for span, listed in zip(began, newest, strict=True)
         ]
         unlisted = unlisted_readings(self.history, versions, fed, readers.lifetimes, recent, limit)
+        later = later_partition_consumers(self.history, states, readers.lifetimes)
         run_paths: list[tuple[int, RunPath]] = []
         for position, listed in enumerate(newest):
             readings = sorted(listed + unlisted[position], key=lambda read: read[:4], reverse=True)
@@ -81,7 +83,7 @@ class ColumnsByVersion:
             neighbours = consumers(
                 versions[position], spans[position], standing[position], readings[:limit], states[position]
             )
-            run_paths += [(used[position], neighbour.way_through) for neighbour in neighbours]
+            run_paths += [(used[position], neighbour.way_through) for neighbour in neighbours + later[position]]
         for (index, _), found in zip(
             run_paths, self._cross([run_path for _, run_path in run_paths], limit), strict=True
         ):
@@ -105,7 +107,7 @@ class ColumnsByVersion:
                     for version in outputs
                     if (mapping := mappings[run_path.run_row].get(version.dataset))
                     and via.dataset.key in mapping.datasets
-                    and (place := _output_place(run_path, version))
+                    and (place := _output_place(self.history, run_path, via, version))
                 ]
             )
         return crossed
@@ -138,9 +140,12 @@ def _input_ends(run: RunFact, run_path: RunPath, bindings: list[Binding]) -> lis
     ]
 
 
-def _output_place(run_path: RunPath, version: VersionFact) -> ColumnWalkState | None:
+def _output_place(
+    history: History, run_path: RunPath, via: VersionFact, version: VersionFact
+) -> ColumnWalkState | None:
     if version.passes_data_on:
-        return ColumnWalkState(version.dataset, version, run_path.reach)
+        passed = partitions_passed(history, via, version.dataset, run_path.partitions)
+        return None if passed is None else ColumnWalkState(version.dataset, version, run_path.reach, passed)
     # A table that a view's run also wrote holds what that run read, and no later version.
     return (
         None

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from graphapp.lineage.graph.carried_partitions import bind_carried
 from graphapp.lineage.graph.run_edges import RunPath
-from graphapp.store.datasets.binding import INITIAL, Binding, Read, bind
+from graphapp.store.datasets.binding import INITIAL, Binding, Read
 from graphapp.store.facts import DatasetRef, VersionFact
 from graphapp.store.history import History
 from graphapp.util.ids import initial_version_id, name_of, uuid_text
@@ -31,7 +32,10 @@ def bind_sources(history: History, asked: Sequence[tuple[RunPath, DatasetRef]]) 
 
     known = history.datasets(dataset.key for _, dataset in asked)
     reads = [reads_of(run_path, dataset) if dataset.key in known else [] for run_path, dataset in asked]
-    bound = iter(bind(history, [read for some in reads for read in some]))
+    carried = [run_path.partitions if run_path.window else frozenset() for run_path, _ in asked]
+    bound = iter(
+        bind_carried(history, [(read, only) for some, only in zip(reads, carried, strict=True) for read in some])
+    )
     return [
         [binding for _ in some for binding in next(bound)] or [Binding(only_version(dataset), INITIAL)]
         for (_, dataset), some in zip(asked, reads, strict=True)

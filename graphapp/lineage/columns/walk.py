@@ -10,6 +10,7 @@ from graphapp.lineage.columns.graph import Column, ColumnEdge, ColumnGraph, Colu
 from graphapp.lineage.columns.hops import ColumnView, ColumnWalkState, Hop, Hops
 from graphapp.lineage.columns.mappings import Paths, Source
 from graphapp.lineage.columns.schemas import has_both_cases
+from graphapp.lineage.graph.held_loads import LoadFinder
 from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, SIDES, Question, Side
 from graphapp.store.facts import Edge
 from graphapp.store.history import History
@@ -29,8 +30,16 @@ class _Step(NamedTuple):
 
 
 class ColumnWalk:
-    def __init__(self, view: ColumnView, graph: ColumnGraph, question: Question, history: History) -> None:
+    def __init__(
+        self,
+        view: ColumnView,
+        graph: ColumnGraph,
+        question: Question,
+        history: History,
+        loads: LoadFinder | None = None,
+    ) -> None:
         self.history = history
+        self.loads = loads
         self.view = view
         self.graph = graph
         self.question = question
@@ -60,7 +69,22 @@ class ColumnWalk:
             known.update(zip(missing, self.view.hops(missing, side, limit), strict=True))
         return known
 
+    def _earlier_loads(self, stops: list[Stop]) -> Iterator[Stop]:
+        """The same columns in the loads that these versions hold."""
+        if self.loads is None:
+            return
+        holders = list({(place.version, place.partitions): None for place, _ in stops if place.version})
+        held = dict(zip(holders, self.loads.held_by(holders), strict=True))
+        for place, field in stops:
+            for load, edge in held[place.version, place.partitions] if place.version else ():
+                earlier = ColumnWalkState(load.dataset, load, None, place.partitions)
+                if self._admit(earlier.column(field)):
+                    self._join(place.column(field), earlier.column(field), ColumnEdge(edge), "upstream")
+                    yield earlier, field
+
     def _step(self, stops: list[Stop], side: Side) -> Iterator[Stop]:
+        if side == "upstream":
+            stops = stops + self._unseen(self._earlier_loads(stops), side)
         hops = self._load(stops, side, max(self.question.max_nodes, DEFAULT_MAX_NODES) + 1)
         for place, field in stops:
             self.graph.truncated |= not hops[place].complete

@@ -25,6 +25,9 @@ class Command(StoreCommand):
         parser.add_argument("--depth", metavar="N", help=f"how many column edges to follow (default: {DEFAULT_DEPTH})")
         parser.add_argument("--max-nodes", dest="maxNodes", metavar="N", help=f"default: {DEFAULT_MAX_NODES}")
         parser.add_argument("--at", metavar="TIME", help="answer as of this time")
+        parser.add_argument(
+            "--loads", action="append", metavar="ID", help="`all` or a dataset: walk back through its earlier loads"
+        )
         parser.add_argument("--namespace", help="says where to split a NODE that can be read in two ways")
         parser.add_argument(
             "--format",
@@ -82,6 +85,8 @@ def _how(edge: ColumnEdge) -> Iterator[str]:
     for step in edge.transformations:
         if words := " ".join(word for word in (step.type, step.subtype) if word).lower():
             yield words
+    if edge.binding.reason == "held":
+        yield "earlier load" if edge.binding.certain else "earlier load, if a later write of unknown mode kept it"
     for note, applies in (("masked", edge.masking), ("struct and member", edge.nested)):
         if applies:
             yield note

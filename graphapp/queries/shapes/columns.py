@@ -29,6 +29,7 @@ class FieldEdge(Shape):
     nested: Annotated[bool, Meta(description="It joins a struct and its member, within one dataset")]
     run_id: str | None
     job_id: str | None
+    certain: Annotated[bool, Meta(description="False for a load that may have been replaced")] | UnsetType = UNSET
 
 
 class FieldSource(Shape):
@@ -102,6 +103,7 @@ def _edge(origin: str, destination: str, edge: ColumnEdge) -> FieldEdge:
         nested=edge.nested,
         run_id=edge.run.run_id if edge.run else None,
         job_id=edge.job.id if edge.job else None,
+        certain=UNSET if edge.binding.certain else False,
     )
 
 
