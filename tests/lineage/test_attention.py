@@ -205,6 +205,8 @@ def test_an_event_from_the_future_is_warned_of_and_counts_from_its_time_on(clien
         return set(latest), job_of("load")["latestRun"]["id"], Graph("dataset:db:a", "upstream").inputs("load"), stale
 
     assert now() == ({"a@today"}, "today", {"src"}, [])
+    assert get("timeline/stop", nodeId="dataset:db:a")["stop"]["nodeId"] == version_id("a", 0)
+    assert "job:etl:use" in str(get("impact", nodeId="dataset:db:a@latest")["rerun"])
     set_clock(monkeypatch, "2099-01-01T02:00:00Z")
     assert now() == ({"a@future"}, "future", {"other"}, ["b"])
 
@@ -213,3 +215,12 @@ def test_a_clock_that_is_a_little_ahead_is_no_trouble(monkeypatch):
     set_clock(monkeypatch, at(0))
     assert ingest(run("r", "j", 1, 2, [], ["t"])).warnings == []
     assert set(Graph("dataset:db:t@latest", depth=0).nodes) == {"t@r"}
+
+
+def test_a_prune_spares_trouble_until_it_is_dismissed(client):
+    ingest(captured("cases/old-failure.jsonl"))
+    output_of("prune", "--older-than", "2026-12-01")
+    assert listed("failures") == ["run:broken"]
+    client.put(dismissal("failures", "run:broken"))
+    output_of("prune", "--older-than", "2026-12-01")
+    get("jobs/runs/broken", 404)

@@ -194,7 +194,7 @@ def test_the_command_copies_every_kind_from_another_of_ours(source, monkeypatch)
     assert (refused.returncode, "401" in refused.stderr) == (1, True)
     with monkeypatch.context() as patch:
         patch.setenv("LINEAGE_MARQUEZ_TOKEN", token)
-        assert output_of(*command) == f"{len(source.events)} new, 0 duplicate, 0 rejected, 0 skipped, 1 warning\n"
+        assert output_of(*command) == f"{len(source.events)} new, 0 duplicate, 0 rejected, 0 skipped, 2 warnings\n"
     assert output_of("export") == source.cli("export").stdout
     again = output_of(*command, "--marquez-token", token, "--from-start")
     assert again.startswith(f"0 new, {len(source.events)} duplicate")

@@ -160,7 +160,7 @@ def test_a_batch_whose_commit_went_unconfirmed_is_counted_once(monkeypatch):
         importer.store_with_retries(*args)
         importer.store_with_retries(*args)
 
-    monkeypatch.setattr(importing, "store_patiently", store_twice)
+    monkeypatch.setattr(importing, "store_with_retries", store_twice)
     upload = stored_upload(json_lines(run_events(COUNT)))
     tasks.import_upload(upload.id)
     assert outcome(upload) == ("done", COUNT, 0)

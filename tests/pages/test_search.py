@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from django.db import transaction
@@ -144,7 +145,10 @@ def test_results_and_lists_do_not_depend_on_the_order_of_arrival(client, find):
         with transaction.atomic():
             ingest(events[:40])
             ingest(events[40:])
-            pages = [client.get(url).content for url in ("/", "/datasets?sort=recent", "/jobs", "/runs")]
+            pages = [
+                re.sub('csrfmiddlewaretoken" value="\\w+', "", client.get(url).text)
+                for url in ("/", "/datasets?sort=recent", "/jobs", "/runs")
+            ]
             answers.append(pages + [find(text) for text in ("rent", "id", "tie", "tie1", "01")])
             transaction.set_rollback(True)
     assert answers[0] == answers[1]

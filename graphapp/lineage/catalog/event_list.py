@@ -33,6 +33,8 @@ SCAN_WINDOW = 10_000
 MAX_PARSED_BYTES = 1_000_000
 _COMMON_KINDS = (Kind.START, Kind.COMPLETE)  # the others have an index
 
+_JOB_COLUMNS = ("run__job_id", "run__job__namespace", "run__job__name", "run__job__shares_id")
+
 
 @dataclass(frozen=True)
 class EventFilter:
@@ -66,7 +68,7 @@ def list_events(history: History, wanted: EventFilter, cursor: Cursor, size: int
     # Not the slim copies, which may be large too.
     events = Event.objects.filter(id__in=rows).values(
         *("id", "time", "digest", "kind", "size", "warned", "block__received_at", "block__sender"),
-        *("run__run_id", "run__job_id", "run__job__namespace", "run__job__name"),
+        *("run__run_id", *_JOB_COLUMNS),
         has_slim=Q(slim__isnull=False),
     )
     ordered = sorted(events, key=lambda event: rows.index(event["id"]))
@@ -81,7 +83,7 @@ def list_events(history: History, wanted: EventFilter, cursor: Cursor, size: int
             received_at=event["block__received_at"],
             sender=event["block__sender"],
             run_id=event["run__run_id"],
-            subject=JobRef(event["run__job_id"], event["run__job__namespace"], event["run__job__name"])
+            subject=JobRef(*(event[column] for column in _JOB_COLUMNS))
             if event["run__run_id"]
             else subjects.get(event["id"]),
             warned=event["warned"],
@@ -207,13 +209,15 @@ def _owners(
 
 def _other_subjects(event_rows: list[int]) -> dict[int, JobRef | DatasetRef]:
     """What each job event or dataset event is about."""
-    jobs = JobStatement.objects.filter(event__in=event_rows).values_list("event", "job", "job__namespace", "job__name")
+    jobs = JobStatement.objects.filter(event__in=event_rows).values_list(
+        "event", "job", "job__namespace", "job__name", "job__shares_id"
+    )
     datasets = Observation.objects.filter(event__in=event_rows).values_list(
-        "event", "dataset", "name__namespace", "name__name"
+        "event", "dataset", "name__namespace", "name__name", "name__shares_id"
     )
     return {
-        **{row: JobRef(key, namespace, name) for row, key, namespace, name in jobs},
-        **{row: DatasetRef(key, namespace, name) for row, key, namespace, name in datasets},
+        **{row: JobRef(*job) for row, *job in jobs},
+        **{row: DatasetRef(*dataset) for row, *dataset in datasets},
     }
 
 

@@ -132,6 +132,13 @@ def needs_attention(history: History, at: int | None = None) -> Attention:
     return found
 
 
+def runs_in_trouble(history: History) -> set[str]:
+    """The ids of the runs without which a listed failure, silence or failed test would be forgotten."""
+    found = needs_attention(history)
+    testers = history.runs(result.run_row for failed in found.failed_tests for result in failed.results)
+    return {run.run_id for run in (*found.failures, *(one.run for one in found.silent), *testers.values())}
+
+
 def _end_of_news(present: int) -> int:
     """The present, unless the store is an archive: its news is that of its last days."""
     last_event = reader_scope().last_activity(present)
@@ -139,7 +146,8 @@ def _end_of_news(present: int) -> int:
 
 
 def _troubled_runs(history: History, until: int) -> list[RunFact]:
-    jobs = listed_jobs(history, with_parts=True).values_list("id", flat=True)
+    # A job fails with its statement, and its next run may not have a statement of that name to mend it.
+    jobs = listed_jobs(history).values_list("id", flat=True)
     runs = latest_troubled_runs(history, jobs, until, _TROUBLED_RUNS_PER_JOB)
     counts = Counter(run.job.key for run in runs if run.instance)
     mapped = {job for job, count in counts.items() if count == _TROUBLED_RUNS_PER_JOB}

@@ -107,8 +107,10 @@ class ByLogicalDate(Order[int]):
         track, entries = self.track, self._entries
         key, attempt = place_of(self.history, track.subject, standing, at)
         if standing.is_plain:
-            part = self._between(key.time, key.time)
-            return _Position(key.time, END.time, part.start, part.stop)
+            # A logical date may lie ahead of the clock.
+            date = END.time if at is None else at
+            part = self._between(date, date)
+            return _Position(date, END.time, part.start, part.stop)
         if attempt:
             passed = bisect_right(entries, (attempt.logical_date, attempt.time), key=_date_and_time)
             return _Position(attempt.logical_date, attempt.time, passed, passed, attempt)

@@ -12,7 +12,7 @@ from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History
 from graphapp.store.runs.jobs import page_of_runs, tie_of
 from graphapp.store.timeline.attempts import Attempt, Attempts
-from graphapp.store.timeline.track import END, START, StopKey, Track
+from graphapp.store.timeline.track import START, StopKey, Track
 from graphapp.util.text import quoted
 
 Cursor = TypeVar("Cursor")  # how an order points at one of its stops
@@ -95,4 +95,4 @@ def place_of(
     if standing.job and standing.job_version:
         for run in page_of_runs(history, standing.job, 1, version=standing.job_version, at=at)[0]:
             return StopKey(run.start, tie_of(run)), None
-    return END if at is None else StopKey(at), None
+    return StopKey(history.as_of(at)), None

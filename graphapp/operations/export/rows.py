@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, starmap
 
 from graphapp.events.facets.skade import System
 from graphapp.events.flat.rows import End, FlatRow, RunSummary, ends_of
 from graphapp.events.merging import merge_meanings
+from graphapp.models import Job
 from graphapp.operations.export.log_export import LogSelection
+from graphapp.store.facts import REF_COLUMNS, JobRef
 from graphapp.store.history import History
 from graphapp.store.log import read_run_events
 from graphapp.store.runs.completed import CompletedRun, named_accesses, pages_of_runs
+from graphapp.store.text_matching import among
 
 _MOST_RUNS = 2000
 
@@ -47,7 +50,11 @@ def _paths_read(runs: list[CompletedRun]) -> dict[int, list[End]]:
 def _summaries(runs: list[CompletedRun], paths: dict[int, list[End]]) -> Iterator[RunSummary]:
     history = History()  # One for each page, since it keeps all that it loads.
     accesses = named_accesses(run.row for run in runs)
-    jobs = history.jobs(run.job_key for run in runs)
+    sent = Job.objects.filter(id__in=among({run.job_key for run in runs}))
+    jobs = {job.key: job for job in starmap(JobRef, sent.values_list(*REF_COLUMNS))}
+    # A limited reader may see only the name that a job is shown under, and not the one that was sent.
+    renamed = {run.row: run.job_key for run in runs if run.job_key not in jobs}
+    jobs |= {renamed[row]: run.job for row, run in history.runs(renamed).items()}
     details = history.contents([*(run.details_key for run in runs), *(access.details_key for access in accesses)])
     ends: dict[tuple[int, bool], list[End]] = defaultdict(list)
     for one in sorted(accesses, key=lambda one: (one.namespace, one.name, one.label or "")):

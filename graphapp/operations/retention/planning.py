@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce
 
 from graphapp import models
 from graphapp.events.event import Event
+from graphapp.lineage.quality.attention import runs_in_trouble
 from graphapp.models.db import sql
 from graphapp.operations.retention import pins
 from graphapp.operations.retention.idle_datasets import idle_datasets
@@ -45,6 +46,7 @@ class Plan:
             self.keeping.keep_standing(History(), chunk)
         history = History()
         self.keeping.keep_upstream(history, list(pins.pinned_versions(history).values()))
+        self.keeping.keep_runs(runs_in_trouble(history))
         labelled = models.Observation.objects.values_list("dataset", "label_key", "time", "digest")
         labels = [
             Label(dataset, key)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from graphapp.models.db import sql
 
 # A run with no commit number comes first, as its versions do.
-_ORDER = "r.ended_at, r.commit_seq IS NOT NULL, COALESCE(r.commit_seq, 0), r.run_id, r.job_id"
+_ORDER = "r.ended_at, r.commit_seq IS NOT NULL, COALESCE(r.commit_seq, 0), r.run_id, COALESCE(r.sent_job_id, r.job_id)"
 _ACCESSES = "FROM graphapp_access a WHERE a.run_id = r.id"
 _READS_PATHS = (
     f"EXISTS (SELECT 1 {_ACCESSES} AND NOT a.writes AND a.partitions IS NOT NULL "
@@ -64,7 +64,7 @@ def _in_namespaces(keys: Collection[int]) -> str:
     there = f"n.namespace_key + 0 IN ({', '.join(map('{:d}'.format, keys))})"
     dataset = f"SELECT 1 FROM graphapp_dataset n WHERE n.shown_as_id = a.dataset_id AND {there}"
     return (
-        f"AND (EXISTS (SELECT 1 FROM graphapp_job n WHERE n.id = r.job_id AND {there}) "
+        f"AND (EXISTS (SELECT 1 FROM graphapp_job n WHERE n.id IN (r.job_id, r.sent_job_id) AND {there}) "
         f"OR EXISTS (SELECT 1 {_ACCESSES} AND EXISTS ({dataset})))"
     )
 

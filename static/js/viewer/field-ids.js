@@ -12,7 +12,8 @@ export function namesField(state) {
 /** Names may hold colons, so only the server can split the id. @param {State} state @returns {Promise<Partial<State>>} */
 export async function tracingField({ nodeId, namespace, name, at }) {
   const { graph } = await getJson("column-lineage", { nodeId, namespace, name, at, direction: "upstream", depth: 0, maxNodes: 1 });
-  const { data } = graph[0];
-  const trace = `dataset:${data.namespace}:${data.dataset}`;
+  const { id, data } = graph[0];
+  const column = data.datasetVersion ? `:${data.field}@${data.datasetVersion}` : `:${data.field}`;
+  const trace = `dataset:${id.slice("datasetField:".length, -column.length)}`;
   return { nodeId: data.datasetVersion ? `${trace}@${data.datasetVersion}` : trace, trace, traceField: data.field };
 }

@@ -7,6 +7,7 @@ import pytest
 from tests.support.access import token_client
 from tests.support.aliases import body, declare, undo
 from tests.support.answers import Graph, get, job_of, route
+from tests.support.commands import output_of
 from tests.support.core import rebuild
 from tests.support.events import at, captured, dataset, event, ingest, job_event, run
 from tests.support.invariant import every_fact, scratch_store
@@ -123,3 +124,11 @@ def test_queries_that_are_named_by_their_ids_are_one_job():
     assert get("attention")["failures"] == []
     assert "producer_changed" not in str(get("diff", to="dataset:db:mart@latest"))
     assert str(get("impact", nodeId="run:l24")["rerun"]).count(f"job:etl:{name}") == 1
+
+
+def test_rows_are_exported_under_the_names_that_were_sent():
+    ingest(before(), after())
+    rows = output_of("export", "--format", "csv")
+    declare(*RULE)
+    assert "old" in rows
+    assert output_of("export", "--format", "csv") == rows
