@@ -20,6 +20,9 @@ def explain(found: Affected) -> tuple[str, str] | None:
     write = found.doubt.write if found.doubt else found.unknown_write if found.fate == "unknown" else None
     if write is None:
         return None
+    if write.is_stream:
+        why = f"A stream wrote the data to {write.dataset.name} earlier, and a reader may have taken only newer rows."
+        return why, f"Find out whether that reader of {write.dataset.id} reads it from the beginning."
     return (_unstated(write), f"Declare the write mode of {write.dataset.id}, or of the job that wrote it.")
 
 

@@ -6,6 +6,7 @@ import io
 import pytest
 
 from tests.support.answers import version_id
+from tests.support.commands import output_of
 from tests.support.events import STREAMING, at, captured, dataset, event, ingest, run
 from tests.support.impact import ADDS, REPLACES, fates, impact, rerun, write
 
@@ -93,6 +94,23 @@ def test_a_write_dated_in_the_future_has_replaced_nothing():
 def test_a_reader_that_has_not_ended_leaves_the_answer_incomplete():
     ingest(write(0, "src"), event("START", "r", "slow", 1, ["src"], ["out"]))
     assert impact(version_id("src"))["incomplete"] == ["running"]
+    assert "No job is known to need a rerun.\n\nThese lists may be incomplete:" in output_of(
+        "impact", version_id("src")
+    )
+
+
+def test_the_command_and_the_csv_mark_what_is_possible():
+    ingest(captured("cases/unknown-write-mode.jsonl"))
+    rows = csv.DictReader(io.StringIO(output_of("impact", "run:bad", "--format", "csv")))
+    columns = ("run_id", "certain", "rerun_order", "possibly_rerun_order", "full_refresh")
+    assert [",".join(row[column] for column in columns) for row in rows] == [
+        "bad,true,1,,false",
+        "add_eu,true,,1,true",
+        ",false,,,",
+        "report10,false,,2,false",
+    ]
+    text = output_of("impact", "run:bad")
+    assert ("Possibly affected: 2" in text, "add_eu  (full refresh)" in text, "Nothing" in text) == (True, True, False)
 
 
 def test_rerunning_one_date_repairs_that_date_alone():
@@ -139,11 +157,12 @@ def test_bad_data_passes_through_views_and_streams(kind):
         write(2, "early", "v"),
         write(3, "src"),
         write(4, "bad", "v"),
-        write(5, "src"),
+        write(5, dataset("src", **REPLACES)),
         write(6, "late", "v"),
     )
     reply = impact(version_id("src", 1))
     assert set(fates(reply)) == {"v1", "bad4"}
+    assert set(fates(reply, certain=False)) == (set() if kind == "view" else {"late6"})
     assert rerun(reply) == (["bad"] if kind == "view" else ["v", "bad"])
 
 

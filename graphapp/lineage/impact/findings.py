@@ -44,7 +44,7 @@ def worst(fates: Iterable[Fate]) -> Fate:
 class Doubt(NamedTuple):
     """Why the data may never have got somewhere."""
 
-    write: VersionFact | None  # on the way, and of unknown mode
+    write: VersionFact | None  # on the way: of unknown mode, or by a stream that had moved on to clean data
 
 
 LONG_HISTORY = Doubt(None)  # too many separate versions lay on the way to follow each

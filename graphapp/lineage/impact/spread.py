@@ -14,6 +14,7 @@ from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_a
 from graphapp.lineage.impact.findings import (
     UNMAPPED_CONFIDENCE,
     Affected,
+    Doubt,
     Fate,
     Fields,
     Impact,
@@ -51,7 +52,7 @@ class BadDataWalk:
         self.later_writes = LaterWrites(history, max_nodes)
         self.job_links: set[tuple[JobRef, JobRef]] = set()
         self.starts: list[Reached] = []
-        self.dead_ends: list[Reached] = []  # a write of unknown mode came next
+        self.dead_ends: list[Reached] = []  # what lies beyond these is only possible
         self._focus: VersionFact | None = None
         self._affected: dict[VersionFact, Affected] = {}
         self._fates: dict[VersionFact, set[Fate]] = defaultdict(set)
@@ -135,14 +136,7 @@ class BadDataWalk:
             after = self.later_writes.follow(taint.version, taint.state.partitions)
             self._fates[taint.version].add(after.fate)
             self.impact.cut |= after.cut
-            if after.meets_unknown:
-                origin = Affected(taint.version.dataset, taint.version, depth, None, None, None, True, taint.confidence)
-                self.dead_ends.append(
-                    Reached(
-                        replace(origin, fields=taint.fields),
-                        taint.state.partitions - WHOLE_TABLE_ONLY - NAMED_READS_ONLY,
-                    )
-                )
+            self._note_dead_ends(taint, depth, after.meets_unknown)
             for later in after.holders:
                 is_newest = after.fate == "held" and later == after.holders[-1] and not after.cut
                 self._fates[later].add("current" if is_newest else after.fate)
@@ -155,6 +149,16 @@ class BadDataWalk:
                 if (key := (later, partitions, taint.fields, taint.job)) not in carriers:
                     carriers[key] = taint._replace(state=WalkState(version_node(later), None, partitions))
         return list(carriers.values())
+
+    def _note_dead_ends(self, taint: Taint, depth: int, meets_unknown: bool) -> None:
+        version, passing = taint.version, taint.state.readers_began
+        origin = Affected(version.dataset, version, depth, None, None, None, True, taint.confidence, taint.fields)
+        partitions = taint.state.partitions - WHOLE_TABLE_ONLY - NAMED_READS_ONLY
+        if meets_unknown:
+            self.dead_ends.append(Reached(origin, partitions))
+        if version.is_stream and passing.end < Interval().end:
+            # What a stream wrote stays in its output, for any later reader that starts from the beginning.
+            self.dead_ends.append(Reached(replace(origin, doubt=Doubt(version)), partitions, Interval(passing.end)))
 
     def _cross(self, frontier: list[Taint], depth: int) -> list[Taint]:
         known = self.history.datasets(taint.version.dataset.key for taint in frontier)
