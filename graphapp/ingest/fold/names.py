@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 
 from graphapp.events.event import DELETED, Event, Mention
 from graphapp.events.facets.dataset import is_view
+from graphapp.events.stubs import lasting_job
 from graphapp.ingest.aliases.job_grouping import regroup_jobs
 from graphapp.ingest.aliases.rules import current_rules
 from graphapp.models import JobEdge
@@ -71,7 +72,7 @@ class Names:
     def _note(self, event: Event) -> None:
         time, job = event.time, event.job
         # A job that is named afresh for each execution must not add edges each time.
-        lasting: Name | None = event.job_known.get("sameJob", job)
+        lasting = lasting_job(event)
         unwritten = event.job_known.get("namedOnly", ())
         for role, mentions in ((_READS, event.inputs), (_WRITES, event.outputs)):
             for mention in mentions:

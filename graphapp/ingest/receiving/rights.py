@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from graphapp.access.caller import Caller, Forbidden, Role, current_caller
 from graphapp.events.event import DELETED, Event, Remark
+from graphapp.events.stubs import lasting_job
 from graphapp.util.ids import Name
 from graphapp.util.text import quoted
 
@@ -51,7 +52,7 @@ def lacks_only_datasets(caller: Caller, event: Event) -> bool:
 def _needs(event: Event) -> Iterator[Need]:
     if event.job:
         yield Need("job", event.job, Role.WRITE)
-        if lasting := event.job_known.get("sameJob"):
+        if (lasting := lasting_job(event)) and lasting != event.job:
             yield Need("job", lasting, Role.WRITE)
     else:
         yield from (Need("dataset", mention.name, Role.WRITE) for mention in event.outputs)

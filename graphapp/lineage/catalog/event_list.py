@@ -216,8 +216,8 @@ def _other_subjects(event_rows: list[int]) -> dict[int, JobRef | DatasetRef]:
         "event", "dataset", "name__namespace", "name__name", "name__shares_id"
     )
     return {
-        **{row: JobRef(*job) for row, *job in jobs},
-        **{row: DatasetRef(*dataset) for row, *dataset in datasets},
+        **{row: JobRef(key, namespace, name, shared) for row, key, namespace, name, shared in jobs},
+        **{row: DatasetRef(key, namespace, name, shared) for row, key, namespace, name, shared in datasets},
     }
 
 

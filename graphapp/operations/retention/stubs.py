@@ -49,6 +49,8 @@ def run_stubs(events: list[Event], job_version: bytes) -> list[Event]:
 def _run_stub(event: Event, job_version: bytes, outputs: dict[Name, Known]) -> Event:
     assert event.job is not None
     mark = {"eventDigest": event.digest.hex(), "hadInputs": bool(event.inputs), "jobVersion": job_version.hex()}
+    if same_job := event.job_known.get("sameJob"):
+        mark["sameJob"] = same_job.name
     job_facets = _picked(event.job_facets, event.job_known, {"jobType", "documentation"})
     description = event.job_known.get("documentation", DELETED)
     if description is not DELETED and not described_verb(description):

@@ -132,3 +132,10 @@ def test_rows_are_exported_under_the_names_that_were_sent():
     declare(*RULE)
     assert "old" in rows
     assert output_of("export", "--format", "csv") == rows
+
+
+def test_pruned_queries_stay_one_job():
+    ingest(captured("cases/job-named-by-query-id.jsonl"))
+    jobs = listed()
+    output_of("prune", "--older-than", "2026-12-27")
+    assert listed() == jobs
