@@ -224,3 +224,12 @@ def test_a_prune_spares_trouble_until_it_is_dismissed(client):
     client.put(dismissal("failures", "run:broken"))
     output_of("prune", "--older-than", "2026-12-01")
     get("jobs/runs/broken", 404)
+
+
+@pytest.mark.parametrize("case", ["dbt-four-builds", "dbt-four-builds-structured"])
+def test_neither_a_skipped_test_nor_a_models_statement_is_a_failure_of_its_own(case):
+    events = captured(f"cases/{case}.jsonl")
+    ingest(events)
+    broken = max(one["eventTime"] for one in events if one["eventType"] == "FAIL")
+    assert [one["jobId"].rpartition(".")[2] for one in get("attention", at=broken)["failures"]] == ["stg"]
+    assert listed("failures", max(one["eventTime"] for one in events)) == []

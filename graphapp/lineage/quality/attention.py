@@ -152,7 +152,8 @@ def _troubled_runs(history: History, until: int) -> list[RunFact]:
     counts = Counter(run.job.key for run in runs if run.instance)
     mapped = {job for job, count in counts.items() if count == _TROUBLED_RUNS_PER_JOB}
     others = [run for run in runs if run.job.key not in mapped]
-    return others + latest_troubled_runs(history, mapped, until, _TROUBLED_RUNS_PER_MAPPED_JOB)
+    runs = others + latest_troubled_runs(history, mapped, until, _TROUBLED_RUNS_PER_MAPPED_JOB)
+    return [run for run in runs if not run.details.get("skipped")]
 
 
 def _each_problem_once(history: History, newest_first: list[RunFact]) -> list[RunFact]:
