@@ -149,3 +149,9 @@ def test_a_column_keeps_to_its_partition_across_a_view():
 
     assert tables("datasetField:db:out:x@latest", "upstream") == {"out", "v", "t", "03"}
     assert ["out" in tables(f"datasetField:db:{day}:x@latest", "downstream") for day in ("03", "14")] == [True, False]
+
+
+def test_a_traced_column_goes_through_the_loads_that_the_picture_unfolds():
+    ingest(write(0, copied("t", "eu"), "eu"), write(1, copied("t", "us"), "us"))
+    picture = get("graph", nodeId=version_id("t"), loads="all", trace="dataset:db:t", traceField="x")
+    assert {picture["cards"][edge["origin"]]["name"] for edge in picture["columnEdges"]} == {"eu", "us"}

@@ -9,6 +9,7 @@ from graphapp.lineage.columns.by_version import ColumnsByVersion
 from graphapp.lineage.columns.graph import ColumnEdge, ColumnGraph, ColumnNode
 from graphapp.lineage.columns.hops import ColumnWalkState, Hops
 from graphapp.lineage.columns.walk import ColumnWalk
+from graphapp.lineage.graph.held_loads import LoadFinder
 from graphapp.lineage.graph.model import Question, Side
 from graphapp.render.cards.columns import column_types
 from graphapp.render.cards.contents import Contents
@@ -53,7 +54,11 @@ def trace_column(history: History, contents: Contents, start: Column) -> ColumnP
         return ColumnPath(start, note=f"No version of the dataset of {start.field} is in this picture.")
     graph = ColumnGraph(versioned)
     question = Question(depth=MOST_PATH_COLUMNS, max_nodes=MOST_PATH_COLUMNS)
-    ColumnWalk(_DrawnOnly(history, contents), graph, question, history).follow(
+    unfolded = {
+        card: len(entries) for card, entries in contents.entries.items() if any(one.held for one in entries.values())
+    }
+    loads = LoadFinder(history, frozenset(unfolded), max(unfolded.values(), default=0))
+    ColumnWalk(_DrawnOnly(history, contents), graph, question, history, loads).follow(
         [(ColumnWalkState(dataset, version), start.field)]
     )
 
@@ -88,7 +93,7 @@ def _column(node: ColumnNode) -> Column:
 
 
 def _steps(graph: ColumnGraph) -> list[ColumnStep]:
-    """A struct and its member are both on the path, and need no edge between them."""
+    """A struct and its member, or a version and its earlier load, share a card and need no edge between them."""
     return [
         ColumnStep(
             _column(graph.node(origin)),
@@ -97,7 +102,7 @@ def _steps(graph: ColumnGraph) -> list[ColumnStep]:
             *_words(edge),
         )
         for origin, destination, edge in graph.edges()
-        if not edge.nested
+        if not edge.nested and edge.binding.reason != "held"
     ]
 
 
