@@ -7,6 +7,7 @@ from graphapp.ingest.fold.contents import Contents
 from graphapp.ingest.fold.external_versions import StaleVersions
 from graphapp.ingest.fold.flat_runs import FlatRuns
 from graphapp.ingest.fold.names import Names
+from graphapp.ingest.fold.refolding import settle_relatives
 from graphapp.ingest.fold.runs import RunWriter
 from graphapp.ingest.fold.sources import save_feeds, save_sources
 from graphapp.ingest.fold.static_events import write_dataset_events, write_job_events
@@ -29,11 +30,17 @@ def store(by_sender: dict[str, list[Event]]) -> None:
         return
     fresh = {storable(sender): [event for event in sent if id(event) in new] for sender, sent in by_sender.items()}
     blocks = log.NewBlocks(fresh)
-    derive(blocks.logged)
+    runs = _derive(blocks.logged)
     blocks.append()
+    settle_relatives(runs)
 
 
-def derive(logged: list[log.Logged]) -> None:
+def replay(logged: list[log.Logged]) -> None:
+    """Fold events that are in the log already."""
+    settle_relatives(_derive(logged))
+
+
+def _derive(logged: list[log.Logged]) -> RunWriter:
     """Index events, and fold them into the facts. Their own blocks are not read."""
     events = [entry.event for entry in logged]
     for row, event in enumerate(events, next_event_row()):
@@ -64,6 +71,7 @@ def derive(logged: list[log.Logged]) -> None:
     log.index(logged, runs.run_rows)
     flat.move_stored_events(runs.run_rows)
     _warn_of_shared_run_ids(events, runs)
+    return runs
 
 
 def _warn_of_shared_run_ids(events: list[Event], runs: RunWriter) -> None:

@@ -54,10 +54,14 @@ class Run(JobFacts):
     # The jobDependencies facet: [[upstream job], [downstream job]], each as [namespace, name]
     dependencies = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
     memo = models.BinaryField(null=True)  # for a run with many events, graphapp.store.log.Memo
+    skipped_jobs = models.BinaryField(null=True)  # JSON keys of the jobs of the children that it says were skipped
+    context = models.BinaryField(null=True)  # graphapp.ingest.fold.context.Context
+    reused_key = models.BigIntegerField(null=True)  # the key of its id as sent, which a later run has taken
 
     class Meta:
         indexes = [
             models.Index(fields=["run_key"], name="run_by_id"),
+            models.Index(fields=["reused_key"], name="run_by_reused_id", condition=Q(reused_key__isnull=False)),
             models.Index(fields=["started_at"], name="run_by_start"),
             models.Index(fields=["ended_at"], name="run_with_rows", condition=Q(completed=True, has_outputs=True)),
             models.Index(fields=["job", "started_at"], name="run_by_job"),
@@ -109,7 +113,10 @@ class DatasetReport(DatasetFacts):
 
 
 class Access(DatasetReport):
-    """A run's input or output, whatever became of the run. `time` is the run's start; only reads have `label_key`."""
+    """A run's input or output, whatever became of the run. Only reads have `label_key`.
+
+    `time` is the run's start. A read of what the run itself wrote is dated just after `until`, when that version stands.
+    """
 
     run = models.ForeignKey(Run, DO_NOTHING, **DERIVED)
     writes = Flag()
@@ -144,14 +151,15 @@ class Access(DatasetReport):
 
 
 class Observation(DatasetReport):
-    """A dataset event."""
+    """A dataset event, or what a job event says of an output."""
 
-    event = models.OneToOneField(Event, DO_NOTHING, primary_key=True, **DERIVED)
+    event = models.ForeignKey(Event, DO_NOTHING, **DERIVED)
     digest = models.BinaryField()
     dropped = models.BooleanField()
 
     class Meta:
         indexes = [
+            models.Index(fields=["event"], name="observation_by_event"),
             models.Index(fields=["dataset", "time"], name="observation_by_time"),
             models.Index(
                 fields=["name", "label_key", "time"], name="observation_by_label", condition=Q(label_key__isnull=False)
@@ -166,6 +174,7 @@ class Version(DatasetFacts):
     tiebreak = models.BinaryField()
     run = models.ForeignKey(Run, DO_NOTHING, null=True, **DERIVED)
     merged = models.BooleanField()  # it turned out to be another version, and stays so that its id finds that one
+    unconfirmed = models.BooleanField(null=True)  # so it is merged if an earlier run wrote its label
     dropped = models.BooleanField()
     is_view = models.BooleanField()
     is_stream = models.BooleanField()

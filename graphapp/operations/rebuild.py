@@ -15,7 +15,7 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 
 from graphapp import models
 from graphapp.ingest.aliases.rules import current_rules
-from graphapp.ingest.batch import derive
+from graphapp.ingest.batch import replay
 from graphapp.ingest.receiving.importer import BATCH_BYTES, PATIENCE_SECONDS
 from graphapp.models import Rebuild
 from graphapp.models.db import disk_space, shadow_tables
@@ -159,7 +159,7 @@ class _Work:
             # An event that came again while the index had lost it is in the log twice.
             unseen = {id(event) for event in log.unseen([entry.event for entry in stretch.logged])}
             if unseen:
-                derive([entry for entry in stretch.logged if id(entry.event) in unseen])
+                replay([entry for entry in stretch.logged if id(entry.event) in unseen])
         self.state.last_block = stretch.last_block
         self.state.events += len(unseen)
 

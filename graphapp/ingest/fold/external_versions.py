@@ -37,6 +37,7 @@ def _remake_labels(labels: list[Label]) -> Iterator[VersionRow]:
     # A dataset's dated paths are too many to ask about one by one.
     with_paths = {member.shown_as for member in members if member.is_base}
     paths = versions.paths_labelled([label for label in labels if label.dataset in with_paths])
+    versions.merge_unconfirmed(labels)
     writers = versions.delete_external_labels(labels)
     # A run never reads its own version, so its read of the label that it alone wrote needs another.
     own_reads = versions.read_times({label: min(runs) for label, runs in writers.items() if len(runs) == 1})

@@ -11,6 +11,7 @@ from graphapp.ingest.fold.flat_names import revise_names
 from graphapp.store import log
 from graphapp.store.writes import events as event_rows
 from graphapp.store.writes.flat_names import has_rows, runs_with_rows
+from graphapp.store.writes.relatives import reported_runs, run_ids_by_event
 
 
 class FlatRuns:
@@ -38,7 +39,11 @@ class FlatRuns:
     def _read_stored(self) -> list[Event]:
         warned = event_rows.warned_by_event(self.run_ids)
         self._warned = {row for row, is_warned in warned.items() if is_warned}
-        return list(log.read_events(warned).values())
+        events = list(log.read_events(warned).values())
+        if any(event.run_id not in self.run_ids for event in events):
+            dated_ids = run_ids_by_event(run.row for run in reported_runs(self.run_ids))
+            return [replace(event, run_id=dated_ids[event.row]) for event in events]
+        return events
 
     def _to_fold(self) -> list[Event]:
         """The batch, with every event of these runs as it now counts."""

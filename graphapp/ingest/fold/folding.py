@@ -1,11 +1,11 @@
 """Work out one job's part in a run, and its rows, as a pure function of its events."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
 import msgspec
 
-from graphapp.events.attempts import Attempt, Mark, attempts_of, essential_marks
+from graphapp.events.attempts import Attempt, attempts_of, essential_marks, marks_of
 from graphapp.events.content import content_of
 from graphapp.events.event import Event
 from graphapp.events.flat.row_precedence import is_row
@@ -14,10 +14,11 @@ from graphapp.events.parse import parse_stored_event
 from graphapp.events.stubs import stub_of, without_replaced_stubs
 from graphapp.events.write_modes import pack_partitions
 from graphapp.ingest.fold.contents import Contents, declared_sources
+from graphapp.ingest.fold.context import Context, summed_up
 from graphapp.store.log import Memo
 from graphapp.store.writes.runs import AccessRow, RunRow
-from graphapp.util.ids import Name, key_of, run_key
-from graphapp.util.times import UNDATED
+from graphapp.util.ids import Name, key_of, name_of, run_key
+from graphapp.util.times import UNDATED, format_time
 
 # Up to this many, reading all of a run's events again costs less than working out which of them matter.
 _EVENTS_WITHOUT_MEMO = 8
@@ -37,6 +38,10 @@ class FoldedRun:
     streaming: bool
     memo: Memo | None
     decisive: Sequence[Event]  # those that its memo lists, with their facets
+    context: Context
+    # It names these, and made no version of them or did not read them.
+    unwritten: Set[Name] = frozenset()
+    unread: Set[Name] = frozenset()
     # The datasets that only its skipped events name, if it was folded without those. `merged` lacks them.
     skipped_inputs: Sequence[Name] = ()
     skipped_outputs: Sequence[Name] = ()
@@ -44,6 +49,17 @@ class FoldedRun:
     @property
     def completed(self) -> bool:
         return self.counted.state == "COMPLETED"
+
+    @property
+    def id_for_versions(self) -> str:
+        """The last run with a reused id gives it up to the next, and its versions' ids must outlast that."""
+        reused = self.context.reused_id
+        return f"{reused}~{format_time(self.counted.start)}" if reused else self.run_id
+
+    @property
+    def was_skipped(self) -> bool:
+        """A parent has one word for all the runs of a job that go side by side, so that says nothing of this one."""
+        return self.context.skipped and "instance" not in self.merged.run and not self.streaming
 
     @property
     def had_inputs(self) -> bool:
@@ -56,10 +72,10 @@ class FoldedRun:
         return self.last_event if self.counted.end is None else self.counted.end
 
 
-def fold_run(row: int, events: list[Event], memo: Memo | None) -> FoldedRun:
+def fold_run(row: int, run_id: str, events: list[Event], memo: Memo | None, context: Context) -> FoldedRun:
     """`events` are all of the run's, or those that `memo` lists and any since."""
     events = sorted(without_replaced_stubs(events), key=Event.precedence)
-    marks: list[Mark] = [(event.time, int(event.kind)) for event in events]
+    marks = marks_of(events)
     if memo:
         marks += memo.marks
     attempts = attempts_of(marks)
@@ -69,9 +85,9 @@ def fold_run(row: int, events: list[Event], memo: Memo | None) -> FoldedRun:
     assert job is not None
     streaming = job_type is not None and job_type.streams
     decisive = _decisive(events) if memo or _needs_memo(events) else ()
-    return FoldedRun(
+    run = FoldedRun(
         row=row,
-        run_id=events[0].run_id,
+        run_id=run_id,
         job=job,
         events=events,
         merged=merged,
@@ -82,7 +98,25 @@ def fold_run(row: int, events: list[Event], memo: Memo | None) -> FoldedRun:
         streaming=streaming,
         memo=Memo([event.row for event in decisive], essential_marks(marks)) if decisive else None,
         decisive=decisive,
+        context=context,
     )
+    if run.was_skipped and attempts[-1].state == "COMPLETED":
+        merged.run["skipped"] = True
+        run.attempts[-1] = attempts[-1]._replace(state="ABORTED")
+        run.counted = _counted(attempts, streaming)
+    return run
+
+
+def leave_out_unwritten(run: FoldedRun, groups: dict[int, int]) -> None:
+    merged = run.merged
+    if run.context.skipped and not run.completed and "skipped" in merged.run:
+        run.unwritten, run.unread = set(merged.outputs), set(merged.inputs)
+    elif not run.streaming:
+        run.unwritten = {name for name, known in merged.outputs.items() if "changes_no_data" in known}
+        if run.context.written_below and (below := summed_up(merged, run.context, groups)):
+            run.unwritten |= below
+            if len(run.unwritten) == len(merged.outputs):
+                run.unread = {name for name, known in merged.inputs.items() if "dataQualityAssertions" not in known}
 
 
 def _counted(attempts: list[Attempt], streaming: bool) -> Attempt:
@@ -114,6 +148,7 @@ def run_row(run: FoldedRun, contents: Contents) -> RunRow:
         parent = None
     inputs, outputs = (*run.merged.inputs, *run.skipped_inputs), (*run.merged.outputs, *run.skipped_outputs)
     nominal_start, nominal_end = known.get("nominalTime", (None, None))
+    reused = run.context.reused_id
     return RunRow(
         id=run.row,
         run_key=run_key(run.run_id),
@@ -129,8 +164,8 @@ def run_row(run: FoldedRun, contents: Contents) -> RunRow:
         completed=run.completed,
         troubled=retried or not run.completed,
         streaming=run.streaming,
-        has_inputs=bool(inputs),
-        has_outputs=bool(outputs),
+        has_inputs=len(inputs) > len(run.unread),
+        has_outputs=len(outputs) > len(run.unwritten),
         parent_key=run_key(parent.run_id) if parent else None,
         parent_run_id=parent.run_id if parent else None,
         parent_job_id=parent.job.key if parent else None,
@@ -140,8 +175,16 @@ def run_row(run: FoldedRun, contents: Contents) -> RunRow:
         error_id=contents.key(known.get("errorMessage")),
         memo=run.memo.encode() if run.memo else None,
         dependencies_id=contents.key(known.get("jobDependencies")),
+        skipped_jobs=_skipped_jobs(run) if "child_states" in known else None,
+        context=run.context.encode(),
+        reused_key=run_key(reused) if reused and reused != run.run_id else None,
         **contents.job_facts(run.job, run.merged, inputs, outputs),
     )
+
+
+def _skipped_jobs(run: FoldedRun) -> bytes:
+    names = [name for name, state in run.merged.run["child_states"].items() if state == "skipped"]
+    return msgspec.json.encode(sorted(name_of(run.job.namespace, name).key for name in names))
 
 
 def placeholder_row(row: int, run_id: str, job_key: int, first: int, last: int) -> RunRow:
@@ -153,13 +196,18 @@ def placeholder_row(row: int, run_id: str, job_key: int, first: int, last: int) 
 
 def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> Iterator[AccessRow]:
     start, until = run.counted.start, run.until
-    for writes, datasets in ((False, run.merged.inputs), (True, run.merged.outputs)):
+    for writes, datasets, left_out in (
+        (False, run.merged.inputs, run.unread),
+        (True, run.merged.outputs, run.unwritten),
+    ):
         for name, known in datasets.items():
+            if left_out and name in left_out:
+                continue
             label = known.get("version")
             sources = declared_sources(run.merged, name) if writes else None
             yield AccessRow(
                 run_id=run.row,
-                time=start,
+                time=until + 1 if "written_first" in known and _reads_own_version(run, name) else start,
                 until=until,
                 streaming=run.streaming,
                 writes=writes,
@@ -171,3 +219,9 @@ def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> I
                 partitions=pack_partitions(known),
                 facts=contents.dataset_facts(known),
             )
+
+
+def _reads_own_version(run: FoldedRun, name: Name) -> bool:
+    known = run.merged.inputs[name]
+    made = run.completed and not run.streaming and name in run.merged.outputs and name not in run.unwritten
+    return made and run.until != UNDATED and "version" not in known and "subset" not in known

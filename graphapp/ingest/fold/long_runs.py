@@ -8,6 +8,7 @@ from collections import Counter
 
 from graphapp.events.event import Event
 from graphapp.events.merging import decisive_events
+from graphapp.ingest.fold.context import NO_CONTEXT
 from graphapp.ingest.fold.folding import FoldedRun, fold_run
 from graphapp.store import log
 from graphapp.store.writes import runs
@@ -44,7 +45,7 @@ def mark_skippable(run: FoldedRun, names: NameGroups) -> None:
 def fold_without_skipped(row: int, memo: log.Memo, new: list[Event]) -> FoldedRun | None:
     """Fold the run without its skipped events, or None if the new ones could change what those gave."""
     still_read = log.read_run_events({row: log.Memo(memo.event_rows, memo.marks)})[row]
-    run = fold_run(row, still_read + new, memo)
+    run = fold_run(row, new[0].run_id, still_read + new, memo, NO_CONTEXT)
     known = {mention.name.key for event in still_read for mention in (*event.inputs, *event.outputs)}
     touched = set(name_groups(name.key for name in (*run.merged.inputs, *run.merged.outputs)).groups.values())
     kept = [access for access in runs.stored_accesses(row) if access.name.key not in known]

@@ -1,16 +1,53 @@
-"""Make the rows of runs again from the events that the log holds for them."""
+"""Make the rows of runs again from the events that the log holds for them. Call these inside write_transaction()."""
 
+from collections.abc import Set
+
+from graphapp.events.event import Event
+from graphapp.ingest.fold import families
 from graphapp.ingest.fold.contents import Contents
 from graphapp.ingest.fold.external_versions import StaleVersions
+from graphapp.ingest.fold.families import Changes
+from graphapp.ingest.fold.reused_ids import Uses
 from graphapp.ingest.fold.runs import RunWriter
+from graphapp.store.writes.events import move_to_runs
+from graphapp.store.writes.relatives import keys_with_children
 
 
 def remake_runs(run_ids: set[str]) -> None:
     """Rewrite their runs, reads, writes and versions, and the external versions that their labels bear on.
 
-    Call it inside write_transaction(). Each run must still have an event, and every event that its memo lists.
+    Each run must still have an event, and every event that its memo lists.
     """
+    settle_relatives(_write([], run_ids, frozenset(), {}))
+
+
+def settle_relatives(written: RunWriter) -> None:
+    """Remake the runs for which these bring news. The log must hold their events by now."""
+    parents, possible_parents = written.parent_ids, written.possible_parents
+    if written.reused_ids:
+        uses = Uses()
+        for run_id in written.reused_ids:
+            uses.add(run_id)
+        parted = _write(uses.events, uses.run_ids, uses.run_ids, uses.contexts)
+        move_to_runs(parted.run_rows)
+        parents, possible_parents = parents | parted.parent_ids, possible_parents | parted.possible_parents
+    with_children = keys_with_children(possible_parents.values())
+    family = families.with_ancestors(parents | {one for one, key in possible_parents.items() if key in with_children})
+    if _apply(families.skip_changes(family)):
+        family = families.with_ancestors({run.run_id for run in family})
+    _apply(families.sum_changes(family))
+
+
+def _apply(changes: Changes) -> bool:
+    if changes:
+        _write([], {run_id for run_id, _ in changes}, frozenset(), changes)
+    return bool(changes)
+
+
+def _write(events: list[Event], run_ids: set[str], whole_run_ids: Set[str], contexts: Changes) -> RunWriter:
     contents, stale = Contents(), StaleVersions()
-    RunWriter([], run_ids, contents, stale).write()
+    writer = RunWriter(events, run_ids, contents, stale, whole_run_ids, contexts)
+    writer.write()
     stale.remake()
     contents.save()
+    return writer

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from itertools import count
 
+from graphapp.events.attempts import later_uses
 from graphapp.events.event import DELETED, Event
 from graphapp.events.stubs import stub_of
 from graphapp.ingest.fold.contents import Contents
+from graphapp.ingest.fold.context import NO_CONTEXT, Context, decode_context
 from graphapp.ingest.fold.external_versions import StaleVersions
-from graphapp.ingest.fold.folding import FoldedRun, access_rows, fold_run, placeholder_row, run_row
+from graphapp.ingest.fold.folding import FoldedRun, access_rows, fold_run, leave_out_unwritten, placeholder_row, run_row
 from graphapp.ingest.fold.long_runs import delete_unskipped_accesses, fold_without_skipped, mark_skippable
 from graphapp.ingest.fold.partitions import name_partitions
 from graphapp.ingest.fold.versions import take_stream_versions, versions_of
@@ -33,8 +35,12 @@ class RunWriter:
         contents: Contents,
         stale: StaleVersions,
         whole_run_ids: Set[str] = frozenset(),
+        contexts: Mapping[tuple[str, int], Context] | None = None,
     ) -> None:
-        """Of the runs in `whole_run_ids`, `events` has every event, so what is stored of them does not count."""
+        """Of the runs in `whole_run_ids`, `events` has every event, so what is stored of them does not count.
+
+        `contexts`, by run id and job, take the place of the stored ones.
+        """
         self.contents = contents
         self.stale = stale
         self.relinked = relinked_run_ids
@@ -52,6 +58,16 @@ class RunWriter:
             for run_id, parts in self.stored.items()
             if run_id not in whole_run_ids and (reported := [part for part in parts if not part.placeholder])
         }
+        self.contexts = {
+            (stored.run_id, stored.job.key): decode_context(stored.context)
+            for parts in self.stored.values()
+            for stored in parts
+            if stored.context
+        } | dict(contexts or {})
+        # For graphapp.ingest.fold.refolding, once they are written:
+        self.reused_ids: set[str] = set()
+        self.parent_ids = set(self.parents)
+        self.possible_parents: dict[str, int] = {}  # run id to key
         self.free_rows = count(run_tables.next_run_row() if self.new else 0)
         self._memos = self._read_memos()
         self._earlier = log.read_run_events(self._memos)
@@ -62,10 +78,12 @@ class RunWriter:
         names = name_groups({name.key for run in runs for name in (*run.merged.inputs, *run.merged.outputs)})
         groups = names.groups
         for run in runs:
+            leave_out_unwritten(run, groups)
             if run.memo and len(folded[run.run_id]) == 1:
                 mark_skippable(run, names)
         _note_longest_runs(runs)
         run_rows = [run_row(run, self.contents) for run in runs]
+        self._note_relatives(runs, run_rows)
         if names.paths:
             for parts in folded.values():
                 name_partitions(parts, names)
@@ -84,6 +102,22 @@ class RunWriter:
         for rows in (accesses, versions):
             self.stale.labels.update(Label(row.dataset_id, row.label_key) for row in rows if row.label_key is not None)
 
+    def _note_relatives(self, runs: list[FoldedRun], rows: list[RunRow]) -> None:
+        for run, row in zip(runs, rows, strict=True):
+            if row.attempts and not run.streaming and later_uses(run.attempts):
+                self.reused_ids.add(run.context.reused_id or run.run_id)
+            if (run.completed and run.merged.outputs) or row.skipped_jobs or row.context:
+                self.possible_parents[row.run_id] = row.run_key
+        for run_id in self.new.keys() & self.stored.keys():
+            for stored in self.stored[run_id]:
+                if stored.parent_run_id:
+                    self.parent_ids.add(stored.parent_run_id)
+                if stored.context and decode_context(stored.context).begins:
+                    self.reused_ids.add(run_id)
+
+    def _context(self, run_id: str, job: int) -> Context:
+        return self.contexts.get((run_id, job), NO_CONTEXT)
+
     def _continues_stream(self, run_id: str, parts: list[FoldedRun]) -> bool:
         """A stream's versions for the labels that its memo has forgotten can stay, if nothing else about it changed."""
         before = self.reported[run_id]
@@ -99,7 +133,7 @@ class RunWriter:
             stored.row: None for stored in before if any(map(stub_of, self.new[stored.run_id].get(stored.job.key, ())))
         }
         for stored in before:
-            if (memo := memos[stored.row]) and memo.skipped and self._goes_on_alone(stored):
+            if (memo := memos[stored.row]) and memo.skipped and not stored.context and self._goes_on_alone(stored):
                 new = self.new[stored.run_id][stored.job.key]
                 if run := fold_without_skipped(stored.row, memo, new):
                     self.partly_folded[stored.run_id] = run
@@ -120,7 +154,10 @@ class RunWriter:
                 for event in events:
                     self.run_rows[event.row] = rows[job]
             parts = [
-                fold_run(row, earlier.get(row, []) + by_job.get(job, []), memos.get(row)) for job, row in rows.items()
+                fold_run(
+                    row, run_id, earlier.get(row, []) + by_job.get(job, []), memos.get(row), self._context(run_id, job)
+                )
+                for job, row in rows.items()
             ]
             if run_id in self.reported and not self._continues_stream(run_id, parts):
                 parts = [self._with_every_label(part, memos.get(part.row)) for part in parts]
@@ -138,7 +175,7 @@ class RunWriter:
         if memo is None or not run.streaming:
             return run
         events = log.read_run_events({run.row: None})[run.row] + self.new[run.run_id].get(run.job.key, [])
-        return fold_run(run.row, events, None)
+        return fold_run(run.row, run.run_id, events, None, run.context)
 
     def _placeholders(self, folded: dict[str, list[FoldedRun]]) -> list[RunRow]:
         """The rows of the parents that have not reported, among the run ids of this batch."""

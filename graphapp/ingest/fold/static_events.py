@@ -1,4 +1,4 @@
-"""Write the rows of job events and dataset events. Each makes one, which no other event changes."""
+"""Write the rows of job events and dataset events. No other event changes them."""
 
 from graphapp.events.content import content_of
 from graphapp.events.event import Event, Kind
@@ -28,12 +28,17 @@ def write_job_events(events: list[Event], contents: Contents) -> None:
 
 
 def write_dataset_events(events: list[Event], contents: Contents, stale: StaleVersions) -> None:
-    observed = [event for event in events if event.kind == Kind.DATASET]
+    """A job event describes its outputs as a dataset event does, but nothing ran, so it makes no version."""
+    observed = [event for event in events if event.kind in (Kind.DATASET, Kind.JOB)]
     groups = name_groups({output.name.key for event in observed for output in event.outputs}).groups
     rows = []
     for event in observed:
         for name, known in merge_meanings([event]).outputs.items():
             dataset, label, dropped = groups[name.key], known.get("version"), is_dropped(known)
+            if event.kind == Kind.JOB:
+                if "schema" not in known and "columnLineage" not in known:
+                    continue
+                label, dropped = None, False
             label_key = key_of(label) if label and not dropped else None
             if dropped:
                 stale.drops.add(Drop(dataset, event.time))

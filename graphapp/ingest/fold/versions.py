@@ -41,25 +41,28 @@ def versions_of(
         preference = (*kind, row.time if row.is_stream else 0, names[row.name_id], -row.time, job)
         twins[row.dataset_id, row.label if row.is_stream else None].append((preference, row))
     return [
-        row._replace(merged=True) if position else row
+        row._replace(merged=True, unconfirmed=None) if position else row
         for rows in twins.values()
         for position, (_, row) in enumerate(sorted(rows, key=lambda pair: pair[0]))
     ]
 
 
 def _batch_versions(run: FoldedRun, groups: dict[int, int], contents: Contents) -> Iterator[VersionRow]:
-    if not run.completed:
+    """An output that turned out not to be written has a merged version, so that a link made before still opens."""
+    if not (run.completed or run.was_skipped):
         return
-    order = tiebreak(run.merged.run.get("skade_commit"), run.run_id, None)
+    run_id = run.id_for_versions
+    order = tiebreak(run.merged.run.get("skade_commit"), run_id, None)
     for name, known in run.merged.outputs.items():
         label, lifecycle = known.get("version"), known.get("lifecycleStateChange")
         # Spark wraps a CREATE with no inputs around the insert that fills the table.
         wraps = lifecycle is not None and lifecycle.change == "CREATE" and not run.had_inputs
         schema, schema_shape, row_count = contents.measures(known)
-        yield VersionRow(
+        written = run.completed and name not in run.unwritten
+        version = VersionRow(
             dataset_id=groups[name.key],
             name_id=name.key,
-            uuid=written_version_id(name, run.run_id),
+            uuid=written_version_id(name, run_id),
             time=run.counted.start if wraps else run.until,
             tiebreak=order,
             run_id=run.row,
@@ -72,7 +75,12 @@ def _batch_versions(run: FoldedRun, groups: dict[int, int], contents: Contents) 
             is_view=is_view(known),
             mode=int(batch_mode(run.merged, known)),
             partitions=pack_partitions(known),
+            merged=not written,
+            unconfirmed=known.get("unconfirmed") if written else None,
         )
+        yield version
+        if run_id != run.run_id:
+            yield version._replace(uuid=written_version_id(name, run.run_id), merged=True, unconfirmed=None)
 
 
 def _without_deleted(known: dict[str, Any]) -> dict[str, Any]:

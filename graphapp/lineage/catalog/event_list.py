@@ -201,7 +201,7 @@ def _owners(
     return (
         runs.none() if wanted.kind in (Kind.JOB, Kind.DATASET) else runs,
         statements if wanted.kind in (None, Kind.JOB) and not wanted.run_id else statements.none(),
-        observations
+        observations.filter(event__kind=Kind.DATASET)
         if wanted.kind in (None, Kind.DATASET) and not (wanted.run_id or wanted.job_text)
         else observations.none(),
     )
@@ -212,7 +212,7 @@ def _other_subjects(event_rows: list[int]) -> dict[int, JobRef | DatasetRef]:
     jobs = JobStatement.objects.filter(event__in=event_rows).values_list(
         "event", "job", "job__namespace", "job__name", "job__shares_id"
     )
-    datasets = Observation.objects.filter(event__in=event_rows).values_list(
+    datasets = Observation.objects.filter(event__in=event_rows, event__kind=Kind.DATASET).values_list(
         "event", "dataset", "name__namespace", "name__name", "name__shares_id"
     )
     return {

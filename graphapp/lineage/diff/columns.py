@@ -40,7 +40,13 @@ def schemas_of(history: History, pairs: list[Pair]) -> dict[Pair, tuple[Columns,
     differing = {pair: both for pair, both in keys.items() if both[0] != both[1]}
     contents = history.contents(key for both in differing.values() for key in both)
     types = {key: {field["name"]: field["type"] for field in fields} for key, fields in contents.items()}
-    return {pair: (types[old], types[new]) for pair, (old, new) in differing.items()}
+    partial = {key for key, fields in contents.items() if fields and fields[0].get("partial")}
+
+    def beside(key: int, other: int) -> Columns:
+        """A partial schema does not say that a column is absent."""
+        return types[other] | types[key] if key in partial else types[key]
+
+    return {pair: (beside(old, new), beside(new, old)) for pair, (old, new) in differing.items()}
 
 
 def _written(step: Step) -> int | None:

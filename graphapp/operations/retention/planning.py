@@ -87,12 +87,15 @@ class Plan:
         is_old = Q(time__lt=self.before) & ~Q(time=0)
         old: list[Old] = []
         last: dict[object, bytes] = {}
+        statements = models.JobStatement.objects.filter(is_old)
+        of_jobs = set(map(bytes, statements.values_list("digest", flat=True)))
         for seen in models.Observation.objects.filter(is_old).order_by("time", "digest").iterator():
             digest = bytes(seen.digest)
-            old.append(Old(seen.time, digest=digest, dataset=seen.dataset_id, dropped=seen.dropped))
+            if digest not in of_jobs:
+                old.append(Old(seen.time, digest=digest, dataset=seen.dataset_id, dropped=seen.dropped))
             if {seen.schema_id, seen.details_id, seen.column_lineage_id} != {None}:
                 last[seen.name_id] = digest
-        for stated in models.JobStatement.objects.filter(is_old).order_by("time", "digest").iterator():
+        for stated in statements.order_by("time", "digest").iterator():
             old.append(Old(stated.time, digest=bytes(stated.digest)))
             last[stated.job_id, stated.edges_id is None] = bytes(stated.digest)
         self._kept_events.update(last.values())

@@ -29,7 +29,7 @@ _OUTPUT_FACETS |= {"outputStatistics", SYSTEM_FACET}
 
 def run_stubs(events: list[Event], job_version: bytes) -> list[Event]:
     """For one job's part in a run, whose events carry their facets: a stub for each that bears on its versions."""
-    ordered = sorted(events, key=Event.precedence)
+    ordered = sorted((event for event in events if "set_by_hand" not in event.run_known), key=Event.precedence)
     needed = {event.digest for event in decisive_events(ordered)}
     marks = set(essential_marks((event.time, int(event.kind)) for event in ordered))
     first_seen: dict[tuple[Name, str], int] = {}

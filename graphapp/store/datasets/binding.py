@@ -23,6 +23,7 @@ OVERTAKEN = Edge("inferred", 0.5, "overtaken")
 LANDED = Edge("inferred", 0.5, "landed")
 INITIAL = Edge("inferred", 0.9, "initial")
 
+_NO_RUN = -1
 _PROBE = "dataset, own, since, till, label, part"
 _NOT_OWN = f"{OF_DATASET} AND COALESCE(t.run_id, 0) <> p.own AND {HOLDS_PARTITION}"
 _NEWEST_OF_OTHERS = f"{OF_DATASET} AND COALESCE(t.run_id, 0) <> p.own AND t.time <= p.till {NEWEST}"
@@ -69,7 +70,7 @@ def _bind_accesses(history: History, reads: list[AccessFact]) -> list[list[Bindi
     probes = {
         index: (read.dataset.key, read.run_row, max(read.time, read.until))
         for index, read in enumerate(reads)
-        if not (read.label or read.partitions)
+        if not (read.label or read.partitions or read.time > read.until)
     }
     versions = probe_version(history, "dataset, own, till", list(probes.values()), _NEWEST_OF_OTHERS)
     note_made(history, filter(None, versions))
@@ -109,7 +110,7 @@ def bind(history: History, reads: Sequence[Read]) -> list[list[Binding]]:
 
 
 def _bind_each(history: History, reads: list[Read]) -> dict[Read, Binding]:
-    """Bind each read by the first rule that applies. A run never reads a version of its own."""
+    """Bind each read by the first rule that applies. A run reads its own version only where its SQL says so."""
     bound: dict[Read, Binding] = {}
     distinct = list(dict.fromkeys(reads))
 
@@ -149,4 +150,5 @@ def _probe(read: Read, whole: bool = True) -> tuple[int, ...]:
     # A label names the whole table as it stood, whichever partitions were read of it.
     label = key_of(read.label) if read.label else 0
     partition = 0 if read.label and whole else next(iter(read.partitions), 0)
-    return read.dataset.key, read.run_row, read.start, read.end, label, partition
+    excluded = _NO_RUN if read.start > read.end and not read.carried else read.run_row
+    return read.dataset.key, excluded, read.start, read.end, label, partition

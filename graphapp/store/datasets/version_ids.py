@@ -71,7 +71,7 @@ def _by_uuid(history: History, dataset: DatasetRef, spelling: str) -> list[Versi
     return found
 
 
-def _survivor(history: History, merged: VersionFact) -> VersionFact | None:
+def _survivor(history: History, merged: VersionFact) -> VersionFact:
     """The version that a merged one turned out to be."""
     label = key_of(merged.label) if merged.label else 0
     if merged.run_row is not None:
@@ -87,7 +87,11 @@ def _survivor(history: History, merged: VersionFact) -> VersionFact | None:
     found = (
         probe_version(history, "dataset, label, time", probe, f"{OF_DATASET} AND {test} {OLDEST}") for test in tests
     )
-    return next((version for (version,) in found if version), None)
+    if survivor := next((version for (version,) in found if version), None):
+        return survivor
+    # Its run did not write the dataset after all.
+    dataset = merged.dataset
+    return (initial_versions(history, [dataset]) | current_versions(history, [dataset], merged.time))[dataset.key]
 
 
 def find_job_versions(history: History, job: JobRef, spelling: str, at: int | None = None) -> list[str]:

@@ -171,8 +171,10 @@ def newest_versions_before(history: History, asked: Sequence[tuple[int, int]]) -
 
 
 def recent_version_times(dataset_keys: Sequence[int], at: int, count: int) -> list[set[int]]:
-    """For each dataset, the times of its newest dated versions by a time."""
-    clauses = f"{OF_DATASET} AND t.time <= p.time AND t.time <> 0 ORDER BY t.time DESC LIMIT {count:d}"
+    """For each dataset, the times of its newest dated versions by a time. A DROP is no load."""
+    clauses = (
+        f"{OF_DATASET} AND t.time <= p.time AND t.time <> 0 AND NOT t.dropped ORDER BY t.time DESC LIMIT {count:d}"
+    )
     found = sql.probe_rows("dataset, time", [(key, at) for key in dataset_keys], "graphapp_version", "t.time", clauses)
     return [{time for (time,) in rows} for rows in found]
 

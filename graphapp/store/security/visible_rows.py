@@ -11,6 +11,7 @@ from typing import NamedTuple
 from django.apps import apps
 
 from graphapp.access.caller import Grant
+from graphapp.events.event import Kind
 from graphapp.models.db import sql
 from graphapp.util.ids import key_of
 
@@ -176,7 +177,9 @@ class VisibleRows:
         stated = self._exists("jobstatement", "vs", f"vs.event_id = t.id AND {self.job('vs.job_id')} AND NOT {edges}")
         observed = self._exists("observation", "vb", f"vb.event_id = t.id AND {self.name('vb.name_id')}")
         of_run = f"{self.run('t.run_id')} AND NOT {hidden_name} AND NOT {borrowed}"
-        return _View(f"CASE WHEN t.run_id IS NULL THEN {stated} OR {observed} ELSE {of_run} END")
+        return _View(
+            f"CASE WHEN t.run_id IS NOT NULL THEN {of_run} WHEN t.kind = {Kind.JOB:d} THEN {stated} ELSE {observed} END"
+        )
 
     def sent_by_visible_service(self) -> _View:
         return _View(f"t.service_id + 0 IN (SELECT vs.id FROM {self.real('service')} vs WHERE {self.covers('vs')})")

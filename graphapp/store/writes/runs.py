@@ -49,6 +49,9 @@ class RunRow(NamedTuple):
     error_id: int | None = None
     memo: bytes | None = None
     dependencies_id: int | None = None
+    skipped_jobs: bytes | None = None
+    context: bytes | None = None
+    reused_key: int | None = None
     job_version: bytes | None = None
     sql_id: int | None = None
     sql_shape: str | None = None
@@ -117,6 +120,8 @@ class StoredRun(NamedTuple):
     first_event: int
     last_event: int
     memo: bytes | None
+    context: bytes | None
+    parent_run_id: str | None
 
 
 class StoredAccess(NamedTuple):
@@ -157,13 +162,12 @@ def stored_runs(run_ids: Iterable[str]) -> list[StoredRun]:
     """The rows of these run ids, and of any other that shares a key with one."""
     rows = sql.fetch_in(
         "SELECT r.id, r.run_id, j.namespace, j.name, COALESCE(r.sent_job_id, r.job_id), r.placeholder, r.streaming, "
-        "r.first_event_at, r.last_event_at, r.memo FROM graphapp_run r "
+        "r.first_event_at, r.last_event_at, r.memo, r.context, r.parent_run_id FROM graphapp_run r "
         "LEFT JOIN graphapp_job j ON j.id = COALESCE(r.sent_job_id, r.job_id) WHERE r.run_key IN ({keys})",
         set(map(run_key, run_ids)),
     )
     return [
-        StoredRun(row, run_id, Name(namespace, name, job), placeholder, streaming, first, last, memo)
-        for row, run_id, namespace, name, job, placeholder, streaming, first, last, memo in rows
+        StoredRun(row, run_id, Name(namespace, name, job), *rest) for row, run_id, namespace, name, job, *rest in rows
     ]
 
 

@@ -43,6 +43,7 @@ class VersionRow(NamedTuple):
     merged: bool = False
     mode: int = int(Mode.UNKNOWN)
     partitions: str | None = None
+    unconfirmed: bool | None = None
 
 
 class LabelReport(NamedTuple):
@@ -94,6 +95,17 @@ def external_versions(datasets: Iterable[int]) -> tuple[set[Label], set[Drop]]:
     rows = sql.fetch_in(select, datasets)
     labels = {Label(dataset, key) for dataset, key, _ in rows if key is not None}
     return labels, {Drop(dataset, time) for dataset, key, time in rows if key is None}
+
+
+def merge_unconfirmed(labels: Sequence[Label]) -> None:
+    """A write that gives no sign but its label made no version, if an earlier run wrote that label."""
+    unconfirmed = sql.probe_rows("dataset, label", labels, "graphapp_version", "t.id", f"{_OF_LABEL} AND t.unconfirmed")
+    sql.execute_in(
+        "UPDATE graphapp_version AS t SET merged = EXISTS (SELECT 1 FROM graphapp_version v "
+        "WHERE v.dataset_id = t.dataset_id AND v.label_key = t.label_key AND v.time < t.time "
+        "AND v.run_id + 0 IS NOT NULL AND (v.unconfirmed OR NOT v.merged)) WHERE t.id IN ({keys})",
+        [row for rows in unconfirmed for (row,) in rows],
+    )
 
 
 def delete_external_labels(labels: Sequence[Label]) -> dict[Label, set[int]]:

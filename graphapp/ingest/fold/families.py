@@ -1,0 +1,81 @@
+"""Work out what the runs of one family say of each other: who was skipped, and what a parent only sums up."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from graphapp.events.write_modes import Mode
+from graphapp.ingest.fold.context import Context, WriteBelow, decode_context
+from graphapp.store.writes import relatives
+from graphapp.store.writes.relatives import Relative
+
+Changes = dict[tuple[str, int], Context]  # by run id and job
+
+_MOST_GENERATIONS = 8
+
+
+def with_ancestors(run_ids: set[str]) -> list[Relative]:
+    found: list[Relative] = []
+    seen: set[str] = set()
+    for _ in range(_MOST_GENERATIONS):
+        if not run_ids:
+            break
+        seen |= run_ids
+        found += (runs := relatives.reported_runs(run_ids))
+        run_ids = {run.parent_run_id for run in runs if run.parent_run_id} - seen
+    return found
+
+
+def skip_changes(parents: list[Relative]) -> Changes:
+    skipped_by = {run.row: msgspec.json.decode(run.skipped_jobs) for run in parents if run.skipped_jobs}
+    children = relatives.children_of(skipped_by)
+    skipped = {child.row for parent, child in children if child.job in skipped_by[parent]}
+    return dict(change for _, child in children for change in _change(child, skipped=child.row in skipped))
+
+
+def sum_changes(parents: list[Relative]) -> Changes:
+    changes: Changes = {}
+    for run in parents:
+        context = decode_context(run.context)
+        wrote = run.completed and not run.streaming and (run.has_outputs or context.written_below)
+        # The children of a reused id do not say which use they mean.
+        below = _completed_descendants(run) if wrote and not context.reused_id else []
+        written = _written_by(below)
+        used = sorted(relatives.datasets_used(below)) if written else []
+        changes.update(_change(run, used_below=used, written_below=written))
+    return changes
+
+
+def _change(run: Relative, **fields: object) -> Iterator[tuple[tuple[str, int], Context]]:
+    before = decode_context(run.context)
+    if (after := replace(before, **fields)) != before:
+        yield (run.run_id, run.job), after
+
+
+def _completed_descendants(parent: Relative) -> list[int]:
+    found: dict[int, Relative] = {}
+    rows = {parent.row}
+    for _ in range(_MOST_GENERATIONS):
+        children = {child.row: child for _, child in relatives.children_of(rows)}
+        if parent.row in children:  # runs that name each other would each leave the version to the other
+            return []
+        rows = children.keys() - found.keys()
+        found |= children
+    return [row for row, run in found.items() if run.completed and not run.streaming]
+
+
+def _written_by(run_rows: list[int]) -> dict[int, WriteBelow]:
+    by_dataset = defaultdict(list)
+    for write in relatives.writes_of(run_rows):
+        by_dataset[write.dataset].append(write)
+    return {
+        dataset: WriteBelow(
+            replaces=any(write.mode == Mode.REPLACES for write in writes),
+            has_sql=any(write.has_sql for write in writes),
+            has_column_lineage=any(write.has_column_lineage for write in writes),
+            labels=sorted({write.label for write in writes if write.label}),
+        )
+        for dataset, writes in by_dataset.items()
+    }
