@@ -3,6 +3,7 @@
 from typing import Any
 
 from graphapp.events.event import DELETED, Event, Mention
+from graphapp.events.facets.columns import same_columns_as
 from graphapp.util.ids import Name
 
 # With none of these facets, nothing here changes an event.
@@ -37,6 +38,8 @@ def add_implied_datasets(event: Event) -> None:
         lifecycle = output.known.get("lifecycleStateChange", DELETED)
         if lifecycle is not DELETED and lifecycle.renamed_from not in (None, output.name):
             implied_inputs.add(lifecycle.renamed_from)
+            if (schema := output.known.get("schema", DELETED)) is not DELETED:
+                output.known = {"columnLineage": same_columns_as(lifecycle.renamed_from, schema)} | output.known
     if implied_inputs:
         _add_missing(event.inputs, implied_inputs)
 

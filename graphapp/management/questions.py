@@ -10,7 +10,7 @@ from django.core.management import CommandError
 from rest_framework.serializers import Serializer
 
 from graphapp.lineage.errors import Ambiguous, LineageError, NotFound
-from graphapp.management.store import prepare_store
+from graphapp.management.store import await_upgrade, prepare_store
 from graphapp.management.terminal import printable
 from graphapp.store.history import History, open_history
 
@@ -33,6 +33,7 @@ def checked(query_class: type[Query], options: dict[str, Any]) -> Query:
 def answering() -> Iterator[History]:
     """A snapshot of the store. A question that has no answer ends the command with the reason."""
     prepare_store()
+    await_upgrade()
     try:
         with open_history() as history:
             yield history

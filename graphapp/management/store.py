@@ -1,6 +1,7 @@
 """Gets the store ready for a command."""
 
 import fcntl
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,10 +10,15 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import DatabaseError, InterfaceError, connection, connections, transaction
 
+from graphapp.management.terminal import counting
+from graphapp.models.db.disk_space import NoRoom
 from graphapp.models.db.errors import explained
 from graphapp.models.db.whole_store import lock_for_migrating
+from graphapp.operations import rebuild_state
 from graphapp.operations.databases import StoreRefused, migrate
+from graphapp.operations.retention import exclusive_work
 from graphapp.operations.upgrade import finish_upgrade
+from graphapp.store.leases import Busy
 
 
 class StoreCommand(BaseCommand):
@@ -49,6 +55,22 @@ def prepare_store() -> None:
     with explaining_store_errors(), _migration_lock():
         migrate(connections["default"])
         finish_upgrade()
+
+
+def await_upgrade() -> None:
+    """See an upgrade's rebuild to its end, so that a command never answers by the old rules."""
+    if rebuild_state.upgrade_percent() is None:
+        return
+    with counting("Upgrading the store") as on_progress:
+        while (percent := rebuild_state.upgrade_percent()) is not None:
+            on_progress(percent, 100)
+            try:
+                with exclusive_work.alone("The upgrade"):
+                    exclusive_work.rebuild_if_owed(on_progress)
+            except Busy:
+                time.sleep(1)
+            except NoRoom as error:
+                raise CommandError(f"The upgrade cannot be finished. {error}") from None
 
 
 @contextmanager

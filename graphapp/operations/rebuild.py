@@ -181,6 +181,7 @@ class _Work:
             swapped = stretch.ends_the_log and self.state.basis is not None and shadow_tables.swap_in(_TABLES)
             if swapped:
                 self.state.basis, self.state.owed = None, False
+                rebuild_state.end_upgrade()
         return swapped
 
 

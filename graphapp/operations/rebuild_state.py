@@ -2,10 +2,13 @@
 
 from graphapp.models import Rebuild
 from graphapp.models.db import disk_space, shadow_tables
+from graphapp.models.names import PendingUpgrade
 from graphapp.store import leases
+from graphapp.store.security.unfiltered import last_event_row
 from graphapp.store.write_lock import write_transaction
 
 LEASE = "rebuilding"
+_UPGRADE = "facts under new rules"
 
 
 def is_running() -> bool:
@@ -26,6 +29,24 @@ def start_over() -> None:
     Names, edges and contents accumulate with no record of the events behind them, so only a rebuild can drop them.
     """
     Rebuild.objects.update_or_create(id=1, defaults={"basis": None, "owed": True})
+
+
+def start_upgrade() -> None:
+    """Owe a rebuild because the rules have changed. Until it ends, answers about earlier events follow the old ones."""
+    PendingUpgrade.objects.get_or_create(name=_UPGRADE)
+    start_over()
+
+
+def end_upgrade() -> None:
+    PendingUpgrade.objects.filter(name=_UPGRADE).delete()
+
+
+def upgrade_percent() -> int | None:
+    """How far an upgrade's rebuild has come. None if there is none."""
+    if not PendingUpgrade.objects.filter(name=_UPGRADE).exists():
+        return None
+    done = Rebuild.objects.filter(basis__isnull=False).values_list("events", flat=True).first() or 0
+    return min(99, 100 * done // max(1, last_event_row()))
 
 
 def clear_leftovers() -> None:

@@ -1,7 +1,8 @@
-"""Finish the upgrade of a store whose namespaces hold credentials, which 0.1.0 took for part of their identity.
+"""Finish the upgrade of a 0.1.0 store, whose facts must be made again under today's rules.
 
-What people have added moves to the names without them, the old ids of versions are noted for old links, and the facts
-are rebuilt. Each step can be repeated, so an upgrade that is interrupted goes on with the next command.
+That is left to a worker, unless namespaces hold credentials, which 0.1.0 took for part of their identity. What people
+have added then moves to the names without them, and the facts are rebuilt at once. The ids of versions that change are
+noted for old links. Each step can be repeated, so an upgrade that is interrupted goes on with the next command.
 """
 
 import logging
@@ -22,6 +23,7 @@ from graphapp.ingest.aliases.rules import Rule
 from graphapp.lineage.catalog.event_list import event_id_of, parse_event_id
 from graphapp.models.db.disk_space import NoRoom
 from graphapp.models.names import FormerId, PendingUpgrade
+from graphapp.operations import rebuild_state
 from graphapp.operations.databases import StoreRefused
 from graphapp.operations.rebuild import rebuild
 from graphapp.store.text_matching import among
@@ -45,6 +47,8 @@ def finish_upgrade() -> None:
         FormerId.objects.bulk_create(
             [*_former_dataset_versions(datasets), *_former_job_versions(datasets, jobs)], 500, ignore_conflicts=True
         )
+        FormerId.objects.bulk_create(_former_stream_versions(), 500, ignore_conflicts=True)
+        rebuild_state.start_upgrade()
         _move_pins(datasets)
         _move_notes_and_tags(datasets | jobs)
         _move_hiding(datasets, jobs)
@@ -96,6 +100,23 @@ def _former_dataset_versions(datasets: Renamed) -> Iterator[FormerId]:
         else:
             current = ids.labelled_version_id(name, label) if label else ids.dropped_version_id(name, time)
         yield FormerId(bytes(uuid), current)
+
+
+def _former_stream_versions() -> Iterator[FormerId]:
+    """0.1.0 took each micro-batch for a stream. As a batch run it has one version, or none if it failed.
+
+    These count only for an id that no version has, so they do a real stream no harm.
+    """
+    ended = models.Version.objects.filter(is_stream=True, run__ended_at__isnull=False).order_by("name", "time")
+    standing: dict[int, bytes] = {}
+    for uuid, key, namespace, text, run_id, completed in ended.values_list(
+        "uuid", "name", "name__namespace", "name__name", "run__run_id", "run__completed"
+    ).iterator():
+        name = name_of(namespace, text)
+        if completed:
+            standing[key] = ids.written_version_id(name, run_id)
+        if (current := standing.get(key) or ids.initial_version_id(name)) != bytes(uuid):
+            yield FormerId(bytes(uuid), current)
 
 
 def _former_job_versions(datasets: Renamed, jobs: Renamed) -> Iterator[FormerId]:

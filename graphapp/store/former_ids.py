@@ -1,4 +1,4 @@
-"""Translate the ids of links that were made while credentials in a namespace were part of its identity."""
+"""Translate the ids in links that 0.1.0 made. See graphapp.operations.upgrade."""
 
 import re
 from itertools import islice

@@ -9,7 +9,10 @@ from msgspec import Struct
 
 from graphapp.events.content import Content, content_of
 from graphapp.events.facets.reading import reads
+from graphapp.util.ids import Name
 from graphapp.util.secrets.url_credentials import without_credentials
+
+_UNCHANGED = {"type": "DIRECT", "subtype": "IDENTITY"}
 
 
 class _Field(Struct):
@@ -108,3 +111,12 @@ def column_lineage(facet: _ColumnLineage, namespace: str) -> Content | None:
     }
     whole = [source.normal_form(namespace) for source in facet.dataset or ()]
     return content_of({"fields": fields, "dataset": whole}) if fields or whole else None
+
+
+def same_columns_as(source: Name, described: Schema) -> Content | None:
+    """The column lineage of a dataset that is another under a new name."""
+    copied = {"namespace": source.namespace, "name": source.name, "transformations": [_UNCHANGED]}
+    names = [column["name"] for column in msgspec.json.decode(described.content.body)]
+    facet = {"fields": {name: {"inputFields": [copied | {"field": name}]} for name in names}}
+    mapping: Content | None = column_lineage(facet, source.namespace)
+    return mapping

@@ -84,7 +84,7 @@ def dataset_facets(history: History, descriptions: Sequence[Description], *, who
 
     def reported(report: Report) -> list[Facets]:
         if report.event_row is not None:
-            return list(of_events.get(report.event_row, RunFacets()).dataset.values())
+            return [of_events.get(report.event_row, RunFacets()).dataset.get((True, report.name_key or 0), {})]
         if report.run_row is None:
             return []
         found, place = of_runs[report.run_row], (report.writes, report.name_key or 0)

@@ -12,7 +12,8 @@ from graphapp.lineage.diff.roots import run_pairs
 from graphapp.lineage.graph.run_edges import version_node
 from graphapp.lineage.graph.version_view import VersionTopology
 from graphapp.lineage.graph.walk import WalkState
-from graphapp.store.facts import AccessFact, DatasetRef, RunFact
+from graphapp.store.datasets.versions import next_versions
+from graphapp.store.facts import AccessFact, DatasetRef, RunFact, VersionFact
 from graphapp.store.history import History
 from graphapp.store.runs.logical_dates import RunExtras
 
@@ -127,6 +128,8 @@ class Pairing:
         self.extras.load(step.run for step in steps if step.run)
         for pair in pairs:
             self._match_inputs(pair)
+            if pair.added and pair.removed:
+                self._match_temporary_tables(pair)
 
     def _match_inputs(self, pair: Pair) -> None:
         before, after = pair.before.inputs or {}, pair.after.inputs or {}
@@ -149,6 +152,27 @@ class Pairing:
             else:
                 pair.added.append(dataset)
         pair.removed = [dataset for alike in gone.values() for dataset in alike]
+
+    def _match_temporary_tables(self, pair: Pair) -> None:
+        """A table that a job makes under a new name each time, and that is dropped afterwards, is one input."""
+        before, after = pair.before.inputs or {}, pair.after.inputs or {}
+        gone, come = self._by_maker(before, pair.removed), self._by_maker(after, pair.added)
+        for job in gone.keys() & come.keys():
+            for old, new in zip(gone[job], come[job], strict=False):
+                if any(version and version.dropped for version in next_versions(self.history, [old, new])):
+                    pair.removed.remove(old.dataset)
+                    pair.added.remove(new.dataset)
+                    pair.same_inputs.append((before[old.dataset], after[new.dataset]))
+
+    def _by_maker(self, inputs: dict[DatasetRef, Input], datasets: list[DatasetRef]) -> dict[int, list[VersionFact]]:
+        """By job, the versions that were read of these datasets, in the order of their making."""
+        versions = [version for dataset in datasets for version in inputs[dataset].versions[-1:]]
+        runs = self.history.runs(version.run_row for version in versions)
+        by_job: dict[int, list[VersionFact]] = {}
+        for version in sorted(versions, key=lambda version: version.position):
+            if version.run_row is not None:
+                by_job.setdefault(runs[version.run_row].job.key, []).append(version)
+        return by_job
 
     def _measure(self) -> None:
         """Give each pair its distance, by the longest way, so that a cause is always further than its effects."""

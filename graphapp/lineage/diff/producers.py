@@ -10,7 +10,7 @@ from graphapp.lineage.diff.changes import Change, Kind, change_at
 from graphapp.lineage.diff.dates import same_but_for_run_dates
 from graphapp.lineage.diff.pairs import Pair
 from graphapp.lineage.diff.sql import line_diff, same_sql, without_housekeeping
-from graphapp.store.facts import RunFact
+from graphapp.store.facts import DatasetRef, RunFact
 from graphapp.store.history import History
 from graphapp.store.runs.logical_dates import RunDates, RunExtras
 from graphapp.store.security.event_filter import WITHHELD
@@ -18,6 +18,7 @@ from graphapp.util.text import plural
 
 _COMMIT_IN_URL = re.compile(r"\b[0-9a-f]{7,64}\b")
 _SHORT_COMMIT = 12
+_WORD = re.compile(r"\w+")
 
 Location = dict[str, str]
 
@@ -39,7 +40,12 @@ def making_changes(history: History, pairs: list[Pair], extras: RunExtras) -> It
         yield from _input_changes(pair)
 
         old_sql, new_sql = _comparable_sql(before, after, statements)
-        if old_sql and new_sql and WITHHELD not in (*old_sql, *new_sql) and not same_sql(old_sql, new_sql, *dates):
+        if (
+            old_sql
+            and new_sql
+            and WITHHELD not in (*old_sql, *new_sql)
+            and not _same_sql(pair, old_sql, new_sql, dates)
+        ):
             yield _text_change(pair, "sql_changed", "SQL", _script(old_sql), _script(new_sql), dates)
 
         old_code, new_code = (sources.get(extras.code_keys[run.row]) for run in (before, after))
@@ -50,6 +56,23 @@ def making_changes(history: History, pairs: list[Pair], extras: RunExtras) -> It
         elif before.job == after.job:
             seen = (old_sql and new_sql) or (old_code and new_code)
             yield from _location_changes(pair, before, after, not seen and len(movers[_move(before, after)]) == 1)
+
+
+def _same_sql(pair: Pair, old: list[str], new: list[str], dates: tuple[RunDates, RunDates]) -> bool:
+    """A table that has another name in each run is no change."""
+    if same_sql(old, new, *dates):
+        return True
+    tables = [(before.access.dataset, after.access.dataset) for before, after in pair.same_inputs]
+    if pair.below:
+        tables += zip(pair.before.datasets, pair.after.datasets, strict=False)
+    names = {_table(before): _table(after) for before, after in tables if before != after}
+    return bool(names) and same_sql(
+        [_WORD.sub(lambda word: names.get(word[0], word[0]), one) for one in old], new, *dates
+    )
+
+
+def _table(dataset: DatasetRef) -> str:
+    return dataset.name.rpartition(".")[2]
 
 
 def _input_changes(pair: Pair) -> Iterator[Change]:

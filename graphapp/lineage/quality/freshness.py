@@ -8,7 +8,7 @@ import networkx as nx
 
 from graphapp.models.db import sql
 from graphapp.store.datasets.binding import Read, bind
-from graphapp.store.datasets.versions import current_versions, next_versions
+from graphapp.store.datasets.versions import current_versions, next_versions, previous_versions
 from graphapp.store.facts import AccessFact, DatasetRef, RunFact, VersionFact
 from graphapp.store.history import History
 
@@ -31,6 +31,7 @@ class _Built:
     version: VersionFact
     inputs: list[DatasetRef] = field(default_factory=list)
     overtaken: dict[DatasetRef, tuple[VersionFact, VersionFact]] = field(default_factory=dict)  # newer, built from
+    is_gone: bool = False  # dropped since, as a temporary table is. What is behind it still counts
 
 
 class _Check(NamedTuple):
@@ -59,7 +60,7 @@ def stale_datasets(
             causes += [(source, *stale[source][2:]) for source in inputs if source in stale]
             if causes:
                 stale[dataset] = Staleness(one.version, *causes[0])
-    return {dataset: stale[dataset] for dataset in datasets if dataset in stale}
+    return {dataset: stale[dataset] for dataset in datasets if dataset in stale and not built[dataset].is_gone}
 
 
 def time_as_stop(history: History, version: VersionFact) -> int | None:
@@ -79,10 +80,14 @@ def _upstream_of(history: History, datasets: Iterable[DatasetRef], at: int | Non
     current: dict[DatasetRef, VersionFact] = {}
     seen = set(datasets)
     frontier = list(seen)
-    while frontier:
+    drops: dict[DatasetRef, VersionFact] = {}
+    read_drops: list[VersionFact] = []
+    wanted: set[DatasetRef] = set()
+    while frontier or read_drops:
         found = current_versions(history, frontier, at).values()
         current.update((version.dataset, version) for version in found)
-        versions = [version for version in found if not version.dropped]
+        drops.update((version.dataset, version) for version in found if version.dropped)
+        versions = [one for one in (*found, *previous_versions(history, read_drops)) if one and not one.dropped]
         runs = history.runs(version.run_row for version in versions)
         accesses = history.accesses(runs)
         for version in versions:
@@ -90,12 +95,13 @@ def _upstream_of(history: History, datasets: Iterable[DatasetRef], at: int | Non
                 continue
             run, reads = runs[version.run_row], _feeding(accesses[version.run_row], version)
             built[version.dataset] = one = _Built(version, list({read.dataset: None for read in reads}))
+            one.is_gone = current[version.dataset].dropped
             if not _keeps_up(version, run, at):
                 checks += [_Check(one, read.dataset, _as_read(read, run)) for read in reads]
-        frontier = list(
-            {source for version in versions if version.dataset in built for source in built[version.dataset].inputs}
-            - seen
-        )
+        inputs = {source for one in versions if one.dataset in built for source in built[one.dataset].inputs}
+        wanted |= inputs
+        read_drops = [drops.pop(dataset) for dataset in drops.keys() & wanted]
+        frontier = list(inputs - seen)
         seen.update(frontier)
     _compare(history, [check for check in checks if not _plainly_fresh(check.read, current.get(check.input))], at)
     return built
@@ -131,6 +137,8 @@ def _compare(history: History, checks: list[_Check], at: int | None) -> None:
             for old, new in (
                 (old, new) for old in before for new in after if old.partitions & new.partitions or not old.partitions
             ):
+                if new.version.dropped and not new.version.partitions:
+                    continue  # there is nothing to take in
                 if new.version.position > old.version.position and not _same_snapshot(old.version, new.version):
                     check.built.overtaken.setdefault(check.input, (new.version, old.version))
                 elif (

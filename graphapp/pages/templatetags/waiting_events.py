@@ -5,6 +5,7 @@ from django.db import Error
 
 from graphapp.access.caller import Role, current_caller
 from graphapp.ingest.receiving import held_events, spool
+from graphapp.operations import rebuild_state
 
 register = template.Library()
 
@@ -22,3 +23,11 @@ def held_events_count() -> int:
         return held_events.count_for_admin() if current_caller().may_somewhere(Role.ADMIN) else 0
     except Error:
         return 0  # the page has what it needs, and must not fail for this
+
+
+@register.simple_tag
+def upgrade_percent() -> int | None:
+    try:
+        return rebuild_state.upgrade_percent() if current_caller().may_somewhere(Role.READ) else None
+    except Error:
+        return None

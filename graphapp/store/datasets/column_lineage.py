@@ -59,7 +59,7 @@ def last_observed_mappings(datasets: Sequence[DatasetRef], at: int) -> dict[Data
         "graphapp_observation",
         "t.time, t.column_lineage_id, t.schema_id",
         "WHERE t.dataset_id = p.dataset AND t.time <= p.time AND t.column_lineage_id IS NOT NULL "
-        "ORDER BY t.time DESC, t.digest DESC LIMIT 1",
+        "ORDER BY t.time DESC, t.digest DESC, t.name_id DESC LIMIT 1",
     )
     return {dataset: ObservedMapping(*row) for dataset, rows in zip(datasets, found, strict=True) for row in rows}
 

@@ -14,7 +14,7 @@ from graphapp.store.security.hidden_edges import has_hidden_maker
 
 Reporter = Literal["reader", "dataset event"]
 
-_TIME_AND_DIGEST = itemgetter(0, 1)
+_TIME_DIGEST_AND_NAME = itemgetter(0, 1, -1)
 _WRITES_OF_RUNS = (
     "SELECT run_id, name_id, schema_id, details_id, tests_id, column_lineage_id FROM graphapp_access "
     "WHERE run_id IN ({keys}) AND writes"
@@ -93,14 +93,14 @@ def by_dataset_events(
         "dataset, since, till",
         [(dataset, *span) for dataset, span in spans],
         "graphapp_observation",
-        "t.time, t.digest, t.schema_id, t.details_id, t.tests_id, t.column_lineage_id, t.event_id",
+        "t.time, t.digest, t.schema_id, t.details_id, t.tests_id, t.column_lineage_id, t.event_id, t.name_id",
         f"WHERE t.dataset_id = p.dataset AND t.time >= p.since AND t.time < p.till AND {only} "
-        f"ORDER BY t.time DESC, t.digest DESC LIMIT {limit:d}",
+        f"ORDER BY t.time DESC, t.digest DESC, t.name_id DESC LIMIT {limit:d}",
     )
     return [
         [
-            Report(time, schema, details, tests, mapping, event_row=event)
-            for time, _, schema, details, tests, mapping, event in sorted(rows, key=_TIME_AND_DIGEST)
+            Report(time, schema, details, tests, mapping, name_key=name, event_row=event)
+            for time, _, schema, details, tests, mapping, event, name in sorted(rows, key=_TIME_DIGEST_AND_NAME)
         ]
         for rows in found
     ]

@@ -170,6 +170,11 @@ def newest_versions_before(history: History, asked: Sequence[tuple[int, int]]) -
     return probe_version(history, "dataset, time", asked, f"{OF_DATASET} AND t.time < p.time {NEWEST}")
 
 
+def previous_versions(history: History, versions: Sequence[VersionFact]) -> list[VersionFact | None]:
+    probes = [position_probe(version) for version in versions]
+    return probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {BEFORE} {NEWEST}")
+
+
 def recent_version_times(dataset_keys: Sequence[int], at: int, count: int) -> list[set[int]]:
     """For each dataset, the times of its newest dated versions by a time. A DROP is no load."""
     clauses = (

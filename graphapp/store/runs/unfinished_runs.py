@@ -80,6 +80,7 @@ def unfinished_writers(history: History, dataset: DatasetRef, span: Interval, no
     )
     probes = [(job, dataset.key, *span) for job in jobs]
     runs = [run for found in probe_runs(history, "job, dataset, since, till", probes, clauses) for run in found]
+    runs = [run for run in runs if "skipped" not in run.details]
     silent = silent_runs(history, runs, now)
     unfinished = [run for run in runs if run.state in ("FAILED", "ABORTED") or run.row in silent]
     return sorted(unfinished, key=lambda run: (run.start, run.run_id, run.job.key), reverse=True)[:limit]

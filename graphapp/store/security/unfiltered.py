@@ -28,6 +28,12 @@ def revision_and_last_event(by: int) -> tuple[int, int]:
     return revision or 0, time or 0
 
 
+def last_event_row() -> int:
+    """Only to say what share of an upgrade is done."""
+    with row_filter(lifted=True):
+        return Event.objects.order_by("-id").values_list("id", flat=True).first() or 0
+
+
 def time_after(events: QuerySet[Event], count: int) -> int | None:
     """Only to bound a walk along the log, which costs as much for a hidden event as for a visible one."""
     with row_filter(lifted=True):
