@@ -19,11 +19,11 @@ class Attempt(NamedTuple):
     end: int | None
 
 
-def marks_of(events: list[Event]) -> list[Mark]:
+def marks_of(events: list[Event], has_outputs: bool) -> list[Mark]:
     """A state that a person set is an attempt of its own, which did no work and undoes none."""
     marks = []
     for event in events:
-        if "set_by_hand" in event.run_known and event.kind in TERMINAL:
+        if "set_by_hand" in event.run_known and (has_outputs or event.kind != Kind.COMPLETE):
             marks += [(event.time, int(Kind.START)), (event.time, int(max(event.kind, Kind.ABORT)))]
         else:
             marks.append((event.time, int(event.kind)))

@@ -115,7 +115,7 @@ class DatasetReport(DatasetFacts):
 class Access(DatasetReport):
     """A run's input or output, whatever became of the run. Only reads have `label_key`.
 
-    `time` is the run's start. A read of what the run itself wrote is dated just after `until`, when that version stands.
+    `time` is the run's start. A read of what the run itself wrote is dated just after `until`.
     """
 
     run = models.ForeignKey(Run, DO_NOTHING, **DERIVED)

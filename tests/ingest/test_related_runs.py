@@ -128,18 +128,18 @@ def test_a_script_that_reads_what_it_wrote_is_traced_to_this_runs_input():
     assert raw == {versions_of("raw")[-1]["version"]}
     reached = impact("run:load27")
     assert {found["runId"] for found in reached["affected"]} <= {"load27", "script27"}
-    assert get("stale")["datasets"] == []
+    assert get("stale")["stale"] == []
 
 
 def test_a_temporary_table_passes_data_on():
     ingest(case("temporary-tables"))
-    (change,) = get("diff", nodeId="dataset:db:out")["changes"]
+    (change,) = get("diff", to="dataset:db:out")["changes"]
     assert (change["kind"], "* 100" in change["after"]) == ("sql_changed", True)
-    assert rerun(impact("run:load10")) == ["stage", "publish"]
-    assert get("stale")["datasets"] == []
+    assert rerun(impact("run:load10")) == ["load", "stage", "publish"]
+    assert get("stale")["stale"] == []
 
     ingest(event("COMPLETE", "load11", "load", 290 * DAY, [], ["src"]))
-    assert [found["name"] for found in get("stale")["datasets"]] == ["out"]
+    assert [found["name"] for found in get("stale")["stale"]] == ["out"]
 
 
 def test_columns_pass_through_a_rename():
@@ -156,3 +156,28 @@ def test_a_job_event_gives_its_outputs_a_schema_and_column_lineage():
     columns = get("column-lineage", nodeId="dataset:db:dp")
     assert {node["id"] for node in columns["graph"]} == {"datasetField:db:dp:id", "datasetField:db:crm:id"}
     assert versions_of("dp") == []
+
+
+def by_hand(event_type, minute):
+    task = {"jobType": {"integration": "AIRFLOW", "jobType": "TASK", "processingType": "BATCH"}}
+    return event(event_type, *TASK, minute, parent=("dag", "dag"), job_facets=task)
+
+
+def test_a_task_marked_as_failed_by_hand_keeps_what_it_wrote():
+    ingest(run(*TASK, 0, 5, [], ["out"]), by_hand("FAIL", 9))
+    assert (run_of("task")["state"], version_names("out")) == ("FAILED", ["out@task"])
+
+
+def test_a_task_marked_as_done_by_hand_wrote_nothing():
+    ingest(event("START", *TASK, 0, [], ["out"]), by_hand("COMPLETE", 9))
+    assert (run_of("task")["state"], version_names("out")) == ("ABORTED", [])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_spark_query_that_ends_on_the_snapshot_it_found_made_no_version(order):
+    spark = {"jobType": {"integration": "SPARK", "jobType": "SQL_JOB", "processingType": "BATCH"}}
+    wrote = run("wrote", "fill", 0, 1, [], [dataset("t", label="100", rows=5)], job_facets=spark)
+    failed = run("failed", "fill", 5, 6, [], [dataset("t", label="100")], job_facets=spark)
+    for events in [wrote, failed][::order]:
+        ingest(events)
+    assert version_names("t") == ["t@wrote#100"]

@@ -20,6 +20,7 @@ _ENDINGS = (
     ["START", "RUNNING", "ABORT"],
     ["START", "FAIL", "START", "COMPLETE"],
     ["START", "COMPLETE", "START", "FAIL"],
+    ["START", "COMPLETE"] * 3,
     ["START", "OTHER", "COMPLETE", "FAIL"],
     [None, None],
 )

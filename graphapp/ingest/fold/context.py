@@ -26,7 +26,7 @@ class Context(Struct, omit_defaults=True):
     written_below: dict[int, WriteBelow] = {}
 
     def encode(self) -> bytes | None:
-        return None if self is NO_CONTEXT or self == NO_CONTEXT else msgspec.msgpack.encode(self, order="sorted")
+        return None if self is NO_CONTEXT or self == NO_CONTEXT else msgspec.msgpack.encode(self)
 
 
 NO_CONTEXT = Context()

@@ -13,13 +13,13 @@ from graphapp.store.writes.relatives import Relative
 
 Changes = dict[tuple[str, int], Context]  # by run id and job
 
-_MOST_GENERATIONS = 8
+MOST_GENERATIONS = 8
 
 
 def with_ancestors(run_ids: set[str]) -> list[Relative]:
     found: list[Relative] = []
     seen: set[str] = set()
-    for _ in range(_MOST_GENERATIONS):
+    for _ in range(MOST_GENERATIONS):
         if not run_ids:
             break
         seen |= run_ids
@@ -57,7 +57,7 @@ def _change(run: Relative, **fields: object) -> Iterator[tuple[tuple[str, int], 
 def _completed_descendants(parent: Relative) -> list[int]:
     found: dict[int, Relative] = {}
     rows = {parent.row}
-    for _ in range(_MOST_GENERATIONS):
+    for _ in range(MOST_GENERATIONS):
         children = {child.row: child for _, child in relatives.children_of(rows)}
         if parent.row in children:  # runs that name each other would each leave the version to the other
             return []
@@ -77,5 +77,5 @@ def _written_by(run_rows: list[int]) -> dict[int, WriteBelow]:
             has_column_lineage=any(write.has_column_lineage for write in writes),
             labels=sorted({write.label for write in writes if write.label}),
         )
-        for dataset, writes in by_dataset.items()
+        for dataset, writes in sorted(by_dataset.items())
     }

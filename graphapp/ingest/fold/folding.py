@@ -75,11 +75,11 @@ class FoldedRun:
 def fold_run(row: int, run_id: str, events: list[Event], memo: Memo | None, context: Context) -> FoldedRun:
     """`events` are all of the run's, or those that `memo` lists and any since."""
     events = sorted(without_replaced_stubs(events), key=Event.precedence)
-    marks = marks_of(events)
+    merged = merge_meanings(events)
+    marks = marks_of(events, bool(merged.outputs))
     if memo:
         marks += memo.marks
     attempts = attempts_of(marks)
-    merged = merge_meanings(events)
     times = [time for time, _ in marks if time != UNDATED] or [UNDATED]
     job, job_type = events[0].job, merged.job.get("jobType")
     assert job is not None

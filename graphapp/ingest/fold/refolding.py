@@ -33,15 +33,12 @@ def settle_relatives(written: RunWriter) -> None:
         parents, possible_parents = parents | parted.parent_ids, possible_parents | parted.possible_parents
     with_children = keys_with_children(possible_parents.values())
     family = families.with_ancestors(parents | {one for one, key in possible_parents.items() if key in with_children})
-    if _apply(families.skip_changes(family)):
-        family = families.with_ancestors({run.run_id for run in family})
-    _apply(families.sum_changes(family))
-
-
-def _apply(changes: Changes) -> bool:
-    if changes:
+    # A change to one run can bear on its parent in turn.
+    for _ in range(families.MOST_GENERATIONS):
+        if not (changes := families.skip_changes(family) or families.sum_changes(family)):
+            break
         _write([], {run_id for run_id, _ in changes}, frozenset(), changes)
-    return bool(changes)
+        family = families.with_ancestors({run.run_id for run in family})
 
 
 def _write(events: list[Event], run_ids: set[str], whole_run_ids: Set[str], contexts: Changes) -> RunWriter:
