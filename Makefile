@@ -11,8 +11,9 @@ NODE_MODULES = .ci/js/node_modules
 # The peer needs Python 3.12, and both sides get the same interpreter.
 BENCH_PYTHON ?= $(call find_python,12)
 BENCH_HOME ?= .bench
+PRODUCERS ?= .producers
 
-.PHONY: compiled java-clients run fuzz bench pictures promises test test-all test-postgres lint lint-python lint-js
+.PHONY: compiled java-clients run fuzz bench pictures promises test test-all test-postgres test-producers lint lint-python lint-js
 
 run: $(VENV)/installed
 	$(BIN)/lineage-viewer demo $(ARGS)
@@ -31,6 +32,10 @@ test-all: compiled
 # The browser sees nothing of the database, and the slow tests of outside programs start their own PostgreSQL.
 test-postgres: compiled
 	$(BIN)/pytest -n $(JOBS) --postgres -m 'not browser and (quick or not programs)' $(ARGS)
+
+# Live pipelines, whose rows say what is true. RECORD=1 renews the recordings that `make test` checks.
+test-producers: compiled $(foreach producer,dbt airflow spark,$(PRODUCERS)/$(producer)/installed) $(PRODUCERS)/spark/jars
+	PRODUCERS_HOME=$(PRODUCERS) $(BIN)/pytest -n $(JOBS) tests/producers/live $(ARGS)
 
 # The tests in tests/fuzz, many times over and with a new seed. A failure names its seed.
 fuzz: export FUZZ_ROUNDS ?= 30
@@ -96,3 +101,12 @@ $(NODE_MODULES)/.package-lock.json: .ci/js/package-lock.json
 .ci/java/lib: .ci/java/pom.xml
 	rm -rf $@
 	mvn --quiet --batch-mode --file $< dependency:copy-dependencies -DoutputDirectory=lib
+
+$(PRODUCERS)/%/installed: tests/producers/pipelines/%.requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
+
+$(PRODUCERS)/spark/jars:
+	for jar in io.openlineage:openlineage-spark_2.12:1.53.0 org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.9.2; do \
+		mvn --quiet --batch-mode dependency:copy -Dartifact=$$jar -DoutputDirectory=$@ || { rm -rf $@; exit 1; }; done

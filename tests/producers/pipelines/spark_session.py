@@ -50,10 +50,11 @@ def commit_during(slow_statement, commit):
 
 
 def stream(source, target):
-    """Between folders, since the listener reports neither end of a stream between Iceberg tables."""
+    """By foreachBatch, since the listener reports no file sink, and neither end of a stream between Iceberg tables."""
     rows = spark.readStream.schema("id bigint, day int, loads string").json(source)
-    writer = rows.writeStream.queryName("copy_pings").trigger(availableNow=True).format("json")
-    writer.option("checkpointLocation", f"{warehouse}/checkpoint").start(target).awaitTermination()
+    writer = rows.writeStream.queryName("copy_pings").trigger(availableNow=True)
+    writer = writer.foreachBatch(lambda batch, _: batch.write.mode("append").json(target))
+    writer.option("checkpointLocation", f"{warehouse}/checkpoint").start().awaitTermination()
 
 
 def append_files(query, folder):
