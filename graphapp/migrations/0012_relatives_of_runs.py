@@ -50,6 +50,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="run",
+            index=models.Index(condition=models.Q(("context__isnull", False)), fields=["job"], name="run_with_context"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
             index=models.Index(
                 condition=models.Q(("reused_key__isnull", False)), fields=["reused_key"], name="run_by_reused_id"
             ),

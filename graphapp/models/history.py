@@ -62,6 +62,7 @@ class Run(JobFacts):
         indexes = [
             models.Index(fields=["run_key"], name="run_by_id"),
             models.Index(fields=["reused_key"], name="run_by_reused_id", condition=Q(reused_key__isnull=False)),
+            models.Index(fields=["job"], name="run_with_context", condition=Q(context__isnull=False)),
             models.Index(fields=["started_at"], name="run_by_start"),
             models.Index(fields=["ended_at"], name="run_with_rows", condition=Q(completed=True, has_outputs=True)),
             models.Index(fields=["job", "started_at"], name="run_by_job"),

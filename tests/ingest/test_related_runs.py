@@ -139,7 +139,7 @@ def test_a_temporary_table_passes_data_on():
     assert get("stale")["stale"] == []
 
     ingest(event("COMPLETE", "load11", "load", 290 * DAY, [], ["src"]))
-    assert [found["name"] for found in get("stale")["stale"]] == ["out"]
+    assert [found["nodeId"].partition("@")[0] for found in get("stale")["stale"]] == ["dataset:db:out"]
 
 
 def test_columns_pass_through_a_rename():

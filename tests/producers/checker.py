@@ -37,6 +37,7 @@ class Checker:
         """`get(path, **parameters)` gives the JSON of a route under /api/v1."""
         self._get, self._truth = get, truth
         self._version_of = cache(self._find_version)
+        self._shown_as = cache(self._find_shown_id)
         self.score = Score()
 
     def check(self, question):
@@ -58,6 +59,9 @@ class Checker:
     def _dataset(self, table):
         return self._truth.get("nodeIds", {}).get(table, f"dataset:{self._truth['namespace']}:{table}")
 
+    def _find_shown_id(self, table):
+        return self._get("lineage", nodeId=self._dataset(table), direction="upstream", depth=0)["graph"][0]["id"]
+
     def _latest(self, table, at):
         return self._get("lineage", nodeId=f"{self._dataset(table)}@latest", at=at, depth=0)["graph"][0]["id"]
 
@@ -66,7 +70,7 @@ class Checker:
 
     def _tables(self, node_ids):
         plain = {node_id.partition("@")[0] for node_id in node_ids}
-        return {table for table in self._truth["tables"] if self._dataset(table) in plain}
+        return {table for table in self._truth["tables"] if self._shown_as(table) in plain}
 
     def _check_holds(self, question, about):
         focus = self._latest(question["table"], question["at"])

@@ -15,8 +15,9 @@ RECORDINGS = sorted((FIXTURES / "producers").glob("*.jsonl.gz"))
 
 
 def is_answerable(question):
-    """A column's impact and the last good version are not derived from SQL and signals."""
-    return question["kind"] != "column" and "since" not in question
+    """Columns are not derived from SQL, and a diff goes back one version: not to the last good one, a day earlier."""
+    is_old_cause = question["kind"] == "cause" and not question["answer"].endswith(question["moment"])
+    return question["kind"] != "column" and not is_old_cause
 
 
 @pytest.mark.django_db

@@ -66,7 +66,12 @@ def every_reply(get=get):
 def assert_same(replies, expected):
     assert replies.keys() == expected.keys()
     for question, reply in replies.items():
-        assert reply == expected[question], question
+        assert reply == expected[question], (question, _differences(reply, expected[question]))
+
+
+def _differences(*both):
+    first, second = (set(map(str, one)) if isinstance(one, list) else {repr(one)} for one in both)
+    return sorted(first - second)[:2], sorted(second - first)[:2]
 
 
 def every_fact():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from graphapp.ingest.aliases.grouping import Grouping
 from graphapp.ingest.aliases.rules import Fold, Rules
+from graphapp.ingest.fold.families import parents_summing
 from graphapp.store.writes import groups, names, pattern_edges
 from graphapp.store.writes.groups import DatedPath, StoredName, stored_names
 from graphapp.util.ids import Name, key_of
@@ -70,6 +71,7 @@ def regroup(rules: Rules, name_keys: Iterable[int]) -> Regrouped:
     sources = old_groups | {before[key] for key in moves}
     targets = {*moves.values(), *(after[fold.base.key if fold else key] for key, fold in folds.items())}
     left.run_rows |= groups.runs_with_changed_twins(sources, targets)
+    left.run_rows |= parents_summing(sources | targets, moves.keys() | folds.keys())
     groups.move_history(sources, moves.keys() | folds.keys())
     groups.remove_names([row.name for row in grouping.stored.values() if row.name not in shown_as])
     left.datasets |= sources | targets

@@ -48,6 +48,12 @@ def sum_changes(parents: list[Relative]) -> Changes:
     return changes
 
 
+def parents_summing(datasets: set[int], moved_names: set[int]) -> set[int]:
+    """The rows of the runs whose descendants used these datasets, now that some of their names have moved."""
+    contexts = relatives.contexts_if_used(moved_names)
+    return {row for row, context in contexts if not datasets.isdisjoint(decode_context(context).used_below)}
+
+
 def _change(run: Relative, **fields: object) -> Iterator[tuple[tuple[str, int], Context]]:
     before = decode_context(run.context)
     if (after := replace(before, **fields)) != before:

@@ -51,6 +51,11 @@ class FoldedRun:
         return self.counted.state == "COMPLETED"
 
     @property
+    def reading_from(self) -> int:
+        """A stream can make a version before its START, and must not seem to have read after that."""
+        return self.first_event if self.streaming else self.counted.start
+
+    @property
     def id_for_versions(self) -> str:
         """The last run with a reused id gives it up to the next, and its versions' ids must outlast that."""
         reused = self.context.reused_id
@@ -195,7 +200,7 @@ def placeholder_row(row: int, run_id: str, job_key: int, first: int, last: int) 
 
 
 def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> Iterator[AccessRow]:
-    start, until = run.counted.start, run.until
+    start, until = run.reading_from, run.until
     for writes, datasets, left_out in (
         (False, run.merged.inputs, run.unread),
         (True, run.merged.outputs, run.unwritten),

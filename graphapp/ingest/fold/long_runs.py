@@ -54,7 +54,7 @@ def fold_without_skipped(row: int, memo: log.Memo, new: list[Event]) -> FoldedRu
     if (
         run.memo is None
         or not kept
-        or (kept[0].time, kept[0].streaming) != (run.counted.start, run.streaming)
+        or (kept[0].time, kept[0].streaming) != (run.reading_from, run.streaming)
         or not touched.isdisjoint(access.dataset for access in kept)
         or (run.skipped_outputs and not _has_steady_outputs(run))
     ):

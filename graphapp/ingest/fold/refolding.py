@@ -9,7 +9,7 @@ from graphapp.ingest.fold.external_versions import StaleVersions
 from graphapp.ingest.fold.families import Changes
 from graphapp.ingest.fold.reused_ids import Uses
 from graphapp.ingest.fold.runs import RunWriter
-from graphapp.store.writes.events import move_to_runs
+from graphapp.store.writes.events import move_to_runs, warn_events_of
 from graphapp.store.writes.relatives import keys_with_children
 
 
@@ -30,6 +30,7 @@ def settle_relatives(written: RunWriter) -> None:
             uses.add(run_id)
         parted = _write(uses.events, uses.run_ids, uses.run_ids, uses.contexts)
         move_to_runs(parted.run_rows)
+        warn_events_of(uses.every_use_of(parted.rows_sharing_an_id, parted.run_rows))
         parents, possible_parents = parents | parted.parent_ids, possible_parents | parted.possible_parents
     with_children = keys_with_children(possible_parents.values())
     family = families.with_ancestors(parents | {one for one, key in possible_parents.items() if key in with_children})

@@ -44,6 +44,16 @@ class Uses:
         self.events += [event for event in events if event.run_id != run_id]
         self.run_ids |= {run_id, *dated_ids}
 
+    def every_use_of(self, rows: set[int], run_rows: dict[int, int]) -> set[int]:
+        """These run rows, and those of their jobs' other uses of the same ids. `run_rows` is by event row."""
+        sent = {
+            run_rows[event.row]: (self.contexts.get((event.run_id, event.job.key), NO_CONTEXT).reused_id, event.job)
+            for event in self.events
+            if event.job
+        }
+        wanted = {sent[row] for row in rows if sent[row][0]}
+        return {row for row, id_and_job in sent.items() if id_and_job in wanted}
+
     def _part(self, events: list[Event], begins: int | None) -> set[str]:
         """Returns the dated ids."""
         whole = fold_run(0, events[0].run_id, events, None, NO_CONTEXT)

@@ -54,7 +54,7 @@ def find_changes(history: History, question: DiffQuestion) -> Diff:
     after = pinned(history, question.after)
     if question.before and question.before.at is not None and after.at is None and question.after.focus.is_plain:
         # "Then against now" looks through a view now, and not as it was when it was defined.
-        after = after._replace(at=reader_scope().last_activity())
+        after = after._replace(at=reader_scope().last_activity(history.as_of(None)))
     reason: Reason = "given"
     if question.before:
         before = pinned(history, question.before)

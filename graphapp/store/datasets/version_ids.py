@@ -34,7 +34,7 @@ def uuid_bounds(spelling: str) -> tuple[bytes, bytes] | None:
 
 def find_versions(history: History, dataset: DatasetRef, spelling: str, at: int | None = None) -> list[VersionFact]:
     """Every version that the spelling can mean. Of several with one label, it means the newest."""
-    found = _by_uuid(history, dataset, spelling)
+    found: list[VersionFact | None] = [*_by_uuid(history, dataset, spelling)]
     labelled = f"{OF_DATASET} AND t.label_key = p.label {NEWEST}"
     found += probe_version(history, "dataset, label", [(dataset.key, key_of(spelling))], labelled)
     if spelling == LATEST:
@@ -49,7 +49,7 @@ def _renamed_to(spelling: str) -> list[str]:
     return current_version_ids(bounds) if bounds else []
 
 
-def _by_uuid(history: History, dataset: DatasetRef, spelling: str) -> list[VersionFact | None]:
+def _by_uuid(history: History, dataset: DatasetRef, spelling: str) -> list[VersionFact]:
     bounds = uuid_bounds(spelling)
     if bounds is None:
         return []

@@ -81,3 +81,10 @@ def run_ids_by_event(run_rows: Iterable[int]) -> dict[int, str]:
     """The rows of these runs' events. An earlier use of a reused id has another id than its events name."""
     select = "SELECT e.id, r.run_id FROM graphapp_run r JOIN graphapp_event e ON e.run_id = r.id WHERE r.id IN ({keys})"
     return dict(sql.fetch_in(select, run_rows))
+
+
+def contexts_if_used(name_keys: Iterable[int]) -> list[tuple[int, bytes]]:
+    """Every stored context with its run's row, or none if no job has used any of these dataset names."""
+    if not sql.keys_with_rows("name", name_keys, "graphapp_jobedge t WHERE t.name_id = p.name"):
+        return []
+    return sql.fetch("SELECT id, context FROM graphapp_run WHERE context IS NOT NULL ORDER BY job_id")
