@@ -7,11 +7,12 @@ noted for old links. Each step can be repeated, so an upgrade that is interrupte
 
 import logging
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
 import msgspec
-from django.db.models import Max, Value
+from django.db.models import Max, OuterRef, Subquery, Value
 from django.db.models.functions import Replace
 
 from graphapp import models
@@ -47,7 +48,7 @@ def finish_upgrade() -> None:
         FormerId.objects.bulk_create(
             [*_former_dataset_versions(datasets), *_former_job_versions(datasets, jobs)], 500, ignore_conflicts=True
         )
-        FormerId.objects.bulk_create(_former_stream_versions(), 500, ignore_conflicts=True)
+        FormerId.objects.bulk_create(chain(_former_stream_versions(), _former_labels()), 500, ignore_conflicts=True)
         rebuild_state.start_upgrade()
         _move_pins(datasets)
         _move_notes_and_tags(datasets | jobs)
@@ -117,6 +118,17 @@ def _former_stream_versions() -> Iterator[FormerId]:
             standing[key] = ids.written_version_id(name, run_id)
         if (current := standing.get(key) or ids.initial_version_id(name)) != bytes(uuid):
             yield FormerId(bytes(uuid), current)
+
+
+def _former_labels() -> Iterator[FormerId]:
+    """A version that a read's label made is gone if the read turns out to be of another. Its writer's stands in."""
+    written = models.Version.objects.filter(
+        dataset=OuterRef("dataset"), label_key=OuterRef("label_key"), run__isnull=False
+    ).order_by("time", "tiebreak")
+    read = models.Version.objects.filter(run=None, label__isnull=False)
+    for uuid, current in read.values_list("uuid", Subquery(written.values("uuid")[:1])).iterator():
+        if current:
+            yield FormerId(bytes(uuid), bytes(current))
 
 
 def _former_job_versions(datasets: Renamed, jobs: Renamed) -> Iterator[FormerId]:
