@@ -9,11 +9,10 @@ from graphapp.events.producers.producer import Producer
 from graphapp.events.sql.fingerprint import DATE
 from graphapp.events.sql.script import Script
 from graphapp.events.sql.statements import Action
-from graphapp.util.ids import Name, name_of
+from graphapp.util.ids import Name, key_of, name_of
 
 _QUERY_ID = re.compile(r"\d{8}_\d{6}_\d{5}_[a-z0-9]{5}")
 _SOME_COLUMNS = frozenset({Action.UPDATE, Action.DELETE, Action.MERGE, Action.MAINTAIN})
-_MOST_TABLES_NAMED = 10
 
 
 def _translate_event(event: Event) -> None:
@@ -25,12 +24,13 @@ def _translate_event(event: Event) -> None:
 
 
 def _described(script: Script) -> str:
+    """The tables go into a hash, since those who see a job's name may not be allowed to know of them."""
     statement = script.statements[0]
-    sources = sorted({read.table.lower() for read in script.all_reads})[:_MOST_TABLES_NAMED]
-    if not (statement.table or sources):
-        return f"{statement.action.value} {script.shape.partition('|')[0]}"
-    words = [statement.action.value, statement.table.lower(), f"from {', '.join(sources)}" if sources else ""]
-    return DATE.sub("{date}", " ".join(filter(None, words)))
+    tables = sorted({DATE.sub("", read.table.lower()) for read in script.all_reads})
+    same = (
+        (DATE.sub("", statement.table.lower()), tables) if statement.table or tables else script.shape.partition("|")[0]
+    )
+    return f"{statement.action.value} {key_of(same) % 16**12:012x}"
 
 
 def _translate_run(merged: Merged, job: Name | None) -> None:
