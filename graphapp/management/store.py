@@ -14,10 +14,9 @@ from graphapp.management.terminal import counting
 from graphapp.models.db.disk_space import NoRoom
 from graphapp.models.db.errors import explained
 from graphapp.models.db.whole_store import lock_for_migrating
+from graphapp.models.names import PendingUpgrade
 from graphapp.operations import rebuild_state
 from graphapp.operations.databases import StoreRefused, migrate
-from graphapp.operations.retention import exclusive_work
-from graphapp.operations.upgrade import finish_upgrade
 from graphapp.store.leases import Busy
 
 
@@ -54,13 +53,18 @@ def prepare_store() -> None:
     """Create or migrate the database, or refuse a newer one. Processes that start together take turns."""
     with explaining_store_errors(), _migration_lock():
         migrate(connections["default"])
-        finish_upgrade()
+        if PendingUpgrade.objects.exists():
+            from graphapp.operations.upgrade import finish_upgrade  # slow to load, and seldom needed
+
+            finish_upgrade()
 
 
 def await_upgrade() -> None:
     """See an upgrade's rebuild to its end, so that a command never answers by the old rules."""
     if rebuild_state.upgrade_percent() is None:
         return
+    from graphapp.operations.retention import exclusive_work  # slow to load, and seldom needed
+
     with counting("Upgrading the store") as on_progress:
         while (percent := rebuild_state.upgrade_percent()) is not None:
             on_progress(percent, 100)

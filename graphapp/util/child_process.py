@@ -1,15 +1,18 @@
 """Produce values in a child process while this one uses them."""
 
+import fcntl
 import multiprocessing
+import pickle
 import signal
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from typing import Literal, TypeVar
+from typing import IO, Literal, TypeVar
 
 Value = TypeVar("Value")
+_PIPE_BYTES = 2**20
 
 
 class ChildDied(Exception):
@@ -26,12 +29,15 @@ def produced_in_child(
     """
     context = multiprocessing.get_context(start_method)
     reading, writing = context.Pipe(duplex=False)
-    with reading:
+    with suppress(AttributeError, OSError):  # only Linux has it
+        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    # As a file, since Connection.recv() copies a large value several times over.
+    with reading, open(reading.fileno(), "rb", closefd=False) as pipe:
         with writing:
             child = context.Process(target=_send, args=(produce, reading, writing))  # type: ignore[attr-defined]
             child.start()
         try:
-            yield _received(reading)
+            yield _received(pipe)
         finally:
             child.terminate()
             child.join()
@@ -44,20 +50,26 @@ def _send(produce: Callable[[], Iterable[Value]], reading: Connection, writing: 
     failure = None
     try:
         for value in produce():
-            writing.send((True, value))
+            _write(writing, (True, value))
             del value  # or two would be in memory at once
     except Exception as error:
         error.add_note(traceback.format_exc())
         failure = error
     with suppress(BrokenPipeError):
-        writing.send((False, failure))
+        _write(writing, (False, failure))
 
 
-def _received(reading: Connection) -> Iterator[Value]:
+def _write(writing: Connection, message: object) -> None:
+    """It is pickled whole first, while the parent is still busy with the last."""
+    with open(writing.fileno(), "wb", closefd=False) as pipe:
+        pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+
+
+def _received(pipe: IO[bytes]) -> Iterator[Value]:
     while True:
         try:
-            is_value, content = reading.recv()
-        except (EOFError, OSError):
+            is_value, content = pickle.load(pipe)
+        except (EOFError, OSError, pickle.UnpicklingError):
             raise ChildDied from None
         if not is_value:
             break

@@ -1,5 +1,6 @@
 """Let concurrent requests share one commit, whose flush to disk is most of what a single event costs."""
 
+import time
 from collections import defaultdict, deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
@@ -20,6 +21,7 @@ class _Post(NamedTuple):
     outcome: Future[None]
 
 
+_GATHER_SECONDS = 0.0003
 _waiting: deque[_Post] = deque()
 # One thread writes for all. So a sender can stop waiting for a database that hangs, and SQLite keeps its page cache.
 _writer = ThreadPoolExecutor(1, thread_name_prefix="writer")
@@ -49,10 +51,19 @@ def _take_waiting() -> list[_Post]:
     return [post for post in taken if post.outcome.set_running_or_notify_cancel()]
 
 
+def _let_posts_gather() -> None:
+    """Wait while more keep coming. A commit of 16 costs little more than one of 2."""
+    seen = 0
+    while len(_waiting) > seen:
+        seen = len(_waiting)
+        time.sleep(_GATHER_SECONDS)
+
+
 def _write_waiting() -> None:
+    _let_posts_gather()
     if group := _take_waiting():
         connection.close_if_unusable_or_obsolete()  # as before a request, so that a restart goes unnoticed
-        if outage := _write(group):
+        if outage := _write(group, with_latecomers=True):
             empty_log_if_short()
             connection.close()  # after a failover it may lead to a read-only server
             # Those who queued meanwhile would wait as long again.
@@ -60,13 +71,15 @@ def _write_waiting() -> None:
                 post.outcome.set_exception(outage)
 
 
-def _write(group: list[_Post]) -> Exception | None:
+def _write(group: list[_Post], *, with_latecomers: bool = False) -> Exception | None:
     """Gives each post its outcome. Returns the error, if it was an outage."""
     by_sender: dict[str, list[Event]] = defaultdict(list)
-    for post in group:
-        by_sender[post.sender] += post.events
     try:
         with write_transaction():
+            if with_latecomers:  # who came while we waited for the lock
+                group += _take_waiting()
+            for post in group:
+                by_sender[post.sender] += post.events
             store(by_sender)
     except Exception as error:
         if len(group) > 1 and not is_outage(error):
