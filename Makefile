@@ -34,7 +34,7 @@ test-postgres: compiled
 	$(BIN)/pytest -n $(JOBS) --postgres -m 'not browser and (quick or not programs)' $(ARGS)
 
 # Live pipelines, whose rows say what is true. RECORD=1 renews the recordings that `make test` checks.
-test-producers: compiled $(foreach producer,dbt airflow spark,$(PRODUCERS)/$(producer)/installed) $(PRODUCERS)/spark/jars
+test-producers: compiled $(foreach producer,dbt airflow spark,$(PRODUCERS)/$(producer)/installed) $(PRODUCERS)/spark/jars $(PRODUCERS)/flink
 	PRODUCERS_HOME=$(PRODUCERS) $(BIN)/pytest -n $(JOBS) tests/producers/live $(ARGS)
 
 # The tests in tests/fuzz, many times over and with a new seed. A failure names its seed.
@@ -110,3 +110,7 @@ $(PRODUCERS)/%/installed: tests/producers/pipelines/%.requirements.txt
 $(PRODUCERS)/spark/jars:
 	for jar in io.openlineage:openlineage-spark_2.12:1.53.0 org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.9.2; do \
 		mvn --quiet --batch-mode dependency:copy -Dartifact=$$jar -DoutputDirectory=$@ || { rm -rf $@; exit 1; }; done
+
+$(PRODUCERS)/flink: tests/producers/pipelines/flink/pom.xml
+	rm -rf $@
+	mvn --quiet --batch-mode --file $< dependency:copy-dependencies -DoutputDirectory=$(abspath $@)
