@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from tests.support.answers import Graph, get, reads_of, run_of, version_id, version_names, versions_of
+from tests.support.commands import output_of, run_command
 from tests.support.core import rebuild
 from tests.support.events import at, captured, dataset, event, ingest, run
 from tests.support.impact import impact, rerun
@@ -104,6 +105,37 @@ def test_the_versions_of_a_reused_id_keep_their_ids_as_it_is_used_again():
     ingest(event("COMPLETE", "cron", "load", 2 * DAY + 5, [], ["a"]))
     rebuild()
     assert [version["version"] for version in versions_of("a")][:-1] == before
+
+
+@pytest.mark.parametrize("cut", [DAY + 60, 4 * DAY - 60])
+def test_a_prune_changes_no_id_of_a_reused_runs_versions(cut):
+    ingest(*(run("cron", "load", day * DAY, day * DAY + 5, [], ["a"]) for day in range(5)))
+    before = [version["version"] for version in versions_of("a")]
+    output_of("prune", "--older-than", at(cut))
+    after = [version["version"] for version in versions_of("a")]
+    assert after == before[-len(after) :]
+    assert 2 <= len(after) < 5
+
+
+def test_a_prune_gives_a_kept_parent_no_version_back():
+    for day in (0, 1):
+        parent = (f"task{day}", "task")
+        ingest(run(*parent, day * DAY, day * DAY + 9, [], ["a", "b"][day:]))
+        ingest(
+            *(run(f"{name}{day}", name, day * DAY + 1, day * DAY + 2, [], [name], parent=parent) for name in "ab"[day:])
+        )
+    ingest(run("reader", "read", 3 * DAY, 3 * DAY + 1, ["a", "b"]))
+    output_of("prune", "--older-than", at(2 * DAY))
+    assert not [name for name in version_names("a") + version_names("b") if "task" in name]
+
+
+@pytest.mark.parametrize("subject", [("run", "cron"), ("namespace", "db")])
+def test_an_erasure_reaches_every_use_of_a_reused_id(subject):
+    ingest(*(run("cron", "load", day * DAY, day * DAY + 5, [], ["secret"]) for day in range(3)))
+    refused = run_command("erase", "run", f"cron~{at(0)}", "--yes")
+    assert (refused.returncode, "erased together" in refused.stderr) == (1, True)
+    output_of("erase", *subject, "--yes")
+    assert "secret" not in output_of("export")
 
 
 def test_a_late_failure_takes_back_one_use_of_a_reused_id():

@@ -41,7 +41,7 @@ def sum_changes(parents: list[Relative]) -> Changes:
         context = decode_context(run.context)
         wrote = run.completed and not run.streaming and (run.has_outputs or context.written_below)
         # The children of a reused id do not say which use they mean.
-        below = _completed_descendants(run) if wrote and not context.reused_id else []
+        below = [one.row for one in _completed_descendants(run)] if wrote and not context.reused_id else []
         written = _written_by(below)
         used = sorted(relatives.datasets_used(below)) if written else []
         changes.update(_change(run, used_below=used, written_below=written))
@@ -54,13 +54,19 @@ def parents_summing(datasets: set[int], moved_names: set[int]) -> set[int]:
     return {row for row, context in contexts if not datasets.isdisjoint(decode_context(context).used_below)}
 
 
+def summed_up_by(run_ids: set[str]) -> set[str]:
+    """The descendants without which these runs would seem to have made versions of their own."""
+    parents = [run for run in relatives.reported_runs(run_ids) if decode_context(run.context).written_below]
+    return {run.run_id for parent in parents for run in _completed_descendants(parent)}
+
+
 def _change(run: Relative, **fields: object) -> Iterator[tuple[tuple[str, int], Context]]:
     before = decode_context(run.context)
     if (after := replace(before, **fields)) != before:
         yield (run.run_id, run.job), after
 
 
-def _completed_descendants(parent: Relative) -> list[int]:
+def _completed_descendants(parent: Relative) -> list[Relative]:
     found: dict[int, Relative] = {}
     rows = {parent.row}
     for _ in range(MOST_GENERATIONS):
@@ -69,7 +75,7 @@ def _completed_descendants(parent: Relative) -> list[int]:
             return []
         rows = children.keys() - found.keys()
         found |= children
-    return [row for row, run in found.items() if run.completed and not run.streaming]
+    return [run for run in found.values() if run.completed and not run.streaming]
 
 
 def _written_by(run_rows: list[int]) -> dict[int, WriteBelow]:

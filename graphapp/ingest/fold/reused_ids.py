@@ -32,7 +32,7 @@ class Uses:
         follows = begins and runs[0].first_event == begins and runs[0].completed and not runs[0].streaming
         if not follows or any(map(is_row, events)):
             begins = None
-            earlier = [run for run in relatives.earlier_uses(run_id) if decode_context(run.context).reused_id == run_id]
+            earlier = earlier_uses({run_id})
             runs, events = runs + earlier, events + _events_of(earlier)
         self.contexts |= {(run.run_id, run.job): NO_CONTEXT for run in runs}
         known = {run.row for run in runs}
@@ -70,6 +70,24 @@ class Uses:
             self.events += [replace(event, run_id=dated_id) for event in use]
             self.contexts[dated_id, whole.job.key] = reused
         return set(dated)
+
+
+def earlier_uses(run_ids: set[str]) -> list[Relative]:
+    return [run for run in relatives.with_reused_keys(run_ids) if decode_context(run.context).reused_id in run_ids]
+
+
+def id_as_sent(run_id: str) -> str:
+    return next(
+        (sent for run in relatives.reported_runs({run_id}) if (sent := decode_context(run.context).reused_id)), run_id
+    )
+
+
+def last_two_uses() -> set[str]:
+    """Of each reused id, for each job. With fewer, it would not count as reused, and its versions' ids would change."""
+    newest = {
+        (decode_context(run.context).reused_id or "", run.job): run.run_id for run in relatives.all_earlier_uses()
+    }
+    return {*newest.values(), *(run_id for run_id, _ in newest)}
 
 
 def _events_of(runs: list[Relative]) -> list[Event]:

@@ -14,7 +14,8 @@ from graphapp.events.erasing import Redaction, Subject
 from graphapp.events.event import Event
 from graphapp.events.parse import parse_event
 from graphapp.ingest.batch import store
-from graphapp.lineage.errors import NotFound
+from graphapp.ingest.fold.reused_ids import earlier_uses, id_as_sent
+from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.lineage.node_ids import find_run
 from graphapp.models import Dataset, Erasure, Namespace, NamespaceNote, Service
 from graphapp.models.db import disk_space, sql
@@ -93,6 +94,10 @@ def _find_subject(kind: str, name: str) -> Subject:
             return unfinished
     if is_run:
         parts = find_run(History(), name).runs
+        if (sent := id_as_sent(parts[0].run_id)) != parts[0].run_id:
+            raise BadQuestion(
+                f"That is one of several runs sent as {sent!r}. They can only be erased together, by that id."
+            )
         is_shared = len(run_rows({parts[0].run_id})) > len(parts)
         return Subject(parts[0].run_id, is_run, parts[0].job.namespace if is_shared else "")
     named = (model.objects.filter(id=key_of(name)) for model in (Namespace, NamespaceNote))
@@ -200,7 +205,8 @@ def _unit_of(event: Event) -> _Unit:
 
 
 def _run_ids(units: list[_Unit]) -> set[str]:
-    return {unit for unit in units if isinstance(unit, str)}
+    sent = {unit for unit in units if isinstance(unit, str)}
+    return sent | {run.run_id for run in earlier_uses(sent)}
 
 
 def _other_rows(units: list[_Unit]) -> list[int]:

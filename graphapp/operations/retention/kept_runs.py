@@ -6,6 +6,7 @@ include its own.
 
 from collections.abc import Iterable, Sequence
 
+from graphapp.ingest.fold.families import summed_up_by
 from graphapp.models.db import sql
 from graphapp.store.datasets.binding import OVERTAKEN, Read, bind
 from graphapp.store.datasets.earlier_loads import builds_on_earlier, earlier_loads, load_versions
@@ -104,6 +105,7 @@ class Keeping:
         parts = history.runs_by_id(run_id for run_id, _, _ in visits)
         runs = [run for some in parts.values() for run in some]
         self.keep_runs(run.parent_run_id for run in runs if run.parent_run_id)
+        self.keep_runs(summed_up_by(set(parts)))
         # A run with no SQL shows that of its children that name no dataset.
         self.keep_runs(
             needed.children_with_only_sql(run.run_id for run in runs if run.names_data and run.sql_key is None)

@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce
 
 from graphapp import models
 from graphapp.events.event import Event
+from graphapp.ingest.fold.reused_ids import last_two_uses
 from graphapp.lineage.quality.attention import runs_in_trouble
 from graphapp.models.db import sql
 from graphapp.operations.retention import pins
@@ -38,6 +39,7 @@ class Plan:
         """Call it in one snapshot."""
         self.before = before
         self.keeping = Keeping(before, idle_datasets(before))
+        self.keeping.writers |= last_two_uses()
         self.pinned = pins.pinned_ids()
         self._kept_events: set[bytes] = set()
         old = self._old_runs() + self._old_events()

@@ -43,10 +43,16 @@ def reported_runs(run_ids: set[str]) -> list[Relative]:
     ]
 
 
-def earlier_uses(run_id: str) -> list[Relative]:
-    """It may give runs of another id that has the same key."""
-    select = f"SELECT {_COLUMNS} FROM graphapp_run t WHERE t.reused_key = %s"
-    return list(map(Relative._make, sql.fetch(select, (run_key(run_id),))))
+def with_reused_keys(run_ids: Iterable[str]) -> list[Relative]:
+    """The earlier uses of these ids, and of any other that shares a key with one."""
+    select = f"SELECT {_COLUMNS} FROM graphapp_run t WHERE t.reused_key IN ({{keys}})"
+    return list(map(Relative._make, sql.fetch_in(select, set(map(run_key, run_ids)))))
+
+
+def all_earlier_uses() -> list[Relative]:
+    """Each id's oldest first."""
+    select = f"SELECT {_COLUMNS} FROM graphapp_run t WHERE t.reused_key IS NOT NULL ORDER BY t.reused_key, t.started_at"
+    return list(map(Relative._make, sql.fetch(select)))
 
 
 def keys_with_children(run_keys: Iterable[int]) -> set[int]:
