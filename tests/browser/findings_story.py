@@ -11,7 +11,7 @@ from tests.support.viewer_page import Viewer
 DBT = "dataset:duckdb://bikeshop.duckdb:bikeshop.main_"
 RENTALS, DAILY, MONTHLY = (f"{DBT}marts.{name}" for name in ("fct_rentals", "daily_revenue", "monthly_revenue"))
 STATIONS, BIKES = f"{DBT}staging.stg_stations", f"{DBT}staging.stg_bikes"
-BUILD_RENTALS = "job:bikeshop:bikeshop.main_marts.bikeshop.fct_rentals.build.run"
+BUILD_RENTALS = "job:bikeshop:bikeshop.main_marts.bikeshop.fct_rentals"
 WIDE, PEOPLE, LOG, DAYS, MIX, OLD = (f"dataset:db:{name}" for name in ("wide", "people", "log", "days", "mix", "old"))
 HOSTILE_COLUMN = '<img src=x onerror="a()">&b=:@#'
 

@@ -251,7 +251,7 @@ def test_an_ambiguous_id_offers_its_candidates(viewer):
     expect(viewer.failure.get_by_role("link")).to_have_count(2)
     viewer.failure.get_by_role("link", name="b:c", exact=True).click()
     viewer.ready()
-    assert viewer.drawn() == {"job:etl:second_twin", "dataset:a:b:c"}
+    assert viewer.drawn() == {"job:etl:second_twin", "dataset:a:b%3Ac"}
     expect(viewer.slider).to_be_visible()
 
 

@@ -105,7 +105,7 @@ def test_an_import_that_gives_up_says_why_and_keeps_whole_batches(tmp_path):
 import resource, sys, django, os
 os.environ["DJANGO_SETTINGS_MODULE"] = "lineage_viewer.settings"
 django.setup()
-from graphapp.ingest import importer
+from graphapp.ingest.receiving import importer
 from lineage_viewer.cli import main
 importer.PATIENCE_SECONDS = 0
 resource.setrlimit(resource.RLIMIT_FSIZE, ({MEGABYTE}, {MEGABYTE}))
