@@ -55,7 +55,7 @@ class Run(JobFacts):
     dependencies = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
     memo = models.BinaryField(null=True)  # for a run with many events, graphapp.store.log.Memo
     skipped_jobs = models.BinaryField(null=True)  # JSON keys of the jobs of the children that it says were skipped
-    context = models.BinaryField(null=True)  # graphapp.ingest.fold.context.Context
+    context = models.BinaryField(null=True)  # graphapp.ingest.fold.run_context.Context
     reused_key = models.BigIntegerField(null=True)  # the key of its id as sent, which a later run has taken
 
     class Meta:

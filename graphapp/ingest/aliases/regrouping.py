@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from graphapp.ingest.aliases.grouping import Grouping
 from graphapp.ingest.aliases.rules import Fold, Rules
-from graphapp.ingest.fold.families import parents_summing
+from graphapp.ingest.fold.parent_runs import parents_summing
 from graphapp.store.writes import groups, names, pattern_edges
 from graphapp.store.writes.groups import DatedPath, StoredName, stored_names
 from graphapp.util.ids import Name, key_of

@@ -11,7 +11,7 @@ from graphapp.ingest.fold.flat_names import revise_names
 from graphapp.store import log
 from graphapp.store.writes import events as event_rows
 from graphapp.store.writes.flat_names import has_rows, runs_with_rows
-from graphapp.store.writes.relatives import reported_runs, run_ids_by_event
+from graphapp.store.writes.related_runs import reported_runs, run_ids_by_event
 
 
 class FlatRuns:

@@ -14,7 +14,7 @@ from graphapp.events.parse import parse_stored_event
 from graphapp.events.stubs import stub_of, without_replaced_stubs
 from graphapp.events.write_modes import pack_partitions
 from graphapp.ingest.fold.contents import Contents, declared_sources
-from graphapp.ingest.fold.context import Context, summed_up
+from graphapp.ingest.fold.run_context import Context, summed_up
 from graphapp.store.log import Memo
 from graphapp.store.writes.runs import AccessRow, RunRow
 from graphapp.util.ids import Name, key_of, name_of, run_key

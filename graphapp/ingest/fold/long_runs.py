@@ -8,8 +8,8 @@ from collections import Counter
 
 from graphapp.events.event import Event
 from graphapp.events.merging import decisive_events
-from graphapp.ingest.fold.context import NO_CONTEXT
 from graphapp.ingest.fold.folding import FoldedRun, fold_run
+from graphapp.ingest.fold.run_context import NO_CONTEXT
 from graphapp.store import log
 from graphapp.store.writes import runs
 from graphapp.store.writes.groups import NameGroups, name_groups

@@ -3,14 +3,14 @@
 from collections.abc import Set
 
 from graphapp.events.event import Event
-from graphapp.ingest.fold import families
+from graphapp.ingest.fold import parent_runs
 from graphapp.ingest.fold.contents import Contents
 from graphapp.ingest.fold.external_versions import StaleVersions
-from graphapp.ingest.fold.families import Changes
+from graphapp.ingest.fold.parent_runs import Changes
 from graphapp.ingest.fold.reused_ids import Uses
 from graphapp.ingest.fold.runs import RunWriter
 from graphapp.store.writes.events import move_to_runs, warn_events_of
-from graphapp.store.writes.relatives import keys_with_children
+from graphapp.store.writes.related_runs import keys_with_children
 
 
 def remake_runs(run_ids: set[str]) -> None:
@@ -33,13 +33,15 @@ def settle_relatives(written: RunWriter) -> None:
         warn_events_of(uses.every_use_of(parted.rows_sharing_an_id, parted.run_rows))
         parents, possible_parents = parents | parted.parent_ids, possible_parents | parted.possible_parents
     with_children = keys_with_children(possible_parents.values())
-    family = families.with_ancestors(parents | {one for one, key in possible_parents.items() if key in with_children})
+    family = parent_runs.with_ancestors(
+        parents | {one for one, key in possible_parents.items() if key in with_children}
+    )
     # A change to one run can bear on its parent in turn.
-    for _ in range(families.MOST_GENERATIONS):
-        if not (changes := families.skip_changes(family) or families.sum_changes(family)):
+    for _ in range(parent_runs.MOST_GENERATIONS):
+        if not (changes := parent_runs.skip_changes(family) or parent_runs.sum_changes(family)):
             break
         _write([], {run_id for run_id, _ in changes}, frozenset(), changes)
-        family = families.with_ancestors({run.run_id for run in family})
+        family = parent_runs.with_ancestors({run.run_id for run in family})
 
 
 def _write(events: list[Event], run_ids: set[str], whole_run_ids: Set[str], contexts: Changes) -> RunWriter:

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from graphapp.events.attempts import later_uses
 from graphapp.events.event import Event
 from graphapp.events.flat.row_precedence import by_job, is_row, reconciled
-from graphapp.ingest.fold.context import NO_CONTEXT, Context, decode_context
-from graphapp.ingest.fold.families import Changes
 from graphapp.ingest.fold.folding import fold_run
+from graphapp.ingest.fold.parent_runs import Changes
+from graphapp.ingest.fold.run_context import NO_CONTEXT, Context, decode_context
 from graphapp.store import log
-from graphapp.store.writes import relatives
-from graphapp.store.writes.relatives import Relative
+from graphapp.store.writes import related_runs
+from graphapp.store.writes.related_runs import Relative
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Uses:
     contexts: Changes = field(default_factory=dict)
 
     def add(self, run_id: str) -> None:
-        runs = relatives.reported_runs({run_id})
+        runs = related_runs.reported_runs({run_id})
         events = _events_of(runs)
         begins = decode_context(runs[0].context).begins if len(runs) == 1 else None
         # Events mostly arrive in order, and then the earlier uses stay as they are.
@@ -40,7 +40,7 @@ class Uses:
         for of_job in by_job([event for event in events if event.run_id == run_id]):
             dated_ids |= self._part(reconciled(of_job), begins)
         # A dated id may have been sent too, as in exported rows.
-        events += _events_of([run for run in relatives.reported_runs(dated_ids) if run.row not in known])
+        events += _events_of([run for run in related_runs.reported_runs(dated_ids) if run.row not in known])
         self.events += [event for event in events if event.run_id != run_id]
         self.run_ids |= {run_id, *dated_ids}
 
@@ -73,22 +73,23 @@ class Uses:
 
 
 def earlier_uses(run_ids: set[str]) -> list[Relative]:
-    return [run for run in relatives.with_reused_keys(run_ids) if decode_context(run.context).reused_id in run_ids]
+    return [run for run in related_runs.with_reused_keys(run_ids) if decode_context(run.context).reused_id in run_ids]
 
 
 def id_as_sent(run_id: str) -> str:
     return next(
-        (sent for run in relatives.reported_runs({run_id}) if (sent := decode_context(run.context).reused_id)), run_id
+        (sent for run in related_runs.reported_runs({run_id}) if (sent := decode_context(run.context).reused_id)),
+        run_id,
     )
 
 
 def last_two_uses() -> set[str]:
     """Of each reused id, for each job. With fewer, it would not count as reused, and its versions' ids would change."""
     newest = {
-        (decode_context(run.context).reused_id or "", run.job): run.run_id for run in relatives.all_earlier_uses()
+        (decode_context(run.context).reused_id or "", run.job): run.run_id for run in related_runs.all_earlier_uses()
     }
     return {*newest.values(), *(run_id for run_id, _ in newest)}
 
 
 def _events_of(runs: list[Relative]) -> list[Event]:
-    return list(log.read_events(relatives.run_ids_by_event(run.row for run in runs)).values())
+    return list(log.read_events(related_runs.run_ids_by_event(run.row for run in runs)).values())

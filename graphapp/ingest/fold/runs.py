@@ -9,11 +9,11 @@ from graphapp.events.attempts import later_uses
 from graphapp.events.event import DELETED, Event
 from graphapp.events.stubs import stub_of
 from graphapp.ingest.fold.contents import Contents
-from graphapp.ingest.fold.context import NO_CONTEXT, Context, decode_context
 from graphapp.ingest.fold.external_versions import StaleVersions
 from graphapp.ingest.fold.folding import FoldedRun, access_rows, fold_run, leave_out_unwritten, placeholder_row, run_row
 from graphapp.ingest.fold.long_runs import delete_unskipped_accesses, fold_without_skipped, mark_skippable
 from graphapp.ingest.fold.partitions import name_partitions
+from graphapp.ingest.fold.run_context import NO_CONTEXT, Context, decode_context
 from graphapp.ingest.fold.versions import take_stream_versions, versions_of
 from graphapp.store import log
 from graphapp.store.writes import runs as run_tables

@@ -6,7 +6,7 @@ include its own.
 
 from collections.abc import Iterable, Sequence
 
-from graphapp.ingest.fold.families import summed_up_by
+from graphapp.ingest.fold.parent_runs import summed_up_by
 from graphapp.models.db import sql
 from graphapp.store.datasets.binding import OVERTAKEN, Read, bind
 from graphapp.store.datasets.earlier_loads import builds_on_earlier, earlier_loads, load_versions

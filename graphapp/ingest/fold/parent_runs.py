@@ -7,9 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from graphapp.events.write_modes import Mode
-from graphapp.ingest.fold.context import Context, WriteBelow, decode_context
-from graphapp.store.writes import relatives
-from graphapp.store.writes.relatives import Relative
+from graphapp.ingest.fold.run_context import Context, WriteBelow, decode_context
+from graphapp.store.writes import related_runs
+from graphapp.store.writes.related_runs import Relative
 
 Changes = dict[tuple[str, int], Context]  # by run id and job
 
@@ -23,14 +23,14 @@ def with_ancestors(run_ids: set[str]) -> list[Relative]:
         if not run_ids:
             break
         seen |= run_ids
-        found += (runs := relatives.reported_runs(run_ids))
+        found += (runs := related_runs.reported_runs(run_ids))
         run_ids = {run.parent_run_id for run in runs if run.parent_run_id} - seen
     return found
 
 
 def skip_changes(parents: list[Relative]) -> Changes:
     skipped_by = {run.row: msgspec.json.decode(run.skipped_jobs) for run in parents if run.skipped_jobs}
-    children = relatives.children_of(skipped_by)
+    children = related_runs.children_of(skipped_by)
     skipped = {child.row for parent, child in children if child.job in skipped_by[parent]}
     return dict(change for _, child in children for change in _change(child, skipped=child.row in skipped))
 
@@ -43,20 +43,20 @@ def sum_changes(parents: list[Relative]) -> Changes:
         # The children of a reused id do not say which use they mean.
         below = [one.row for one in _completed_descendants(run)] if wrote and not context.reused_id else []
         written = _written_by(below)
-        used = sorted(relatives.datasets_used(below)) if written else []
+        used = sorted(related_runs.datasets_used(below)) if written else []
         changes.update(_change(run, used_below=used, written_below=written))
     return changes
 
 
 def parents_summing(datasets: set[int], moved_names: set[int]) -> set[int]:
     """The rows of the runs whose descendants used these datasets, now that some of their names have moved."""
-    contexts = relatives.contexts_if_used(moved_names)
+    contexts = related_runs.contexts_if_used(moved_names)
     return {row for row, context in contexts if not datasets.isdisjoint(decode_context(context).used_below)}
 
 
 def summed_up_by(run_ids: set[str]) -> set[str]:
     """The descendants without which these runs would seem to have made versions of their own."""
-    parents = [run for run in relatives.reported_runs(run_ids) if decode_context(run.context).written_below]
+    parents = [run for run in related_runs.reported_runs(run_ids) if decode_context(run.context).written_below]
     return {run.run_id for parent in parents for run in _completed_descendants(parent)}
 
 
@@ -70,7 +70,7 @@ def _completed_descendants(parent: Relative) -> list[Relative]:
     found: dict[int, Relative] = {}
     rows = {parent.row}
     for _ in range(MOST_GENERATIONS):
-        children = {child.row: child for _, child in relatives.children_of(rows)}
+        children = {child.row: child for _, child in related_runs.children_of(rows)}
         if parent.row in children:  # runs that name each other would each leave the version to the other
             return []
         rows = children.keys() - found.keys()
@@ -80,7 +80,7 @@ def _completed_descendants(parent: Relative) -> list[Relative]:
 
 def _written_by(run_rows: list[int]) -> dict[int, WriteBelow]:
     by_dataset = defaultdict(list)
-    for write in relatives.writes_of(run_rows):
+    for write in related_runs.writes_of(run_rows):
         by_dataset[write.dataset].append(write)
     return {
         dataset: WriteBelow(
