@@ -7,9 +7,9 @@ from django.db.models import Q
 
 from graphapp.access.tokens import digest_of
 from graphapp.models import LoginAttempt, User
-from graphapp.util.times import SECOND, now_micros
+from graphapp.util.times import MINUTE, SECOND, now_micros
 
-WINDOW = 15 * 60 * SECOND
+WINDOW = 15 * MINUTE
 # The tight limit is for the pair, so that a stranger elsewhere cannot lock someone out with five tries.
 MOST_FOR_PAIR = 5
 MOST_FOR_ADDRESS = 50

@@ -10,12 +10,10 @@ from graphapp.store.datasets.declared_modes import mode_sql
 from graphapp.store.datasets.replacing_writes import NOT_ADDING, last_whole_writes, next_whole_writes
 from graphapp.store.datasets.versions import (
     AFTER,
-    BEFORE,
-    NEWEST,
     OF_DATASET,
     VERSION_COLUMNS,
     position_probe,
-    probe_version,
+    previous_versions,
     version_facts,
 )
 from graphapp.store.facts import DatasetRef, VersionFact
@@ -74,8 +72,7 @@ def may_hold_more(history: History, asked: Sequence[tuple[VersionFact, frozenset
     base_of = dict(zip(building, bases, strict=True))
     oldest = [None if _replaces_all(version, only) else base_of.get(version, version) for version, only in asked]
     unknown = [base for base in oldest if base and may_build_on_earlier(base)]
-    probes = [position_probe(base) for base in unknown]
-    before = probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {BEFORE} {NEWEST}")
+    before = previous_versions(history, unknown)
     preceded = {
         base for base, load in zip(unknown, before, strict=True) if load and (load.partitions or not load.dropped)
     }
