@@ -7,6 +7,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from graphapp import models
+from graphapp.ingest.receiving import spool
 from graphapp.models.accounts import HeldEvent
 from graphapp.operations.retention import erasing
 from tests.support import spans
@@ -182,3 +183,12 @@ def test_only_an_admin_erases(settings):
     settings.LINEAGE_AUTH = "required"
     body = {"kind": "run", "name": "sum-run"}
     assert token_client("write").post("/api/v1/erasures", body, content_type="application/json").status_code == 403
+
+
+def test_the_command_erases_what_a_stopped_server_left_in_the_spool(settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    start, end = run("r", "load", 0, 1, [], [dataset("t", SECRET)])
+    ingest(start)
+    spool.add([json.dumps(end).encode()], "test")
+    call_command("erase", "namespace", SECRET, "--yes")
+    assert (spool.files(), tables_holding(SECRET)) == ([], set())

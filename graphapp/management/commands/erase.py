@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from graphapp.ingest.receiving.spool_import import import_spool
 from graphapp.lineage.errors import LineageError
 from graphapp.management.questions import as_text
 from graphapp.management.store import StoreCommand, prepare_store
@@ -27,6 +28,8 @@ class Command(StoreCommand):
 
     def handle(self, *args: Any, kind: str, name: str, yes: bool, dry_run: bool, **options: Any) -> None:
         prepare_store()
+        if not dry_run:
+            import_spool()  # or what a stopped server left there would bring the erased thing back
         try:
             self.stdout.write(as_text(_report(preview_erasure(kind, name))))
             if dry_run:
