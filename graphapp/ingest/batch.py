@@ -12,6 +12,7 @@ from graphapp.ingest.fold.runs import RunWriter
 from graphapp.ingest.fold.sources import save_feeds, save_sources
 from graphapp.ingest.fold.static_events import write_dataset_events, write_job_events
 from graphapp.store import log
+from graphapp.store.write_lock import note_edit
 from graphapp.store.writes import pattern_edges
 from graphapp.store.writes.events import next_event_row, warn_events_of
 from graphapp.store.writes.runs import run_ids_of
@@ -53,6 +54,8 @@ def _derive(logged: list[log.Logged]) -> RunWriter:
     names, rules = Names(flat.events), current_rules()
     new, changed = names.save_datasets()
     regrouped = place_new_names(rules, new, changed | withdrawn)
+    if regrouped.datasets or flat.run_ids:
+        note_edit()
     names.save_jobs()
     names.save_namespaces()
     save_feeds(events)

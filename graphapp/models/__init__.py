@@ -12,6 +12,7 @@ from graphapp.models.log import Block, Event, Store
 from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
 from graphapp.models.operations import Lease, ReadGate, Rebuild
 from graphapp.models.retention import Erasure, Pin, Prune
+from graphapp.models.search import SearchText
 from graphapp.models.spans import Service, Span, SpanResource, SpanShape
 from graphapp.models.summaries import EventCount, SourceUse
 from graphapp.models.uploads import Upload, UploadChunk, UploadFile
@@ -52,6 +53,7 @@ __all__ = [
     "ReadGate",
     "Rebuild",
     "Run",
+    "SearchText",
     "Service",
     "Session",
     "Source",

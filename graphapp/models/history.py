@@ -190,6 +190,9 @@ class Version(DatasetFacts):
                 fields=["dataset", "mode", "time"], name="version_by_mode", condition=Q(partitions__isnull=True)
             ),
             models.Index(fields=["uuid"], name="version_by_id"),
+            # For search, which knows no dataset.
+            models.Index(fields=["label_key"], name="version_by_any_label", condition=Q(label_key__isnull=False)),
+            models.Index(fields=["time"], name="labelled_version_by_time", condition=Q(label_key__isnull=False)),
             models.Index(fields=["run", "name", "time"], name="version_by_run"),
             models.Index(
                 fields=["dataset", "label_key", "time"], name="version_by_label", condition=Q(label_key__isnull=False)

@@ -14,6 +14,7 @@ class Store(models.Model):
     """One row. Updating it is the write lock, and its revision tells caches that the facts have changed."""
 
     revision = models.BigIntegerField(default=0)
+    last_edit = models.BigIntegerField(db_default=0)  # the last revision that did more than add events' own facts
 
 
 class Block(models.Model):

@@ -50,6 +50,7 @@ class Dataset(InNamespace):
     class Meta:
         indexes = [
             models.Index(fields=["namespace_key", "sort_name"], name="dataset_by_name"),
+            models.Index(fields=["sort_name"], name="dataset_in_order"),
             models.Index(fields=["shown_as", "base"], name="dataset_by_group"),
             models.Index(fields=["place_key"], name="dataset_by_place", condition=Q(place_key__isnull=False)),
             models.Index(fields=["base", "created_at"], name="path_by_first", condition=Q(base__isnull=False)),
@@ -69,6 +70,7 @@ class Job(InNamespace):
     class Meta:
         indexes = [
             models.Index(fields=["namespace_key", "sort_name"], name="job_by_name"),
+            models.Index(fields=["sort_name"], name="job_in_order"),
             models.Index(fields=["joined_to", "same_as"], name="job_by_group", condition=Q(joined_to__isnull=False)),
             models.Index(fields=["same_as"], name="job_by_same", condition=Q(same_as__isnull=False)),
             models.Index(fields=["part_of"], name="job_by_whole", condition=Q(part_of__isnull=False)),

@@ -18,7 +18,7 @@ from graphapp.ingest.aliases.rules import current_rules
 from graphapp.ingest.batch import replay
 from graphapp.ingest.receiving.importer import BATCH_BYTES, PATIENCE_SECONDS
 from graphapp.models import Rebuild
-from graphapp.models.db import disk_space, shadow_tables
+from graphapp.models.db import disk_space, full_text, shadow_tables
 from graphapp.models.db.errors import is_outage
 from graphapp.models.names import NameWithoutRows, RowSighting
 from graphapp.operations import rebuild_state
@@ -31,7 +31,7 @@ DERIVED_MODELS = (
     *(models.Event, models.Run, models.Access, models.Version, models.Observation, models.JobStatement),
     *(models.Namespace, models.Dataset, models.Job, models.Link, models.JobEdge, models.ColumnFeed, models.Content),
     *(RowSighting, NameWithoutRows),
-    *(models.EventCount, models.SourceUse, models.PendingName, models.PendingRun),
+    *(models.EventCount, models.SourceUse, models.PendingName, models.PendingRun, models.SearchText),
 )
 _TABLES = [model._meta.db_table for model in DERIVED_MODELS]
 
@@ -180,6 +180,7 @@ class _Work:
             self._derive(stretch)
             swapped = stretch.ends_the_log and self.state.basis is not None and shadow_tables.swap_in(_TABLES)
             if swapped:
+                full_text.forget_deleted_texts()
                 self.state.basis, self.state.owed = None, False
                 rebuild_state.end_upgrade()
         return swapped

@@ -77,14 +77,19 @@ class Filters(forms.Form):
         return Cursor(after or self.cleaned_data["before"], newer=bool(after))
 
 
-class DatasetFilters(Filters):
+class LabelFilters(Filters):
+    tag = _text("Tag", "A whole tag", max_length=1000)
+    owner = _text("Owner", "A whole name", max_length=1000)
+
+
+class DatasetFilters(LabelFilters):
     since = TimeField(label="Last written from", required=False)
     until = TimeField(label="Last written until", required=False)
     sort = _choice("Sort by", "Name", {"recent": "Last written"})
     stale = forms.BooleanField(label="Stale", required=False)
 
 
-class JobFilters(Filters):
+class JobFilters(LabelFilters):
     state = _choice("Last run", "Any state", STATE_LABELS)
     since = TimeField(label="Last run from", required=False)
     until = TimeField(label="Last run until", required=False)

@@ -70,7 +70,8 @@ def _list_page(
 
 def _name_filter(filters: Filters) -> NameFilter:
     given = filters.cleaned_data
-    return NameFilter(given["q"], given["namespace"], given["since"], given["until"], given["sort"] == "recent")
+    times, recent_first = (given["since"], given["until"]), given["sort"] == "recent"
+    return NameFilter(given["q"], given["namespace"], *times, recent_first, given["tag"], given["owner"])
 
 
 def _numbered(page: NumberedPage, rows: list[Any], total: int) -> Context:

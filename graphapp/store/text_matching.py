@@ -46,8 +46,8 @@ class Query:
 
     def __init__(self, text: str) -> None:
         self.text = text.strip()
-        self._folded = fold(self.text)
-        self.words = list(dict.fromkeys(self._folded.split()))
+        self.folded = fold(self.text)
+        self.words = list(dict.fromkeys(self.folded.split()))
 
     def occurs_in(self, *texts: str) -> bool:
         folded = fold(" ".join(texts))
@@ -64,10 +64,10 @@ class Query:
         if len(missing) == len(self.words) or not all(word in fold(context) for word in missing):
             return None
         best = Fit.SCATTERED
-        start = folded.find(self._folded)
+        start = folded.find(self.folded)
         while start >= 0:
-            best = min(best, _fit_at(folded, start, start + len(self._folded)))
-            start = folded.find(self._folded, start + 1)
+            best = min(best, _fit_at(folded, start, start + len(self.folded)))
+            start = folded.find(self.folded, start + 1)
         return best
 
     def spans(self, name: str) -> list[Span]:

@@ -21,16 +21,23 @@ _NEXT_REVISION = "CASE WHEN excluded.revision > store.revision THEN excluded.rev
 
 
 @contextmanager
-def write_transaction(*, changes_answers: bool = True) -> Iterator[None]:
+def write_transaction(*, changes_answers: bool = True, only_adds_events: bool = False) -> Iterator[None]:
     """Raises OperationalError if the store stays busy for LINEAGE_BUSY_SECONDS."""
     started = time.perf_counter()
     with row_filter(lifted=True), transaction.atomic():
         if sql.is_postgres():
             sql.execute(f"SET LOCAL lock_timeout = {int(settings.LINEAGE_BUSY_SECONDS * 1000)}")
+        revision = _NEXT_REVISION if changes_answers else "store.revision"
+        last_edit = revision if changes_answers and not only_adds_events else "store.last_edit"
         sql.execute(
-            "INSERT INTO graphapp_store AS store (id, revision) VALUES (1, %s) "
-            f"ON CONFLICT (id) DO UPDATE SET revision = {_NEXT_REVISION if changes_answers else 'store.revision'}",
-            (now_micros(),),
+            "INSERT INTO graphapp_store AS store (id, revision, last_edit) VALUES (1, %s, %s) "
+            f"ON CONFLICT (id) DO UPDATE SET revision = {revision}, last_edit = {last_edit}",
+            (now_micros(),) * 2,
         )
         yield
     committed.send(None, seconds=time.perf_counter() - started)
+
+
+def note_edit() -> None:
+    """Say that the events of this transaction have changed more than what they name. See graphapp.store.changes."""
+    sql.execute("UPDATE graphapp_store SET last_edit = revision")

@@ -118,5 +118,5 @@ def _facts(data_dir):
         # A content that a later event superseded lingers, but nothing refers to it.
         return {
             model.__name__: sorted(map(plain, store.execute(f"SELECT * FROM {model._meta.db_table}")))
-            for model in set(DERIVED_MODELS) - {models.Content}
+            for model in set(DERIVED_MODELS) - {models.Content, models.SearchText}
         }

@@ -133,7 +133,7 @@ def test_no_query_per_row_and_no_count_of_the_whole_history(client, url):
     few = queries_of(client, url)
     many(3, 60)
     queries = queries_of(client, url)
-    assert len(queries) <= len(few) + 2 <= (45 if url == "/" else 30)
+    assert len(queries) <= len(few) + 2 <= (45 if url == "/" or "find" in url else 30)
     assert not [query for query in queries if re.search(r'COUNT\(\*\)[^(]* FROM "?graphapp_(run|event)\b', query)]
 
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphapp.store.text_matching import Query, fold
+from tests.support.access import token_client
 from tests.support.events import at, captured, dataset, dataset_event, event, ingest, run
 
 pytestmark = pytest.mark.django_db
@@ -167,3 +168,96 @@ def test_a_bad_parameter_is_named(client, query, field):
     response = client.get(f"/api/v1/find?{query}")
     assert response.status_code == 400
     assert response.json()["message"].startswith(field)
+
+
+def facets(description=None, owner=None, tags=()):
+    return {
+        **({"documentation": {"description": description}} if description else {}),
+        **({"ownership": {"owners": [{"name": owner}]}} if owner else {}),
+        **({"tags": {"tags": [{"key": tag, "value": "true"} for tag in tags]}} if tags else {}),
+    }
+
+
+@pytest.fixture
+def shop():
+    orders = dataset(
+        "shop.orders", columns=["id", "amount"], **facets("One row for each basket", "team:sales", ["pii"])
+    )
+    files = dataset("raw/clicks", "s3://lake")
+    sql = "insert into shop.orders -- nightly\nselect id, net_price from staging where day = '2026-03-01'"
+    ingest(
+        run(UUID, "orders", 0, 1, [files], [orders], sql=sql),
+        run(
+            "r2",
+            "load_refunds",
+            2,
+            3,
+            [],
+            [dataset("shop.refunds", columns=["amount"])],
+            job_facets=facets(owner="bob"),
+        ),
+    )
+
+
+ORDERS = "dataset:db:shop.orders"
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("orders", ("dataset", ORDERS)),
+        ("orders.amount", ("column", ORDERS)),
+        ("shop.refunds.amo", ("column", "dataset:db:shop.refunds")),
+        (ORDERS, ("dataset", ORDERS)),
+        ("job:etl:orders", ("job", "job:etl:orders")),
+        (f"run:{UUID}", ("run", f"run:{UUID}")),
+        ("datasetField:db:shop.orders:amount", ("column", ORDERS)),
+        ("0195b…00000abcd", ("run", f"run:{UUID}")),
+        ("0195b...00000abcd", ("run", f"run:{UUID}")),
+        ("s3a://lake/raw/clicks/dt=2026-03-01/part-0001.parquet", ("dataset", "dataset:s3://lake:raw/clicks")),
+        ("Path does not exist: s3://lake/raw/clicks/.", ("dataset", "dataset:s3://lake:raw/clicks")),
+        ('ERROR: relation "prod"."shop"."orders" does not exist', ("dataset", ORDERS)),
+        ('relation "refunds" does not exist', ("dataset", "dataset:db:shop.refunds")),
+        ("PII", ("dataset", ORDERS)),
+        ("team:sales", ("dataset", ORDERS)),
+        ("bob", ("job", "job:etl:load_refunds")),
+        ("basket row", ("dataset", ORDERS)),
+        ("net_price", ("job", "job:etl:orders")),
+        *((typo, ("dataset", ORDERS)) for typo in ("ordrs", "oredrs", "orfers", "orderrs", "shop ordrs")),
+        ("amuont", ("column", ORDERS)),
+    ],
+)
+def test_what_people_type_or_paste_finds_the_thing_first(find, shop, text, first):
+    assert find(text, "kind", "nodeId")[0] == first
+
+
+def test_a_hit_says_what_matched_and_a_guess_says_how_it_was_read(find, shop):
+    assert find("basket", "matched", "excerpt") == [("description", "One row for each basket")]
+    assert find("pii")["labels"] == [{"kind": "tag", "name": "pii"}]
+    assert (find("ordrs")["readAs"], find("orders")["readAs"]) == ("orders", None)
+    assert find("nightly")["results"] == find("xyzzy")["results"] == []
+
+
+def test_what_is_no_longer_said_finds_nothing_and_what_is_added_by_hand_does(client, find, shop):
+    ingest(run("r3", "orders", 5, 6, [], [dataset("shop.orders", **facets("Purchases"))], sql="select gross_price"))
+    assert [find(text, "nodeId") for text in ("basket", "net_price", "team:sales", "pii")] == [[]] * 4
+    assert find("gross_price", "nodeId") == ["job:etl:orders"]
+
+    assert client.post("/api/v1/namespaces/db/datasets/shop.refunds/tags/pii").status_code == 200
+    assert find("pii", "nodeId") == ["dataset:db:shop.refunds"]
+
+
+def test_thousands_of_poor_matches_do_not_crowd_out_the_best(find):
+    name_datasets(*(f"x{number}users" for number in range(300)), "a_very_long_schema_name.users")
+    assert find("users", "text", limit=2)[0] == "a_very_long_schema_name.users"
+
+
+def test_a_limited_reader_finds_nothing_by_what_is_hidden(required):
+    secret = dataset("salaries", "hr", columns=["bonus"], **facets("Yearly pay", "payroll", ["secret"]))
+    ingest(run("r1", "report", 0, 1, [secret], ["totals"], sql="select sum(bonus) from salaries"))
+    reader = token_client("read", "db", "etl")
+
+    for text in ("salaries", "salaires", "bonus", "yearly", "payroll", "secret", "dataset:hr:salaries"):
+        found = reader.get("/api/v1/find", {"q": text}).json()
+        assert (found["results"], found["labels"], found["readAs"]) == ([], [], None), text
+    assert reader.get("/api/v1/find", {"q": "totlas"}).json()["readAs"] == "totals"

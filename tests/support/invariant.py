@@ -90,5 +90,5 @@ def every_fact():
             for row in model.objects.values()
         )
         # A content that a later event superseded lingers, but nothing refers to it.
-        for model in set(DERIVED_MODELS) - {models.Content}
+        for model in set(DERIVED_MODELS) - {models.Content, models.SearchText}
     }

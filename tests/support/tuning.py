@@ -26,7 +26,7 @@ CONSTANTS = {
     "row_export_runs": "graphapp.operations.export.rows._MOST_RUNS",
     "rows_in_a_reply": "graphapp.queries.params.MOST_ROWS",
     "schema_first_page": "graphapp.store.datasets.schema_changes.FIRST_PAGE",
-    "search_recent_runs": "graphapp.lineage.catalog.search.RECENT_RUNS",
+    "search_recent_runs": "graphapp.lineage.catalog.search.finding.RECENT_RUNS",
     "sending_retry_seconds": "graphapp.management.remote.RETRY_SECONDS",
     "spans_in_a_request": "graphapp.events.otlp.request.MOST_SPANS",
     "timeline_entries_at_once": "graphapp.lineage.timeline.stops.ENTRIES_AT_ONCE",

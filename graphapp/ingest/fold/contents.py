@@ -11,6 +11,8 @@ from graphapp.events.facets.job import CodeLocation, JobType
 from graphapp.events.facets.shared import Tag
 from graphapp.events.facets.skade import SYSTEM_FACET, System
 from graphapp.events.facts import Exposure, Merged
+from graphapp.ingest.fold.search_texts import save_search_texts
+from graphapp.store.search.texts import Kind
 from graphapp.store.writes.names import add_contents
 from graphapp.store.writes.runs import DatasetFacts, JobFacts
 from graphapp.util.ids import Name, job_version_id, key_of
@@ -24,6 +26,7 @@ _FACETS_WITHOUT_DETAILS = frozenset(
 class Contents:
     def __init__(self) -> None:
         self._bodies: dict[int, bytes] = {}
+        self._searched: set[tuple[Kind, Name, int | None]] = set()
 
     def key(self, content: Content | None) -> int | None:
         if content is None:
@@ -33,6 +36,7 @@ class Contents:
 
     def save(self) -> None:
         add_contents(self._bodies)
+        save_search_texts(self._searched, self._bodies)
 
     def job_facts(self, job: Name, merged: Merged, inputs: tuple[Name, ...], outputs: tuple[Name, ...]) -> JobFacts:
         known = merged.job
@@ -53,6 +57,7 @@ class Contents:
             instance=merged.run.get("instance"),
             skipped=merged.run.get("skipped"),
         )
+        self._searched.update((("job", job, sql_key), ("job", job, self.key(details))))
         return {
             "job_id": job.key,
             "job_version": version,
@@ -62,8 +67,9 @@ class Contents:
             "details_id": self.key(details),
         }
 
-    def dataset_facts(self, known: dict[str, Any]) -> DatasetFacts:
+    def dataset_facts(self, name: Name, known: dict[str, Any]) -> DatasetFacts:
         schema_id, schema_shape, row_count = self.measures(known)
+        self._searched.add(("dataset", name, schema_id))
         mapping = self.key(known.get("columnLineage"))
         if known.keys() <= _FACETS_WITHOUT_DETAILS:
             return DatasetFacts(schema_id, schema_shape, row_count, mapping)
@@ -74,6 +80,7 @@ class Contents:
             *(lifecycle and lifecycle.change, get("materialized"), get("subset"), get("marquez_dataset")),
             *(get(SYSTEM_FACET), get("tags"), get("exposures")),
         )
+        self._searched.add(("dataset", name, self.key(details)))
         tests_id, tests_failed = (self.key(tests.content), tests.failed) if tests else (None, False)
         return DatasetFacts(schema_id, schema_shape, row_count, mapping, tests_id, tests_failed, self.key(details))
 

@@ -222,7 +222,7 @@ def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> I
                 label_key=key_of(label) if label and not writes else None,
                 sources_id=None if sources is None else contents.key(content_of(sources)),
                 partitions=pack_partitions(known),
-                facts=contents.dataset_facts(known),
+                facts=contents.dataset_facts(name, known),
             )
 
 

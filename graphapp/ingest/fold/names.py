@@ -9,6 +9,7 @@ from graphapp.events.stubs import lasting_job
 from graphapp.ingest.aliases.job_grouping import regroup_jobs
 from graphapp.ingest.aliases.rules import current_rules
 from graphapp.models import JobEdge
+from graphapp.store.search.texts import add_name_texts
 from graphapp.store.writes import job_groups
 from graphapp.store.writes import names as stored
 from graphapp.store.writes.names import EdgeRow, LinkRow, Seen
@@ -123,7 +124,11 @@ class Names:
         for source, target, link_type in self._links:
             joined = target.key if target.namespace != source.namespace else None
             rows[_cached_key(source.key, target.key, link_type)] = LinkRow(source.key, joined, target.name, link_type)
-        return [link.source_id for link in stored.add_links(rows) if link.target_id is not None]
+        new = stored.add_links(rows)
+        if within := {(link.source_id, link.name) for link in new if link.target_id is None}:
+            sources = {source.key: source for source, _, _ in self._links}
+            add_name_texts("dataset", (sources[key]._replace(name=name) for key, name in within))
+        return [link.source_id for link in new if link.target_id is not None]
 
     def save_jobs(self) -> None:
         new, _ = self.jobs.save()

@@ -44,7 +44,7 @@ def write_dataset_events(events: list[Event], contents: Contents, stale: StaleVe
                 stale.drops.add(Drop(dataset, event.time))
             elif label_key is not None:
                 stale.labels.add(Label(dataset, label_key))
-            facts = contents.dataset_facts(known)
+            facts = contents.dataset_facts(name, known)
             rows.append(
                 ObservationRow(event.row, event.time, event.digest, dataset, name.key, label, label_key, dropped, facts)
             )

@@ -75,7 +75,7 @@ def _write(group: list[_Post], *, with_latecomers: bool = False) -> Exception | 
     """Gives each post its outcome. Returns the error, if it was an outage."""
     by_sender: dict[str, list[Event]] = defaultdict(list)
     try:
-        with write_transaction():
+        with write_transaction(only_adds_events=True):
             if with_latecomers:  # who came while we waited for the lock
                 group += _take_waiting()
             for post in group:

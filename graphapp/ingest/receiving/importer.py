@@ -174,7 +174,7 @@ def store_with_retries(
     while True:
         try:
             # Spans alone must not move the revision, which would void every cache of lineage.
-            with write_transaction() if batch.accepted else span_transaction():
+            with write_transaction(only_adds_events=True) if batch.accepted else span_transaction():
                 report = _store_batch(batch, sender, before)
                 if on_batch:
                     on_batch(report)

@@ -4,10 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from graphapp.lineage.catalog.hidden import hidden_dataset_keys, unlisted_datasets
+from graphapp.lineage.catalog.labels import Label, labelled
 from graphapp.lineage.catalog.summaries import Page, listed_datasets, listed_jobs
 from graphapp.models import Dataset, Job, Link, Namespace, Run, Version
 from graphapp.models.db import sql
@@ -15,6 +16,7 @@ from graphapp.store.datasets.versions import current_versions
 from graphapp.store.facts import REF_COLUMNS, DatasetRef, JobRef, RunFact, VersionFact
 from graphapp.store.history import History
 from graphapp.store.runs.jobs import latest_runs
+from graphapp.store.search.texts import NAME_ASPECTS, Kind, all_candidates, all_words
 from graphapp.store.text_matching import LikePattern, Query, among
 from graphapp.util.ids import Name, key_of
 from graphapp.util.text import storable
@@ -32,6 +34,8 @@ class NameFilter:
     since: int | None = None
     until: int | None = None
     recent_first: bool = False
+    tag: str = ""
+    owner: str = ""
     # For Marquez's routes.
     updated_first: bool = False  # by the latest event that names it
     only_as_shown: bool = False  # a linked dataset is in the namespace of the name that it is shown by, and no other
@@ -69,14 +73,20 @@ class Match(NamedTuple):
 def namespace_names(history: History, holding: type[Dataset | Job] | None = None) -> list[str]:
     namespaces = Namespace.objects.all()
     if holding:
-        namespaces = namespaces.filter(id__in=Subquery(holding.objects.values("namespace_key")))
+        namespaces = namespaces.filter(Exists(holding.objects.filter(namespace_key=OuterRef("id"))))
     return sorted(namespaces.values_list("name", flat=True))
 
 
-def dataset_names(history: History, query: Query) -> list[tuple[int, str, str]]:
-    """The dataset key, namespace and name of each name that may match: sent, linked, or linked within a namespace."""
-    names = Dataset.objects.filter(query.may_occur_in("namespace", "name"))
-    links = Link.objects.filter(query.may_occur_in("source__namespace", "name"), target__isnull=True)
+def _may_match(kind: Kind, query: Query) -> set[int]:
+    return all_candidates(NAME_ASPECTS[kind], all_words(query.words), kind)
+
+
+def dataset_names(name_keys: Collection[int]) -> list[tuple[int, str, str]]:
+    """The dataset key, namespace and name of each that is listed, and of those linked to it within its namespace."""
+    if not name_keys:
+        return []
+    names = Dataset.objects.filter(id__in=among(name_keys))
+    links = Link.objects.filter(source__in=among(name_keys), target__isnull=True)
     hidden = hidden_dataset_keys()
     return [
         *names.exclude(unlisted_datasets()).values_list("shown_as", "namespace", "name"),
@@ -84,9 +94,11 @@ def dataset_names(history: History, query: Query) -> list[tuple[int, str, str]]:
     ]
 
 
-def job_names(history: History, query: Query, namespace: str = "") -> list[JobName]:
-    """Each name that may match, with the listed job that it stands under."""
-    names = Job.objects.filter(query.may_occur_in("namespace", "name"))
+def job_names(history: History, name_keys: Collection[int], namespace: str = "") -> list[JobName]:
+    """Each of these names, with the listed job that it stands under."""
+    if not name_keys:
+        return []
+    names = Job.objects.filter(id__in=among(name_keys))
     names = names.filter(namespace_key=key_of(storable(namespace))) if namespace else names
     rows = list(names.values_list("id", "part_of", "namespace", "name"))
     jobs = history.jobs(key for row in rows for key in row[:2])
@@ -119,7 +131,7 @@ def parts_of_jobs(history: History, jobs: Collection[JobRef]) -> dict[int, list[
 
 def datasets_like(history: History, pattern: LikePattern, namespace: str | None) -> list[Match]:
     """Any linked name can match. The dataset comes once, under the name that it is shown by."""
-    names = dataset_names(history, pattern.words)
+    names = dataset_names(_may_match("dataset", pattern.words))
     keys = {key for key, space, name in names if namespace in (None, space) and pattern.occurs_in(name)}
     groups = history.names(keys)
     return [
@@ -129,9 +141,22 @@ def datasets_like(history: History, pattern: LikePattern, namespace: str | None)
 
 
 def jobs_like(history: History, pattern: LikePattern, namespace: str | None) -> list[Match]:
-    jobs = {one.job for one in job_names(history, pattern.words, namespace or "") if pattern.occurs_in(one.name)}
+    names = job_names(history, _may_match("job", pattern.words), namespace or "")
+    jobs = {one.job for one in names if pattern.occurs_in(one.name)}
     times = history.job_times([job.key for job in jobs])
     return [Match(job.name, job.namespace, "job", times[job.key][1]) for job in jobs]
+
+
+def labelled_as_wanted(
+    history: History, kind: Kind, wanted: NameFilter, only: Collection[int] | None
+) -> Collection[int] | None:
+    """The keys among `only` that have the wanted tag and owner. None stands for all."""
+    asked: dict[Label, str] = {"tag": wanted.tag, "owner": wanted.owner}
+    for label, text in asked.items():
+        if text:
+            having = labelled(history, kind, label, text).keys()
+            only = having if only is None else having & set(only)
+    return only
 
 
 def page_of_datasets(
@@ -139,14 +164,14 @@ def page_of_datasets(
 ) -> tuple[list[DatasetRef], int]:
     """A page, and how many match in all. A linked dataset is listed once, and any of its names can match."""
     datasets = listed_datasets(history, wanted.namespace if wanted.only_as_shown else None)
-    if only is not None:
+    if (only := labelled_as_wanted(history, "dataset", wanted, only)) is not None:
         datasets = datasets.filter(id__in=among(only))
     if wanted.namespace and not wanted.only_as_shown:
         names = Dataset.objects.filter(namespace_key=key_of(wanted.namespace))
         datasets = datasets.filter(id__in=names.values("shown_as"))
     if wanted.text:
         query = Query(wanted.text)
-        matches = {key for key, *parts in dataset_names(history, query) if query.occurs_in(*parts)}
+        matches = {key for key, *parts in dataset_names(_may_match("dataset", query)) if query.occurs_in(*parts)}
         datasets = datasets.filter(id__in=among(matches))
     writes = Version.objects.filter(dataset=OuterRef("id"), merged=False, time__lte=history.as_of(None))
     rows, total = _page(datasets, Subquery(writes.order_by("-time").values("time")[:1]), wanted, page)
@@ -154,13 +179,20 @@ def page_of_datasets(
 
 
 def page_of_jobs(
-    history: History, wanted: NameFilter, page: Page, states: Collection[str | None] = ()
+    history: History,
+    wanted: NameFilter,
+    page: Page,
+    states: Collection[str | None] = (),
+    only: Collection[int] | None = None,
 ) -> tuple[list[JobRef], int]:
     """A page, and how many match in all. `states`, if any, are those of a job's last run, or None for no run."""
     jobs = listed_jobs(history, wanted.namespace or None)
+    if (only := labelled_as_wanted(history, "job", wanted, only)) is not None:
+        jobs = jobs.filter(id__in=among(only))
     if wanted.text:
         query = Query(wanted.text)
-        matches = {one.job.key for one in job_names(history, query) if query.occurs_in(one.namespace, one.name)}
+        names = job_names(history, _may_match("job", query))
+        matches = {one.job.key for one in names if query.occurs_in(one.namespace, one.name)}
         jobs = jobs.filter(id__in=among(matches))
     runs = Run.objects.filter(job=OuterRef("id"), started_at__lte=history.as_of(None))
     if states:
@@ -190,10 +222,10 @@ def list_datasets(
 
 
 def list_jobs(
-    history: History, wanted: NameFilter, state: str, limit: int, offset: int = 0
+    history: History, wanted: NameFilter, state: str, limit: int, offset: int = 0, only: Collection[int] | None = None
 ) -> tuple[list[JobRow], int]:
     """As page_of_jobs, with what a page shows of each."""
-    jobs, total = page_of_jobs(history, wanted, Page(limit, offset), [state] if state else ())
+    jobs, total = page_of_jobs(history, wanted, Page(limit, offset), [state] if state else (), only)
     recent = latest_runs(history, [job.key for job in jobs], count=RUNS_PER_JOB)
     parts = parts_of_jobs(history, jobs)
     return [JobRow(job, recent[job.key], parts[job.key]) for job in jobs], total

@@ -15,7 +15,7 @@ from graphapp.store.datasets.versions import current_versions
 from graphapp.store.facts import REF_COLUMNS, AccessFact, DatasetRef, JobRef, RunFact
 from graphapp.store.history import History
 from graphapp.store.notes import Notes, job_notes
-from graphapp.store.runs.jobs import current_job_versions, jobs_around, latest_run, latest_statements
+from graphapp.store.runs.jobs import JobEvent, current_job_versions, jobs_around, latest_run, latest_statements
 from graphapp.util.ids import key_of
 from graphapp.util.text import storable
 
@@ -83,20 +83,35 @@ class JobSummary:
         self.inputs, self.outputs = EdgeSet.of_run(accesses).sorted_sides()
 
 
-def summarize_jobs(history: History, jobs: Sequence[JobRef], at: int | None = None) -> list[JobSummary]:
-    keys = [job.key for job in jobs]
-    times = history.job_times(keys)
+def job_details(history: History, keys: Sequence[int], at: int | None = None) -> dict[int, dict[str, Any]]:
+    """By job, the details of its last run, amended by a later job event and by hand."""
     runs, statements = latest_run(history, keys, at), latest_statements(history, keys, at)
-    edges, versions = TimeTopology(history, at).own_edges(keys), current_job_versions(history, keys, at)
-    notes = job_notes(history, keys)
-    summaries = []
-    for job in jobs:
-        run, statement = runs.get(job.key), statements.get(job.key)
+    return _details(runs, statements, job_notes(history, keys))
+
+
+def _details(
+    runs: dict[int, RunFact], statements: dict[int, JobEvent], notes: dict[int, Notes]
+) -> dict[int, dict[str, Any]]:
+    found = {}
+    for job, own in notes.items():
+        run, statement = runs.get(job), statements.get(job)
         details = run.details if run else {}
         if statement:
             is_later = not run or statement.time >= run.last_event
             details = details | statement.details if is_later else statement.details | details
-        inputs, outputs = edges[job.key].sorted_sides()
-        own, version = notes[job.key], versions.get(job.key)
-        summaries.append(JobSummary(job, *times[job.key], run, own.over(details), inputs, outputs, version, own))
+        found[job] = own.over(details)
+    return found
+
+
+def summarize_jobs(history: History, jobs: Sequence[JobRef], at: int | None = None) -> list[JobSummary]:
+    keys = [job.key for job in jobs]
+    times, runs, notes = history.job_times(keys), latest_run(history, keys, at), job_notes(history, keys)
+    details = _details(runs, latest_statements(history, keys, at), notes)
+    edges, versions = TimeTopology(history, at).own_edges(keys), current_job_versions(history, keys, at)
+    summaries = []
+    for job, key in zip(jobs, keys, strict=True):
+        inputs, outputs = edges[key].sorted_sides()
+        summaries.append(
+            JobSummary(job, *times[key], runs.get(key), details[key], inputs, outputs, versions.get(key), notes[key])
+        )
     return summaries

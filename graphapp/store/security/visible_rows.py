@@ -265,6 +265,7 @@ VIEWS: dict[str, Callable[[VisibleRows], _View]] = {
     "pin": lambda rows: _View(rows.dataset_named("t.name_key")),
     "namespacenote": lambda rows: _View(rows.namespace("t.id")),
     "tag": VisibleRows.tags_view,
+    "searchtext": lambda rows: _View(rows.attached("t")),
     "tagging": lambda rows: _View(rows.attached("t")),
     "dismissal": lambda rows: _View(rows.attached("t")),
     "note": lambda rows: _View(rows.attached("t")),

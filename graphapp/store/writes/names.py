@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from graphapp.models.db import bulk, sql
 from graphapp.models.fields import SORT_PREFIX
+from graphapp.store.search.texts import add_name_texts
 from graphapp.store.writes.shared_ids import mark_shared_ids
 from graphapp.util.ids import Name, key_of
 from graphapp.util.places import standard_name
@@ -68,6 +69,7 @@ def add_names(kind: Kind, names: Mapping[Name, Seen], sent: Collection[Name] = (
     ]
     bulk.insert_dicts(f"graphapp_{kind}", rows)
     mark_shared_ids(kind, names)
+    add_name_texts(kind, names)
 
 
 def _place_key(name: Name) -> int | None:

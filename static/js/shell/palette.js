@@ -3,14 +3,14 @@
 import { ApiError, getJson } from "../shared/api.js";
 import { required } from "../shared/dom.js";
 import { formatTime } from "../shared/time.js";
-import { drawHit, hitUrl } from "./search-result.js";
+import { drawHit, hitUrl, labelHit } from "./search-result.js";
 
 /** @typedef {import("./search-result.js").Hit} Hit */
-/** @typedef {{results: Hit[], truncated: boolean, horizon: string | null}} Found */
+/** @typedef {{results: Hit[], truncated: boolean, horizon: string | null, labels: {kind: "tag" | "owner", name: string}[], readAs: string | null}} Found */
 
 const TYPING_PAUSE_MS = 90;
 const TEXT_FIELDS = "textarea, select, [contenteditable], input:not([type=checkbox], [type=radio], [type=range], [type=file])";
-const HINT = "Type any part of a name. Several words narrow the search.";
+const HINT = "Type any part of a name, table.column, a tag, an owner or words of SQL, or paste an id or a path.";
 
 const dialog = required("#palette", HTMLDialogElement);
 const input = required("input", HTMLInputElement, dialog);
@@ -66,7 +66,10 @@ async function search() {
     /** @type {Found} */
     const found = await getJson("find", { q: text }, signal);
     const limit = found.horizon ? ` Runs and versions from before ${formatTime(found.horizon)} need their whole id or label.` : "";
-    show(found.results, summarize(found, text) + limit);
+    const guess = found.readAs ? `Read as “${found.readAs}”. ` : "";
+    // A tag or owner stands just before the first thing that it found.
+    const place = found.results.findIndex(({ matched }) => matched === "tag" || matched === "owner");
+    show(found.results.toSpliced(place < 0 ? Infinity : place, 0, ...found.labels.map(labelHit)), guess + summarize(found, text) + limit);
   } catch (error) {
     if (error instanceof ApiError) show([], `The search failed. ${error.message} Press Enter to try again.`);
     else if (!signal.aborted) throw error;

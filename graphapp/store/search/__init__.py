@@ -1,0 +1,1 @@
+"""The texts that datasets and jobs are found by."""
