@@ -6,7 +6,6 @@ from rest_framework.response import Response
 
 from graphapp.api.base import ReadView
 from graphapp.api.schema import reads
-from graphapp.lineage import diff
 from graphapp.queries.diff import Diff, DiffQuery
 
 _ABOUT_DIFF = (
@@ -20,4 +19,4 @@ class DiffView(ReadView):
     @reads("getDiff", "What changed upstream between two versions or runs", Diff, DiffQuery, "lineage")
     def get(self, request: Request) -> Response:
         with self.reading(request, DiffQuery) as (history, query):
-            return Response(Diff.of(diff.find_changes(history, query.question(history))))
+            return Response(query.reply(history))

@@ -10,8 +10,9 @@ from rest_framework.response import Response
 
 from graphapp.access.caller import Forbidden
 from graphapp.access.deadline import why_stopped
-from graphapp.lineage.errors import Ambiguous, BadQuestion, NotFound
+from graphapp.lineage.errors import LineageError
 from graphapp.models.db.errors import is_outage, store_trouble
+from graphapp.queries.refusals import refusal_of
 
 logger = logging.getLogger(__name__)
 
@@ -27,17 +28,11 @@ def try_again_reply(message: str) -> Response:
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, NotFound):
-        return error_reply(404, str(error), **({"suggestions": error.suggestions} if error.suggestions else {}))
+    if isinstance(error, LineageError):
+        refusal = refusal_of(error)
+        return Response(refusal, status=refusal["code"])
     if isinstance(error, Forbidden):
         return error_reply(403, str(error))
-    if isinstance(error, Ambiguous):
-        candidates = [
-            {"nodeId": node, "namespace": namespace, "name": name} for node, namespace, name in error.candidates
-        ]
-        return error_reply(400, str(error), candidates=candidates)
-    if isinstance(error, BadQuestion):
-        return error_reply(400, str(error), errors=[str(error)])
     if isinstance(error, exceptions.ValidationError):
         problems = list(_problems(error.detail))
         return error_reply(error.status_code, " ".join(problems), errors=problems)

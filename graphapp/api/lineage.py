@@ -1,4 +1,4 @@
-"""Graphs out: GET /lineage and /neighbours."""
+"""Graphs out: GET /lineage, /resolve and /neighbours."""
 
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -32,6 +32,21 @@ class LineageView(NamespacedLineageView, ReceivingView):
     @reads("getLineage", "The graph around a dataset, a job, a version or a run", Lineage, LineageQuery, "lineage")
     def get(self, request: Request, namespace: str = "") -> Response:
         return super().get(request)
+
+
+class Resolved(Shape):
+    node_id: str
+    plain_id: str
+    namespace: str
+    name: str
+
+
+class ResolveView(ReadView):
+    @reads("resolve", "What a bare name or a node id means", Resolved, NodeQuery, "lineage")
+    def get(self, request: Request) -> Response:
+        with self.reading(request, NodeQuery) as (history, query):
+            focus = query.focus(history)
+        return Response(Resolved(focus.id, focus.subject.id, focus.subject.namespace, focus.subject.name))
 
 
 class NeighbourQuery(NodeQuery, PageQuery):

@@ -1,7 +1,5 @@
 """GET /lineage/rows: completed runs in skade's flat form."""
 
-from typing import Any
-
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -13,35 +11,15 @@ from graphapp.api.base import ReadView
 from graphapp.events.flat.arrow import ArrowMissing
 from graphapp.events.flat.rows import FlatRow
 from graphapp.events.flat.writing import ROW_FORMATS
-from graphapp.operations.export.log_export import LogSelection
 from graphapp.operations.export.rows import selected_rows
-from graphapp.queries.params import MOST_ROWS, PageQuery, TextField, TimeField, WordField
+from graphapp.queries.log_selection import SelectionQuery
+from graphapp.queries.params import MOST_ROWS, PageQuery, WordField
 from graphapp.queries.shapes.common import Error, Shape
 
 
-class RowsQuery(PageQuery):
+class RowsQuery(SelectionQuery, PageQuery):
     limit = serializers.IntegerField(default=100, min_value=0, max_value=MOST_ROWS)
     format = WordField(list(ROW_FORMATS), default="json")
-    namespace = serializers.ListField(
-        child=TextField(allow_null=True),
-        required=False,
-        help_text="Only runs whose job or some dataset is in one of these",
-    )
-
-    def get_fields(self) -> dict[str, serializers.Field]:
-        return super().get_fields() | {
-            "from": TimeField(required=False, help_text="Only runs that ended at or after this time"),
-            "to": TimeField(required=False, help_text="Only runs that ended at or before this time"),
-        }
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if "from" in attrs and "to" in attrs and attrs["from"] > attrs["to"]:
-            raise serializers.ValidationError({"from": "It is later than `to`."})
-        return attrs
-
-    def selection(self) -> LogSelection:
-        given = self.validated_data
-        return LogSelection(given.get("from"), given.get("to"), tuple(filter(None, given.get("namespace", ()))))
 
 
 class FlatRows(Shape):

@@ -23,6 +23,7 @@ from graphapp.api.converters import NameConverter, SlashedNameConverter
 from graphapp.api.diff import DiffView
 from graphapp.api.find import Find
 from graphapp.api.graph import PictureView
+from graphapp.api.log_export import LogExportView
 from graphapp.api.marquez import urls as marquez
 from graphapp.api.receiving import BatchView
 from graphapp.api.rows import RowsView
@@ -66,6 +67,8 @@ _ROUTES: list[tuple[str, Callable[..., HttpResponseBase]]] = [
     ("timeline/stop", timeline.StopView.as_view()),
     ("timeline/nearest", timeline.NearestView.as_view()),
     ("revision", timeline.RevisionView.as_view()),
+    ("resolve", lineage.ResolveView.as_view()),
+    ("export", LogExportView.as_view()),
     ("neighbours", lineage.NeighboursView.as_view()),
     ("impact", impact.ImpactView.as_view()),
     ("write-modes", write_modes.WriteModeList.as_view()),

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import islice
+from itertools import islice, product
 from typing import cast
 from urllib.parse import unquote
 
 from django.db.models import F, Q
 
 from graphapp import models
+from graphapp.lineage.bare_names import named_by_ending
 from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
 from graphapp.store.datasets.version_ids import find_job_versions, find_versions, known_namespaces
 from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
@@ -22,6 +23,7 @@ from graphapp.util.secrets.url_credentials import without_credentials
 from graphapp.util.text import quoted, storable
 
 MOST_SUGGESTIONS = 5
+MOST_CANDIDATES = 20
 ID_IN_MESSAGE = 300
 
 
@@ -65,8 +67,7 @@ def resolve(
     if kind == "run":
         return find_run(history, rest, namespace)
     if kind not in ("dataset", "job"):
-        message = f"{quoted(node_id, ID_IN_MESSAGE)} is not a node id: one starts with dataset:, job: or run:"
-        raise NotFound(message, _close_ids("dataset", node_id) + _close_ids("job", node_id))
+        return _find_bare_name(history, node_id, namespace, at)
     splits = [
         split
         for split in (*_splits(rest), *_encoded_splits(history, kind, rest))
@@ -88,6 +89,21 @@ def resolve(
             f"The {kind} {quoted(subject.name, ID_IN_MESSAGE)} has no version {quoted(spelling)}.", [subject.id]
         )
     raise NotFound(f"No {kind} has the id {quoted(node_id, ID_IN_MESSAGE)}.", _close_ids(kind, rest))
+
+
+def _find_bare_name(history: History, text: str, namespace: str | None, at: int | None) -> Focus:
+    """A table comes before a job, which is often named after it."""
+    for kind, (name, version) in product(("dataset", "job"), _names_and_versions(text)):
+        subjects = named_by_ending(history, kind, name, namespace)
+        if len(subjects) == 1:
+            return find_named(history, kind, subjects[0].namespace, subjects[0].name, version, at)
+        if subjects:
+            ending = "" if version is None else f"@{version}"
+            listed = [Candidate(one.id + ending, one.namespace, one.name) for one in subjects[:MOST_CANDIDATES]]
+            such_as = ", such as these" if len(subjects) > MOST_CANDIDATES else ""
+            raise Ambiguous(f"Several {kind}s are named {quoted(name, ID_IN_MESSAGE)}{such_as}. Give one's id.", listed)
+    message = f"No dataset or job is named {quoted(text, ID_IN_MESSAGE)}, and an id starts with dataset:, job: or run:"
+    raise NotFound(message, _close_ids("dataset", text) + _close_ids("job", text))
 
 
 def find_run(history: History, text: str, namespace: str | None = None) -> Focus:

@@ -1,20 +1,61 @@
 """What the commands that answer a question share. Each checks its flags as the API checks its parameters."""
 
+import argparse
 import re
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 from django.core.management import CommandError
 from rest_framework.serializers import Serializer
 
-from graphapp.lineage.errors import Ambiguous, LineageError, NotFound
-from graphapp.management.store import await_upgrade, prepare_store
+from graphapp.lineage.errors import LineageError
+from graphapp.management.store import StoreCommand, await_upgrade, prepare_store
 from graphapp.management.terminal import printable
+from graphapp.queries.refusals import refusal_of
 from graphapp.store.history import History, open_history
+from lineage_viewer.client.errors import ClientError
+from lineage_viewer.client.server import TOKEN_VARIABLE, URL_VARIABLE, Server, configured_url
 
 Query = TypeVar("Query", bound=Serializer)
+Answer = TypeVar("Answer")
+
+
+class ClientCommand(StoreCommand):
+    """A command that works on the local store, or with --url on a server's. `server` is None for the local one."""
+
+    server: Server | None
+
+    def create_parser(self, prog_name: str, subcommand: str, **options: Any) -> Any:
+        parser: argparse.ArgumentParser = super().create_parser(prog_name, subcommand, **options)
+        # The token is no flag, since every user of a machine can list its commands' arguments.
+        about = f"use this server, with ${TOKEN_VARIABLE}, in place of the local store (default: ${URL_VARIABLE})"
+        parser.add_argument("--url", help=about)
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            url = configured_url(options["url"])
+            self.server = None if url is None else Server(url, on_retry=_notify)
+            return super().execute(*args, **options)
+        except ClientError as error:
+            hint = [f"This command sends {TOKEN_VARIABLE}."] if error.status == 401 else []
+            raise CommandError(as_text([*_explanation({**error.reply, "message": error.message}), *hint])) from None
+
+    def ask(self, route: str, query: Serializer, shape: type[Answer], answer: Callable[[History], Answer]) -> Answer:
+        """What `answer` gives on the local store, or the same from the server's route. A `str` is the whole body."""
+        if self.server is None:
+            with answering() as history:
+                return answer(history)
+        given = {name: value for name, value in query.initial_data.items() if name in query.fields}
+        reply = self.server.get(route, given)
+        return cast(Answer, reply.body.decode(errors="replace")) if shape is str else reply.decoded(shape)
+
+
+def _notify(notice: str) -> None:
+    print(printable(notice), file=sys.stderr)  # not the command's stream, so that the line goes above a progress bar
 
 
 def flag(parameter: str) -> str:
@@ -38,7 +79,7 @@ def answering() -> Iterator[History]:
         with open_history() as history:
             yield history
     except LineageError as error:
-        raise CommandError(as_text(_explanation(error))) from None
+        raise CommandError(as_text(_explanation(refusal_of(error)))) from None
 
 
 def as_text(lines: Iterable[str]) -> str:
@@ -49,9 +90,9 @@ def as_json(reply: object) -> str:
     return msgspec.json.encode(reply).decode()
 
 
-def _explanation(error: LineageError) -> list[str]:
-    if isinstance(error, NotFound) and error.suggestions:
-        return [f"{error} Did you mean:", *(f"  {node_id}" for node_id in error.suggestions)]
-    if isinstance(error, Ambiguous):
-        return [str(error), *(f"  {found.node_id} (--namespace {found.namespace})" for found in error.candidates)]
-    return [str(error)]
+def _explanation(refusal: dict[str, Any]) -> list[str]:
+    """Of an error as the API words it."""
+    if suggestions := refusal.get("suggestions"):
+        return [f"{refusal['message']} Did you mean:", *(f"  {node_id}" for node_id in suggestions)]
+    candidates = refusal.get("candidates", [])
+    return [refusal["message"], *(f"  {found['nodeId']} (--namespace {found['namespace']})" for found in candidates)]

@@ -30,6 +30,7 @@ class DiffQuery(serializers.Serializer):
     toAt = TimeField(required=False)
     fromAt = TimeField(required=False, help_text="Without `from`: compare with `to`'s dataset or job at this time")
     namespace = TextField(required=False, help_text="Says where to split ids that can be read in two ways")
+    whole = serializers.BooleanField(default=False, help_text="Clip no text, however long")
 
     def get_fields(self) -> dict[str, serializers.Field]:
         walk = LineageQuery().get_fields()
@@ -49,6 +50,9 @@ class DiffQuery(serializers.Serializer):
         elif "fromAt" in given:
             before = diff.Point(after.focus.plain(), given["fromAt"])
         return diff.DiffQuestion(after, before, given["depth"], given["maxNodes"])
+
+    def reply(self, history: History) -> "Diff":
+        return Diff.of(diff.find_changes(history, self.question(history)), self.validated_data["whole"])
 
 
 class DiffLine(Shape):
@@ -73,10 +77,11 @@ class DiffChange(Shape):
     clipped: Annotated[bool, Meta(description="`lines` is an excerpt, and `before` and `after` are only the start")]
 
     @classmethod
-    def all_of(cls, changes: list[diff.Change]) -> Iterator["DiffChange"]:
+    def all_of(cls, changes: list[diff.Change], whole: bool) -> Iterator["DiffChange"]:
         room = _WHOLE_REPLY
         for change in changes:
-            clipped = _size(change) > max(min(_WHOLE_CHANGE, room), _LINES_PAST_REPLY_LIMIT * _EXCERPT_WIDTH)
+            most = max(min(_WHOLE_CHANGE, room), _LINES_PAST_REPLY_LIMIT * _EXCERPT_WIDTH)
+            clipped = not whole and _size(change) > most
             if clipped:
                 change = _excerpt(change, _EXCERPT_LINES if room > 0 else _LINES_PAST_REPLY_LIMIT)
             room -= _size(change)
@@ -124,8 +129,8 @@ class Diff(Shape, kw_only=True):
     pruned: Annotated[bool, Meta(description="A prune left something uncompared")] | UnsetType = UNSET
 
     @classmethod
-    def of(cls, found: diff.Diff) -> "Diff":
-        changes = list(DiffChange.all_of(found.changes))
+    def of(cls, found: diff.Diff, whole: bool = False) -> "Diff":
+        changes = list(DiffChange.all_of(found.changes, whole))
         clipped = [_CLIPPED] if any(change.clipped for change in changes) else []
         return cls(
             changes=changes,

@@ -7,18 +7,25 @@ from typing import Any
 from rest_framework import serializers
 
 from graphapp.lineage.diff import Point
+from graphapp.lineage.graph.build import build_graph
 from graphapp.lineage.graph.model import Question
 from graphapp.lineage.graph.walk import SIDES
 from graphapp.lineage.node_ids import Focus, resolve
 from graphapp.queries.exports import ExportQuery
 from graphapp.queries.params import MOST_NODES, LineageQuery, TextField, TimeField, WordField
+from graphapp.render.cards.contents import Contents
+from graphapp.render.cards.lookups import look_up
 from graphapp.render.cards.options import Column, ColumnWindow, Extras, Options
 from graphapp.render.draw import draw
+from graphapp.render.formats import FORMATS
+from graphapp.render.formats.tree import tree_lines
 from graphapp.render.picture import Picture
+from graphapp.render.services.in_lineage import find_uses
 from graphapp.store.history import History
 
 MOST_PATTERNS = 50
 DEFAULT_BASELINE = "previous"
+TREE = "tree"
 
 
 def _repeated(help_text: str, **limits: Any) -> serializers.ListField:
@@ -26,6 +33,7 @@ def _repeated(help_text: str, **limits: Any) -> serializers.ListField:
 
 
 class PictureQuery(ExportQuery, LineageQuery):
+    format = WordField([*FORMATS, TREE], default="json", help_text="`tree` is text, as for a terminal")
     fanOut = serializers.IntegerField(
         required=False, min_value=1, max_value=MOST_NODES, help_text="Take at most this many jobs beside a dataset"
     )
@@ -71,6 +79,17 @@ class PictureQuery(ExportQuery, LineageQuery):
         expand = frozenset((card, side) for side in SIDES for card in self._values(f"expand{side.capitalize()}"))
         fan_out = self.validated_data.get("fanOut")
         return replace(super().question(), fan_out=fan_out, reveal=self._values("reveal"), expand=expand)
+
+    def text(self, history: History) -> str:
+        if self.validated_data["format"] != TREE:
+            return self.written(self.picture(history))
+        focus, question = self.focus(history), self.question()
+        graph = build_graph(history, focus, question)
+        contents = Contents(graph)
+        notes = look_up(history, focus, graph, contents, freshness=True)
+        if self.validated_data["services"]:
+            notes.uses = find_uses(history, focus, question, contents)
+        return "\n".join(tree_lines(graph, question.sides, notes))
 
     def picture(self, history: History) -> Picture:
         given = self.validated_data

@@ -65,7 +65,7 @@ def test_an_id_that_matches_two_things_says_so_and_separate_parameters_choose():
 
 
 @pytest.mark.parametrize(
-    "typed", ["dataset:db:sales.ordrs", "dataset:wrong:sales.orders", "orders", "dataset:db:SALES.ORDERS@1"]
+    "typed", ["dataset:db:sales.ordrs", "dataset:wrong:sales.orders", "ordrs", "dataset:db:SALES.ORDERS@1"]
 )
 def test_an_unknown_id_suggests_close_names(typed):
     ingest(run("w", "j", 0, 1, ["sales.customers"], ["sales.orders"]))

@@ -7,6 +7,9 @@ import pytest
 
 from graphapp.ingest.receiving.report import Report
 from graphapp.management import remote
+from lineage_viewer.client import ClientError
+from lineage_viewer.client.sending import BATCH_RECORDS
+from lineage_viewer.client.server import Server
 from tests.support.commands import run_command
 from tests.support.core import Record
 from tests.support.programs import free_port
@@ -48,14 +51,14 @@ def stand_in(tune):
 
 def send_one(url):
     report = Report()
-    remote.Sender(url, report, on_retry=print).send([Record(b'{"job": {}}', "events.json", "line 1")])
+    remote.Sender(Server(url), report).send([Record(b'{"job": {}}', "events.json", "line 1")])
     return report
 
 
 @pytest.mark.django_db
 def test_sending_reports_what_a_local_import_does(small_server, tmp_path):
     (tmp_path / "in").mkdir()
-    (tmp_path / "in" / "a.jsonl").write_bytes(json_lines(run_events(remote.BATCH_RECORDS - 1)))
+    (tmp_path / "in" / "a.jsonl").write_bytes(json_lines(run_events(BATCH_RECORDS - 1)))
     (tmp_path / "in" / "b.jsonl").write_bytes(mixed_file())
     (tmp_path / "in" / "notes.txt").write_text("no events here\n")
     sent = run_cli("ingest", tmp_path / "in", "--url", small_server.url, data_dir=tmp_path / "data")
@@ -70,7 +73,7 @@ def test_a_batch_over_the_servers_limit_is_split(small_server):
     text = json_lines([fitting[0], run_event(padding="x" * 1_200_000), fitting[1]]).decode()
     result = run_command("ingest", "-", "--url", small_server.url + "/api/v1/lineage", input=text)
     assert result.stdout == "2 new, 0 duplicate, 1 rejected, 0 skipped\n"
-    assert "standard input, line 2: the server answered 413" in result.stderr
+    assert "standard input, line 2: the request is larger" in result.stderr
     for event in fitting:
         assert_stored(small_server, [event])
 
@@ -88,23 +91,23 @@ def test_a_busy_server_and_a_dropped_connection_are_tried_again(stand_in):
         ((302, {"Location": "/elsewhere"}, ""), "redirects to /elsewhere"),
         ((307, {"Location": "/elsewhere"}, ""), "redirects to /elsewhere"),
         ((403, {}, '{"message": "not you"}'), "answered 403: not you"),
-        ((200, {}, "<h1>Welcome</h1>"), "did not answer as Lineage Viewer does"),
+        ((200, {}, "<h1>Welcome</h1>"), "did not answer as this release of Lineage Viewer does"),
     ],
 )
 def test_other_replies_stop_the_sending(stand_in, reply, message):
     stand_in.replies = [reply, ACCEPTED]
-    with pytest.raises(remote.SendingFailed, match=message):
+    with pytest.raises(ClientError, match=message):
         send_one(stand_in.url)
     assert len(stand_in.requests) == 1
 
 
 def test_it_gives_up_on_a_server_that_stays_away(tune):
     tune(sending_retry_seconds=(0,))
-    with pytest.raises(remote.SendingFailed, match=r"Gave up on .*refused"):
+    with pytest.raises(ClientError, match=r"Gave up on .*refused"):
         send_one(f"http://127.0.0.1:{free_port()}")
 
 
 @pytest.mark.parametrize("url", ["", "localhost:8000", "ftp://localhost", "http://", "http://me:secret@localhost"])
 def test_a_url_of_another_shape_is_refused(url):
-    with pytest.raises(remote.SendingFailed, match="must look like"):
-        remote.batch_url(url)
+    with pytest.raises(ClientError, match="must look like"):
+        Server(url)

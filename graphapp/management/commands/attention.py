@@ -7,14 +7,21 @@ from msgspec import to_builtins
 from graphapp.lineage.catalog.summaries import all_datasets
 from graphapp.lineage.quality.attention import needs_attention
 from graphapp.lineage.quality.freshness import stale_datasets
-from graphapp.management.questions import answering, as_json, as_text, checked
-from graphapp.management.store import StoreCommand
+from graphapp.management.questions import ClientCommand, as_json, as_text, checked
 from graphapp.management.summaries import COMMANDS
-from graphapp.queries.attention import AttentionQuery, AttentionReply, StaleDataset, attention_shape, stale_shapes
+from graphapp.queries.attention import (
+    AttentionQuery,
+    AttentionReply,
+    StaleDataset,
+    StaleDatasets,
+    attention_shape,
+    stale_shapes,
+)
+from graphapp.store.history import History
 from graphapp.util.durations import duration_text
 
 
-class Command(StoreCommand):
+class Command(ClientCommand):
     help = f"{COMMANDS['attention']}."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -24,10 +31,16 @@ class Command(StoreCommand):
         )
 
     def handle(self, *args: Any, output: str, **options: Any) -> None:
-        at = checked(AttentionQuery, options).validated_data.get("at")
-        with answering() as history:
-            found = attention_shape(history, needs_attention(history, at))
-            stale = stale_shapes(stale_datasets(history, all_datasets(history), at))
+        query = checked(AttentionQuery, options)
+        at = query.validated_data.get("at")
+
+        def find_stale(history: History) -> StaleDatasets:
+            return StaleDatasets(stale_shapes(stale_datasets(history, all_datasets(history), at)))
+
+        found = self.ask(
+            "/attention", query, AttentionReply, lambda history: attention_shape(history, needs_attention(history, at))
+        )
+        stale = self.ask("/stale", query, StaleDatasets, find_stale).stale
         if output == "json":
             self.stdout.write(as_json({**to_builtins(found), "stale": stale}))
         else:

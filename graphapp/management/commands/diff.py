@@ -2,19 +2,16 @@ import argparse
 import sys
 import traceback
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from django.core.management import CommandError
 
-from graphapp.lineage.diff import Change, Diff, find_changes
+from graphapp.lineage.diff import Line
 from graphapp.lineage.diff.excerpts import changed_lines
 from graphapp.lineage.graph.model import DEFAULT_DEPTH, DEFAULT_MAX_NODES
-from graphapp.management.questions import answering, as_json, as_text, checked
-from graphapp.management.store import StoreCommand
+from graphapp.management.questions import ClientCommand, as_json, as_text, checked
 from graphapp.management.summaries import COMMANDS
-from graphapp.queries.diff import Diff as DiffShape
-from graphapp.queries.diff import DiffQuery
+from graphapp.queries.diff import Diff, DiffChange, DiffQuery
 from graphapp.util.text import plural
 
 DIFFERENT, TROUBLE = 1, 2
@@ -28,7 +25,7 @@ _BASELINES = {
 }
 
 
-class Command(StoreCommand):
+class Command(ClientCommand):
     help = f"{COMMANDS['diff']}. Exits with 0 if nothing did, 1 if something did, and 2 if it cannot tell."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -59,26 +56,24 @@ class Command(StoreCommand):
             raise
 
     def handle(self, *args: Any, output: str, **options: Any) -> None:
-        query = checked(DiffQuery, options)
-        with answering() as history:
-            found = find_changes(history, query.question(history))
-        self.stdout.write(as_json(DiffShape.of(found)) if output == "json" else as_text(_report(found)))
+        query = checked(DiffQuery, {**options, "whole": output == "text"})
+        found = self.ask("/diff", query, Diff, query.reply)
+        self.stdout.write(as_json(found) if output == "json" else as_text(_report(found)))
         if found.changes:
             sys.exit(DIFFERENT)
-        if options["depth"] is not None:  # it is then the question's scope, and no cut
-            found = replace(found, beyond_depth=False)
-        if found.gaps:
+        within_scope = found.beyond_depth and options["depth"] is not None  # a depth that was given is no cut
+        if len(found.notices) > within_scope:
             raise CommandError(f"Cannot tell whether anything changed. {' '.join(_gaps(found))}")
 
 
 def _gaps(found: Diff) -> list[str]:
     flags = {"--max-nodes": found.truncated, "--depth": found.beyond_depth}
-    return found.gaps + [f"Raise {flag}." for flag, was_reached in flags.items() if was_reached]
+    return found.notices + [f"Raise {flag}." for flag, was_reached in flags.items() if was_reached]
 
 
 def _report(found: Diff) -> Iterator[str]:
-    yield f"from {found.before.focus.id}{_BASELINES[found.reason]}"
-    yield f"to   {found.after.focus.id}"
+    yield f"from {found.from_.node_id}{_BASELINES[found.baseline]}"
+    yield f"to   {found.to.node_id}"
     node_id = None
     for change in found.changes:
         if change.node_id != node_id:
@@ -87,15 +82,15 @@ def _report(found: Diff) -> Iterator[str]:
         yield from _described(change)
     yield ""
     count = plural(len(found.changes), "change") if found.changes else "No changes"
-    yield f"{count} in the part compared." if found.gaps else f"{count}."
+    yield f"{count}." if found.complete else f"{count} in the part compared."
     yield from _gaps(found)
 
 
-def _described(change: Change) -> Iterator[str]:
+def _described(change: DiffChange) -> Iterator[str]:
     yield f"  {change.kind}: {change.summary}"
     if change.kind == "column_mapping_changed":
         for mark, sources, others in (("-", change.before, change.after), ("+", change.after, change.before)):
             for source in (source for source in sources if source not in others):
                 yield f"      {mark} {source['datasetId']} {source['field']} {', '.join(source['transformations'])}"
-    for op, text in changed_lines(change.lines or ()):
+    for op, text in changed_lines([Line(line.op, line.text) for line in change.lines or ()]):
         yield f"        … {text}" if op == "skipped" else f"      {_MARKS[op]} {text}".rstrip()

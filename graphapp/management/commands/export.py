@@ -1,15 +1,17 @@
 import argparse
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.management import CommandError
 
 from graphapp.events.flat.arrow import ArrowMissing
+from graphapp.events.flat.rows import FlatRow
 from graphapp.events.flat.writing import ROW_FORMATS
 from graphapp.management import outputs
-from graphapp.management.questions import answering
-from graphapp.management.store import StoreCommand
+from graphapp.management.questions import ClientCommand, answering
+from graphapp.management.remote_log import RemoteLog
 from graphapp.management.summaries import COMMANDS
 from graphapp.models import Namespace
 from graphapp.operations.export.log_export import LogSelection, as_line, selected_events
@@ -22,7 +24,7 @@ from graphapp.util.times import parse_time
 EVENTS = "jsonl"
 
 
-class Command(StoreCommand):
+class Command(ClientCommand):
     help = f"{COMMANDS['export']}. `ingest` reads it back."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -62,23 +64,42 @@ class Command(StoreCommand):
         if since is not None and until is not None and since > until:
             raise CommandError("--from is later than --to.")
         selection = LogSelection(since, until, tuple(map(without_credentials, namespaces)))
-        parts = None if form == EVENTS else _rows(selection, form, output)
-        with as_sent(), answering() as history, outputs.writing(output) as stream:
-            self._warn_of_unknown_namespaces(selection)
-            stream.writelines(parts or map(as_line, selected_events(history, selection)))
+        log = RemoteLog(self.server, selection, self._warn) if self.server else _LocalLog(selection)
+        parts = log.lines() if form == EVENTS else _written(log.rows(), form, output)
+        with log.opened(), outputs.writing(output) as stream:
+            for namespace in sorted(set(selection.namespaces) - log.known_namespaces()):
+                self._warn(f"there is no namespace {quoted(namespace)}")
+            stream.writelines(parts)
 
-    def _warn_of_unknown_namespaces(self, selection: LogSelection) -> None:
-        known = set(Namespace.objects.filter(id__in=selection.namespace_keys).values_list("name", flat=True))
-        for namespace in sorted(set(selection.namespaces) - known):
-            self.stderr.write(f"warning: there is no namespace {quoted(namespace)}", self.style.WARNING)
+    def _warn(self, warning: str) -> None:
+        self.stderr.write(f"warning: {warning}", self.style.WARNING)
 
 
-def _rows(selection: LogSelection, form: str, output: str) -> Iterator[bytes]:
+class _LocalLog:
+    def __init__(self, selection: LogSelection) -> None:
+        self._selection = selection
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        with as_sent(), answering() as self._history:
+            yield
+
+    def known_namespaces(self) -> set[str]:
+        return set(Namespace.objects.filter(id__in=self._selection.namespace_keys).values_list("name", flat=True))
+
+    def lines(self) -> Iterator[bytes]:
+        yield from map(as_line, selected_events(self._history, self._selection))
+
+    def rows(self) -> Iterator[FlatRow]:
+        return selected_rows(self._selection)
+
+
+def _written(rows: Iterator[FlatRow], form: str, output: str) -> Iterator[bytes]:
     """Nothing is read until the first part is asked for."""
     if ROW_FORMATS[form].is_binary and output == outputs.STANDARD_OUTPUT and sys.stdout.isatty():
         raise CommandError(f"The {form} format is not text. Give --output FILE, or redirect the output.")
     try:
-        return ROW_FORMATS[form].write(selected_rows(selection))
+        return ROW_FORMATS[form].write(rows)
     except ArrowMissing as error:
         raise CommandError(str(error)) from None
 

@@ -3,20 +3,13 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from graphapp.lineage.graph.build import build_graph
 from graphapp.lineage.graph.model import DEFAULT_DEPTH, DEFAULT_MAX_NODES
-from graphapp.management.questions import answering, as_json, checked, flag
-from graphapp.management.store import StoreCommand
+from graphapp.management.questions import ClientCommand, as_json, checked, flag
 from graphapp.management.summaries import COMMANDS
-from graphapp.queries.graph import PictureQuery
+from graphapp.queries.graph import TREE, PictureQuery
 from graphapp.queries.shapes.graph import lineage_shape
-from graphapp.render.cards.contents import Contents
-from graphapp.render.cards.lookups import look_up
 from graphapp.render.formats import FORMATS
 from graphapp.render.formats.svg_style import THEMES
-from graphapp.render.formats.tree import tree_lines
-from graphapp.render.services.in_lineage import find_uses
-from graphapp.store.history import History
 
 _FOR_DRAWINGS = {
     "group",
@@ -33,12 +26,12 @@ _FOR_DRAWINGS = {
 }
 
 
-class Command(StoreCommand):
+class Command(ClientCommand):
     help = f"{COMMANDS['graph']}."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
-            "nodeId", metavar="NODE", help="dataset:NAMESPACE:NAME or job:NAMESPACE:NAME, with any @VERSION; or run:ID"
+            "nodeId", metavar="NODE", help="a table's or job's name or its node id, with any @VERSION; or run:ID"
         )
         parser.add_argument("--direction", choices=["upstream", "downstream", "both"], help="default: both")
         parser.add_argument("--depth", metavar="N", help=f"how many runs or jobs to cross (default: {DEFAULT_DEPTH})")
@@ -52,7 +45,7 @@ class Command(StoreCommand):
         )
         parser.add_argument("--namespace", help="says where to split a NODE that can be read in two ways")
         parser.add_argument(
-            "--format", dest="output", choices=["tree", *FORMATS], default="tree", help="json is that of GET /lineage"
+            "--format", dest="output", choices=[TREE, *FORMATS], default=TREE, help="json is that of GET /lineage"
         )
         drawn = parser.add_argument_group("for svg, dot, mermaid, graphml and csv")
         drawn.add_argument("--group", choices=["namespace", "schema", "parent"])
@@ -69,24 +62,16 @@ class Command(StoreCommand):
 
     def handle(self, *args: Any, output: str, **options: Any) -> None:
         given = {name: value for name, value in options.items() if value is not None}
-        drawn = output not in ("tree", "json")
+        drawn = output not in (TREE, "json")
         if not drawn and (
             unused := given.keys() & (_FOR_DRAWINGS | {"services"} if output == "json" else _FOR_DRAWINGS)
         ):
             raise CommandError(f"{flag(min(unused))} does not apply to --format {output}.")
-        query = checked(PictureQuery, {**given, "format": output if drawn else "json"})
-        with answering() as history:
-            text = query.written(query.picture(history)) if drawn else _answer(history, query, output)
+        query = checked(PictureQuery, {**given, "format": output})
+        if output == "json":
+            text = self.ask(
+                "/lineage", query, str, lambda history: as_json(lineage_shape(history, query.graph(history)))
+            )
+        else:
+            text = self.ask("/graph", query, str, query.text)
         self.stdout.write(text)
-
-
-def _answer(history: History, query: PictureQuery, output: str) -> str:
-    if output == "json":
-        return as_json(lineage_shape(history, query.graph(history)))
-    focus, question = query.focus(history), query.question()
-    graph = build_graph(history, focus, question)
-    contents = Contents(graph)
-    notes = look_up(history, focus, graph, contents, freshness=True)
-    if query.validated_data["services"]:
-        notes.uses = find_uses(history, focus, question, contents)
-    return "\n".join(tree_lines(graph, question.sides, notes))

@@ -1,41 +1,42 @@
 import argparse
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from graphapp.lineage.impact.assess import DEFAULT_MAX_AFFECTED
-from graphapp.management.questions import answering, as_json, as_text, checked
-from graphapp.management.store import StoreCommand
+from graphapp.management.questions import ClientCommand, as_json, as_text, checked
 from graphapp.management.summaries import COMMANDS
 from graphapp.queries.impact import ImpactQuery
 from graphapp.queries.impact_wording import GAPS
 from graphapp.queries.shapes.impact import AffectedNode, ImpactReply, RerunJob, impact_csv
 from graphapp.util.text import plural
 
+_WRITERS: dict[str, Callable[[ImpactReply], str]] = {"json": as_json, "csv": impact_csv}
 _FATES = {"current": "current", "held": "still held", "unknown": "may still be held", "replaced": "replaced"}
 
 
-class Command(StoreCommand):
+class Command(ClientCommand):
     help = f"{COMMANDS['impact']}."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
-            "nodeId", metavar="NODE", help="a version, a run or a column; or a plain id, for what depends on it now"
+            "nodeId",
+            metavar="NODE",
+            help="a version, a run or a column; or a plain id or name, for what depends on it now",
         )
         parser.add_argument("--field", metavar="COLUMN", help="follow this column of NODE alone")
         parser.add_argument("--depth", metavar="N", help="how many runs to cross (default: all)")
         parser.add_argument("--max-nodes", dest="maxNodes", metavar="N", help=f"default: {DEFAULT_MAX_AFFECTED}")
         parser.add_argument("--namespace", help="says where to split a NODE that can be read in two ways")
-        parser.add_argument("--format", dest="output", choices=["text", "json", "csv"], default="text")
+        parser.add_argument("--format", dest="output", choices=["text", *_WRITERS], default="text")
 
     def handle(self, *args: Any, output: str, **options: Any) -> None:
-        query = checked(ImpactQuery, options)
-        with answering() as history:
-            reply = query.reply(history)
         if output == "text":
-            self.stdout.write(as_text(_report(reply)))
+            query = checked(ImpactQuery, options)
+            self.stdout.write(as_text(_report(self.ask("/impact", query, ImpactReply, query.reply))))
         else:
-            self.stdout.write(as_json(reply) if output == "json" else impact_csv(reply))
+            query, written = checked(ImpactQuery, {**options, "format": output}), _WRITERS[output]
+            self.stdout.write(self.ask("/impact", query, str, lambda history: written(query.reply(history))))
 
 
 def _report(reply: ImpactReply) -> Iterator[str]:

@@ -1,8 +1,11 @@
 """Reads a stretch of the event log in time order, a few megabytes at a time."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -39,13 +42,39 @@ class LogSelection:
         return [key_of(namespace) for namespace in self.namespaces]
 
 
+class LogPosition(NamedTuple):
+    """Of an event, in the order of the log."""
+
+    time: int
+    digest: bytes
+
+
 def selected_events(history: History, selection: LogSelection) -> Iterator[bytes]:
     """Each event as it first arrived. The order is the same on every installation."""
-    for page in _pages(_candidates(selection)):
-        texts = read_bytes(row for row, _ in page)
-        for row, kind in page:
-            if kind != Kind.JOB or not selection.namespaces or _job_event_matches(texts[row], selection):
-                yield texts[row]
+    place = None
+    while True:
+        events, place = next_page(selection, place)
+        yield from events
+        if place is None:
+            return
+
+
+def next_page(selection: LogSelection, after: LogPosition | None) -> tuple[list[bytes], LogPosition | None]:
+    """Some events, and where to go on from unless there are no more. Its cost does not grow from page to page."""
+    rest = _candidates(selection)
+    if after:
+        rest = rest.filter(Q(time__gt=after.time) | Q(digest__gt=after.digest), time__gte=after.time)
+    found = list(rest.order_by("time", "digest").values_list("id", "kind", "size", "time", "digest")[:PAGE_EVENTS])
+    fitting = bisect_right(list(accumulate(size for _, _, size, _, _ in found)), PAGE_BYTES)
+    page = found[: max(fitting, 1)]
+    texts = read_bytes(row for row, *_ in page)
+    events = [
+        texts[row]
+        for row, kind, *_ in page
+        if kind != Kind.JOB or not selection.namespaces or _job_event_matches(texts[row], selection)
+    ]
+    is_last = len(page) == len(found) < PAGE_EVENTS
+    return events, None if is_last else LogPosition(page[-1][3], bytes(page[-1][4]))
 
 
 def as_line(event: bytes) -> bytes:
@@ -85,22 +114,3 @@ def _job_event_matches(data: bytes, selection: LogSelection) -> bool:
     return Dataset.objects.filter(
         shown_as__in=named.values("shown_as"), namespace_key__in=selection.namespace_keys
     ).exists()
-
-
-def _pages(events: QuerySet[Event]) -> Iterator[list[tuple[int, int]]]:
-    """Rows and kinds. Each query starts where the last ended, so the cost of a page does not grow."""
-    rest = events
-    while found := list(
-        rest.order_by("time", "digest").values_list("id", "kind", "size", "time", "digest")[:PAGE_EVENTS]
-    ):
-        page: list[tuple[int, int]] = []
-        page_bytes = 0
-        for row, kind, size, _, _ in found:
-            if page and page_bytes + size > PAGE_BYTES:
-                yield page
-                page, page_bytes = [], 0
-            page.append((row, kind))
-            page_bytes += size
-        yield page
-        *_, time, digest = found[-1]
-        rest = events.filter(Q(time__gt=time) | Q(digest__gt=digest), time__gte=time)

@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 
 import msgspec
 
-from graphapp.operations.imports.http_requests import GaveUp, describe, request_with_retries, server_root
 from graphapp.util.times import format_time
+from lineage_viewer.client.http_requests import GaveUp, describe, request_with_retries, server_root
 
 EVENTS_ROUTE = "/api/v1/events/lineage"
 # With this, one of ours says that the token does not get events as they were sent.
