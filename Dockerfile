@@ -2,7 +2,7 @@
 FROM python:3.13-slim AS build
 WORKDIR /source
 COPY . .
-RUN python -m venv /opt/lineage && /opt/lineage/bin/pip install --no-cache-dir '.[arrow,oidc,postgres,redis]'
+RUN python -m venv /opt/lineage && /opt/lineage/bin/pip install --no-cache-dir '.[arrow,kafka,oidc,postgres,redis]'
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data lineage \

@@ -7,7 +7,7 @@ x-lineage: &lineage
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  environment:
+  environment: &settings
     LINEAGE_DATABASE_URL: postgresql://lineage@postgres/lineage
     PGPASSWORD: &postgres-password ${POSTGRES_PASSWORD:?set it, for example in .env}
     LINEAGE_BROKER_URL: redis://:${REDIS_PASSWORD:?set it to letters and digits, for example in .env}@redis:6379/0
@@ -31,6 +31,18 @@ services:
     command: [worker]
     deploy: {replicas: 2}
     healthcheck: {disable: true}  # it has no port; /metrics counts the live ones
+
+  # Only with `--profile kafka`. It reads a broker of yours.
+  consumer:
+    <<: *lineage
+    profiles: [kafka]
+    command: [consume]
+    environment:
+      <<: *settings
+      LINEAGE_KAFKA_SERVERS: ${LINEAGE_KAFKA_SERVERS:-}
+      LINEAGE_KAFKA_TOPICS: ${LINEAGE_KAFKA_TOPICS:-}
+    env_file: [{path: kafka.env, required: false}]  # for other LINEAGE_KAFKA_* variables
+    healthcheck: {disable: true}  # it has no port; /metrics has its lag
 
   proxy:
     image: nginxinc/nginx-unprivileged:1.28-alpine

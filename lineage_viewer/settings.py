@@ -5,7 +5,7 @@ from typing import Any
 
 from graphapp.events.limits import MEGABYTE, Limits
 from lineage_viewer import __version__
-from lineage_viewer.config import durations, environment, logs, oidc, public_url
+from lineage_viewer.config import durations, environment, kafka, logs, oidc, public_url
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries the templates and static files inside the package; a checkout has them beside it.
@@ -59,6 +59,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = LINEAGE_LIMITS.request_bytes
 DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 
 LINEAGE_BROKER_URL = environment.broker_url()
+LINEAGE_KAFKA = kafka.read()
 LINEAGE_KEEP_EVENTS = durations.retention("LINEAGE_KEEP_EVENTS")
 LINEAGE_KEEP_SPANS = min(filter(None, (durations.retention("LINEAGE_KEEP_SPANS"), LINEAGE_KEEP_EVENTS)), default=None)
 LINEAGE_PRUNE_EVERY = durations.setting("LINEAGE_PRUNE_EVERY", "1d")

@@ -20,6 +20,7 @@ SLOW_KIND_OF = {
     "cluster": "cluster",
     "failures": "failures",
     "fuzz": "fuzz",
+    "kafka": "programs",
     "postgres": "programs",
     "redis": "programs",
 }

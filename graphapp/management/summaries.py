@@ -4,6 +4,7 @@ COMMANDS = {
     "serve": "Serve the viewer and the API, after importing any files given",
     "demo": "Serve a generated month of lineage, in a store of its own",
     "ingest": "Import OpenLineage events from files or from Marquez, or send files to a server",
+    "consume": "Read OpenLineage events from Kafka topics",
     "graph": "Print the lineage of a dataset, job or run",
     "columns": "Print where columns come from and go",
     "diff": "List what changed upstream between two versions or runs",

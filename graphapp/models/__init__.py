@@ -8,6 +8,7 @@ from graphapp.models.curation import DeclaredMode, HiddenDataset, HiddenJob, Nam
 from graphapp.models.declared import DeclaredEdge, EntityDeclaration
 from graphapp.models.dismissals import Dismissal
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
+from graphapp.models.kafka import KafkaGroup, KafkaPosition, RejectedMessage
 from graphapp.models.log import Block, Event, Store
 from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
 from graphapp.models.operations import Lease, ReadGate, Rebuild
@@ -39,6 +40,8 @@ __all__ = [
     "Job",
     "JobEdge",
     "JobStatement",
+    "KafkaGroup",
+    "KafkaPosition",
     "Lease",
     "Link",
     "LoginAttempt",
@@ -52,6 +55,7 @@ __all__ = [
     "Prune",
     "ReadGate",
     "Rebuild",
+    "RejectedMessage",
     "Run",
     "SearchText",
     "Service",

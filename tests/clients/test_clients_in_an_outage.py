@@ -1,8 +1,6 @@
 """OpenLineage's own clients, with their default settings, lose no event while the database is away for a minute."""
 
 import json
-import os
-import subprocess
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -14,28 +12,15 @@ from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import Job, Run, RunEvent, RunState
 
 from tests.support.access import REQUIRED, bearer
+from tests.support.java import java_emitter
 from tests.support.outages import sqlite_locked, stopped, wait_for_empty_spool
-from tests.support.programs import find_program, missing
-from tests.support.server import ROOT
 
 OUTAGE_SECONDS = 60
-JAVA = ROOT / ".ci" / "java"
 
 
-@contextmanager
 def java_client(url, secret):
-    if not (JAVA / "lib").is_dir():
-        missing("OpenLineage's Java client is not installed: run `make java-clients`")
     transport = {"TYPE": "http", "URL": url, "AUTH__TYPE": "api_key", "AUTH__API_KEY": secret}
-    env = os.environ | {f"OPENLINEAGE__TRANSPORT__{name}": value for name, value in transport.items()}
-    command = [find_program("java"), "-cp", JAVA / "lib" / "*", JAVA / "EmitRuns.java"]
-    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as program:
-
-        def emit(run_id):
-            print(run_id, file=program.stdin, flush=True)
-            assert program.stdout.readline() == "sent\n"
-
-        yield emit
+    return java_emitter({f"OPENLINEAGE__TRANSPORT__{name}": value for name, value in transport.items()})
 
 
 @contextmanager

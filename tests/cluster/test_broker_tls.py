@@ -1,10 +1,8 @@
 """A rediss:// broker must prove who it is."""
 
-import subprocess
-
 import pytest
 
-from tests.support.programs import find_program
+from tests.support.programs import certify_localhost
 from tests.support.redis import Redis
 from tests.support.samples import json_lines, run_events
 
@@ -13,10 +11,7 @@ from tests.support.samples import json_lines, run_events
 def redis_with_tls(tmp_path_factory):
     """Its certificate signs itself, and is for `localhost` alone."""
     folder = tmp_path_factory.mktemp("tls")
-    key, certificate = folder / "key.pem", folder / "certificate.pem"
-    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate]
-    names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
-    subprocess.run([find_program("openssl"), *request, *names], check=True, capture_output=True)
+    key, certificate = certify_localhost(folder)
     started = Redis(tls_files=(certificate, key))
     yield started.port, certificate
     started.stop()

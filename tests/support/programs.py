@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import subprocess
 import time
 
 import pytest
@@ -35,3 +36,12 @@ def wait_until(condition, what):
         assert time.monotonic() < deadline, f"Gave up waiting until {what}"
         time.sleep(0.05)
     return value
+
+
+def certify_localhost(folder):
+    """Return the files of a new key and of its self-signed certificate."""
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate]
+    names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+    subprocess.run([find_program("openssl"), *request, *names], check=True, capture_output=True)
+    return key, certificate

@@ -39,6 +39,7 @@ _NOUNS: dict[type[Model], str] = {
     models.Source: "source",
     models.Upload: "upload report",
     HeldEvent: "held event",
+    models.RejectedMessage: "rejected Kafka message",
 }
 _ABOUT_ACCOUNTS = re.compile("user|role|token")
 
@@ -86,8 +87,16 @@ def _rows(subject: Subject) -> dict[type[Model], list[Any]]:
             uploads |= _keys(ended.filter(job_namespace=subject.name))
     held = HeldEvent.objects.values_list("id", "data").iterator(1)
     rows[HeldEvent] = {key for key, data in held if subject.concerns(parse_event(bytes(data)))}
+    rows[models.RejectedMessage] = _rejected_messages(subject)
     rows[models.DeclaredEdge], rows[models.Upload] = edges, uploads
     return {model: list(keys) for model, keys in rows.items()}
+
+
+def _rejected_messages(subject: Subject) -> set[int]:
+    """They need not be events, or even JSON, so any that has the name between quotes goes."""
+    quoted = re.compile(f'"{re.escape(subject.name)}"|{subject.in_text.pattern}', re.IGNORECASE)
+    messages = models.RejectedMessage.objects.values_list("id", "data").iterator(1)
+    return {key for key, data in messages if quoted.search(_unescaped(bytes(data).decode(errors="replace")))}
 
 
 def _additions(subject: Subject) -> dict[type[Model], set[Any]]:

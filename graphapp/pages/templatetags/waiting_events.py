@@ -5,6 +5,7 @@ from django.db import Error
 
 from graphapp.access.caller import Role, current_caller
 from graphapp.ingest.receiving import held_events, spool
+from graphapp.models import RejectedMessage
 from graphapp.operations import rebuild_state
 
 register = template.Library()
@@ -23,6 +24,14 @@ def held_events_count() -> int:
         return held_events.count_for_admin() if current_caller().may_somewhere(Role.ADMIN) else 0
     except Error:
         return 0  # the page has what it needs, and must not fail for this
+
+
+@register.simple_tag
+def rejected_messages_count() -> int:
+    try:
+        return RejectedMessage.objects.count() if current_caller().may(Role.ADMIN) else 0
+    except Error:
+        return 0
 
 
 @register.simple_tag

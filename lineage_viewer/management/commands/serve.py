@@ -3,6 +3,7 @@ import os
 from functools import partial
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError
 
 from graphapp.events.files.options import ReadOptions
@@ -12,6 +13,7 @@ from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.summaries import COMMANDS
 from graphapp.management.terminal import print_problems, print_report, printable
 from lineage_viewer.management import serving
+from lineage_viewer.management.consuming import consuming_if_set
 from lineage_viewer.management.watcher import watching
 
 
@@ -38,7 +40,7 @@ class Command(StoreCommand):
         with serving.bind(host, port) as listener:
             prepare_store()
             start_node_id = self._import(files, how) if files else None
-            with watching(watch, partial(print_problems, self), how):
+            with watching(watch, partial(print_problems, self), how), consuming_if_set(settings.LINEAGE_KAFKA):
                 serving.serve(listener, start_node_id)
 
     def _import(self, files: list[str], how: ReadOptions) -> str | None:

@@ -1,0 +1,1 @@
+"""Take events from Kafka topics. Only `consumer.py` needs the `kafka` extra."""
