@@ -15,15 +15,23 @@ _SYNONYMS = {"postgresql": "postgres", "mssql": "tsql", "sqlserver": "tsql", "aw
 _BRACKETED_NAME = re.compile(r"\]\.\[|\b(?:into|table|from|update)\s+\[", re.IGNORECASE)
 
 
+def known_dialect(name: str | None) -> str | None:
+    """sqlglot's name for a dialect, an engine, or the system in a namespace such as `postgres://db:5432`."""
+    from sqlglot import Dialects  # a tenth of a second, which only events with SQL should cost
+
+    name = (name or "").partition(":")[0].lower()
+    name = _SYNONYMS.get(name, name)
+    return name if name.upper() in Dialects.__members__ and name != "dialect" else None
+
+
 def dialect_of(query: str, reported: str | None) -> Dialect:
     """Where none that sqlglot knows is reported, the way that names are quoted decides."""
-    from sqlglot import Dialect, Dialects  # a tenth of a second, which only events with SQL should cost
+    from sqlglot import Dialect
 
-    name = (reported or "").lower()
-    name = _SYNONYMS.get(name, name)
-    if name.upper() not in Dialects.__members__ or name == "dialect":
-        name = "spark" if "`" in query else "tsql" if _BRACKETED_NAME.search(query) else "postgres"
-    return Dialect.get_or_raise(name)
+    name = known_dialect(reported)
+    return Dialect.get_or_raise(
+        name or ("spark" if "`" in query else "tsql" if _BRACKETED_NAME.search(query) else "postgres")
+    )
 
 
 def tokens_of(query: str, dialect: Dialect) -> list[Token]:
