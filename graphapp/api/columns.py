@@ -1,5 +1,6 @@
 """GET /column-lineage."""
 
+from django.http import HttpResponse, HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,7 +11,7 @@ from graphapp.queries.columns import ColumnQuery
 from graphapp.queries.shapes.columns import ColumnLineageGraph
 
 _ABOUT = (
-    "A versioned or `run:` id follows the mappings that those very runs reported, and gives versioned field ids. "
+    "A versioned or `run:` id follows the mappings and the SQL of those very runs, and gives versioned field ids. "
     "A plain id uses each dataset's mapping as of `at`. For a plain id with no `direction`, each of `inEdges` "
     "points from the field to its input, as in Marquez."
 )
@@ -24,13 +25,15 @@ class NamespacedColumnLineageView(ReadView):
         ColumnQuery,
         "lineage",
     )
-    def get(self, request: Request, namespace: str = "") -> Response:
+    def get(self, request: Request, namespace: str = "") -> HttpResponseBase:
         with self.reading(request, ColumnQuery) as (history, query):
-            return Response(query.reply(query.graph(history)))
+            if query.validated_data["format"] == "tree":
+                return HttpResponse(query.tree(history), content_type="text/plain; charset=utf-8")
+            return Response(query.reply(history))
 
 
 class ColumnLineageView(NamespacedColumnLineageView):
     @extend_schema(description=_ABOUT)
     @reads("getColumnLineage", "Which columns fed which", ColumnLineageGraph, ColumnQuery, "lineage")
-    def get(self, request: Request, namespace: str = "") -> Response:
+    def get(self, request: Request, namespace: str = "") -> HttpResponseBase:
         return super().get(request)

@@ -46,7 +46,7 @@ class DatasetList(ReadView):
 def dataset_reply(namespace: str, name: str) -> Response:
     with open_history() as history:
         nodes = summaries.dataset_nodes(history, [find_dataset(history, namespace, name)])
-        return Response(dataset_shapes(history, nodes)[0])
+        return Response(dataset_shapes(history, nodes, from_sql=True)[0])
 
 
 class DatasetDetail(ReadView):

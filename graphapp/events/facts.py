@@ -8,9 +8,10 @@
 |           | `is_view`         | It passes data on as a view does                                            |
 |           | `temporary`       | It does not outlive the run                                                 |
 |           | `sql_sources`     | The inputs that feed it, by the SQL                                         |
-| An input  | `implied`         | Only the SQL names it                                                       |
-|           | `written_first`   | The run wrote it before reading it                                          |
+| An input  | `written_first`   | The run wrote it before reading it                                          |
 | A dataset | `exposures`       | The dashboards and other consumers that depend on it                        |
+|           | `implied`         | Only the SQL names it                                                       |
+|           | `guessed`         | So its name is a guess, which gives way to what the run's other events list |
 | A run     | `skipped`         | It did no work                                                              |
 |           | `set_by_hand`     | A person set its final state                                                |
 |           | `instance`        | Which it is of the runs of one job that go side by side                     |

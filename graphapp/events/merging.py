@@ -5,7 +5,7 @@ from typing import Any
 
 from graphapp.events.event import DELETED, Event, Facets, Mention
 from graphapp.events.facets.reading import is_deletion
-from graphapp.events.facts import Merged
+from graphapp.events.facts import Known, Merged
 from graphapp.events.producers.habits import translate_run
 from graphapp.util.ids import Name
 
@@ -17,25 +17,41 @@ def merge_meanings(ordered: list[Event]) -> Merged:
     inputs: dict[Name, dict[str, Any]] = {}
     outputs: dict[Name, dict[str, Any]] = {}
     implied: list[Name] = []
+    guesses: list[Event] = []
     for event in ordered:
         run |= event.run_known
         job |= event.job_known
         for mention in event.inputs:
             if "implied" not in mention.known:
                 inputs.setdefault(mention.name, {}).update(mention.known)
+            elif "guessed" in mention.known:
+                guesses.append(event)
             else:
                 implied.append(mention.name)
         for mention in event.outputs:
-            outputs.setdefault(mention.name, {}).update(mention.known)
+            if "guessed" not in mention.known:
+                outputs.setdefault(mention.name, {}).update(mention.known)
+            else:
+                guesses.append(event)
     for known in (run, job, *inputs.values(), *outputs.values()):
         if DELETED in known.values():
             for name in [name for name, meaning in known.items() if meaning is DELETED]:
                 del known[name]
     for dataset in implied:
         inputs.setdefault(dataset, {"implied": True})
+    if guesses:
+        _add_guesses(guesses[-1], inputs, outputs)
     merged = Merged(run, job, inputs, outputs)
     translate_run(merged, ordered[0].job if ordered else None)
     return merged
+
+
+def _add_guesses(event: Event, inputs: dict[Name, Known], outputs: dict[Name, Known]) -> None:
+    """They count only if the event that they were made from lists all that the run's events do."""
+    sides = ((inputs, event.inputs), (outputs, event.outputs))
+    if all(listed.keys() <= {mention.name for mention in mentions} for listed, mentions in sides):
+        for listed, mentions in sides:
+            listed |= {mention.name: dict(mention.known) for mention in mentions if mention.name not in listed}
 
 
 def _is_empty_schema(name: str, facet: Any) -> bool:
@@ -75,7 +91,7 @@ def decisive_events(ordered: Sequence[Event], apart_from: Set[Name] = frozenset(
 def _mentions(event: Event, apart_from: Set[Name]) -> Iterator[tuple[bool, Mention]]:
     # The job version leaves implied inputs out, so their events must stay at hand.
     yield from ((False, read) for read in event.inputs if read.name not in apart_from or "implied" in read.known)
-    yield from ((True, mention) for mention in event.outputs if mention.name not in apart_from)
+    yield from ((True, write) for write in event.outputs if write.name not in apart_from or "implied" in write.known)
 
 
 def _dataset_slots(event: Event, apart_from: Set[Name]) -> Iterator[tuple[Any, ...]]:

@@ -5,6 +5,8 @@ from graphapp.lineage.columns.graph import ColumnGraph
 from graphapp.lineage.graph.model import Question
 from graphapp.queries.params import FieldQuery, LoadsQuery, TextField, WalkQuery, WordField
 from graphapp.queries.shapes.columns import ColumnLineageGraph, column_lineage_shape
+from graphapp.render.formats.column_tree import column_tree
+from graphapp.render.text_width import printable
 from graphapp.store.history import History
 
 
@@ -16,6 +18,8 @@ class ColumnQuery(WalkQuery, FieldQuery, LoadsQuery):
     )
     direction = WordField(["upstream", "downstream", "both"], required=False, help_text="By default upstream")
     withDownstream = WordField(["true", "false"], required=False, help_text="Without `direction`: true means both")
+    fromSql = WordField(["true", "false"], default="true", help_text="False follows only what runs reported")
+    format = WordField(["json", "tree"], default="json", help_text="`tree` is the text that the command prints")
 
     def question(self) -> Question:
         given = self.validated_data
@@ -31,8 +35,13 @@ class ColumnQuery(WalkQuery, FieldQuery, LoadsQuery):
         )
 
     def graph(self, history: History) -> ColumnGraph:
-        return build_column_graph(history, *self.focus_and_field(history), self.question())
+        with_sql = self.validated_data["fromSql"] == "true"
+        return build_column_graph(history, *self.focus_and_field(history), self.question(), with_sql=with_sql)
 
-    def reply(self, graph: ColumnGraph) -> ColumnLineageGraph:
+    def reply(self, history: History) -> ColumnLineageGraph:
+        graph = self.graph(history)
         as_marquez = not graph.versioned and "direction" not in self.validated_data
         return column_lineage_shape(graph, reverse_in_edges=as_marquez)
+
+    def tree(self, history: History) -> str:
+        return "\n".join(map(printable, column_tree(self.graph(history), self.question().sides)))

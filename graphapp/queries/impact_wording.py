@@ -15,6 +15,8 @@ GAPS: dict[Gap, str] = {
 
 def explain(found: Affected) -> tuple[str, str] | None:
     """Why it is uncertain, or its fate unknown, and what would settle that."""
+    if found.doubt and found.doubt.columns:
+        return found.doubt.columns, "Have that job send its SQL or its column lineage, and its tables' schemas."
     if found.doubt and not found.doubt.write:
         return "Too many separate versions lie on the way to follow each one.", "Ask for its lineage with loads=all."
     write = found.doubt.write if found.doubt else found.unknown_write if found.fate == "unknown" else None

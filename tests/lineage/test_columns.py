@@ -7,10 +7,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from graphapp.lineage.columns.mappings import fed_fields
 from tests.support.answers import get, reads_of, version_id, versions_of
 from tests.support.commands import output_of, run_command
-from tests.support.core import open_history
 from tests.support.events import (
     STREAMING,
     at,
@@ -73,7 +71,7 @@ def test_dbt_district_traces_to_the_second_version_of_stations_and_on_to_its_sou
     duck = "duckdb://bikeshop.duckdb"
     district = field_at("bikeshop.main_marts.fct_rentals", "district", 1, duck)
     staged = field_at("bikeshop.main_staging.stg_stations", "district", 1, duck)
-    assert list(edges(district, depth=1)) == [(staged, district)]
+    assert [ends for ends, edge in edges(district, depth=1).items() if not edge["derived"]] == [(staged, district)]
     (raw,) = (origin for origin, destination in edges(district) if destination == staged)
     assert (staged, district) in edges(raw, "downstream")
 
@@ -120,13 +118,14 @@ def test_marquez_requests_get_reversed_in_edges_and_with_downstream():
     assert (cut["truncated"], cut["graph"][0]["beyond"]["upstream"]) == (True, 1)
 
 
-def test_a_dataset_that_only_a_mapping_names_is_traced_but_is_no_input():
+def test_a_dataset_that_only_a_mapping_names_is_traced_and_found_but_is_no_input():
     ingest(run("r", "j", 0, 1, [], [mapped("t", {"absent": "raw.x"}, columns=["other"])]))
     ((origin, destination),) = edges("run:r")
     assert list(edges(origin, "downstream")) == [(origin, destination)]
     assert links("datasetField:db:raw:x", "downstream") == {"raw.x>t.absent"}
     assert reads_of("r") == {}
-    get("lineage", 404, nodeId="dataset:db:raw")
+    assert get("lineage", nodeId="dataset:db:raw")["graph"][0]["outEdges"] == []
+    assert [found["nodeId"] for found in get("search", q="raw")["results"]] == ["dataset:db:raw"]
 
 
 def test_a_view_passes_on_the_version_that_stood_when_its_reader_began():
@@ -159,14 +158,11 @@ def test_transformations_in_every_form():
         for (origin, destination), edge in edges("dataset:db:t").items()
     }
     assert found == {
-        ("email", "new"): [("DIRECT", "TRANSFORMATION", None, True, False)],
-        ("email", "old"): [(None, "MASKED", "md5", True, False)],
-        **{("day", field): [("INDIRECT", "FILTER", None, False, True)] for field in ("new", "old", "constant")},
+        ("email", "new"): [("DIRECT", "TRANSFORMATION", None, True, False, False)],
+        ("email", "old"): [(None, "MASKED", "md5", True, False, False)],
+        **{("day", field): [("INDIRECT", "FILTER", None, False, True, False)] for field in ("new", "old", "constant")},
     }
-    with open_history() as history:
-        read, write = history.accesses([row := history.runs_by_id(["r"])["r"][0].row])[row]
-        assert fed_fields(history, write, {(read.dataset.key, "email")}) == {"new", "old"}
-        assert fed_fields(history, read, set()) is None
+    assert get("impact", nodeId="datasetField:db:a:email")["affected"][0]["fields"] == ["new", "old"]
 
 
 def test_the_lineage_facet_maps_fields_on_a_dataset_or_on_its_job():

@@ -36,6 +36,8 @@ def _same_events_here(db, shop, monkeypatch):
         ("impact stg_rentals@latest", 0),
         ("impact fct_rentals --field fare_cents --format csv", 0),
         ("impact fct_rentals --format json", 0),
+        ("columns fct_rentals@latest --field district", 0),
+        ("columns fct_rentals --format json", 0),
         ("diff daily_revenue", 1),
         ("diff daily_revenue --format json", 1),
         ("diff fct_rentals@latest fct_rentals@latest", 0),

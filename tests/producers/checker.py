@@ -42,7 +42,7 @@ class Checker:
 
     def check(self, question):
         """The store must hold the events up to the question's time, and no others."""
-        about = " ".join(question[key] for key in ("moment", "kind", "table", "load") if key in question)
+        about = " ".join(question[key] for key in ("moment", "kind", "table", "column", "load") if key in question)
         getattr(self, f"_check_{question['kind']}")(question, about)
 
     def rerun_list(self, load):
@@ -109,8 +109,20 @@ class Checker:
         stale = self._get("stale", at=question["at"])["stale"]
         self.score.add(about, question["answer"], self._tables(found["nodeId"] for found in stale))
 
+    def _check_column(self, question, about):
+        asked = {"nodeId": self._dataset(question["table"]), "field": question["column"]}
+        affected = self._get("impact", **asked)["affected"]
+        certain = [found for found in affected if found["certain"]]
+        tables = [self._tables(found["nodeId"] for found in some) for some in (certain, affected)]
+        self.score.add(about, question["answer"], *tables)
+        self.score.missed += [f"{about}: certainty of {table}" for table in sorted(tables[1] - tables[0])]
+        traced = self._get("column-lineage", **asked, direction="downstream")["graph"]
+        reached = {node["data"]["dataset"] for node in traced if node["inEdges"]}
+        self.score.add(f"{about}, traced", question["answer"], reached & self._truth["tables"].keys())
+
     def _check_cause(self, question, about):
-        changes = self._get("diff", to=self._latest(question["table"], question["at"]))["changes"]
+        since = {"fromAt": question["since"]} if "since" in question else {}
+        changes = self._get("diff", to=self._latest(question["table"], question["at"]), **since)["changes"]
         loads = [name for name, load in self._truth["loads"].items() if load["completed"] <= question["at"]]
         blamed = {load for load in loads if changes and self._version_of(load) == changes[0]["nodeId"]}
         self.score.add(about, [question["answer"]], blamed)

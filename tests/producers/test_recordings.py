@@ -15,9 +15,9 @@ RECORDINGS = sorted((FIXTURES / "producers").glob("*.jsonl.gz"))
 
 
 def is_answerable(question):
-    """Columns are not derived from SQL, and a diff goes back one version: not to the last good one, a day earlier."""
+    """A diff goes back one version: not to the last good one, a day earlier."""
     is_old_cause = question["kind"] == "cause" and not question["answer"].endswith(question["moment"])
-    return question["kind"] != "column" and not is_old_cause
+    return not is_old_cause
 
 
 @pytest.mark.django_db

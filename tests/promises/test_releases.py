@@ -49,7 +49,9 @@ def test_its_store_gives_the_same_replies_before_and_after_a_rebuild(
     def changes():
         found = []
         for released in read_lines(release / "replies.jsonl"):
-            reply = sample_store.ask(server, tokens[released.pop("caller")], path := released.pop("path"))
+            path = released.pop("path")
+            path += "&fromSql=false" if "/column-lineage?" in path else ""  # the changelog's upgrade step
+            reply = sample_store.ask(server, tokens[released.pop("caller")], path)
             found += breaks.in_reply(released, reply, path)
         return found
 

@@ -24,8 +24,8 @@ def test_district_and_its_path_appear_in_the_second_version(client, draw):
     (line,) = [line for line in card(second, "fct_rentals").lines if line.field == "district"]
     assert line.marks == ("traced", "start")
     assert ("stg_stations.district", "fct_rentals.district") in column_edges(second)
-    assert lines(card(second, "stg_stations"), "column") == ["district"]
-    assert card(second, "stg_bikes").lines == ()
+    assert lines(card(second, "stg_stations"), "column") == ["district", "station_id"]
+    assert lines(card(second, "stg_bikes"), "column") == ["bike_id"]  # by a join
     assert draw(second.focus, **{**query, "traceField": "rental_id"}).layout_key == second.layout_key
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from graphapp.events.content import Content, content_of
 from graphapp.events.facets.reading import reads
-from graphapp.util.ids import Name
+from graphapp.util.ids import Name, name_of
 from graphapp.util.secrets.url_credentials import without_credentials
 
 _UNCHANGED = {"type": "DIRECT", "subtype": "IDENTITY"}
@@ -111,6 +111,13 @@ def column_lineage(facet: _ColumnLineage, namespace: str) -> Content | None:
     }
     whole = [source.normal_form(namespace) for source in facet.dataset or ()]
     return content_of({"fields": fields, "dataset": whole}) if fields or whole else None
+
+
+@lru_cache(maxsize=2048)
+def mapped_sources(mapping: Content) -> frozenset[Name]:
+    stored = msgspec.json.decode(mapping.body)
+    groups = (stored["dataset"], *(field["inputFields"] for field in stored["fields"].values()))
+    return frozenset(name_of(source["namespace"], source["name"]) for group in groups for source in group)
 
 
 def same_columns_as(source: Name, described: Schema) -> Content | None:

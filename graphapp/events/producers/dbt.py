@@ -200,6 +200,7 @@ def _that_ran(tests: Tests) -> list[Assertion]:
 
 PRODUCER = Producer(
     integrations=("DBT",),
+    lists_its_tables=True,
     run_readers={"dbt_run": _is_full_refresh},
     dataset_readers={"dbt_model": _model, "dbt_exposures": _exposures},
     translate_event=_translate_event,

@@ -9,6 +9,7 @@ from graphapp.events.producers import airflow, dbt, flink, great_expectations, h
 from graphapp.events.producers.producer import Producer
 from graphapp.events.run_tests import attach_run_tests
 from graphapp.events.sql.flows import note_flows
+from graphapp.events.sql.unlisted_tables import add_unlisted_tables
 from graphapp.events.sql.writes import note_lifecycles, note_writes
 from graphapp.events.write_modes import settle_write
 from graphapp.util.ids import Name
@@ -21,11 +22,15 @@ _OWN_FACETS = frozenset(name for producer in PRODUCERS for name in (*producer.ru
 
 def translate_event(event: Event) -> None:
     datasets = [mention.known for mention in event.inputs + event.outputs]
-    for producer in _producers_of(event.job_known, event.run_known, datasets):
+    producers = _producers_of(event.job_known, event.run_known, datasets)
+    for producer in producers:
         if producer.translate_event:
             producer.translate_event(event)
-    if event.outputs and (script := fact(event.job_known, "sql")):
-        note_lifecycles(script, event)
+    if script := fact(event.job_known, "sql"):
+        if not any(producer.lists_its_tables for producer in producers):
+            add_unlisted_tables(script, event)
+        if event.outputs:
+            note_lifecycles(script, event)
 
 
 def translate_run(merged: Merged, job: Name | None) -> None:

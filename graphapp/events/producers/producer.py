@@ -13,6 +13,9 @@ class Producer(NamedTuple):
     """Its steps apply to a job whose `jobType` names an integration, and to whatever has a facet that it reads."""
 
     integrations: tuple[str, ...] = ()
+    lists_its_tables: bool = (
+        False  # from the engine's plan, or by a rule of its own. Other names in its SQL are no tables.
+    )
     run_readers: Mapping[str, Reader] = {}
     dataset_readers: Mapping[str, Reader] = {}
     # For the facts that name a dataset, a job or a view, and those that depend on which event says a thing.

@@ -119,6 +119,7 @@ def _settle_version_read(read: Known, written: str | None) -> None:
 
 PRODUCER = Producer(
     integrations=("SPARK",),
+    lists_its_tables=True,
     run_readers={"spark_properties": _overwrites_dynamically},
     translate_event=_translate_event,
     translate_run=_translate_run,

@@ -43,4 +43,6 @@ def _translate_run(merged: Merged, job: Name | None) -> None:
             known.pop("schema", None)
 
 
-PRODUCER = Producer(integrations=("TRINO",), translate_event=_translate_event, translate_run=_translate_run)
+PRODUCER = Producer(
+    integrations=("TRINO",), lists_its_tables=True, translate_event=_translate_event, translate_run=_translate_run
+)

@@ -80,13 +80,13 @@ def _note_rename(script: Script, rename: Statement, output: Mention, event: Even
     if any(found.position < rename.position and parts_of(found.table) == old_parts for found in script.statements):
         return  # the script built it under the old name, so it comes from the script's inputs
     named = TableNames((mention.name, mention.known) for mention in (*event.inputs, *event.outputs))
-    old = named.find(rename.renamed_from) or _sibling(output.name, rename.renamed_from)
+    old = named.find(rename.renamed_from) or sibling(output.name, rename.renamed_from)
     if old and old != output.name:
         output.known = output.known | {"lifecycleStateChange": Lifecycle("RENAME", old)}
         add_implied_inputs(event, {old})
 
 
-def _sibling(dataset: Name, table: str) -> Name | None:
+def sibling(dataset: Name, table: str) -> Name | None:
     """The name of another table of the dataset's database, with as many parts and in the same case."""
     if "/" in dataset.name:
         return None

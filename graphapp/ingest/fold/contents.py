@@ -44,6 +44,7 @@ class Contents:
         sql_key, code_key = self.key(query and query.content), self.key(known.get("sourceCode"))
         # What only the SQL names is already part of the version, through the SQL.
         inputs = tuple(name for name in inputs if "implied" not in merged.inputs.get(name, ()))
+        outputs = tuple(name for name in outputs if "implied" not in merged.outputs.get(name, ()))
         # Thousands of long lists would fill the memory.
         version_id = job_version_id if len(inputs) + len(outputs) <= _MOST_NAMES_CACHED else job_version_id.__wrapped__
         version = version_id(job, inputs, outputs, sql_key, code_key, location and key_of(location))
@@ -56,6 +57,7 @@ class Contents:
             tags=known.get("tags"),
             instance=merged.run.get("instance"),
             skipped=merged.run.get("skipped"),
+            dialect=query and query.dialect,
         )
         self._searched.update((("job", job, sql_key), ("job", job, self.key(details))))
         return {

@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cached_property, lru_cache
 
 from graphapp.events.event import DELETED, Event, Mention
+from graphapp.events.facets.columns import mapped_sources
 from graphapp.events.facets.dataset import is_view
 from graphapp.events.stubs import lasting_job
 from graphapp.ingest.aliases.job_grouping import regroup_jobs
@@ -77,13 +78,15 @@ class Names:
         unwritten = event.job_known.get("namedOnly", ())
         for role, mentions in ((_READS, event.inputs), (_WRITES, event.outputs)):
             for mention in mentions:
-                if unwritten and role == _WRITES and mention.name in unwritten:
+                if "guessed" in mention.known or (unwritten and role == _WRITES and mention.name in unwritten):
                     self.datasets.implied[mention.name].append(time)
                     self._named_only.add(mention.name.key)
                 else:
                     self.datasets.sent[mention.name].append(time)
                 if "schema" in mention.known:
                     self._with_schema.add(mention.name.key)
+                if "columnLineage" in mention.known and role == _WRITES:
+                    self._note_mapped_sources(mention, time)
                 if "symlinks" in mention.known:
                     self._note_links(mention, time)
                 if lasting is not None:
@@ -101,6 +104,12 @@ class Names:
         for facet in ("parent", "parentRun") if event.run_known else ():
             if (parent := event.run_known.get(facet, DELETED)) is not DELETED:
                 self.jobs.implied[parent.job].append(time)
+
+    def _note_mapped_sources(self, output: Mention, time: int) -> None:
+        """A run need not list them as inputs."""
+        if (mapping := output.known["columnLineage"]) is not DELETED:
+            for source in mapped_sources(mapping):
+                self.datasets.sent[source].append(time)
 
     def _note_links(self, mention: Mention, time: int) -> None:
         if mention.known["symlinks"] is DELETED:

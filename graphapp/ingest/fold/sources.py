@@ -2,12 +2,11 @@
 
 from functools import lru_cache
 
-import msgspec
-
 from graphapp.events.content import Content
 from graphapp.events.event import DELETED, Event
+from graphapp.events.facets.columns import mapped_sources
 from graphapp.store.writes.names import FeedRow, SourceRow, add_column_feeds, add_source_uses
-from graphapp.util.ids import key_of, name_of
+from graphapp.util.ids import key_of
 
 _cached_key = lru_cache(maxsize=8192)(key_of)
 
@@ -36,7 +35,4 @@ def save_feeds(events: list[Event]) -> None:
 
 @lru_cache(maxsize=2048)
 def _feed_rows(mapping: Content, target: int, job: int | None) -> list[tuple[int, FeedRow]]:
-    stored = msgspec.json.decode(mapping.body)
-    groups = (stored["dataset"], *(field["inputFields"] for field in stored["fields"].values()))
-    sources = {name_of(source["namespace"], source["name"]).key for group in groups for source in group}
-    return [(key_of(source, target, job), FeedRow(source, target, job)) for source in sources]
+    return [(key_of(source.key, target, job), FeedRow(source.key, target, job)) for source in mapped_sources(mapping)]

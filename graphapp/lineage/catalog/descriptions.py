@@ -110,12 +110,17 @@ def _fill(history: History, descriptions: list[Description]) -> None:
                 # These describe one write, not the dataset.
                 of_write = () if report.writes else ("lifecycle", "partitions")
                 description.details |= {name: value for name, value in details.items() if name not in of_write}
-        if tags := description.details.get("columnTags"):
-            spelled = Spellings(column["name"] for column in description.fields)
-            by_column: dict[str, set[str]] = defaultdict(set)
-            for name, own in tags.items():
-                by_column[spelled.of(name)].update(own)
-            description.fields = [column | {"tags": sorted(by_column[column["name"]])} for column in description.fields]
+        add_notes_and_tags(description)
         if description.notes is not NO_NOTES:
-            description.fields = description.notes.over_columns(description.fields)
             description.details = description.notes.over(description.details)
+
+
+def add_notes_and_tags(description: Description) -> None:
+    """Put on its columns the tags that events gave them, and what people added."""
+    if tags := description.details.get("columnTags"):
+        spelled = Spellings(column["name"] for column in description.fields)
+        by_column: dict[str, set[str]] = defaultdict(set)
+        for name, own in tags.items():
+            by_column[spelled.of(name)].update(own)
+        description.fields = [column | {"tags": sorted(by_column[column["name"]])} for column in description.fields]
+    description.fields = description.notes.over_columns(description.fields)

@@ -9,7 +9,7 @@ from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from graphapp.lineage.catalog.namespaces import all_namespaces
-from graphapp.models import Dataset, HiddenDataset, HiddenJob, Job
+from graphapp.models import Access, Dataset, HiddenDataset, HiddenJob, Job
 from graphapp.store.history import History
 
 
@@ -39,7 +39,8 @@ def hidden_job_keys() -> QuerySet[Any, Any]:
 def unlisted_datasets() -> Q:
     """A condition on dataset names: hidden, or only ever named as an output that was not written."""
     sent = Dataset.objects.filter(shown_as=OuterRef("shown_as"), sent=True)
-    return Q(shown_as__in=hidden_dataset_keys()) | Q(~Exists(sent), named_only=True)
+    used = Access.objects.filter(dataset=OuterRef("shown_as"))
+    return Q(shown_as__in=hidden_dataset_keys()) | Q(~Exists(sent), ~Exists(used), named_only=True)
 
 
 def all_hidden(history: History) -> list[HiddenThing]:

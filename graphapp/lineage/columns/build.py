@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
+from graphapp.events.sql.columns.messages import ANY
 from graphapp.lineage.columns.by_time import ColumnsByTime
 from graphapp.lineage.columns.by_version import ColumnsByVersion
 from graphapp.lineage.columns.graph import ColumnGraph
 from graphapp.lineage.columns.hops import ColumnView, ColumnWalkState
+from graphapp.lineage.columns.mapping import Mapping
 from graphapp.lineage.columns.schemas import column_types
 from graphapp.lineage.columns.walk import ColumnWalk, Stop
 from graphapp.lineage.graph.held_loads import LoadFinder, with_loads_that_fit
@@ -21,15 +23,20 @@ from graphapp.store.runs.jobs import page_of_runs
 from graphapp.util.column_names import Spellings
 
 
-def build_column_graph(history: History, focus: Focus, field: str | None, question: Question) -> ColumnGraph:
+def build_column_graph(
+    history: History, focus: Focus, field: str | None, question: Question, *, with_sql: bool = True
+) -> ColumnGraph:
     """From one field of a dataset or version, or with no field, from all those of the focus or of its outputs.
 
     `question.depth` counts column edges. A field that did not exist then gives a graph of itself alone.
     """
     places = _places(history, focus, question.at)
     fields = known_fields(history, places, question.at) if field is None else [{field} for _ in places]
-    starts = [(place, name) for place, names in zip(places, fields, strict=True) for name in sorted(names)]
-    graph = with_loads_that_fit(history, question, partial(_walk, history, not focus.is_plain, starts, question))
+    starts = [
+        (place, name) for place, names in zip(places, fields, strict=True) for name in sorted(names - {ANY} or names)
+    ]
+    view = column_view(history, not focus.is_plain, question.at, with_sql=with_sql)
+    graph = with_loads_that_fit(history, question, partial(_walk, history, not focus.is_plain, view, starts, question))
     nodes = graph.nodes()
     types = column_types(history, ((node.dataset, node.version) for node in nodes), question.at)
     spellings = {table: Spellings(schema) for table, schema in types.items()}
@@ -40,27 +47,36 @@ def build_column_graph(history: History, focus: Focus, field: str | None, questi
     return graph
 
 
-def _walk(history: History, versioned: bool, starts: list[Stop], question: Question, loads: LoadFinder) -> ColumnGraph:
+def _walk(
+    history: History, versioned: bool, view: ColumnView, starts: list[Stop], question: Question, loads: LoadFinder
+) -> ColumnGraph:
     graph = ColumnGraph(versioned)
-    walk = ColumnWalk(_view(history, versioned, question.at), graph, question, history, loads)
+    walk = ColumnWalk(view, graph, question, history, loads)
     walk.follow(starts)
     walk.count_beyond()
     return graph
 
 
 def known_fields(history: History, places: Sequence[ColumnWalkState], at: int | None) -> list[set[str]]:
-    """Those in the schema, in the mapping behind it, and in its readers' mappings. All are versions, or none is."""
-    view = _view(history, any(place.version for place in places), at)
+    """Those in the schema, in the mapping behind it, and in its readers' mappings. All are versions, or none is.
+
+    ANY is among them if a mapping uses columns that none of these names.
+    """
+    view = column_view(history, any(place.version for place in places), at)
     schemas = column_types(history, (place[:2] for place in places), at)
     above, below = view.hops(places, "upstream", 1), view.hops(places, "downstream", DEFAULT_MAX_NODES)
     return [
         _each_once(
             set(schemas[place[:2]]),
             {name for hop in writes.found for name in hop.mapping.outputs.all},
-            {name for paths in {hop.mapping.inputs[place.dataset.key] for hop in reads.found} for name in paths.all},
+            {name for mapping in {hop.mapping for hop in reads.found} for name in _used(mapping, place.dataset.key)},
         )
         for place, writes, reads in zip(places, above, below, strict=True)
     ]
+
+
+def _used(mapping: Mapping, dataset: int) -> set[str]:
+    return {*mapping.inputs[dataset].all, *([ANY] if mapping.passes_on(dataset) else [])}
 
 
 def _each_once(in_schema: set[str], written: set[str], read: set[str]) -> set[str]:
@@ -71,8 +87,8 @@ def _each_once(in_schema: set[str], written: set[str], read: set[str]) -> set[st
     return own | {*{name.lower(): name for name in sorted(read) if name.lower() not in folded}.values()}
 
 
-def _view(history: History, versioned: bool, at: int | None) -> ColumnView:
-    return ColumnsByVersion(history, at) if versioned else ColumnsByTime(history, at)
+def column_view(history: History, versioned: bool, at: int | None, *, with_sql: bool = True) -> ColumnView:
+    return (ColumnsByVersion if versioned else ColumnsByTime)(history, at, with_sql=with_sql)
 
 
 def _places(history: History, focus: Focus, at: int | None) -> list[ColumnWalkState]:

@@ -1,10 +1,12 @@
-"""Columns by version: the mappings that those very runs reported, and the versions that they read."""
+"""Columns by version: the mappings of those very runs, and the versions that they read."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import cast
 
 from graphapp.lineage.columns.hops import ColumnWalkState, Hop, Hops
-from graphapp.lineage.columns.mappings import Mapping, mappings_of
+from graphapp.lineage.columns.mapping import Mapping
+from graphapp.lineage.columns.mappings import mappings_of
 from graphapp.lineage.columns.reading import bind_sources
 from graphapp.lineage.columns.unlisted import standing_mappers, unlisted_readings
 from graphapp.lineage.graph.carried_partitions import partitions_passed
@@ -18,12 +20,15 @@ from graphapp.store.datasets.readers import Interval, Readers, WhichReads
 from graphapp.store.datasets.versions import stream_versions, versions_made
 from graphapp.store.facts import DatasetRef, Edge, RunFact, VersionFact
 from graphapp.store.history import History
+from graphapp.store.runs.streams_and_views import standing_runs
 
 
 class ColumnsByVersion:
-    def __init__(self, history: History, at: int | None) -> None:
+    def __init__(self, history: History, at: int | None, *, with_sql: bool = True) -> None:
+        """Without `with_sql`, only reported mappings are followed."""
         self.history = history
         self.at = at
+        self.with_sql = with_sql
 
     def hops(self, places: Sequence[ColumnWalkState], side: Side, limit: int) -> list[Hops]:
         versions = [cast(VersionFact, place.version) for place in places]
@@ -34,7 +39,8 @@ class ColumnsByVersion:
         """By run and output. Of a dataset written under several linked names, the first with a mapping counts."""
         accesses = self.history.accesses(set(run_rows))
         found: dict[int, dict[DatasetRef, Mapping]] = {row: {} for row in accesses}
-        for access, mapping in mappings_of(self.history, (one for some in accesses.values() for one in some)).items():
+        every = (access for some in accesses.values() for access in some)
+        for access, mapping in mappings_of(self.history, every, with_sql=self.with_sql).items():
             found[access.run_row].setdefault(access.dataset, mapping)
         return found
 
@@ -53,6 +59,9 @@ class ColumnsByVersion:
         asked = [(run_path, source) for _, run_path, mapping in mapped for source in mapping.datasets.values()]
         bound = iter(bind_sources(self.history, asked))
         hops = [Hops([]) for _ in states]
+        for index, run_path in run_paths:
+            if (run := runs[run_path.run_row]).has_inputs and versions[index].dataset not in mappings[run.row]:
+                hops[index] = Hops([], unmapped=[run])
         for index, run_path, mapping in mapped:
             run = runs[run_path.run_row]
             ends = {source: _input_ends(run, run_path, next(bound)) for source in mapping.datasets}
@@ -61,13 +70,16 @@ class ColumnsByVersion:
 
     def _downstream(self, versions: list[VersionFact], states: list[WalkState], limit: int) -> list[Hops]:
         fed = feeds(self.history, (version.dataset for version in versions), "source")
-        used = [index for index, version in enumerate(versions) if fed[version.dataset.key]]
+        used = [index for index, version in enumerate(versions) if self.with_sql or fed[version.dataset.key]]
         hops = [Hops([]) for _ in states]
         versions, states = [versions[index] for index in used], [states[index] for index in used]
         began = [state.readers_began for state in states]
-        readers = Readers(self.history, versions, began, WhichReads.BATCH_WITH_COLUMN_LINEAGE)
+        only = WhichReads.BATCH if self.with_sql else WhichReads.BATCH_WITH_COLUMN_LINEAGE
+        readers = Readers(self.history, versions, began, only)
         spans = [life.within(span) for life, span in zip(readers.lifetimes, began, strict=True)]
         standing = standing_mappers(self.history, versions, fed, spans)
+        for mappers, listing in zip(standing, standing_runs(self.history, versions, spans), strict=True):
+            mappers += [run for run in listing if run not in mappers]
         newest = readers.newest(limit)
         # A source's one version has the readers of all history, and none older than a full list can get onto it.
         recent = [
@@ -88,7 +100,13 @@ class ColumnsByVersion:
             run_paths, self._cross([run_path for _, run_path in run_paths], limit), strict=True
         ):
             hops[index].found.extend(found)
-        return hops
+        runs = self.history.runs(run_path.run_row for _, run_path in run_paths)
+        mappings = self._mappings(runs)
+        unmapped: dict[int, list[RunFact]] = defaultdict(list)
+        for index, run_path in run_paths:
+            if (run := runs[run_path.run_row]).has_outputs and not mappings[run.row]:
+                unmapped[index].append(run)
+        return [found._replace(unmapped=unmapped[index]) for index, found in enumerate(hops)]
 
     def _cross(self, run_paths: list[RunPath], limit: int) -> list[list[Hop]]:
         runs = self.history.runs(run_path.run_row for run_path in run_paths)

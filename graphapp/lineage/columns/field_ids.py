@@ -10,12 +10,12 @@ from urllib.parse import unquote
 from graphapp.lineage.columns.build import known_fields
 from graphapp.lineage.columns.graph import field_id
 from graphapp.lineage.columns.hops import ColumnWalkState
-from graphapp.lineage.columns.mappings import Paths
-from graphapp.lineage.columns.reading import only_version
+from graphapp.lineage.columns.paths import Paths
 from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
 from graphapp.lineage.node_ids import ID_IN_MESSAGE, MOST_SUGGESTIONS, Focus, resolve
 from graphapp.store.datasets.column_lineage import feeds
 from graphapp.store.datasets.version_ids import LATEST, find_versions, uuid_bounds
+from graphapp.store.datasets.versions import initial_versions
 from graphapp.store.facts import DatasetRef
 from graphapp.store.former_ids import id_without_credentials
 from graphapp.store.history import History
@@ -42,10 +42,7 @@ def resolve_field(
     field: str | None = None,
     at: int | None = None,
 ) -> tuple[Focus, str]:
-    """`namespace`, `name` and `field` choose among the ways to split the id.
-
-    The focus may be a dataset that only mappings name, which `History.datasets` does not know.
-    """
+    """`namespace`, `name` and `field` choose among the ways to split the id."""
     node_id, namespace = id_without_credentials(storable(node_id)), namespace and without_credentials(namespace)
     if not node_id.startswith(FIELD_PREFIX):
         raise NotFound(f"{quoted(node_id, ID_IN_MESSAGE)} is not a field's id: one starts with {FIELD_PREFIX}")
@@ -110,24 +107,21 @@ def _splits(text: str) -> Iterator[Split]:
 
 
 def _datasets(history: History, splits: Iterable[Split]) -> dict[tuple[str, str], DatasetRef]:
-    named = [DatasetRef(key_of(*name), *name) for name in {split[:2] for split in splits}]
-    known = history.datasets(dataset.key for dataset in named)
-    mapped = feeds(history, [dataset for dataset in named if dataset.key not in known], "source")
-    return {
-        (dataset.namespace, dataset.name): known.get(dataset.key, dataset)
-        for dataset in named
-        if dataset.key in known or dataset.key in mapped
-    }
+    keys = {split[:2]: key_of(*split[:2]) for split in splits}
+    known = history.datasets(keys.values())
+    return {name: known[key] for name, key in keys.items() if key in known}
 
 
 def _places(history: History, dataset: DatasetRef, spelling: str | None, at: int | None) -> list[ColumnWalkState]:
     if spelling is None:
         return [ColumnWalkState(dataset)]
-    if history.datasets([dataset.key]):
-        return [ColumnWalkState(dataset, version) for version in find_versions(history, dataset, spelling, at)]
-    version, bounds = only_version(dataset), uuid_bounds(spelling)
-    is_meant = spelling == LATEST or (bounds and bounds[0] <= uuid_bytes(version.uuid) <= bounds[1])
-    return [ColumnWalkState(dataset, version)] if is_meant else []
+    versions = find_versions(history, dataset, spelling, at)
+    if not versions and feeds(history, [dataset], "source")[dataset.key]:
+        # An initial version is listed only if a run lists it as an input, and a mapping may be all that names it.
+        initial, bounds = initial_versions(history, [dataset])[dataset.key], uuid_bounds(spelling)
+        is_meant = spelling == LATEST or (bounds and bounds[0] <= uuid_bytes(initial.uuid) <= bounds[1])
+        versions = [initial] if is_meant else []
+    return [ColumnWalkState(dataset, version) for version in versions]
 
 
 def _no_such_field(

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from graphapp.lineage.columns.mappings import Transformation
+from graphapp.lineage.columns.mapping import Link, Transformation
+from graphapp.lineage.graph.model import Side
 from graphapp.store.facts import DatasetRef, Edge, JobRef, RunFact, VersionFact
 
 
@@ -41,9 +42,13 @@ class ColumnNode:
 @dataclass(frozen=True, slots=True)
 class ColumnEdge:
     binding: Edge  # how the source's version is known
-    transformations: tuple[Transformation, ...] = ()
-    run: RunFact | None = None  # that reported it; None for a dataset event's mapping, and for `nested`
+    link: Link = field(default_factory=Link)
+    run: RunFact | None = None  # that reported it or ran its SQL; None for a dataset event's mapping, and for `nested`
     nested: bool = False  # it joins a struct and its member, within one dataset
+
+    @property
+    def transformations(self) -> tuple[Transformation, ...]:
+        return self.link.steps
 
     @property
     def job(self) -> JobRef | None:
@@ -52,6 +57,24 @@ class ColumnEdge:
     @property
     def masking(self) -> bool:
         return any(step.masking for step in self.transformations)
+
+
+class DeadEnd(NamedTuple):
+    """A place where the data goes on, and the walk cannot."""
+
+    dataset: DatasetRef
+    side: Side
+    job: JobRef
+    reason: str
+
+    @property
+    def sentence(self) -> str:
+        way = (
+            f"into {self.dataset.name} cannot be followed back"
+            if self.side == "upstream"
+            else f"from {self.dataset.name} cannot be followed"
+        )
+        return f"The path {way} through {self.job.name}: {self.reason}."
 
 
 @dataclass
@@ -63,12 +86,16 @@ class ColumnGraph:
     digraph: "nx.DiGraph[str]" = field(default_factory=nx.DiGraph)
     truncated: bool = False
     hidden: bool = False  # a path may lead to something that the reader may not see
+    dead_ends: set[DeadEnd] = field(default_factory=set)
 
     def node(self, node_id: str) -> ColumnNode:
         return self.digraph.nodes[node_id]["node"]
 
     def nodes(self) -> list[ColumnNode]:
         return [self.node(node_id) for node_id in sorted(self.digraph)]
+
+    def dead_ends_in_order(self) -> list[DeadEnd]:
+        return sorted(self.dead_ends, key=lambda end: (end.dataset.id, end.side, end.job.id, end.reason))
 
     def respell(self, fields: dict[str, str]) -> None:
         """Give nodes, by id, another spelling of their field."""

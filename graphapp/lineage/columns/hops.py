@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple, Protocol
 
 from graphapp.lineage.columns.graph import Column
-from graphapp.lineage.columns.mappings import Mapping
+from graphapp.lineage.columns.mapping import Mapping
 from graphapp.lineage.graph.model import Side
 from graphapp.store.facts import DatasetRef, Edge, RunFact, VersionFact
 
@@ -32,6 +32,7 @@ class Hop(NamedTuple):
 class Hops(NamedTuple):
     found: list[Hop]
     complete: bool = True  # false if there were more readers than the limit
+    unmapped: Sequence[RunFact] = ()  # the runs beside it that say nothing of their columns
 
 
 class ColumnView(Protocol):

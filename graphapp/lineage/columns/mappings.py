@@ -1,177 +1,147 @@
-"""What one write said about its columns, indexed for a walk in either direction."""
+"""The mapping of a write: what its run reported, completed by what its SQL says."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
 
-from django.utils.functional import cached_property
-
+from graphapp.events.sql.columns.messages import ANY, DIRECT, UNLISTED, Use, Written
+from graphapp.lineage.columns.derived import HIDDEN, Derived, derive_runs, table_key
+from graphapp.lineage.columns.mapping import Link, Links, Mapping, Others, Path, Source, Transformation
+from graphapp.lineage.columns.paths import Paths
+from graphapp.lineage.columns.reported import reported_mappings
 from graphapp.lineage.columns.schemas import has_both_cases
 from graphapp.store.facts import AccessFact, DatasetRef
 from graphapp.store.history import History
-from graphapp.util.column_names import Spellings, structs_around
-from graphapp.util.ids import name_of
+from graphapp.util.column_names import Spellings
 
-MappingKey = tuple[int, int | None]  # the keys of a stored mapping and of the schema written with it
-Source = tuple[int, str]  # a dataset's key and a field
-
-
-class Transformation(NamedTuple):
-    type: str | None  # DIRECT or INDIRECT
-    subtype: str | None
-    description: str | None
-    masking: bool
-    dataset_wide: bool = False  # it bears on every column, as a filter or a sort does
+NO_MAPPING = "it sent neither SQL nor column lineage"
+_TABLE_IN_DOUBT = re.compile(r"\{([^{}]*)\}")
+_NOTHING_WRITTEN = Written((), (), (), "", False)
 
 
-class Paths:
-    """Dotted field paths."""
-
-    def __init__(self, paths: Iterable[str]) -> None:
-        self.all = frozenset(paths)
-        self._alike: dict[str, list[str]] = defaultdict(list)
-        self._members: dict[str, list[str]] = defaultdict(list)
-        for path in self.all:
-            self._alike[path.lower()].append(path)
-            for struct in structs_around(path.lower()):
-                self._members[struct].append(path)
-
-    @cached_property
-    def spellings(self) -> Spellings:
-        return Spellings(self.all)
-
-    def overlapping(self, path: str, case_matters: Callable[[str], bool]) -> list[str]:
-        """The path itself, the structs that hold it, and its members, in any letter case unless that matters."""
-        folded = path.lower()
-        around = [found for name in (folded, *structs_around(folded)) for found in self._alike.get(name, ())]
-        return sorted(
-            found
-            for found in (*around, *self._members.get(folded, ()))
-            if not any(map(case_matters, _spelled_otherwise(path, found)))
-        )
+def mappings_of(
+    history: History, accesses: Iterable[AccessFact], *, with_sql: bool = True
+) -> dict[AccessFact, Mapping]:
+    """Of each write whose run has SQL or reported one. A mapping that only SQL gives names no unlisted input."""
+    writes = [access for access in accesses if access.writes]
+    mappings = reported_mappings(history, writes)
+    derived = derive_runs(history, history.runs(write.run_row for write in writes).values()) if with_sql else {}
+    known = history.memo("completed mappings")
+    for write in writes:
+        if found := derived.get(write.run_row):
+            key = found.request, write.dataset, write.sources, mappings.get(write)
+            if key not in known:
+                known[key] = completed_mapping(found, *key[1:])
+            mappings[write] = known[key]
+    return mappings
 
 
-def _spelled_otherwise(path: str, other: str) -> Iterator[str]:
-    """The starts of a path whose last part the other has in another letter case."""
-    parts = path.split(".")
-    for count, (part, others) in enumerate(zip(parts, other.split("."), strict=False), 1):
-        if part != others:
-            yield ".".join(parts[:count])
+def paths_from(history: History, write: AccessFact, mapping: Mapping, tainted: Iterable[Source]) -> Iterator[Path]:
+    for dataset, field in tainted:
+        if dataset in mapping.datasets:
+            case_matters = partial(has_both_cases, history, (mapping.datasets[dataset], None), write.time)
+            yield from mapping.out_of(dataset, field, case_matters)
 
 
-@dataclass(eq=False)
-class Mapping:
-    datasets: dict[int, DatasetRef]  # the sources, by key
-    outputs: Paths
-    by_output: dict[str, dict[Source, list[Transformation]]]
-    dataset_wide: dict[Source, list[Transformation]]
-
-    def sources_of(self, output: str) -> list[Source]:
-        return sorted({*self.by_output.get(output, ()), *self.dataset_wide})
-
-    def outputs_of(self, source: Source) -> list[str]:
-        return sorted(self.outputs.all if source in self.dataset_wide else self._by_source.get(source, ()))
-
-    def between(self, source: Source, output: str) -> tuple[Transformation, ...]:
-        own = self.by_output.get(output, {}).get(source, ())
-        return tuple(dict.fromkeys([*own, *self.dataset_wide.get(source, ())]))
-
-    @cached_property
-    def inputs(self) -> dict[int, Paths]:
-        """By dataset key, the fields that were used."""
-        fields: dict[int, list[str]] = defaultdict(list)
-        for dataset, field in (*self._by_source, *self.dataset_wide):
-            fields[dataset].append(field)
-        return {dataset: Paths(paths) for dataset, paths in fields.items()}
-
-    @cached_property
-    def _by_source(self) -> dict[Source, list[str]]:
-        outputs: dict[Source, list[str]] = defaultdict(list)
-        for output, sources in self.by_output.items():
-            for source in sources:
-                outputs[source].append(output)
-        return outputs
-
-
-def load_mappings(history: History, keys: Iterable[MappingKey]) -> dict[MappingKey, Mapping]:
-    """Load stored mappings. Each is built once for a history, however many runs reported it."""
-    wanted, loaded = set(keys), history.memo("column mappings")
-    missing = wanted - loaded.keys()
-    contents = history.contents(key for pair in missing for key in pair)
-    names = {
-        name_of(source["namespace"], source["name"])
-        for key, _ in missing
-        for sources in (contents[key]["dataset"], *(field["inputFields"] for field in contents[key]["fields"].values()))
-        for source in sources
-    }
-    known = history.datasets(name.key for name in names)
-    datasets = {name[:2]: known.get(name.key) or DatasetRef(name.key, name.namespace, name.name) for name in names}
-    loaded.update((pair, _build(contents[pair[0]], contents.get(pair[1]) or [], datasets)) for pair in missing)
-    return {key: loaded[key] for key in wanted}
-
-
-def mappings_of(history: History, accesses: Iterable[AccessFact]) -> dict[AccessFact, Mapping]:
-    """The mapping of each write that reported one."""
-    keys = {
-        access: (access.column_lineage_key, access.schema_key)
-        for access in accesses
-        if access.writes and access.column_lineage_key is not None
-    }
-    mappings = load_mappings(history, keys.values())
-    return {access: mappings[key] for access, key in keys.items()}
-
-
-def fed_fields(history: History, access: AccessFact, tainted: Iterable[Source]) -> frozenset[str] | None:
-    """The output fields of a write that these inputs feed, directly or not. None if it reported no mapping."""
-    mapping = mappings_of(history, [access]).get(access)
-    if mapping is None:
-        return None
-    return frozenset(
-        output
-        for dataset, field in tainted
-        if dataset in mapping.inputs
-        for case_matters in [partial(has_both_cases, history, (mapping.datasets[dataset], None), access.time)]
-        for used in mapping.inputs[dataset].overlapping(field, case_matters)
-        for output in mapping.outputs_of((dataset, used))
-    )
-
-
-def _build(
-    stored: dict[str, Any], schema: list[dict[str, Any]], datasets: dict[tuple[str, str], DatasetRef]
+def completed_mapping(
+    derived: Derived, output: DatasetRef, sources: frozenset[int] | None, reported: Mapping | None
 ) -> Mapping:
-    used: dict[int, DatasetRef] = {}
+    """`sources` are the inputs that can feed the output at all, if the run said so."""
+    written = derived.written(output)
+    tables = {table.key: table for table in derived.request.tables}
+    if (
+        written is None
+        and reported
+        and (not derived.answer.unread or derived.answer is HIDDEN or _tells_indirect_use(reported))
+    ):
+        return reported
+    builder = _Builder(derived, reported)
+    own = tables[table_key(output)].columns
+    for column in (written or _NOTHING_WRITTEN).columns:
+        builder.add_column(column.name, column.uses)
+    if written:
+        builder.add(builder.dataset_wide, ANY, written.rows, wide=True)
+        for other in written.others:
+            doubt = "" if other.expected else "the schema of its input does not have this column"
+            links = builder.add({}, ANY, (use._replace(doubt=use.doubt or doubt) for use in other.uses))
+            builder.others.append(Others(links, frozenset(other.excluded), other.expected))
+    for key, dataset in derived.datasets.items():
+        may_feed = tables[key].is_read and (sources is None or dataset.key in sources)
+        if may_feed and (doubt := _why_any_column(derived, key, written, reported)):
+            builder.add_any_column(dataset, tables[key].columns.names, tables[key].columns.complete, doubt)
+    is_whole = written is not None and written.table_columns.complete
+    has_others = any(other.expected for other in builder.others) or (builder.dataset_wide and not own.complete)
+    names = [*builder.by_output, *(reported.outputs.all if reported else ())]
+    spelled = Spellings(names)
+    # A schema may list more, such as the columns that an UPDATE leaves alone, or those that a star passes on.
+    in_schema = [] if is_whole else [name for name in own.names if spelled.of(name) not in names]
+    mapping = Mapping(builder.datasets, Paths([*names, ANY]), builder.by_output, {}, builder.others)
+    for name in in_schema:
+        builder.by_output[name] = {path.source: path.link for path in mapping.into(name, lambda _: False)}
+    outputs = Paths([*names, *in_schema, *([ANY] if has_others and not is_whole else [])])
+    return Mapping(builder.datasets, outputs, builder.by_output, builder.dataset_wide, builder.others, builder.unlisted)
 
-    def read(entries: list[Any], fallback: list[Transformation], wide: bool) -> dict[Source, list[Transformation]]:
-        sources: dict[Source, list[Transformation]] = {}
-        for entry in entries:
-            dataset = datasets[entry["namespace"], entry["name"]]
-            used[dataset.key] = dataset
-            steps = [
-                Transformation(step["type"], step["subtype"], step["description"] or None, bool(step["masking"]), wide)
-                for step in entry["transformations"]
-            ]
-            sources.setdefault((dataset.key, entry["field"]), []).extend(steps or fallback)
-        return sources
 
-    by_output = {
-        name: read(field["inputFields"], _older_form(field), False) for name, field in stored["fields"].items()
-    }
-    dataset_wide = read(stored["dataset"], [Transformation("INDIRECT", None, None, False, True)], True)
-    mapped = Spellings(by_output)
-    in_schema = [column["name"] for column in schema] if dataset_wide else []
-    own = Spellings(in_schema)
-    reached = [name if own.has_several(name) else mapped.of(name) for name in in_schema]
-    return Mapping(used, Paths([*by_output, *reached]), by_output, dataset_wide)
+def _tells_indirect_use(reported: Mapping) -> bool:
+    """A producer that reports joins and filters has reported everything."""
+    links = (link for links in (reported.dataset_wide, *reported.by_output.values()) for link in links.values())
+    return any(step.type == "INDIRECT" for link in links for step in link.steps)
 
 
-def _older_form(field: dict[str, Any]) -> list[Transformation]:
-    """Before `transformations`, an output field had one type, such as IDENTITY or MASKED, for all its inputs."""
-    kind, description = field["transformationType"] or None, field["transformationDescription"] or None
-    if not (kind or description):
-        return []
-    word = (kind or "").upper()
-    if word in ("DIRECT", "INDIRECT"):
-        return [Transformation(word, None, description, False)]
-    return [Transformation(None, kind, description, word == "MASKED")]
+def _why_any_column(derived: Derived, key: str, written: Written | None, reported: Mapping | None) -> str:
+    """Why every column of an input may be in every column of the output, if it may."""
+    dataset, answer = derived.datasets[key], derived.answer
+    if reported and dataset.key in reported.datasets and (not answer.unread or _tells_indirect_use(reported)):
+        return ""
+    if written is None or answer.is_partial:
+        return answer.unread or "its SQL does not show how it writes this table"
+    return "" if key in answer.named else f"it reads {dataset.name}, which its SQL does not name"
+
+
+class _Builder:
+    def __init__(self, derived: Derived, reported: Mapping | None) -> None:
+        self._derived = derived
+        self._read = {table.key for table in derived.request.tables if table.is_read}
+        self._spellings = Spellings(reported.by_output if reported else ())
+        self.datasets = dict(reported.datasets) if reported else {}
+        self.by_output = {name: dict(links) for name, links in reported.by_output.items()} if reported else {}
+        self.dataset_wide = dict(reported.dataset_wide) if reported else {}
+        self.others: list[Others] = []
+        self.unlisted: dict[str, str] = {}
+        self._own_columns: set[str] = set()
+
+    def add_column(self, name: str, uses: Iterable[Use]) -> None:
+        spelled = self._spellings.of(name)
+        name = name if spelled in self._own_columns else spelled
+        self._own_columns.add(name)
+        self.add(self.by_output.setdefault(name, {}), name, uses)
+
+    def add(self, links: Links, output: str, uses: Iterable[Use], *, wide: bool = False) -> Links:
+        reported = {(key, field.lower()): (key, field) for (key, field), link in links.items() if not link.derived}
+        for use in uses:
+            if use.table not in self._read:
+                if use.table.startswith(UNLISTED) and use.table != UNLISTED:
+                    self.unlisted.setdefault(output, use.table.removeprefix(UNLISTED))
+                continue
+            dataset = self.datasets.setdefault((one := self._derived.datasets[use.table]).key, one)
+            source = reported.get((dataset.key, use.field.lower()), (dataset.key, use.field))
+            kind = "DIRECT" if use.kind in DIRECT else "INDIRECT"
+            known = links.get(source)
+            # What the run itself said of a use stands.
+            told = (step for step in (known.steps if known else ()) if not step.derived)
+            if not any(step.subtype == use.kind or (kind == "DIRECT" and step.type != "INDIRECT") for step in told):
+                new = Link((Transformation(kind, use.kind, None, use.masked, wide, True),), True, self._said(use.doubt))
+                links[source] = known.joined(new) if known else new
+        return links
+
+    def _said(self, doubt: str) -> str:
+        def name(key: re.Match[str]) -> str:
+            known = self._derived.datasets.get(key[1])
+            return known.name if known else key[1].removeprefix(UNLISTED) or "a source"
+
+        return _TABLE_IN_DOUBT.sub(name, doubt)
+
+    def add_any_column(self, dataset: DatasetRef, names: list[str], complete: bool, doubt: str) -> None:
+        self.datasets[dataset.key] = dataset
+        for name in names if complete else [ANY]:
+            self.dataset_wide.setdefault((dataset.key, name), Link((), True, doubt))

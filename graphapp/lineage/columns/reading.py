@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from graphapp.lineage.graph.carried_partitions import bind_carried
 from graphapp.lineage.graph.run_edges import RunPath
-from graphapp.store.datasets.binding import INITIAL, Binding, Read
-from graphapp.store.facts import DatasetRef, VersionFact
+from graphapp.store.datasets.binding import Binding, Read
+from graphapp.store.facts import DatasetRef
 from graphapp.store.history import History
-from graphapp.util.ids import initial_version_id, name_of, uuid_text
 
 
 def bind_sources(history: History, asked: Sequence[tuple[RunPath, DatasetRef]]) -> list[list[Binding]]:
@@ -30,19 +29,9 @@ def bind_sources(history: History, asked: Sequence[tuple[RunPath, DatasetRef]]) 
             for read in reads
         ]
 
-    known = history.datasets(dataset.key for _, dataset in asked)
-    reads = [reads_of(run_path, dataset) if dataset.key in known else [] for run_path, dataset in asked]
+    reads = [reads_of(run_path, dataset) for run_path, dataset in asked]
     carried = [run_path.partitions if run_path.window else frozenset() for run_path, _ in asked]
     bound = iter(
         bind_carried(history, [(read, only) for some, only in zip(reads, carried, strict=True) for read in some])
     )
-    return [
-        [binding for _ in some for binding in next(bound)] or [Binding(only_version(dataset), INITIAL)]
-        for (_, dataset), some in zip(asked, reads, strict=True)
-    ]
-
-
-def only_version(dataset: DatasetRef) -> VersionFact:
-    """The initial version of a dataset that only mappings name. Its id holds if events name the dataset later."""
-    name = name_of(dataset.namespace, dataset.name)
-    return VersionFact(dataset, uuid_text(initial_version_id(name)), name_key=name.key)
+    return [[binding for _ in some for binding in next(bound)] for some in reads]

@@ -6,9 +6,12 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from graphapp.lineage.columns.graph import Column, ColumnEdge, ColumnGraph, ColumnNode
+from graphapp.events.sql.columns.messages import ANY
+from graphapp.lineage.columns.graph import Column, ColumnEdge, ColumnGraph, ColumnNode, DeadEnd
 from graphapp.lineage.columns.hops import ColumnView, ColumnWalkState, Hop, Hops
-from graphapp.lineage.columns.mappings import Paths, Source
+from graphapp.lineage.columns.mapping import Link
+from graphapp.lineage.columns.mappings import NO_MAPPING
+from graphapp.lineage.columns.paths import Paths
 from graphapp.lineage.columns.schemas import has_both_cases
 from graphapp.lineage.graph.held_loads import LoadFinder
 from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, SIDES, Question, Side
@@ -25,8 +28,7 @@ class _Step(NamedTuple):
     near: str  # the field that the mapping names: the one asked about, a struct around it, or a member of it
     far: Stop
     binding: Edge
-    source: Source  # this and the output are spelled as in the mapping
-    output: str
+    link: Link
 
 
 class ColumnWalk:
@@ -88,6 +90,7 @@ class ColumnWalk:
         hops = self._load(stops, side, max(self.question.max_nodes, DEFAULT_MAX_NODES) + 1)
         for place, field in stops:
             self.graph.truncated |= not hops[place].complete
+            self._note_dead_ends(hops[place], place, field, side)
             for hop in hops[place].found:
                 for step in self._steps(hop, place, field, side):
                     near, far = place.column(step.near), step.far[0].column(step.far[1])
@@ -96,9 +99,15 @@ class ColumnWalk:
                     if step.near != field:
                         self._join(place.column(field), near, NESTED, side)
                     if self._admit(far):
-                        steps = hop.mapping.between(step.source, step.output)
-                        self._join(near, far, ColumnEdge(step.binding, steps, hop.run), side)
+                        self._join(near, far, ColumnEdge(step.binding, step.link, hop.run), side)
                         yield step.far
+
+    def _note_dead_ends(self, hops: Hops, place: ColumnWalkState, field: str, side: Side) -> None:
+        ends = self.graph.dead_ends
+        ends.update(DeadEnd(place.dataset, side, run.job, NO_MAPPING) for run in hops.unmapped)
+        for mapping, run, _ in hops.found if side == "upstream" else ():
+            if run and (table := mapping.unlisted_tables.get(field) or mapping.unlisted_tables.get(ANY)):
+                ends.add(DeadEnd(place.dataset, side, run.job, f"its SQL reads {table}, which is none of its inputs"))
 
     def _admit(self, column: Column) -> bool:
         digraph, node_id = self.graph.digraph, column.id
@@ -140,19 +149,17 @@ class ColumnWalk:
     def _steps(self, hop: Hop, place: ColumnWalkState, field: str, side: Side) -> Iterator[_Step]:
         mapping, written = hop.mapping, hop.mapping.outputs
         if side == "upstream":
-            for output in written.overlapping(field, partial(self._case_matters, place, written)):
+            for (dataset, used), output, link in mapping.into(field, partial(self._case_matters, place, written)):
                 near = field if output.lower() == field.lower() else self._spelled(place, written, output)
-                # Keys are hashes of names, so their order is the same on every installation.
-                for dataset, used in mapping.sources_of(output):
-                    for end, binding in hop.ends[dataset]:
-                        yield _Step(near, (end, self._spelled(end, None, used)), binding, (dataset, used), output)
+                for end, binding in hop.ends[dataset]:
+                    yield _Step(near, (end, self._spelled(end, None, used)), binding, link)
             return
-        for used in mapping.inputs[place.dataset.key].overlapping(field, partial(self._case_matters, place, None)):
+        for (_, used), output, link in mapping.out_of(
+            place.dataset.key, field, partial(self._case_matters, place, None)
+        ):
             near = field if used.lower() == field.lower() else self._spelled(place, None, used)
-            source = place.dataset.key, used
-            for output in mapping.outputs_of(source):
-                for end, binding in chain.from_iterable(hop.ends.values()):
-                    yield _Step(near, (end, self._spelled(end, written, output)), binding, source, output)
+            for end, binding in chain.from_iterable(hop.ends.values()):
+                yield _Step(near, (end, self._spelled(end, written, output)), binding, link)
 
     def _spelled(self, place: ColumnWalkState, written: Paths | None, field: str) -> str:
         """One spelling for each column, so that it is one node."""
@@ -166,5 +173,5 @@ class ColumnWalk:
         return has_both_cases(self.history, place[:2], self.question.at, field)
 
 
-def _strength(edge: ColumnEdge) -> tuple[bool, float]:
-    return not edge.nested, edge.binding.confidence or 0
+def _strength(edge: ColumnEdge) -> tuple[bool, bool, float]:
+    return not edge.nested, not edge.link.doubt, edge.binding.confidence or 0

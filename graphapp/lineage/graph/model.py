@@ -35,6 +35,7 @@ class Question:
     # The rest serves the viewer. All ids are plain, so that they hold while the slider moves.
     fan_out: int | None = None  # take at most this many runs or jobs on one side of a dataset...
     reveal: frozenset[str] = frozenset()  # ...and these jobs besides
+    preferred: frozenset[str] = frozenset()  # these jobs take those places first
     expand: frozenset[tuple[str, Side]] = frozenset()  # go one step further from these datasets, whatever the depth
     holders: frozenset[VersionFact] = frozenset()  # downstream, go on from these too, if they hold a version reached
     open_children: bool = False  # a focus that names no dataset stands for its descendants

@@ -157,7 +157,8 @@ class Walk:
         if len(neighbours) <= most:
             return neighbours
         jobs = sorted(
-            self.history.jobs({neighbour.job_key for neighbour in neighbours}).values(), key=lambda job: job.id
+            self.history.jobs({neighbour.job_key for neighbour in neighbours}).values(),
+            key=lambda job: (job.id not in self.question.preferred, job.id),
         )
         room = {job.key: most for job in jobs[:most]}
         room |= {job.key: max(most, _MOST_REVEALED_RUNS) for job in jobs if job.id in self.question.reveal}

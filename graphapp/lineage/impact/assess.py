@@ -8,6 +8,7 @@ from graphapp.lineage.catalog.summaries import dataset_nodes, summarize_jobs
 from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.graph.exposures import find_exposures
 from graphapp.lineage.graph.hidden_marks import borders_hidden
+from graphapp.lineage.impact.column_doubts import add_column_doubts
 from graphapp.lineage.impact.dependents import Dependents
 from graphapp.lineage.impact.findings import (
     Affected,
@@ -55,6 +56,8 @@ def assess_impact(
     else:
         _follow_bad_data(history, impact, focus, fields, max_depth, max_nodes)
     impact.affected.sort(key=_nearest_first)
+    if field is not None and focus.dataset:
+        add_column_doubts(history, focus.dataset, field, impact.affected)
     impact.readers.sort(key=lambda one: (one.run.start, one.run.run_id, one.job.id) if one.run else (0, "", one.job.id))
     impact.listed = _most_telling(impact.affected, max_nodes)
     impact.cut |= len(impact.listed) < len(impact.affected)

@@ -5,7 +5,7 @@ from graphapp.lineage.columns.hops import ColumnWalkState
 from graphapp.lineage.graph.model import DatasetNode, JobNode
 from graphapp.lineage.graph.time_view import TimeTopology
 from graphapp.lineage.graph.walk import Crossing, WalkState
-from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_alone
+from graphapp.lineage.impact.fields import fields_reached, load_mappings_ahead, reached_by_mappings_alone
 from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fields, Impact, Reader, covers, union
 from graphapp.store.facts import AccessFact, DatasetRef, JobRef
 from graphapp.store.history import History
@@ -20,7 +20,7 @@ class Dependents:
         self.impact = impact
         self.max_depth = max_depth
         self.topology = TimeTopology(history, None)
-        self.columns = ColumnsByTime(history, None)
+        self.columns = ColumnsByTime(history, None, with_sql=False)
         self.job_links: set[tuple[JobRef, JobRef]] = set()
         self.writes: dict[tuple[JobRef, DatasetRef], Affected] = {}
         self._fields: dict[DatasetRef, Fields] = {}
@@ -73,6 +73,7 @@ class Dependents:
             return {}
         runs = latest_run(self.history, set(job_keys), None, WhichRuns.WROTE_DATA)
         accesses = self.history.accesses(run.row for run in runs.values())
+        load_mappings_ahead(self.history, accesses)
         return {
             (job, access.dataset): access for job, run in runs.items() for access in accesses[run.row] if access.writes
         }

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from graphapp.events.sql.columns.messages import ANY
 from graphapp.lineage.columns.hops import ColumnView, ColumnWalkState
-from graphapp.lineage.columns.mappings import fed_fields
+from graphapp.lineage.columns.mappings import mappings_of, paths_from
 from graphapp.lineage.impact.findings import Fields
 from graphapp.store.facts import AccessFact, Edge, RunFact
 from graphapp.store.history import History
@@ -13,14 +14,22 @@ from graphapp.store.history import History
 def fields_reached(
     history: History, output: AccessFact | None, tainted: Iterable[tuple[int, Fields]]
 ) -> tuple[Fields, bool]:
-    """The output's columns that tainted inputs feed, and whether the run said so. Empty if they feed none."""
+    """The output's columns that tainted inputs feed, and whether that is sure of any. Empty if they feed none."""
     columns: set[tuple[int, str]] = set()
     for dataset, fields in tainted:
         if fields is None:
             return None, True
         columns.update((dataset, field) for field in fields)
-    fed = fed_fields(history, output, columns) if output else None
-    return fed, fed is not None
+    if output is None or (mapping := mappings_of(history, [output]).get(output)) is None:
+        return None, False
+    paths = list(paths_from(history, output, mapping, columns))
+    fed = frozenset(path.output for path in paths)
+    return None if ANY in fed else fed, not paths or any(not path.link.doubt for path in paths)
+
+
+def load_mappings_ahead(history: History, run_rows: Iterable[int]) -> None:
+    """For all the runs of one hop at once, so that `fields_reached` then needs no query."""
+    mappings_of(history, (access for some in history.accesses(run_rows).values() for access in some))
 
 
 class Mapped(NamedTuple):
@@ -42,8 +51,8 @@ def reached_by_mappings_alone(
             own = accesses[hop.run.row] if hop.run else []
             if not hop.run or any(access.dataset == place.dataset and not access.writes for access in own):
                 continue
-            used = hop.mapping.inputs[place.dataset.key].all if fields is None else fields
             for output, edge in (end for ends in hop.ends.values() for end in ends):
                 write = next(access for access in own if access.writes and access.dataset == output.dataset)
-                if fed := fed_fields(history, write, [(place.dataset.key, field) for field in used]):
-                    yield Mapped(position, hop.run, output, edge, None if fields is None else fed)
+                fed = None if fields is None else fields_reached(history, write, [(place.dataset.key, fields)])[0]
+                if fed != frozenset():
+                    yield Mapped(position, hop.run, output, edge, fed)

@@ -45,6 +45,7 @@ class Doubt(NamedTuple):
     """Why the data may never have got somewhere."""
 
     write: VersionFact | None  # on the way: of unknown mode, or by a stream that had moved on to clean data
+    columns: str = ""  # or why it is not known whether a run used the column
 
 
 LONG_HISTORY = Doubt(None)  # too many separate versions lay on the way to follow each

@@ -10,7 +10,7 @@ from graphapp.lineage.graph.carried_partitions import NAMED_READS_ONLY
 from graphapp.lineage.graph.run_edges import RunPath, version_node
 from graphapp.lineage.graph.version_view import VersionTopology
 from graphapp.lineage.graph.walk import Crossing, WalkState
-from graphapp.lineage.impact.fields import fields_reached, reached_by_mappings_alone
+from graphapp.lineage.impact.fields import fields_reached, load_mappings_ahead, reached_by_mappings_alone
 from graphapp.lineage.impact.findings import (
     UNMAPPED_CONFIDENCE,
     Affected,
@@ -178,6 +178,7 @@ class BadDataWalk:
             for neighbour in found:
                 entering[neighbour.way_through.run_row].append(taint)
                 run_paths[neighbour.way_through] = None
+        load_mappings_ahead(self.history, [row for row, taints in entering.items() if all(t.fields for t in taints)])
         crossings = self.topology.cross_run_paths(list(run_paths), "downstream")
         return [
             taint
@@ -191,7 +192,7 @@ class BadDataWalk:
             (ColumnWalkState(taint.version.dataset, taint.version, *taint.state[1:]), taint.fields)
             for taint in frontier
         ]
-        view, taints = ColumnsByVersion(self.history, None), []
+        view, taints = ColumnsByVersion(self.history, None, with_sql=False), []
         for position, run, output, edge, fields in reached_by_mappings_alone(
             self.history, view, tainted, self.max_nodes
         ):

@@ -8,6 +8,7 @@ from graphapp.lineage.catalog.facets import dataset_facets
 from graphapp.lineage.catalog.run_details import sql_of
 from graphapp.lineage.catalog.schema_history import schema_changes
 from graphapp.lineage.catalog.summaries import dataset_nodes, neighbouring_jobs
+from graphapp.lineage.columns.schemas import add_derived_columns
 from graphapp.lineage.graph.model import DatasetNode, Side
 from graphapp.lineage.quality.freshness import Staleness, stale_datasets
 from graphapp.lineage.quality.test_results import CheckResult, check_results
@@ -46,7 +47,9 @@ class DatasetSubject(Subject):
     def description(self) -> Description:
         plain = self.focus.is_plain
         node = DatasetNode(self.focus.id, self.named, self.version)
-        return describe(self.history, [node], as_datasets=plain, at=self.at if plain else None)[0]
+        descriptions = describe(self.history, [node], as_datasets=plain, at=self.at if plain else None)
+        add_derived_columns(self.history, [node], descriptions)
+        return descriptions[0]
 
     @cached_property
     def notes(self) -> Notes:

@@ -16,6 +16,7 @@ class FieldTransformation(Shape):
     description: str | None
     masking: bool
     dataset_wide: Annotated[bool, Meta(description="It bears on every column, as a filter or a sort does")]
+    derived: Annotated[bool, Meta(description="It was read from the SQL")]
 
 
 class FieldEdge(Shape):
@@ -29,7 +30,9 @@ class FieldEdge(Shape):
     nested: Annotated[bool, Meta(description="It joins a struct and its member, within one dataset")]
     run_id: str | None
     job_id: str | None
-    certain: Annotated[bool, Meta(description="False for a load that may have been replaced")] | UnsetType = UNSET
+    derived: Annotated[bool, Meta(description="The run did not report it: it was read from the SQL")]
+    certain: Annotated[bool, Meta(description="False if it is only possible")] | UnsetType = UNSET
+    why: Annotated[str, Meta(description="Why the SQL leaves it open")] | UnsetType = UNSET
 
 
 class FieldSource(Shape):
@@ -55,9 +58,17 @@ class FieldNode(Shape):
     beyond: Beyond
 
 
+class FieldDeadEnd(Shape):
+    dataset_id: str
+    direction: Literal["upstream", "downstream"]
+    job_id: str
+    why: str
+
+
 class ColumnLineageGraph(Shape):
     graph: list[FieldNode]
     truncated: bool
+    dead_ends: Annotated[list[FieldDeadEnd], Meta(description="Where the data goes on")] | UnsetType = UNSET
     hidden: Hidden | UnsetType = UNSET
 
 
@@ -73,7 +84,8 @@ def column_lineage_shape(graph: ColumnGraph, *, reverse_in_edges: bool = False) 
         for first in node.data.input_fields[:1]:
             node.data.transformation_type = first.transformation_type
             node.data.transformation_description = first.transformation_description
-    return ColumnLineageGraph(graph=list(shapes.values()), truncated=graph.truncated, hidden=graph.hidden or UNSET)
+    dead_ends = [FieldDeadEnd(end.dataset.id, end.side, end.job.id, end.sentence) for end in graph.dead_ends_in_order()]
+    return ColumnLineageGraph(list(shapes.values()), graph.truncated, dead_ends or UNSET, graph.hidden or UNSET)
 
 
 def _node(node: ColumnNode) -> FieldNode:
@@ -103,7 +115,9 @@ def _edge(origin: str, destination: str, edge: ColumnEdge) -> FieldEdge:
         nested=edge.nested,
         run_id=edge.run.run_id if edge.run else None,
         job_id=edge.job.id if edge.job else None,
-        certain=UNSET if edge.binding.certain else False,
+        derived=edge.link.derived,
+        certain=UNSET if edge.binding.certain and not edge.link.doubt else False,
+        why=edge.link.doubt or UNSET,
     )
 
 

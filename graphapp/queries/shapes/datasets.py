@@ -8,6 +8,7 @@ from msgspec import UNSET, Meta, UnsetType
 from graphapp.lineage.catalog.descriptions import Description, describe
 from graphapp.lineage.catalog.facets import dataset_facets
 from graphapp.lineage.catalog.sources import DEFAULT_SOURCE
+from graphapp.lineage.columns.schemas import add_derived_columns
 from graphapp.lineage.graph.model import DatasetNode
 from graphapp.lineage.graph.run_edges import version_node
 from graphapp.lineage.quality.test_results import check_results
@@ -131,8 +132,11 @@ def dataset_basics(history: History, node: DatasetNode, description: Description
     return basics
 
 
-def dataset_shapes(history: History, nodes: Sequence[DatasetNode]) -> list[Dataset]:
+def dataset_shapes(history: History, nodes: Sequence[DatasetNode], *, from_sql: bool = False) -> list[Dataset]:
+    """`from_sql` adds the columns that only SQL gives."""
     descriptions = describe(history, nodes, as_datasets=True)
+    if from_sql:
+        add_derived_columns(history, nodes, descriptions)
     mappings = history.contents(description.column_lineage_key for description in descriptions)
     found = _facets(history, [node.version for node in nodes], descriptions, "abridged")
     return [
@@ -149,7 +153,9 @@ def dataset_shapes(history: History, nodes: Sequence[DatasetNode]) -> list[Datas
 
 
 def version_shapes(history: History, versions: Sequence[VersionFact], facets: FacetDepth) -> list[DatasetVersion]:
-    descriptions = describe(history, [version_node(version) for version in versions], as_datasets=False)
+    nodes = [version_node(version) for version in versions]
+    descriptions = describe(history, nodes, as_datasets=False)
+    add_derived_columns(history, nodes, descriptions)
     runs = run_shapes(history, list(history.runs(version.run_row for version in versions).values()), facets)
     return [
         DatasetVersion(

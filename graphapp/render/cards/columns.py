@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from graphapp.lineage.catalog.descriptions import describe
 from graphapp.lineage.catalog.summaries import dataset_nodes
+from graphapp.lineage.columns.schemas import add_derived_columns
 from graphapp.lineage.graph.model import DatasetNode
 from graphapp.render.cards.contents import Contents, Topology
 from graphapp.render.cards.notes import Notes, Unfolded
@@ -37,7 +38,9 @@ def _page_sizes(history: History, outline: Outline, extras: Extras) -> dict[str,
     """A narrow table keeps no room for a whole page."""
     unfolded = [dataset for dataset in outline.datasets if extras.window(dataset.id) is not None]
     unknown = dataset_nodes(history, [dataset for dataset in unfolded if dataset.id not in outline.page_sizes])
-    for node, described in zip(unknown, describe(history, unknown, as_datasets=True), strict=True):
+    descriptions = describe(history, unknown, as_datasets=True)
+    add_derived_columns(history, unknown, descriptions)
+    for node, described in zip(unknown, descriptions, strict=True):
         outline.page_sizes[node.dataset.id] = max(_SMALLEST_PAGE, min(PAGE_SIZE, len(described.fields) + _SPARE_LINES))
     return {dataset.id: outline.page_sizes[dataset.id] for dataset in unfolded}
 
@@ -45,6 +48,7 @@ def _page_sizes(history: History, outline: Outline, extras: Extras) -> dict[str,
 def column_types(history: History, contents: Contents, cards: list[str]) -> dict[str, dict[str, str]]:
     nodes = [DatasetNode(card, contents.datasets[card], contents.main_entry(card).version) for card in cards]
     descriptions = describe(history, nodes, as_datasets=contents.view != "version", at=contents.at)
+    add_derived_columns(history, nodes, descriptions)
     return {
         card: {column["name"]: column["type"] or "" for column in described.fields}
         for card, described in zip(cards, descriptions, strict=True)

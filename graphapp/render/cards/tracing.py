@@ -1,31 +1,35 @@
 """Follows one column through the versions or datasets that a stop draws."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 import networkx as nx
 
-from graphapp.lineage.columns.by_time import ColumnsByTime
-from graphapp.lineage.columns.by_version import ColumnsByVersion
+from graphapp.lineage.columns.build import column_view
 from graphapp.lineage.columns.graph import ColumnEdge, ColumnGraph, ColumnNode
 from graphapp.lineage.columns.hops import ColumnWalkState, Hops
 from graphapp.lineage.columns.walk import ColumnWalk
+from graphapp.lineage.errors import LineageError
 from graphapp.lineage.graph.held_loads import LoadFinder
 from graphapp.lineage.graph.model import Question, Side
+from graphapp.lineage.node_ids import resolve
 from graphapp.render.cards.columns import column_types
 from graphapp.render.cards.contents import Contents
 from graphapp.render.cards.notes import ColumnPath, ColumnStep
 from graphapp.render.cards.options import Column
 from graphapp.store.history import History
 from graphapp.util.column_names import Spellings
+from graphapp.util.text import plural
 
 MOST_PATH_COLUMNS = 2000
+_WHOLE_PATH = Question(depth=MOST_PATH_COLUMNS, max_nodes=MOST_PATH_COLUMNS)
 
 
 class _DrawnOnly:
     """A view of columns that ends where the picture does, so that a long history beside it is not walked."""
 
     def __init__(self, history: History, contents: Contents) -> None:
-        self.view = (ColumnsByVersion if contents.view == "version" else ColumnsByTime)(history, contents.at)
+        self.view = column_view(history, contents.view == "version", contents.at)
         self.entries = contents.entries
 
     def _is_drawn(self, place: ColumnWalkState) -> bool:
@@ -46,6 +50,21 @@ class _DrawnOnly:
         ]
 
 
+def whole_path(history: History, start: Column, at: int | None) -> ColumnGraph:
+    """The column's path between datasets, whatever a picture has room for."""
+    graph = ColumnGraph(versioned=False)
+    with suppress(LineageError):
+        if dataset := resolve(history, start.card).dataset:
+            walk = ColumnWalk(column_view(history, False, at), graph, _WHOLE_PATH, history)
+            walk.follow([(ColumnWalkState(dataset), start.field)])
+    return graph
+
+
+def jobs_on_path(history: History, start: Column) -> frozenset[str]:
+    """As it is now, so that the stops of one slider draw the same jobs."""
+    return frozenset(edge.job.id for _, _, edge in whole_path(history, start, None).edges() if edge.job)
+
+
 def trace_column(history: History, contents: Contents, start: Column) -> ColumnPath:
     dataset = contents.datasets.get(start.card)
     versioned = contents.view == "version"
@@ -53,12 +72,11 @@ def trace_column(history: History, contents: Contents, start: Column) -> ColumnP
     if dataset is None or (versioned and version is None):
         return ColumnPath(start, note=f"No version of the dataset of {start.field} is in this picture.")
     graph = ColumnGraph(versioned)
-    question = Question(depth=MOST_PATH_COLUMNS, max_nodes=MOST_PATH_COLUMNS)
     unfolded = {
         card: len(entries) for card, entries in contents.entries.items() if any(one.held for one in entries.values())
     }
     loads = LoadFinder(history, frozenset(unfolded), max(unfolded.values(), default=0))
-    ColumnWalk(_DrawnOnly(history, contents), graph, question, history, loads).follow(
+    ColumnWalk(_DrawnOnly(history, contents), graph, _WHOLE_PATH, history, loads).follow(
         [(ColumnWalkState(dataset, version), start.field)]
     )
 
@@ -68,16 +86,29 @@ def trace_column(history: History, contents: Contents, start: Column) -> ColumnP
     start = Column(start.card, spellings[start.card].of(start.field))
     columns = [_column(node) for node in graph.nodes()]
     steps = _steps(graph)
-    if not steps and schemas[start.card] and start.field not in schemas[start.card]:
+    is_sure = any("possible" not in step.marks for step in steps)
+    if not is_sure and schemas[start.card] and start.field not in schemas[start.card]:
         when = "in this version" if versioned else "at this time"
         return ColumnPath(start, note=f"{dataset.name} has no column {start.field} {when}.")
     columns.sort(key=_nearness(start, steps))
     path = ColumnPath(start, {column: schemas[column.card].get(column.field, "") for column in columns}, steps)
-    if graph.truncated:
-        path.note = f"The path of {start.field} is too long to show whole."
-    elif not steps:
-        path.note = f"No run in this picture reported where {start.field} comes from or goes."
+    path.note = " ".join(_shortfalls(graph, whole_path(history, start, contents.at), contents, start.field))
+    if not (steps or path.note):
+        path.note = f"No run in this picture shows where {start.field} comes from or goes."
     return path
+
+
+def _shortfalls(drawn: ColumnGraph, whole: ColumnGraph, contents: Contents, field: str) -> Iterator[str]:
+    beyond = [node for node in whole.nodes() if node.dataset.id not in contents.datasets]
+    if drawn.truncated or whole.truncated:
+        yield f"The path of {field} is too long to show whole."
+    elif beyond:
+        datasets = plural(len({node.dataset for node in beyond}), "dataset")
+        yield f"The path of {field} goes on beyond this picture, to {plural(len(beyond), 'more column')} in {datasets}."
+    ends = drawn.dead_ends_in_order()
+    yield from (end.sentence for end in ends[:1])
+    if len(ends) > 1:
+        yield f"The same holds in {plural(len(ends) - 1, 'more place')}."
 
 
 def _nearness(start: Column, steps: list[ColumnStep]) -> Callable[[Column], tuple[bool, bool, str]]:
@@ -120,4 +151,6 @@ def _words(edge: ColumnEdge) -> tuple[str, tuple[str, ...]]:
         words = words or "direct"
     if edge.masking and "masked" not in subtypes:
         words += ", masked"
-    return words, ("indirect",) * indirect + ("masking",) * edge.masking
+    if edge.link.doubt:
+        words = f"possibly {words}".strip()
+    return words, ("indirect",) * indirect + ("masking",) * edge.masking + ("possible",) * bool(edge.link.doubt)

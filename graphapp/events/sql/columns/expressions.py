@@ -91,7 +91,9 @@ def _column(node: exp.Column, scope: Scope) -> Value:
     if is_star(node):
         return _all_of(node, scope)
     parts = node.parts
-    return scope.find(parts).value if all(isinstance(part, exp.Identifier) for part in parts) else _computed(node, scope)
+    return (
+        scope.find(parts).value if all(isinstance(part, exp.Identifier) for part in parts) else _computed(node, scope)
+    )
 
 
 def _dot(node: exp.Dot, scope: Scope) -> Value:
@@ -99,11 +101,10 @@ def _dot(node: exp.Dot, scope: Scope) -> Value:
         return _all_of(node, scope)
     if isinstance(node.expression, exp.Identifier):
         return value_of(node.this, scope).member(node.expression.name)
-    if isinstance(node.this, exp.Identifier) and scope.catalog.dialect_name == "duckdb":
-        # `name.upper()` calls a function on a column, and `main.f(x)` one of a schema.
-        if any(node.this.name.lower() in source.relation.by_name for source in scope.sources):
-            own = through(scope.find([node.this]).value.uses, "TRANSFORMATION")
-            return _computed(node, scope).with_uses(own)
+    # In DuckDB `name.upper()` calls a function on a column, and `main.f(x)` one of a schema.
+    is_chained = isinstance(node.this, exp.Identifier) and scope.catalog.dialect_name == "duckdb"
+    if is_chained and any(node.this.name.lower() in source.relation.by_name for source in scope.sources):
+        return _computed(node, scope).with_uses(through(scope.find([node.this]).value.uses, "TRANSFORMATION"))
     return _computed(node, scope)
 
 

@@ -91,3 +91,4 @@ class Derivation(Struct, frozen=True, array_like=True):
     mentioned: tuple[tuple[str, str], ...] = ()  # each table and field that it names, even to no effect
     problems: tuple[Problem, ...] = ()
     unread: str = ""  # why some or all of it could not be read
+    is_partial: bool = False  # a statement that could not be read may have written any table

@@ -97,7 +97,8 @@ class _Worker:
     def ask(self, question: bytes) -> bytes | None:
         """None if the process ended."""
         requests, answers = self._process.stdin, self._process.stdout
-        assert requests and answers
+        assert requests is not None
+        assert answers is not None
         with suppress(BrokenPipeError):
             requests.write(question + b"\n")
             requests.flush()

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from graphapp.events.sql.columns.catalog import Contents, dotted
 from graphapp.events.sql.columns.expressions import expand_star, is_star, value_of
 from graphapp.events.sql.columns.messages import Kind, Problem, TableColumns
 from graphapp.events.sql.columns.pivots import pivoted
-from graphapp.events.sql.columns.catalog import Contents, dotted
 from graphapp.events.sql.columns.scope import Aliases, Scope, Source
 from graphapp.events.sql.columns.sources import add_joins, add_source
 from graphapp.events.sql.columns.values import (

@@ -1,13 +1,13 @@
 """Find what a name means at one place in a query."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from sqlglot import exp
 
 from graphapp.events.sql.columns.catalog import Catalog
-from graphapp.events.sql.columns.messages import DIRECT, Problem
+from graphapp.events.sql.columns.messages import Problem
 from graphapp.events.sql.columns.values import (
     NO_USES,
     Column,
@@ -83,7 +83,7 @@ class Scope:
                 return source
         return self.parent.source_named(names) if self.parent else None
 
-    def find(self, parts: list[exp.Identifier]) -> Column:
+    def find(self, parts: Sequence[exp.Expr]) -> Column:
         """For `a.b.c`, which may be a table's column or a column's member."""
         column, members = self._find(parts)
         for member in members:
@@ -94,7 +94,7 @@ class Scope:
         self.catalog.mentioned.update((use.table, use.field) for use in column.value.uses)
         return column
 
-    def _find(self, parts: list[exp.Identifier]) -> tuple[Column, list[exp.Identifier]]:
+    def _find(self, parts: Sequence[exp.Expr]) -> tuple[Column, Sequence[exp.Expr]]:
         for count in range(min(len(parts) - 1, 3), 0, -1):
             if source := self.source_named([part.name for part in parts[:count]]):
                 if source.itself and parts[count].name.lower() not in source.relation.by_name:
@@ -102,10 +102,10 @@ class Scope:
                 return self.among([source], parts[count]), parts[count + 1 :]
         return self._unqualified(parts[0]), parts[1:]
 
-    def among(self, sources: list[Source], name: exp.Identifier) -> Column:
+    def among(self, sources: list[Source], name: exp.Expr) -> Column:
         return self._named(sources, name) or self._unnamed(sources, name.name) or self._missing(sources, name.name)
 
-    def _unqualified(self, name: exp.Identifier) -> Column:
+    def _unqualified(self, name: exp.Expr) -> Column:
         scope: Scope | None = self
         guess: Column | None = None
         while scope:
@@ -114,7 +114,7 @@ class Scope:
                     return found
                 doubt = no_schema(use.table for use in guess.value.uses)
                 return Column(guess.name, either([guess.value, found.value.possibly(doubt)]))
-            if guess is None and (name.quoted or name.name.lower() not in _NO_COLUMNS):
+            if guess is None and (name.args.get("quoted") or name.name.lower() not in _NO_COLUMNS):
                 guess = scope._unnamed(scope.sources, name.name)
             scope = scope.parent
         if (variable := self.catalog.variables.get(name.name.lower())) is not None:
@@ -123,7 +123,7 @@ class Scope:
             return guess or Column(name.name, Value(logic=name.name.lower()))
         return guess or self._missing(self.sources, name.name)
 
-    def _sure(self, name: exp.Identifier) -> Column | None:
+    def _sure(self, name: exp.Expr) -> Column | None:
         folded = name.name.lower()
         alias = self.aliases.get(folded) if self.alias_use != "hidden" else None
         if alias and self.alias_use == "first":
@@ -142,7 +142,7 @@ class Scope:
                 return Column(name.name, source.itself or whole_row(source.relation))
         return None
 
-    def _named(self, sources: list[Source], name: exp.Identifier) -> Column | None:
+    def _named(self, sources: list[Source], name: exp.Expr) -> Column | None:
         folded = name.name.lower()
         holders = [source.relation.by_name[folded] for source in sources if folded in source.relation.by_name]
         if not holders:
@@ -186,7 +186,7 @@ def whole_row(relation: Relation) -> Value:
     values = relation.values()
     logic = logic_of(*(value.logic for value in values))
     members = () if relation.is_open else tuple(relation.columns)
-    return Value(through(all_uses(values), DIRECT[1]), logic, None, members)
+    return Value(through(all_uses(values), "TRANSFORMATION"), logic, None, members)
 
 
 def _marked(item: Item, mark: int) -> Item:

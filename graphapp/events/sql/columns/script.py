@@ -8,7 +8,7 @@ from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from graphapp.events.sql.columns import writes
-from graphapp.events.sql.columns.catalog import Catalog, Contents
+from graphapp.events.sql.columns.catalog import Catalog, Contents, dotted
 from graphapp.events.sql.columns.messages import UNLISTED, Derivation, Named, Request, Unnamed, Use, Written
 from graphapp.events.sql.columns.queries import UNNAMED, read_query
 from graphapp.events.sql.columns.scope import Scope
@@ -69,11 +69,12 @@ class _Script:
         self.request = request
         self.catalog = Catalog(request, dialect)
         self.unread = ""
+        self.is_partial = False
         self._last_query: exp.Expr | None = None
 
     def follow(self) -> Derivation:
         catalog = self.catalog
-        for text, tree in (one for text in self.request.statements for one in _parsed(text, catalog.dialect)):
+        for text, tree in (one for script in self.request.statements for one in _parsed(script, catalog.dialect)):
             try:
                 if isinstance(tree, str):
                     self._pass_over(text, tree)
@@ -88,6 +89,7 @@ class _Script:
             tuple(sorted(catalog.mentioned)),
             tuple(sorted(catalog.problems)),
             self.unread,
+            self.is_partial,
         )
 
     def _scope(self) -> Scope:
@@ -116,11 +118,16 @@ class _Script:
             case exp.Query() | exp.Pivot() | exp.Values():
                 if (into := tree.find(exp.Into)) and into.this:
                     writes.select_into(tree, into, scope)
-                else:
+                elif len(self.request.statements) == 1 or self._names_a_dataset(tree):
                     self._last_query = tree
             case _:
                 return isinstance(tree, exp.Transaction | exp.Commit | exp.Rollback | exp.Use | exp.Pragma)
         return True
+
+    def _names_a_dataset(self, query: exp.Expr) -> bool:
+        """Among a tool's statements, those that do not only look at the database itself."""
+        keys = (key for table in query.find_all(exp.Table) for key in self.catalog.read_keys(dotted(table)))
+        return any(key in self.catalog.tables for key in keys)
 
     def _pass_over(self, text: str, reason: str, *, moves_data: bool = False) -> None:
         """Go by the statement's first words. Whatever it reads may be anywhere in what it writes."""
@@ -130,10 +137,13 @@ class _Script:
             if statement.action is Action.RENAME:
                 writes.rename(catalog, statement.renamed_from, new_name(statement))
             elif statement.action in _MOVES_NO_DATA and not (is_query or moves_data):
-                if statement.action is Action.DROP and (key := catalog.target_key(statement.table)) not in catalog.outputs:
+                if (
+                    statement.action is Action.DROP
+                    and (key := catalog.target_key(statement.table)) not in catalog.outputs
+                ):
                     catalog.written.pop(key, None)
             elif not statement.table:
-                self.unread = self.unread or reason
+                self.unread, self.is_partial = self.unread or reason, True
             else:
                 self.unread = self.unread or reason
                 names = sorted({read.table for reads in tables_read(text, dialect) for read in reads})
@@ -169,7 +179,9 @@ class _Script:
             names = [(theirs if ours.name.startswith(UNNAMED) else ours).name for ours, theirs in pairs]
             relation = replace(relation, items=(*relation.others, *relation.renamed(names, "").columns))
         columns = [named for column in relation.columns for named in self._with_members(column)]
-        others = [Unnamed(_ordered(one.template.uses), tuple(sorted(one.excluded)), one.expected) for one in relation.others]
+        others = [
+            Unnamed(_ordered(one.template.uses), tuple(sorted(one.excluded)), one.expected) for one in relation.others
+        ]
         return Written(tuple(columns), tuple(others), _ordered(relation.rows), relation.logic, contents.defines_table)
 
     def _with_members(self, column: Column) -> Iterator[Named]:

@@ -187,7 +187,8 @@ def values_of(items: Iterable[Item]) -> list[Value]:
 
 def no_schema(tables: Iterable[str]) -> str:
     """A doubt. `{key}` stands for a table, whose name the caller fills in."""
-    return f"the columns of {' and '.join(f'{{{table}}}' for table in sorted(set(tables))[:3]) or 'a source'} are not known"
+    names = " and ".join(f"{{{table}}}" for table in sorted(set(tables))[:3])
+    return f"the columns of {names or 'a source'} are not known"
 
 
 def open_tables(items: Iterable[Item]) -> set[str]:

@@ -84,7 +84,9 @@ def create(node: exp.Create | exp.Cache, outer: Scope) -> None:
         model = read_query(like.this, scope)
         others = [Others(Value())] if model.is_open else []
         relation = Relation((*others, *(Column(name, Value(type=value.type)) for name, value in model.columns)))
-    elif isinstance(node, exp.Cache) or (node.args.get("exists") and catalog.target_key(dotted(table)) in catalog.written):
+    elif isinstance(node, exp.Cache) or (
+        node.args.get("exists") and catalog.target_key(dotted(table)) in catalog.written
+    ):
         return
     else:
         defined = (part for part in node.this.find_all(exp.ColumnDef, bfs=False) if part.parent is node.this)
@@ -103,9 +105,10 @@ def insert(node: exp.Insert, outer: Scope, rows: Relation | None = None) -> None
     catalog, scope = outer.catalog, with_ctes(node, outer)
     table, names = _table_and_columns(node.this)
     query = node.expression or node.args.get("source")
-    if rows is None and not query:
-        return
-    rows = rows or read_query(query, scope)
+    if rows is None:
+        if not query:
+            return
+        rows = read_query(query, scope)
     key = catalog.target_key(dotted(table))
     partition = table.args.get("partition") or node.args.get("partition")
     parts = partition.expressions if partition else []
@@ -187,7 +190,10 @@ def _assigned(assignments: list[exp.Expr], scope: Scope, chooses: Uses = frozens
         else:
             row = read_query(new, scope)
             values = (row.at(place, no_schema(open_tables(row.items))) for place in range(len(target.expressions)))
-            pairs = [(one, value.with_uses(row.rows, row.logic)) for one, value in zip(target.expressions, values, strict=True)]
+            pairs = [
+                (one, value.with_uses(row.rows, row.logic))
+                for one, value in zip(target.expressions, values, strict=True)
+            ]
         columns += [Column(_assigned_name(one, scope), value.with_uses(chooses, *logic)) for one, value in pairs]
     return columns
 
