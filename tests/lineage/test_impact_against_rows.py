@@ -6,8 +6,9 @@ from django.db import connection
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.answers import Graph, version_id, versions_of
-from tests.support.events import dataset, ingest
+from tests.support import histories as awkward
+from tests.support.answers import Graph, get, version_id, versions_of
+from tests.support.events import dataset, ingest, run
 from tests.support.impact import ADDS, REPLACES, impact, rerun, write
 from tests.support.invariant import scratch_store, seeded
 from tests.support.query_cost import MOST_GROWTH, steps_of
@@ -121,6 +122,41 @@ def test_all_loads_lead_back_to_what_the_rows_came_from(writes):
         assert sources & set(ids) == expected
 
 
+def lists_of(reply):
+    standing = {one["nodeId"] for one in reply["datasets"] if one["fate"] != "replaced"}
+    return {one["nodeId"] for one in reply["datasets"]}, standing, {*reply["rerun"], *reply["possiblyRerun"]}
+
+
+@settings(seeded, max_examples=40)
+@given(awkward.histories(shared_run_ids=False))
+def test_a_cut_loses_no_table_or_job_where_versions_share_instants_and_streams_overlap(events):
+    with scratch_store():
+        ingest(events, write(20, "e"))
+        for found in get("namespaces/db/datasets")["datasets"]:
+            for version in versions_of(found["name"]):
+                node_id = f"dataset:db:{found['name']}@{version['version']}"
+                if (cut := impact(node_id, maxNodes=1))["truncated"]:
+                    assert not any(
+                        whole - kept for whole, kept in zip(*map(lists_of, (impact(node_id), cut)), strict=True)
+                    )
+
+
+def test_the_middle_of_a_long_history_is_not_passed_over():
+    """For a while the report used the column, and one of its runs failed."""
+
+    events = []
+    for hour in range(-90, 0):
+        source = {"namespace": "db", "name": "raw", "field": "gross" if -50 < hour < -40 else "net"}
+        report = dataset("report", columnLineage={"fields": {"total": {"inputFields": [source]}}}, **ADDS)
+        start, outcome = hour * 60 + 1, "FAIL" if hour == -45 else "COMPLETE"
+        events.append(write(hour * 60, dataset("raw", columns=["net", "gross"], **ADDS)))
+        events += run(f"report{hour}", "make report", start, start + 1, ["raw"], [report], outcome=outcome)
+    ingest(events)
+    reply = impact(version_id("raw", 0), field="gross", maxNodes=1)
+    assert rerun(reply, "possiblyRerun") == ["report"]
+    assert "report-45" in [reader["runId"] for reader in reply["readers"]]
+
+
 CHAIN = [f"t{step}" for step in range(1, 11)]
 
 
@@ -145,6 +181,15 @@ def test_ten_times_the_loads_give_the_same_tables_and_jobs_at_the_same_cost(clie
         assert (len(reply["datasets"]), reply["truncated"], reply["incomplete"]) == (11, which == "rerun", [])
         steps += [steps_of(client, "/api/v1/impact", query)] if connection.vendor == "sqlite" else []
     assert not steps or steps[1] <= MOST_GROWTH * steps[0]
+
+
+@pytest.mark.not_on_postgres("it counts SQLite's steps")
+def test_two_jobs_that_add_to_one_table_cost_the_same_at_ten_times_the_loads(client):
+    steps = []
+    for numbers in (range(-400, -360), range(-360, 0)):
+        ingest(list(hours(numbers, ADDS)), [write(n * 60 + 30, dataset("t2", **ADDS), job="other") for n in numbers])
+        steps.append(steps_of(client, "/api/v1/impact", {"nodeId": version_id("raw", 0), "maxNodes": 30}))
+    assert steps[1] <= MOST_GROWTH * steps[0]
 
 
 def test_all_loads_of_a_long_history_draw_the_whole_chain_and_each_job_that_loaded_it():

@@ -80,7 +80,8 @@ def _find_dependents(history: History, impact: Impact, focus: Focus, fields: Fie
 def _follow_bad_data(
     history: History, impact: Impact, focus: Focus, fields: Fields, max_depth: int, max_nodes: int
 ) -> None:
-    walk = BadDataWalk(history, impact, max_depth, max(max_nodes, FEWEST_FOLLOWED))
+    followed = max(max_nodes, FEWEST_FOLLOWED)
+    walk = BadDataWalk(history, impact, max_depth, followed, followed)
     most_runs = max(max_nodes, DEFAULT_MAX_AFFECTED)
     if focus.version:
         walk.from_version(focus.version, fields)
@@ -134,6 +135,8 @@ def _add_groups(impact: Impact, groups: list[Affected]) -> None:
             listed[group.version] = known = group
         if (known.doubt is None) == (group.doubt is None) and known.job == group.job:
             known.first = known.first or group.first
+        if known.doubt or not group.doubt:  # a walk that was cut has not seen all that became of it
+            known.fate = worst([known.fate, group.fate])
     impact.affected = list(listed.values())
 
 

@@ -47,7 +47,8 @@ class Dependents:
                 neighbour for found in self.topology.neighbours(states, "downstream", _ALL) for neighbour in found
             ]
             tainted = [(ColumnWalkState(dataset), self._fields[dataset]) for dataset in frontier]
-            unlisted = list(reached_by_mappings_alone(self.history, self.columns, tainted, _ALL))
+            hops = self.columns.hops([place for place, _ in tainted], "downstream", _ALL)
+            unlisted = list(reached_by_mappings_alone(self.history, tainted, hops))
             if depth > self.max_depth:
                 self.impact.gaps.update(["depth"] if neighbours or unlisted else [])
                 break

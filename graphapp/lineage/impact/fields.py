@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from graphapp.events.sql.columns.messages import ANY
-from graphapp.lineage.columns.hops import ColumnView, ColumnWalkState
+from graphapp.lineage.columns.hops import ColumnWalkState, Hops
 from graphapp.lineage.columns.mappings import mappings_of, paths_from
 from graphapp.lineage.impact.findings import Fields
 from graphapp.store.facts import AccessFact, Edge, RunFact
@@ -41,10 +41,9 @@ class Mapped(NamedTuple):
 
 
 def reached_by_mappings_alone(
-    history: History, view: ColumnView, tainted: Sequence[tuple[ColumnWalkState, Fields]], limit: int
+    history: History, tainted: Sequence[tuple[ColumnWalkState, Fields]], found: list[Hops]
 ) -> Iterator[Mapped]:
     """The outputs of runs that do not list a dataset as an input, but name it in their column lineage."""
-    found = view.hops([place for place, _ in tainted], "downstream", limit)
     accesses = history.accesses({hop.run.row for hops in found for hop in hops.found if hop.run})
     for position, ((place, fields), hops) in enumerate(zip(tainted, found, strict=True)):
         for hop in hops.found:

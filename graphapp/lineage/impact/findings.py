@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from graphapp.lineage.graph.exposures import Exposure
+from graphapp.store.datasets.readers import Interval
 from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
 
 # What has become of the bad data in a version:
@@ -94,6 +95,19 @@ class Affected:
     @property
     def id(self) -> str:
         return self.version.id if self.version else self.dataset.id
+
+
+class Reached(NamedTuple):
+    """Versions with bad data, from `found.first` to `found.version`."""
+
+    found: Affected
+    partitions: frozenset[int] = frozenset()  # the bad ones, if not all that were written
+    passing: Interval = Interval()  # when a view or a stream had it to pass on
+
+    @property
+    def ends(self) -> tuple[VersionFact, VersionFact]:
+        assert self.found.version is not None
+        return self.found.first or self.found.version, self.found.version
 
 
 @dataclass

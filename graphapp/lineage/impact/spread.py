@@ -18,13 +18,13 @@ from graphapp.lineage.impact.findings import (
     Fate,
     Fields,
     Impact,
+    Reached,
     Reader,
     covers,
     union,
     worst,
 )
 from graphapp.lineage.impact.retained_bad_data import WHOLE_TABLE_ONLY, LaterWrites
-from graphapp.lineage.impact.version_spans import Reached
 from graphapp.store.datasets.readers import Interval, lifetimes
 from graphapp.store.facts import Edge, JobRef, RunFact, VersionFact
 from graphapp.store.history import History
@@ -43,13 +43,15 @@ class Taint(NamedTuple):
 
 
 class BadDataWalk:
-    def __init__(self, history: History, impact: Impact, max_depth: int, max_nodes: int) -> None:
+    def __init__(self, history: History, impact: Impact, max_depth: int, max_nodes: int, most_each: int) -> None:
+        """It follows `max_nodes` versions in all, and `most_each` readers and later writes of each."""
         self.history = history
         self.impact = impact
         self.max_depth = max_depth
         self.max_nodes = max_nodes
-        self.topology = VersionTopology(history, None, max_nodes)
-        self.later_writes = LaterWrites(history, max_nodes)
+        self.most_each = most_each
+        self.topology = VersionTopology(history, None, most_each)
+        self.later_writes = LaterWrites(history, most_each)
         self.job_links: set[tuple[JobRef, JobRef]] = set()
         self.starts: list[Reached] = []
         self.dead_ends: list[Reached] = []  # what lies beyond these is only possible
@@ -75,6 +77,26 @@ class BadDataWalk:
                 self._note(found)
                 self.starts.append(Reached(replace(found)))
         self._run(taints)
+
+    def one_run_on(self, reached: list[Reached], depth: int) -> list[Reached]:
+        """What was built from the first and the last of each series, or from the writes just after them."""
+        frontier = [
+            Taint(state, one.found.fields, one.found.confidence, one.found.job)
+            for one in reached
+            for end in dict.fromkeys(one.ends)
+            for state in [WalkState(version_node(end), one.passing if end.passes_data_on else None, one.partitions)]
+        ]
+        frontier += self._follow_later_writes(frontier, depth)
+        taints = self._cross(frontier, depth + 1) + self._cross_unlisted(frontier, depth + 1)
+        self.impact.readers = [Reader(run.job, run) for run in self._readers.values()]
+        return [
+            Reached(
+                replace(self._affected[taint.version], depth=depth + 1, fields=taint.fields),
+                taint.state.partitions - WHOLE_TABLE_ONLY - NAMED_READS_ONLY,
+                taint.state.readers_began,
+            )
+            for taint in self._unseen(taints)
+        ]
 
     def _run(self, frontier: list[Taint]) -> None:
         depth = 0
@@ -167,11 +189,11 @@ class BadDataWalk:
         states = [
             taint.state._replace(partitions=taint.state.partitions or taint.version.partitions) for taint in frontier
         ]
-        neighbours = self.topology.neighbours(states, "downstream", self.max_nodes + 1)
+        neighbours = self.topology.neighbours(states, "downstream", self.most_each + 1)
         if depth > self.max_depth:
             self.impact.gaps.update(["depth"] if any(neighbours) else [])
             return []
-        self.impact.cut |= any(len(found) > self.max_nodes for found in neighbours)
+        self.impact.cut |= any(len(found) > self.most_each for found in neighbours)
         entering: dict[int, list[Taint]] = defaultdict(list)
         run_paths: dict[RunPath, None] = {}
         for taint, found in zip(frontier, neighbours, strict=True):
@@ -193,9 +215,9 @@ class BadDataWalk:
             for taint in frontier
         ]
         view, taints = ColumnsByVersion(self.history, None, with_sql=False), []
-        for position, run, output, edge, fields in reached_by_mappings_alone(
-            self.history, view, tainted, self.max_nodes
-        ):
+        hops = view.hops([place for place, _ in tainted], "downstream", self.most_each)
+        self.impact.cut |= not all(some.complete for some in hops)
+        for position, run, output, edge, fields in reached_by_mappings_alone(self.history, tainted, hops):
             source, version = frontier[position], output.version
             confidence = min(source.confidence, edge.confidence or 1)
             found = Affected(output.dataset, version, depth, source.version.id, run.job, run, False, confidence, fields)

@@ -8,6 +8,7 @@ past writes of unknown mode, and through a history of more versions than a reply
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 from graphapp.events.write_modes import Mode
@@ -23,13 +24,16 @@ from graphapp.lineage.impact.findings import (
     Fate,
     Fields,
     Impact,
+    Reached,
     Reader,
     covers,
+    union,
 )
+from graphapp.lineage.impact.span_ends import SpanEnds
 from graphapp.models import JobEdge
 from graphapp.models.db import sql
 from graphapp.store.datasets.binding import bind_runs
-from graphapp.store.datasets.built_versions import Built, Flow, built_versions, last_readers
+from graphapp.store.datasets.built_versions import Built, Flow, built_versions, last_readers, unlike_writes_between
 from graphapp.store.datasets.column_lineage import feeds
 from graphapp.store.datasets.readers import Interval, lifetimes
 from graphapp.store.datasets.replacing_writes import NOT_ADDING, next_partition_writes, next_whole_writes
@@ -48,14 +52,7 @@ from graphapp.util.deadline_check import check_deadline
 # Past these, spans are joined into one that may cover too much, and what that reaches is only possible.
 MOST_SPANS_OF_A_DATASET = 50
 MOST_TURNS_OF_A_CYCLE = 12
-
-
-class Reached(NamedTuple):
-    """Versions with bad data, from `found.first` to `found.version`."""
-
-    found: Affected
-    partitions: frozenset[int] = frozenset()  # the bad ones, if not all that were written
-    passing: Interval = Interval()  # when a view or a stream had it to pass on
+NO_FIELDS: Fields = frozenset()
 
 
 class VersionSpan(NamedTuple):
@@ -75,6 +72,16 @@ class VersionSpan(NamedTuple):
         )
 
 
+class _Holding(NamedTuple):
+    """Later versions, from `first` until `end`, hold the rows of a bad one."""
+
+    source: Affected
+    partitions: frozenset[int]
+    first: VersionFact
+    end: int
+    doubt: Doubt | None
+
+
 class SpanWalk:
     def __init__(self, history: History, impact: Impact, max_depth: int) -> None:
         self.history = history
@@ -87,12 +94,17 @@ class SpanWalk:
 
     def follow(self, starts: list[Reached], *, only_doubts: bool) -> None:
         """With `only_doubts`, what the starts surely reached is known already."""
-        spans = [span for span in self._retain(starts) if span.doubt or not only_doubts]
-        while spans := self._unseen(spans):
+        ends, reached = SpanEnds(self.history, self.impact, self.max_depth), starts
+        while reached:
             check_deadline()
-            reached = self._cross(spans)
+            spans, holders = self._retain(reached)
+            self.found += [one.found for one in holders]
+            spans = [span for span in spans if span.doubt or not only_doubts]
+            crossed = self._cross(spans) if (spans := self._unseen(spans)) else []
+            followed = [one for one in reached + holders if one.found.doubt or not only_doubts]
+            reached = crossed + ends.further(followed, crossed)
             self.found += [one.found for one in reached]
-            spans = self._retain(reached)
+        self.readers += ends.readers
 
     def _unseen(self, spans: list[VersionSpan]) -> list[VersionSpan]:
         by_dataset: dict[tuple[DatasetRef, bool], list[VersionSpan]] = defaultdict(list)
@@ -113,8 +125,8 @@ class SpanWalk:
                     fresh.append(span)
         return fresh
 
-    def _retain(self, reached: list[Reached]) -> list[VersionSpan]:
-        """Settle what became of these versions, and return when their datasets had the data."""
+    def _retain(self, reached: list[Reached]) -> tuple[list[VersionSpan], list[Reached]]:
+        """Settle what became of these versions. Return when their datasets had the data, and the later holders."""
         views = [one for one in reached if _last(one.found).is_view]
         tables = [one for one in reached if not _last(one.found).is_view]
         spans = []
@@ -133,7 +145,7 @@ class SpanWalk:
             for partition in one.partitions or last.partitions
         ]
         rewritten = dict(zip(asked, next_partition_writes(self.history, asked), strict=True))
-        holding: list[tuple[Affected, VersionFact, int, Doubt | None]] = []
+        holding: list[_Holding] = []
         for one, last, following, replaces, unsure in zip(
             tables, lasts, next_versions_so_far(self.history, lasts), replacing, unknown, strict=True
         ):
@@ -154,26 +166,24 @@ class SpanWalk:
                 if unsure:
                     doubt = found.doubt or Doubt(unsure)
                     spans.append(VersionSpan(Interval(_time(unsure), until), partition, found, doubt, several))
+            bad = frozenset(filter(None, ends))
             if unsure:
                 self.impact.unknown_writes.append(unsure)
-                holding.append((found, unsure, end, found.doubt or Doubt(unsure)))
+                holding.append(_Holding(found, bad, unsure, end, found.doubt or Doubt(unsure)))
             if following and following != unsure and _time(following) < end and not following.partitions:
-                holding.append((found, following, min(end, _time(unsure)), found.doubt))
-        self._note_holders(holding)
-        return spans
+                holding.append(_Holding(found, bad, following, min(end, _time(unsure)), found.doubt))
+        return spans, list(self._holders(holding))
 
-    def _note_holders(self, holding: list[tuple[Affected, VersionFact, int, Doubt | None]]) -> None:
-        """Each is a bad version, the first later one that holds its rows, until when they do, and any doubt."""
+    def _holders(self, holding: list[_Holding]) -> Iterator[Reached]:
         now = self.history.as_of(None)
-        asked = [(first.dataset.key, min(end, now)) for _, first, end, _ in holding]
-        lasts = newest_versions_before(self.history, asked)
-        for (source, first, end, doubt), last in zip(holding, lasts, strict=True):
-            last = last or first
+        lasts = newest_versions_before(self.history, [(one.first.dataset.key, min(one.end, now)) for one in holding])
+        for (source, partitions, first, end, doubt), last in zip(holding, lasts, strict=True):
+            last = max(last or first, first, key=lambda version: version.position)
             found = Affected(last.dataset, last, source.depth, source.id, None, None, True, source.confidence)
             found.fields, found.doubt, found.first = source.fields, doubt, None if first == last else first
             found.fate = "current" if end == sql.AFTER_ALL else source.fate
             found.unknown_write = source.unknown_write if found.fate == "unknown" else None
-            self.found.append(found)
+            yield Reached(found, partitions)
 
     def _cross(self, spans: list[VersionSpan]) -> list[Reached]:
         known = self.history.datasets(span.origin.dataset.key for span in spans)
@@ -197,29 +207,30 @@ class SpanWalk:
         return [one for one in reached if one.found.depth <= self.max_depth]
 
     def _flows(self, spans: list[VersionSpan]) -> list[tuple[VersionSpan, Flow]]:
-        """Each way on from these spans that a job has ever taken. It notes the jobs that only read."""
+        """Each way on from these spans that a job has ever taken. It notes the runs that made nothing."""
         sources = {span.origin.dataset for span in spans}
         readers = jobs_around({source.key for source in sources}, JobEdge.Role.READS)
         written = names_around({job for jobs in readers.values() for job in jobs}, JobEdge.Role.WRITES)
         outputs = self.history.datasets(name for names in written.values() for name in names)
         fed = feeds(self.history, sources, "source")
-        flows, sinks = [], []
+        makers = self.history.runs((span.origin.first or _last(span.origin)).run_row for span in spans)
+        flows, reading = [], []
         for span in spans:
             source, jobs = span.origin.dataset.key, readers[span.origin.dataset.key]
             ways = {(outputs[name].key, job) for job in jobs for name in written[job]}
             mapped = {(feed.target.key, feed.job_key) for feed in fed[source] if feed.job_key}
-            own = (span.origin.first or _last(span.origin)).run_row or 0
-            flows += [
-                (span, Flow(output, job, source, *span.began, span.partition, own, (output, job) in mapped))
-                for output, job in sorted(ways | mapped)
-            ]
-            sinks += [(span, job) for job in sorted(jobs) if not written[job] and span.origin.depth < self.max_depth]
-        runs = last_readers(
-            self.history, [(job, one.origin.dataset.key, one.began, one.partition) for one, job in sinks]
-        )
-        self.readers += [
-            Reader(run.job, run, not span.doubt) for (span, _), run in zip(sinks, runs, strict=True) if run
-        ]
+            first = span.origin.first or _last(span.origin)
+            for output, job in sorted(ways | mapped):
+                flow = Flow(
+                    output, job, source, *span.began, span.partition, first.run_row or 0, (output, job) in mapped
+                )
+                flows.append((span, flow))
+                if first.is_stream and job == makers[flow.own_run].job.key:  # it may have read its own rows again
+                    flows.append((span._replace(doubt=span.doubt or Doubt(first)), flow._replace(own_run=0)))
+            reading += [(span, job) for job in sorted(jobs) if span.origin.depth < self.max_depth]
+        asked = [(job, one.origin.dataset.key, one.began, one.partition, bool(written[job])) for one, job in reading]
+        for (span, _), runs in zip(reading, last_readers(self.history, asked), strict=True):
+            self.readers += [Reader(run.job, run, not span.doubt) for run in runs]
         return flows
 
     def _standing(self, spans: list[VersionSpan]) -> Iterator[tuple[VersionSpan, Built]]:
@@ -257,11 +268,22 @@ class SpanWalk:
             is_fed = any(key in mapping.datasets for mapping in mappings_of(self.history, [write]).values())
         return fields_reached(self.history, write, [(key, source.fields)]) if is_fed else (frozenset(), True)
 
+    def _fields_fed_between(self, built: Built, source: Affected) -> Fields:
+        """The job may have used other columns or inputs for a while."""
+        writes = unlike_writes_between(self.history, built)
+        return (
+            None if writes is None else reduce(union, (self._fields_fed(one, source)[0] for one in writes), NO_FIELDS)
+        )
+
     def _through(self, span: VersionSpan, built: Built) -> Reached | None:
         source, (first, last) = span.origin, built
         writes = self.history.writes(version.run_row or 0 for version in built)
         fed = [self._fields_fed(writes[version.run_row or 0, version.name_key], source) for version in built]
-        fields = None if any(some is None for some, _ in fed) else frozenset().union(*(some or () for some, _ in fed))
+        fields = reduce(union, (some for some, _ in fed))
+        doubt = span.doubt
+        if fields is not None and first != last:
+            doubt = doubt or (None if fields else LONG_HISTORY)
+            fields = union(fields, self._fields_fed_between(built, source))
         if fields == frozenset():
             return None
         run = self.history.runs([last.run_row])[last.run_row or 0]
@@ -274,7 +296,7 @@ class SpanWalk:
         reported = mapped and any(read.edge.provenance == "reported" for read in reads)
         source_id = reads[-1].version.id if reads and not last.passes_data_on else source.id
         found = Affected(last.dataset, last, source.depth + 1, source_id, run.job, run, reported, confidence, fields)
-        found.doubt, found.first = span.doubt, None if first == last else first
+        found.doubt, found.first = doubt, None if first == last else first
         if span.some_partitions and all(read.partitions and _time(read.version) < _start(source) for read in reads):
             found.doubt = found.doubt or LONG_HISTORY
         followed = frozenset([span.partition] if span.partition else [])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from graphapp.events.write_modes import Mode
 from graphapp.models import JobEdge
@@ -10,8 +10,9 @@ from graphapp.models.db import sql
 from graphapp.store.datasets.declared_modes import mode_sql
 from graphapp.store.datasets.earlier_loads import load_versions
 from graphapp.store.datasets.readers import Interval
+from graphapp.store.datasets.replacing_writes import next_whole_writes
 from graphapp.store.datasets.versions import NEWEST, OF_DATASET, OLDEST, probe_version
-from graphapp.store.facts import RunFact, VersionFact
+from graphapp.store.facts import AccessFact, RunFact, RunState, VersionFact
 from graphapp.store.history import History
 from graphapp.store.runs.jobs import NEWEST_RUN_FIRST, jobs_around
 from graphapp.util.times import DAY
@@ -79,6 +80,8 @@ def built_versions(history: History, flows: Sequence[Flow], *, parted_by: Sequen
     found = [[ends[index]] if index in ends else [] for index in range(len(flows))]
 
     long = [index for index, built in ends.items() if built.first != built.last]
+    nearest = next_whole_writes(history, [ends[index].first for index in long], parted_by)
+    long = [index for index, one in zip(long, nearest, strict=True) if one and one.position < ends[index].last.position]
     broken = _may_be_broken(history, [flows[index] for index in long])
     mixed = [index for index, may in zip(long, broken, strict=True) if may]
     parts = f"t.partitions IS NULL AND {mode_sql(history)} + 0 IN ({', '.join(f'{mode:d}' for mode in parted_by)})"
@@ -146,17 +149,43 @@ def _inputs_of_every_run(history: History, jobs: set[int]) -> dict[int, set[int]
     return known
 
 
-def last_readers(history: History, asked: Sequence[tuple[int, int, Interval, int]]) -> list[RunFact | None]:
-    """For each job, source, interval and partition: the job's last run that began then and read it."""
-    reads = f"EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = t.id AND {_READS_SOURCE})"
-    rows = sql.probe_values(
-        "job, source, since, till, part",
-        [(job, source, *began, partition) for job, source, began, partition in asked],
-        "SELECT t.id FROM graphapp_run t WHERE t.job_id = p.job AND t.started_at >= p.since AND t.started_at < p.till "
-        f"AND {reads} {NEWEST_RUN_FIRST} LIMIT 1",
+def unlike_writes_between(history: History, built: Built) -> list[AccessFact] | None:
+    """One write for each way in which the last version's job has written since the first, or None if many."""
+    rows = sql.fetch(
+        "SELECT MIN(r.id) FROM graphapp_version t CROSS JOIN graphapp_run r CROSS JOIN graphapp_access a "
+        "WHERE t.dataset_id = %s AND t.time BETWEEN %s AND %s AND r.id = t.run_id AND a.run_id = r.id AND a.writes "
+        "AND a.name_id + 0 = t.name_id AND r.job_id + 0 = (SELECT job_id FROM graphapp_run WHERE id = %s) "
+        f"GROUP BY r.job_version, a.column_lineage_id, a.sources_id LIMIT {_MOST_JOB_VERSIONS + 1:d}",
+        (built.last.dataset.key, built.first.time or 0, built.last.time or 0, built.last.run_row),
     )
-    runs = history.runs(rows)
-    return [runs.get(row) for row in rows]
+    if len(rows) > _MOST_JOB_VERSIONS:
+        return None
+    accesses = history.accesses(row for (row,) in rows).values()
+    return [one for some in accesses for one in some if one.writes and one.dataset == built.last.dataset]
+
+
+def last_readers(history: History, asked: Sequence[tuple[int, int, Interval, int, bool]]) -> list[list[RunFact]]:
+    """The last runs of a job that began in an interval, read a partition of a source, and made no version.
+
+    Each is asked by job, source, interval, partition, and whether the job has outputs. One that has makes no version
+    only if it does not complete, so it gives its last run in each other state.
+    """
+    states = [[state for state in get_args(RunState) if state != "COMPLETED"] if one[-1] else [None] for one in asked]
+    reads = f"EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = t.id AND {_READS_SOURCE})"
+    last = f"t.job_id = p.job AND t.started_at >= p.since AND t.started_at < p.till AND {reads}"
+    found: list[list[int]] = [[] for _ in asked]
+    for state in dict.fromkeys(state for some in states for state in some):
+        indexes = [index for index, some in enumerate(states) if state in some]
+        of_state = f"AND t.state = '{state}' AND NOT (t.state = 'COMPLETED') AND NOT t.streaming" if state else ""
+        rows = sql.probe_values(
+            "job, source, since, till, part",
+            [(job, source, *began, partition) for job, source, began, partition, _ in map(asked.__getitem__, indexes)],
+            f"SELECT t.id FROM graphapp_run t WHERE {last} {of_state} {NEWEST_RUN_FIRST} LIMIT 1",
+        )
+        for index, row in zip(indexes, rows, strict=True):
+            found[index] += [row] if row else []
+    runs = history.runs(row for rows in found for row in rows)
+    return [[runs[row] for row in rows] for rows in found]
 
 
 def recent_writers(history: History, jobs: Sequence[int], count: int) -> list[list[RunFact]]:
