@@ -4,9 +4,8 @@ from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
 from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.lineage.node_ids import ID_IN_MESSAGE, resolve
-from graphapp.lineage.quality.attention import TOPICS, needs_attention, trouble_of
+from graphapp.lineage.quality.attention import TOPICS, needs_attention
 from graphapp.models import Dismissal
-from graphapp.store.facts import RunFact
 from graphapp.store.history import open_history
 from graphapp.store.write_lock import write_transaction
 from graphapp.util.ids import key_of
@@ -20,30 +19,27 @@ def set_dismissed(topic: str, node_id: str, dismissed: bool) -> str:
         raise BadQuestion(f"topic must be one of {', '.join(TOPICS)}.")
     with open_history() as history:
         node_id, attention = resolve(history, node_id).id, needs_attention(history)
-    listed = [trouble for trouble in map(trouble_of, attention.findings(topic)) if trouble.about.id == node_id]
-    aside = {
-        one.dismissal.id: trouble
-        for one in attention.dismissed
-        if one.topic == topic and (trouble := trouble_of(one.finding)).about.id == node_id
-    }
+    listed = [entry for entry in attention.entries[topic] if entry.node_id == node_id]
+    aside = {row.id: entry for own, entry, row in attention.dismissed if own == topic and entry.node_id == node_id}
     if not (listed or aside):
         raise NotFound(f"{quoted(node_id, ID_IN_MESSAGE)} is not listed under {topic}. It may have been mended.")
     caller = current_caller()
-    for trouble in (*listed, *aside.values()):
-        caller.require(Role.WRITE, trouble.named.namespace, trouble.named.name)
+    for entry in (*listed, *aside.values()):
+        caller.require(Role.WRITE, entry.named.namespace, entry.named.name)
     if not (listed if dismissed else aside):
         return node_id
     with write_transaction():
-        for trouble in listed if dismissed else ():
-            about = trouble.about
-            kind, name_key = ("job", about.job.key) if isinstance(about, RunFact) else ("dataset", about.name_key)
+        for entry in listed if dismissed else ():
+            run = entry.run if entry.signal.of_job else None
+            kind, name_key = ("job", run.job.key) if run else ("dataset", entry.last.name_key)
+            subject = run.run_id if run else entry.last.version or ""
             Dismissal(
-                id=key_of(topic, kind, name_key, trouble.subject),
+                id=key_of(topic, kind, name_key, subject),
                 topic=topic,
                 kind=kind,
                 name_key=name_key,
-                subject=trouble.subject,
-                through=trouble.time,
+                subject=subject,
+                through=entry.time,
                 dismissed_at=now_micros(),
                 dismissed_by=caller.name,
             ).save()

@@ -104,7 +104,7 @@ def _stays(history: History, focus: Focus, impact: Impact) -> dict[VersionFact, 
 
 def _owners(history: History, impact: Impact, services: set[str]) -> list[Owner]:
     owners: dict[str, Owner] = {}
-    declared = _declared_owners(history)
+    declared = declared_owners(history)
 
     def of(entity_type: str, entity_id: str, reported: list[str]) -> list[Owner]:
         names = [*reported, *declared.get(EntityRef(entity_type, entity_id), ())]
@@ -126,7 +126,7 @@ def _owners(history: History, impact: Impact, services: set[str]) -> list[Owner]
     return [owners[name] for name in sorted(owners)]
 
 
-def _declared_owners(history: History) -> dict[EntityRef, list[str]]:
+def declared_owners(history: History) -> dict[EntityRef, list[str]]:
     """Those to tell are the present owners, whenever the data went bad."""
     now, only = now_micros(), EdgeFilter(rel_types=["owns"], provenances=["declared", "agent"])
     owners: dict[EntityRef, list[str]] = {}

@@ -1,6 +1,7 @@
 """The event log, and the facts folded from it."""
 
 from graphapp.models.accounts import HeldEvent, LoginAttempt, Session, Token, User
+from graphapp.models.alerts import Alert, AlertRoute
 from graphapp.models.aliases import Alias, PendingName, PendingRun
 from graphapp.models.audit import AuditEntry
 from graphapp.models.bookmarks import CopiedStretch, WatchedFile
@@ -8,6 +9,7 @@ from graphapp.models.curation import DeclaredMode, HiddenDataset, HiddenJob, Nam
 from graphapp.models.declared import DeclaredEdge, EntityDeclaration
 from graphapp.models.dismissals import Dismissal
 from graphapp.models.history import Access, JobStatement, Observation, Run, Version
+from graphapp.models.incidents import IncidentNote, Regrouping, SavedHealth, Verdict
 from graphapp.models.kafka import KafkaGroup, KafkaPosition, RejectedMessage
 from graphapp.models.log import Block, Event, Store
 from graphapp.models.names import ColumnFeed, Content, Dataset, Job, JobEdge, Link, Namespace
@@ -20,6 +22,8 @@ from graphapp.models.uploads import Upload, UploadChunk, UploadFile
 
 __all__ = [
     "Access",
+    "Alert",
+    "AlertRoute",
     "Alias",
     "AuditEntry",
     "Block",
@@ -37,6 +41,7 @@ __all__ = [
     "HeldEvent",
     "HiddenDataset",
     "HiddenJob",
+    "IncidentNote",
     "Job",
     "JobEdge",
     "JobStatement",
@@ -55,8 +60,10 @@ __all__ = [
     "Prune",
     "ReadGate",
     "Rebuild",
+    "Regrouping",
     "RejectedMessage",
     "Run",
+    "SavedHealth",
     "SearchText",
     "Service",
     "Session",
@@ -73,6 +80,7 @@ __all__ = [
     "UploadChunk",
     "UploadFile",
     "User",
+    "Verdict",
     "Version",
     "WatchedFile",
 ]

@@ -106,6 +106,7 @@ class DatasetFacts(models.Model):
 class DatasetReport(DatasetFacts):
     tests = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
     tests_failed = models.BooleanField()
+    metrics = models.BinaryField(null=True)  # graphapp.events.facets.metrics.Metrics
     column_lineage = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
     details = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)
 
@@ -135,6 +136,7 @@ class Access(DatasetReport):
                 fields=["dataset", "time"], name="read_with_details", condition=Q(writes=False, details__isnull=False)
             ),
             models.Index(fields=["dataset", "time"], name="access_with_tests", condition=Q(tests__isnull=False)),
+            models.Index(fields=["dataset", "time"], name="access_with_metrics", condition=Q(metrics__isnull=False)),
             models.Index(
                 fields=["dataset", "until"],
                 name="read_of_partitions",
@@ -179,6 +181,7 @@ class Version(DatasetFacts):
     dropped = models.BooleanField()
     is_view = models.BooleanField()
     is_stream = models.BooleanField()
+    byte_count = models.BigIntegerField(null=True)
     mode = models.SmallIntegerField()  # graphapp.events.write_modes.Mode
     partitions = models.TextField(null=True)
 

@@ -23,6 +23,7 @@ from graphapp.models.db.errors import is_outage
 from graphapp.models.names import NameWithoutRows, RowSighting
 from graphapp.operations import rebuild_state
 from graphapp.store import leases, log
+from graphapp.store.health.saved import note_rewrite
 from graphapp.store.leases import TakenOver
 from graphapp.store.write_lock import write_transaction
 from graphapp.util.ids import key_of
@@ -183,6 +184,7 @@ class _Work:
                 full_text.forget_deleted_texts()
                 self.state.basis, self.state.owed = None, False
                 rebuild_state.end_upgrade()
+                note_rewrite()
         return swapped
 
 

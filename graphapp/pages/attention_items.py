@@ -1,33 +1,30 @@
 """What needs attention, in plain words, each with the way to its diff or its impact."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from graphapp.access.caller import Role, current_caller
-from graphapp.lineage.quality.attention import FailedTests, Overdue, Silent
-from graphapp.lineage.quality.recent_schemas import RecentChange
-from graphapp.pages.templatetags.lineage import duration, shorten
+from graphapp.lineage.incidents.sight import Sight
+from graphapp.lineage.incidents.wording import columns_changed, error_of, name_for_people, some, usual_interval
+from graphapp.lineage.quality.attention import Entry
+from graphapp.pages.templatetags.lineage import duration
+from graphapp.queries.attention import failed_tests_of, summary_of
 from graphapp.queries.links import changes_url, dependents_url, impact_url
-from graphapp.store.facts import DatasetRef, JobRef, RunFact
-from graphapp.store.history import History
-from graphapp.util.text import plural
+from graphapp.store.runs.unfinished_runs import parents_ends
+from graphapp.util.text import plural, shorten
 
-_NAMED = 3
 _NAME_LENGTH = 80
-_COLUMN_VERBS = {"removed": "Lost", "retyped": "Changed the type of", "added": "Gained"}
 
 
 class Concern(NamedTuple):
-    named: DatasetRef | JobRef
-    node_id: str
+    entry: Entry
     words: str
-    time: int | None
     changes_url: str | None
     impact_url: str
 
     @property
     def may_dismiss(self) -> bool:
-        return current_caller().may(Role.WRITE, self.named.namespace, self.named.name)
+        return current_caller().may(Role.WRITE, self.entry.named.namespace, self.entry.named.name)
 
 
 class Topic(NamedTuple):
@@ -36,64 +33,54 @@ class Topic(NamedTuple):
     title: str
     badge: str
     tone: str
-    word: Callable[[History, Any], Concern]
+    word: Callable[[Sight, Entry], Concern]
 
 
-def _failure(history: History, run: RunFact) -> Concern:
-    message = history.contents([run.error_key]).get(run.error_key, {}).get("message") or ""
-    cause = shorten(message.strip().partition("\n")[0], 200)
-    which = f" of instance {shorten(run.instance, _NAME_LENGTH)}" if run.instance else ""
-    words = f"No run{which} has succeeded since. {cause}".rstrip()
+def _failure(sight: Sight, entry: Entry) -> Concern:
+    assert entry.run is not None
+    which = f" of instance {shorten(entry.run.instance, _NAME_LENGTH)}" if entry.run.instance else ""
+    words = f"No run{which} has succeeded since. {error_of(sight.history, entry.run)}".rstrip()
     # It made no version to follow, so what matters is who waits for the job.
-    return Concern(run.job, run.id, words, run.last_event, changes_url(run.id), dependents_url(run.job.id))
+    return Concern(entry, words, changes_url(entry.node_id), dependents_url(entry.named.id))
 
 
-def _silent(history: History, silent: Silent) -> Concern:
-    run = silent.run
-    words = f"The {'stream' if run.streaming else 'run'} has sent nothing for {duration(silent.silence)}."
-    words += " Its parent has ended." if silent.parent_ended else ""
-    return Concern(run.job, run.id, words, run.last_event, None, dependents_url(run.job.id))
+def _silent(sight: Sight, entry: Entry) -> Concern:
+    run, now = entry.run, sight.moment.now
+    assert run is not None
+    words = f"The {'stream' if run.streaming else 'run'} has sent nothing for {duration(now - entry.time)}."
+    words += " Its parent has ended." if parents_ends(sight.history, [run]).get(run.row, now) < now else ""
+    return Concern(entry, words, None, dependents_url(entry.named.id))
 
 
-def _failed_tests(history: History, failed: FailedTests) -> Concern:
-    version, tests = failed.version, [result.assertion for result in failed.results]
-    names = [
-        " on ".join(filter(None, (test["assertion"] or test["name"] or "unnamed", test["column"]))) for test in tests
-    ]
-    words = f"{plural(len(tests), 'test')} failed on its current version: {_some(names)}."
-    time = max(result.time for result in failed.results)
-    return Concern(version.dataset, version.id, words, time, changes_url(version.id), impact_url(version.id))
+def _failed_tests(sight: Sight, entry: Entry) -> Concern:
+    names = list(map(name_for_people, failed_tests_of(sight.history, entry)))
+    words = f"{plural(len(names), 'test')} failed: {some(names)}."
+    return Concern(entry, words, changes_url(entry.node_id), impact_url(entry.node_id))
 
 
-def _overdue(history: History, late: Overdue) -> Concern:
-    version = late.version
-    words = f"No new version for {duration(late.silence)}. It usually gets one every {duration(late.usual_interval)}."
-    return Concern(version.dataset, version.id, words, version.time, None, dependents_url(version.dataset.id))
+def _overdue(sight: Sight, entry: Entry) -> Concern:
+    silence, usual = duration(sight.moment.now - entry.time), usual_interval(entry.last)
+    words = f"No new version for {silence}. It usually gets one every {usual}."
+    return Concern(entry, words, None, dependents_url(entry.named.id))
 
 
-def _schema_change(history: History, change: RecentChange) -> Concern:
-    version, reader = change.version, change.reader
-    sentences = [
-        f"{verb} the column{'s' if len(names) > 1 else ''} {_some(names)}."
-        for kind, verb in _COLUMN_VERBS.items()
-        if (names := [column.name for column in change.columns if column.kind == kind])
-    ]
-    if reader:
-        sentences.append(f"Noticed by {shorten(reader.job.name, _NAME_LENGTH)}.")
-    impact = dependents_url(version.dataset.id) if reader else impact_url(version.id)
-    changes = changes_url((reader or version).id)
-    return Concern(version.dataset, version.id, " ".join(sentences), change.time, changes, impact)
+def _schema_change(sight: Sight, entry: Entry) -> Concern:
+    words = f"It {columns_changed(sight.history, entry.last)}."
+    if entry.run and entry.signal.of_whole:
+        words += f" Noticed by {shorten(entry.run.job.name, _NAME_LENGTH)}."
+        return Concern(entry, words, changes_url(entry.run.id), dependents_url(entry.named.id))
+    return Concern(entry, words, changes_url(entry.node_id), impact_url(entry.node_id))
 
 
-def _some(names: list[str]) -> str:
-    listed = ", ".join(shorten(name, _NAME_LENGTH) for name in names[:_NAMED])
-    return f"{listed} and {len(names) - _NAMED:,} more" if len(names) > _NAMED else listed
+def _anomaly(sight: Sight, entry: Entry) -> Concern:
+    return Concern(entry, summary_of(sight, entry), changes_url(entry.node_id), impact_url(entry.node_id))
 
 
 TOPICS = (
     Topic("failures", "failures", "Unrecovered failures", "Run failed", "bad", _failure),
     Topic("silent", "silent", "Silent runs and streams", "Silent", "warn", _silent),
     Topic("failed_tests", "failedTests", "Failed tests", "Test failed", "bad", _failed_tests),
+    Topic("anomalies", "anomalies", "Anomalies", "Anomaly", "bad", _anomaly),
     Topic("overdue", "overdue", "Overdue datasets", "Overdue", "warn", _overdue),
     Topic("schema_changes", "schemaChanges", "Recent schema changes", "Schema changed", "", _schema_change),
 )

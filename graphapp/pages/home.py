@@ -1,4 +1,4 @@
-"""The home page: what needs attention and what is there, or how to begin."""
+"""The home page, with incidents and what is there or with how to begin, and the lists of what needs attention."""
 
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse
@@ -9,14 +9,18 @@ from django.views.decorators.http import require_safe
 from graphapp.curation.dismissing import set_dismissed
 from graphapp.lineage.catalog.overview import overview
 from graphapp.lineage.errors import LineageError, NotFound
+from graphapp.lineage.incidents.incidents import unresolved_incidents
+from graphapp.lineage.incidents.sight import Sight
+from graphapp.lineage.quality.attention import needs_attention
 from graphapp.pages.attention_items import TOPICS
-from graphapp.pages.cached_health import current_attention
 from graphapp.pages.methods import takes_a_form
 from graphapp.pages.paging import NumberedPage
 from graphapp.pages.producers import producers_context
+from graphapp.queries.incidents import SYMPTOMS_IN_A_LIST, summaries
 from graphapp.queries.links import site_url
 from graphapp.store.history import open_history
 
+SHOWN_INCIDENTS = 8
 SHOWN_PER_TOPIC = 4
 
 
@@ -26,20 +30,21 @@ def home_page(request: HttpRequest) -> HttpResponse:
         found = overview(history)
         if found is None:
             return render(request, "welcome.html", producers_context(request))
-        attention = current_attention(history)
-        topics = [
-            (topic, [topic.word(history, one) for one in some[:SHOWN_PER_TOPIC]], len(some[SHOWN_PER_TOPIC:]))
-            for topic in TOPICS
-            if (some := attention.findings(topic.name))
-        ]
-    return render(request, "home.html", {"overview": found, "topics": topics, "dismissed": len(attention.dismissed)})
+        sight = Sight(history, None)
+        unresolved = unresolved_incidents(sight)
+        incidents = summaries(sight, unresolved[:SHOWN_INCIDENTS], SYMPTOMS_IN_A_LIST)
+    return render(
+        request, "home.html", {"overview": found, "incidents": incidents, "more": len(unresolved[SHOWN_INCIDENTS:])}
+    )
 
 
 @takes_a_form
 def attention_page(request: HttpRequest) -> HttpResponse:
-    """All of one topic, of which the home page has the newest, or all that is dismissed."""
+    """The newest of each topic, or all of one, or all that is dismissed."""
     if request.method == "POST":
         return _set_dismissed(request)
+    if not request.GET.get("topic"):
+        return _all_topics_page(request)
     if request.GET.get("topic") == "dismissed":
         return _dismissed_page(request)
     topic = next((topic for topic in TOPICS if topic.key == request.GET.get("topic")), None)
@@ -47,18 +52,29 @@ def attention_page(request: HttpRequest) -> HttpResponse:
         raise BadRequest(f"topic must be one of {', '.join(topic.key for topic in TOPICS)}, dismissed.")
     page = NumberedPage(request)
     with open_history() as history:
-        found = current_attention(history).findings(topic.name)
-        shown, pager = page.cut(found[page.offset :], len(found))
-        concerns = [topic.word(history, one) for one in shown]
+        found = needs_attention(history)
+        shown, pager = page.cut(found.entries[topic.name][page.offset :], len(found.entries[topic.name]))
+        concerns = [topic.word(found.sight, one) for one in shown]
     return render(request, "attention.html", {"topic": topic, "concerns": concerns, "pager": pager})
+
+
+def _all_topics_page(request: HttpRequest) -> HttpResponse:
+    with open_history() as history:
+        found = needs_attention(history)
+        topics = [
+            (topic, [topic.word(found.sight, one) for one in some[:SHOWN_PER_TOPIC]], len(some[SHOWN_PER_TOPIC:]))
+            for topic in TOPICS
+            if (some := found.entries[topic.name])
+        ]
+    return render(request, "attention.html", {"topics": topics, "dismissed": len(found.dismissed)})
 
 
 def _dismissed_page(request: HttpRequest) -> HttpResponse:
     page, topics = NumberedPage(request), {topic.name: topic for topic in TOPICS}
     with open_history() as history:
-        found = current_attention(history).dismissed
-        shown, pager = page.cut(found[page.offset :], len(found))
-        rows = [(topics[name], [topics[name].word(history, finding)], row) for name, finding, row in shown]
+        found = needs_attention(history)
+        shown, pager = page.cut(found.dismissed[page.offset :], len(found.dismissed))
+        rows = [(topics[name], [topics[name].word(found.sight, entry)], row) for name, entry, row in shown]
     return render(request, "dismissed.html", {"rows": rows, "pager": pager})
 
 
@@ -71,4 +87,4 @@ def _set_dismissed(request: HttpRequest) -> HttpResponse:
     except LineageError as error:
         raise BadRequest(str(error)) from None
     back = request.headers.get("Referer", "")
-    return redirect(back if url_has_allowed_host_and_scheme(back, {request.get_host()}) else site_url(""))
+    return redirect(back if url_has_allowed_host_and_scheme(back, {request.get_host()}) else site_url("attention"))

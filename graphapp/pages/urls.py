@@ -6,6 +6,8 @@ from graphapp.pages.editing.namespaces import hidden_page, namespace_page, names
 from graphapp.pages.editing.subjects import edit_page
 from graphapp.pages.editing.write_modes import write_modes_page
 from graphapp.pages.home import attention_page, home_page
+from graphapp.pages.incidents.views import incident_page, incidents_page, verdict_page
+from graphapp.pages.kafka import kafka_page
 from graphapp.pages.services.declaring import declarations_page, edges_page
 from graphapp.pages.services.views import services_page, services_panel
 from graphapp.pages.upload import upload_page
@@ -14,6 +16,10 @@ from graphapp.pages.viewer import viewer
 urlpatterns: list[URLPattern] = [
     path("", home_page),
     path("attention", attention_page),
+    path("incidents", incidents_page),
+    path("incident", incident_page),
+    path("verdict", verdict_page),
+    path("admin/kafka", kafka_page),
     path("datasets", lists.datasets_page),
     path("jobs", lists.jobs_page),
     path("runs", lists.runs_page),

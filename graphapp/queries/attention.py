@@ -5,13 +5,17 @@ from typing import Annotated, Any
 from msgspec import Meta
 from rest_framework import serializers
 
-from graphapp.lineage.quality.attention import TOPICS, Attention, trouble_of
+from graphapp.lineage.incidents.sight import Sight
+from graphapp.lineage.incidents.wording import describe, failed_assertions
+from graphapp.lineage.quality.attention import TOPICS, Attention, Entry
 from graphapp.lineage.quality.freshness import Staleness
+from graphapp.lineage.quality.schema_signals import column_changes
 from graphapp.queries.params import TextField, TimeField, WordField
 from graphapp.queries.shapes.common import Shape, Time
 from graphapp.store.facts import DatasetRef
 from graphapp.store.history import History
-from graphapp.util.times import format_known_time, format_time
+from graphapp.store.runs.unfinished_runs import parents_ends
+from graphapp.util.times import SECOND, format_known_time, format_time
 
 _CHANGE_KINDS = ("added", "removed", "retyped")
 
@@ -90,6 +94,13 @@ class ChangedSchema(Shape):
     noticed_by: Annotated[str | None, Meta(description="The run that read it, where no write reported the change")]
 
 
+class Anomaly(Shape):
+    node_id: str
+    time: Time | None
+    kinds: list[str]
+    summary: str
+
+
 class DismissedTrouble(Shape):
     topic: str
     node_id: str
@@ -110,13 +121,16 @@ class AttentionReply(Shape):
     failed_tests: list[FailedTests]
     overdue: list[Overdue]
     schema_changes: list[ChangedSchema]
+    anomalies: Annotated[list[Anomaly], Meta(description="Abnormal measures, and versions marked as bad")]
     dismissed: Annotated[list[DismissedTrouble], Meta(description="What would else be in the other lists")]
 
 
 def attention_shape(history: History, found: Attention) -> AttentionReply:
-    errors = history.contents(run.error_key for run in found.failures)
+    entries, now = found.entries, found.sight.moment.now
+    failed, silent = ([entry.run for entry in entries[topic] if entry.run] for topic in ("failures", "silent"))
+    errors, orphans = history.contents(run.error_key for run in failed), parents_ends(history, silent)
     return AttentionReply(
-        at=format_time(found.now),
+        at=format_time(now),
         failures=[
             Failure(
                 node_id=run.id,
@@ -124,38 +138,54 @@ def attention_shape(history: History, found: Attention) -> AttentionReply:
                 time=format_known_time(run.last_event),
                 error=errors.get(run.error_key, {}).get("message"),
             )
-            for run in found.failures
+            for run in failed
         ],
         silent=[
             SilentRun(
                 node_id=run.id,
                 job_id=run.job.id,
                 time=format_known_time(run.last_event),
-                silent_seconds=silence // 10**6,
+                silent_seconds=(now - run.last_event) // SECOND,
                 streaming=bool(run.streaming),
-                parent_ended=parent_ended,
+                parent_ended=orphans.get(run.row, now) < now,
             )
-            for run, silence, parent_ended in found.silent
+            for run in silent
         ],
-        failed_tests=[
-            FailedTests(node_id=version.id, tests=[result.assertion for result in results])
-            for version, results in found.failed_tests
-        ],
+        failed_tests=[FailedTests(entry.node_id, failed_tests_of(history, entry)) for entry in entries["failedTests"]],
         overdue=[
-            Overdue(node_id=version.id, usual_interval_seconds=usual // 10**6, silent_seconds=silence // 10**6)
-            for version, usual, silence in found.overdue
+            Overdue(entry.node_id, int(entry.last.value or 0) // SECOND, (now - entry.time) // SECOND)
+            for entry in entries["overdue"]
         ],
         schema_changes=[
             ChangedSchema(
-                node_id=change.version.id,
-                time=format_known_time(change.time),
-                **{kind: [column.name for column in change.columns if column.kind == kind] for kind in _CHANGE_KINDS},
-                noticed_by=change.reader.id if change.reader else None,
+                node_id=entry.node_id,
+                time=format_known_time(entry.time),
+                **{kind: [column.name for column in columns if column.kind == kind] for kind in _CHANGE_KINDS},
+                noticed_by=entry.run.id if entry.run and entry.signal.of_whole else None,
             )
-            for change in found.schema_changes
+            for entry in entries["schemaChanges"]
+            for columns in [column_changes(history, *entry.last.contents)]
+        ],
+        anomalies=[
+            Anomaly(
+                entry.node_id,
+                format_known_time(entry.time),
+                [one.kind for one in entry.signals],
+                summary_of(found.sight, entry),
+            )
+            for entry in entries["anomalies"]
         ],
         dismissed=[
-            DismissedTrouble(topic, trouble_of(finding).about.id, format_time(row.dismissed_at), row.dismissed_by)
-            for topic, finding, row in found.dismissed
+            DismissedTrouble(topic, entry.node_id, format_time(row.dismissed_at), row.dismissed_by)
+            for topic, entry, row in found.dismissed
         ],
     )
+
+
+def failed_tests_of(history: History, entry: Entry) -> list[dict[str, Any]]:
+    in_order = sorted(entry.signals, key=lambda signal: signal.about)
+    return [test for signal in in_order for test in failed_assertions(history, signal.occurrences[-1])]
+
+
+def summary_of(sight: Sight, entry: Entry) -> str:
+    return " ".join(f"{describe(sight, one, one.occurrences[-1], entry.named)}." for one in entry.signals)

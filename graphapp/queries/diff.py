@@ -11,8 +11,9 @@ from rest_framework import serializers
 from graphapp.lineage import diff
 from graphapp.lineage.diff.baseline import Reason
 from graphapp.lineage.diff.excerpts import changed_lines, narrowed
+from graphapp.lineage.incidents.last_good import changes_since_good
 from graphapp.lineage.node_ids import resolve
-from graphapp.queries.params import LineageQuery, TextField, TimeField
+from graphapp.queries.params import LineageQuery, TextField, TimeField, WordField
 from graphapp.queries.shapes.common import Hidden, Shape, Time
 from graphapp.store.history import History
 from graphapp.util.times import format_known_time
@@ -30,11 +31,14 @@ class DiffQuery(serializers.Serializer):
     toAt = TimeField(required=False)
     fromAt = TimeField(required=False, help_text="Without `from`: compare with `to`'s dataset or job at this time")
     namespace = TextField(required=False, help_text="Says where to split ids that can be read in two ways")
+    baseline = WordField(
+        ["last_good", "previous"], default="last_good", help_text="Without `from`: what a bad `to` is compared with"
+    )
     whole = serializers.BooleanField(default=False, help_text="Clip no text, however long")
 
     def get_fields(self) -> dict[str, serializers.Field]:
         walk = LineageQuery().get_fields()
-        baseline = TextField(required=False, help_text="A node id. By default, the version or run before `to`")
+        baseline = TextField(required=False, help_text="A node id. By default, see `baseline`")
         return {"from": baseline, **super().get_fields(), "depth": walk["depth"], "maxNodes": walk["maxNodes"]}
 
     def question(self, history: History) -> diff.DiffQuestion:
@@ -52,7 +56,10 @@ class DiffQuery(serializers.Serializer):
         return diff.DiffQuestion(after, before, given["depth"], given["maxNodes"])
 
     def reply(self, history: History) -> "Diff":
-        return Diff.of(diff.find_changes(history, self.question(history)), self.validated_data["whole"])
+        return Diff.of(
+            changes_since_good(history, self.question(history), previous=self.validated_data["baseline"] == "previous"),
+            self.validated_data["whole"],
+        )
 
 
 class DiffLine(Shape):

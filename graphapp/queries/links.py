@@ -25,6 +25,10 @@ def changes_url(node_id: str) -> str:
     return site_url("graph", nodeId=node_id, compare="previous", tab="changes")
 
 
+def incident_url(incident_id: str) -> str:
+    return site_url("incident", id=incident_id)
+
+
 def impact_url(node_id: str) -> str:
     return site_url("graph", nodeId=node_id, tab="impact")
 

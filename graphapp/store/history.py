@@ -1,5 +1,6 @@
 """One consistent view of the facts. Every read goes through it, and it loads each thing once."""
 
+import time
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -91,6 +92,7 @@ class History:
     """Each method takes many keys and asks the database at most once or twice. Do not change what it returns."""
 
     def __init__(self) -> None:
+        self.opened = time.monotonic()
         self.event_filter = current_filter()
         self._present = end_of_present()
         self._datasets: dict[int, DatasetRef] = {}
@@ -187,10 +189,19 @@ class History:
 
     def runs(self, run_rows: Iterable[int | None]) -> dict[int, RunFact]:
         rows = list(run_rows)
-        known = self._runs
-        if missing := _missing(rows, known):
-            self.keep_runs(sql.fetch_in(f"{_SELECT_RUNS} t.id IN ({{keys}})", missing))
+        known = self._known_runs(rows)
         return {row: known[row] for row in rows if row is not None}
+
+    def visible_runs(self, run_rows: Iterable[int | None]) -> dict[int, RunFact]:
+        """As `runs`, for rows that did not come from this history. Those that it cannot see are left out."""
+        rows = list(run_rows)
+        known = self._known_runs(rows)
+        return {row: known[row] for row in rows if row in known}
+
+    def _known_runs(self, rows: list[int | None]) -> dict[int, RunFact]:
+        if missing := _missing(rows, self._runs):
+            self.keep_runs(sql.fetch_in(f"{_SELECT_RUNS} t.id IN ({{keys}})", missing))
+        return self._runs
 
     def runs_by_id(self, run_ids: Iterable[str]) -> dict[str, list[RunFact]]:
         """Each job's part in these run ids, in the jobs' sort order. Unknown ids are left out."""

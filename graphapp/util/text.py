@@ -35,3 +35,9 @@ def quoted(value: object, limit: int = 60) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shorten(text: str, length: int) -> str:
+    """Cuts out the middle: long names tend to share their start and differ at their end."""
+    head = length // 3
+    return text if len(text) <= length else f"{text[:head]}…{text[head - length + 1 :]}"

@@ -57,7 +57,7 @@ PATH_VALUES = {
 }
 # The walk gets nothing hidden from these even as an admin. Add a new route here only if it can never name anything.
 WITHOUT_NAMES = {
-    *("/admin/erase", "/admin/tokens", "/admin/users", "/metrics", "/password", "/services", "/upload"),
+    *("/admin/erase", "/admin/kafka", "/admin/tokens", "/admin/users", "/metrics", "/password", "/services", "/upload"),
     *(f"/api/v1/{route}" for route in ("docs", "erasures", "revision", "schema", "services/timeline")),
     *(f"/api/v1/stats/{kind}" for kind in ("datasets", "jobs", "lineage-events", "sources")),
     "/api/v1/timeline/nearest",
@@ -71,6 +71,9 @@ ASKED_DIRECTLY = {
     ),
     "/api/v1/aliases/<uuid:id>": ("/api/v1/aliases/{alias}", "covert.report"),
     "/api/v1/aliases/preview": (f"/api/v1/aliases/preview?{_RULE}", "warnings"),
+    "/api/v1/incidents/<str:id>": ("/api/v1/incidents/{incident}", "covert_broken"),
+    "/incident": ("/incident?id={incident}", "covert_broken"),
+    "/verdict": ("/verdict?nodeId=dataset:covert_db:covert.pay@latest", "Mark as bad"),
     "/api/v1/namespaces/<name:namespace>": ("/api/v1/namespaces/covert_empty", "covert_owner"),
     "/api/v1/sources/<name:name>": ("/api/v1/sources/covert_source", "postgres:"),
     "/api/v1/uploads": ("/api/v1/uploads", "covert.json"),
@@ -137,6 +140,7 @@ def test_asking_for_a_hidden_thing_by_its_id_is_refused():
     upload.files.create(name="covert.json", size=0)
     mixed = models.Event.objects.filter(run__run_id="mixed-1").first()
     ids = {"alias": models.Alias.objects.get().id, "upload": upload.id, "event": f"{mixed.time}_{mixed.digest.hex()}"}
+    ids["incident"] = admin.get("/api/v1/incidents?nodeId=job:covert_team:covert_broken").json()["incidents"][0]["id"]
     for address, told in ASKED_DIRECTLY.values():
         assert told in admin.get(address.format(**ids)).text, address
         assert told not in team.get(address.format(**ids)).text, address

@@ -140,16 +140,17 @@ def test_an_old_failure_stays_until_it_is_dismissed_and_a_new_one_is_listed_agai
     assert client.put(dismissal("moods", "run:again")).status_code == 400
 
 
-def test_the_home_page_dismisses_and_restores(client):
+def test_the_page_dismisses_and_restores(client):
     ingest(captured("cases/two-unnamed-tests.jsonl"))
     assert listed("failedTests") == [version_id("accounts")]
-    address = html.unescape(re.search(r'action="(/attention[^"]+)"', client.get("/").content.decode())[1])
+    address = html.unescape(re.search(r'action="(/attention[^"]+)"', client.get("/attention").content.decode())[1])
     client.post(address)
-    home = Page(client, "/")
+    home = Page(client, "/attention")
     assert "Nothing needs attention." in home.text
+    assert "Nothing needs attention." in Page(client, "/").text
     assert "Test failed accounts db 1 test failed" in Page(client, home.link("1 dismissed")).text
     client.post(address, {"restore": ""})
-    assert "Test failed accounts" in Page(client, "/").text
+    assert "Test failed accounts" in Page(client, "/attention").text
 
 
 def test_dismissing_takes_the_write_role_for_what_is_in_trouble(settings):

@@ -1,14 +1,11 @@
-"""What needs attention on the home page, and stale datasets in the list, on pages and in the panel."""
-
-from types import SimpleNamespace
+"""What needs attention on its page, and stale datasets in the list, on pages and in the panel."""
 
 import pytest
 
-from graphapp.pages import cached_health
 from tests.support.clock import set_clock
 from tests.support.details import Details, checked, findings, page, panel, typed, versions
 from tests.support.events import at, captured, dataset, event, ingest, run
-from tests.support.pages import HOSTILE, Page, queries_of
+from tests.support.pages import HOSTILE, Page
 
 pytestmark = pytest.mark.django_db
 
@@ -19,7 +16,7 @@ def ways(shown):
 
 def test_a_recovered_failure_needs_no_attention_and_nothing_is_stale(client):
     ingest(captured("airflow.jsonl"))
-    home = Page(client, "/")
+    home = Page(client, "/attention")
     assert "Nothing needs attention." in home.text
     assert ways(home) == []
     assert "No datasets match" in Page(client, "/datasets?stale=on").text
@@ -35,12 +32,12 @@ def test_each_kind_of_trouble_is_told_in_words_and_leads_to_its_diff_or_impact(c
         run("t1", "check", 594, 595, [checked("wide", unique=False, filled=True)]),
         run("f1", "report", 599, 600, ["wide"], outcome="FAIL", run_facets=error),
     )
-    home, wide = Page(client, "/"), versions("dataset:db:wide")[-1].id
+    home, wide = Page(client, "/attention"), versions("dataset:db:wide")[-1].id
     for words in (
         "Run failed report etl No run has succeeded since. disk full 1 Mar 10:00",
-        "Test failed wide db 1 test failed on its current version: unique. 1 Mar 09:54",
+        "Test failed wide db 1 test failed: unique. 1 Mar 09:54",
         "Overdue feed db No new version for 7 h. It usually gets one every 1 h. 1 Mar 03:00",
-        "Schema changed wide db Lost the column b. Changed the type of the column a. Gained the column c.",
+        "Schema changed wide db It lost the column b, changed the type of the column a, gained the column c.",
     ):
         assert words in home.text
     of_wide = [f"{wide}&compare=previous&tab=changes", f"{wide}&tab=impact"]
@@ -55,15 +52,15 @@ def test_each_kind_of_trouble_is_told_in_words_and_leads_to_its_diff_or_impact(c
 
 def test_a_sources_new_column_leads_to_the_diff_of_the_run_that_noticed(client):
     ingest(run("r1", "copy", 0, 1, [typed("src", a="INT")]), run("r2", "copy", 2, 3, [typed("src", a="INT", b="INT")]))
-    home = Page(client, "/")
-    assert "Gained the column b. Noticed by copy." in home.text
+    home = Page(client, "/attention")
+    assert "It gained the column b. Noticed by copy." in home.text
     assert ways(home) == ["run:r2&compare=previous&tab=changes", "dataset:db:src&view=time&tab=impact"]
     assert "+ b INT" in panel(client, "run:r2", tab="changes").text
 
 
 def test_a_long_list_is_cut_and_the_rest_is_paged(client):
     ingest([event("FAIL", f"r{number}", f"job{number}", number) for number in range(53)])
-    home = Page(client, "/")
+    home = Page(client, "/attention")
     assert ways(home)[::2] == [f"run:r{number}&compare=previous&tab=changes" for number in (52, 51, 50, 49)]
     first = Page(client, home.link("49 more"))
     assert "1–50 of 53" in first.text
@@ -76,18 +73,6 @@ def test_a_long_list_is_cut_and_the_rest_is_paged(client):
     assert "topic must be one of failures" in Page(client, "/attention?topic=now", 400).text
 
 
-def test_the_answer_is_kept_until_an_event_arrives_or_the_minute_ends(client, monkeypatch):
-    clock = SimpleNamespace(time=lambda: 0)
-    monkeypatch.setattr(cached_health, "time", clock)
-    ingest(run("r1", "load", 0, 1, outputs=["t"], outcome="FAIL"))
-    afresh = len(queries_of(client, "/"))
-    kept = len(queries_of(client, "/"))
-    clock.time = lambda: 60
-    assert kept < afresh == len(queries_of(client, "/"))
-    ingest(run("r2", "load", 2, 3, outputs=["t"]))
-    assert "Nothing needs attention." in Page(client, "/").text
-
-
 def test_hostile_names_stay_text(client):
     error = {"errorMessage": {"message": HOSTILE}}
     ingest(
@@ -96,10 +81,15 @@ def test_hostile_names_stay_text(client):
         run("r3", "load", 4, 5, outputs=[dataset(HOSTILE, columns=["a", HOSTILE])]),
         run("r4", HOSTILE, 6, 7, outcome="FAIL", run_facets=error),
     )
-    for shown in (Page(client, "/"), Page(client, "/datasets?stale=on"), findings(client, "dataset:db:out")):
+    for shown in (
+        Page(client, "/"),
+        Page(client, "/attention"),
+        Page(client, "/datasets?stale=on"),
+        findings(client, "dataset:db:out"),
+    ):
         assert "<img src=x onerror=" in shown.text
         assert "img" not in shown.tags
-    assert "new column" in Details(client, "/panel?nodeId=" + ways(Page(client, "/"))[2]).text
+    assert "new column" in Details(client, "/panel?nodeId=" + ways(Page(client, "/attention"))[2]).text
 
 
 @pytest.fixture

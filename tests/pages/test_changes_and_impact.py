@@ -99,7 +99,7 @@ def test_the_baseline_is_the_previous_one_or_a_node_or_a_time(client):
 def test_other_tabs_and_slider_steps_do_not_pay_for_a_diff_or_an_impact(client, monkeypatch):
     ingest(write(0, dataset("a", rows=100)), write(1, dataset("a", rows=900)), write(2, "b", "a"), write(3, "c", "a"))
     assert findings(client, "dataset:db:a@latest").text == "1 2"
-    monkeypatch.delattr(changes, "find_changes")
+    monkeypatch.delattr(changes, "changes_since_good")
     monkeypatch.delattr(impact, "assess_impact")
     assert panel(client, "dataset:db:a@latest").tabs[:3] == ["Details", "Changes", "Impact"]
     assert page(client, "run:a1").link("Impact") == "/run?nodeId=run:a1&tab=impact"

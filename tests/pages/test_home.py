@@ -54,7 +54,7 @@ def test_home_shows_totals_and_what_happened_last(client):
     assert datasets == ["new", "old", "never", "source"]
     assert "All runs report etl · disk full Failed 1 Mar 00:04" in page.text
     runs = [href.removeprefix("/graph?nodeId=run:") for _, href in page.links if "=run:" in href]
-    assert runs == ["r3", "r3&compare=previous&tab=changes", "r3", "r2", "r1"]
+    assert runs == ["r3", "r2", "r1"]
     assert page.link("4 datasets") == "/datasets?namespace=db"
     assert page.link("3 jobs") == "/jobs?namespace=etl"
 

@@ -14,18 +14,12 @@ from tests.support.events import FIXTURES, ingest
 RECORDINGS = sorted((FIXTURES / "producers").glob("*.jsonl.gz"))
 
 
-def is_answerable(question):
-    """A diff goes back one version: not to the last good one, a day earlier."""
-    is_old_cause = question["kind"] == "cause" and not question["answer"].endswith(question["moment"])
-    return not is_old_cause
-
-
 @pytest.mark.django_db
 @pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.name.partition(".")[0])
 def test_answers_agree_with_the_rows(recording):
     truth, *events = map(json.loads, gzip.decompress(recording.read_bytes()).splitlines())
     checker = Checker(get, truth)
-    for at, questions in groupby(filter(is_answerable, truth["questions"]), lambda question: question["at"]):
+    for at, questions in groupby(truth["questions"], lambda question: question["at"]):
         due = [datetime.fromisoformat(event["eventTime"]) <= datetime.fromisoformat(at) for event in events]
         ingest([event for event, is_due in zip(events, due, strict=True) if is_due])
         events = [event for event, is_due in zip(events, due, strict=True) if not is_due]

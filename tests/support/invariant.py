@@ -43,6 +43,8 @@ def every_reply(get=get):
 
     ask("stale", at=at(9))
     ask("attention", at=at(12))
+    for incident in ask("incidents", at=at(12))["incidents"]:
+        ask(f"incidents/{incident['id']}", at=at(12))
     for namespace in ask("namespaces")["namespaces"]:
         for dataset in ask(route("datasets", "", namespace["name"]).rstrip("/"))["datasets"]:
             node_id = f"dataset:{dataset['namespace']}:{dataset['name']}"

@@ -3,6 +3,8 @@
 from django.db import connection
 
 from graphapp.access import deadline
+from graphapp.lineage.incidents.shared_findings import current_findings
+from graphapp.store.history import open_history
 from tests.support.core import blocks, write_transaction
 from tests.support.events import at, dataset, event, run
 
@@ -83,7 +85,14 @@ def watch_block_sizes(monkeypatch):
     return sizes
 
 
+def keep_up():
+    """As a worker does when events have arrived. Judging those costs by their number, whoever asks first."""
+    with open_history() as history:
+        current_findings(history)
+
+
 def steps_of(client, path, query):
+    keep_up()
     with write_transaction():  # voids the caches of answers
         pass
     steps = []

@@ -10,7 +10,8 @@ from graphapp.events.content import Content
 from graphapp.events.decoding import encode_canonical
 from graphapp.events.facets.assertions import dataset_tests
 from graphapp.events.facets.columns import column_lineage, schema
-from graphapp.events.facets.reading import INT64, Named, Reader, reads
+from graphapp.events.facets.metrics import quality_metrics, statistics
+from graphapp.events.facets.reading import Named, Reader, reads
 from graphapp.events.facets.shared import Endpoint, datasets_among, documentation, ownership, tags
 from graphapp.events.facets.skade import SYSTEM_FACET, system
 from graphapp.events.facts import Write
@@ -74,18 +75,6 @@ class _WriteMode(Struct):
 @reads(_WriteMode, repeats=False)
 def _write_mode(facet: _WriteMode, namespace: str) -> Write:
     return facet.mode
-
-
-class _Statistics(Struct, rename="camel"):
-    row_count: int | None = None
-
-
-@reads(_Statistics, repeats=False)
-def _row_count(facet: _Statistics, namespace: str) -> int | None:
-    if facet.row_count is not None and facet.row_count not in INT64:
-        raise ValueError("rowCount does not fit 64 bits")
-    # Drivers report -1 when they do not know.
-    return facet.row_count if facet.row_count is not None and facet.row_count >= 0 else None
 
 
 class DataSource(Struct, frozen=True):
@@ -171,8 +160,9 @@ READERS: dict[str, Reader] = {
     "lifecycleStateChange": _lifecycle,
     "datasetType": _is_view,
     "writeMode": _write_mode,
-    "outputStatistics": _row_count,
-    "inputStatistics": _row_count,
+    "outputStatistics": statistics,
+    "inputStatistics": statistics,
+    "dataQualityMetrics": quality_metrics,
     "dataQualityAssertions": dataset_tests,
     "tags": tags,
     "dataSource": _data_source,

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from graphapp.ingest.aliases.rules import Rules
+from graphapp.store.health.saved import note_regrouped
 from graphapp.store.writes import job_groups
 
 
@@ -16,6 +17,7 @@ def regroup_jobs(rules: Rules, name_keys: Iterable[int]) -> None:
     moves = {key: job for key, job in after.items() if before[key] != job}
     job_groups.set_groups(moves)
     job_groups.move_rows({before[key] for key in moves})
+    note_regrouped({job for key, after in moves.items() for job in (before[key], after)})
 
 
 def shown_name(group: tuple[int, ...], stored: Collection[int]) -> int:

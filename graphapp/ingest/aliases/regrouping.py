@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from graphapp.ingest.aliases.grouping import Grouping
 from graphapp.ingest.aliases.rules import Fold, Rules
 from graphapp.ingest.fold.parent_runs import parents_summing
+from graphapp.store.health.saved import note_regrouped
 from graphapp.store.writes import groups, names, pattern_edges
 from graphapp.store.writes.groups import DatedPath, StoredName, stored_names
 from graphapp.util.ids import Name, key_of
@@ -75,6 +76,7 @@ def regroup(rules: Rules, name_keys: Iterable[int]) -> Regrouped:
     groups.move_history(sources, moves.keys() | folds.keys())
     groups.remove_names([row.name for row in grouping.stored.values() if row.name not in shown_as])
     left.datasets |= sources | targets
+    note_regrouped(left.datasets)
     return left
 
 

@@ -17,6 +17,7 @@ from graphapp.ingest.fold.refolding import remake_runs
 from graphapp.models import Alias, Dataset, Namespace, PendingName, PendingRun
 from graphapp.models.db import sql
 from graphapp.models.fields import SORT_PREFIX
+from graphapp.store.health.saved import note_rewrite
 from graphapp.store.write_lock import write_transaction
 from graphapp.store.writes.groups import queue_for_regrouping
 from graphapp.store.writes.runs import run_ids_of
@@ -92,6 +93,8 @@ def step() -> bool:
                 return True
         runs = _take(PendingRun, RUNS_PER_STEP)
         remake_runs(run_ids_of(runs))
+        if runs:
+            note_rewrite()
         return len(runs) == RUNS_PER_STEP
 
 

@@ -8,6 +8,7 @@ from graphapp.events.content import Content, content_of
 from graphapp.events.event import STUB_FACET
 from graphapp.events.facets.dataset import DataSource, Registration
 from graphapp.events.facets.job import CodeLocation, JobType
+from graphapp.events.facets.metrics import Statistics
 from graphapp.events.facets.shared import Tag
 from graphapp.events.facets.skade import SYSTEM_FACET, System
 from graphapp.events.facts import Exposure, Merged
@@ -18,6 +19,7 @@ from graphapp.store.writes.runs import DatasetFacts, JobFacts
 from graphapp.util.ids import Name, job_version_id, key_of
 
 _MOST_NAMES_CACHED = 100
+_UNCOUNTED = Statistics()
 _FACETS_WITHOUT_DETAILS = frozenset(
     {"schema", "columnLineage", "inputStatistics", "outputStatistics", "version", "write", "sql_write"}
 )
@@ -70,11 +72,11 @@ class Contents:
         }
 
     def dataset_facts(self, name: Name, known: dict[str, Any]) -> DatasetFacts:
-        schema_id, schema_shape, row_count = self.measures(known)
+        schema_id, schema_shape, (row_count, _) = self.measures(known)
         self._searched.add(("dataset", name, schema_id))
         mapping = self.key(known.get("columnLineage"))
         if known.keys() <= _FACETS_WITHOUT_DETAILS:
-            return DatasetFacts(schema_id, schema_shape, row_count, mapping)
+            return DatasetFacts(schema_id, schema_shape, row_count, mapping, None)
         get = known.get
         tests, lifecycle = get("dataQualityAssertions"), get("lifecycleStateChange")
         details = _dataset_details(
@@ -84,12 +86,21 @@ class Contents:
         )
         self._searched.add(("dataset", name, self.key(details)))
         tests_id, tests_failed = (self.key(tests.content), tests.failed) if tests else (None, False)
-        return DatasetFacts(schema_id, schema_shape, row_count, mapping, tests_id, tests_failed, self.key(details))
+        return DatasetFacts(
+            schema_id,
+            schema_shape,
+            row_count,
+            mapping,
+            get("dataQualityMetrics"),
+            tests_id,
+            tests_failed,
+            self.key(details),
+        )
 
-    def measures(self, known: dict[str, Any]) -> tuple[int | None, int | None, int | None]:
-        """The schema's key, its shape, and the row count."""
-        schema, rows = known.get("schema"), known.get("outputStatistics", known.get("inputStatistics"))
-        return (self.key(schema.content), schema.shape, rows) if schema else (None, None, rows)
+    def measures(self, known: dict[str, Any]) -> tuple[int | None, int | None, Statistics]:
+        """The schema's key, its shape, and the rows and bytes."""
+        schema, counts = known.get("schema"), known.get("outputStatistics", known.get("inputStatistics")) or _UNCOUNTED
+        return (self.key(schema.content), schema.shape, counts) if schema else (None, None, counts)
 
 
 def declared_sources(merged: Merged, output: Name) -> list[int] | None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from graphapp.events.facets.metrics import Statistics
 from graphapp.ingest.fold.contents import is_dropped
 from graphapp.ingest.fold.folding import FoldedRun
 from graphapp.store.writes.groups import NameGroups
@@ -56,7 +57,11 @@ def _add_up(total: _Known, each: list[_Known], counter: str | None) -> None:
     partitions = [known.get("subset") or () for known in each]
     total["subset"] = tuple(sorted({text for some in partitions for text in some})) if all(partitions) else ()
     if counter and len(each) > 1:
-        counts = [known.get(counter) for known in each]
-        known_in_full = None not in counts and sum(filter(None, counts)) < 2**63
+        counts = zip(*(known.get(counter) or Statistics() for known in each), strict=True)
         # Two names for one day may be one set of rows.
-        total[counter] = sum(filter(None, counts)) if known_in_full and len(total["subset"]) == len(each) else None
+        total[counter] = Statistics(*map(_sum, counts)) if len(total["subset"]) == len(each) else None
+
+
+def _sum(counts: tuple[int | None, ...]) -> int | None:
+    total = sum(filter(None, counts))
+    return total if None not in counts and total < 2**63 else None

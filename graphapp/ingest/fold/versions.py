@@ -57,7 +57,7 @@ def _batch_versions(run: FoldedRun, groups: dict[int, int], contents: Contents) 
         label, lifecycle = known.get("version"), known.get("lifecycleStateChange")
         # Spark wraps a CREATE with no inputs around the insert that fills the table.
         wraps = lifecycle is not None and lifecycle.change == "CREATE" and not run.had_inputs
-        schema, schema_shape, row_count = contents.measures(known)
+        schema, schema_shape, (row_count, byte_count) = contents.measures(known)
         written = run.completed and name not in run.unwritten
         version = VersionRow(
             dataset_id=groups[name.key],
@@ -71,6 +71,7 @@ def _batch_versions(run: FoldedRun, groups: dict[int, int], contents: Contents) 
             schema_id=schema,
             schema_shape=schema_shape,
             row_count=row_count,
+            byte_count=byte_count,
             dropped=is_dropped(known),
             is_view=is_view(known),
             mode=int(batch_mode(run.merged, known)),
@@ -91,7 +92,7 @@ def _stream_versions(
     run: FoldedRun, stored: list[VersionRow], groups: dict[int, int], contents: Contents
 ) -> list[VersionRow]:
     def version(name: Name, event: Event, known: dict[str, Any], label: str | None) -> VersionRow:
-        schema, schema_shape, row_count = contents.measures(known)
+        schema, schema_shape, (row_count, byte_count) = contents.measures(known)
         return VersionRow(
             dataset_id=groups[name.key],
             name_id=name.key,
@@ -104,6 +105,7 @@ def _stream_versions(
             schema_id=schema,
             schema_shape=schema_shape,
             row_count=row_count,
+            byte_count=byte_count,
             dropped=is_dropped(known),
             is_stream=True,
             mode=int(Mode.REPLACES if is_dropped(known) else Mode.ADDS),
@@ -126,7 +128,7 @@ def _stream_versions(
 
 def _earliest_first(row: VersionRow) -> tuple[Any, ...]:
     """A sort key. What follows the time only makes the order total."""
-    facts = (row.schema_id, row.row_count)
+    facts = (row.schema_id, row.row_count, row.byte_count)
     return not row.time, row.time, row.tiebreak, [(fact is None, fact) for fact in facts], row.dropped
 
 

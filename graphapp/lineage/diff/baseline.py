@@ -14,7 +14,7 @@ from graphapp.store.timeline.baselines import earlier_run_row, earlier_version_r
 from graphapp.util.text import quoted
 from graphapp.util.times import format_time
 
-Reason = Literal["given", "previous", "same_logical_date", "earlier_logical_date", "last_completed"]
+Reason = Literal["given", "previous", "same_logical_date", "earlier_logical_date", "last_completed", "last_good"]
 
 _NAME_IN_MESSAGE = 300
 

@@ -21,7 +21,9 @@ Kind = Literal[
     "column_retyped",
     "column_mapping_changed",
     "volume_changed",
+    "nulls_changed",
     "test_failed",
+    "bad_data_upstream",
 ]
 _RANKS = {kind: rank for rank, kind in enumerate(get_args(Kind))}
 _OF_A_RUN = get_args(Kind)[: _RANKS["column_added"]]

@@ -5,6 +5,7 @@ from typing import Any
 
 from graphapp.events.write_modes import Mode
 from graphapp.lineage.diff.changes import Change, change_at
+from graphapp.lineage.diff.nulls import null_changes
 from graphapp.lineage.diff.pairs import Pair, Step
 from graphapp.lineage.diff.reports import recent_reports
 from graphapp.lineage.quality.test_results import check_results
@@ -21,6 +22,8 @@ _Results = dict[tuple[str, ...], Assertion]
 
 
 def volume_changes(pairs: list[Pair]) -> Iterator[Change]:
+    """In the numbers of rows, and of nulls."""
+    yield from null_changes(pairs)
     for pair in pairs:
         old, new = _row_counts(pair.before, pair.after)
         if old is None or new is None:

@@ -1,215 +1,128 @@
-"""What needs attention. A healthy pipeline has nothing here."""
+"""What needs attention: the signals that stand, by topic. A healthy pipeline has nothing here."""
 
-import statistics
-from collections import Counter
-from collections.abc import Mapping
+from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import NamedTuple
 
-from graphapp.lineage.catalog.run_details import ancestors_of
-from graphapp.lineage.catalog.summaries import all_datasets, listed_jobs
-from graphapp.lineage.quality.recent_schemas import RecentChange, recent_schema_changes
-from graphapp.lineage.quality.test_results import CheckResult, check_results
+from graphapp.lineage.incidents.dismissals import TOPIC_OF, dismissals_of
+from graphapp.lineage.incidents.grouping import end_of
+from graphapp.lineage.incidents.incidents import incidents_with
+from graphapp.lineage.incidents.sight import Sight
+from graphapp.lineage.quality.schema_signals import NEWS_FOR
+from graphapp.lineage.quality.signals import Occurrence, Signal
 from graphapp.models import Dismissal
-from graphapp.store.datasets.versions import current_versions, recent_version_times
-from graphapp.store.facts import DatasetRef, JobRef, RunFact, VersionFact
+from graphapp.store.facts import DatasetRef, JobRef, RunFact
 from graphapp.store.history import History
-from graphapp.store.runs.jobs import latest_troubled_runs
-from graphapp.store.runs.siblings import not_made_up_for
-from graphapp.store.runs.unfinished_runs import parents_ends, silent_runs
 from graphapp.store.security.reader_scope import reader_scope
-from graphapp.util.times import DAY, HOUR, now_micros
+from graphapp.util.times import DAY
 
-# By a topic's name in the API, the field of Attention.
-_FIELDS = {
-    "failures": "failures",
-    "silent": "silent",
-    "failedTests": "failed_tests",
-    "overdue": "overdue",
-    "schemaChanges": "schema_changes",
-}
-TOPICS = tuple(_FIELDS)
+TOPICS = tuple(dict.fromkeys(TOPIC_OF.values()))
 _ARCHIVE_AFTER = 30 * DAY
-RECENT_SCHEMA_CHANGE = 7 * DAY
-_TROUBLED_RUNS_PER_JOB = 20
-_TROUBLED_RUNS_PER_MAPPED_JOB = 1024
-_INTERVALS_SAMPLED = 14
-_FEWEST_INTERVALS = 3
-_LEAST_LATENESS = HOUR // 4
 
 
-class FailedTests(NamedTuple):
-    version: VersionFact
-    results: list[CheckResult]
+class Entry(NamedTuple):
+    """One run's or one version's trouble under a topic."""
 
-
-class Overdue(NamedTuple):
-    version: VersionFact  # the last one
-    usual_interval: int
-    silence: int
-
-
-class Silent(NamedTuple):
-    run: RunFact
-    silence: int
-    parent_ended: bool
-
-
-class Trouble(NamedTuple):
-    """What identifies a finding, so that it can be dismissed."""
-
-    about: RunFact | VersionFact
-    time: int
+    named: DatasetRef | JobRef
+    signals: list[Signal]  # the latest last
+    run: RunFact | None  # that failed, went silent, or reported it
 
     @property
-    def named(self) -> JobRef | DatasetRef:
-        return self.about.job if isinstance(self.about, RunFact) else self.about.dataset
+    def signal(self) -> Signal:
+        return self.signals[-1]
 
     @property
-    def subject(self) -> str:
-        return self.about.run_id if isinstance(self.about, RunFact) else self.about.uuid
+    def last(self) -> Occurrence:
+        return self.signal.occurrences[-1]
 
+    @property
+    def node_id(self) -> str:
+        return self.run.id if self.run and self.signal.of_job else f"{self.named.id}@{self.last.version}"
 
-Finding = RunFact | Silent | FailedTests | Overdue | RecentChange
+    @property
+    def time(self) -> int:
+        """That of the last event to tell of it."""
+        if self.run and self.signal.of_job:
+            return self.run.last_event
+        return self.signal.good_at if self.signal.kind == "late" else self.last.time
 
 
 class Dismissed(NamedTuple):
     topic: str
-    finding: Finding
+    entry: Entry
     dismissal: Dismissal
 
 
 @dataclass
 class Attention:
-    now: int  # the time that it is judged at
-    failures: list[RunFact]
-    silent: list[Silent]
-    failed_tests: list[FailedTests]
-    overdue: list[Overdue]
-    schema_changes: list[RecentChange]
+    sight: Sight
+    entries: dict[str, list[Entry]]  # by topic, newest first
     dismissed: list[Dismissed] = field(default_factory=list)  # what would else be in those
-
-    def findings(self, topic: str) -> list[Finding]:
-        return getattr(self, _FIELDS[topic])
-
-
-def trouble_of(finding: Finding) -> Trouble:
-    if isinstance(finding, RunFact):
-        return Trouble(finding, finding.last_event)
-    if isinstance(finding, Silent):
-        return Trouble(finding.run, finding.run.last_event)
-    if isinstance(finding, FailedTests):
-        return Trouble(finding.version, max(result.time for result in finding.results))
-    return Trouble(finding.version, (finding.version.time if isinstance(finding, Overdue) else finding.time) or 0)
 
 
 def needs_attention(history: History, at: int | None = None) -> Attention:
-    """Find failures, silent runs, failed tests, overdue datasets and schema changes, each newest first."""
-    now, until = now_micros() if at is None else at, history.as_of(at)
-    datasets = all_datasets(history)
-    versions = [version for version in current_versions(history, datasets, until).values() if not version.dropped]
-    failed_tests = _failed_tests(history, versions, until)
-    testers = {result.run_row for failed in failed_tests for result in failed.results}
-    troubled = _troubled_runs(history, until)
-    failed = [run for run in troubled if run.state_at(until) == "FAILED"]
-    silent = silent_runs(history, troubled, now)
-    unmended = not_made_up_for(history, failed + [run for run in troubled if run.row in silent], until)
-    listed = _each_problem_once(history, [run for run in unmended if run.row not in silent])
-    quiet = _each_problem_once(history, [run for run in unmended if run.row in silent])
-    orphans = parents_ends(history, quiet)
-    news_until = _end_of_news(until) if at is None else at
-    found = Attention(
-        now,
-        # A test's run fails with its test.
-        [run for run in listed if run.row not in testers or run.has_outputs],
-        [Silent(run, now - run.last_event, orphans.get(run.row, now) < now) for run in quiet],
-        failed_tests,
-        _overdue(versions, now, until),
-        recent_schema_changes(history, versions, news_until - RECENT_SCHEMA_CHANGE, news_until),
-    )
-    _set_aside_dismissed(history, found)
+    sight = Sight(history, at)
+    signals = sorted(_standing(sight), key=lambda signal: (signal.occurrences[-1].time, signal.id))
+    subjects, dismissals = sight.subjects(signals), dismissals_of(sight, signals)
+    runs = history.visible_runs(signal.occurrences[-1].run_row for signal in signals)
+    together: dict[tuple[object, ...], list[Signal]] = defaultdict(list)
+    for signal in (signal for signal in signals if signal.id in subjects):
+        # A job that keeps failing is one problem, and so are a dataset's changes of schema and a version's tests.
+        version = None if signal.kind == "schema_changed" else signal.occurrences[-1].version
+        together[TOPIC_OF[signal.kind], signal.subject, signal.about if signal.of_job else version].append(signal)
+    found = Attention(sight, {topic: [] for topic in TOPICS})
+    for some in together.values():
+        last, topic = some[-1], TOPIC_OF[some[-1].kind]
+        entry = Entry(subjects[last.id], some, runs.get(last.occurrences[-1].run_row or 0))
+        if last.id in dismissals:
+            found.dismissed.append(Dismissed(topic, entry, dismissals[last.id]))
+        elif entry.run or not last.of_job:
+            found.entries[topic].append(entry)
+    for entries in found.entries.values():
+        entries.sort(key=lambda entry: (-entry.time, entry.node_id, entry.named.id))
+    found.dismissed.sort(key=lambda one: (-one.dismissal.dismissed_at, one.dismissal.id))
     return found
 
 
+def _standing(sight: Sight) -> list[Signal]:
+    """Those that still show, less the ones of incidents that a person has resolved."""
+    findings, until = sight.findings, sight.moment.until
+    news_until = _end_of_news(until) if sight.at is None else until
+
+    def stands(signal: Signal) -> bool:
+        if signal.kind == "schema_changed":
+            return news_until - NEWS_FOR <= signal.first.time <= news_until
+        if TOPIC_OF[signal.kind] == "anomalies" and signal.kind != "duration":
+            spells = findings.spreads.get(signal.id, ()) if end_of(findings, signal) > until else ()
+            return any(spell.dataset == signal.subject and spell.covers(until) for spell in spells)
+        return signal.until > until
+
+    known = (findings.signals[signal] for signal in findings.group_of)
+    standing = sight.signals(signal for signal in known if not signal.inferred and stands(signal))
+    resolved = {
+        member
+        for incident in incidents_with(sight, (signal.id for signal in standing))
+        if incident.resolution and incident.notes and incident.resolution.by
+        for member in incident.outline.members
+    }
+    return [signal for signal in standing if signal.id not in resolved]
+
+
 def runs_in_trouble(history: History) -> set[str]:
-    """The ids of the runs without which a listed failure, silence or failed test would be forgotten."""
+    """The ids of the runs without which a listed signal would be forgotten."""
     found = needs_attention(history)
-    testers = history.runs(result.run_row for failed in found.failed_tests for result in failed.results)
-    return {run.run_id for run in (*found.failures, *(one.run for one in found.silent), *testers.values())}
+    topics = (entries for topic, entries in found.entries.items() if topic not in ("overdue", "schemaChanges"))
+    rows = [
+        one.run_row
+        for entries in topics
+        for entry in entries
+        for signal in entry.signals
+        for one in signal.occurrences[-1:]
+    ]
+    return {run.run_id for run in history.visible_runs(rows).values()}
 
 
 def _end_of_news(present: int) -> int:
     """The present, unless the store is an archive: its news is that of its last days."""
     last_event = reader_scope().last_activity(present)
     return present if present - last_event <= _ARCHIVE_AFTER else last_event
-
-
-def _troubled_runs(history: History, until: int) -> list[RunFact]:
-    # A job fails with its statement, and its next run may not have a statement of that name to mend it.
-    jobs = listed_jobs(history).values_list("id", flat=True)
-    runs = latest_troubled_runs(history, jobs, until, _TROUBLED_RUNS_PER_JOB)
-    counts = Counter(run.job.key for run in runs if run.instance)
-    mapped = {job for job, count in counts.items() if count == _TROUBLED_RUNS_PER_JOB}
-    others = [run for run in runs if run.job.key not in mapped]
-    runs = others + latest_troubled_runs(history, mapped, until, _TROUBLED_RUNS_PER_MAPPED_JOB)
-    return [run for run in runs if not run.details.get("skipped")]
-
-
-def _each_problem_once(history: History, newest_first: list[RunFact]) -> list[RunFact]:
-    """A DAG fails or falls silent with its task. That is one problem, as is a job failing again."""
-    history.runs_by_id(run.parent_run_id for run in newest_first if run.parent_run_id)  # in one query
-    parents = {parent.id for run in newest_first for parent in ancestors_of(history, run)[:1]}
-    latest = {(run.job, run.instance): run for run in reversed(newest_first)}.values()
-    own = [run for run in latest if run.id not in parents or run.names_data]
-    return sorted(own, key=lambda run: (-run.last_event, run.run_id, run.job.id))
-
-
-def _set_aside_dismissed(history: History, found: Attention) -> None:
-    subjects = {trouble_of(finding).subject for topic in TOPICS for finding in found.findings(topic)}
-    rows = [row for row in Dismissal.objects.order_by("through", "id") if row.subject in subjects] if subjects else []
-    named: dict[str, Mapping[int, JobRef | DatasetRef]] = {
-        "job": history.jobs(row.name_key for row in rows if row.kind == "job"),
-        "dataset": history.datasets(row.name_key for row in rows if row.kind == "dataset"),
-    }
-    dismissals = {(row.topic, named[row.kind].get(row.name_key), row.subject): row for row in rows}
-    for topic in TOPICS if rows else ():
-        kept = []
-        for finding in found.findings(topic):
-            trouble = trouble_of(finding)
-            row = dismissals.get((topic, trouble.named, trouble.subject))
-            if row and trouble.time <= row.through:
-                found.dismissed.append(Dismissed(topic, finding, row))
-            else:
-                kept.append(finding)
-        found.findings(topic)[:] = kept
-    found.dismissed.sort(key=lambda one: (-one.dismissal.dismissed_at, one.dismissal.id))
-
-
-def _failed_tests(history: History, versions: list[VersionFact], until: int) -> list[FailedTests]:
-    found = [
-        FailedTests(version, failures)
-        for version, results in zip(versions, check_results(history, versions, until), strict=True)
-        if (failures := [result for result in results if not result.assertion["success"]])
-    ]
-    return sorted(found, key=lambda failed: (-trouble_of(failed).time, failed.version.id))
-
-
-def _overdue(versions: list[VersionFact], now: int, until: int) -> list[Overdue]:
-    """Silent for twice its usual interval, and for a quarter longer than ever lately, which allows for weekends."""
-    dated = [
-        version
-        for version in versions
-        if version.time and not (version.is_view or (version.is_stream and not version.label))
-    ]
-    found = recent_version_times([version.dataset.key for version in dated], until, _INTERVALS_SAMPLED + 1)
-    overdue = []
-    for version, times in zip(dated, map(sorted, found), strict=True):
-        intervals = [later - earlier for earlier, later in pairwise(times)]
-        if len(intervals) < _FEWEST_INTERVALS:
-            continue
-        usual, silence = int(statistics.median(intervals)), now - times[-1]
-        due = max(2 * usual, max(intervals) * 5 // 4, usual + _LEAST_LATENESS)
-        if silence > due:
-            overdue.append(Overdue(version, usual, silence))
-    return sorted(overdue, key=lambda late: (late.silence, late.version.id))

@@ -19,6 +19,7 @@ from graphapp.queries.attention import (
 )
 from graphapp.store.history import History
 from graphapp.util.durations import duration_text
+from graphapp.util.error_messages import main_line
 
 
 class Command(ClientCommand):
@@ -49,8 +50,7 @@ class Command(ClientCommand):
 
 def _report(found: AttentionReply, stale: list[StaleDataset]) -> Iterator[str]:
     for failure in found.failures:
-        first_line = (failure.error or "").strip().partition("\n")[0][:200]
-        yield f"failed   {failure.job_id}  {failure.node_id}  {first_line}".rstrip()
+        yield f"failed   {failure.job_id}  {failure.node_id}  {main_line(failure.error or '')[:200]}".rstrip()
     for quiet in found.silent:
         since = ", and its parent has ended" if quiet.parent_ended else ""
         yield f"silent   {quiet.job_id}  {quiet.node_id}  no event for {duration_text(quiet.silent_seconds)}{since}"
@@ -63,5 +63,7 @@ def _report(found: AttentionReply, stale: list[StaleDataset]) -> Iterator[str]:
     for change in found.schema_changes:
         marked = (("+", change.added), ("-", change.removed), ("~", change.retyped))
         yield f"schema   {change.node_id}  {' '.join(mark + name for mark, names in marked for name in names)}"
+    for anomaly in found.anomalies:
+        yield f"anomaly  {anomaly.node_id}  {anomaly.summary}"
     for dataset in stale:
         yield f"stale    {dataset.node_id}  because of {dataset.input_id}"

@@ -29,10 +29,15 @@ class Command(ClientCommand):
     help = f"{COMMANDS['diff']}. Exits with 0 if nothing did, 1 if something did, and 2 if it cannot tell."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("from", metavar="A", nargs="?", help="the earlier node (default: the one before B)")
+        parser.add_argument("from", metavar="A", nargs="?", help="the earlier node (default: see --baseline)")
         parser.add_argument("to", metavar="B", help="a version, a run, or a dataset or job for its latest")
         parser.add_argument("--from-at", dest="fromAt", metavar="TIME", help="take A, or else B, as of this time")
         parser.add_argument("--to-at", dest="toAt", metavar="TIME", help="take B as of this time")
+        parser.add_argument(
+            "--baseline",
+            choices=["last_good", "previous"],
+            help="without A, what a bad B is compared with (default: last_good)",
+        )
         parser.add_argument("--depth", metavar="N", help=f"how many runs to cross (default: {DEFAULT_DEPTH})")
         parser.add_argument("--max-nodes", dest="maxNodes", metavar="N", help=f"default: {DEFAULT_MAX_NODES}")
         parser.add_argument("--namespace", help="says where to split an id that can be read in two ways")

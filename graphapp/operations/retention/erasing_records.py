@@ -21,7 +21,7 @@ from graphapp.operations import rebuild_state
 from graphapp.store.retention.events import run_rows
 from graphapp.store.write_lock import write_transaction
 from graphapp.store.writes.spans import delete_spans, span_transaction
-from graphapp.util.ids import key_of
+from graphapp.util.ids import key_of, uuid_text
 
 _ROWS_PER_STEP = 2000
 # What a preview calls the rows of each table.
@@ -33,6 +33,8 @@ _NOUNS: dict[type[Model], str] = {
     models.Pin: "pin",
     models.DeclaredMode: "declared write mode",
     models.Dismissal: "dismissal",
+    models.IncidentNote: "incident note",
+    models.Verdict: "verdict",
     models.EntityDeclaration: "declaration",
     models.DeclaredEdge: "declared edge",
     models.Alias: "alias rule",
@@ -79,6 +81,7 @@ def _rows(subject: Subject) -> dict[type[Model], list[Any]]:
         made = versions.values_list("uuid", flat=True)
         rows: dict[type[Model], set[Any]] = {
             models.Pin: _keys(models.Pin.objects.filter(id__in=[bytes(uuid).hex() for uuid in made])),
+            models.Verdict: _keys(models.Verdict.objects.filter(version__in=[uuid_text(bytes(uuid)) for uuid in made])),
             models.Dismissal: _keys(models.Dismissal.objects.filter(kind="job", subject=subject.name)),
         }
     else:
@@ -118,6 +121,8 @@ def _additions(subject: Subject) -> dict[type[Model], set[Any]]:
         models.DeclaredMode: _keys(models.DeclaredMode.objects.filter(attached)),
         models.Pin: _keys(models.Pin.objects.filter(name_key__in=datasets)),
         models.Dismissal: _keys(models.Dismissal.objects.filter(attached)),
+        models.IncidentNote: _keys(models.IncidentNote.objects.filter(attached)),
+        models.Verdict: _keys(models.Verdict.objects.filter(name_key__in=datasets)),
         models.HiddenDataset: _keys(models.HiddenDataset.objects.filter(name__in=datasets)),
         models.HiddenJob: _keys(models.HiddenJob.objects.filter(job__in=jobs)),
         models.NamespaceNote: _keys(models.NamespaceNote.objects.filter(id=key_of(namespace))),

@@ -24,7 +24,7 @@ _TYPE_NAMES = {kind: name for name, kind in EVENT_TYPES.items()}
 # What gives a version its date, order, label, mode, partitions, columns and size.
 _RUN_FACETS = {"nominalTime", "skade_commit", "dbt_run", "checkpoints", ROW_FACET}
 _OUTPUT_FACETS = {"version", "lifecycleStateChange", "datasetType", "dbt_model", "subset", "schema"}
-_OUTPUT_FACETS |= {"outputStatistics", SYSTEM_FACET}
+_OUTPUT_FACETS |= {"outputStatistics", "dataQualityMetrics", SYSTEM_FACET}
 
 
 def run_stubs(events: list[Event], job_version: bytes) -> list[Event]:

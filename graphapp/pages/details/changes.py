@@ -10,9 +10,10 @@ from django.http import HttpRequest
 from django.utils.functional import cached_property
 
 from graphapp.lineage.catalog.listings import namespace_names
-from graphapp.lineage.diff import Change, Diff, DiffQuestion, Line, Point, find_changes
+from graphapp.lineage.diff import Change, Diff, DiffQuestion, Line, Point, default_baseline
 from graphapp.lineage.diff.excerpts import changed_lines, narrowed
 from graphapp.lineage.errors import LineageError
+from graphapp.lineage.incidents.last_good import changes_since_good
 from graphapp.lineage.node_ids import resolve
 from graphapp.pages.details.listing import Context, Listing, Tab, time_parameter
 from graphapp.pages.details.subject import Subject
@@ -39,7 +40,9 @@ _OF_THE_DATASET = {
     "column_retyped": "column retyped",
     "column_mapping_changed": "column mapping",
     "volume_changed": "row count",
+    "nulls_changed": "nulls",
     "test_failed": "test failed",
+    "bad_data_upstream": "bad data",
 }
 _BASELINES = {
     "given": "",
@@ -47,6 +50,7 @@ _BASELINES = {
     "same_logical_date": "the last for the same logical date",
     "earlier_logical_date": "the one for the logical date before",
     "last_completed": "the last run that completed",
+    "last_good": "the last good one",
 }
 
 ShownLine = tuple[str, str]  # its class and its text
@@ -91,7 +95,7 @@ class Changes:
                 baseline = Point(resolve(history, self.baseline_id, at=self.baseline_at), self.baseline_at)
             elif self.baseline_at is not None:
                 baseline = Point(focus.plain(), self.baseline_at)
-            return find_changes(history, DiffQuestion(Point(focus, self.subject.at), baseline))
+            return changes_since_good(history, DiffQuestion(Point(focus, self.subject.at), baseline))
         except LineageError as error:
             return error
 
@@ -110,6 +114,7 @@ class Changes:
             "diff": diff,
             "baseline": diff.before.focus,
             "why": _BASELINES[diff.reason],
+            "previous": default_baseline(self.subject.history, *diff.after) if diff.reason == "last_good" else None,
             "compare_query": urlencode({"compare": self.baseline_id or "previous"} | when),
         }
 
@@ -139,8 +144,8 @@ class Changes:
     def _sides(self, change: Change) -> list[ShownLine]:
         """Before and after, as the lines of a diff."""
         # Green would read as good news.
-        if change.kind == "volume_changed":
-            return [("retyped", f"{change.before:,} → {change.after:,} rows")]
+        if unit := {"volume_changed": "rows", "nulls_changed": "nulls"}.get(change.kind):
+            return [("retyped", f"{change.before:,} → {change.after:,} {unit}")]
         if change.kind == "test_failed":
             test = change.after
             measures = "".join(f", {part} {test[part]}" for part in ("expected", "actual") if test[part] is not None)

@@ -9,12 +9,14 @@ from django.utils.safestring import SafeString
 from graphapp.queries import links
 from graphapp.store.facts import RunFact
 from graphapp.util.durations import duration_text
+from graphapp.util.text import shorten
 from graphapp.util.times import format_time, to_datetime
 
 register = template.Library()
 register.filter(links.graph_url)
 register.filter(links.page_url)
 register.filter(links.impact_url)
+register.filter(shorten)
 register.simple_tag(links.site_url)
 
 TIME_STYLES = {
@@ -56,13 +58,6 @@ def run_duration(run: RunFact) -> str:
 def number(value: int | None) -> str:
     """With thousands separators. Empty for None."""
     return f"{value:,}" if isinstance(value, int | float) else ""
-
-
-@register.filter
-def shorten(text: str, length: int) -> str:
-    """Cuts out the middle: long names tend to share their start and differ at their end."""
-    head = length // 3
-    return text if len(text) <= length else f"{text[:head]}…{text[head - length + 1 :]}"
 
 
 @register.filter

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from graphapp.lineage.diff import Change, Diff, DiffQuestion, Point, find_changes
+from graphapp.lineage.diff import Change, Diff, DiffQuestion, Point
 from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.lineage.graph.build import build_graph
 from graphapp.lineage.graph.model import DEFAULT_DEPTH, DEFAULT_MAX_NODES, Question
+from graphapp.lineage.incidents.last_good import changes_since_good
 from graphapp.lineage.node_ids import Focus
 from graphapp.render.cards.contents import CardPair, Contents, End
 from graphapp.render.cards.notes import Compared, Remark
@@ -25,7 +26,7 @@ def compare_into(
     # A cause matters even if it lies beyond what is drawn.
     reach = max(question.depth, DEFAULT_DEPTH), max(question.max_nodes, DEFAULT_MAX_NODES)
     try:
-        diff = find_changes(history, DiffQuestion(Point(focus, question.at), baseline, *reach))
+        diff = changes_since_good(history, DiffQuestion(Point(focus, question.at), baseline, *reach))
     except NotFound as error:
         return Compared(None, note=str(error))
     before, at = diff.before

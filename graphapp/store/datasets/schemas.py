@@ -2,12 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from graphapp.models.db import sql
-from graphapp.store.datasets.readers import JOB, RUN_ID
-from graphapp.store.datasets.versions import BEFORE, NEWEST, OF_DATASET, position_probe, probe_version
-from graphapp.store.facts import VersionFact
+from graphapp.store.datasets.versions import NEWEST, OF_DATASET, probe_version
 from graphapp.store.history import History
 
 _WITH_SCHEMA = f"{OF_DATASET} AND t.schema_id IS NOT NULL"
@@ -16,17 +13,6 @@ _SCHEMA_SOURCES = {
     "graphapp_access": "NOT t.writes",
     "graphapp_observation": "TRUE",
 }
-
-
-class SchemaRead(NamedTuple):
-    """These sort by time, then by run."""
-
-    time: int
-    run_id: str
-    job_key: int
-    shape: int
-    schema_key: int
-    run_row: int
 
 
 def ever_had_schema(dataset_keys: Iterable[int]) -> set[int]:
@@ -54,33 +40,3 @@ def datasets_by_last_schema(dataset_keys: Sequence[int], since: int) -> dict[int
         for dataset, schema in zip(dataset_keys, schemas, strict=True):
             holders[schema].add(dataset)
     return holders
-
-
-def last_schema_changes(
-    history: History, dataset_keys: Iterable[int], since: int, until: int
-) -> list[tuple[VersionFact, VersionFact]]:
-    """For each dataset whose written schema changed in that time, the versions before and after its last change."""
-    previous = (
-        "SELECT v.schema_shape FROM graphapp_version v WHERE v.dataset_id = t.dataset_id AND NOT v.merged "
-        "AND v.schema_id IS NOT NULL AND v.time <= t.time AND (v.time < t.time OR v.tiebreak < t.tiebreak) "
-        "ORDER BY v.time DESC, v.tiebreak DESC LIMIT 1"
-    )
-    clauses = f"{_WITH_SCHEMA} AND t.time BETWEEN p.since AND p.till AND t.schema_shape <> ({previous}) {NEWEST}"
-    probes = [(key, since, until) for key in dataset_keys]
-    changed = [version for version in probe_version(history, "dataset, since, till", probes, clauses) if version]
-    positions = [position_probe(version) for version in changed]
-    before = probe_version(history, "dataset, time, tiebreak", positions, f"{_WITH_SCHEMA} AND {BEFORE} {NEWEST}")
-    return [(old, new) for old, new in zip(before, changed, strict=True) if old]
-
-
-def recent_schema_reads(dataset_keys: Iterable[int], since: int, until: int, limit: int) -> list[list[SchemaRead]]:
-    """For each dataset, the newest reads in that time that reported a schema, oldest first."""
-    found = sql.probe_rows(
-        "dataset, since, till",
-        [(key, since, until) for key in dataset_keys],
-        "graphapp_access",
-        f"t.time, {RUN_ID}, {JOB}, t.schema_shape, t.schema_id, t.run_id",
-        "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.time BETWEEN p.since AND p.till "
-        f"AND t.schema_id IS NOT NULL ORDER BY t.time DESC, {RUN_ID} DESC, {JOB} DESC LIMIT {limit:d}",
-    )
-    return [sorted(map(SchemaRead._make, rows)) for rows in found]

@@ -175,15 +175,6 @@ def previous_versions(history: History, versions: Sequence[VersionFact]) -> list
     return probe_version(history, "dataset, time, tiebreak", probes, f"{OF_DATASET} AND {BEFORE} {NEWEST}")
 
 
-def recent_version_times(dataset_keys: Sequence[int], at: int, count: int) -> list[set[int]]:
-    """For each dataset, the times of its newest dated versions by a time. A DROP is no load."""
-    clauses = (
-        f"{OF_DATASET} AND t.time <= p.time AND t.time <> 0 AND NOT t.dropped ORDER BY t.time DESC LIMIT {count:d}"
-    )
-    found = sql.probe_rows("dataset, time", [(key, at) for key in dataset_keys], "graphapp_version", "t.time", clauses)
-    return [{time for (time,) in rows} for rows in found]
-
-
 def versions_made(history: History, run_rows: Iterable[int]) -> dict[int, list[VersionFact]]:
     """What batch runs made. Ask stream_versions about a stream, which can have made any number."""
     rows, known = list(run_rows), history.memo("versions made")

@@ -80,21 +80,6 @@ def latest_runs(
     return _newest_runs(history, list(job_keys), at, count, only)
 
 
-def latest_troubled_runs(history: History, job_keys: Iterable[int], at: int, count: int) -> list[RunFact]:
-    """Each job's newest runs that were not one completed attempt, less those that a later run plainly made up for."""
-    newest = f"SELECT t.id FROM graphapp_run t {_newest('t.troubled', count)}"
-    # Only to spare loading them: siblings.not_made_up_for has the whole rule.
-    mended = (
-        "SELECT 1 FROM graphapp_run n WHERE n.job_id = t.job_id AND n.started_at > t.started_at "
-        "AND n.started_at <= p.time AND n.until <= p.time AND n.state = 'COMPLETED' AND n.completed "
-        "AND COALESCE(n.nominal_start >= t.nominal_start, TRUE) "
-        "AND COALESCE(n.parent_key <> t.parent_key, COALESCE(n.details_id, 0) = COALESCE(t.details_id, 0))"
-    )
-    clauses = f"WHERE t.id IN ({newest}) AND ({mended} LIMIT 1) IS NULL"
-    found = probe_runs(history, "job, time", _probes(history, job_keys, at), clauses)
-    return [run for runs in found for run in sorted(runs, key=lambda run: (run.start, tie_of(run)), reverse=True)]
-
-
 def _newest_runs(history: History, keys: list[int], at: int | None, count: int, only: str) -> dict[int, list[RunFact]]:
     found = probe_runs(history, "job, time", _probes(history, keys, at), _newest(only, count))
     for runs in found if count > 1 else ():

@@ -30,33 +30,33 @@ def with_same_parent(history: History, run: RunFact, limit: int) -> dict[int, Ru
     return history.runs(row for (row,) in rows if row != run.row)
 
 
-def not_made_up_for(history: History, troubled: Sequence[RunFact], at: int) -> list[RunFact]:
-    """Those that no later run had made up for by a time.
+def made_up_for_at(history: History, troubled: Sequence[RunFact]) -> list[int]:
+    """For each, when a later run had made up for it, or never.
 
     A backfill of an earlier logical date does not, nor does another instance of a mapped task under the same parent.
     """
-    names = "job, own, since, till, nominal, parent"
+    names = "job, own, since, nominal, parent"
     probes = [
-        (run.job.key, run.row, run.start, at, run.nominal_start or sql.BEFORE_ALL, run_key(run.parent_run_id or ""))
+        (run.job.key, run.row, run.start, run.nominal_start or sql.BEFORE_ALL, run_key(run.parent_run_id or ""))
         for run in troubled
     ]
     later = (
-        "WHERE t.job_id = p.job AND t.started_at BETWEEN p.since AND p.till "
+        "WHERE t.job_id = p.job AND t.started_at >= p.since "
         "AND t.id <> p.own AND COALESCE(t.nominal_start, p.nominal) >= p.nominal "
-        "AND ((t.state = 'COMPLETED' AND t.completed AND t.until <= p.till) "
-        "OR (t.streaming AND t.started_at > p.since))"
+        "AND ((t.state = 'COMPLETED' AND t.completed) OR (t.streaming AND t.started_at > p.since))"
     )
-    exists = f"SELECT 1 FROM graphapp_run t {later} {{}} LIMIT 1".format
-    found = sql.probe_values(names, probes, exists(""))
-    mended = {run.row for run, any_later in zip(troubled, found, strict=True) if any_later}
-    mapped = {run.row: probe for run, probe in zip(troubled, probes, strict=True) if run.row in mended and run.instance}
-    found = sql.probe_values(names, list(mapped.values()), exists("AND t.parent_key + 0 <> p.parent"))
-    doubtful = {row: probe for (row, probe), elsewhere in zip(mapped.items(), found, strict=True) if not elsewhere}
-    beside = sql.probe_rows(
-        names, list(doubtful.values()), "graphapp_run", "t.details_id", f"{later} LIMIT {MOST_INSTANCES}"
+    when = "CASE WHEN t.streaming THEN t.started_at ELSE t.until END"
+    first = f"SELECT {when} FROM graphapp_run t {later} {{}} ORDER BY t.started_at, t.until LIMIT 1".format
+    times = list(map(sql.or_after_all, sql.probe_values(names, probes, first(""))))
+    mapped = {index: probes[index] for index, run in enumerate(troubled) if run.instance}
+    elsewhere = sql.probe_values(names, list(mapped.values()), first("AND t.parent_key + 0 <> p.parent"))
+    clauses = (
+        f"{later} AND COALESCE(t.parent_key + 0, p.parent) = p.parent ORDER BY t.started_at LIMIT {MOST_INSTANCES}"
     )
-    details = history.contents(key for rows in beside for (key,) in rows)
-    for run, rows in zip(history.runs(doubtful).values(), beside, strict=True):
-        if all(details.get(key, {}).get("instance") not in (run.instance, None) for (key,) in rows):
-            mended.remove(run.row)
-    return [run for run in troubled if run.row not in mended]
+    beside = sql.probe_rows(names, list(mapped.values()), "graphapp_run", f"t.details_id, {when}", clauses)
+    details = history.contents(key for rows in beside for key, _ in rows)
+    for index, time, rows in zip(mapped, elsewhere, beside, strict=True):
+        own = (troubled[index].instance, None)
+        retries = (end for key, end in rows if details.get(key, {}).get("instance") in own)
+        times[index] = min([sql.or_after_all(time), *retries])
+    return times

@@ -20,18 +20,26 @@ _LEAST_SILENCE = HOUR // 4
 
 def silent_runs(history: History, runs: Sequence[RunFact], now: int) -> set[int]:
     """The rows of the open runs that have been quiet for too long."""
-    quiet = [run for run in runs if run.state in ("NEW", "RUNNING") and not run.placeholder]
-    quiet = [run for run in quiet if run.last_event and now - run.last_event > CLOCK_SKEW]
+    quiet = [run for run in runs if now - run.last_event > CLOCK_SKEW]
+    return {row for row, time in silence_deadlines(history, quiet).items() if now > time}
+
+
+def silence_deadlines(history: History, runs: Sequence[RunFact]) -> dict[int, int]:
+    """By row, the time after which each open run is silent, unless it is heard from."""
+    unended = [run for run in runs if run.state in ("NEW", "RUNNING") and run.last_event and not run.placeholder]
     recent = (
         "SELECT MAX(took) FROM (SELECT t.until - t.started_at AS took FROM graphapp_run t WHERE t.job_id = p.job "
-        f"AND t.completed AND NOT t.streaming AND t.started_at <> 0 {NEWEST_RUN_FIRST} LIMIT {_USUAL_RUNS}) recent"
+        "AND t.started_at <= p.time AND t.completed AND NOT t.streaming AND t.started_at <> 0 "
+        f"{NEWEST_RUN_FIRST} LIMIT {_USUAL_RUNS}) recent"
     )
-    jobs = list({run.job.key for run in quiet})
-    longest = dict(zip(jobs, sql.probe_values("job", [(job,) for job in jobs], recent), strict=True))
-    quiet = [run for run in quiet if now - run.last_event > 2 * (longest[run.job.key] or 0)]
-    patience = _patience_with_streams([run for run in quiet if run.streaming and now - run.last_event > _LEAST_SILENCE])
-    return {run.row for run in quiet if now - run.last_event > patience.get(run.row, SILENCE)} | {
-        row for row, end in parents_ends(history, quiet).items() if now - end > CLOCK_SKEW
+    longest = sql.probe_values("job, time", [(run.job.key, run.start) for run in unended], recent)
+    patience, ends = _patience_with_streams([run for run in unended if run.streaming]), parents_ends(history, unended)
+    return {
+        run.row: max(
+            run.last_event + max(CLOCK_SKEW, 2 * (took or 0)),
+            min(run.last_event + patience.get(run.row, SILENCE), ends.get(run.row, sql.AFTER_ALL) + CLOCK_SKEW),
+        )
+        for run, took in zip(unended, longest, strict=True)
     }
 
 

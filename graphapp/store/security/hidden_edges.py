@@ -1,6 +1,7 @@
 """Which of the things that a reader sees lie next to something that it may not see. It learns nothing more."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
+from typing import NamedTuple
 
 from graphapp.models import JobEdge
 from graphapp.models.db import sql
@@ -49,3 +50,23 @@ def versions_of_hidden_runs(rows: Iterable[int]) -> set[int]:
 
 def has_hidden_maker(version_row: int) -> bool:
     return bool(versions_of_hidden_runs([version_row]))
+
+
+class HiddenKeys(NamedTuple):
+    datasets: Set[int] = frozenset()
+    jobs: Set[int] = frozenset()
+    names: Set[int] = frozenset()  # of datasets, under which something was reported
+    runs: Set[int] = frozenset()
+
+
+def hidden_among(keys: Callable[[], HiddenKeys]) -> HiddenKeys:
+    """Which of the keys in an answer that was worked out for all readers must be kept from this one."""
+    if not reader().is_limited:
+        return HiddenKeys()
+    asked, anything = keys(), "(SELECT 1) t WHERE TRUE"
+    return HiddenKeys(
+        _having(asked.datasets, anything, lambda visible: visible.dataset("p.wanted")),
+        _having(asked.jobs, anything, lambda visible: visible.job("p.wanted")),
+        _having(asked.names, anything, lambda visible: visible.dataset_named("p.wanted")),
+        _having(asked.runs, anything, lambda visible: visible.run("p.wanted")),
+    )

@@ -57,11 +57,16 @@ def fetch_keys(statement: str, parameters: Sequence[Any] | None = None) -> list[
 
 
 def all_rows(rows: Iterable[Row]) -> list[Row]:
-    """For alias rules and declared edges. What they name need not be in any table, so each is checked by name."""
+    """For alias rules, declared edges and notes on incidents. The caller checks each before it shows it."""
     with row_filter(lifted=True):
         return list(rows)
 
 
 def checking_a_change() -> AbstractContextManager[None]:
     """Whether a change is allowed can depend on hidden rows. Nothing read within may be shown until it has passed."""
+    return row_filter(lifted=True)
+
+
+def judging_health() -> AbstractContextManager[None]:
+    """Signals are worked out once for all readers. They hold no names, and each is checked before it is shown."""
     return row_filter(lifted=True)

@@ -79,6 +79,7 @@ class DatasetFacts(NamedTuple):
     schema_shape: int | None
     row_count: int | None
     column_lineage_id: int | None
+    metrics: bytes | None
     tests_id: int | None = None
     tests_failed: bool = False
     details_id: int | None = None

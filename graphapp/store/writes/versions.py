@@ -44,6 +44,7 @@ class VersionRow(NamedTuple):
     mode: int = int(Mode.UNKNOWN)
     partitions: str | None = None
     unconfirmed: bool | None = None
+    byte_count: int | None = None
 
 
 class LabelReport(NamedTuple):

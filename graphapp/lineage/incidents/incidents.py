@@ -1,0 +1,182 @@
+"""Incidents as a reader sees them at a moment, with what people have said of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from graphapp.lineage.errors import NotFound
+from graphapp.lineage.incidents.dismissals import dismissals_of
+from graphapp.lineage.incidents.findings import Outline
+from graphapp.lineage.incidents.grouping import end_of, is_alarming
+from graphapp.lineage.incidents.sight import Sight
+from graphapp.lineage.incidents.spread import Spell
+from graphapp.lineage.quality.signals import OF_RUNS, Signal
+from graphapp.models import IncidentNote
+from graphapp.models.db import sql
+from graphapp.store.health.neighbours import datasets_fed_by, outputs_of_jobs
+from graphapp.store.security.unfiltered import all_rows
+from graphapp.util.text import quoted
+
+State = Literal["open", "acknowledged", "resolved"]
+Action = IncidentNote.Action
+
+MOST_WAITING = 1000
+_IDS_IN_A_QUERY = 900
+
+
+class Resolution(NamedTuple):
+    time: int
+    by: str | None = None  # None if the events resolved it
+    reason: str = ""
+
+
+@dataclass(eq=False)
+class Incident:
+    outline: Outline
+    signals: list[Signal]  # its cause, or failing that the first that the reader may see, and then the symptoms
+    notes: list[IncidentNote] = field(default_factory=list)  # oldest first. Those on hidden things have no text
+    state: State = "open"
+    resolution: Resolution | None = None
+    spells: list[Spell] = field(default_factory=list)  # see `add_reach`
+    waiting: set[int] = field(default_factory=set)  # the datasets that a failure or lateness keeps from being written
+
+    @property
+    def id(self) -> str:
+        return self.outline.members[0]
+
+    @property
+    def cause(self) -> Signal:
+        return self.signals[0]
+
+    @property
+    def symptoms(self) -> list[Signal]:
+        return self.signals[1:]
+
+    @property
+    def opened(self) -> int:
+        return self.outline.opened
+
+    @property
+    def reached(self) -> set[int]:
+        return {spell.dataset for spell in self.spells}
+
+    def still_bad(self, time: int) -> set[int]:
+        return {spell.dataset for spell in self.spells if spell.end > time}
+
+
+def unresolved_incidents(sight: Sight) -> list[Incident]:
+    """Ranked by reach: first by the datasets that got bad data, and then by those that wait."""
+    standing = (one for one in sight.findings.outlines.values() if one.ended > sight.moment.until)
+    incidents = [incident for incident in _seen(sight, standing) if not incident.resolution]
+    add_reach(sight, incidents)
+    return sorted(incidents, key=lambda one: (-len(one.reached), -len(one.waiting), -one.opened, one.id))
+
+
+def resolved_incidents(sight: Sight) -> list[Incident]:
+    """The last to be resolved first. They lack their reach until `add_reach`."""
+    incidents = [incident for incident in _seen(sight, sight.findings.outlines.values()) if incident.resolution]
+    return sorted(incidents, key=lambda one: (-(one.resolution or Resolution(0)).time, one.id))
+
+
+def incidents_with(sight: Sight, signal_ids: Iterable[str]) -> list[Incident]:
+    """Those that these signals belong to, oldest first. They lack their reach until `add_reach`."""
+    outlines = {outline.members[0]: outline for outline in map(sight.findings.outline_of, signal_ids) if outline}
+    return sorted(_seen(sight, outlines.values()), key=lambda one: (one.opened, one.id))
+
+
+def find_incident(sight: Sight, incident_id: str) -> Incident:
+    """The id of any of its signals finds it, so a link still works once a cause further upstream has come to light."""
+    found = incidents_with(sight, [incident_id])
+    if not found:
+        raise NotFound(f"There is no incident {quoted(incident_id)}{'' if sight.at is None else ' at that time'}.")
+    add_reach(sight, found)
+    return found[0]
+
+
+def _seen(sight: Sight, outlines: Iterable[Outline]) -> list[Incident]:
+    every = sight.findings.signals
+    begun = [outline for outline in outlines if outline.opened <= sight.moment.until]
+    seen = {one.id: one for one in sight.signals(every[member] for outline in begun for member in outline.members)}
+    incidents = [Incident(outline, [seen[one] for one in outline.members if one in seen]) for outline in begun]
+    incidents = [one for one in incidents if any(is_alarming(signal) or signal.echo_of for signal in one.signals)]
+    notes = _notes(sight, incidents)
+    dismissed = dismissals_of(sight, [signal for incident in incidents for signal in incident.signals])
+    for incident in incidents:
+        if notes:
+            own = (note for member in incident.outline.members for note in notes.get(member, ()))
+            incident.notes = sorted(own, key=lambda note: (note.written_at, note.id))
+        _settle_state(sight, incident)
+        standing = [
+            one
+            for one in incident.signals
+            if dismissed and is_alarming(one) and end_of(sight.findings, one) > sight.moment.until
+        ]
+        if not incident.resolution and standing and all(one.id in dismissed for one in standing):
+            last = max((dismissed[one.id] for one in standing), key=lambda row: row.dismissed_at)
+            incident.state, incident.resolution = (
+                "resolved",
+                Resolution(last.dismissed_at, last.dismissed_by, "Dismissed."),
+            )
+    return incidents
+
+
+def _notes(sight: Sight, incidents: Sequence[Incident]) -> dict[str, list[IncidentNote]]:
+    """By signal. An incident's state is the same for everyone, but who set it and why is for those who may see."""
+    members = [member for incident in incidents for member in incident.outline.members]
+    rows = IncidentNote.objects.filter(written_at__lte=sight.moment.until)
+    rows = rows.filter(signal__in=members) if len(members) <= _IDS_IN_A_QUERY else rows
+    every = all_rows(rows.all())
+    visible = set(rows.values_list("id", flat=True)) if every else set()
+    notes: dict[str, list[IncidentNote]] = defaultdict(list)
+    for note in every:
+        if note.id not in visible:
+            note.text, note.written_by = "", "someone"
+        if note.id in visible or note.action != Action.COMMENT:
+            notes[note.signal].append(note)
+    return notes
+
+
+def _settle_state(sight: Sight, incident: Incident) -> None:
+    """A person's resolution holds until the trouble shows itself again."""
+    ended = incident.outline.ended if incident.outline.ended <= sight.moment.until else sql.AFTER_ALL
+    for note in incident.notes:
+        if note.written_at > ended or note.action == Action.COMMENT:
+            continue
+        if note.action == Action.RESOLVE:
+            incident.resolution = Resolution(note.written_at, note.written_by, note.text)
+        else:
+            incident.resolution = None
+        incident.state = "acknowledged" if note.action == Action.ACKNOWLEDGE else "open"
+    if by_hand := incident.resolution:
+        signals = (sight.findings.signals[member] for member in incident.outline.members)
+        if any(
+            one.time > by_hand.time and sight.is_known(signal, one)
+            for signal in filter(is_alarming, signals)
+            for one in signal.occurrences
+        ):
+            incident.resolution = None
+    if not incident.resolution and ended < sql.AFTER_ALL:
+        incident.resolution = Resolution(ended)
+    if incident.resolution:
+        incident.state = "resolved"
+
+
+def add_reach(sight: Sight, incidents: Sequence[Incident]) -> None:
+    """Fill in where their bad data went, and what waits for their failed or late work."""
+    spreads = sight.findings.spreads
+    stalled: dict[Incident, set[int]] = {}
+    failing = {one.subject for incident in incidents for one in incident.signals if one.kind in OF_RUNS}
+    outputs = outputs_of_jobs(sight.history, failing)
+    for incident in incidents:
+        spells = (spell for member in incident.outline.members for spell in spreads.get(member, ()))
+        incident.spells = sight.spells(spells)
+        for signal in () if incident.resolution else incident.signals:
+            if signal.until > sight.moment.until and (signal.kind == "late" or signal.kind in OF_RUNS):
+                incident.waiting.update(outputs[signal.subject] if signal.of_job else [signal.subject])
+        stalled[incident] = set(incident.waiting)
+    while stalled := {one: keys for one, keys in stalled.items() if keys and len(one.waiting) < MOST_WAITING}:
+        fed = datasets_fed_by(sight.history, {key for keys in stalled.values() for key in keys})
+        for incident, keys in stalled.items():
+            stalled[incident] = {output for key in keys for output in fed[key]} - incident.waiting
+            incident.waiting |= stalled[incident]

@@ -1,0 +1,112 @@
+"""Cut the findings down to what one reader may see at one moment."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from django.utils.functional import cached_property
+from msgspec.structs import replace
+
+from graphapp.lineage.catalog.hidden import hidden_dataset_keys, hidden_job_keys
+from graphapp.lineage.incidents.shared_findings import current_findings
+from graphapp.lineage.incidents.spread import Spell
+from graphapp.lineage.quality.signals import BY_THE_CLOCK, Occurrence, Signal
+from graphapp.store.facts import DatasetRef, JobRef, RunFact
+from graphapp.store.history import History
+from graphapp.store.security.hidden_edges import HiddenKeys, hidden_among
+from graphapp.util.times import now_micros
+
+
+class Moment(NamedTuple):
+    now: int  # for what falls due by the clock
+    until: int  # for events, whose clocks may be a little ahead
+
+
+class Sight:
+    def __init__(self, history: History, at: int | None) -> None:
+        self.history, self.at = history, at
+        self.findings = current_findings(history, at)
+        self.moment = Moment(now_micros() if at is None else at, history.as_of(at))
+
+    @cached_property
+    def _unlisted(self) -> tuple[set[int], set[int]]:
+        """The datasets and the jobs that people have hidden."""
+        datasets, jobs = hidden_dataset_keys(), hidden_job_keys()
+        return set(datasets.values_list("name__shown_as", flat=True)), set(jobs.values_list("shown", flat=True))
+
+    def is_known(self, signal: Signal, occurrence: Occurrence) -> bool:
+        return (
+            occurrence.time < self.moment.now if signal.kind in BY_THE_CLOCK else occurrence.time <= self.moment.until
+        )
+
+    def signals(self, signals: Iterable[Signal]) -> list[Signal]:
+        """Those that were known by then, each with the occurrences that were and that the reader may see."""
+        known = [
+            one for one in signals if self.is_known(one, one.first) and one.subject not in self._unlisted[one.of_job]
+        ]
+        hidden = hidden_among(lambda: _keys_of(known))
+        shown = []
+        for signal in known:
+            if signal.subject in (hidden.jobs if signal.of_job else hidden.datasets):
+                continue
+            if signal.echo_of is not None and not {signal.echo_of} <= hidden.jobs & hidden.datasets:
+                continue
+            if any(hidden) or not self.is_known(signal, signal.occurrences[-1]):
+                seen = (
+                    one for one in signal.occurrences if self.is_known(signal, one) and not _hides(hidden, signal, one)
+                )
+                signal = replace(signal, occurrences=tuple(seen))
+            shown += [signal] if signal.occurrences else []
+        return shown
+
+    def spells(self, spells: Iterable[Spell]) -> list[Spell]:
+        """Those that had begun by then, less what the reader may not see of them."""
+        begun = [one for one in spells if one.start <= self.moment.until and one.dataset not in self._unlisted[False]]
+        hidden = hidden_among(
+            lambda: HiddenKeys(
+                datasets={key for one in begun for key in (one.dataset, one.source) if key is not None},
+                runs={one.run_row for one in begun if one.run_row},
+            )
+        )
+        if not any(hidden):
+            return begun
+        return [
+            replace(
+                one,
+                source=None if one.source in hidden.datasets else one.source,
+                run_row=None if one.run_row in hidden.runs else one.run_row,
+            )
+            for one in begun
+            if one.dataset not in hidden.datasets
+        ]
+
+    def subjects(self, signals: Sequence[Signal]) -> dict[str, DatasetRef | JobRef]:
+        """By signal. One that came with an event later than this reader's snapshot may be left out."""
+        datasets = self.history.datasets(one.subject for one in signals if not one.of_job)
+        jobs = self.history.jobs(one.subject for one in signals if one.of_job)
+        found = {one.id: (jobs if one.of_job else datasets).get(one.subject) for one in signals}
+        return {signal: subject for signal, subject in found.items() if subject}
+
+    def run(self, row: int | None) -> RunFact | None:
+        return self.history.visible_runs([row]).get(row or 0)
+
+
+def _tells_of_its_run(signal: Signal) -> bool:
+    """Whether it tells what a run reported, and so is only for those who may see the run as well as the dataset."""
+    is_of_metrics, is_readers_schema = len(signal.about) == 2, signal.of_whole and signal.kind == "schema_changed"
+    return signal.kind in ("duration", "test_failed") or is_of_metrics or is_readers_schema
+
+
+def _keys_of(signals: list[Signal]) -> HiddenKeys:
+    echoed = {one.echo_of for one in signals if one.echo_of is not None}
+    return HiddenKeys(
+        datasets={one.subject for one in signals if not one.of_job} | echoed,
+        jobs={one.subject for one in signals if one.of_job} | echoed,
+        names={one.name_key for signal in signals for one in signal.occurrences if one.name_key},
+        runs={
+            one.run_row for signal in signals if _tells_of_its_run(signal) for one in signal.occurrences if one.run_row
+        },
+    )
+
+
+def _hides(hidden: HiddenKeys, signal: Signal, occurrence: Occurrence) -> bool:
+    return occurrence.name_key in hidden.names or (occurrence.run_row in hidden.runs and _tells_of_its_run(signal))

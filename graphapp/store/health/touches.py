@@ -1,0 +1,94 @@
+"""Find which datasets and jobs the latest events bear on, and from what time."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphapp.models.db import sql
+
+_GENERATIONS = 4
+_RUN = "r.id, r.job_id, r.run_key, r.parent_key, r.first_event_at FROM graphapp_run r"
+_STAMP = (
+    "SELECT e.id, e.time, (SELECT b.received_at FROM graphapp_block b WHERE b.id = e.block_id) FROM graphapp_event e"
+)
+
+
+class LogMark(NamedTuple):
+    """An event's row, with what tells it from the event that has that row in another store."""
+
+    row: int = 0
+    time: int = 0
+    received_at: int = 0
+
+
+@dataclass
+class Touches:
+    """By key, the earliest time from which something may have changed."""
+
+    written: dict[int, int] = field(default_factory=dict)  # datasets whose versions may have
+    datasets: dict[int, int] = field(default_factory=dict)  # those too, and the ones that were read
+    jobs: dict[int, int] = field(default_factory=dict)
+
+    def add_dataset(self, key: int, since: int, *, written: bool) -> None:
+        for times in (self.datasets, self.written) if written else (self.datasets,):
+            times[key] = min(since, times.get(key, since))
+
+    def add_job(self, key: int, since: int) -> None:
+        self.jobs[key] = min(since, self.jobs.get(key, since))
+
+
+def end_of_log() -> LogMark:
+    return next(map(LogMark._make, sql.fetch(f"{_STAMP} ORDER BY e.id DESC LIMIT 1")), LogMark())
+
+
+def is_in_log(mark: LogMark) -> bool:
+    return not mark.row or sql.fetch(f"{_STAMP} WHERE e.id = %s", (mark.row,)) == [tuple(mark)]
+
+
+def add_touches(touches: Touches, after_row: int) -> None:
+    """Add what the events after this row bear on. After row 0, that is everything."""
+    if not after_row:
+        for (key,) in sql.fetch("SELECT id FROM graphapp_dataset WHERE shown_as_id = id"):
+            touches.add_dataset(key, sql.BEFORE_ALL, written=True)
+        for (key,) in sql.fetch("SELECT id FROM graphapp_job WHERE joined_to_id IS NULL"):
+            touches.add_job(key, sql.BEFORE_ALL)
+        return
+    for key, time in sql.fetch("SELECT dataset_id, time FROM graphapp_observation WHERE event_id > %s", (after_row,)):
+        touches.add_dataset(key, time, written=True)
+    runs = _touched_runs(after_row)
+    for job, since in runs.values():
+        touches.add_job(job, since)
+    for row, key, writes, label in sql.fetch_in(
+        "SELECT run_id, dataset_id, writes, label_key FROM graphapp_access WHERE run_id IN ({keys})", runs
+    ):
+        # A read by label can make a version.
+        touches.add_dataset(key, runs[row][1], written=writes or label is not None)
+    # An output that turned out not to be written has lost its access, and keeps a merged version.
+    unwritten = "SELECT id FROM graphapp_run WHERE id IN ({keys}) AND context IS NOT NULL"
+    for row, key in sql.fetch_in(
+        f"SELECT run_id, dataset_id FROM graphapp_version WHERE run_id IN ({unwritten})", runs
+    ):
+        touches.add_dataset(key, runs[row][1], written=True)
+
+
+def _touched_runs(after_row: int) -> dict[int, tuple[int, int]]:
+    """By row, the job and the time. An event also changes what its run's parents and children count as."""
+    times: dict[int, int] = {}
+    for row, time in sql.fetch("SELECT run_id, time FROM graphapp_event WHERE id > %s", (after_row,)):
+        if row is not None:
+            times[row] = min(time, times.setdefault(row, time))
+    own = sql.fetch_in(f"SELECT r.streaming AND r.memo IS NOT NULL, {_RUN} WHERE r.id IN ({{keys}})", times)
+    # A long stream's event changes nothing before its own time.
+    runs = {row: (job, times[row] if is_long else first) for is_long, row, job, _, _, first in own}
+    keys = {key for *_, key, _, _ in own}
+    relatives = [
+        found
+        for column in ("run_key", "reused_key", "parent_key")
+        for found in sql.fetch_in(f"SELECT {_RUN} WHERE r.{column} IN ({{keys}})", keys)
+    ]
+    parents = {parent for *_, parent, _ in own if parent is not None}
+    for _ in range(_GENERATIONS):
+        found = sql.fetch_in(f"SELECT {_RUN} WHERE r.run_key IN ({{keys}})", parents - keys)
+        relatives += found
+        keys |= parents
+        parents = {parent for *_, parent, _ in found if parent is not None}
+    return {row: (job, first) for row, job, _, _, first in relatives} | runs
