@@ -44,7 +44,7 @@ def manage(argv: list[str]) -> None:
         settings.INSTALLED_APPS  # noqa: B018 (loads the settings, whose errors Django would defer)
     except ImproperlyConfigured as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2 if argv[1:2] == ["diff"] else 1)  # To diff, 1 means "different".
+        sys.exit(2 if argv[1:2] in (["diff"], ["check"]) else 1)  # to those two, 1 is an answer
     try:
         execute_from_command_line(argv)
     except KeyboardInterrupt:

@@ -1,4 +1,4 @@
-"""GET /column-lineage."""
+"""GET /column-lineage and GET /tagged-columns."""
 
 from django.http import HttpResponse, HttpResponseBase
 from drf_spectacular.utils import extend_schema
@@ -9,6 +9,8 @@ from graphapp.api.base import ReadView
 from graphapp.api.schema import reads
 from graphapp.queries.columns import ColumnQuery
 from graphapp.queries.shapes.columns import ColumnLineageGraph
+from graphapp.queries.tagged_columns import TaggedColumns, TagQuery
+from graphapp.store.history import History
 
 _ABOUT = (
     "A versioned or `run:` id follows the mappings and the SQL of those very runs, and gives versioned field ids. "
@@ -27,9 +29,7 @@ class NamespacedColumnLineageView(ReadView):
     )
     def get(self, request: Request, namespace: str = "") -> HttpResponseBase:
         with self.reading(request, ColumnQuery) as (history, query):
-            if query.validated_data["format"] == "tree":
-                return HttpResponse(query.tree(history), content_type="text/plain; charset=utf-8")
-            return Response(query.reply(history))
+            return _reply(history, query)
 
 
 class ColumnLineageView(NamespacedColumnLineageView):
@@ -37,3 +37,18 @@ class ColumnLineageView(NamespacedColumnLineageView):
     @reads("getColumnLineage", "Which columns fed which", ColumnLineageGraph, ColumnQuery, "lineage")
     def get(self, request: Request, namespace: str = "") -> HttpResponseBase:
         return super().get(request)
+
+
+class TaggedColumnsView(ReadView):
+    @reads(
+        "getTaggedColumns", "The columns that have a tag, and those made from them", TaggedColumns, TagQuery, "lineage"
+    )
+    def get(self, request: Request) -> HttpResponseBase:
+        with self.reading(request, TagQuery) as (history, query):
+            return _reply(history, query)
+
+
+def _reply(history: History, query: ColumnQuery | TagQuery) -> HttpResponseBase:
+    if query.validated_data["format"] == "tree":
+        return HttpResponse(query.tree(history), content_type="text/plain; charset=utf-8")
+    return Response(query.reply(history))

@@ -20,6 +20,7 @@ from graphapp.api import (
     timeline,
     write_modes,
 )
+from graphapp.api.check import CheckView
 from graphapp.api.converters import NameConverter, SlashedNameConverter
 from graphapp.api.diff import DiffView
 from graphapp.api.find import Find
@@ -60,6 +61,8 @@ _ROUTES: list[tuple[str, Callable[..., HttpResponseBase]]] = [
     ("lineage/batch", BatchView.as_view()),
     ("lineage/rows", RowsView.as_view()),
     ("column-lineage", columns.ColumnLineageView.as_view()),
+    ("tagged-columns", columns.TaggedColumnsView.as_view()),
+    ("check", CheckView.as_view()),
     ("graph", PictureView.as_view()),
     ("services/graph", ServicesPictureView.as_view()),
     ("services/timeline", ServicesTimelineView.as_view()),

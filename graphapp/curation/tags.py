@@ -5,8 +5,7 @@ from collections.abc import Collection
 from graphapp.access import audit
 from graphapp.access.caller import Role, current_caller
 from graphapp.curation.changes import Target, changing, with_old_text
-from graphapp.lineage.catalog.descriptions import describe
-from graphapp.lineage.catalog.summaries import dataset_nodes
+from graphapp.lineage.columns.schemas import column_types
 from graphapp.lineage.errors import BadQuestion, NotFound
 from graphapp.models import Tag, Tagging
 from graphapp.store.facts import DatasetRef, JobRef
@@ -64,6 +63,5 @@ def require_column(subject: DatasetRef | JobRef, field: str) -> None:
     if not (field and isinstance(subject, DatasetRef)):
         return
     history = History()
-    (description,) = describe(history, dataset_nodes(history, [subject]), as_datasets=True)
-    if all(column["name"] != field for column in description.fields):
+    if field not in column_types(history, [(subject, None)], None)[subject, None]:
         raise NotFound(f"The dataset {quoted(subject.name)} has no field {quoted(field)}.")

@@ -3,6 +3,7 @@
 import argparse
 import re
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
@@ -21,6 +22,7 @@ from lineage_viewer.client.server import TOKEN_VARIABLE, URL_VARIABLE, Server, c
 
 Query = TypeVar("Query", bound=Serializer)
 Answer = TypeVar("Answer")
+TROUBLE = 2
 
 
 class ClientCommand(StoreCommand):
@@ -52,6 +54,24 @@ class ClientCommand(StoreCommand):
         given = {name: value for name, value in query.initial_data.items() if name in query.fields}
         reply = self.server.get(route, given)
         return cast(Answer, reply.body.decode(errors="replace")) if shape is str else reply.decoded(shape)
+
+
+class GateCommand(ClientCommand):
+    """A command whose status 1 is an answer that a pipeline acts on, so that it ends with 2 on any trouble."""
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        try:
+            super().run_from_argv(argv)
+        except Exception:
+            traceback.print_exc()
+            sys.exit(TROUBLE)
+
+    def execute(self, *args: Any, **options: Any) -> None:
+        try:
+            super().execute(*args, **options)
+        except CommandError as error:
+            error.returncode = TROUBLE
+            raise
 
 
 def _notify(notice: str) -> None:

@@ -10,6 +10,7 @@ COMMANDS = {
     "diff": "List what changed upstream between two versions or runs",
     "impact": "List what a version, run or column reached, and the jobs to rerun",
     "incidents": "List incidents, or tell one with its cause and its plan",
+    "check": "List what a change of SQL would break or change downstream",
     "attention": "List unrecovered failures, failed tests, and overdue, changed or stale datasets",
     "export": "Write the event log as JSON Lines",
     "backup": "Copy the whole store to one file, while the server runs",

@@ -41,7 +41,7 @@ class ColumnQuery(WalkQuery, FieldQuery, LoadsQuery):
     def reply(self, history: History) -> ColumnLineageGraph:
         graph = self.graph(history)
         as_marquez = not graph.versioned and "direction" not in self.validated_data
-        return column_lineage_shape(graph, reverse_in_edges=as_marquez)
+        return column_lineage_shape(graph, as_marquez=as_marquez)
 
     def tree(self, history: History) -> str:
         return "\n".join(map(printable, column_tree(self.graph(history), self.question().sides)))

@@ -9,6 +9,7 @@ from msgspec import UNSET, Meta, UnsetType, field
 from rest_framework import serializers
 
 from graphapp.lineage import diff
+from graphapp.lineage.columns.field_ids import column_of
 from graphapp.lineage.diff.baseline import Reason
 from graphapp.lineage.diff.excerpts import changed_lines, narrowed
 from graphapp.lineage.incidents.last_good import changes_since_good
@@ -31,6 +32,7 @@ class DiffQuery(serializers.Serializer):
     toAt = TimeField(required=False)
     fromAt = TimeField(required=False, help_text="Without `from`: compare with `to`'s dataset or job at this time")
     namespace = TextField(required=False, help_text="Says where to split ids that can be read in two ways")
+    field = TextField(required=False, help_text="A column of `to`: leave out the changes that cannot reach it")
     baseline = WordField(
         ["last_good", "previous"], default="last_good", help_text="Without `from`: what a bad `to` is compared with"
     )
@@ -53,7 +55,8 @@ class DiffQuery(serializers.Serializer):
             before = point("from")
         elif "fromAt" in given:
             before = diff.Point(after.focus.plain(), given["fromAt"])
-        return diff.DiffQuestion(after, before, given["depth"], given["maxNodes"])
+        column = column_of(history, after.focus.plain(), given["field"], after.at)[1] if "field" in given else None
+        return diff.DiffQuestion(after, before, given["depth"], given["maxNodes"], column)
 
     def reply(self, history: History) -> "Diff":
         return Diff.of(
@@ -81,6 +84,7 @@ class DiffChange(Shape):
     input_id: str | None
     column: str | None
     lines: list[DiffLine] | None
+    columns: Annotated[tuple[str, ...] | None, Meta(description="Whose logic the SQL changed. Null: it may be any")]
     clipped: Annotated[bool, Meta(description="`lines` is an excerpt, and `before` and `after` are only the start")]
 
     @classmethod
@@ -134,6 +138,7 @@ class Diff(Shape, kw_only=True):
     beyond_depth: Annotated[bool, Meta(description="`depth` left something uncompared")]
     hidden: Hidden | UnsetType = UNSET
     pruned: Annotated[bool, Meta(description="A prune left something uncompared")] | UnsetType = UNSET
+    left_out: Annotated[int, Meta(description="How many changes cannot reach `field`")] | UnsetType = UNSET
 
     @classmethod
     def of(cls, found: diff.Diff, whole: bool = False) -> "Diff":
@@ -150,4 +155,5 @@ class Diff(Shape, kw_only=True):
             beyond_depth=found.beyond_depth,
             hidden=found.hidden or UNSET,
             pruned=found.pruned or UNSET,
+            left_out=found.left_out or UNSET,
         )

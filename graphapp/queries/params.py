@@ -9,8 +9,8 @@ from msgspec import Struct, structs
 from rest_framework import serializers
 
 from graphapp.lineage.catalog.summaries import Page
-from graphapp.lineage.columns.field_ids import FIELD_PREFIX, Split, find_field, resolve_field
-from graphapp.lineage.errors import BadQuestion, NotFound
+from graphapp.lineage.columns.field_ids import FIELD_PREFIX, column_of, resolve_field
+from graphapp.lineage.errors import NotFound
 from graphapp.lineage.graph.build import build_graph, build_marquez_graph
 from graphapp.lineage.graph.model import DEFAULT_DEPTH, DEFAULT_MAX_NODES, LineageGraph, Question
 from graphapp.lineage.node_ids import Focus, find_named, resolve
@@ -142,12 +142,7 @@ class FieldQuery(NodeQuery):
             version = f"@{given['version']}" if "version" in given else ""
             return resolve_field(history, given["nodeId"] + version, **names, at=at)
         focus = self.focus(history)
-        if field is None:
-            return focus, None
-        if focus.dataset is None:
-            raise BadQuestion("field: A column belongs to a dataset, not to a job or a run.")
-        split = Split(focus.dataset.namespace, focus.dataset.name, field, focus.version.uuid if focus.version else None)
-        return find_field(history, [split], focus.id, at)
+        return (focus, None) if field is None else column_of(history, focus, field, at)
 
 
 class WalkQuery(serializers.Serializer):

@@ -1,6 +1,12 @@
-"""Match a column's name without regard to letter case."""
+"""Match a column's name without regard to letter case, and list names in a sentence."""
 
 from collections.abc import Iterable, Iterator
+
+_MOST_LISTED = 5
+
+
+def listed(names: list[str], most: int = _MOST_LISTED) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
 def structs_around(path: str) -> Iterator[str]:

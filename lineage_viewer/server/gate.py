@@ -32,6 +32,8 @@ logger = logging.getLogger(__name__)
 NEED_NO_LOGIN = frozenset({"/healthz", "/login", "/login/oidc", "/login/oidc/callback"})
 NEED_NO_ROLE = frozenset({"/logout", "/password"})
 EVENT_ROUTES = frozenset({"/api/v1/lineage", "/api/v1/lineage/batch"})
+# Their body is a question.
+ASKED_BY_POST = frozenset({"/api/v1/check", "/api/v1/check/", "/check"})
 
 
 class Gate:
@@ -45,7 +47,7 @@ class Gate:
         response: HttpResponseBase | None = admit(request)
         if response is None:
             # A streamed reply is read after this, so the deadline never cuts an export short.
-            is_question = request.method in SAFE_METHODS and request.path_info not in NEED_NO_LOGIN
+            is_question = _only_reads(request) and request.path_info not in NEED_NO_LOGIN
             with acting_as(request.caller), deadline() if is_question else nullcontext():
                 response = self._get_response(request)
         if request.caller is not LOCAL:
@@ -89,10 +91,14 @@ def admit(request: Any) -> HttpResponse | None:
         return _unavailable(request, error)
     if request.caller is STRANGER:
         return _ask_for_login(request)
-    role = Role.READ if request.method in SAFE_METHODS else Role.WRITE
+    role = Role.READ if _only_reads(request) else Role.WRITE
     if request.caller.may_somewhere(role) or request.path_info in NEED_NO_ROLE:
         return None
     return errors.forbidden(request, Forbidden(f"This needs the {role.name.lower()} role, which you do not have."))
+
+
+def _only_reads(request: HttpRequest) -> bool:
+    return request.method in SAFE_METHODS or (request.method == "POST" and request.path_info in ASKED_BY_POST)
 
 
 def _identify(request: HttpRequest) -> tuple[Caller, User | None]:

@@ -32,6 +32,7 @@ CONSTANTS = {
     "search_recent_runs": "graphapp.lineage.catalog.search.finding.RECENT_RUNS",
     "sending_retry_seconds": "lineage_viewer.client.server.SENDING_RETRY_SECONDS",
     "spans_in_a_request": "graphapp.events.otlp.request.MOST_SPANS",
+    "sql_seconds": "graphapp.events.sql.columns.pool.MOST_SECONDS",
     "timeline_entries_at_once": "graphapp.lineage.timeline.stops.ENTRIES_AT_ONCE",
     "timeline_reports_at_once": "graphapp.lineage.timeline.changes._REPORTS_AT_ONCE",
     "transfer_rows_per_progress": "graphapp.operations.backup.transfer.ROWS_PER_PROGRESS",

@@ -14,7 +14,7 @@ from graphapp.util.ids import Name, name_of
 _CHANGES_NOTHING = frozenset({Action.NONE, Action.UNKNOWN, Action.MAINTAIN, Action.DROP})
 _OF_THE_DATABASE = re.compile(r"(?:^|\.)(?:information_schema\.|pg_catalog\.|sys\.|pg_\w+$|sqlite_\w+$|dual$)|/", re.I)
 # Far quicker than the tokenizer, and enough to tell that a statement reads nothing but what its event lists.
-_READ = re.compile(r"""(?:from|join|using)\s++([\w."`\[\]$#-]++)(?:\s++(?:as\s++)?\w++)?\s*+(,)?""")
+_READ = re.compile(r"""(?:from|join|using)\s++([\w."`\[\]$#-]++)(?=(?:\s++(?:as\s++)?\w++)?\s*+(,)?)""")
 _CTE = re.compile(r"""(?:with|recursive|,)\s*+["`]?(\w++)["`]?\s++as\s*+\(""")
 _QUOTES = str.maketrans("", "", '"`[]')
 

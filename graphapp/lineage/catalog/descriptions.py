@@ -28,6 +28,7 @@ class Description(Struct, gc=False):
     fields: list[dict[str, Any]] = []  # name, type, description, and any tags
     # description, owners, sourceName, sourceUri, lifecycle, materialized, partitions, registration, tags, columnTags
     details: dict[str, Any] = {}
+    has_derived_columns: bool = False  # `fields` has more than the schema: see graphapp.lineage.columns.schemas
 
     @property
     def column_lineage_key(self) -> int | None:

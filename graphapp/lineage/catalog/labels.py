@@ -93,6 +93,10 @@ def _of_datasets(history: History, keys: Sequence[int]) -> Iterable[tuple[int, L
         run = runs.get(node.version.run_row or 0) if node.version else None
         owners = described.details.get("owners") or (run and notes[run.job.key].over(run.details).get("owners"))
         tags = {tag for part in (described.details, *described.fields) for tag in part.get("tags", ())}
+        # No schema lists the columns that only SQL gives.
+        tags.update(
+            *described.details.get("columnTags", {}).values(), *(one.tags for one in described.notes.fields.values())
+        )
         yield (
             node.dataset.key,
             Labels(tuple(sorted(tags)), tuple(owners or of_namespace.get(node.dataset.namespace, ()))),

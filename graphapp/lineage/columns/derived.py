@@ -185,6 +185,9 @@ class Statements(NamedTuple):
     dialects: tuple[str, ...]  # hints
 
 
+NO_STATEMENTS = Statements((), ())
+
+
 def _having_sql(history: History, runs: Iterable[RunFact]) -> list[RunFact]:
     runs = [run for run in runs if run.names_data]
     statements = statements_of_runs(history, runs)

@@ -11,7 +11,7 @@ from graphapp.lineage.columns.build import known_fields
 from graphapp.lineage.columns.graph import field_id
 from graphapp.lineage.columns.hops import ColumnWalkState
 from graphapp.lineage.columns.paths import Paths
-from graphapp.lineage.errors import Ambiguous, Candidate, NotFound
+from graphapp.lineage.errors import Ambiguous, BadQuestion, Candidate, NotFound
 from graphapp.lineage.node_ids import ID_IN_MESSAGE, MOST_SUGGESTIONS, Focus, resolve
 from graphapp.store.datasets.column_lineage import feeds
 from graphapp.store.datasets.version_ids import LATEST, find_versions, uuid_bounds
@@ -54,6 +54,14 @@ def resolve_field(
         )
     ]
     return find_field(history, splits, node_id, at)
+
+
+def column_of(history: History, focus: Focus, field: str, at: int | None) -> tuple[Focus, str]:
+    """One of a dataset's or a version's, as it is spelled there."""
+    if focus.dataset is None:
+        raise BadQuestion("field: A column belongs to a dataset, not to a job or a run.")
+    split = Split(focus.dataset.namespace, focus.dataset.name, field, focus.version.uuid if focus.version else None)
+    return find_field(history, [split], focus.id, at)
 
 
 def find_field(history: History, splits: list[Split], node_id: str, at: int | None) -> tuple[Focus, str]:

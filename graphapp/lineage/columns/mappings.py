@@ -52,7 +52,7 @@ def completed_mapping(
     if (
         written is None
         and reported
-        and (not derived.answer.unread or derived.answer is HIDDEN or _tells_indirect_use(reported))
+        and (not derived.answer.unread or derived.answer is HIDDEN or tells_indirect_use(reported))
     ):
         return reported
     builder = _Builder(derived, reported)
@@ -70,7 +70,7 @@ def completed_mapping(
         if may_feed and (doubt := _why_any_column(derived, key, written, reported)):
             builder.add_any_column(dataset, tables[key].columns.names, tables[key].columns.complete, doubt)
     is_whole = written is not None and written.table_columns.complete
-    has_others = any(other.expected for other in builder.others) or (builder.dataset_wide and not own.complete)
+    has_others = not own.complete and (builder.dataset_wide or any(other.expected for other in builder.others))
     names = [*builder.by_output, *(reported.outputs.all if reported else ())]
     spelled = Spellings(names)
     # A schema may list more, such as the columns that an UPDATE leaves alone, or those that a star passes on.
@@ -82,7 +82,7 @@ def completed_mapping(
     return Mapping(builder.datasets, outputs, builder.by_output, builder.dataset_wide, builder.others, builder.unlisted)
 
 
-def _tells_indirect_use(reported: Mapping) -> bool:
+def tells_indirect_use(reported: Mapping) -> bool:
     """A producer that reports joins and filters has reported everything."""
     links = (link for links in (reported.dataset_wide, *reported.by_output.values()) for link in links.values())
     return any(step.type == "INDIRECT" for link in links for step in link.steps)
@@ -91,11 +91,11 @@ def _tells_indirect_use(reported: Mapping) -> bool:
 def _why_any_column(derived: Derived, key: str, written: Written | None, reported: Mapping | None) -> str:
     """Why every column of an input may be in every column of the output, if it may."""
     dataset, answer = derived.datasets[key], derived.answer
-    if reported and dataset.key in reported.datasets and (not answer.unread or _tells_indirect_use(reported)):
+    if reported and dataset.key in reported.datasets and (not answer.unread or tells_indirect_use(reported)):
         return ""
     if written is None or answer.is_partial:
         return answer.unread or "its SQL does not show how it writes this table"
-    return "" if key in answer.named else f"it reads {dataset.name}, which its SQL does not name"
+    return "" if key in answer.named else answer.unread or f"it reads {dataset.name}, which its SQL does not name"
 
 
 class _Builder:

@@ -46,6 +46,7 @@ def add_derived_columns(history: History, nodes: Sequence[DatasetNode], descript
             for name, kind in derived[version].types
         ]
         description.fields = [*columns, *reported.values()]
+        description.has_derived_columns = True
         add_notes_and_tags(description)
 
 

@@ -1,7 +1,7 @@
 """The breadth-first walk over columns. It asks about datasets, so a wide table costs no more queries."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -39,7 +39,9 @@ class ColumnWalk:
         question: Question,
         history: History,
         loads: LoadFinder | None = None,
+        follows: Callable[[Link], bool] = bool,
     ) -> None:
+        self.follows = follows
         self.history = history
         self.loads = loads
         self.view = view
@@ -94,7 +96,7 @@ class ColumnWalk:
             for hop in hops[place].found:
                 for step in self._steps(hop, place, field, side):
                     near, far = place.column(step.near), step.far[0].column(step.far[1])
-                    if not self._admit(near):
+                    if not (self.follows(step.link) and self._admit(near)):
                         continue
                     if step.near != field:
                         self._join(place.column(field), near, NESTED, side)

@@ -49,6 +49,7 @@ class Change:
     input_id: str | None = None
     column: str | None = None
     lines: tuple[Line, ...] | None = None  # for SQL and source code
+    columns: tuple[str, ...] | None = None  # for SQL, those whose logic changed. None if it may bear on all
 
 
 def change_at(pair: Pair, kind: Kind, summary: str, badge: str, before: Any, after: Any, **more: Any) -> Change:
@@ -75,7 +76,12 @@ def in_order(changes: Iterable[Change]) -> list[Change]:
         what = (change.kind, subject, change.input_id, change.column, change.before, change.after)
         key = msgspec.json.encode(what)
         first = listed.get(key, change)
-        listed[key] = replace(first, dataset_ids=tuple(dict.fromkeys(first.dataset_ids + change.dataset_ids)))
+        both = None if first.columns is None or change.columns is None else first.columns + change.columns
+        listed[key] = replace(
+            first,
+            dataset_ids=tuple(dict.fromkeys(first.dataset_ids + change.dataset_ids)),
+            columns=both and tuple(dict.fromkeys(both)),
+        )
     return list(listed.values())
 
 

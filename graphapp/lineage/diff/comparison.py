@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from graphapp.lineage.diff.baseline import Point, Reason, pinned, required_baseline
+from graphapp.lineage.diff.by_column import reaching_column, with_changed_columns
 from graphapp.lineage.diff.changes import Change, in_order
 from graphapp.lineage.diff.columns import column_changes, schemas_of
 from graphapp.lineage.diff.gaps import may_stand_in_for_pruned, something_is_hidden, something_is_pruned
@@ -24,6 +25,7 @@ class DiffQuestion:
     before: Point | None = None  # by default, see default_baseline
     depth: int = DEFAULT_DEPTH
     max_nodes: int = DEFAULT_MAX_NODES
+    field: str | None = None  # keep to what can reach this column of `after`
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Diff:
     beyond_depth: bool  # the depth did
     hidden: bool = False  # the limits of the reader's rights did
     pruned: bool = False  # a prune did
+    left_out: int = 0  # changes that cannot reach the column asked about
 
     @property
     def gaps(self) -> list[str]:
@@ -66,19 +69,22 @@ def find_changes(history: History, question: DiffQuestion) -> Diff:
     datasets = [pair for pair in pairs if pair.is_dataset]
     schemas = schemas_of(history, datasets)
     changes = chain(
-        making_changes(history, pairs, pairing.extras),
+        with_changed_columns(history, pairs, making_changes(history, pairs, pairing.extras)),
         unrefreshed_inputs(history, pairs, pairing.extras),
         *(column_changes(pair, *columns) for pair, columns in schemas.items()),
         mapping_changes(history, pairs, schemas),
         volume_changes(datasets),
         failed_tests(history, datasets),
     )
-    ordered = in_order(changes)
+    found = list(changes)
+    every = in_order(found)
+    ordered = every if question.field is None else in_order(reaching_column(history, pairs, found, question.field))
     hidden = something_is_hidden(history, pairs, pairing.extras)
     pruned = something_is_pruned(history, pairs, (before, after), question.max_nodes) or any(
         may_stand_in_for_pruned(*searched) for searched in _found_by_time(question, before, after)
     )
-    return Diff(before, after, reason, ordered, pairing.truncated, pairing.beyond_depth, hidden, pruned)
+    left_out = len(every) - len(ordered)
+    return Diff(before, after, reason, ordered, pairing.truncated, pairing.beyond_depth, hidden, pruned, left_out)
 
 
 def _found_by_time(question: DiffQuestion, before: Point, after: Point) -> Iterator[tuple[Point, int | None]]:

@@ -9,7 +9,7 @@ from graphapp.lineage.catalog.run_details import sql_of
 from graphapp.lineage.diff.changes import Change, Kind, change_at
 from graphapp.lineage.diff.dates import same_but_for_run_dates
 from graphapp.lineage.diff.pairs import Pair
-from graphapp.lineage.diff.sql import line_diff, same_sql, without_housekeeping
+from graphapp.lineage.diff.sql import as_script, line_diff, same_sql, without_housekeeping
 from graphapp.store.facts import DatasetRef, RunFact
 from graphapp.store.history import History
 from graphapp.store.runs.logical_dates import RunDates, RunExtras
@@ -46,7 +46,7 @@ def making_changes(history: History, pairs: list[Pair], extras: RunExtras) -> It
             and WITHHELD not in (*old_sql, *new_sql)
             and not _same_sql(pair, old_sql, new_sql, dates)
         ):
-            yield _text_change(pair, "sql_changed", "SQL", _script(old_sql), _script(new_sql), dates)
+            yield _text_change(pair, "sql_changed", "SQL", as_script(old_sql), as_script(new_sql), dates)
 
         old_code, new_code = (sources.get(extras.code_keys[run.row]) for run in (before, after))
         if WITHHELD in (old_code, new_code):
@@ -92,10 +92,6 @@ def _comparable_sql(before: RunFact, after: RunFact, statements: dict[int, list[
     reached = [len(some) for run, some in ((before, old), (after, new)) if not run.completed and not run.sql_key]
     most = min(reached, default=None)
     return old[:most], new[:most]
-
-
-def _script(statements: list[str]) -> str:
-    return statements[0] if len(statements) == 1 else "\n".join(f"{s.strip().rstrip(';')};" for s in statements)
 
 
 def _tidy(code: str) -> str:

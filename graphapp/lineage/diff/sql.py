@@ -19,6 +19,10 @@ def without_housekeeping(statements: list[str]) -> list[str]:
     return [query for query in statements if not sql_shape(query).startswith(HOUSEKEEPING_MARK)]
 
 
+def as_script(statements: list[str]) -> str:
+    return statements[0] if len(statements) == 1 else "\n".join(f"{s.strip().rstrip(';')};" for s in statements)
+
+
 def same_sql(before: list[str], after: list[str], was: RunDates, now: RunDates) -> bool:
     return before == after or same_shapes(_shapes_of(before), _shapes_of(after), was, now)
 

@@ -1,10 +1,13 @@
 import argparse
 from typing import Any
 
+from django.core.management import CommandError
+
 from graphapp.lineage.graph.model import DEFAULT_DEPTH, DEFAULT_MAX_NODES
 from graphapp.management.questions import ClientCommand, as_json, checked
 from graphapp.management.summaries import COMMANDS
 from graphapp.queries.columns import ColumnQuery
+from graphapp.queries.tagged_columns import TagQuery
 
 
 class Command(ClientCommand):
@@ -12,8 +15,9 @@ class Command(ClientCommand):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
-            "nodeId", metavar="NODE", help="a datasetField: id, or a dataset, job or run for all its columns"
+            "nodeId", metavar="NODE", nargs="?", help="a datasetField: id, or a dataset, job or run for all its columns"
         )
+        parser.add_argument("--tag", help="in place of NODE: the columns with this tag, and those made from them")
         parser.add_argument("--field", metavar="COLUMN", help="this column of NODE alone")
         parser.add_argument("--direction", choices=["upstream", "downstream", "both"], default="both")
         parser.add_argument("--depth", metavar="N", help=f"how many column edges to follow (default: {DEFAULT_DEPTH})")
@@ -32,8 +36,10 @@ class Command(ClientCommand):
         )
 
     def handle(self, *args: Any, output: str, **options: Any) -> None:
-        query = checked(ColumnQuery, {**options, "format": output})
-        if output == "json":
-            self.stdout.write(self.ask("/column-lineage", query, str, lambda history: as_json(query.reply(history))))
-        else:
-            self.stdout.write(self.ask("/column-lineage", query, str, query.tree))
+        if bool(options["nodeId"]) == bool(options["tag"]):
+            raise CommandError("Give either NODE or --tag.")
+        given = {**options, "format": output}
+        query: TagQuery | ColumnQuery = checked(TagQuery, given) if options["tag"] else checked(ColumnQuery, given)
+        route = "/tagged-columns" if options["tag"] else "/column-lineage"
+        answer = query.tree if output == "tree" else lambda history: as_json(query.reply(history))
+        self.stdout.write(self.ask(route, query, str, answer))

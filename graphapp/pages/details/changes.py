@@ -11,6 +11,7 @@ from django.utils.functional import cached_property
 
 from graphapp.lineage.catalog.listings import namespace_names
 from graphapp.lineage.diff import Change, Diff, DiffQuestion, Line, Point, default_baseline
+from graphapp.lineage.diff.by_column import columns_in_words
 from graphapp.lineage.diff.excerpts import changed_lines, narrowed
 from graphapp.lineage.errors import LineageError
 from graphapp.lineage.incidents.last_good import changes_since_good
@@ -19,6 +20,7 @@ from graphapp.pages.details.listing import Context, Listing, Tab, time_parameter
 from graphapp.pages.details.subject import Subject
 from graphapp.queries.links import impact_url
 from graphapp.render.short_names import short_titles
+from graphapp.util.text import storable
 from graphapp.util.times import format_time, parse_time
 
 _LINE_WIDTH = 500
@@ -66,19 +68,25 @@ class ShownChange(NamedTuple):
     cards: str  # their ids, as JSON
     impact_url: str
 
+    @property
+    def columns(self) -> str:
+        return columns_in_words(self.change.columns) if self.change.kind == "sql_changed" else ""
+
 
 class Changes:
     def __init__(self, subject: Subject, request: HttpRequest) -> None:
         """The request's `compare` is a node id, a time or "previous", which is also the default."""
         self.subject = subject
         self.parameters = {name: text for name in ("compare", "compareAt") if (text := request.GET.get(name))}
+        self.field = storable(request.GET.get("field", "")) or None if subject.kind == "dataset" else None
         compare = self.parameters.get("compare", "previous")
         time = parse_time(compare)
         self.baseline_id = compare if time is None and compare != "previous" else None
         self.baseline_at = time_parameter(request, "compareAt") if time is None else time
 
     def tab(self) -> Tab:
-        return Tab("changes", "Changes", self._load, counted_later=True, parameters=self.parameters)
+        parameters = self.parameters | ({"field": self.field} if self.field else {})
+        return Tab("changes", "Changes", self._load, counted_later=True, parameters=parameters)
 
     @property
     def count(self) -> str:
@@ -95,7 +103,7 @@ class Changes:
                 baseline = Point(resolve(history, self.baseline_id, at=self.baseline_at), self.baseline_at)
             elif self.baseline_at is not None:
                 baseline = Point(focus.plain(), self.baseline_at)
-            return changes_since_good(history, DiffQuestion(Point(focus, self.subject.at), baseline))
+            return changes_since_good(history, DiffQuestion(Point(focus, self.subject.at), baseline, field=self.field))
         except LineageError as error:
             return error
 
@@ -112,6 +120,7 @@ class Changes:
         return context | {
             "rows": rows,
             "diff": diff,
+            "field": self.field,
             "baseline": diff.before.focus,
             "why": _BASELINES[diff.reason],
             "previous": default_baseline(self.subject.history, *diff.after) if diff.reason == "last_good" else None,

@@ -104,7 +104,7 @@ def _tabbed(request: HttpRequest, subject: Subject, own_tabs: list[Tab]) -> Cont
         "tab": tab,
         "tabs": [(other, subject.url(subject.kind, tab=other.key, **other.parameters)) for other in tabs],
         "tab_url": subject.url(subject.kind, tab=tab.key, **tab.parameters),
-        "findings_url": subject.url("panel/findings", **changes.parameters, **reach.parameters),
+        "findings_url": subject.url("panel/findings", **{**changes.parameters, **reach.parameters}),
         "filters": filters,
     }
 

@@ -72,20 +72,25 @@ class ColumnLineageGraph(Shape):
     hidden: Hidden | UnsetType = UNSET
 
 
-def column_lineage_shape(graph: ColumnGraph, *, reverse_in_edges: bool = False) -> ColumnLineageGraph:
-    """Marquez's web UI needs each of `inEdges` to point from the field to its input."""
+def column_lineage_shape(graph: ColumnGraph, *, as_marquez: bool = False) -> ColumnLineageGraph:
+    """Marquez's web UI needs each of `inEdges` to point from the field to its input, and its Java client a type."""
     shapes = {node.id: _node(node) for node in graph.nodes()}
     for origin, destination, edge in graph.edges():
         shape, target = _edge(origin, destination, edge), shapes[destination]
         shapes[origin].out_edges.append(shape)
-        target.in_edges.append(replace(shape, origin=destination, destination=origin) if reverse_in_edges else shape)
+        target.in_edges.append(replace(shape, origin=destination, destination=origin) if as_marquez else shape)
         target.data.input_fields.append(_source(shapes[origin].data, edge))
     for node in shapes.values():
+        node.data.field_type = node.data.field_type or ("UNKNOWN" if as_marquez else None)
         for first in node.data.input_fields[:1]:
             node.data.transformation_type = first.transformation_type
             node.data.transformation_description = first.transformation_description
-    dead_ends = [FieldDeadEnd(end.dataset.id, end.side, end.job.id, end.sentence) for end in graph.dead_ends_in_order()]
+    dead_ends = dead_end_shapes(graph)
     return ColumnLineageGraph(list(shapes.values()), graph.truncated, dead_ends or UNSET, graph.hidden or UNSET)
+
+
+def dead_end_shapes(graph: ColumnGraph) -> list[FieldDeadEnd]:
+    return [FieldDeadEnd(end.dataset.id, end.side, end.job.id, end.sentence) for end in graph.dead_ends_in_order()]
 
 
 def _node(node: ColumnNode) -> FieldNode:

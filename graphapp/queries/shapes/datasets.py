@@ -85,7 +85,8 @@ class DatasetVersion(Named):
 
 def _fields(history: History, description: Description) -> list[Field]:
     """The versions of a dataset mostly have one schema, and share one list."""
-    known = {} if description.notes.fields or "columnTags" in description.details else history.memo("field shapes")
+    is_amended = description.notes.fields or "columnTags" in description.details or description.has_derived_columns
+    known = {} if is_amended else history.memo("field shapes")
     if description.schema_key not in known:
         known[description.schema_key] = [
             Field(

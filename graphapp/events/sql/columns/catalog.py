@@ -52,6 +52,8 @@ class Catalog:
         if (own := _unlisted(name)) in self.written:
             return [own]
         found = {match.namespace for match in self._all.candidates(name)}
+        if not found and "$" in name:  # a partition of a table of BigQuery's
+            found = {match.namespace for match in self._all.candidates(name.rpartition("$")[0])}
         if not found and name.endswith("*"):  # BigQuery's wildcard tables
             start = parts_of(name)[-1][:-1]
             last_parts = ((key, parts_of(one)[-1:]) for key, table in self.tables.items() for one in table.names)
@@ -110,14 +112,14 @@ def _names(tables: tuple[Table, ...]) -> TableNames:
 
 def _columns(key: str, columns: TableColumns) -> list[Column]:
     """Nested fields become members of their structs."""
-    types = dict(columns.types)
+    types, former = dict(columns.types), dict(columns.former_names)
     inside: dict[str, list[str]] = {}
     for path in types:
         inside.setdefault(next((struct for struct in structs_around(path) if struct in types), ""), []).append(path)
 
     def column(path: str, struct: str, logic: str) -> Column:
         name = path[len(struct) + 1 :] if struct else path
-        logic = logic_of(logic, name.lower())
+        logic = logic_of(logic, former.get(path.lower(), name.lower()))
         members = tuple(column(member, path, logic) for member in inside.get(path, ()) if member)
         return Column(name, Value(frozenset([Use(key, path, narrows=True)]), logic, types[path], members))
 

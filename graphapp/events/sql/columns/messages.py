@@ -18,6 +18,7 @@ Kind = Literal[
 class TableColumns(Struct, frozen=True, array_like=True):
     types: tuple[tuple[str, str | None], ...] = ()  # each name, with nested fields as dotted paths, and its type
     complete: bool = False  # there are no others, and these are in order
+    former_names: tuple[tuple[str, str], ...] = ()  # a column's new name and its old one, whose logic it keeps
 
     @property
     def names(self) -> list[str]:
@@ -62,6 +63,7 @@ class Unnamed(Struct, frozen=True, array_like=True):
     uses: tuple[Use, ...]
     excluded: tuple[str, ...]  # in lower case
     expected: bool  # false if the schemas say that there is no other
+    logic: str
 
 
 class Written(Struct, frozen=True, array_like=True):

@@ -17,7 +17,7 @@ from cachetools import LRUCache
 from graphapp.events.sql.columns.messages import Derivation, Request
 from graphapp.util.deadline_check import check_deadline
 
-MOST_SECONDS = 10  # of CPU for one script. The limits on length and nodes are reached far sooner, on any machine.
+MOST_SECONDS = 10  # of CPU for one script. Sound SQL of the greatest length takes a fraction of it.
 MOST_MEMORY = 512 * 2**20
 _MOST_WORKERS = 2
 _REMEMBERED_BYTES = 32 * 2**20  # as JSON

@@ -119,8 +119,8 @@ def _as_view(name: str, cte: exp.CTE, scope: Scope) -> Relation | None:
 
 
 def select(node: exp.Select, scope: Scope) -> Relation:
-    if node.args.get("match") or node.find(exp.MatchRecognize, exp.QueryTransform):
-        raise Unsupported("MATCH_RECOGNIZE or TRANSFORM")
+    if any(isinstance(part, exp.QueryTransform) for part in node.expressions):
+        raise Unsupported("TRANSFORM with a script")
     if source := node.args.get("from_"):
         add_source(source.this, scope)
     add_joins(node, scope)
@@ -151,6 +151,7 @@ def select(node: exp.Select, scope: Scope) -> Relation:
     for key in ("having", "qualify"):
         add_filter(node.args.get(key), scope)
     scope.alias_use = "first"
+    scope.aliases |= {name: same[0].value for name, same in result.by_name.items() if len(same) == 1}
     distinct = node.args.get("distinct")
     if distinct and (on := distinct.args.get("on")):
         _decide_rows([_key(key, result, scope) for key in on.expressions or [on]], "GROUP_BY", scope)

@@ -1,5 +1,6 @@
 """Follow a whole script, statement by statement."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -20,9 +21,11 @@ from graphapp.events.sql.statements import Action, Statement, statements_of
 from graphapp.events.sql.tables_read import tables_read
 from graphapp.events.sql.writes import STARTS_AFRESH, new_name
 
-# The parser counts the nodes of the readings that it gives up too, so this bounds its time without a clock.
-MOST_NODES = 200_000
 _OTHER_DIALECTS = ("snowflake", "bigquery", "spark", "duckdb", "tsql")  # tried where nothing says which it is
+# A block, or a procedure that a run sends as its SQL. The statements within are taken in turn.
+_OPENS_BLOCK = re.compile(
+    r"(?:create\s+(?:or\s+\w+\s+)?proc(?:edure)?\s[^;]*?\b)?begin\s+(?=(?!tran|work\b|isolation|read\b)\w)", re.I
+)
 _MOVES_NO_DATA = frozenset({Action.NONE, Action.MAINTAIN, Action.ALTER, Action.DROP, Action.TRUNCATE})
 
 
@@ -44,12 +47,13 @@ def _parsed(text: str, dialect: Dialect) -> list[tuple[str, exp.Expr | str]]:
     tokens = tokens_of(text, dialect)
     for statement in split_statements(tokens):
         own = text[statement[0].start : statement[-1].end + 1]
-        if statement[0].text.lower() == "begin" and len(own.split()) > 2 and "transaction" not in own[:30].lower():
+        if block := _OPENS_BLOCK.match(own):
             # What follows a command is one token, whose own place in the text is not kept.
-            found += _parsed(statement[1].text if len(statement) == 2 else own[len("begin") :], dialect)
+            is_command = len(statement) == 2 and statement[1].token_type.name == "STRING"
+            found += _parsed(statement[1].text if is_command else own[block.end() :], dialect)
             continue
         try:
-            (tree,) = dialect.parser(max_nodes=MOST_NODES).parse(statement, text)
+            (tree,) = dialect.parser().parse(statement, text)
             found.append((own, tree or "it is empty"))
         except (SqlglotError, RecursionError, ValueError) as error:
             found.append((own, _why_not_parsed(error)))
@@ -58,7 +62,7 @@ def _parsed(text: str, dialect: Dialect) -> list[tuple[str, exp.Expr | str]]:
 
 def _why_not_parsed(error: Exception) -> str:
     """It quotes none of the text, which may hold what a reader must not see."""
-    if isinstance(error, RecursionError) or "Maximum number of AST nodes" in str(error):
+    if isinstance(error, RecursionError):
         return "its SQL is too complex"
     line = error.errors[0].get("line") if isinstance(error, ParseError) and error.errors else None
     return f"its SQL could not be parsed{f' at line {line}' if line else ''}"
@@ -99,6 +103,8 @@ class _Script:
         """False for a statement that only its first words tell anything of."""
         scope = self._scope()
         match tree:
+            case exp.Create(kind="PROCEDURE"):
+                return False
             case exp.Create() | exp.Cache():
                 writes.create(tree, scope)
             case exp.Insert():
@@ -164,8 +170,8 @@ class _Script:
             except Unsupported as error:
                 self.unread = self.unread or f"its SQL has {error}, which cannot be followed"
                 return
-        elif lasting:
-            result = catalog.written[lasting[-1]]
+        elif made := lasting or [key for key in catalog.written if key[0] == UNLISTED and catalog.view_named(key[1:])]:
+            result = catalog.written[made[-1]]  # it may be a temporary table that the run lists
         else:
             return
         if len(catalog.outputs) == 1 and missing:
@@ -180,7 +186,8 @@ class _Script:
             relation = replace(relation, items=(*relation.others, *relation.renamed(names, "").columns))
         columns = [named for column in relation.columns for named in self._with_members(column)]
         others = [
-            Unnamed(_ordered(one.template.uses), tuple(sorted(one.excluded)), one.expected) for one in relation.others
+            Unnamed(_ordered(one.template.uses), tuple(sorted(one.excluded)), one.expected, one.template.logic)
+            for one in relation.others
         ]
         return Written(tuple(columns), tuple(others), _ordered(relation.rows), relation.logic, contents.defines_table)
 

@@ -1,5 +1,6 @@
 """Read a FROM clause: tables, subqueries, joins, UNNEST and table functions."""
 
+import re
 from dataclasses import replace
 
 from sqlglot import exp
@@ -130,7 +131,11 @@ def _unpivoted_source(node: exp.Expr, scope: Scope) -> Source:
     inner = node.this if isinstance(node, exp.Lateral | exp.TableFromRows | exp.Table) else node
     if isinstance(node, exp.Table) and isinstance(inner, exp.Identifier | exp.Dot | exp.Var | exp.Literal):
         return _table(node, scope)
-    if isinstance(inner, exp.Subquery) and _is_joined_tables(inner):
+    if isinstance(inner, exp.SemanticView):  # its metrics and dimensions are the columns of the view
+        return Source(alias, _source(inner.this, scope).relation)
+    if isinstance(inner, exp.MatchRecognize):
+        relation = _matched(inner, scope.child())
+    elif isinstance(inner, exp.Subquery) and _is_joined_tables(inner):
         joined = scope.child()
         add_source(inner.this, joined)
         relation = Relation(tuple(joined.star), joined.rows, logic_of(*joined.row_logic), joined.tables)
@@ -144,6 +149,25 @@ def _unpivoted_source(node: exp.Expr, scope: Scope) -> Source:
     else:
         return _function(node, inner, scope)
     return Source(alias, _with_column_list(relation, node))
+
+
+def _matched(node: exp.MatchRecognize, scope: Scope) -> Relation:
+    source, defined = scope.add(_source(node.this, scope)), node.args.get("define") or []
+    # Each variable of the pattern stands for rows of the table.
+    inner = scope.child()
+    variables = {*(one.alias for one in defined), *re.findall(r"\w+", node.text("pattern"))}
+    scope.sources, inner.sources = [Source((name.lower(),), source.relation) for name in sorted(variables)], [source]
+    groups = [Column(key.alias_or_name, value_of(key, inner)) for key in node.args.get("partition_by") or ()]
+    measures = [Column(one.this.alias_or_name, value_of(one.this, inner)) for one in node.args.get("measures") or ()]
+    deciding = [value_of(part, inner) for part in (*defined, node.args.get("order")) if part]
+    deciding += [group.value for group in groups]
+    kept = source.relation.items if node.text("rows").upper().startswith("ALL") else groups
+    logic = logic_of(
+        source.relation.logic, *map(node.text, ("pattern", "rows", "after")), *(one.logic for one in deciding)
+    )
+    return Relation(
+        (*kept, *measures), scope.rows | through(all_uses(deciding), "FILTER"), logic, source.relation.tables
+    )
 
 
 def _with_column_list(relation: Relation, node: exp.Expr) -> Relation:
