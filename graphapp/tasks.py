@@ -15,7 +15,8 @@ from kombu.exceptions import KombuError
 
 from graphapp.ingest.aliases import rule_changes
 from graphapp.models.db.errors import is_outage
-from graphapp.operations import rebuild_state, uploads
+from graphapp.operations import health_upkeep, rebuild_state, uploads
+from graphapp.operations.alerts import delivery
 from graphapp.operations.rebuild import rebuild
 from graphapp.operations.retention import schedule
 from graphapp.operations.workers.celery_app import app
@@ -112,6 +113,18 @@ def keep_up() -> None:
     schedule.do_what_is_due()
 
 
+@app.task(expires=_UPKEEP_POLL_SECONDS * 10)
+def send_alerts() -> None:
+    with _unless_in_an_outage():
+        delivery.deliver_alerts()
+
+
+@app.task(expires=_UPKEEP_POLL_SECONDS * 10)
+def save_health() -> None:
+    with _unless_in_an_outage():
+        health_upkeep.save_if_due()
+
+
 def _queue_unattended_uploads() -> None:
     """Their worker has died, or the broker has lost their message. A worker with tasks waiting adds no more."""
     if len(state.reserved_requests) <= len(state.active_requests) and not _shutting_down.is_set():
@@ -127,6 +140,10 @@ def _schedule_upkeep() -> None:
             _queue_unattended_uploads()
             if schedule.is_due():
                 keep_up.delay()
+            if delivery.is_wanted():
+                send_alerts.delay()
+            if health_upkeep.is_due():
+                save_health.delay()
             # Work that has outlasted its request, and that no task has seen to lately, has lost its message.
             rules_wait = not rule_changes.is_done()
             if rules_wait and rules_waited and leases.take(_RULES, _RULES_LEASE_SECONDS):

@@ -22,7 +22,7 @@ def writable_signal(sight: Sight, incident: Incident, action: str) -> Signal | N
     """The first that the caller may write on. Ending an incident, or undoing that, takes the right to its cause."""
     signals = incident.signals
     if action in (Action.RESOLVE, Action.REOPEN):
-        signals = [signal for signal in signals[:1] if signal.id == incident.id]
+        signals = signals[:1] if incident.shows_its_cause else []
     subjects, caller = sight.subjects(signals), current_caller()
     return next(
         (

@@ -40,3 +40,7 @@ class Alert(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["route", "incident", "turn"], name="alert_once")]
         indexes = [models.Index(fields=["state", "next_try_at"], name="alert_by_state")]
+
+    @property
+    def opens(self) -> bool:
+        return self.turn % 2 == 0

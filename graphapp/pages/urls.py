@@ -6,6 +6,7 @@ from graphapp.pages.editing.namespaces import hidden_page, namespace_page, names
 from graphapp.pages.editing.subjects import edit_page
 from graphapp.pages.editing.write_modes import write_modes_page
 from graphapp.pages.home import attention_page, home_page
+from graphapp.pages.incidents.alerts import alerts_page
 from graphapp.pages.incidents.views import incident_page, incidents_page, verdict_page
 from graphapp.pages.kafka import kafka_page
 from graphapp.pages.services.declaring import declarations_page, edges_page
@@ -19,6 +20,7 @@ urlpatterns: list[URLPattern] = [
     path("incidents", incidents_page),
     path("incident", incident_page),
     path("verdict", verdict_page),
+    path("admin/alerts", alerts_page),
     path("admin/kafka", kafka_page),
     path("datasets", lists.datasets_page),
     path("jobs", lists.jobs_page),

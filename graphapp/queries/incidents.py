@@ -7,7 +7,7 @@ from msgspec import structs
 from rest_framework import serializers
 
 from graphapp.entities.incident_audience import IncidentAudience, audience_of
-from graphapp.lineage.incidents.evidence import evidence_of, why_resolved
+from graphapp.lineage.incidents.evidence import evidence_of, headline, why_resolved
 from graphapp.lineage.incidents.grouping import end_of
 from graphapp.lineage.incidents.health import incidents_of
 from graphapp.lineage.incidents.incidents import (
@@ -69,9 +69,9 @@ def summaries(sight: Sight, incidents: list[Incident], most_symptoms: int) -> li
     told = {one.signal.id: _signal(sight, one) for one in tell(sight, signals)}
     found = []
     for incident in (incident for incident in incidents if incident.cause.id in told):
-        certain, evidence, is_stillness = evidence_of(sight, incident)
+        evidence = evidence_of(sight, incident)
         cause = told[incident.cause.id]
-        cause.summary = f"Events stopped arriving. {cause.summary}" if is_stillness else cause.summary
+        cause.summary = headline(cause.summary, evidence)
         resolution, ending = incident.resolution, None
         if resolution:
             is_certain, sentences, _ = why_resolved(sight, incident, resolution)
@@ -80,7 +80,9 @@ def summaries(sight: Sight, incidents: list[Incident], most_symptoms: int) -> li
             shapes.IncidentSummary(
                 id=incident.id,
                 state=incident.state,
-                cause=shapes.IncidentCause(**structs.asdict(cause), certain=certain, evidence=evidence),
+                cause=shapes.IncidentCause(
+                    **structs.asdict(cause), certain=evidence.certain, evidence=evidence.sentences
+                ),
                 symptoms=[told[one.id] for one in incident.symptoms[:most_symptoms] if one.id in told],
                 symptom_count=len(incident.symptoms),
                 opened_at=format_time(incident.opened),

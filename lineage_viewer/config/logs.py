@@ -57,6 +57,7 @@ def configuration() -> dict[str, Any]:
         # Libraries' debug lines hold what they send and receive, secrets included.
         "root": {"handlers": ["stderr"], "level": max(level, logging.INFO)},
         "loggers": {
+            "apprise": {"level": logging.CRITICAL},  # its warnings quote destinations, which are secrets
             "django": {"handlers": [], "level": "ERROR"},
             "graphapp": {"level": level},
             "lineage_viewer": {"level": level},

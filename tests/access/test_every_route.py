@@ -57,7 +57,17 @@ PATH_VALUES = {
 }
 # The walk gets nothing hidden from these even as an admin. Add a new route here only if it can never name anything.
 WITHOUT_NAMES = {
-    *("/admin/erase", "/admin/kafka", "/admin/tokens", "/admin/users", "/metrics", "/password", "/services", "/upload"),
+    *(
+        "/admin/alerts",
+        "/admin/erase",
+        "/admin/kafka",
+        "/admin/tokens",
+        "/admin/users",
+        "/metrics",
+        "/password",
+        "/services",
+        "/upload",
+    ),
     *(f"/api/v1/{route}" for route in ("docs", "erasures", "revision", "schema", "services/timeline")),
     *(f"/api/v1/stats/{kind}" for kind in ("datasets", "jobs", "lineage-events", "sources")),
     "/api/v1/timeline/nearest",

@@ -28,7 +28,9 @@ class Evidence(NamedTuple):
 
 def evidence_of(sight: Sight, incident: Incident) -> Evidence:
     cause, links = incident.cause, sight.findings.links
-    if cause.id != incident.id:
+    if cause.kind == "bad_input":
+        return Evidence(False, ["The cause is in something that you may not see."])
+    if not incident.shows_its_cause:
         is_known = sight.is_known(true := sight.findings.signals[incident.id], true.first)
         why = "is in something that you may not see" if is_known else "had not come to light by then"
         return Evidence(False, [f"This is the first symptom. The cause {why}."])
@@ -63,3 +65,7 @@ def why_resolved(sight: Sight, incident: Incident, resolution: Resolution) -> Ev
     if incident.spells:
         return Evidence(True, ["No current data is bad."])
     return Evidence(True, ["Its signals have ended."])
+
+
+def headline(summary: str, evidence: Evidence) -> str:
+    return f"Events stopped arriving. {summary}" if evidence.is_stillness else summary

@@ -93,7 +93,7 @@ def _parts(sight: Sight, incident: Incident) -> Iterator[_Part]:
             False, spell.dataset, "bad", spell.start, spell.end, spell.dataset == cause.subject and not cause.of_job
         )
     for signal in incident.signals:
-        if signal.kind not in OF_BAD_DATA and (is_alarming(signal) or signal.echo_of):
+        if signal.kind not in (*OF_BAD_DATA, "bad_input") and (is_alarming(signal) or signal.echo_of):
             state: HealthState = "failed" if signal.kind in OF_RUNS else "late" if signal.kind == "late" else "warning"
             part = _Part(signal.of_job, signal.subject, state, signal.first.time, signal.until, signal is cause)
             yield part

@@ -1,7 +1,7 @@
 """Incidents as a reader sees them at a moment, with what people have said of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from graphapp.lineage.incidents.findings import Outline
 from graphapp.lineage.incidents.grouping import end_of, is_alarming
 from graphapp.lineage.incidents.sight import Sight
 from graphapp.lineage.incidents.spread import Spell
-from graphapp.lineage.quality.signals import OF_RUNS, Signal
+from graphapp.lineage.quality.signals import OF_RUNS, Occurrence, Signal
 from graphapp.models import IncidentNote
 from graphapp.models.db import sql
 from graphapp.store.health.neighbours import datasets_fed_by, outputs_of_jobs
@@ -48,6 +48,10 @@ class Incident:
     @property
     def cause(self) -> Signal:
         return self.signals[0]
+
+    @property
+    def shows_its_cause(self) -> bool:
+        return self.cause.id == self.id and self.cause.kind != "bad_input"
 
     @property
     def symptoms(self) -> list[Signal]:
@@ -99,7 +103,11 @@ def _seen(sight: Sight, outlines: Iterable[Outline]) -> list[Incident]:
     begun = [outline for outline in outlines if outline.opened <= sight.moment.until]
     seen = {one.id: one for one in sight.signals(every[member] for outline in begun for member in outline.members)}
     incidents = [Incident(outline, [seen[one] for one in outline.members if one in seen]) for outline in begun]
-    incidents = [one for one in incidents if any(is_alarming(signal) or signal.echo_of for signal in one.signals)]
+    unseen = {one for one in incidents if not any(is_alarming(signal) or signal.echo_of for signal in one.signals)}
+    sight.spells(spell for incident in unseen for spell in _all_spells(sight, incident))  # in one look
+    for incident in unseen:
+        incident.signals = list(_bad_input(sight, incident))
+    incidents = [incident for incident in incidents if incident.signals]
     notes = _notes(sight, incidents)
     dismissed = dismissals_of(sight, [signal for incident in incidents for signal in incident.signals])
     for incident in incidents:
@@ -119,6 +127,20 @@ def _seen(sight: Sight, outlines: Iterable[Outline]) -> list[Incident]:
                 Resolution(last.dismissed_at, last.dismissed_by, "Dismissed."),
             )
     return incidents
+
+
+def _all_spells(sight: Sight, incident: Incident) -> Iterator[Spell]:
+    return (spell for member in incident.outline.members for spell in sight.findings.spreads.get(member, ()))
+
+
+def _bad_input(sight: Sight, incident: Incident) -> Iterator[Signal]:
+    """A team must learn that its tables hold bad data, though it may not learn from what."""
+    signals = (sight.findings.signals[member] for member in incident.outline.members)
+    if any(is_alarming(one) and sight.is_known(one, one.first) and not sight.is_unlisted(one) for one in signals):
+        spells = sight.spells(spell for spell in _all_spells(sight, incident) if spell.source is not None)
+        for first in sorted(spells, key=lambda spell: (spell.start, spell.dataset))[:1]:
+            found = Occurrence(max(first.start, incident.opened), first.start, first.version)
+            yield Signal(incident.id, "bad_input", first.dataset, (), (found,), until=max(one.end for one in spells))
 
 
 def _notes(sight: Sight, incidents: Sequence[Incident]) -> dict[str, list[IncidentNote]]:
@@ -164,13 +186,12 @@ def _settle_state(sight: Sight, incident: Incident) -> None:
 
 def add_reach(sight: Sight, incidents: Sequence[Incident]) -> None:
     """Fill in where their bad data went, and what waits for their failed or late work."""
-    spreads = sight.findings.spreads
+    sight.spells(spell for incident in incidents for spell in _all_spells(sight, incident))  # in one look
     stalled: dict[Incident, set[int]] = {}
     failing = {one.subject for incident in incidents for one in incident.signals if one.kind in OF_RUNS}
     outputs = outputs_of_jobs(sight.history, failing)
     for incident in incidents:
-        spells = (spell for member in incident.outline.members for spell in spreads.get(member, ()))
-        incident.spells = sight.spells(spells)
+        incident.spells = sight.spells(_all_spells(sight, incident))
         for signal in () if incident.resolution else incident.signals:
             if signal.until > sight.moment.until and (signal.kind == "late" or signal.kind in OF_RUNS):
                 incident.waiting.update(outputs[signal.subject] if signal.of_job else [signal.subject])

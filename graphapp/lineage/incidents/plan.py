@@ -33,6 +33,7 @@ _REPAIRS: dict[Kind, str] = {
     "run_failed": "Fix what made {} fail, and run it again",
     "run_lost": "Find out whether {} is still running, and if not, run it again",
     "duration": "Find why {} was slow to write",
+    "bad_input": "Wait until the input of {} is repaired, and run it again",
     "late": "Find why {} was not written, and catch up",
     **dict.fromkeys(CHANGES, "Revert or fix the change to {}, and run it again"),
 }

@@ -26,12 +26,16 @@ class Sight:
         self.history, self.at = history, at
         self.findings = current_findings(history, at)
         self.moment = Moment(now_micros() if at is None else at, history.as_of(at))
+        self._hidden = history.memo("hidden keys")
 
     @cached_property
     def _unlisted(self) -> tuple[set[int], set[int]]:
         """The datasets and the jobs that people have hidden."""
         datasets, jobs = hidden_dataset_keys(), hidden_job_keys()
         return set(datasets.values_list("name__shown_as", flat=True)), set(jobs.values_list("shown", flat=True))
+
+    def is_unlisted(self, signal: Signal) -> bool:
+        return signal.subject in self._unlisted[signal.of_job]
 
     def is_known(self, signal: Signal, occurrence: Occurrence) -> bool:
         return (
@@ -40,10 +44,8 @@ class Sight:
 
     def signals(self, signals: Iterable[Signal]) -> list[Signal]:
         """Those that were known by then, each with the occurrences that were and that the reader may see."""
-        known = [
-            one for one in signals if self.is_known(one, one.first) and one.subject not in self._unlisted[one.of_job]
-        ]
-        hidden = hidden_among(lambda: _keys_of(known))
+        known = [one for one in signals if self.is_known(one, one.first) and not self.is_unlisted(one)]
+        hidden = hidden_among(self._hidden, lambda: _keys_of(known))
         shown = []
         for signal in known:
             if signal.subject in (hidden.jobs if signal.of_job else hidden.datasets):
@@ -62,10 +64,11 @@ class Sight:
         """Those that had begun by then, less what the reader may not see of them."""
         begun = [one for one in spells if one.start <= self.moment.until and one.dataset not in self._unlisted[False]]
         hidden = hidden_among(
+            self._hidden,
             lambda: HiddenKeys(
                 datasets={key for one in begun for key in (one.dataset, one.source) if key is not None},
                 runs={one.run_row for one in begun if one.run_row},
-            )
+            ),
         )
         if not any(hidden):
             return begun

@@ -39,6 +39,7 @@ LABELS: dict[Kind, str] = {
     "run_lost": "Run lost",
     "duration": "Slow run",
     "late": "Late",
+    "bad_input": "Bad input",
 }
 
 
@@ -79,6 +80,8 @@ def describe(sight: Sight, signal: Signal, occurrence: Occurrence, subject: Data
     match signal.kind:
         case "marked_bad":
             return f"A version of {name} was marked as bad"
+        case "bad_input":
+            return f"{name} was built from bad data"
         case "schema_changed":
             return f"{name} {columns_changed(history, occurrence)}"
         case "test_failed":

@@ -25,6 +25,7 @@ Kind = Literal[
     "run_lost",
     "duration",
     "late",
+    "bad_input",  # only for a reader who may see none of an incident's signals, and some of where its data went
 ]
 RANKS = {kind: rank for rank, kind in enumerate(get_args(Kind))}
 CHANGES = frozenset(get_args(Kind)[RANKS["producer_changed"] : RANKS["schema_changed"]])

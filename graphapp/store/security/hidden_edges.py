@@ -59,14 +59,20 @@ class HiddenKeys(NamedTuple):
     runs: Set[int] = frozenset()
 
 
-def hidden_among(keys: Callable[[], HiddenKeys]) -> HiddenKeys:
-    """Which of the keys in an answer that was worked out for all readers must be kept from this one."""
+def hidden_among(known: dict[str, dict[int, bool]], keys: Callable[[], HiddenKeys]) -> HiddenKeys:
+    """Which of the keys in an answer that was worked out for all readers must be kept from this one.
+
+    `known` keeps what has been looked up, for as long as one snapshot lasts.
+    """
     if not reader().is_limited:
         return HiddenKeys()
-    asked, anything = keys(), "(SELECT 1) t WHERE TRUE"
-    return HiddenKeys(
-        _having(asked.datasets, anything, lambda visible: visible.dataset("p.wanted")),
-        _having(asked.jobs, anything, lambda visible: visible.job("p.wanted")),
-        _having(asked.names, anything, lambda visible: visible.dataset_named("p.wanted")),
-        _having(asked.runs, anything, lambda visible: visible.run("p.wanted")),
-    )
+
+    def hidden(rule: Callable[[VisibleRows, str], str], asked: Set[int]) -> set[int]:
+        is_hidden = known.setdefault(rule.__name__, {})
+        if missing := {key for key in asked if key not in is_hidden}:
+            found = _having(missing, "(SELECT 1) t WHERE TRUE", lambda visible: rule(visible, "p.wanted"))
+            is_hidden |= {key: key in found for key in missing}
+        return {key for key in asked if is_hidden[key]}
+
+    rules = (VisibleRows.dataset, VisibleRows.job, VisibleRows.dataset_named, VisibleRows.run)
+    return HiddenKeys(*map(hidden, rules, keys()))

@@ -1,0 +1,1 @@
+"""Tell people when an incident opens, and when it resolves."""
