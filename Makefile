@@ -108,7 +108,8 @@ $(PRODUCERS)/%/installed: tests/producers/pipelines/%.requirements.txt
 	@touch $@
 
 $(PRODUCERS)/spark/jars:
-	for jar in io.openlineage:openlineage-spark_2.12:1.53.0 org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.9.2; do \
+	for jar in io.openlineage:openlineage-spark_2.12:1.53.0 org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.9.2 \
+		io.delta:delta-spark_2.12:3.3.2 io.delta:delta-storage:3.3.2; do \
 		mvn --quiet --batch-mode dependency:copy -Dartifact=$$jar -DoutputDirectory=$@ || { rm -rf $@; exit 1; }; done
 
 $(PRODUCERS)/flink: tests/producers/pipelines/flink/pom.xml

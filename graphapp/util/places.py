@@ -52,6 +52,11 @@ def standard_namespace(namespace: str) -> str:
 
 def standard_name(name: Name) -> Name:
     namespace, text = standard_namespace(name.namespace), name.name
-    if text.endswith("/") and namespace.partition("://")[0] in _FILE_SYSTEMS:
+    if text.endswith("/") and is_file_system(namespace):
         text = text.rstrip("/") or "/"
     return name if (namespace, text) == name[:2] else name_of(namespace, text)
+
+
+def is_file_system(namespace: str) -> bool:
+    scheme = namespace.partition("://")[0].lower()
+    return SCHEME_SYNONYMS.get(scheme, scheme) in _FILE_SYSTEMS

@@ -159,7 +159,9 @@ def commit(operation, added, total, removed=None):
     [
         ("append_data", None, {}, ADDS),
         ("execute_insert_into_hadoop_fs_relation_command", None, {}, ADDS),
-        ("execute_insert_into_hadoop_fs_relation_command", "OVERWRITE", {}, REPLACES),
+        ("execute_insert_into_hadoop_fs_relation_command", "OVERWRITE", {}, UNKNOWN),
+        ("overwrite_by_expression_exec_v1", "OVERWRITE", {}, UNKNOWN),
+        ("execute_save_into_data_source_command", "OVERWRITE", {}, REPLACES),
         ("execute_save_into_data_source_command", "CREATE", {}, ADDS),
         ("execute_create_data_source_table_as_select_command", "CREATE", {}, REPLACES),
         ("atomic_create_table_as_select", "CREATE", commit("append", 3, 3), REPLACES),
@@ -187,6 +189,19 @@ def test_spark_an_overwrite_of_files_follows_the_sessions_setting(setting, mode)
     facets = {"spark_properties": {"properties": {"spark.sql.sources.partitionOverwriteMode": setting}}}
     job, output = "app.execute_insert_into_hadoop_fs_relation_command.t", dataset("t", lifecycle="OVERWRITE")
     assert mode_of(event("COMPLETE", "r", job, 1, [], [output], run_facets=facets)) == mode
+
+
+@pytest.mark.parametrize(("path", "mode"), [("visits", "unknown"), ("visits/day=1", "replaced")])
+def test_spark_a_save_to_a_path_may_have_replaced_only_some_rows(path, mode):
+    output, job = dataset(path, "s3a://lake", lifecycle="OVERWRITE"), "app.execute_save_into_data_source_command.t"
+    ingest([event("COMPLETE", f"r{n}", job, n, [], [output], job_facets=by("SPARK", "SQL_JOB")) for n in (1, 2)])
+    assert get("impact", nodeId="run:r1")["affected"][0]["fate"] == mode
+
+
+def test_spark_a_scan_that_is_sent_as_writing_its_table_writes_nothing():
+    ingest(run("load", "load", 0, 1, [], ["t"]))
+    ingest(run("scan", "app.columnar_to_row", 2, 3, ["t"], ["t"], job_facets=by("SPARK", "SQL_JOB")))
+    assert version_names("t") == ["t@load"]
 
 
 def test_spark_a_failed_query_sent_as_complete_replaces_nothing():

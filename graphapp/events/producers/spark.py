@@ -12,6 +12,7 @@ from graphapp.events.facts import Known, Merged, Write, add_implied_inputs, fact
 from graphapp.events.producers.producer import Producer
 from graphapp.events.sql.table_names import TableNames, linked_names
 from graphapp.util.ids import Name, name_of
+from graphapp.util.places import is_file_system
 
 # A job is named `application.command.table`, after the root of its plan.
 _COMMAND = re.compile(
@@ -19,7 +20,10 @@ _COMMAND = re.compile(
         (?P<creates>(?:atomic_|optimized_)?(?:create|replace)_(?:\w+_)?table(?:_as_select|_like)?)
       | (?P<changes_rows>replace_(?:iceberg_)?data|write_(?:iceberg_)?delta|merge_into|update|delete(?:_from_table)?)
       | (?P<overwrites_partitions>overwrite_partitions_dynamic|delta_dynamic_partition_overwrite)
+      | (?P<overwrites_rows>overwrite_by_expression)
       | (?P<inserts>append_data|insert_into_(?:hadoop_fs_relation|hive_table|data_source))
+      | (?P<saves>save_into_data_source)
+      | (?P<scans>columnar_to_row|(?:file_|batch_)?scan(?:_[^.]*)?)
       | (?P<maintains>optimize_table|vacuum(?:_table)?|refresh_table|analyze_(?:table|column|partition))
     )(?:_command(?:_edge)?|_exec_v1)?(?:\.|$)""",
     re.VERBOSE,
@@ -40,8 +44,8 @@ class _Properties(Struct):
 
 
 @reads(_Properties, repeats=False)
-def _overwrites_dynamically(facet: _Properties, namespace: str) -> bool:
-    return str((facet.properties or {}).get("spark.sql.sources.partitionOverwriteMode")).lower() == "dynamic"
+def _overwrites_statically(facet: _Properties, namespace: str) -> bool:
+    return str((facet.properties or {}).get("spark.sql.sources.partitionOverwriteMode")).lower() == "static"
 
 
 def _translate_event(event: Event) -> None:
@@ -81,10 +85,14 @@ def _translate_run(merged: Merged, job: Name | None) -> None:
     micro_batch = job_type.streams and job_type.job_type == "SQL_JOB"
     if micro_batch:
         merged.job["jobType"] = _MicroBatch(job_type.processing_type, job_type.integration, job_type.job_type)
-    command = _COMMAND.search(job.name) if job else None
-    is_dynamic = merged.run.get("spark_properties", False)
-    for known in merged.outputs.values():
-        if write := _write(known, "inserts" if micro_batch else command and command.lastgroup, is_dynamic):
+    found = _COMMAND.search(job.name) if job else None
+    command = "inserts" if micro_batch else found and found.lastgroup
+    for name, known in merged.outputs.items():
+        if command == "scans" and name in merged.inputs:
+            known["write"] = Write.NOTHING  # a plan that only reads a table is sent with it as its output too
+        elif _may_replace_only_part(name, known, command, merged.run.get("spark_properties", False)):
+            known["write"] = Write.REPLACES_PART
+        elif write := _write(known, command):
             known["write"] = write
         if "version" in known and known.keys().isdisjoint(("outputStatistics", "icebergCommitReport")):
             # A query that fails outside a job is sent as COMPLETE, with the snapshot that the table already had.
@@ -93,14 +101,27 @@ def _translate_run(merged: Merged, job: Name | None) -> None:
         _settle_version_read(known, merged.outputs.get(name, {}).get("version"))
 
 
-def _write(output: Known, command: str | None, is_dynamic: bool) -> Write | None:
+def _may_replace_only_part(name: Name, output: Known, command: str | None, is_static: bool) -> bool:
+    """A dynamic overwrite of files and Delta's `replaceWhere` are sent just as an overwrite of everything is."""
+    lifecycle, by_sql = output.get("lifecycleStateChange"), output.get("sql_write")
+    if not lifecycle or lifecycle.change != "OVERWRITE" or by_sql is Write.ADDS:
+        return command == "overwrites_partitions"
+    if "=" in name.name.rstrip("/").rpartition("/")[2]:  # the folder of one partition
+        return False
+    return (
+        command == "overwrites_partitions"
+        or (command == "inserts" and not is_static)
+        or (command == "overwrites_rows" and not by_sql)
+        or (command == "saves" and is_file_system(name.namespace))
+    )
+
+
+def _write(output: Known, command: str | None) -> Write | None:
     """None where the lifecycle and the SQL can be taken at their word."""
     lifecycle, by_sql = output.get("lifecycleStateChange"), output.get("sql_write")
     change = lifecycle and lifecycle.change
     if command == "maintains":
         return Write.NOTHING
-    if command == "overwrites_partitions" or (is_dynamic and command == "inserts" and change == "OVERWRITE"):
-        return Write.REPLACES_PART
     if command == "changes_rows" or (by_sql is Write.ADDS and change in ("OVERWRITE", "CREATE")):
         return by_sql or Write.ADDS  # rewriting a table's files is sent as OVERWRITE
     if change == "CREATE" and command != "creates":
@@ -120,7 +141,7 @@ def _settle_version_read(read: Known, written: str | None) -> None:
 PRODUCER = Producer(
     integrations=("SPARK",),
     lists_its_tables=True,
-    run_readers={"spark_properties": _overwrites_dynamically},
+    run_readers={"spark_properties": _overwrites_statically},
     translate_event=_translate_event,
     translate_run=_translate_run,
 )

@@ -1,4 +1,4 @@
-"""Spark with Iceberg: appends, partition overwrites, MERGE, a commit during a read, and Structured Streaming."""
+"""Spark with Iceberg and Delta: appends, partition overwrites, MERGE, a commit during a read, and streaming."""
 
 import json
 import os
@@ -111,4 +111,28 @@ def test_four_days_with_a_failure_and_a_backfill(live, lake):
     lake.summarize()
     lake.look("repaired", suspects)
     live.keep_recording("spark")
+    live.checker.score.assert_meets_target()
+
+
+def test_delta_and_files_where_an_overwrite_may_replace_only_part(live, lake):
+    forms = {"batch": "delta", "by_day": "delta", "files": "parquet", "report": "delta"}
+    reads = {"by_day": ["batch"], "files": ["batch"], "report": ["by_day", "files"]}
+    folders = {table: live.folder / table for table in forms}
+    kinds = {"by_day": "partitioned", "files": "partitioned", "report": "table"}
+    live.start(Truth("file", kinds, reads, {table: f"dataset:file:{folder}" for table, folder in folders.items()}))
+    rows = {table: f"select id, day, loads from {form}.`{folders[table]}`" for table, form in forms.items()}
+
+    def save(table, query, **options):
+        lake.call("save", query, forms[table], "overwrite", str(folders[table]), options)
+
+    for day in (1, 2, 3):
+        save("batch", f"select id, {day} as day, 'day {day}' as loads from range(3)")
+        live.truth.note_load(f"day {day}", "batch")
+        save("by_day", rows["batch"], replaceWhere=f"day = {day}")
+        save("files", rows["batch"], partitionOverwriteMode="dynamic")
+        save("report", f"{rows['by_day']} union all {rows['files']}")
+        live.note_rows(
+            f"day {day}", lambda table: lake.call("loads_in_folder", forms[table], str(folders[table])), ["day 1"]
+        )
+    live.keep_recording("delta")
     live.checker.score.assert_meets_target()

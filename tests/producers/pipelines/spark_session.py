@@ -1,4 +1,4 @@
-"""A Spark session with Iceberg and the OpenLineage listener, which takes one JSON command a line."""
+"""A Spark session with Iceberg, Delta Lake and the OpenLineage listener, which takes one JSON command a line."""
 
 import json
 import sys
@@ -6,6 +6,11 @@ import threading
 import time
 
 from pyspark.sql import SparkSession
+
+EXTENSIONS = [
+    "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+    "io.delta.sql.DeltaSparkSessionExtension",
+]
 
 url, jars, warehouse = sys.argv[1:]
 spark = (
@@ -15,7 +20,9 @@ spark = (
     .config("spark.driver.host", "127.0.0.1")
     .config("spark.ui.enabled", "false")
     .config("spark.sql.shuffle.partitions", "1")
-    .config("spark.sql.extensions", "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions")
+    .config("spark.sql.extensions", ",".join(EXTENSIONS))
+    .config("spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog")
+    .config("spark.databricks.delta.snapshotPartitions", "1")
     .config("spark.sql.catalog.lake", "org.apache.iceberg.spark.SparkCatalog")
     .config("spark.sql.catalog.lake.type", "hadoop")
     .config("spark.sql.catalog.lake.warehouse", warehouse)
@@ -59,6 +66,14 @@ def stream(source, target):
 
 def append_files(query, folder):
     spark.sql(query).write.mode("append").json(folder)
+
+
+def save(query, form, mode, folder, options):
+    spark.sql(query).write.format(form).mode(mode).options(**options).partitionBy("day").save(folder)
+
+
+def loads_in_folder(form, folder):
+    return sorted({row.loads for row in spark.read.format(form).load(folder).collect()})
 
 
 def loads_in(tables):
