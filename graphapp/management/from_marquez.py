@@ -10,9 +10,10 @@ from django.core.management import BaseCommand, CommandError
 
 from graphapp.ingest.receiving.report import Report
 from graphapp.management.store import prepare_store
-from graphapp.management.terminal import counting, print_report, printable
+from graphapp.management.terminal import counting, print_report
 from graphapp.operations.imports.marquez_client import CopyFailed, MarquezClient
 from graphapp.operations.imports.marquez_copy import MarquezCopy
+from graphapp.util.text import printable
 
 TOKEN_VARIABLE = "LINEAGE_MARQUEZ_TOKEN"
 PROGRESS_LINE_SECONDS = 30

@@ -10,9 +10,9 @@ from typing import BinaryIO
 
 from django.core.management import CommandError
 
-from graphapp.management.terminal import printable
 from graphapp.operations.store_files import refuse_any_store, refuse_own_store
 from graphapp.util.atomic_files import drafting
+from graphapp.util.text import printable
 
 STANDARD_OUTPUT = "-"
 

@@ -14,9 +14,9 @@ from rest_framework.serializers import Serializer
 
 from graphapp.lineage.errors import LineageError
 from graphapp.management.store import StoreCommand, await_upgrade, prepare_store
-from graphapp.management.terminal import printable
 from graphapp.queries.refusals import refusal_of
 from graphapp.store.history import History, open_history
+from graphapp.util.text import printable
 from lineage_viewer.client.errors import ClientError
 from lineage_viewer.client.server import TOKEN_VARIABLE, URL_VARIABLE, Server, configured_url
 

@@ -11,7 +11,7 @@ from django.core.management import CommandError
 from graphapp.access.caller import Grant
 from graphapp.access.grants import ROLE_NAMES, BadInput, make_grant
 from graphapp.management.store import StoreCommand, prepare_store
-from graphapp.management.terminal import printable
+from graphapp.util.text import printable
 
 
 class ActionCommand(StoreCommand):

@@ -12,6 +12,7 @@ COMMANDS = {
     "incidents": "List incidents, or tell one with its cause and its plan",
     "check": "List what a change of SQL would break or change downstream",
     "attention": "List unrecovered failures, failed tests, and overdue, changed or stale datasets",
+    "mcp": "Answer an assistant's questions by the Model Context Protocol",
     "export": "Write the event log as JSON Lines",
     "backup": "Copy the whole store to one file, while the server runs",
     "transfer": "Copy a whole store to another database, or restore a backup",

@@ -8,12 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, ProgressColumn, TextColumn, TimeRemainingColumn
 
 from graphapp.ingest.receiving.report import Problem, Report
-from graphapp.util.text import plural
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, which could move the cursor or forge a line."""
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+from graphapp.util.text import plural, printable
 
 
 def progress_bar(amount: ProgressColumn) -> Progress:

@@ -41,3 +41,8 @@ def shorten(text: str, length: int) -> str:
     """Cuts out the middle: long names tend to share their start and differ at their end."""
     head = length // 3
     return text if len(text) <= length else f"{text[:head]}…{text[head - length + 1 :]}"
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which could move the cursor or forge a line."""
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)

@@ -69,7 +69,7 @@ class Tools:
         return lines + diff.notices, diff.url
 
     def what_did_it_reach(self, node: Node, column: Column = None) -> Answer:
-        """What a bad version or run reached, whom to tell and what to rerun. For a table with no version, what uses it."""
+        """What a bad version or run reached, whom to tell and what to rerun. With no version, what uses it."""
         impact = self._client.impact(node, column, max_nodes=1)
         lines = [
             *_listed("Affected", impact.datasets, lambda one: [f"{one['nodeId']} ({one['fate']}{_possibly(one)})"]),
@@ -177,7 +177,7 @@ def _incident(incident: dict[str, Any]) -> list[str]:
     return [
         f"{incident['id']}, {incident['state']} since {incident['openedAt'][:16]}Z: {cause['summary']}",
         f"  cause{'' if cause['certain'] else ' (a guess)'}: {cause['nodeId']}",
-        f"  symptoms: {incident['symptomCount']:,}; tables still bad: {reach['stillBad']:,}; waiting: {reach['waiting']:,}",
+        f"  symptoms: {incident['symptomCount']}; tables still bad: {reach['stillBad']}; waiting: {reach['waiting']}",
     ]
 
 

@@ -4,11 +4,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from datetime import date
 from itertools import count, islice
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
 
+import msgspec
+
 from lineage_viewer.client.errors import BadRequest
-from lineage_viewer.client.results import Diff, Graph, Impact
+from lineage_viewer.client.results import Check, Diff, Graph, Impact, Incident
 from lineage_viewer.client.sending import Sent, as_json, batches, send_batch
 from lineage_viewer.client.server import Server
 from lineage_viewer.client.tables import Rows
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
 PAGE_ROWS = 500
 
 Direction = Literal["upstream", "downstream", "both"]
+IncidentState = Literal["open", "acknowledged", "resolved", "unresolved", "all"]
 Time = date | str | None
 
 
@@ -96,6 +101,27 @@ class Client:
         view = None if reply["fate"] or found.startswith("run:") else "time"
         return Impact(reply, self.link(found, {"view": view, "tab": "impact"}))
 
+    def incidents(
+        self, state: IncidentState = "unresolved", *, node: str | None = None, at: Time = None, limit: int | None = None
+    ) -> Rows:
+        """The widest reach comes first. With `node`, those that bear on it."""
+        found = islice(self._pages("/incidents", "incidents", "id", state=state, nodeId=node, at=at), limit)
+        rows = ({**row, "summary": row["cause"]["summary"], "url": self._incident_url(row["id"])} for row in found)
+        return Rows(rows, ["state", "openedAt", "summary", "symptomCount", "id"])
+
+    def incident(self, incident_id: str, *, at: Time = None) -> Incident:
+        return Incident(self.get(_path("incidents", incident_id), at=at), self._incident_url(incident_id))
+
+    def check(self, dataset: str, sql: str, *, dialect: str | None = None) -> Check:
+        """What would break or change if `sql` built the dataset. It stores nothing."""
+        reply = self.server.ask("/check", {"dataset": dataset, "sql": sql, "dialect": dialect}).json()
+        return Check(reply, self.link(dataset, {"view": "time", "tab": "impact"}))
+
+    def check_dbt(self, manifest: str | PathLike[str], *, names: dict[str, str] | None = None) -> Check:
+        """As `check`, for a compiled manifest.json. `names` maps CI's databases or schemas to production's."""
+        project = msgspec.Raw(Path(manifest).read_text("utf-8-sig"))
+        return Check(self.server.ask("/check", {"manifest": project, "map": names or {}}).json(), self.server.link("/"))
+
     def search(self, text: str, limit: int = 20) -> Rows:
         """Datasets, jobs, columns and runs, best first. `limit` is at most 100."""
         return Rows(self.get("/find", q=text, limit=limit)["results"], ["kind", "text", "where", "nodeId"])
@@ -152,6 +178,9 @@ class Client:
         """The address of a node in the viewer."""
         return self.server.link("/graph", {"nodeId": node, **(parameters or {})})
 
+    def _incident_url(self, incident_id: str) -> str:
+        return self.server.link(_path("incidents", incident_id))
+
     def _drawing(self, question: dict[str, Any]) -> str:
         return self.server.get("/graph", {**question, "format": "svg"}).body.decode()
 
@@ -162,10 +191,10 @@ class Client:
             raise BadRequest(f"{found['nodeId']} is not a {kind}.")
         return found
 
-    def _pages(self, route: str, key: str, identity: str) -> Iterator[dict[str, Any]]:
+    def _pages(self, route: str, key: str, identity: str, **parameters: Any) -> Iterator[dict[str, Any]]:
         seen: set[str] = set()  # a row comes again when a new one pushes it on to the next page
         for offset in count(0, PAGE_ROWS):
-            page = self.get(route, limit=PAGE_ROWS, offset=offset)[key]
+            page = self.get(route, **parameters, limit=PAGE_ROWS, offset=offset)[key]
             yield from (row for row in page if str(row[identity]) not in seen)
             seen.update(str(row[identity]) for row in page)
             if len(page) < PAGE_ROWS:

@@ -123,3 +123,76 @@ class Impact(Result):
         yield from (part for part in (("Possibly rerun", self.possibly_rerun), ("Owners", self.owners)) if part[1])
         if self.incomplete:
             yield f"These lists may be incomplete: {', '.join(self.incomplete)}."
+
+
+class Incident(Result):
+    @property
+    def state(self) -> str:
+        """`open`, `acknowledged` or `resolved`."""
+        return self.json["state"]
+
+    @property
+    def cause(self) -> dict[str, Any]:
+        return self.json["cause"]
+
+    @property
+    def symptoms(self) -> Rows:
+        return Rows(self.json["symptoms"], ["kind", "summary", "nodeId"])
+
+    @property
+    def datasets(self) -> Rows:
+        """Those that got the bad data."""
+        return Rows(self.json["datasets"], ["name", "bad", "since", "owners"])
+
+    @property
+    def steps(self) -> Rows:
+        """Of the plan, in order."""
+        return Rows(self.json["plan"]["steps"], ["title", "state"])
+
+    @property
+    def commands(self) -> list[str]:
+        """They do the steps that are left."""
+        return [one["command"] for one in self.json["plan"]["commands"]]
+
+    def _parts(self) -> Iterator[str | tuple[str, Rows]]:
+        yield f"{self.state.capitalize()}: {self.cause['summary']}{'' if self.cause['certain'] else ' (a guess)'}"
+        yield from (("Symptoms", self.symptoms), ("Reached", self.datasets), ("Plan", self.steps))
+
+
+class Check(Result):
+    @property
+    def ok(self) -> bool:
+        """Nothing is known to break."""
+        return self.json["ok"]
+
+    @property
+    def breaks(self) -> Rows:
+        return self._findings("breaks")
+
+    @property
+    def blocked(self) -> Rows:
+        """They depend on something that breaks."""
+        return self._findings("blocked")
+
+    @property
+    def changes(self) -> Rows:
+        """They would give other values."""
+        return self._findings("changes")
+
+    @property
+    def unknown(self) -> Rows:
+        return self._findings("unknown")
+
+    @property
+    def notices(self) -> list[str]:
+        """What was not checked."""
+        return self.json["notices"]
+
+    def _findings(self, key: str) -> Rows:
+        return Rows(self.json[key], ["kind", "name", "why", "owners"])
+
+    def _parts(self) -> Iterator[str | tuple[str, Rows]]:
+        yield "Breaks", self.breaks
+        others = (("Blocked", self.blocked), ("Changes in value", self.changes), ("Cannot be known", self.unknown))
+        yield from (part for part in others if part[1])
+        yield from self.notices

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError
 
-from graphapp.management.terminal import printable
 from graphapp.util.kafka_settings import KafkaSettings
-from lineage_viewer.config.environment import require_extra
+from graphapp.util.text import printable
+from lineage_viewer.management.extras import require_extra
 
 if TYPE_CHECKING:
     from graphapp.operations.kafka.consumer import Consumer
@@ -21,10 +20,7 @@ STOP_SECONDS = 5
 def make_consumer(settings: KafkaSettings) -> "Consumer":
     if not (settings.servers and settings.topics):
         raise CommandError("To read from Kafka, set both LINEAGE_KAFKA_SERVERS and LINEAGE_KAFKA_TOPICS.")
-    try:
-        require_extra("confluent_kafka", "Reading from Kafka", extra="kafka")
-    except ImproperlyConfigured as error:
-        raise CommandError(str(error)) from None
+    require_extra("confluent_kafka", "Reading from Kafka", extra="kafka")
     from graphapp.operations.kafka.consumer import CannotConsume, Consumer
 
     try:

@@ -48,7 +48,10 @@ def test_each_tool_answers_briefly_and_links_to_the_viewer(shop, tmp_path):
 
 def test_it_sees_only_what_its_token_may(shop, tmp_path):
     _, (found, built) = ask(
-        shop, tmp_path, "elsewhere", [("find", {"text": "revenue"}), ("what_was_it_built_from", {"node": "daily_revenue"})]
+        shop,
+        tmp_path,
+        "elsewhere",
+        [("find", {"text": "revenue"}), ("what_was_it_built_from", {"node": "daily_revenue"})],
     )
     assert found.content[0].text.startswith("Nothing matches.")
     assert (built.is_error, "No dataset or job is named 'daily_revenue'" in built.content[0].text) == (True, True)

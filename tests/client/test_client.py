@@ -52,7 +52,9 @@ def test_lists_are_paged_through_and_make_data_frames(shop, tune):
     assert shop.client.datasets(DUCKDB) == whole
     versions = pd.DataFrame(shop.client.versions("daily_revenue"))
     assert list(versions["createdAt"]) == sorted(versions["createdAt"], reverse=True)
-    assert shop.client.diff(versions["nodeId"][0], versions["nodeId"][1]).json["from"]["nodeId"] == versions["nodeId"][1]
+    assert (
+        shop.client.diff(versions["nodeId"][0], versions["nodeId"][1]).json["from"]["nodeId"] == versions["nodeId"][1]
+    )
     job = shop.client.impact("fct_rentals").rerun[0]["jobId"]
     assert len(shop.client.runs(job, limit=1)) == 1
     assert job in {f"job:{one['namespace']}:{one['name']}" for one in shop.client.jobs()}
@@ -77,7 +79,9 @@ def test_the_other_questions_have_answers_and_pages(shop):
     shown = [diff.changes[0]["kind"], "daily_revenue", "daily_revenue", incident.state.capitalize()]
     for result, text in zip((diff, impact, check, incident), shown, strict=True):
         assert text in result._repr_html_()
-        assert shop.get(result.url.removeprefix(shop.url), headers={"Authorization": f"Bearer {client.server.token}"}).ok
+        assert shop.get(
+            result.url.removeprefix(shop.url), headers={"Authorization": f"Bearer {client.server.token}"}
+        ).ok
 
 
 def test_errors_carry_the_servers_message(shop, tune):

@@ -12,7 +12,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from graphapp.events.write_modes import Mode
-from graphapp.lineage.columns.mappings import mappings_of
+from graphapp.lineage.columns.reported import reported_mappings
 from graphapp.lineage.columns.unlisted import standing_mappers
 from graphapp.lineage.graph.carried_partitions import partitions_passed
 from graphapp.lineage.impact.fields import fields_reached
@@ -265,7 +265,7 @@ class SpanWalk:
         if any(access.dataset == source.dataset and not access.writes for access in accesses):
             is_fed = write.sources is None or key in write.sources
         else:
-            is_fed = any(key in mapping.datasets for mapping in mappings_of(self.history, [write]).values())
+            is_fed = any(key in mapping.datasets for mapping in reported_mappings(self.history, [write]).values())
         return fields_reached(self.history, write, [(key, source.fields)]) if is_fed else (frozenset(), True)
 
     def _fields_fed_between(self, built: Built, source: Affected) -> Fields:

@@ -8,10 +8,10 @@ from django.db import connections
 from graphapp.management.outputs import cleaning_up_on_sigterm
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.summaries import COMMANDS
-from graphapp.management.terminal import counting, printable
+from graphapp.management.terminal import counting
 from graphapp.models.db.disk_space import NoRoom
 from graphapp.operations.backup.backup_file import back_up
-from graphapp.util.text import plural
+from graphapp.util.text import plural, printable
 
 
 class Command(StoreCommand):

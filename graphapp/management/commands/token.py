@@ -12,9 +12,9 @@ from graphapp.management.roles import (
     output_grants_from,
 )
 from graphapp.management.summaries import COMMANDS
-from graphapp.management.terminal import printable
 from graphapp.models import Token
 from graphapp.util.durations import seconds_in
+from graphapp.util.text import printable
 from graphapp.util.times import LATEST, SECOND, now_micros, parse_time, to_datetime
 
 

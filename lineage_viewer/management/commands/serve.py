@@ -11,7 +11,8 @@ from graphapp.management import inputs
 from graphapp.management.importing import import_files
 from graphapp.management.store import StoreCommand, prepare_store
 from graphapp.management.summaries import COMMANDS
-from graphapp.management.terminal import print_problems, print_report, printable
+from graphapp.management.terminal import print_problems, print_report
+from graphapp.util.text import printable
 from lineage_viewer.management import serving
 from lineage_viewer.management.consuming import consuming_if_set
 from lineage_viewer.management.watcher import watching
