@@ -16,6 +16,7 @@ from graphapp.lineage.timeline.order import Order
 from graphapp.lineage.timeline.overview import FEWEST_STOPS, MOST_STOPS, timeline_of
 from graphapp.queries.params import MOST_ROWS, NodeQuery, NoQuery, RangeQuery, TextField, TimeField, WordField
 from graphapp.queries.shapes.timeline import Nearest, Revision, Surroundings, Timeline, landmark_shape
+from graphapp.queries.slider_marks import Marks, MarksQuery
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History
 
@@ -45,8 +46,8 @@ class TimelineQuery(RangeQuery, OrderQuery):
         required=False,
         min_value=1,
         max_value=MOST_ROWS,
-        help_text="Narrows the range to this many of its newest stops, and any others of the same instant. Buckets "
-        "cost as much as the stops that they sum, so this bounds the cost. It has no effect with `order=logical`",
+        help_text="Narrows the range to this many of its newest stops, and any others of the same instant. Their "
+        "buckets are never sampled. It has no effect with `order=logical`",
     )
 
 
@@ -106,6 +107,13 @@ class NearestView(ReadView):
             nearest = order.nearest_change if given["kind"] == "change" else order.nearest_attempt
             found = nearest(standing, given.get("at"), backwards=given["direction"] == "previous")
         return Response(Nearest(found=landmark_shape(found)))
+
+
+class MarksView(ReadView):
+    @reads("getMarks", "Changes upstream, signals, incidents and expected ranges", Marks, MarksQuery, "timeline")
+    def get(self, request: Request) -> Response:
+        with self.reading(request, MarksQuery) as (history, query):
+            return Response(query.marks(history))
 
 
 class RevisionView(ReadView):

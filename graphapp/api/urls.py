@@ -26,6 +26,7 @@ from graphapp.api.diff import DiffView
 from graphapp.api.find import Find
 from graphapp.api.graph import PictureView
 from graphapp.api.log_export import LogExportView
+from graphapp.api.map import MapTimelineView, MapView
 from graphapp.api.marquez import urls as marquez
 from graphapp.api.receiving import BatchView
 from graphapp.api.rows import RowsView
@@ -64,12 +65,15 @@ _ROUTES: list[tuple[str, Callable[..., HttpResponseBase]]] = [
     ("tagged-columns", columns.TaggedColumnsView.as_view()),
     ("check", CheckView.as_view()),
     ("graph", PictureView.as_view()),
+    ("map", MapView.as_view()),
+    ("map/timeline", MapTimelineView.as_view()),
     ("services/graph", ServicesPictureView.as_view()),
     ("services/timeline", ServicesTimelineView.as_view()),
     ("diff", DiffView.as_view()),
     ("timeline", timeline.TimelineView.as_view()),
     ("timeline/stop", timeline.StopView.as_view()),
     ("timeline/nearest", timeline.NearestView.as_view()),
+    ("timeline/marks", timeline.MarksView.as_view()),
     ("revision", timeline.RevisionView.as_view()),
     ("resolve", lineage.ResolveView.as_view()),
     ("export", LogExportView.as_view()),

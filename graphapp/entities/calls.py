@@ -37,7 +37,7 @@ def _add_unanswered(sources: SpanSources, peers: "_Peers", tally: Tally, caller:
     if edge.dst == caller:
         return
     if known:
-        tally.add_edge(group.seen, edge, Figures(unmatched=group.figures.requests))
+        tally.add_edge(group.seen, edge, Figures(unmatched=group.figures.requests, unanswered=group.figures))
         return
     attributes = {
         "connection_type": "database" if target.is_database else "virtual_node",

@@ -58,6 +58,7 @@ class Relationship(Observed):
     duration_count: int | None = None
     duration_max: float | None = None
     attributes: dict[str, Any] | None = None
+    all_calls: "Relationship | None" = None  # with the unanswered calls in every figure, if it has any
 
     @property
     def src(self) -> EntityRef:

@@ -123,13 +123,15 @@ class Tally:
         # Edges are few beside rows, and slow to compare.
         ranks = {edge: rank for rank, edge in enumerate(sorted({edge for _, edge in self._edges}))}
         rows = sorted(self._edges.items(), key=lambda item: item[0][0] * len(ranks) + ranks[item[0][1]])
-        return [_relationship(edge, row) for (_, edge), row in rows]
+        return [_relationship(edge, row, row.figures) for (_, edge), row in rows]
 
 
-def _relationship(edge: Edge, seen: _SeenEdge) -> Relationship:
+def _relationship(edge: Edge, seen: _SeenEdge, figures: Figures | None) -> Relationship:
     row = Relationship(*seen.times(), *edge.src, *edge.dst, edge.rel_type, edge.provenance, seen.confidence)
     row.attributes = seen.sorted_notes()
-    if (figures := seen.figures) is not None:
+    if figures is not None:
+        if figures.unanswered:
+            row.all_calls = _relationship(edge, seen, figures._replace(unanswered=None).plus(figures.unanswered))
         row.request_count, row.unmatched_count, row.error_count = figures.requests, figures.unmatched, figures.errors
         row.duration_sum, row.duration_count = figures.duration_ns / _NANOSECONDS, figures.timed
         row.duration_max = figures.longest_ns / _NANOSECONDS if figures.timed else None

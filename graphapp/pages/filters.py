@@ -7,6 +7,7 @@ from django.http import QueryDict
 
 from graphapp.events.event import Kind
 from graphapp.lineage.catalog.event_list import EVENT_POSITION
+from graphapp.pages.health_words import WORDS
 from graphapp.pages.templatetags.lineage import STATE_LABELS
 from graphapp.store.keyset import Cursor
 from graphapp.store.runs.run_list import RUN_POSITION
@@ -80,6 +81,7 @@ class Filters(forms.Form):
 class LabelFilters(Filters):
     tag = _text("Tag", "A whole tag", max_length=1000)
     owner = _text("Owner", "A whole name", max_length=1000)
+    health = _choice("Health", "Any", {"well": "Healthy", "unwell": "Not healthy", **WORDS})
 
 
 class DatasetFilters(LabelFilters):

@@ -1,6 +1,7 @@
 """The lists of datasets, jobs, runs and events."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -9,11 +10,15 @@ from django.views.decorators.http import require_safe
 
 from graphapp.events.event import Kind
 from graphapp.lineage.catalog.event_list import EventFilter, event_bytes, list_events
-from graphapp.lineage.catalog.listings import NameFilter, list_datasets, list_jobs, namespace_names
+from graphapp.lineage.catalog.labels import labels_of
+from graphapp.lineage.catalog.listings import NameFilter, list_datasets, list_jobs, namespace_names, page_of_datasets
+from graphapp.lineage.catalog.summaries import Page
+from graphapp.lineage.incidents.health import Health, dataset_health, job_health
 from graphapp.lineage.quality.freshness import stale_datasets
 from graphapp.models import Dataset, Job
 from graphapp.pages.cached_health import all_stale
 from graphapp.pages.filters import KIND_LABELS, DatasetFilters, EventFilters, Filters, JobFilters, RunFilters
+from graphapp.pages.health_words import shown_health
 from graphapp.pages.paging import PAGE_SIZE, NumberedPage, first_page_url, keyset_pager
 from graphapp.store.history import History, open_history
 from graphapp.store.runs.run_list import RunFilter, list_runs
@@ -68,10 +73,15 @@ def _list_page(
     return render(request, f"lists/{noun}.html", context, status=400 if filters.errors else 200)
 
 
-def _name_filter(filters: Filters) -> NameFilter:
+def _name_filter(filters: Filters, health: dict[int, Health]) -> tuple[NameFilter, Collection[int] | None]:
+    """With the only keys that have the wanted health, if that narrows them."""
     given = filters.cleaned_data
-    times, recent_first = (given["since"], given["until"]), given["sort"] == "recent"
-    return NameFilter(given["q"], given["namespace"], *times, recent_first, given["tag"], given["owner"])
+    times, recent_first, state = (given["since"], given["until"]), given["sort"] == "recent", given["health"]
+    without = frozenset(health if state == "well" else ())
+    wanted = NameFilter(given["q"], given["namespace"], *times, recent_first, given["tag"], given["owner"], without)
+    if state in ("", "well"):
+        return wanted, None
+    return wanted, [key for key, one in health.items() if state in ("unwell", one.state)]
 
 
 def _numbered(page: NumberedPage, rows: list[Any], total: int) -> Context:
@@ -80,18 +90,32 @@ def _numbered(page: NumberedPage, rows: list[Any], total: int) -> Context:
 
 
 def _datasets(request: HttpRequest, history: History, filters: Filters) -> Context:
-    page = NumberedPage(request)
-    only = [dataset.key for dataset in all_stale(history)] if filters.cleaned_data["stale"] else None
-    rows, total = list_datasets(history, _name_filter(filters), page.size, page.offset, only)
-    stale = stale_datasets(history, [row.dataset for row in rows]) if only is None else all_stale(history)
-    return _numbered(page, [(row, stale.get(row.dataset)) for row in rows], total)
+    page, health, only_stale = NumberedPage(request), dataset_health(history), filters.cleaned_data["stale"]
+    wanted, only = _name_filter(filters, health)
+    if only_stale:
+        keys = {dataset.key for dataset in all_stale(history)}
+        only = keys if only is None else keys.intersection(only)
+    rows, total = list_datasets(history, wanted, page.size, page.offset, only)
+    stale = all_stale(history) if only_stale else stale_datasets(history, [row.dataset for row in rows])
+    labels = labels_of(history, "dataset", [row.dataset.key for row in rows])
+    shown = [
+        (row, stale.get(row.dataset), labels[key], shown_health(health.get(key)))
+        for row in rows
+        for key in [row.dataset.key]
+    ]
+    unwell: Counter[tuple[str, ...]] = Counter()
+    if only is None and health and not wanted.without:
+        found, _ = page_of_datasets(history, wanted, Page(len(health)), health)
+        unwell.update((health[dataset.key].state, *shown_health(health[dataset.key])[:2]) for dataset in found)
+    return _numbered(page, shown, total) | {"unwell": sorted(unwell.items()), "is_narrowed": only is not None}
 
 
 def _jobs(request: HttpRequest, history: History, filters: Filters) -> Context:
-    page = NumberedPage(request)
-    return _numbered(
-        page, *list_jobs(history, _name_filter(filters), filters.cleaned_data["state"], page.size, page.offset)
-    )
+    page, health = NumberedPage(request), job_health(history)
+    wanted, only = _name_filter(filters, health)
+    rows, total = list_jobs(history, wanted, filters.cleaned_data["state"], page.size, page.offset, only)
+    labels = labels_of(history, "job", [row.job.key for row in rows])
+    return _numbered(page, [(row, labels[row.job.key], shown_health(health.get(row.job.key))) for row in rows], total)
 
 
 def _runs(request: HttpRequest, history: History, filters: Filters) -> Context:

@@ -19,19 +19,26 @@ class ExportQuery(serializers.Serializer):
     format = WordField(list(FORMATS), default="json")
     theme = WordField(THEMES, default="light", help_text="For SVG")
     timeZone = TextField(default="UTC", help_text="For SVG: an IANA zone, such as Europe/London")
+    select = TextField(required=False, help_text="The id of a card to mark as selected")
+    row = TextField(required=False, help_text="The id of its row to mark")
 
     def validate_timeZone(self, name: str) -> ZoneInfo:
         return zone_named(name)
 
     def written(self, picture: Picture) -> str:
         given = self.validated_data
+        for card in (card for card in picture.cards if card.id == given.get("select")):
+            card.marks += ("selected",)
+            for row in card.rows:
+                row.marks += ("selected",) * (row.id == given.get("row", row.id))
         return FORMATS[given["format"]].write(picture, Look(given["theme"], given["timeZone"]))
 
     def reply(self, picture: Picture, title: str) -> HttpResponse:
         form = FORMATS[self.validated_data["format"]]
         if form.extension == "json":
             return HttpResponse(self.written(picture), content_type=form.media_type)
-        file_name = slugify(title.replace(".", " "))[:_FILE_NAME_LENGTH]
+        moment = picture.moment.replace(" UTC", "Z").replace(":", "")
+        file_name = slugify(f"{title.replace('.', ' ')[:_FILE_NAME_LENGTH]} {moment}")
         return HttpResponse(
             self.written(picture),
             content_type=f"{form.media_type}; charset=utf-8",

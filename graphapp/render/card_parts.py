@@ -71,6 +71,7 @@ PARTS: dict[str, tuple[Element, ...]] = {
     "other_row": (_BAND, _row_text("small label", "label"), _row_end("time", "note")),
     "line": (_BAND, _row_text("small name", "text"), _row_end("note")),
     "heading_line": (Rule(y=-9, inset=1), _row_text("small name", "text"), _row_end("note")),
+    "share": (Box(style="share", height=4, radius=1),),
     "tag": (
         Box(style="", height=TAG_HEIGHT, radius=TAG_HEIGHT // 2),
         Text(style="", values=("text",), x=0, y=11.5, align="middle"),

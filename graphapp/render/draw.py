@@ -18,7 +18,9 @@ from graphapp.render.cards.exposures import add_exposures
 from graphapp.render.cards.impact import add_impact, versions_on_the_way
 from graphapp.render.cards.lookups import look_up
 from graphapp.render.cards.options import Extras, Options
-from graphapp.render.cards.tracing import trace_column
+from graphapp.render.cards.shared_cut import cut_as
+from graphapp.render.cards.tracing import jobs_on_path, trace_column
+from graphapp.render.moments import graph_moment, last_event
 from graphapp.render.picture import Picture
 from graphapp.render.services.in_lineage import add_services, find_uses, mark_exposed, with_services
 from graphapp.store.datasets.versions import current_versions
@@ -29,6 +31,8 @@ def draw(history: History, focus: Focus, question: Question, options: Options, e
     question = replace(question, open_children=True)
     if extras.compare and question.direction == "downstream":
         question = replace(question, direction="both")
+    if extras.trace:
+        question = replace(question, preferred=jobs_on_path(history, extras.trace))
     timeless = replace(question, at=None, start=None, end=None, loads=frozenset())
     outline = _outline(history, extras.timeline or focus, timeless)
     if extras.timeline:
@@ -37,6 +41,8 @@ def draw(history: History, focus: Focus, question: Question, options: Options, e
     if impact:
         question = replace(question, holders=versions_on_the_way(history, impact, question.max_nodes))
     graph = build_graph(history, focus, question)
+    if graph.truncated:
+        cut_as(graph, {subject.id for subject in outline.topology.subjects})
     contents = Contents(graph, _shared_edges(history, graph))
     compared = compare_into(history, focus, extras.baseline, question, contents) if extras.compare else None
     notes = look_up(history, focus, graph, contents, extras.freshness)
@@ -55,7 +61,11 @@ def draw(history: History, focus: Focus, question: Question, options: Options, e
         union = with_services(history, union, outline.datasets, question)
         if extras.impact:
             mark_exposed(contents, notes)
-    return compose(contents, union, options, notes)
+    picture = compose(contents, union, options, notes)
+    picture.moment = graph_moment(history, focus, question)
+    if focus.is_plain:
+        picture.last_event = last_event(history, graph.at)
+    return picture
 
 
 @cached(LRUCache(16), key=lambda history, focus, timeless: (history.cache_key, focus.plain(), timeless), lock=Lock())

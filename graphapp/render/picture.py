@@ -6,7 +6,7 @@ from msgspec import Struct
 
 CardKind = Literal["dataset", "job", "group", "service", "exposure", "entity"]
 Shape = Literal["box", "pill", "chamfered"]
-Tone = Literal["good", "warn", "bad", "muted"]
+Tone = Literal["good", "warn", "bad", "muted", "info"]
 LineKind = Literal["note", "loads", "heading", "column", "more"]
 
 
@@ -70,6 +70,22 @@ class Tag(Wire, kw_only=True):
     kind: str = ""
 
 
+class Share(Wire, kw_only=True):
+    """A stretch of the bar on a group's card: those of its datasets that have one colour."""
+
+    x: int
+    y: int
+    width: int
+    tone: Tone
+    count: int
+
+
+class Member(Wire, kw_only=True):
+    id: str
+    namespace: str
+    name: str
+
+
 class Card(Wire, kw_only=True):
     id: str
     kind: CardKind
@@ -92,6 +108,8 @@ class Card(Wire, kw_only=True):
     lines: tuple[Line, ...] = ()
     columns: ColumnPage | None = None
     badges: tuple[Tag, ...] = ()
+    shares: tuple[Share, ...] = ()
+    members: tuple[Member, ...] = ()  # of a folded group in a graph
     tone: Tone | None = None
     focus: bool = False
 
@@ -163,6 +181,7 @@ class ChangeEntry(Wire, kw_only=True):
     kind: str
     summary: str
     cards: list[str]
+    dataset: str = ""  # on the map, where its card may be a group's
 
 
 class Comparison(Wire, kw_only=True):
@@ -182,6 +201,7 @@ class Frame(Wire, kw_only=True):
     y: int
     width: int
     height: int
+    within: tuple[str, ...] = ()  # on the map, the groups around it, outermost first
 
 
 class GroupEntry(Wire, kw_only=True):
@@ -216,6 +236,8 @@ class Counts(Wire, kw_only=True):
 class Picture(Wire, kw_only=True):
     view: str
     focus: str
+    moment: str = ""  # what it shows, in words
+    last_event: str | None = None  # where no time was asked for, the one that gives the same picture
     layout_key: str
     stable: bool
     width: int
@@ -238,10 +260,27 @@ class Choice(Wire, kw_only=True):
     count: int
 
 
-class ServicesPicture(Picture, kw_only=True):
+class CaptionedPicture(Picture, kw_only=True):
+    caption: str
+
+
+class LegendEntry(Wire, kw_only=True):
+    standing: str
+    text: str
+    tone: Tone
+    count: int
+
+
+class MapPicture(CaptionedPicture, kw_only=True):
+    """The JSON of `GET /map`."""
+
+    legend: list[LegendEntry]
+    reached: int | None = None  # how many datasets the incident that was asked for has reached
+
+
+class ServicesPicture(CaptionedPicture, kw_only=True):
     """The JSON of `GET /services/graph`."""
 
-    caption: str
     start: str
     end: str
     matching_entities: int  # before the cap

@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
-from graphapp.render.picture import Card, Comparison, Line, Link, Picture, Row, ServicesPicture, Trace
+from graphapp.render.picture import (
+    CaptionedPicture,
+    Card,
+    Comparison,
+    Line,
+    Link,
+    MapPicture,
+    Picture,
+    Row,
+    Trace,
+)
 from graphapp.render.text_width import printable
 from graphapp.util.text import plural
 
@@ -36,6 +46,8 @@ def share_text(share: float | None) -> str:
 
 
 def plate_lines(edge: Link) -> list[str]:
+    if "bundle" in edge.marks:
+        return [f"{edge.count:,}"]
     plate = edge.plate
     return [*filter(None, [*plate.lines, plate.badge.text if plate.badge else ""])] if plate else []
 
@@ -84,9 +96,13 @@ def loads_text(count: int, partitioned: bool, maybe_more: bool) -> str:
     return f"and {'at least ' * maybe_more}{plural(count, 'earlier partition load' if partitioned else 'earlier load')}"
 
 
+def _minute_text(time: str) -> str:
+    return f"{time[:10]} {time[11:16]} UTC"
+
+
 def row_text(row: Row) -> str:
     """A row on one line, for formats that lay text out by themselves."""
-    time = row.time and f"{row.time[:10]} {row.time[11:16]} UTC"
+    time = row.time and _minute_text(row.time)
     state = row.state and row.state.lower()
     baseline = "baseline" if "baseline" in row.marks else None
     return joined(row.label, state, time, row.note if row.note != state else None, baseline)
@@ -97,8 +113,8 @@ def line_text(line: Line) -> str:
 
 
 def badges_text(card: Card) -> str:
-    sides = [mark for mark in card.marks if mark in ("added", "removed")]
-    return joined(*sides, *(badge.text for badge in card.badges))
+    sides = [mark for mark in card.marks if mark in ("added", "removed", "selected")]
+    return joined(*dict.fromkeys([*sides, *(badge.text for badge in card.badges)]))
 
 
 def card_lines(card: Card) -> list[str]:
@@ -116,18 +132,25 @@ def full_name(card: Card) -> str:
 
 
 def is_broken_line(edge: Link) -> bool:
-    return any(mark not in ("back", "added", "failing", "unanswered", "paused") for mark in edge.marks)
+    return any(
+        mark not in ("back", "added", "failing", "unanswered", "paused", "bundle", "shared") for mark in edge.marks
+    )
 
 
 def summary(picture: Picture) -> str:
     """What the picture holds and what it leaves out, so that no export looks more complete than it is."""
-    if isinstance(picture, ServicesPicture):
+    if isinstance(picture, MapPicture):
+        since = picture.comparison
+        compared = f"since {_minute_text(since.time or '')}: {since.note}" if since else None
+        return joined(picture.caption, "truncated by the node cap" if picture.truncated else None, compared)
+    if isinstance(picture, CaptionedPicture):
         return picture.caption
     counts = picture.counts
     hidden = counts.hidden_jobs + counts.hidden_by_namespace + counts.hidden_by_pattern
     work = plural(counts.runs, "run") if picture.view == "version" else plural(counts.jobs, "job")
     return joined(
         f"{plural(counts.datasets, 'dataset')}, {work}",
+        picture.moment,
         plural(counts.services, "service") if counts.services else None,
         plural(counts.exposures, "exposure") if counts.exposures else None,
         f"{hidden:,} hidden" if hidden else None,
@@ -147,5 +170,5 @@ def _trace_text(trace: Trace) -> str:
 def _comparison_text(comparison: Comparison) -> str:
     if comparison.baseline is None:
         return printable(comparison.note)
-    since = f"{comparison.time[:10]} {comparison.time[11:16]} UTC" if comparison.time else "the baseline"
+    since = _minute_text(comparison.time) if comparison.time else "the baseline"
     return joined(f"{plural(len(comparison.changes), 'change')} from {since}", comparison.note.removesuffix("."))

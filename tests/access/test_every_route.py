@@ -63,6 +63,7 @@ WITHOUT_NAMES = {
         "/admin/kafka",
         "/admin/tokens",
         "/admin/users",
+        "/map",
         "/metrics",
         "/password",
         "/services",
@@ -70,6 +71,7 @@ WITHOUT_NAMES = {
     ),
     *(f"/api/v1/{route}" for route in ("docs", "erasures", "revision", "schema", "services/timeline")),
     *(f"/api/v1/stats/{kind}" for kind in ("datasets", "jobs", "lineage-events", "sources")),
+    "/api/v1/map/timeline",
     "/api/v1/timeline/nearest",
 }
 # These tell of a hidden thing only when asked for it. Each has an address that does, and what it gives away.

@@ -40,7 +40,7 @@ def test_scrubbing_through_the_outage_moves_no_card_and_the_address_keeps_the_mi
     corners = viewer.corners()
 
     viewer.button("Next outage").click()
-    expect(plate(viewer, CHARGES)).to_contain_text("none answered")
+    expect(plate(viewer, CHARGES)).to_contain_text("6/min · 100% errorsmean 3 s")
     expect(plate(viewer, MOBILE)).to_contain_text("100% errors")
     viewer.slider.press("PageUp")
     expect(plate(viewer, MOBILE)).to_contain_text("traffic stopped")

@@ -60,6 +60,7 @@ def test_from_an_empty_store_to_a_report_and_into_the_graph(page, server):
     expect(page.get_by_role("heading", name="Imported")).to_be_visible()
     page.reload()
     expect_counts(page, len(captured("dbt-duckdb.jsonl") + captured("airflow.jsonl")), 0, 0, 0, 0)
+    page.wait_for_function("() => document.querySelector('.upload-map img')?.naturalWidth > 0")
     page.get_by_role("link", name="Open the graph").click()
     expect(page.locator("[data-node]").first).to_be_visible()
 

@@ -95,6 +95,7 @@ def test_2000_readers_show_as_a_few_and_a_searchable_rest(viewer):
     picker.get_by_role("textbox").fill("1234")
     picker.get_by_label("reader_1234").check()
     expect(viewer.card("job:etl:reader_1234")).to_be_attached()
+    assert viewer.is_on_screen("job:etl:reader_1234")
     viewer.page.keyboard.press("Escape")
     expect(picker).to_be_hidden()
     viewer.card(HUB).locator("[data-collapse=downstream]").click()
@@ -217,3 +218,23 @@ def test_the_legends_badges_hold_their_words_in_a_wider_font(viewer):
     badge.evaluate("badge => { badge.style.fontFamily = 'DejaVu Sans' }")
     words, outline = (badge.locator(part).bounding_box() for part in ("text", "rect"))
     assert words["width"] < outline["width"]
+
+
+def test_find_reaches_into_a_folded_group_and_chips_stay_when_zoomed_out(viewer):
+    viewer.open(FACTS, group="schema", folded="true")
+    viewer.page.get_by_label("Find in graph").fill("stations")
+    expect(viewer.page.locator("#find-count")).to_have_text("1 of 1, Enter opens")
+    viewer.page.keyboard.press("Enter")
+    expect(viewer.canvas.locator(".match")).to_have_attribute("data-node", "dataset:db:staging.stations")
+
+    viewer.open("dataset:db:chain_0", depth=10)
+    viewer.button("Fit to the window").click()
+    expect(viewer.canvas.locator(".sheet")).to_have_attribute("data-detail", "titles")
+    expect(viewer.card("dataset:db:chain_10").locator("[data-expand=downstream]")).to_be_visible()
+
+
+def test_a_graph_opens_with_its_focus_and_direct_neighbours_whole_on_screen(viewer):
+    viewer.page.set_viewport_size({"width": 1280, "height": 640})
+    viewer.open(HUB)
+    assert len(viewer.drawn()) == 14
+    assert all(viewer.is_on_screen(card) for card in viewer.drawn())

@@ -158,7 +158,7 @@ def test_a_columns_id_opens_its_trace(viewer):
     assert viewer.query() == {"nodeId": [second], "trace": [RENTALS], "traceField": ["district"]}
     expect(viewer.columns(STATIONS)).to_have_text(["district"])
     viewer.open(f"datasetField:db:report:{HOSTILE_COLUMN}")
-    assert viewer.query() == {"nodeId": [REPORT], "trace": [REPORT], "traceField": [HOSTILE_COLUMN]}
+    assert viewer.query() == {"nodeId": [REPORT], "view": ["time"], "trace": [REPORT], "traceField": [HOSTILE_COLUMN]}
 
     viewer.go(field[:-1])
     viewer.failure.get_by_role("link", name=field).click()

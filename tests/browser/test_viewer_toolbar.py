@@ -1,6 +1,7 @@
 """Views, direction, depth, groups, filters, the table and exports."""
 
 import csv
+import re
 import struct
 import zlib
 from xml.etree import ElementTree
@@ -19,7 +20,7 @@ def test_switching_views_keeps_the_focus_and_the_moment(viewer):
     version = viewer.page.locator("#viewer").get_attribute("data-focus")
     viewer.button("As of a time").click()
     expect(viewer.status).to_contain_text("jobs")
-    assert viewer.query() == {"nodeId": [FACTS], "view": ["time"], "at": [at(215)]}
+    assert viewer.query() == {"nodeId": [FACTS], "view": ["time"], "at": [at(215)], "stop": [version]}
     viewer.expect_version(FACTS, "102")
     viewer.button("All in a range").click()
     expect(viewer.page.get_by_role("slider")).to_have_count(2)
@@ -153,7 +154,7 @@ def test_exports_hold_what_is_on_screen(viewer):
     files = {}
     for name, extension in extensions.items():
         download = export(viewer, name)
-        assert download.suggested_filename == f"lineage-marts.facts.{extension}"
+        assert re.fullmatch(rf"lineage-facts-[\w-]+-2026-03-01-\d+z\.{extension}", download.suggested_filename)
         files[name] = download.path()
         text = files[name].read_text()
         assert ("orders_tmp" in text, "103" in text) == (True, True), name

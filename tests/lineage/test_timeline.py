@@ -48,6 +48,7 @@ def test_a_stop_tells_of_its_version_and_run(ask):
         "runId": "r1",
         "state": "COMPLETED",
         "rowCount": 42,
+        "endedAt": None,
         "durationMs": 120_000,
         "logicalDate": at(-1440),
         "partition": None,

@@ -105,9 +105,9 @@ def overtaken():
 def test_the_list_names_the_input_to_blame_and_can_keep_to_stale_datasets(client, overtaken):
     rows = Details(client, "/datasets").rows
     assert [row.partition(" @")[0] for row in rows] == [
-        "clean db stale raw has a newer version",
-        "raw db",
-        "report db stale clean is itself stale",
+        "clean db stale raw has a newer version Healthy",
+        "raw db Healthy",
+        "report db stale clean is itself stale Healthy",
     ]
     assert Details(client, "/datasets?stale=on").rows == [rows[0], rows[2]]
     assert Page(client, "/datasets?stale=on&q=rep").names == ["report"]

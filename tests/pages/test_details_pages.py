@@ -230,7 +230,7 @@ def test_awkward_names_stay_text_and_every_link_resolves(client, namespace, name
         place = (path, *given.get("nodeId", [""]))
         if "tab" in given or "facet" in given:
             place = (path, *given.get("tab", []), "facet" in given, given["nodeId"] == ["run:first"])
-        if place in seen or not url.startswith("/") or "download=" in url or "format=csv" in url:
+        if place in seen or not url.startswith("/") or "download=" in url or "format=" in url:
             continue
         seen.add(place)
         shown = Details(client, url)

@@ -43,7 +43,7 @@ def test_a_datasets_notes_show_everywhere_survive_a_rebuild_and_give_way_when_em
     assert owners()["t"] == ["ann", "bo"]
     for url in ("/dataset?nodeId=dataset:db:t", "/panel?nodeId=dataset:db:t", "/panel?nodeId=dataset:db:t@latest"):
         shown = text(client, url)
-        assert all(part in shown for part in ("&lt;b&gt;Mine", "ann, bo", ">gold<")), url
+        assert all(part in shown for part in ("&lt;b&gt;Mine", ">ann</a>, <a", ">bo<", ">gold<")), url
         assert "As reported" not in shown
     client.post(TABLE, {"dropped_tags": ["pii"]})
     assert (dataset_of("t")["description"], dataset_of("t")["tags"]) == ("As reported", ["gold"])

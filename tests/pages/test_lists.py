@@ -87,13 +87,13 @@ def test_filters(client, shop, url, parameters, names):
 
 def test_rows_tell_the_current_state_and_lead_on(client, shop):
     datasets = Page(client, "/datasets")
-    assert "orders db @17 1 Mar 2026 00:01:00 UTC load 1,200" in datasets.text
+    assert "orders db Failed @17 1 Mar 2026 00:01:00 UTC load 1,200" in datasets.text
     assert "sales hive also /data/Übersicht" in datasets.text
     assert datasets.link("orders") == "/graph?nodeId=dataset:db:orders"
     assert datasets.link("Details") == "/dataset?nodeId=dataset:db:a_b"
     jobs = Page(client, "/jobs")
-    assert "load etl Failed 1 Mar 2026 00:20:00 UTC 1 min" in jobs.text
-    assert "declared etl no run reported" in jobs.text
+    assert "load etl Failed Failed 1 Mar 2026 00:20:00 UTC 1 min" in jobs.text
+    assert "declared etl Healthy no run reported" in jobs.text
     runs = Page(client, "/runs")
     assert (runs.link("copy"), runs.link("r2")) == ("/graph?nodeId=run:r2", "/run?nodeId=run:r2")
     assert ("dag", "/run?nodeId=run:p1") in runs.links
@@ -129,11 +129,13 @@ def test_one_busy_job_can_fill_a_filtered_page(client):
 
 @pytest.mark.parametrize("url", ["/", *LISTS, "/runs?state=FAILED", "/events?warnings=on&q=job", "/api/v1/find?q=0"])
 def test_no_query_per_row_and_no_count_of_the_whole_history(client, url):
-    many(0, 3)
+    many(0, 1)
+    client.get(url)  # so that both counts include bringing kept tags and owners up to date
+    many(1, 3)
     few = queries_of(client, url)
     many(3, 60)
     queries = queries_of(client, url)
-    assert len(queries) <= len(few) + 2 <= (45 if url == "/" or "find" in url else 30)
+    assert len(queries) <= len(few) + 2 <= (45 if url in ("/", "/datasets") or "find" in url else 30)
     assert not [query for query in queries if re.search(r'COUNT\(\*\)[^(]* FROM "?graphapp_(run|event)\b', query)]
 
 
@@ -178,3 +180,26 @@ def test_of_runs_that_start_together_the_later_commit_is_the_last(client):
     for state, names in (("FAILED", ["commits"]), ("COMPLETED", [])):
         assert Page(client, "/jobs", state=state).names == names
         assert [job["name"] for job in client.get("/api/v1/jobs", {"lastRunStates": state}).json()["jobs"]] == names
+
+
+def test_lists_show_and_filter_by_tag_owner_and_health_and_each_is_a_link(client):
+    sales = {"ownership": {"owners": [{"name": "Sales & Co"}]}}
+    tagged = dataset("people", tags={"tags": [{"key": "pii", "value": "true"}]})
+    ingest(
+        run("r1", "load", 0, 1, [], [tagged, "orders"], job_facets=sales),
+        run("r2", "build", 2, 3, ["orders"], ["totals"], job_facets=sales),
+        run("r3", "build", 4, 5, ["orders"], ["totals"], job_facets=sales, outcome="FAIL"),
+        run("r4", "other", 0, 1, [], ["unowned"]),
+    )
+
+    def listed(url, **parameters):
+        return Page(client, url, **parameters).names
+
+    everything = Page(client, "/datasets")
+    assert listed(everything.link("pii")) == ["people"]
+    owned = everything.link("Sales & Co")
+    assert listed(owned) == ["orders", "people", "totals"]
+    assert listed("/datasets" + Page(client, owned).link("1 failed")) == ["totals"]
+    assert listed("/datasets", owner="sales & co", health="well") == ["orders", "people"]
+    assert listed("/jobs", owner="Sales & Co", health="unwell") == ["build"]
+    assert listed(Page(client, "/labels").link("1 unwell")) == ["totals"]

@@ -50,7 +50,8 @@ def test_a_version_tells_its_place_its_run_and_its_exact_inputs(client):
     for fact in (
         "out db · version 2 of 3 · 1 Mar 2026 00:05:00 UTC",
         f"Version {version.uuid} Copy Label 9007199254740993 Copy",
-        "Row count 3,912 Partitions day=2026-03-01 Owners team:finance Description One row a day.",
+        "Owners team:finance Description One row a day.",
+        "Row count 3,912 Partitions day=2026-03-01",
         "Also named /out s3://lake · symlink Names and rules",
         "Made by build Completed · 1 Mar 00:04 · 1 min · b2",
         f"a @{versions('dataset:db:a')[0].uuid[:8]} 1 Mar 00:01 · current when the run started",
@@ -58,6 +59,8 @@ def test_a_version_tells_its_place_its_run_and_its_exact_inputs(client):
         "initial · no write had been reported",
     ):
         assert fact in shown.text
+    order = [shown.text.index(fact) for fact in ("Health", "Made by", "Owners", version.uuid, "Pin")]
+    assert order == sorted(order)
     assert "version 1 of 3" in panel(client, "dataset:db:out", at=at(4)).text
     assert "had been reported by then" in panel(client, "dataset:db:out", at=at(1)).text
     assert panel(client, "dataset:db:a").tabs == ["Details", "Changes", "Impact", "Facets"]
@@ -268,7 +271,7 @@ def test_huge_facets_and_schemas_stay_out_of_a_slider_step(client):
     ingest(event("COMPLETE", "r", "j", 1, [checked("a", ok=True)], [wide], run_facets={"spark.logicalPlan": plan}))
     for url in ("run:r", "run:r&tab=facets", "dataset:db:wide", "dataset:db:wide&tab=schema"):
         assert len(client.get(f"/panel?nodeId={url}").content) < (50_000 if "schema" in url else 20_000)
-        assert not any("graphapp_block" in query for query in queries_of(client, f"/panel?nodeId={url}"))
+        assert not any("data FROM graphapp_block" in query for query in queries_of(client, f"/panel?nodeId={url}"))
     assert "the first 100 of 2,000" in panel(client, "dataset:db:wide", tab="schema").text
     assert page(client, "dataset:db:wide", tab="schema", q="c1999").rows == ["c1999 INT Trace Impact Edit"]
 

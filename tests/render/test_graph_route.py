@@ -13,7 +13,7 @@ from graphapp.render.cards.arrangement import arrange
 from tests.support.commands import run_command
 from tests.support.core import FORMATS, write_transaction
 from tests.support.events import at, captured, dataset, event, ingest, run
-from tests.support.pictures import RENTALS
+from tests.support.pictures import RENTALS, assert_still, versions
 from tests.support.server import FIXTURES, ROOT, run_cli
 
 
@@ -102,7 +102,7 @@ def test_every_format_takes_any_name(get, form):
     assert reply["Content-Type"].startswith(FORMATS[form].media_type)
     if form != "json":
         assert re.fullmatch(
-            rf'inline; filename="lineage-a\w+\.{FORMATS[form].extension}"', reply["Content-Disposition"]
+            rf'inline; filename="lineage-a\w+-run-r\.{FORMATS[form].extension}"', reply["Content-Disposition"]
         )
 
 
@@ -168,3 +168,50 @@ def test_every_process_draws_the_same_picture(tmp_path):
 def test_a_time_zone_may_have_lost_its_plus(get):
     ingest(run("r1", "load", 0, 1, ["a"], ["b"]))
     assert b"times in Etc/GMT+5" in get("dataset:db:b", format="svg", timeZone="Etc/GMT 5").content
+
+
+def fan(night, readers):
+    start = 10 * night
+    events = run(f"fill-{night}", "fill", start, start + 1, [], ["hub"])
+    for n in readers:
+        events += run(f"r{n}-{night}", f"read_{n:03}", start + 2, start + 3, ["hub"], [f"out_{n:03}"])
+    return events
+
+
+def test_scrubbing_a_graph_that_is_cut_short_moves_no_card(client, draw):
+    ingest(fan(0, range(30)), fan(1, range(3, 33)), fan(2, range(1, 40, 2)))
+    pictures = [draw(version, maxNodes=30) for version in versions(client, "dataset:db:hub")]
+
+    assert all(picture.truncated for picture in pictures)
+    assert_still(pictures)
+    for picture, readers in zip(pictures, (30, 30, 20), strict=True):
+        (hub,) = [card for card in picture.cards if card.focus]
+        assert hub.beyond_downstream + sum(card.name.startswith("read_") for card in picture.cards) == readers
+
+
+@pytest.mark.parametrize("form", ["svg", "dot", "mermaid", "graphml", "csv"])
+def test_an_export_says_its_moment_in_its_text_and_name_and_keeps_the_selection(get, form):
+    ingest(fan(0, [1]), fan(1, [1]))
+    asked = [{"at": at(5)}, {}, {"from": at(0), "to": at(5)}, {"version": "latest"}]
+    replies = [get("dataset:db:hub", format=form, **query) for query in asked]
+    moments = [
+        "as of 2026-03-01 00:05:00",
+        "as of 2026-03-01 00:13:00",
+        "UTC to 2026-03-01 00:05:00",
+        "of 2026-03-01 00:11:00",
+    ]
+
+    assert all(moment in reply.text for moment, reply in zip(moments, replies, strict=True))
+    assert len({reply["Content-Disposition"] for reply in replies}) == 4
+    selected = get("dataset:db:hub", format=form, select="dataset:db:out_001").text
+    assert selected.count("selected") > replies[1].text.count("selected")
+
+
+def test_a_large_mermaid_export_keeps_to_what_mermaid_opens_and_says_what_it_left_out(get):
+    ingest(fan(0, range(400)))
+    chart = get("dataset:db:hub", format="mermaid").text
+
+    assert len(chart) <= 50_000
+    assert 450 < chart.count("-->") < 500
+    assert "cards are left out" in chart
+    assert '["hub"]' in chart

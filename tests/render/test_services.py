@@ -18,7 +18,7 @@ from tests.support.events import at
 from tests.support.geometry_checks import assert_clean, overlap, points_along
 from tests.support.pages import HOSTILE, Page
 from tests.support.programs import find_program
-from tests.support.spans import send
+from tests.support.spans import CLIENT, send, span
 from tests.support.traffic import call, declare_edge
 
 pytestmark = pytest.mark.django_db
@@ -171,3 +171,23 @@ def test_a_slash_in_a_services_name_stays_in_it():
     send(call("@acme/api", "shop/pay", 1))
     cards = get("services/graph", **RANGE)["cards"]
     assert {(card["namespace"], card["name"]) for card in cards} == {("", "@acme/api"), ("shop", "pay")}
+
+
+def test_calls_that_timed_out_count_in_an_edges_rate_errors_and_duration():
+    timed_out = {"peer.service": "pay"}
+    send(
+        call("web", "pay", 0, 100),
+        *([span("web", CLIENT, n, 1, trace=9000 + n, seconds=3, failed=True, attributes=timed_out)] for n in (1, 2, 3)),
+    )
+    (edge,) = get("services/graph", minutes=1)["edges"]
+
+    assert "failing" in edge["marks"]
+    wanted = {"requests": 4, "unmatched": 3, "perMinute": 4, "errorShare": 0.75, "maxDuration": 3}
+    assert wanted.items() <= edge["figures"].items()
+
+
+def test_an_edge_that_is_declared_now_is_drawn_with_the_newest_spans_and_not_with_older_ones(outage):
+    declare_edge(("owner", "payments-team"), ("service", "pay"), "owns")
+
+    assert "owns" in [edge["relation"] for edge in get("services/graph")["edges"]]
+    assert "owns" not in [edge["relation"] for edge in get("services/graph", to=at(5))["edges"]]

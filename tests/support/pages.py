@@ -51,6 +51,7 @@ def walk(client, url, direction="Next", **parameters):
 
 
 def queries_of(client, url):
+    client.get("/api/v1/incidents")  # the first to ask about health after new events works them in for all
     with CaptureQueriesContext(connection) as captured:
         assert client.get(url).status_code == 200
     return [query["sql"] for query in captured]

@@ -35,6 +35,7 @@ CONSTANTS = {
     "sql_seconds": "graphapp.events.sql.columns.pool.MOST_SECONDS",
     "timeline_entries_at_once": "graphapp.lineage.timeline.stops.ENTRIES_AT_ONCE",
     "timeline_reports_at_once": "graphapp.lineage.timeline.changes._REPORTS_AT_ONCE",
+    "timeline_stops_summed": "graphapp.lineage.timeline.overview.MOST_SUMMED",
     "transfer_rows_per_progress": "graphapp.operations.backup.transfer.ROWS_PER_PROGRESS",
     "upload_retry_seconds": "graphapp.operations.uploads.importing.RETRY_SECONDS",
     "watch_settle_seconds": "graphapp.operations.imports.watching.SETTLE_SECONDS",

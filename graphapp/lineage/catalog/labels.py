@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from graphapp.lineage.catalog.descriptions import describe
 from graphapp.lineage.catalog.namespaces import all_namespaces
 from graphapp.lineage.catalog.summaries import dataset_nodes, job_details, listed_datasets
+from graphapp.lineage.graph.model import DatasetNode
 from graphapp.models import JobEdge
 from graphapp.store.changes import KeptAnswers, mark_of
 from graphapp.store.history import History
@@ -83,24 +84,28 @@ def _may_have(history: History, kind: Kind, label: Label, folded: str | None) ->
     return {dataset.key for dataset in history.datasets(datasets).values()}
 
 
-def _of_datasets(history: History, keys: Sequence[int]) -> Iterable[tuple[int, Labels]]:
-    """A dataset's owners are its own, else those of the job that last wrote it, else its namespace's."""
-    nodes = dataset_nodes(history, list(history.datasets(keys).values()))
+def inherited_owners(history: History, nodes: Sequence[DatasetNode]) -> list[Sequence[str]]:
+    """For datasets that name no owner: those of the job that wrote the version, else the namespace's."""
     runs = history.runs(node.version.run_row for node in nodes if node.version)
     notes = job_notes(history, {run.job.key for run in runs.values()})
+    of_runs = {row: notes[run.job.key].over(run.details).get("owners") for row, run in runs.items()}
     of_namespace = {one.name: [one.owner] for one in all_namespaces(history) if one.owner}
-    for node, described in zip(nodes, describe(history, nodes, as_datasets=True), strict=True):
-        run = runs.get(node.version.run_row or 0) if node.version else None
-        owners = described.details.get("owners") or (run and notes[run.job.key].over(run.details).get("owners"))
+    return [
+        (node.version and of_runs.get(node.version.run_row or 0)) or of_namespace.get(node.dataset.namespace, ())
+        for node in nodes
+    ]
+
+
+def _of_datasets(history: History, keys: Sequence[int]) -> Iterable[tuple[int, Labels]]:
+    nodes = dataset_nodes(history, list(history.datasets(keys).values()))
+    descriptions = describe(history, nodes, as_datasets=True)
+    for node, described, inherited in zip(nodes, descriptions, inherited_owners(history, nodes), strict=True):
         tags = {tag for part in (described.details, *described.fields) for tag in part.get("tags", ())}
         # No schema lists the columns that only SQL gives.
         tags.update(
             *described.details.get("columnTags", {}).values(), *(one.tags for one in described.notes.fields.values())
         )
-        yield (
-            node.dataset.key,
-            Labels(tuple(sorted(tags)), tuple(owners or of_namespace.get(node.dataset.namespace, ()))),
-        )
+        yield node.dataset.key, Labels(tuple(sorted(tags)), tuple(described.details.get("owners") or inherited))
 
 
 def _of_jobs(history: History, keys: Sequence[int]) -> Iterable[tuple[int, Labels]]:

@@ -36,6 +36,7 @@ class NameFilter:
     recent_first: bool = False
     tag: str = ""
     owner: str = ""
+    without: frozenset[int] = frozenset()  # the keys of those to leave out
     # For Marquez's routes.
     updated_first: bool = False  # by the latest event that names it
     only_as_shown: bool = False  # a linked dataset is in the namespace of the name that it is shown by, and no other
@@ -235,6 +236,8 @@ def _page(
     names: QuerySet[Any], last_time: Subquery, wanted: NameFilter, page: Page
 ) -> tuple[list[tuple[int, str, str, bool]], int]:
     names = names.alias(last_time=last_time)
+    if wanted.without:
+        names = names.exclude(id__in=among(wanted.without))
     if wanted.since is not None:
         names = names.filter(last_time__gte=wanted.since)
     if wanted.until is not None:

@@ -7,7 +7,7 @@ from graphapp.events.facets.skade import declared_operation
 from graphapp.lineage.timeline.changes import changes_in
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
-from graphapp.store.timeline.track import START, Condition, StopKey, Track
+from graphapp.store.timeline.track import START, Condition, StopKey, StopSummary, Track
 
 ENTRIES_AT_ONCE = 2000
 
@@ -56,6 +56,11 @@ def entries_of(
 ) -> list[Entry]:
     """Consecutive stops that have a row, from the first after `start`."""
     stops = track.summaries(track.after(start), *conditions, by_logical_date=by_logical_date, limit=limit)
+    return entries_from(track, stops, start)
+
+
+def entries_from(track: Track, stops: list[StopSummary], start: StopKey) -> list[Entry]:
+    """Each is compared with the one before it, and the first with the stop at `start`."""
     if not stops:
         return []
     *facts, schemas, queries, runs, starts = zip(*stops, strict=True)

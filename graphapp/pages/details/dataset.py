@@ -1,25 +1,30 @@
 """A dataset at a time, or one of its versions."""
 
+from collections.abc import Sequence
+
 from django.utils.functional import cached_property
 
 from graphapp.curation.aliases.origins import Origins, origins_of
 from graphapp.lineage.catalog.descriptions import Description, describe
 from graphapp.lineage.catalog.facets import dataset_facets
+from graphapp.lineage.catalog.labels import inherited_owners
 from graphapp.lineage.catalog.run_details import sql_of
 from graphapp.lineage.catalog.schema_history import schema_changes
 from graphapp.lineage.catalog.summaries import dataset_nodes, neighbouring_jobs
 from graphapp.lineage.columns.schemas import add_derived_columns
 from graphapp.lineage.graph.model import DatasetNode, Side
+from graphapp.lineage.incidents.health import dataset_health
 from graphapp.lineage.quality.freshness import Staleness, stale_datasets
 from graphapp.lineage.quality.test_results import CheckResult, check_results
 from graphapp.pages.details.listing import Context, Listing, Tab
 from graphapp.pages.details.reads import ShownInput, inputs_of_version
 from graphapp.pages.details.relatives import jobs_in_roles
 from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
+from graphapp.pages.health_words import ShownHealth, shown_health
 from graphapp.store.datasets.dataset_lists import VersionNumber, list_test_reports, list_versions, place_of
 from graphapp.store.datasets.earlier_loads import EarlierLoads, earlier_loads, may_hold_more
 from graphapp.store.datasets.readers import Interval, lifetimes
-from graphapp.store.datasets.versions import current_versions, initial_versions
+from graphapp.store.datasets.versions import current_versions, initial_versions, next_versions
 from graphapp.store.facts import DatasetRef, VersionFact
 from graphapp.store.notes import Notes
 from graphapp.store.runs.unfinished_runs import unfinished_writers
@@ -95,6 +100,19 @@ class DatasetSubject(Subject):
         found = stale_datasets(self.history, [self.named], self.freshness_time).get(self.named)
         return found if found and found.version == self.version else None
 
+    @property
+    def health(self) -> ShownHealth:
+        """Of a version that has been replaced, only whether its data was bad by then."""
+        (later,) = next_versions(self.history, [self.focus.version]) if self.focus.version else [None]
+        if later is None or (later.time or 0) > self.history.as_of(self.at):
+            return shown_health(dataset_health(self.history, self.at).get(self.named.key))
+        found = dataset_health(self.history, (later.time or 0) - 1).get(self.named.key)
+        return shown_health(found if found and found.state == "bad" else None)
+
+    @property
+    def inherited_owners(self) -> Sequence[str]:
+        return inherited_owners(self.history, [DatasetNode(self.focus.id, self.named, self.version)])[0]
+
     @cached_property
     def origins(self) -> Origins:
         return origins_of(self.history, self.named)
@@ -106,7 +124,7 @@ class DatasetSubject(Subject):
 
     @cached_property
     def _until(self) -> Interval:
-        return Interval(end=self.at + 1) if self.focus.is_plain and self.at is not None else Interval()
+        return Interval(end=self.at + 1) if self.at is not None else Interval()
 
     @cached_property
     def checks(self) -> list[CheckResult]:

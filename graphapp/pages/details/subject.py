@@ -12,8 +12,10 @@ from graphapp.events.event import Facets
 from graphapp.lineage.catalog.hidden import is_hidden
 from graphapp.lineage.graph.hidden_marks import borders_hidden
 from graphapp.lineage.graph.model import SIDES
+from graphapp.lineage.incidents.health import job_health
 from graphapp.lineage.node_ids import Focus
 from graphapp.pages.details.listing import Context, Listing, Tab
+from graphapp.pages.health_words import ShownHealth, shown_health
 from graphapp.queries.links import site_url
 from graphapp.render.cards.labels import system_of
 from graphapp.store.facts import RunFact
@@ -83,6 +85,15 @@ class Subject(ABC):
     def notes(self) -> Notes:
         """A run shows its job's, unless several jobs share it."""
         return Notes() if len(self.focus.runs) > 1 else job_notes(self.history, [self.named.key])[self.named.key]
+
+    @property
+    def inherited_owners(self) -> Sequence[str]:
+        """Shown where it names none of its own."""
+        return ()
+
+    @property
+    def health(self) -> ShownHealth:
+        return shown_health(job_health(self.history, self.at).get(self.named.key))
 
     @property
     def is_hidden(self) -> bool:

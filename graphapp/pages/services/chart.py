@@ -29,12 +29,15 @@ def charts_of(series: Series) -> list[Chart]:
     def unmatched(row: Relationship) -> int:
         return (row.unmatched_count or 0) * (are_runs or expects_answers(row))
 
+    def answered(row: Relationship) -> int:
+        return _requests(row) - (0 if are_runs else unmatched(row))
+
     def sent(row: Relationship) -> int:
-        return unmatched(row) and _requests(row) + unmatched(row)
+        return unmatched(row) and answered(row) + unmatched(row)
 
     counts: list[tuple[str, str, Measure]] = [
         ("unanswered", "never ended" if are_runs else "unanswered", sent),
-        ("requests", "runs" if are_runs else "requests", _requests),
+        ("requests", "runs" if are_runs else "requests", answered),
         ("errors", "errors", lambda row: row.error_count or 0),
     ]
     durations: list[tuple[str, str, Measure]] = [

@@ -134,7 +134,7 @@ class Panel:
     def _line(self, series: Series) -> Line:
         key, rows = series.key, series.during(self._shown)
         figures = figures_of(rows, self._shown)
-        words = key.provenance if key.provenance != "trace" else "none answered" if rows else "no traffic"
+        words = key.provenance if key.provenance != "trace" else "no traffic"
         if figures.requests:
             mean = figures.mean_duration is not None and f"mean {duration_text(figures.mean_duration)}"
             words = joined(rate_text(figures.per_minute), f"{share_text(figures.error_share)} errors", mean or None)

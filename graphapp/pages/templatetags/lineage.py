@@ -63,7 +63,7 @@ def number(value: int | None) -> str:
 @register.filter
 def breakable(name: str) -> SafeString:
     """Lets a long name wrap between its words rather than within one."""
-    return format_html_join(SafeString("<wbr>"), "{}", ((part,) for part in re.split(r"(?<=[._/])(?![._/])", name)))
+    return format_html_join(SafeString("<wbr>"), "{}", ((part,) for part in re.split(r"(?<=[._/:])(?![._/:])", name)))
 
 
 @register.simple_tag

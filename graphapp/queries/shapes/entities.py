@@ -30,7 +30,7 @@ class _Observed(Shape, rename=None):
     def of(cls, row: rows.Observed) -> Any:
         """The row has the same fields, in the same order."""
         values = astuple(row)
-        return cls(*_formatted(values[:4]), *values[4:])
+        return cls(*_formatted(values[:4]), *values[4 : len(cls.__struct_fields__)])
 
 
 class EntityRow(_Observed):

@@ -40,6 +40,7 @@ class Stop(Landmark):
     state: RunState | None
     row_count: int | None
     duration_ms: int | None
+    ended_at: Annotated[Time | None, Meta(description="Of a job's run, whose `time` is its start")]
     logical_date: _LogicalDate
     partition: Annotated[str | None, Meta(description="The first of those that this version wrote")]
     partition_count: int
@@ -60,6 +61,9 @@ class Stop(Landmark):
             state=cast(RunState | None, stop.state),
             row_count=stop.row_count,
             duration_ms=_milliseconds(stop.duration),
+            ended_at=format_known_time(stop.time + stop.duration)
+            if stop.duration and stop.node_id.startswith("run:")
+            else None,
             logical_date=format_known_time(stop.logical_date),
             partition=next(iter(stop.partitions), None),
             partition_count=len(stop.partitions),
@@ -137,6 +141,9 @@ class Timeline(Shape):
     stops: Annotated[list[Stop], Meta(description="Oldest first. A `from` after 1970 leaves out the undated ones")]
     attempts: list[TroubledAttempt]
     buckets: Annotated[list[Bucket], Meta(description="In place of `stops` and `attempts`, if either exceeds `limit`")]
+    sampled: Annotated[
+        bool, Meta(description="The buckets' means and changes are from the first and last stop of each")
+    ]
 
     @classmethod
     def of(cls, timeline: overview.Timeline) -> "Timeline":
@@ -151,6 +158,7 @@ class Timeline(Shape):
             stops=list(map(Stop.of, timeline.stops)),
             attempts=list(map(TroubledAttempt.of, timeline.attempts)),
             buckets=list(map(Bucket.of, timeline.buckets)),
+            sampled=timeline.sampled,
         )
 
 

@@ -13,7 +13,7 @@ _GAP = 3
 _TOPS = {"box": -10, "chamfered": -10, "pill": -12}  # a pill's title stands higher
 _MORE_WIDTH = 30
 _DETAILS_LISTED = 8
-_URGENCY: tuple[Tone, ...] = ("bad", "warn", "good", "muted")
+_URGENCY: tuple[Tone, ...] = ("bad", "warn", "info", "good", "muted")
 
 
 def make_tag(text: str, detail: str, room: int, tone: Tone = "muted", kind: str = "") -> Tag:

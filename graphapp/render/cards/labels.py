@@ -50,14 +50,14 @@ def subject_headings(subjects: Collection[Subject]) -> dict[str, Heading]:
             if kind == "dataset":
                 place = place or joined(system_of(subject.namespace), _folder(subject))
                 needed = max(needed, text_width(place, geometry.TEXT_SIZE) + _ROW_COUNT_WIDTH)
-            headings[subject.id] = Heading(title, place, _width(needed + insets))
+            headings[subject.id] = Heading(title, place, width_for(needed + insets))
     others = [subject for subject in subjects if not subject.is_in_a_namespace]
     names = {subject.id: printable(subject.name) for subject in others}
     titles = clip_apart(names, MAX_WIDTH - _BOX_INSETS, geometry.TITLE_SIZE)
     for subject in others:
         needed = text_width(titles[subject.id], geometry.TITLE_SIZE, bold=True)
         place = joined(subject.kind, printable(subject.namespace))
-        headings[subject.id] = Heading(titles[subject.id], place, _width(needed + _BOX_INSETS))
+        headings[subject.id] = Heading(titles[subject.id], place, width_for(needed + _BOX_INSETS))
     return headings
 
 
@@ -66,7 +66,7 @@ def group_headings(groups: Collection[Group]) -> dict[str, Heading]:
     room = MAX_WIDTH - _BOX_INSETS
     titles = short_titles(names, room, geometry.TITLE_SIZE)
     whole = clip_apart(
-        {group.namespace: _host(group.namespace) or printable(group.namespace) for group in groups},
+        {group.namespace: host_of(group.namespace) or printable(group.namespace) for group in groups},
         room,
         geometry.TITLE_SIZE,
     )
@@ -76,19 +76,19 @@ def group_headings(groups: Collection[Group]) -> dict[str, Heading]:
         title = whole[group.name] if is_namespace else titles[group.name]
         place = system_of(group.namespace) if is_namespace else printable(group.namespace)
         needed = text_width(title, geometry.TITLE_SIZE, bold=True)
-        headings[group.id] = Heading(title, place, _width(needed + _BOX_INSETS))
+        headings[group.id] = Heading(title, place, width_for(needed + _BOX_INSETS))
     return headings
 
 
 def _folder(subject: Subject) -> str:
     """The schema or folder, else the bucket or host."""
     path = split_name(subject.name).path
-    return path[-1] if path else _host(subject.namespace)
+    return path[-1] if path else host_of(subject.namespace)
 
 
-def _host(namespace: str) -> str:
+def host_of(namespace: str) -> str:
     return printable(namespace.partition("://")[2])
 
 
-def _width(needed: float) -> int:
+def width_for(needed: float) -> int:
     return max(MIN_WIDTH, min(MAX_WIDTH, 4 * math.ceil(needed / 4)))

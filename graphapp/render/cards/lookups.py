@@ -43,17 +43,21 @@ def look_up(history: History, focus: Focus, graph: LineageGraph, contents: Conte
     return notes
 
 
+def hidden_remark(sides: Sequence[str], cards: tuple[str, ...]) -> Remark:
+    text = f"hidden {sides[0]}" if len(sides) == 1 else "hidden both ways"
+    detail = f"Something that you may not see lies {' and '.join(sides)}"
+    return Remark("hidden", text, detail, "muted", cards, brief="hidden")
+
+
 def _hidden(graph: LineageGraph) -> list[Remark]:
     remarks = []
     for node_id, sides in sorted(graph.hidden.items()):
-        node, where = graph.node(node_id), " and ".join(sides)
+        node = graph.node(node_id)
         if isinstance(node, RunNode):
             cards = tuple(run.job.id for run in node.runs)
         else:
             cards = (node.dataset.id if isinstance(node, DatasetNode) else node.job.id,)
-        text = f"hidden {sides[0]}" if len(sides) == 1 else "hidden both ways"
-        detail = f"Something that you may not see lies {where}"
-        remarks.append(Remark("hidden", text, detail, "muted", cards, brief="hidden"))
+        remarks.append(hidden_remark(sides, cards))
     return remarks
 
 

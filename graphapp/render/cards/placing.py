@@ -15,7 +15,7 @@ from graphapp.render.cards.notes import Notes
 from graphapp.render.cards.options import Options
 from graphapp.render.cards.reserved_size import ALL_ROWS, USUAL_MAX_ROWS, column_lines
 from graphapp.render.cards.rows import choose_entries, make_row
-from graphapp.render.picture import Card, Row, Tone
+from graphapp.render.picture import Card, Member, Row, Tone
 from graphapp.render.text_width import clip, printable, text_width
 from graphapp.render.wording import SEPARATOR, joined, rows_text
 from graphapp.store.facts import VersionFact
@@ -83,6 +83,7 @@ class CardMaker:
         kinds = Counter(member.kind for member in members)
         label = joined(*(plural(count, kind) for kind, count in sorted(kinds.items())))
         card.rows = [Row(id=group_id, y=geometry.FIRST_ROW_Y, time=None, label=label)]
+        card.members = tuple(Member(id=one.id, namespace=one.namespace, name=one.name) for one in sorted(members))
         failed = sum(
             any(entry.state == "FAILED" for entry in self.contents.entries[member.id].values()) for member in members
         )

@@ -59,6 +59,8 @@ def _node(index: int, card: Card) -> str:
         attributes.append("shape=Mrecord")
     if "ghost" in card.marks:
         attributes.append("style=dashed")
+    elif "selected" in card.marks:
+        attributes.append('style=filled, fillcolor="#dfe9fd"')
     if card.focus:
         attributes.append('color="#2458d3", penwidth=2')
     return f"n{index} [{', '.join(attributes)}];"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from graphapp.render.card_parts import PARTS, Element, Rule, StateIcon, Text
 from graphapp.render.formats.svg_style import style_sheet
 from graphapp.render.geometry import FRAME_PADDING, MARGIN, PLATE_LINE, PLATE_PADDING, TEXT_SIZE
-from graphapp.render.picture import Card, ColumnLink, Line, Link, Picture, Plate, Row, ServicesPicture, Tag
+from graphapp.render.picture import Card, ColumnLink, Line, Link, MapPicture, Picture, Plate, Row, ServicesPicture, Tag
 from graphapp.render.text_width import printable, text_width
 from graphapp.render.wording import clock_text, full_name, joined, summary
 
@@ -33,6 +33,7 @@ _SERVICES_LEGEND = {
     "unanswered": "thick: the callee stopped answering",
     "stopped": "dotted: traffic stopped",
 }
+_COLOURS = {"bad": "red", "warn": "amber", "info": "blue", "good": "green", "muted": "grey"}
 
 
 class Look(NamedTuple):
@@ -53,12 +54,15 @@ def to_svg(picture: Picture, look: Look) -> str:
     legend = [meaning for mark, meaning in (_SERVICES_LEGEND if of_services else _LEGEND).items() if mark in marks]
     if any("baseline" in row.marks for card in picture.cards for row in card.rows):
         legend.append("dashed row: the baseline")
+    if isinstance(picture, MapPicture) and not picture.comparison and picture.reached is None:
+        legend += [f"{_COLOURS[one.tone]}: {one.text.lower()}" for one in picture.legend if one.count]
+    title = "Services" if of_services else f"Lineage of {picture.focus}" if picture.focus else "Map"
     footer = joined(summary(picture), None if of_services else f"times in {look.zone}", *legend)
     width = max(picture.width, int(text_width(footer, TEXT_SIZE)) + 2 * MARGIN)
     height = picture.height + _FOOTER_HEIGHT
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">',
-        "<title>Services</title>" if of_services else f"<title>Lineage of {_escaped(picture.focus)}</title>",
+        f"<title>{_escaped(title)}</title>",
         f"<style>{style_sheet(look.theme)}</style>",
         *(
             f'<marker id="{name}" markerUnits="userSpaceOnUse" markerWidth="8" markerHeight="8" refX="7.5" refY="4"'
@@ -70,7 +74,7 @@ def to_svg(picture: Picture, look: Look) -> str:
     for frame in picture.frames:
         parts.append(_rect("frame", frame.x, frame.y, frame.width, frame.height, 12))
         parts.append(_text("title compact", frame.x + FRAME_PADDING, frame.y + 19, frame.title))
-    parts += [_edge("edge", edge) for edge in picture.edges if edge.path]
+    parts += dict.fromkeys(_edge("edge", edge) for edge in picture.edges if edge.path)
     parts += [_edge("column-edge", edge) for edge in picture.column_edges]
     parts += ["".join(_card(card, look.zone)) for card in picture.cards]
     parts += [_plate(edge.plate, edge.marks) for edge in picture.edges if edge.plate]
@@ -121,7 +125,7 @@ def _card(card: Card, zone: tzinfo) -> Iterator[str]:
     yield f'<g data-node="{node}" transform="translate({card.x} {card.y})"><title>{_escaped(full_name(card))}</title>'
     faint = "ghost" in card.marks or "placeholder" in card.marks
     classes = "card" + " ghost" * faint + (" focus" if card.focus else f" {card.tone}" if card.tone else "")
-    classes += " removed" * ("removed" in card.marks)
+    classes += "".join(f" {mark}" for mark in ("removed", "selected") if mark in card.marks)
     whole = _Area(0, 0, card.width, card.height)
     if card.kind == "group":
         yield _part("stack", whole, {"stack": "card"})
@@ -134,6 +138,7 @@ def _card(card: Card, zone: tzinfo) -> Iterator[str]:
         yield _part("header", whole, {}, title=card.title, subtitle=card.subtitle)
         yield from (_row(card, row, zone) for row in card.rows)
         yield from (_line(card, line) for line in card.lines)
+    yield from (_part("share", _Area(one.x, one.y, one.width), {"share": one.tone}) for one in card.shares)
     yield from map(_tag, card.badges)
     if card.beyond_upstream:
         yield _chip(card.beyond_upstream, -4, -1)
@@ -145,7 +150,8 @@ def _card(card: Card, zone: tzinfo) -> Iterator[str]:
 def _row(card: Card, row: Row, zone: tzinfo) -> str:
     is_version = card.kind == "dataset" and row.label.startswith("@")
     part = "run_row" if row.state else "version_row" if is_version else "other_row"
-    band = ("baseline" if "baseline" in row.marks else row.tone or "") + " focus" * (row.focus and len(card.rows) > 1)
+    is_chosen = row.focus or "selected" in row.marks
+    band = ("baseline" if "baseline" in row.marks else row.tone or "") + " focus" * (is_chosen and len(card.rows) > 1)
     is_remark = row.id in (None, card.id) and not row.state and not row.time
     styles = dict.fromkeys(("version", "small label"), "dropped" * ("dropped" in row.marks))
     styles["band"] = "bare" if is_remark else band

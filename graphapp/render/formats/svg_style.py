@@ -58,10 +58,19 @@ text{font:11px Arial,"Liberation Sans",Helvetica,sans-serif;font-size-adjust:ch-
 .edge.removed{stroke:$bad;stroke-dasharray:6 4}
 .column-edge{fill:none;stroke:$accent;stroke-width:1.6;marker-end:url(#column-arrow)}
 .column-edge.indirect{stroke-dasharray:4 3;stroke-width:1.2}
+.column-edge.possible{stroke-dasharray:.1 4;stroke-linecap:round}
 #column-arrow path{fill:$accent}
 .card.good{stroke:$good;stroke-width:1.6}
 .card.warn{stroke:$warning;stroke-width:1.6}
 .card.bad{stroke:$bad;stroke-width:1.6}
+.card.info{stroke:$accent;stroke-width:1.6}
+.card.selected{fill:$accent_soft;stroke:$accent}
+.share{fill:$border}
+.share.good{fill:$good}
+.share.warn{fill:$warning}
+.share.bad{fill:$bad}
+.share.info{fill:$accent}
+.edge.bundle{stroke-width:2.4}
 .card.removed{stroke-dasharray:6 4}
 .rule{stroke:$border}
 .column{fill:$ink}

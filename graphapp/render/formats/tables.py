@@ -8,7 +8,7 @@ from typing import Any
 import networkx as nx
 
 from graphapp.render.formats.spreadsheets import spreadsheet_csv
-from graphapp.render.picture import Card, ColumnLink, Figures, Link, Picture, Row, ServicesPicture
+from graphapp.render.picture import Card, ColumnLink, Figures, Link, MapPicture, Picture, Row, ServicesPicture
 from graphapp.render.wording import badges_text, summary
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -46,7 +46,7 @@ def to_graphml(picture: Picture) -> str:
     for index, edge in enumerate(picture.edges):
         origin, destination = f"n{edge.origin}r{edge.origin_row}", f"n{edge.destination}r{edge.destination_row}"
         key = {"key": f"e{index}"} if graph.is_multigraph() else {"id": f"e{index}"}
-        graph.add_edge(origin, destination, **key, **_xml_values(_edge_facts(edge)))
+        graph.add_edge(origin, destination, **key, **_xml_values(_edge_facts(edge, picture)))
     for index, link in enumerate(picture.column_edges):
         for name, facts in _column_ends(picture, link):
             graph.add_node(name, **_xml_values({"node_id": facts.pop("id"), **facts}))
@@ -65,20 +65,21 @@ def _csv_lines(picture: Picture) -> Iterator[list[object]]:
     """A line for each edge, and one with no destination for each node that has no edge."""
     nodes = {(index, number): _node_facts(card, row).values() for index, number, card, row in _rows(picture)}
     lone = dict(nodes)
-    truncated = str(picture.truncated).lower()
+    ending = str(picture.truncated).lower(), picture.moment
     ends = [f"{end}_{column}" for end in ("origin", "destination") for column in _END_COLUMNS]
     columns = _EDGE_COLUMNS + _RELATION_COLUMNS * isinstance(picture, ServicesPicture)
-    yield [*ends, *columns, "truncated"]
+    columns += ("count",) * isinstance(picture, MapPicture)
+    yield [*ends, *columns, "truncated", "moment"]
     for edge in picture.edges:
         origin, destination = (edge.origin, edge.origin_row), (edge.destination, edge.destination_row)
-        yield [*nodes[origin], *nodes[destination], *_edge_facts(edge).values(), truncated]
+        yield [*nodes[origin], *nodes[destination], *_edge_facts(edge, picture).values(), *ending]
         lone.pop(origin, None)
         lone.pop(destination, None)
     for link in picture.column_edges:
         cells = [value for _, facts in _column_ends(picture, link) for value in facts.values()]
-        yield [*cells, *_column_edge_facts(link).values(), truncated]
+        yield [*cells, *_column_edge_facts(link).values(), *ending]
     blanks = [None] * (len(_END_COLUMNS) + len(columns))
-    yield from ([*node, *blanks, truncated] for node in lone.values())
+    yield from ([*node, *blanks, *ending] for node in lone.values())
 
 
 def _rows(picture: Picture) -> Iterator[tuple[int, int, Card, Row]]:
@@ -108,12 +109,16 @@ def _column_edge_facts(link: ColumnLink) -> dict[str, Any]:
     return dict.fromkeys(_EDGE_COLUMNS) | facts
 
 
-def _edge_facts(edge: Link) -> dict[str, Any]:
+def _edge_facts(edge: Link, picture: Picture) -> dict[str, Any]:
     confidence = None if edge.confidence is None else float(edge.confidence)
     facts = (edge.provenance, confidence, edge.reason, edge.run_count, " ".join(edge.marks) or None, None)
     figures = {name: getattr(edge.figures, name, None) for name in Figures.__struct_fields__}
     related = {"relation": edge.relation, **figures} if edge.relation else {}
-    return dict(zip(_EDGE_COLUMNS, facts, strict=True)) | related
+    return (
+        dict(zip(_EDGE_COLUMNS, facts, strict=True))
+        | related
+        | ({"count": edge.count} if isinstance(picture, MapPicture) else {})
+    )
 
 
 def _xml_values(facts: dict[str, Any]) -> dict[str, Any]:

@@ -44,6 +44,12 @@ class Layout:
     column_sides: list[Pair] = field(default_factory=list)
     lane_heights: dict[Pair, int] = field(default_factory=dict)
 
+    def moved(self, left: int, top: int) -> "Layout":
+        """Its paths, for when it is drawn within another."""
+        sides = [(start + left, end + left) for start, end in self.column_sides]
+        lanes = {pair: y + top for pair, y in self.lane_heights.items()}
+        return Layout(ranks=self.ranks, column_sides=sides, lane_heights=lanes)
+
     def runs_back(self, origin: int, destination: int) -> bool:
         return self.ranks[destination] < self.ranks[origin]
 

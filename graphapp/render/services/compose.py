@@ -54,6 +54,7 @@ def compose_services(traffic: Traffic, wanted: Wanted, shown: Minutes) -> Servic
     return ServicesPicture(
         view="services",
         focus=wanted.around or "",
+        moment=_minutes_text(shown),
         caption=_caption(chosen, shown),
         layout_key=placing.key,
         stable=True,
@@ -122,8 +123,12 @@ def _mark_cards(traffic: Traffic, order: list[EntityRef], cards: list[Card], lin
     add_badges(remarks, {card.id: card for card in cards})
 
 
-def _caption(chosen: Selection, shown: Minutes) -> str:
+def _minutes_text(shown: Minutes) -> str:
     start, end = (format_time(time)[:16].replace("T", " ") for time in shown)
+    return f"{start} to {end} UTC"
+
+
+def _caption(chosen: Selection, shown: Minutes) -> str:
     entities = f"{len(chosen.entities):,} {'entity' if len(chosen.entities) == 1 else 'entities'}"
     cut = f"truncated from {chosen.matching_entities:,} entities and {plural(chosen.matching_edges, 'edge')}"
-    return joined(f"{entities}, {plural(len(chosen.edges), 'edge')}", f"{start} to {end} UTC", cut * chosen.truncated)
+    return joined(f"{entities}, {plural(len(chosen.edges), 'edge')}", _minutes_text(shown), cut * chosen.truncated)

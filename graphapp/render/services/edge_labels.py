@@ -91,8 +91,6 @@ def _figure_lines(series: Series, figures: Figures) -> list[str]:
         if not figures.requests:
             return ["no run ended", f"{figures.unmatched:,} unfinished" if figures.unmatched else ""]
         return [f"{plural(figures.requests, 'run')} · {share_text(figures.error_share)} failed", timing]
-    if not figures.requests:
-        return [f"{plural(figures.unmatched, 'call')} made", "none answered"]
     return [f"{rate_text(figures.per_minute)} · {share_text(figures.error_share)} errors", timing]
 
 

@@ -7,17 +7,20 @@ from typing import NamedTuple
 
 from cachetools import LRUCache, cached
 from django.utils.functional import cached_property
+from msgspec.structs import replace
 
 from graphapp.access.caller import current_caller
 from graphapp.entities import tables
 from graphapp.entities.ids import EntityRef
 from graphapp.entities.rows import WINDOW, EdgeFilter, Entity, EntityFilter, Relationship, TimeRange
 from graphapp.entities.service_names import ServiceNames
+from graphapp.entities.tables import span_extent
 from graphapp.lineage.errors import BadQuestion
 from graphapp.render.picture import Figures
 from graphapp.render.services.identity import EntityName, card_id, name_of
 from graphapp.render.services.unanswered_calls import is_unanswered, stoppages
 from graphapp.store.history import History
+from graphapp.util.times import now_micros
 
 MOST_ROWS = 300_000
 ASSERTED = ("declared", "agent")
@@ -47,7 +50,7 @@ class EdgeKey(NamedTuple):
 
 @dataclass
 class Series:
-    """One edge's rows, oldest first."""
+    """One edge's rows, oldest first. Their figures take in the calls that got no answer."""
 
     key: EdgeKey
     whole: Minutes
@@ -133,7 +136,26 @@ def _derive(history: History, whole: Minutes, provenances: frozenset[str]) -> Tr
     traffic = Traffic(whole, {}, {}, ServiceNames())
     for row in rows:
         key = EdgeKey(row.src, row.dst, row.rel_type, row.provenance)
-        traffic.edges.setdefault(key, Series(key, whole)).rows.append(row)
+        traffic.edges.setdefault(key, Series(key, whole)).rows.append(row.all_calls or row)
+    for row in _declared_since(history, whole, provenances):
+        key = EdgeKey(row.src, row.dst, row.rel_type, row.provenance)
+        traffic.edges.setdefault(key, Series(key, whole, [row]))
     for entity in observed:
         traffic.entities.setdefault(entity.ref, []).append(entity)
     return traffic
+
+
+def _declared_since(history: History, whole: Minutes, provenances: frozenset[str]) -> list[Relationship]:
+    """A range that holds the newest span stands for the present, so the edges that are declared now belong in it."""
+    caller, now = current_caller(), now_micros()
+    asserted = provenances.intersection(ASSERTED)
+    rows = (
+        tables.relationships(history, caller, TimeRange(now, now), EdgeFilter(provenances=asserted), MOST_ROWS)
+        if asserted and whole.end <= now
+        else []
+    )
+    extent = span_extent(history, caller) if rows else None
+    if extent is None or not whole.start <= extent.end < whole.end:
+        return []
+    times = {"window_start": whole.start, "observed_at": whole.start, "window_end": whole.end, "fresh_until": whole.end}
+    return [replace(row, **times) for row in rows]

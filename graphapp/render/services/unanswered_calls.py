@@ -17,7 +17,7 @@ def expects_answers(row: Relationship) -> bool:
 
 def is_unanswered(row: Relationship) -> bool:
     """Sampling and late exports leave a few calls unmatched, so it takes most of them."""
-    return expects_answers(row) and (row.unmatched_count or 0) > (row.request_count or 0)
+    return expects_answers(row) and 2 * (row.unmatched_count or 0) > (row.request_count or 0)
 
 
 def stoppages(rows: Sequence[Relationship], end: int) -> list[range]:
@@ -26,7 +26,7 @@ def stoppages(rows: Sequence[Relationship], end: int) -> list[range]:
     sent = elapsed = usual_gap = 0
     following = [*(row.window_start for row in rows[1:]), end]
     for active, (row, resumed) in enumerate(zip(rows, following, strict=True), 1):
-        sent += (row.request_count or 0) + (row.unmatched_count or 0) * expects_answers(row)
+        sent += row.request_count or 0
         elapsed += 1
         gap = range(row.window_end, resumed, WINDOW)
         is_long = len(gap) >= max(_SHORTEST_STOPPAGE, 2 * usual_gap + 1)

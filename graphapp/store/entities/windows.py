@@ -28,6 +28,7 @@ class Figures(NamedTuple):
     duration_ns: int = 0
     longest_ns: int = 0
     unmatched: int | None = None
+    unanswered: "Figures | None" = None  # the client spans' own, of the unmatched calls that the rest leave out
 
     def plus(self, other: "Figures") -> "Figures":
         return Figures(
@@ -37,4 +38,7 @@ class Figures(NamedTuple):
             self.duration_ns + other.duration_ns,
             max(self.longest_ns, other.longest_ns),
             None if self.unmatched is None else self.unmatched + (other.unmatched or 0),
+            self.unanswered.plus(other.unanswered)
+            if self.unanswered and other.unanswered
+            else self.unanswered or other.unanswered,
         )

@@ -125,11 +125,31 @@ class Track:
         self, *conditions: Condition, by_logical_date: bool = False, backwards: bool = False, limit: int | None = None
     ) -> list[StopSummary]:
         """In the order of time, whichever of the two gives their `place`."""
+        rows = self._select(self._summary_columns(by_logical_date), *conditions, backwards=backwards, limit=limit)
+        return list(map(StopSummary._make, rows))
+
+    def _summary_columns(self, by_logical_date: bool = False) -> tuple[str, ...]:
         own = self.columns
         place = f"COALESCE({_LOGICAL_DATE}, 0)" if by_logical_date else own.time
-        columns = (place, own.time, own.row, own.id, own.row_count, own.duration, own.schema_shape, own.sql_shape)
-        rows = self._select((*columns, "r.id", "r.started_at"), *conditions, backwards=backwards, limit=limit)
-        return list(map(StopSummary._make, rows))
+        facts = (own.time, own.row, own.id, own.row_count, own.duration, own.schema_shape, own.sql_shape)
+        return (place, *facts, "r.id", "r.started_at")
+
+    def samples(self, spans: Sequence[tuple[int, int]]) -> tuple[list[int], list[StopSummary]]:
+        """How many stops each span of time has, and the first and last of each, in order."""
+        own = self.columns
+        within = f"FROM {self.table} WHERE {self.own} AND {own.time} BETWEEN p.since AND p.till"
+        counts = sql.probe_values("since, till", spans, f"SELECT COUNT(*) {within}")
+        firsts, lasts = (
+            sql.probe_values(
+                "since, till", spans, f"SELECT {own.row} {within} ORDER BY {own.time} {way}, {own.tie} {way} LIMIT 1"
+            )
+            for way in ("ASC", "DESC")
+        )
+        rows = dict.fromkeys(row for ends in zip(firsts, lasts, strict=True) for row in ends if row is not None)
+        columns = ", ".join(self._summary_columns())
+        select = f"SELECT {columns} FROM {self.table} {self.run_join} WHERE {own.row} IN ({{keys}})"
+        found = {stop.row: stop for stop in map(StopSummary._make, sql.fetch_in(select, rows))}
+        return counts, [found[row] for row in rows]
 
     def reports(
         self, aspect: Aspect, side: Condition, *, backwards: bool = False, limit: int = 1

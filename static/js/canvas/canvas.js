@@ -15,7 +15,11 @@ import { Viewport } from "./viewport.js";
 const READABLE_SCALE = 0.68;
 /** A large graph opens showing about this much of its width, which is five columns of cards. */
 const OPENING_WIDTH = 1250;
-const GROUP_MARGIN = 40;
+/** Neighbours that would need less than this are too many, or too far apart, to be worth showing at once. */
+const SMALLEST_OPENING_SCALE = 0.15;
+const SIDE_MARGIN = 24;
+/** Of the buttons that lie over the top and the bottom of the canvas. */
+const TOOLS_HEIGHT = 44;
 /** How near a pointer must come to a card that is too small to hit. */
 const REACH_PIXELS = 3;
 
@@ -55,24 +59,30 @@ export class Canvas {
     this.setCursor(this.cursor);
   }
 
-  /** Fit the whole drawing if it can be read so, else start from one card. @param {string | undefined} key */
-  open(key) {
+  /**
+   * Fit the whole drawing if it can be read so, else start from one card. Its `direct` neighbours are then whole on
+   * screen, even if only their titles can be read, and as many `further` ones as that leaves room for.
+   * @param {string | undefined} key @param {{direct: string[], further: string[]}} [around]
+   */
+  open(key, { direct, further } = { direct: [], further: [] }) {
     this.#measure(); // the observer reports only with the next frame
-    const card = this.#cards.get(key ?? "") ?? this.#cards.values().next().value;
-    if (!card || this.viewport.fitScale >= READABLE_SCALE) this.viewport.fit();
-    else this.viewport.frame(centre(card.box), this.#openingScale);
+    const { viewport } = this;
+    const card = this.#cards.get(key ?? "") ?? this.#frames.get(key ?? "") ?? this.#cards.values().next().value;
+    if (!card || viewport.fitScale >= READABLE_SCALE) return viewport.fit();
+    /** @param {import("./geometry.js").Box} box */
+    const scaleFor = (box) => Math.min((viewport.width - 2 * SIDE_MARGIN) / box.width, (viewport.height - 2 * TOOLS_HEIGHT) / box.height);
+    /** @type {(keys: string[], start: import("./geometry.js").Box, least: number) => import("./geometry.js").Box} */
+    const widened = (keys, start, least) =>
+      keys.flatMap((each) => this.#cards.get(each)?.box ?? []).reduce((kept, box) => (scaleFor(enclose([kept, box])) >= least ? enclose([kept, box]) : kept), start);
+    const near = widened(direct, card.box, SMALLEST_OPENING_SCALE);
+    const area = widened(further, near, Math.min(scaleFor(near), READABLE_SCALE));
+    viewport.frame(centre(area), Math.min(scaleFor(area), this.#openingScale), TOOLS_HEIGHT);
   }
 
-  /** As `open`, but keeps in sight as many of these cards as it can, the first of them for certain. @param {string[]} keys */
+  /** As `open`, but keeps in sight as many of these cards as can be read, the first of them for certain. @param {string[]} keys */
   openOnAll(keys) {
-    this.#measure();
-    const { viewport } = this;
-    const [first, ...rest] = keys.flatMap((key) => this.#cards.get(key)?.box ?? []);
-    if (!first || viewport.fitScale >= READABLE_SCALE) return this.open(keys[0]);
-    /** @param {import("./geometry.js").Box} box */
-    const scaleFor = (box) => Math.min(viewport.width / (box.width + 2 * GROUP_MARGIN), viewport.height / (box.height + 2 * GROUP_MARGIN));
-    const area = rest.reduce((kept, box) => (scaleFor(enclose([kept, box])) >= READABLE_SCALE ? enclose([kept, box]) : kept), first);
-    viewport.frame(centre(area), clamp(scaleFor(area), READABLE_SCALE, this.#openingScale));
+    const [first, ...further] = keys.filter((key) => this.#cards.has(key));
+    this.open(first, { direct: [], further });
   }
 
   /** Where the corner of a card or frame is on screen. @param {string} key @returns {Point | undefined} */

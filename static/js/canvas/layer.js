@@ -9,7 +9,7 @@ import { apply } from "./shapes.js";
  * @property {import("./geometry.js").Box} box
  * @property {(detailed: boolean) => import("./shapes.js").Shape} draw a `g`; called only when the item is on the sheet
  * @property {string} [tone] a class for the plain shape that stands for it in the overview and the minimap
- * @property {string} [path] an edge's path data
+ * @property {string} [path] an edge's path data, or a card's outline if that is more than its box
  */
 
 let elementCount = 0;

@@ -10,7 +10,7 @@ import { mergedPaths } from "./overview.js";
 import { apply, shape } from "./shapes.js";
 
 /** @typedef {import("./layer.js").Item} Item */
-/** @typedef {{extent: import("./geometry.js").Box, frames: Item[], edges: Item[], cards: Item[], labels?: Item[]}} Scene */
+/** @typedef {{extent: import("./geometry.js").Box, frames: Item[], edges: Item[], cards: Item[], labels?: Item[], detailScale?: number}} Scene */
 
 const OVERHANG_PIXELS = 260;
 const REST_MS = 120;
@@ -54,7 +54,7 @@ export class MountedSvg {
       scene.cards.length <= SMALL_SCENE ? items : items.filter((item) => intersects(area, item.box));
     const [cards, edges] = [onSheet(scene.cards), onSheet(scene.edges)];
     const merged = cards.length > MAX_MOUNTED;
-    const detailed = scale >= DETAIL_SCALE;
+    const detailed = scale >= (scene.detailScale ?? DETAIL_SCALE);
     this.#drawn = { x, y, scale, area, merged };
 
     const { style } = this.element;

@@ -19,6 +19,8 @@ export class Viewport {
   height = 0;
   /** All that is drawn. @type {Box} */
   extent = { x: 0, y: 0, width: 0, height: 0 };
+  /** Told of each zoom by the user, with the point of the drawing that stayed still. @type {((factor: number, point: Point) => void) | undefined} */
+  onZoom;
   #onChange;
 
   /** @param {() => void} onChange */
@@ -78,6 +80,7 @@ export class Viewport {
   zoomBy(factor, around = this.#middle) {
     const smallest = Math.min(this.fitScale * 0.7, 0.25, this.scale);
     this.pin(this.toDrawing(around), around, clamp(this.scale * factor, smallest, MAX_SCALE));
+    this.onZoom?.(factor, this.toDrawing(around));
   }
 
   /** @param {Point} point */
@@ -89,9 +92,10 @@ export class Viewport {
     this.centreOn(centre(this.extent), this.fitScale);
   }
 
-  /** Centre on a point, but waste no screen on the emptiness past the drawing's sides. @param {Point} point @param {number} scale */
-  frame(point, scale) {
-    const { x, y, width, height } = grow(this.extent, FIT_PADDING / scale);
+  /** Centre on a point, but waste no screen on the emptiness past the drawing's sides. @param {Point} point @param {number} scale @param {number} padding in pixels, above and below */
+  frame(point, scale, padding) {
+    const { x, width } = grow(this.extent, FIT_PADDING / scale);
+    const { y, height } = grow(this.extent, padding / scale);
     /** @type {(wanted: number, start: number, length: number, screen: number) => number} */
     const place = (wanted, start, length, screen) => {
       const half = screen / scale / 2;

@@ -1,8 +1,9 @@
 // What the upload page draws: progress, the report, and the list of earlier uploads.
 
-import { siteUrl } from "../shared/api.js";
+import { apiUrl, siteUrl } from "../shared/api.js";
 import { element } from "../shared/dom.js";
 import { number } from "../shared/numbers.js";
+import { currentTheme } from "../shared/theme.js";
 import { formatTime } from "../shared/time.js";
 
 /** @typedef {{file: string, place: string, field: string, reason: string}} Problem */
@@ -70,10 +71,12 @@ export function progressView(files, cancel) {
 /** @param {Upload} upload */
 export function drawReport(upload) {
   const { report } = upload;
-  const graphLink = report.nodeId && element("a", { class: "button primary", href: siteUrl("graph", { nodeId: report.nodeId }) }, "Open the graph");
+  const graphLink = report.nodeId && element("a", { class: "button", href: siteUrl("graph", { nodeId: report.nodeId }) }, "Open the graph");
+  const mapLink = report.nodeId && element("a", { class: "button primary", href: siteUrl("map") }, "Open the map");
   const advice = report.new + report.duplicate ? "The other records were stored. Correct these and upload again: repeated events count once." : "Correct these and upload again.";
   return card(
-    element("header", null, element("h2", null, drawState(upload)), drawTime(upload.createdAt), graphLink, report.spanTimes && drawServicesLink(report.spanTimes)),
+    element("header", null, element("h2", null, drawState(upload)), drawTime(upload.createdAt), mapLink, graphLink, report.spanTimes && drawServicesLink(report.spanTimes)),
+    report.nodeId ? drawMap(upload) : null,
     drawFiles(upload.files),
     upload.error ? element("p", { class: "notice bad" }, upload.error) : null,
     drawCounts(report),
@@ -206,4 +209,10 @@ function drawTable(headings, rows) {
 function formatBytes(bytes) {
   const power = Math.min(3, Math.floor(Math.log10(bytes || 1) / 3));
   return `${(bytes / 1000 ** power).toFixed(power ? 1 : 0)} ${["bytes", "kB", "MB", "GB"][power]}`;
+}
+
+/** The upload's id only keeps the browser from reusing the picture of an earlier one. @param {Upload} upload */
+function drawMap({ id }) {
+  const src = apiUrl("map", { format: "svg", theme: currentTheme(), upload: id });
+  return element("a", { class: "upload-map", href: siteUrl("map") }, element("img", { src, alt: "The map of all datasets" }));
 }

@@ -22,7 +22,7 @@ import { connectHighlights } from "./highlights.js";
  */
 /**
  * @typedef {object} Callbacks
- * @property {(nodeId: string, wishes: {tab?: string, compare?: string}) => void} onOpen A link to a graph was followed.
+ * @property {(nodeId: string, wishes: {tab?: string, compare?: string}) => void} [onOpen] A link to a graph was followed. Without this, such links lead there.
  * @property {(name: string) => void} [onTab] A tab was chosen, and the panel is loading it.
  * @property {(datasetId: string, field: string | null, wishes: {tab?: string}) => void} [onTrace] Null ends the trace.
  * @property {(cardIds: string[]) => void} [onHighlight] An empty list ends the highlight.
@@ -82,7 +82,7 @@ export function createPanel(container, { onOpen, onTab, onTrace, onHighlight }) 
   function follow(link, nodeId) {
     const [traced, tab, compare] = [link.get("trace"), link.get("tab"), link.get("compare")];
     chosenTab = tab ?? chosenTab;
-    if (traced === null) return onOpen(nodeId, { ...(tab && { tab }), ...(compare && { compare }) });
+    if (traced === null) return onOpen?.(nodeId, { ...(tab && { tab }), ...(compare && { compare }) });
     onTrace?.(traced, link.get("traceField"), { ...(tab && { tab }) });
   }
 
@@ -92,7 +92,7 @@ export function createPanel(container, { onOpen, onTab, onTrace, onHighlight }) 
       const link = new URLSearchParams(control.search);
       const nodeId = link.get("nodeId");
       const inGraph = control.origin === location.origin && control.pathname === siteUrl("graph");
-      if (!inGraph || !nodeId || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+      if (!onOpen || !inGraph || !nodeId || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
       event.preventDefault();
       follow(link, nodeId);
     } else if (control instanceof HTMLElement) {

@@ -52,7 +52,7 @@ let turn = 0;
 
 connectSharing({
   pinned: () => stage.shown && { search: formatState(stage.shown.state), note: "It stays on this range as new spans arrive." },
-  drawn: () => stage.shown && { route: "services/graph", query: stage.shown.query, name: "services" },
+  drawn: () => stage.shown && { route: "services/graph", query: stage.shown.query, select: stage.shown.state.select },
 });
 onZoneChange(() => stage.shown && paint(stage.shown));
 setInterval(() => {

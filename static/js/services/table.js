@@ -1,6 +1,6 @@
 /** The entity graph as a table: a row for each edge, and for each entity that has none. */
 
-import { element, required } from "../shared/dom.js";
+import { breakable, element, required } from "../shared/dom.js";
 import { replaceRows } from "../viewer/controls.js";
 import { endsOf } from "../viewer/picture.js";
 import { figuresOf } from "./picture.js";
@@ -14,7 +14,7 @@ export function showTable({ picture, state }, matches, update) {
   const joined = new Set(edges.flatMap((edge) => endsOf(picture, edge)));
   /** @type {(id: string, text: string, note: string, row: string) => HTMLElement} */
   const cell = (id, text, note, row) =>
-    element("td", null, element("button", { type: "button", class: "link", "data-control": `${row} ${id}`, onclick: () => update({ select: id, hidePanel: false }) }, text), element("small", null, note));
+    element("td", null, element("button", { type: "button", class: "link", "data-control": `${row} ${id}`, onclick: () => update({ select: id, hidePanel: false }) }, breakable(text)), element("small", null, note));
   const rows = edges.map((edge) => {
     const [from, to] = endsOf(picture, edge).map((card) => cell(card.id, card.name, card.subtitle, edge.id));
     const relation = cell(edge.id, edge.relation, `${edge.provenance}, confidence ${edge.confidence}`, edge.id);

@@ -63,7 +63,7 @@ export function logInAgain() {
  * @returns {Promise<Response>}
  */
 export async function request(url, options = {}) {
-  const response = await fetch(url, { ...options, headers: { ...csrfHeaders(), ...options.headers } });
+  const response = await fetch(url, { ...options, headers: { ...(options.method && csrfHeaders()), ...options.headers } });
   if (response.status === 401 || (response.redirected && new URL(response.url).pathname === siteUrl("login"))) {
     logInAgain();
     // The page is leaving. An answer would only make it flash an error.
@@ -80,7 +80,7 @@ export async function request(url, options = {}) {
  * @returns {Promise<any>}
  */
 export async function getJson(path, params, signal) {
-  const response = await request(apiUrl(path, params), { signal, headers: { Accept: "application/json" } }).catch(() => null);
+  const response = await request(apiUrl(path, params), { signal }).catch(() => null);
   const body = (await response?.json().catch(() => null)) ?? null;
   signal?.throwIfAborted();
   if (!response?.ok || body === null) throw new ApiError(response?.status ?? 0, body);

@@ -60,3 +60,8 @@ function fill(node, attributes, children) {
   }
   return node;
 }
+
+/** A name that wraps after its separators, as the server's `breakable` filter makes one. @param {string} name @returns {Child[]} */
+export function breakable(name) {
+  return name.split(/(?<=[._/:])(?![._/:])/).flatMap((part, index) => (index ? [element("wbr"), part] : [part]));
+}

@@ -4,13 +4,13 @@ import { millis } from "./instants.js";
 import { Scale } from "./scale.js";
 import { troubleOf } from "./source.js";
 import { axisTime, lead } from "./stops.js";
-import { describeAttempt, describeBucket } from "./words.js";
+import { describeAttempt, describeBucket, describeExpected } from "./words.js";
 
 /** @typedef {import("./stops.js").Landmark} Landmark */
 /** @typedef {import("./stops.js").Timeline} Timeline */
 /** @typedef {import("./stops.js").Order} Order */
 /** @typedef {import("./source.js").Source} Source */
-/** @typedef {"schema" | "sql" | "failed" | "unfinished"} MarkKind */
+/** @typedef {"schema" | "sql" | "upstream" | "signal" | "failed" | "unfinished"} MarkKind */
 
 /**
  * @typedef {object} Column
@@ -18,6 +18,7 @@ import { describeAttempt, describeBucket } from "./words.js";
  * @property {number} x
  * @property {Landmark | null} stop where the handle snaps to
  * @property {number | null} value its bar
+ * @property {{low: number, high: number}} [expected] the range that its bar was expected in
  * @property {{kind: MarkKind, target: Landmark}[]} marks
  * @property {() => string[]} describe
  */
@@ -29,6 +30,7 @@ import { describeAttempt, describeBucket } from "./words.js";
  * @property {number} start where the dated part begins
  * @property {number} width
  * @property {"rowCount" | "durationMs" | null} measure what the bars show
+ * @property {{from: number, to: number}[]} incidents the stretches in which it was in one, in pixels
  * @property {boolean} bucketed
  * @property {Order} order
  */
@@ -37,14 +39,20 @@ import { describeAttempt, describeBucket } from "./words.js";
 export const INSET = 30;
 const UNDATED_GAP = 16;
 const UNDATED_WIDTH = 44;
+const MOST_LINES = 6;
 
-/** @param {Source} source @param {Timeline} timeline @param {import("./overview.js").Span | null} span @param {number} width @param {string} noun @param {Order} order @returns {Layout} */
-export function layOut(source, timeline, span, width, noun, order) {
+/** What the bars show. @param {Timeline} timeline */
+export function measureOf({ stops, buckets }) {
+  return /** @type {const} */ (["rowCount", "durationMs"]).find((name) => [...stops, ...buckets].some((item) => item[name])) ?? null;
+}
+
+/** @param {Source} source @param {Timeline} timeline @param {import("./overview.js").Overview} overview @param {number} width @param {string} noun @returns {Layout} */
+export function layOut(source, timeline, { span, order, marks }, width, noun) {
   const bucketed = timeline.buckets.length > 0;
-  const measured = [...timeline.stops, ...timeline.buckets];
-  const measure = /** @type {const} */ (["rowCount", "durationMs"]).find((name) => measured.some((item) => item[name])) ?? null;
+  const measure = measureOf(timeline);
   const all = bucketed ? timeline.buckets.map((bucket) => bucketColumn(bucket, measure, noun, order)) : singleColumns(source, timeline, measure, noun, order);
 
+  if (marks) addMarks(all, marks, bucketed ? timeline.buckets : [], measure);
   const undated = all.filter((column) => !column.time);
   const dated = all.filter(({ time }) => time && span && millis(time) >= span.from && millis(time) <= span.to);
   const room = Math.min(Math.max(UNDATED_WIDTH, undated.length * UNDATED_GAP), span ? width / 5 : width - 2 * INSET);
@@ -54,7 +62,36 @@ export function layOut(source, timeline, span, width, noun, order) {
   const times = dated.map((column) => millis(column.time));
   const scale = span && new Scale(span, start + INSET, width - INSET, bucketed ? [] : times);
   for (const [index, column] of dated.entries()) column.x = scale?.places[index] ?? scale?.x(times[index]) ?? 0;
-  return { columns: [...undated, ...dated], scale, start, width, measure, bucketed, order };
+  const spans = scale && !order ? (marks?.incidents ?? []) : [];
+  const incidents = spans.map(({ from, to }) => ({ from: scale?.x(millis(from)) ?? 0, to: scale?.x(to ? millis(to) : Infinity) ?? 0 }));
+  return { columns: [...undated, ...dated], scale, start, width, measure, incidents, bucketed, order };
+}
+
+/** @param {Column[]} columns @param {import("./stops.js").Marks} marks @param {import("./stops.js").Bucket[]} buckets one for each column, if there are any @param {Layout["measure"]} measure */
+function addMarks(columns, { upstream, signals, expected }, buckets, measure) {
+  const byId = new Map(columns.map((column) => [column.stop?.nodeId, column]));
+  /** @param {Landmark} landmark */
+  const columnOf = ({ nodeId, time }) => (buckets.length ? columns[buckets.findIndex(({ from, to }) => millis(from) <= millis(time) && millis(time) <= millis(to))] : byId.get(nodeId));
+  /** @type {Map<Column, string[]>} */
+  const lines = new Map();
+  for (const { nodeId, low, high } of buckets.length ? [] : expected) {
+    const column = byId.get(nodeId);
+    if (!column) continue;
+    column.expected = { low, high };
+    lines.set(column, [describeExpected(low, high, measure)]);
+  }
+  for (const [kind, found] of /** @type {const} */ ([["signal", signals], ["upstream", upstream]])) {
+    for (const { nodeId, time, summary } of found) {
+      const column = columnOf({ nodeId, time });
+      if (!column) continue;
+      column.marks = [...column.marks.filter((mark) => mark.kind !== kind), { kind, target: buckets.length ? { nodeId, time } : (column.stop ?? { nodeId, time }) }];
+      lines.set(column, [...(lines.get(column) ?? []), summary].slice(-MOST_LINES));
+    }
+  }
+  for (const [column, more] of lines) {
+    const { describe } = column;
+    column.describe = () => [...describe(), ...more];
+  }
 }
 
 /** @param {Source} source @param {Timeline} timeline @param {Layout["measure"]} measure @param {string} noun @param {Order} order @returns {Column[]} */

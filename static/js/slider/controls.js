@@ -116,7 +116,7 @@ export class Controls {
   #showCompare({ view, compare, baseline }) {
     const button = this.#buttons.compare;
     const chosen = baseline?.time ? formatTime(baseline.time, "short") : "the chosen stop";
-    this.#baseline.textContent = ` with ${!compare || compare === "previous" ? "previous" : chosen}`;
+    this.#baseline.textContent = ` with ${!compare || compare === "previous" ? this.#source.usualBaseline : chosen}`;
     button.hidden = view === "range";
     button.title = COMPARE_HINT;
     button.setAttribute("aria-label", button.textContent ?? "");
@@ -131,10 +131,10 @@ export class Controls {
     enable(buttons.later, !overview.reaches("to"));
     enable(buttons.out, !overview.reaches("from") || !overview.reaches("to"));
     enable(buttons.in, overview.span !== null);
-    const grouped = layout?.bucketed ? `${counted(overview.timeline?.count ?? 0, noun)}, grouped` : "";
-    const bars = layout?.measure ? `bars: ${layout.bucketed ? "average " : ""}${this.#source.measures[layout.measure]}` : "";
+    const grouped = layout?.bucketed ? `${counted(overview.timeline?.count ?? 0, noun)}, grouped${overview.timeline?.sampled ? " and sampled: zoom in to see every change" : ""}` : "";
+    const bars = layout?.measure ? `bars: ${layout.bucketed ? "average " : ""}${this.#source.measures[layout.measure]}${layout.columns.some((column) => column.expected) ? ", with the expected range" : ""}` : "";
     const undated = overview.timeline?.withoutLogicalDate;
-    this.#bars.textContent = [undated && withoutLogicalDate(undated, noun), grouped, bars].filter(Boolean).join(" · ");
+    this.#bars.textContent = [undated && withoutLogicalDate(undated, noun), grouped, bars, layout?.incidents.length && "shaded: in an incident", overview.marks?.truncated && "only the nearest and newest is searched upstream"].filter(Boolean).join(" · ");
   }
 
   /** @param {"from" | "to"} end @param {Commands} commands */
@@ -180,7 +180,9 @@ function iconButton(shape, label, onclick, className) {
 
 /** @param {"change" | "failure"} kind @param {Source} source @param {Commands} commands */
 function jumpButtons(kind, source, commands) {
-  const { mark, label } = source.jumps[kind];
+  const jump = source.jumps[kind];
+  if (!jump) return null;
+  const { mark, label } = jump;
   return element(
     "div",
     { class: "segmented slider-jump" },

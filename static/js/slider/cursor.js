@@ -5,7 +5,9 @@ import { StopIndex } from "./stop-index.js";
 
 /** @typedef {import("./stops.js").Landmark} Landmark */
 /** @typedef {"at" | "from" | "to"} End */
-/** @typedef {{nodeId?: string, at?: string | null, from?: string | null, to?: string | null, order?: import("./stops.js").Order, compare?: string | null}} Change */
+/** @typedef {{nodeId?: string, moment?: string, at?: string | null, from?: string | null, to?: string | null, order?: import("./stops.js").Order, compare?: string | null}} Change */
+
+/** As the store takes it. @typedef {{gesture?: string, final: boolean}} How */
 
 /**
  * @typedef {object} Position
@@ -23,7 +25,7 @@ import { StopIndex } from "./stop-index.js";
 
 /**
  * @typedef {object} Listeners
- * @property {(change: Change, how: {final: boolean}) => void} onMove
+ * @property {(change: Change, how: How) => void} onMove
  * @property {(changes: Change[]) => void} onNeighbours
  * @property {() => void} onChange
  * @property {(error: unknown) => void} onFailure
@@ -125,6 +127,11 @@ export class Cursor {
     if (!this.#settled) this.#move(this.#here, true);
   }
 
+  /** The stop was reached by this time, which the other views then show. It ends the move. @param {string} moment */
+  keepMoment(moment) {
+    this.#move({ ...this.#here, moment }, true);
+  }
+
   /** Stay at what is shown now. */
   stopFollowing() {
     this.target = null;
@@ -142,9 +149,12 @@ export class Cursor {
     const newest = await index.ofTime(null);
     if (index.focus !== this.position.focus || index.order !== this.order) return;
     this.index = index;
-    // Not final, so that a busy stream makes one entry in the browser's history and not one for each version.
-    if (follows && newest && turn === this.turn && newest.nodeId !== this.position.nodeId) this.goTo(newest, false);
-    else this.#locate(this.turn);
+    if (!follows || !newest || turn !== this.turn || newest.nodeId === this.position.nodeId) return this.#locate(this.turn);
+    this.target = newest;
+    this.position = { ...this.position, nodeId: newest.nodeId };
+    // A busy stream makes one entry in the browser's history, and not one for each version.
+    this.#listeners.onMove({ nodeId: newest.nodeId }, { gesture: "following", final: false });
+    this.#locate();
   }
 
   /** @returns {Promise<import("./stop-index.js").Found>} */
@@ -169,7 +179,7 @@ export class Cursor {
   #move(change, final) {
     this.position = { ...this.position, ...change, live: false };
     this.#settled = final;
-    this.#listeners.onMove(change, { final });
+    this.#listeners.onMove(change, { gesture: "slider", final });
     this.#locate();
   }
 

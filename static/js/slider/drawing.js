@@ -25,6 +25,8 @@ const TICK_ROOM = 120;
 const SHAPES = {
   schema: "M0 -5.5L5.5 0L0 5.5L-5.5 0Z",
   sql: "M0 -5L5.5 4.5H-5.5Z",
+  upstream: "M-4.5 -4.5L-0.5 0L-4.5 4.5M0.5 -4.5L4.5 0L0.5 4.5",
+  signal: "M-5.5 -5H5.5L0 5.5Z",
   failed: "M-4 -4L4 4M4 -4L-4 4",
   unfinished: "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0",
 };
@@ -37,19 +39,19 @@ export function markShape(kind, attributes) {
 /** @param {Column} column @param {MarkKind} kind */
 export function markPoint({ x, marks }, kind) {
   if (!isChange({ kind })) return { x, y: TRACK_Y };
-  const aside = marks.filter(isChange).length > 1 ? FLAG_SHIFT : 0;
-  return { x: kind === "schema" ? x - aside : x + aside, y: FLAG_Y };
+  const flags = marks.filter(isChange);
+  return { x: x + FLAG_SHIFT * (2 * flags.findIndex((mark) => mark.kind === kind) - flags.length + 1), y: FLAG_Y };
 }
 
 /** @param {{kind: MarkKind}} mark */
 function isChange({ kind }) {
-  return kind === "schema" || kind === "sql";
+  return kind !== "failed" && kind !== "unfinished";
 }
 
 /** @param {Layout} layout @returns {SVGElement[]} */
 export function drawStrip(layout) {
   const { columns, width, start, order } = layout;
-  const highest = Math.max(...columns.map((column) => column.value ?? 0));
+  const highest = Math.max(...columns.map((column) => Math.max(column.value ?? 0, Math.min(column.expected?.high ?? 0, 2 * (column.value ?? 0)))));
   const gaps = columns.slice(1).map((column, index) => column.x - columns[index].x).sort((first, second) => first - second);
   // The last bucket can be narrower than the rest.
   const gap = gaps[layout.bucketed ? Math.floor(gaps.length / 4) : 0] ?? Infinity;
@@ -57,6 +59,7 @@ export function drawStrip(layout) {
   const line = (/** @type {string} */ name, /** @type {number} */ x1, /** @type {number} */ x2) =>
     svgElement("line", { class: name, x1, x2, y1: TRACK_Y, y2: TRACK_Y });
   return [
+    ...layout.incidents.map(({ from, to }) => svgElement("rect", { class: "slider-incident", x: from - barWidth, y: 1, width: to - from + 2 * barWidth, height: AXIS_TOP - 4, rx: 3 })),
     ...(start ? [line("slider-rail undated", INSET / 2, start), undatedLabel(start, order)] : []),
     ...(layout.scale ? [line("slider-rail", start + INSET / 2, width - INSET / 2), ...drawAxis(layout.scale, width, order)] : []),
     ...columns.map((column) => drawColumn(column, highest, barWidth)),
@@ -71,8 +74,9 @@ export function drawStrip(layout) {
 }
 
 /** @param {Column} column @param {number} highest @param {number} barWidth */
-function drawColumn({ x, stop, value, marks }, highest, barWidth) {
+function drawColumn({ x, stop, value, expected, marks }, highest, barWidth) {
   const height = value === null || !highest ? 0 : Math.max(1.5, (value / highest) * BAR_HEIGHT);
+  const [low, high] = [expected?.low ?? 0, expected?.high ?? 0].map((end) => Math.max(0, Math.min(1, end / highest)) * BAR_HEIGHT);
   const flagged = marks.some(isChange);
   const crossed = !marks.every(isChange);
   return svgElement(
@@ -80,6 +84,7 @@ function drawColumn({ x, stop, value, marks }, highest, barWidth) {
     { "data-stop": stop?.nodeId },
     flagged && svgElement("line", { class: "slider-pole", x1: x, x2: x, y1: 12, y2: TRACK_Y }),
     height > 0 && svgElement("rect", { class: "slider-bar", x: x - barWidth / 2, y: BAR_FOOT - height, width: barWidth, height, rx: Math.min(2, barWidth / 4) }),
+    expected && highest > 0 && svgElement("rect", { class: "slider-expected", x: x - barWidth / 2 - 1.5, y: BAR_FOOT - high, width: barWidth + 3, height: Math.max(1, high - low) }),
     stop && !crossed && svgElement("circle", { class: "slider-dot", cx: x, cy: TRACK_Y, r: Math.max(1.2, Math.min(3.5, barWidth / 2)) }),
   );
 }

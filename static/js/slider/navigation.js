@@ -45,7 +45,7 @@ export class Navigation {
       const from = position.view === "version" ? { stop: position.nodeId, at: target?.time } : { at: this.#time(end) };
       const { found } = await source.ask("timeline/nearest", { nodeId: position.focus, order, ...from, kind, direction });
       if (found && (found.time || position.view === "version")) return found;
-      return { reason: `There is no ${direction === "next" ? "later" : "earlier"} ${source.jumps[kind].what}.` };
+      return { reason: `There is no ${direction === "next" ? "later" : "earlier"} ${source.jumps[kind]?.what ?? kind}.` };
     });
   }
 
@@ -58,8 +58,11 @@ export class Navigation {
     const wholePeriod = view === "version" || (typed.unit === DAY && end !== "from");
     const time = typed.micros + (wholePeriod ? typed.unit - 1n : 0n);
     if (view === "version") {
-      void this.#go(() => cursor.index.ofTime(isoOf(time))).then(() => {
-        if (cursor.target && micros(axisTime(cursor.target, cursor.order) ?? null) > time) this.#listeners.onNotice(`No ${cursor.source.noun(focus)} is that early. This is the first.`);
+      void this.#go(() => cursor.index.ofTime(isoOf(time)), false).then(() => {
+        const stopTime = cursor.target && micros(axisTime(cursor.target, cursor.order) ?? null);
+        if (stopTime === null || stopTime > time || cursor.order) cursor.settle();
+        else cursor.keepMoment(isoOf(typed.unit === DAY || stopTime > typed.micros ? time : typed.micros));
+        if (stopTime !== null && stopTime > time) this.#listeners.onNotice(`No ${cursor.source.noun(focus)} is that early. This is the first.`);
       });
       return;
     }

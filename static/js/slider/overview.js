@@ -1,5 +1,6 @@
 /** The span of time in view, and what the server says lies in it. Times here are milliseconds. */
 
+import { measureOf } from "./columns.js";
 import { isoOfMillis, millis } from "./instants.js";
 
 /** @typedef {{from: number, to: number}} Span */
@@ -19,7 +20,7 @@ const SHORTEST = 10;
 const MARGIN = 0.02;
 const REST_MS = 120;
 const MOST_STOPS = 500;
-/** The server reads every stop in view, on opening and after each new event. So a longer history opens on its end. */
+/** A longer history opens on its end, since the server would only sample all of it. */
 const STOPS_ON_OPENING = 5000;
 /** The server's limits, which are the years 1 and 9999. */
 const CALENDAR = { from: millis("0001-01-03"), to: millis("9999-12-30") };
@@ -27,6 +28,8 @@ const CALENDAR = { from: millis("0001-01-03"), to: millis("9999-12-30") };
 export class Overview {
   /** @type {import("./stops.js").Timeline | undefined} */
   timeline;
+  /** They come after the timeline, since they take longer to find. @type {import("./stops.js").Marks | undefined} */
+  marks;
   /** How many stops there is room for. */
   room = MOST_STOPS;
   /** @type {import("./stops.js").Order} */
@@ -75,7 +78,7 @@ export class Overview {
     this.order = order;
     this.#focus = focus;
     this.#chosen = null;
-    this.timeline = undefined;
+    this.timeline = this.marks = undefined;
     this.#listeners.onChange();
     void this.load();
   }
@@ -135,6 +138,23 @@ export class Overview {
     const start = newest && timeline.count < timeline.total && timeline.buckets[0]?.from;
     if (start && timeline.last) this.#chosen ??= millis(timeline.last) - millis(start);
     this.#listeners.onLoad(timeline, Boolean(start));
+    if (this.#source.hasMarks) await this.#loadMarks(timeline, signal);
+  }
+
+  /** @param {import("./stops.js").Timeline} timeline @param {AbortSignal} signal */
+  async #loadMarks(timeline, signal) {
+    const { stops, attempts, buckets } = timeline;
+    const times = [...[...stops, ...attempts].map(({ time }) => time), ...buckets.flatMap(({ from, to }) => [from, to])].filter(Boolean);
+    // The ends of a bucket of logical dates say nothing of when its stops were written.
+    if (!times.length || (this.order && buckets.length)) return;
+    times.sort((first, second) => millis(first) - millis(second));
+    const range = { from: times[0], to: this.reaches("to") ? null : times.at(-1), expected: buckets.length ? null : measureOf(timeline) };
+    const marks = await this.#source.ask("timeline/marks", { nodeId: this.#focus, ...range }, signal).catch((error) => {
+      if (!signal.aborted) this.#listeners.onFailure(error);
+    });
+    if (!marks || signal.aborted) return;
+    this.marks = marks;
+    this.#listeners.onChange();
   }
 
   /** @param {number} wanted its start @param {number} length */

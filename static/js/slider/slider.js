@@ -44,7 +44,7 @@ const OFFLINE = "The server cannot be reached. Trying again…";
 
 /**
  * @param {HTMLElement} container
- * @param {{onMove: (change: Change, how: {final: boolean}) => void, onNeighbours: (changes: Change[]) => void, onNewEvents: () => void}} viewer
+ * @param {{onMove: (change: Change, how: import("./cursor.js").How) => void, onNeighbours: (changes: Change[]) => void, onNewEvents: () => void}} viewer
  * @param {import("./source.js").Source} [source]
  * @returns {{show: (position: import("./cursor.js").Position) => void}}
  */
@@ -158,13 +158,13 @@ export function createSlider(container, { onMove, onNeighbours, onNewEvents }, s
   }
 
   function draw() {
-    const { timeline, span } = overview;
+    const { timeline } = overview;
     const noun = source.noun(cursor.position.focus);
     // Nothing moves under a handle that is being dragged.
     if (cursor.dragging) return;
     // The viewer hides the slider while it has no graph.
     if (track.clientWidth) overview.room = Math.floor(track.clientWidth / PIXELS_PER_STOP);
-    layout = timeline && track.clientWidth ? layOut(source, timeline, span, track.clientWidth, noun, overview.order) : undefined;
+    layout = timeline && track.clientWidth ? layOut(source, timeline, overview, track.clientWidth, noun) : undefined;
     strip.replaceChildren(...(layout ? drawStrip(layout) : []));
     container.dataset.state = timeline ? "ready" : "loading";
     empty.textContent = layout?.columns.length ? "" : emptyText(timeline, noun);

@@ -6,6 +6,8 @@ import { describeCursor, describeStopInFull, nounOf } from "./words.js";
 /** @typedef {import("./columns.js").MarkKind} MarkKind */
 /** @typedef {import("./stops.js").Stop} Stop */
 
+/** @typedef {{mark: MarkKind, label: string, what: string}} Jump */
+
 /**
  * @typedef {object} Source
  * @property {typeof ask} ask answers as the API's timeline routes do
@@ -15,7 +17,9 @@ import { describeCursor, describeStopInFull, nounOf } from "./words.js";
  * @property {(stop: Stop, noun: string) => MarkKind[]} marks
  * @property {Partial<Record<MarkKind, string>>} legend
  * @property {Partial<Record<"rowCount" | "durationMs", string>>} measures what the bars show
- * @property {Record<"change" | "failure", {mark: MarkKind, label: string, what: string}>} jumps
+ * @property {Partial<Record<"change" | "failure", Jump>>} jumps
+ * @property {string} [usualBaseline] what Compare compares with, until a stop is chosen
+ * @property {boolean} [hasMarks] it answers `timeline/marks` too
  * @property {boolean} hasVersions stops can be compared, and the newest followed
  */
 
@@ -30,12 +34,14 @@ export const LINEAGE = {
     const kinds = [stop.schemaChanged && "schema", stop.sqlChanged && "sql", noun === "run" && stop.state !== "COMPLETED" && troubleOf(stop.state)];
     return kinds.flatMap((kind) => kind || []);
   },
-  legend: { schema: "schema changed", sql: "SQL changed", failed: "failed", unfinished: "unfinished" },
+  legend: { schema: "schema changed", sql: "SQL changed", upstream: "changed upstream", signal: "signal", failed: "failed", unfinished: "unfinished" },
   measures: { rowCount: "rows written", durationMs: "duration" },
   jumps: {
     change: { mark: "schema", label: "Change", what: "change of schema or SQL" },
     failure: { mark: "failed", label: "Failure", what: "failed or unfinished run" },
   },
+  usualBaseline: "previous",
+  hasMarks: true,
   hasVersions: true,
 };
 

@@ -17,6 +17,7 @@ import { micros } from "./instants.js";
  * @property {string | null} state
  * @property {number | null} rowCount
  * @property {number | null} durationMs
+ * @property {string | null} [endedAt]
  * @property {string | null} logicalDate
  * @property {string | null} partition
  * @property {number} partitionCount
@@ -44,7 +45,9 @@ import { micros } from "./instants.js";
  * @property {Landmark | null} lastAttempt
  */
 
-/** @typedef {{total: number, count: number, first: string | null, last: string | null, hasLogicalDates: boolean, withoutLogicalDate: number | null, stops: Stop[], attempts: Attempt[], buckets: Bucket[]}} Timeline */
+/** @typedef {{total: number, count: number, first: string | null, last: string | null, hasLogicalDates: boolean, withoutLogicalDate: number | null, stops: Stop[], attempts: Attempt[], buckets: Bucket[], sampled?: boolean}} Timeline */
+/** @typedef {Landmark & {summary: string}} Mark */
+/** @typedef {{upstream: Mark[], truncated: boolean, signals: Mark[], incidents: {id: string, from: string | null, to: string | null}[], expected: {nodeId: string, low: number, high: number}[]}} Marks */
 /** @typedef {{nodeId: string, focus: string, total: number, stop: Stop | null, before: Stop[], after: Stop[], attempt: Attempt | null}} Surroundings */
 
 /** @param {string} route @param {Record<string, string | number | null | undefined>} params @param {AbortSignal} [signal] */
@@ -65,14 +68,20 @@ export function lead(first, second, order) {
   return Number(one - other || micros(first.time) - micros(second.time));
 }
 
-/** The stop current at a time: the newest for null, and the first if none is that early. @param {string} plainId @param {string | null} at @returns {Promise<Landmark | null>} */
-export async function stopAt(plainId, at) {
-  return (await ask("timeline/stop", { nodeId: plainId, at })).stop;
+/** The stop current at a time: the newest for null, and the first if none is that early. @param {string} plainId @param {string | null} at @returns {Promise<{stop: Landmark | null, at: string | null}>} */
+export function stopAt(plainId, at) {
+  return ask("timeline/stop", { nodeId: plainId, at });
 }
 
-/** @param {string} nodeId @returns {Promise<Landmark & {focus: string}>} */
+/** Of a version or run. @param {string} nodeId @returns {Promise<{focus: string, nodeId: string}>} */
 export async function describeStop(nodeId) {
+  return ask("timeline/stop", { nodeId });
+}
+
+/** The first time at which a stop shows as it does in the version view: that of a version, or of a run's end. @param {string} plainId @param {string} stopId */
+export async function timeOfStop(plainId, stopId) {
   /** @type {Surroundings} */
-  const found = await ask("timeline/stop", { nodeId });
-  return { focus: found.focus, nodeId: found.nodeId, time: found.stop?.time ?? null };
+  const { stop, attempt } = await ask("timeline/stop", { nodeId: plainId, stop: stopId });
+  if (attempt || !stop?.time || !plainId.startsWith("job:")) return (attempt ?? stop)?.time ?? null;
+  return stop.endedAt ?? stop.time;
 }

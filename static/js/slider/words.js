@@ -76,6 +76,12 @@ export function describeStopInFull(stop, total, noun, order) {
   );
 }
 
+/** @param {number} low @param {number} high @param {string | null} measure */
+export function describeExpected(low, high, measure) {
+  const [least, most] = [Math.max(0, Math.floor(low)), Math.ceil(high)];
+  return measure === "rowCount" ? `Expected ${number(least)} to ${counted(most, "row")}` : `Expected to take ${formatDuration(least)} to ${formatDuration(most)}`;
+}
+
 /** @param {import("./stops.js").Attempt} attempt */
 export function describeAttempt(attempt) {
   return [timeOrUndated(attempt.time), ...period(attempt, null), attemptName(attempt), `Run ${attempt.runId}`];

@@ -2,6 +2,7 @@
 
 import { siteUrl } from "../shared/api.js";
 import { ColumnActions } from "./column-actions.js";
+import { atStop, failedWriter } from "./moment.js";
 import { fanOf, hasMark, mainRow, neighboursOf } from "./picture.js";
 import { expansionOf, folding, including, refocused } from "./state.js";
 
@@ -12,6 +13,8 @@ import { expansionOf, folding, including, refocused } from "./state.js";
 export class Actions {
   /** The card or frame that the last action was on, which must stay where it is on screen. @type {string | undefined} */
   anchor;
+  /** The card that the last action asked for, which must come into sight. @type {string | undefined} */
+  sought;
   #store;
 
   /** @param {import("./store.js").Store} store */
@@ -37,12 +40,20 @@ export class Actions {
     const row = picture.view === "version" ? mainRow(card, rowId) : undefined;
     const nodeId = row && !hasMark(row, "unwritten") ? row.id : card.id;
     const { trace, traceField } = this.#store.state;
-    this.#store.update(refocused(this.#store.state, hasMark(card, "traced") ? { nodeId, trace, traceField } : { nodeId }));
+    const writer = failedWriter(picture, card, row)?.id;
+    const change = { nodeId, ...(writer && atStop(card.id, writer)), ...(hasMark(card, "traced") && { trace, traceField }) };
+    this.#store.update(refocused(this.#store.state, change));
   }
 
   /** @param {string} groupId @param {boolean} folded */
   setFolded(groupId, folded) {
     this.#around(groupId, folding(this.#store.state, groupId, folded));
+  }
+
+  /** @param {Card} group @param {string} cardId one that is folded into it */
+  unfoldTo(group, cardId) {
+    this.sought = cardId;
+    this.setFolded(group.id, false);
   }
 
   /** @param {Card} card @param {boolean} wanted */
@@ -78,12 +89,13 @@ export class Actions {
 
   /** @param {Card} card @param {string} jobId @param {boolean} wanted */
   reveal(card, jobId, wanted) {
+    if (wanted) this.sought = jobId;
     this.#around(card.id, { reveal: including(this.#store.state.reveal, jobId, wanted) });
   }
 
   /** @param {string} key @param {Partial<import("./state.js").State>} change */
   #around(key, change, final = true) {
     this.anchor = key;
-    this.#store.update(change, { final });
+    this.#store.update(change, final ? {} : { gesture: "typing", final });
   }
 }

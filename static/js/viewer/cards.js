@@ -14,13 +14,15 @@ import { describeCard } from "./words.js";
 
 /**
  * What the user has done to a card.
- * @typedef {{opened: Side[], allRows: boolean, filtered: boolean, selectedRow: string | null}} Handling
+ * @typedef {{opened: Side[], allRows: boolean, filtered: boolean, selectedRow: string | null, plain?: boolean}} Handling
  */
 
 /** The mean width of a character in small print, and in a bold title for each pixel of its size. */
 const SMALL_CHARACTER = 6;
 const TITLE_CHARACTER = 0.6;
 const MAX_TITLE_SIZE = 28;
+const LARGE_CHIP_SCALE = 1.8;
+const STUB = 36;
 
 /** @param {Card} card @param {Handling} handling @param {boolean} detailed */
 export function drawCard(card, handling, detailed) {
@@ -34,7 +36,7 @@ export function drawCard(card, handling, detailed) {
   };
   const stack = card.kind === "group" ? drawPart("stack", { width, height }) : [];
   const inside = !detailed ? titleAlone(card) : card.shape === "pill" ? pill(card) : box(card, handling);
-  return shape("g", attributes, [...stack, ...drawPart(card.shape, { width, height }), ...inside, ...(card.badges ?? []).map(tagShape), ...(detailed ? handles(card, handling) : [])]);
+  return shape("g", attributes, [...stack, ...drawPart(card.shape, { width, height }), ...inside, ...(card.shares ?? []).map(drawShare), ...(card.badges ?? []).map(tagShape), ...(detailed ? handles(card, handling) : largeChips(card, handling))]);
 }
 
 /** The one thing to show of a card that is too small for more. @param {Card} card */
@@ -53,7 +55,7 @@ function titleAlone(card) {
   /** @param {string[]} lines */
   const sizeFor = (lines) => {
     const longest = Math.max(1, ...lines.map((line) => line.length));
-    return Math.min(MAX_TITLE_SIZE, room / (longest * TITLE_CHARACTER), (card.height - 6) / lines.length);
+    return Math.min(MAX_TITLE_SIZE, room / (longest * TITLE_CHARACTER), (card.height - (card.shares ? 20 : 6)) / lines.length);
   };
   const broken = inTwoLines(card.title);
   const lines = sizeFor(broken) > 1.15 * sizeFor([card.title]) ? broken : [card.title];
@@ -67,7 +69,7 @@ function titleAlone(card) {
 
 /** Broken after the separator nearest the middle, if there is one. @param {string} title */
 function inTwoLines(title) {
-  const breaks = [...title.matchAll(/[._/ …-]/g)].map((match) => match.index + 1);
+  const breaks = [...title.matchAll(/[._/: …-]/g)].map((match) => match.index + 1);
   const [best] = breaks.sort((a, b) => Math.abs(a - title.length / 2) - Math.abs(b - title.length / 2));
   return best ? [title.slice(0, best), title.slice(best)] : [title];
 }
@@ -99,13 +101,39 @@ function handles(card, handling) {
   for (const side of SIDES) {
     const [x, outward] = side === "upstream" ? [0, -1] : [card.width, 1];
     const count = beyond(card, side);
-    const label = `+${count < 10_000 ? number(count) : `${Math.floor(count / 1000)}k`}`;
-    if (count) parts.push(chip(label, x + 4 * outward, 1, outward, { "data-expand": side }));
+    if (count) parts.push(chip(moreLabel(count), x + 4 * outward, 1, outward, { "data-expand": side }));
     if (handling.opened.includes(side)) parts.push(chip("−", x - 2 * outward, -10, -outward, { "data-collapse": side }));
   }
   if (handling.allRows) parts.push(chip("fewer", card.width - 8, card.height - 7, -1, { "data-fewer": "" }));
-  if (card.kind === "dataset") parts.push(columnsHandle(card));
+  if (card.kind === "dataset" && !handling.plain) parts.push(columnsHandle(card));
   return parts;
+}
+
+/** Zoomed out, a cut edge must still not look like a source. @param {Card} card @param {Handling} handling */
+function largeChips(card, handling) {
+  return SIDES.flatMap((side) => {
+    const [x, outward] = side === "upstream" ? [0, -1] : [card.width, 1];
+    const more = beyond(card, side) ? [chip(moreLabel(beyond(card, side)), -6 * outward, -9, outward, { "data-expand": side })] : [];
+    const fewer = handling.opened.includes(side) ? [chip("−", -8 * outward, -14, -outward, { "data-collapse": side })] : [];
+    return more.length + fewer.length ? [shape("g", { transform: `translate(${x} 4) scale(${LARGE_CHIP_SCALE})` }, [...more, ...fewer])] : [];
+  });
+}
+
+/** The card as a plain block, with a stub on each side that has more. @param {Card} card */
+export function blockOutline(card) {
+  const { x, y, width, height } = card;
+  const stubs = SIDES.filter((side) => beyond(card, side)).map((side) => `M${side === "upstream" ? x - STUB : x + width} ${y + height / 3}h${STUB}v${height / 3}h${-STUB}z`);
+  return stubs.length ? `M${x} ${y}h${width}v${height}h${-width}z${stubs.join("")}` : undefined;
+}
+
+/** @param {number} count */
+function moreLabel(count) {
+  return `+${count < 10_000 ? number(count) : `${Math.floor(count / 1000)}k`}`;
+}
+
+/** @param {NonNullable<Card["shares"]>[number]} share */
+function drawShare({ x, y, width, tone }) {
+  return shape("g", { class: `shares ${toneClass(tone)}` }, drawPart("share", { x, y, width }));
 }
 
 /**

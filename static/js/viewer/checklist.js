@@ -1,6 +1,6 @@
 /** A list of checkboxes that can be refreshed under the keyboard's focus. */
 
-import { element } from "../shared/dom.js";
+import { breakable, element } from "../shared/dom.js";
 import { number } from "../shared/numbers.js";
 
 /** @typedef {{value: string, label: string, note: string, checked: boolean}} Choice */
@@ -42,7 +42,7 @@ function drawChoice({ value, label }) {
     "label",
     { class: "choice" },
     element("input", { type: "checkbox", value }),
-    element("span", { title: label }, label),
+    element("span", { title: label }, breakable(label)),
     element("small"),
   );
 }

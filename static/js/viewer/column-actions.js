@@ -46,7 +46,7 @@ export class ColumnActions {
   }
 
   endTyping() {
-    this.#store.update({});
+    this.#store.update({}, { gesture: "typing" });
   }
 
   /** Tracing the traced column ends the trace. @param {Card} card @param {string} field */

@@ -1,6 +1,7 @@
 /** Keeps the side panel on the selection. */
 
 import { createPanel } from "../panel/panel.js";
+import { endOf, failedWriter, timeShown } from "./moment.js";
 import { endsOf, focusCard, hasMark, mainRow } from "./picture.js";
 
 /** The panel is drawn by the server, which a fast drag through cached pictures would flood. */
@@ -50,7 +51,8 @@ export class Details {
 }
 
 /** The selected card at this moment, or the focus when nothing is selected. @param {import("./stage.js").Shown} shown */
-function subjectOf({ picture, state, place }) {
+function subjectOf(shown) {
+  const { picture, state, place } = shown;
   const at = picture.view === "range" ? state.to : state.at;
   const selected = picture.cards.find((card) => card.id === state.select && card.kind !== "group");
   const card = selected ?? focusCard(picture);
@@ -61,7 +63,8 @@ function subjectOf({ picture, state, place }) {
   if (card.kind === "exposure") {
     // It has no details of its own, and the Impact tab of what it reads lists it.
     const read = picture.edges.map((edge) => endsOf(picture, edge)).find(([, reader]) => reader === card)?.[0];
-    return { nodeId: read?.id ?? place.nodeId ?? place.focus, at, edges: [] };
+    const version = picture.view === "version" && read && mainRow(read)?.id;
+    return { nodeId: version || (read?.id ?? place.nodeId ?? place.focus), at, edges: [] };
   }
   const versionId = selected ? row?.id : picture.focus;
   const edges = picture.edges.flatMap((edge) => {
@@ -76,5 +79,8 @@ function subjectOf({ picture, state, place }) {
   // A version named as the baseline is the focus's alone, while a time holds for every card.
   const isFocus = picture.view === "version" ? nodeId === picture.focus : card.focus;
   const compared = isFocus ? baseline : baseline && { compareAt: baseline.compareAt };
-  return { nodeId, namespace: card.namespace, name: card.name, at, edges, field, ...compared };
+  const writer = failedWriter(picture, card, row);
+  // A plain id with no time would be described as it is today.
+  const then = nodeId === card.id ? (at ?? (writer && endOf(writer)) ?? timeShown(shown)) : at;
+  return { nodeId, namespace: card.namespace, name: card.name, at: then, edges, field, ...compared };
 }

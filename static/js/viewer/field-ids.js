@@ -15,5 +15,7 @@ export async function tracingField({ nodeId, namespace, name, at }) {
   const { id, data } = graph[0];
   const column = data.datasetVersion ? `:${data.field}@${data.datasetVersion}` : `:${data.field}`;
   const trace = `dataset:${id.slice("datasetField:".length, -column.length)}`;
-  return { nodeId: data.datasetVersion ? `${trace}@${data.datasetVersion}` : trace, trace, traceField: data.field };
+  // With no version named, the column's dependents are those of now, as on the dataset's page.
+  const where = data.datasetVersion ? { nodeId: `${trace}@${data.datasetVersion}` } : { nodeId: trace, view: /** @type {const} */ ("time") };
+  return { ...where, trace, traceField: data.field };
 }

@@ -11,6 +11,7 @@ import { marksImpact } from "./state.js";
 
 /** @type {Record<string, string | undefined>} */
 const BASELINES = {
+  last_good: "the last good version",
   same_logical_date: "the last for the same logical date",
   earlier_logical_date: "the one for the logical date before",
   last_completed: "the last run that completed",
@@ -66,7 +67,7 @@ function trace({ picture }) {
   if (!picture.trace) return undefined;
   const { card, field, columns, note } = picture.trace;
   const name = [cardWithId(picture, card)?.title, field].filter(Boolean).join(".");
-  return [`Tracing ${name}${note ? `. ${note}` : `: ${counted(columns, "column")} on its path.`}`, "End the trace", { trace: null, traceField: null }];
+  return [[`Tracing ${name}${columns > 1 || !note ? `: ${counted(columns, "column")} on its path` : ""}.`, note].join(" ").trim(), "End the trace", { trace: null, traceField: null }];
 }
 
 /** @param {Shown} shown @returns {Finding | undefined} */

@@ -1,5 +1,6 @@
 /** The /graph page. State flows one way: the address, then the place that it names, then a picture, then the parts. */
 
+import { siteUrl } from "../shared/api.js";
 import { required } from "../shared/dom.js";
 import { onZoneChange } from "../shared/time.js";
 import { createSlider } from "../slider/slider.js";
@@ -12,12 +13,11 @@ import { hideFailure, isPassing, showFailure } from "./failure.js";
 import { namesField, tracingField } from "./field-ids.js";
 import { Find } from "./find.js";
 import { connectLines } from "./line-input.js";
+import { pinned, switchedTo, timeShown } from "./moment.js";
 import { Picker } from "./picker.js";
 import { focusCard } from "./picture.js";
-import { atStop, switchedTo } from "./place.js";
 import { connectSharing } from "./sharing.js";
-import { loader, places } from "./source.js";
-import { Stage } from "./stage.js";
+import { loader, places, stage } from "./source.js";
 import { formatState, graphQuery, parseState, refocused } from "./state.js";
 import { showStatus } from "./status.js";
 import { Store } from "./store.js";
@@ -27,14 +27,13 @@ import { Toolbar } from "./toolbar.js";
 /** @typedef {import("./state.js").State} State */
 
 const viewer = required("#viewer", HTMLElement);
-const store = new Store({ parseState, formatState }, () => void refresh());
+export const store = new Store({ parseState, formatState }, () => void refresh());
 const actions = new Actions(store);
-const stage = new Stage();
 const toolbar = new Toolbar(store, actions, switchView);
 const picker = new Picker(stage, actions);
 const finder = new ColumnFinder(stage, actions.columns);
 const table = new Table(actions, showMore, finder);
-const find = new Find(stage, () => stage.shown && table.show(stage.shown, find.matches));
+const find = new Find(stage, () => stage.shown && table.show(stage.shown, find.matches), { reveal: ({ id }, group) => group && actions.unfoldTo(group, id) });
 const details = new Details(required("#panel", HTMLElement), {
   onOpen: openNode,
   onTab(name) {
@@ -61,8 +60,8 @@ void refresh();
 async function refresh() {
   const mine = ++turn;
   const { state } = store;
-  const { anchor } = actions;
-  actions.anchor = undefined;
+  const { anchor, sought } = actions;
+  actions.anchor = actions.sought = undefined;
   toolbar.show(state, state.view);
   viewer.classList.toggle("without-panel", state.hidePanel);
   viewer.dataset.state = "loading";
@@ -81,6 +80,7 @@ async function refresh() {
       if (mine === turn) viewer.dataset.state = "ready";
       hideFailure();
       paint({ picture, state, place: found }, anchor);
+      if (sought) stage.seek(sought, anchor);
       if (mine === turn && picture.comparison) showPosition(state, found);
     },
   });
@@ -89,7 +89,8 @@ async function refresh() {
 
 /** @param {State} state @param {import("./place.js").Place} here */
 function showPosition(state, here) {
-  const { at, from, to } = state;
+  const { at, to } = state;
+  const from = here.view === "range" ? state.from : null;
   const compare = comparedWith(state, here.view);
   const order = state.order === "logical" ? state.order : null;
   const baseline = compare ? baselineOf(stage.shown, here) : null;
@@ -108,19 +109,27 @@ function paint(shown, anchor) {
   table.show(shown, find.matches);
   finder.refresh();
   toolbar.showContents(shown);
+  required("#to-map", HTMLAnchorElement).href = mapLink(shown);
   showStatus(shown, (change) => store.update(change));
   details.show(shown, store.state.tab);
 }
 
 /** @param {import("./stage.js").Shown} shown */
-function pinnedLink({ picture, state, place: here }) {
-  if (here.view !== "version") return undefined;
-  return { search: formatState({ ...state, ...atStop(here.focus, picture.focus), at: state.at }), note: "It stays on this version as new ones arrive." };
+function pinnedLink(shown) {
+  return { search: formatState(pinned(shown)), note: `It stays on this ${shown.place.view === "version" ? "version" : "moment"} as new ones arrive.` };
 }
 
 /** @param {import("./stage.js").Shown} shown */
-function requestOf({ picture, state, place: here }) {
-  return { route: "graph", query: graphQuery(state, here), name: `lineage-${(focusCard(picture)?.name ?? "graph").slice(-80)}` };
+function mapLink(shown) {
+  const { picture, state, place: here } = shown;
+  const datasets = picture.cards.filter((card) => card.kind === "dataset");
+  const select = (datasets.find((card) => card.id === state.select) ?? datasets.find((card) => card.focus) ?? datasets.at(-1))?.id;
+  return siteUrl("map", { show: select, select, at: here.live ? null : timeShown(shown) });
+}
+
+/** @param {import("./stage.js").Shown} shown */
+function requestOf({ state, place: here }) {
+  return { route: "graph", query: graphQuery(state, here), select: state.select, row: state.row };
 }
 
 /** @param {unknown} error */
@@ -148,13 +157,15 @@ function showMore(card, side) {
 
 /** @param {string} nodeId @param {{tab?: string, compare?: string}} wishes */
 function openNode(nodeId, wishes) {
-  store.update(refocused(store.state, { nodeId, view: "version", at: null, from: null, to: null, compare: null, compareAt: null, ...wishes }));
+  // A link to a dataset or job names no version, and must not lead past the moment.
+  const at = stage.shown && /^(dataset|job):[^@]*$/.test(nodeId) ? timeShown(stage.shown) : null;
+  store.update(refocused(store.state, { nodeId, view: at ? "time" : "version", at, from: null, to: null, compare: null, compareAt: null, ...wishes }));
 }
 
-/** @param {Partial<State>} move @param {{final?: boolean}} [how] */
-function onMove(move, { final = true } = {}) {
+/** @param {Partial<State>} move @param {import("../slider/cursor.js").How} how */
+function onMove(move, how) {
   const compared = move.compare === undefined ? {} : comparing(store.state, move.compare);
-  if (place) store.update({ ...places.moved(place, move), ...compared }, { final });
+  if (place) store.update({ ...places.moved(place, move), ...compared }, how);
 }
 
 /** @param {Partial<State>[]} moves */

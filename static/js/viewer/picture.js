@@ -11,6 +11,7 @@
  * @property {string} [label]
  * @property {string} [note]
  * @property {string} [state]
+ * @property {number} [duration] in seconds
  * @property {number} [rowCount]
  * @property {number} [more]
  * @property {string} [logicalDate]
@@ -34,6 +35,8 @@
  * @property {string[]} [marks]
  */
 
+/** @typedef {{id: string, namespace: string, name: string}} Member */
+
 /** @typedef {{text: string, detail: string, x: number, y: number, width: number, tone?: string, kind?: string}} Tag */
 
 /**
@@ -54,6 +57,8 @@
  * @property {Line[]} [lines]
  * @property {{total: number, matching: number, previous?: number, next?: number}} [columns]
  * @property {Tag[]} [badges]
+ * @property {{x: number, y: number, width: number, tone: string, count: number}[]} [shares]
+ * @property {Member[]} [members]
  * @property {string} [tone]
  * @property {boolean} [focus]
  * @typedef {CardFields & Box} Card
@@ -85,14 +90,15 @@
  * @property {string[]} [marks]
  */
 
-/** @typedef {{baseline: string | null, time?: string, reason?: string, changes: {kind: string, summary: string, cards: string[]}[], note?: string}} Comparison */
-/** @typedef {{id: string, title: string} & Box} Frame */
+/** @typedef {{baseline: string | null, time?: string, reason?: string, changes: {kind: string, summary: string, cards: string[], dataset?: string}[], note?: string}} Comparison */
+/** @typedef {{id: string, title: string, within?: string[]} & Box} Frame */
 /** @typedef {"datasets" | "jobs" | "versions" | "runs" | "beyond" | "hiddenJobs" | "hiddenByNamespace" | "hiddenByPattern" | "folded"} Counted */
 
 /**
  * @typedef {object} Picture
  * @property {import("./state.js").View} view
  * @property {string} focus
+ * @property {string} [lastEvent]
  * @property {string} layoutKey
  * @property {boolean} stable
  * @property {number} width

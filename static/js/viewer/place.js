@@ -1,6 +1,7 @@
-/** What a state's node id stands for, and how to change view without losing the focus or the moment. */
+/** What a state's node id stands for. */
 
 import { describeStop, stopAt } from "../slider/stops.js";
+import { movedTo, stopBy } from "./moment.js";
 
 /** @typedef {import("./state.js").State} State */
 /** @typedef {import("./state.js").View} View */
@@ -22,6 +23,12 @@ export class Places {
   /** @type {{focus: string, stop: string | null} | undefined} */
   #newest;
 
+  /** @param {{node_id: string, focus: string, stop: string, is_newest: boolean} | null} first what the server found the page's address to mean */
+  constructor(first) {
+    if (first) this.#known.set(first.node_id, { focus: first.focus, stop: first.is_newest ? null : first.stop });
+    if (first?.is_newest) this.#newest = first;
+  }
+
   /** @param {State} state @returns {Promise<Place>} */
   async resolve(state) {
     const { timeline, nodeId } = state;
@@ -31,17 +38,16 @@ export class Places {
       return { view: state.view, focus, nodeId: null, stop: null, live: !(state.view === "time" ? state.at : state.to) };
     }
     if (identity.stop) return { view: "version", focus, nodeId, stop: identity.stop, live: false };
-    const stop = state.at ? ((await stopAt(focus, state.at))?.nodeId ?? null) : await this.#newestOf(focus);
+    const stop = state.at ? await stopBy(focus, state.at) : await this.#newestOf(focus);
     return { view: stop ? "version" : "time", focus, nodeId: stop, stop, live: !state.at };
   }
 
   /** The change of state for a move of the slider. @param {Place} place @param {Partial<State>} move @returns {Partial<State>} */
   moved(place, move) {
-    if (!move.nodeId) return { view: place.view, ...move };
     if (this.#known.size >= MAX_KNOWN_IDS) this.#known.clear();
-    const change = atStop(place.focus, move.nodeId);
+    const change = movedTo(place, move);
     // The slider's word saves asking the server at each step.
-    if (!change.timeline) this.#known.set(move.nodeId, { focus: place.focus, stop: move.nodeId });
+    if (move.nodeId && !change.timeline) this.#known.set(move.nodeId, { focus: place.focus, stop: move.nodeId });
     return change;
   }
 
@@ -52,15 +58,15 @@ export class Places {
   /** @param {string} focus */
   async #newestOf(focus) {
     if (this.#newest?.focus === focus) return this.#newest.stop;
-    const stop = (await stopAt(focus, null))?.nodeId ?? null;
+    const stop = (await stopAt(focus, null)).stop?.nodeId ?? null;
     this.#newest = { focus, stop };
     return stop;
   }
 
   /** Names may hold "@" and "#", so only the server can tell whether such an id has a version. @param {string} nodeId */
   async #identify(nodeId) {
-    if (/^(dataset|job):[^@#]*$/.test(nodeId)) return { focus: nodeId, stop: null };
     let identity = this.#known.get(nodeId);
+    if (!identity && /^(dataset|job):[^@#]*$/.test(nodeId)) return { focus: nodeId, stop: null };
     if (!identity) {
       const found = await describeStop(nodeId);
       identity = { focus: found.focus, stop: found.nodeId === found.focus ? null : found.nodeId };
@@ -68,21 +74,4 @@ export class Places {
     }
     return identity;
   }
-}
-
-/** The change of state that shows the same focus and moment in another view. @param {State} state @param {Place} place @param {View} view @returns {Promise<Partial<State>>} */
-export async function switchedTo(state, place, view) {
-  let moment = place.view === "range" ? state.to : state.at;
-  if (place.stop && !place.live) moment ??= (await describeStop(place.stop)).time;
-  const plain = { view, nodeId: place.focus, timeline: null, at: null, from: null, to: null, row: null };
-  if (view === "time") return { ...plain, at: moment };
-  if (view === "range") return { ...plain, to: moment };
-  const stop = moment ? await stopAt(place.focus, moment) : null;
-  return stop ? { ...plain, ...atStop(place.focus, stop.nodeId) } : plain;
-}
-
-/** @param {string} focus @param {string} stop @returns {Partial<State>} */
-export function atStop(focus, stop) {
-  const failedToWrite = stop.startsWith("run:") && focus.startsWith("dataset:");
-  return { nodeId: stop, at: null, timeline: failedToWrite ? focus : null };
 }

@@ -1,9 +1,9 @@
 /** A picture as the items that the canvas draws. */
 
-import { enclose, grow } from "../canvas/geometry.js";
+import { clamp, enclose, grow } from "../canvas/geometry.js";
 import { shape } from "../canvas/shapes.js";
 import { tagShape } from "./card-lines.js";
-import { cardTone, drawCard } from "./cards.js";
+import { blockOutline, cardTone, drawCard } from "./cards.js";
 import { windowOf } from "./columns.js";
 import { edgeKey, fanOf, neighboursOf, SIDES } from "./picture.js";
 import { expansionOf } from "./state.js";
@@ -11,6 +11,10 @@ import { expansionOf } from "./state.js";
 /** @typedef {import("../canvas/layer.js").Item} Item */
 /** @typedef {import("./picture.js").Picture} Picture */
 
+const TITLE_SIZE = 12;
+const LARGEST_TITLE = 26;
+/** The mean width of a bold character, for each pixel of its size. */
+const TITLE_CHARACTER = 0.54;
 const ARROW = { length: 7, halfWidth: 3.5 };
 
 /** @param {Picture} picture @param {import("./state.js").State} state @returns {import("../canvas/mounted-svg.js").Scene} */
@@ -29,7 +33,7 @@ export function sceneOf(picture, state) {
       filtered: Boolean(card.columns && windowOf(state, card.id)?.filter),
       selectedRow: state.select === card.id ? state.row : null,
     };
-    return { key: card.id, box: card, tone: cardTone(card), draw: (detailed) => drawCard(card, handling, detailed) };
+    return { key: card.id, box: card, tone: cardTone(card), path: blockOutline(card), draw: (detailed) => drawCard(card, handling, detailed) };
   });
   const columnEdges = picture.columnEdges ?? [];
   return {
@@ -78,13 +82,14 @@ function pointsOf(path) {
 }
 
 /** @param {import("./picture.js").Frame} frame @returns {Item} */
-function frameItem(frame) {
+export function frameItem(frame) {
   return {
     key: frame.id,
     box: frame,
-    draw() {
+    draw(detailed) {
       const { width, height } = frame;
-      const heading = [shape("rect", { width, height: 28, rx: 12 }), shape("text", { x: 14, y: 19 }, `${frame.title} ▾`)];
+      const size = detailed ? TITLE_SIZE : clamp((width - 20) / ((frame.title.length + 2) * TITLE_CHARACTER), TITLE_SIZE, LARGEST_TITLE);
+      const heading = [shape("rect", { width, height: 28, rx: 12 }), shape("text", { x: 14, y: 15 + size / 3, "font-size": size }, `${frame.title} ▾`)];
       return shape("g", { class: "frame", transform: `translate(${frame.x} ${frame.y})` }, [
         shape("rect", { class: "outline", width, height, rx: 12 }),
         shape("g", { class: "heading", "data-fold": frame.id }, heading),

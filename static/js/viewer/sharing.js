@@ -7,15 +7,13 @@ import { currentZone } from "../shared/time.js";
 import { onPress } from "./controls.js";
 
 /** A link that stays on what is shown, and a sentence that says so. @typedef {{search: string, note: string}} Pinned */
-/** The request that drew what is shown, and a name for its files. @typedef {{route: string, query: URLSearchParams, name: string}} Drawn */
+/** The request that drew what is shown, and what is selected in it. @typedef {{route: string, query: URLSearchParams, select: string | null, row?: string | null}} Drawn */
 
 const TOAST_MS = 4000;
 const PNG_SCALE = 2;
 /** Browsers refuse larger canvases. */
 const MAX_PNG_SIDE = 16_000;
 const MAX_PNG_PIXELS = 64e6;
-/** @type {Record<string, string | undefined>} */
-const EXTENSIONS = { mermaid: "mmd" };
 
 const toast = required("#toast", HTMLElement);
 let toastTimer = 0;
@@ -58,14 +56,18 @@ async function copyLink(pinned) {
 async function download(drawn, format) {
   const query = new URLSearchParams(drawn.query);
   query.set("format", format === "png" ? "svg" : format);
+  if (drawn.select) query.set("select", drawn.select);
+  if (drawn.row) query.set("row", drawn.row);
   query.set("theme", currentTheme());
   if (currentZone() === "local") query.set("timeZone", Intl.DateTimeFormat().resolvedOptions().timeZone);
   const reply = await request(apiUrl(drawn.route, query)).catch(() => null);
   if (!reply?.ok) throw new ApiError(reply?.status ?? 0, await reply?.json().catch(() => null));
   const file = format === "png" ? await rasterize(await reply.blob()) : await reply.blob();
-  const stem = drawn.name.replace(/[^\p{L}\p{N}_.-]+/gu, "_");
+  const name = /filename="(.*)"/.exec(reply.headers.get("Content-Disposition") ?? "")?.[1] ?? `lineage.${format}`;
+  const leftOut = format === "mermaid" && /^ {2}note\["(.*?)<br>(.*)"\]$/m.exec(await file.text());
+  if (leftOut) say(`${leftOut[1]}. ${leftOut[2]}.`);
   const href = URL.createObjectURL(file);
-  element("a", { href, download: `${stem}.${EXTENSIONS[format] ?? format}` }).click();
+  element("a", { href, download: format === "png" ? name.replace(/svg$/, "png") : name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 

@@ -5,7 +5,7 @@ import { contains, grow } from "../canvas/geometry.js";
 import { required } from "../shared/dom.js";
 import { cardsOfFindings, servicesToShow } from "./findings.js";
 import { Paths } from "./paths.js";
-import { cardWithId, focusCard } from "./picture.js";
+import { cardWithId, focusCard, neighboursOf, SIDES } from "./picture.js";
 import { sceneOf } from "./scene.js";
 import { marksImpact } from "./state.js";
 
@@ -42,16 +42,18 @@ export class Stage {
       return key && position ? [{ key, position }] : [];
     });
 
+    /** @param {string | undefined} key */
+    const openAround = (key) => canvas.open(key, ringsAround(picture, key));
     const open = () => {
       const selected = cardWithId(picture, state.select)?.id;
       const found = cardsOfFindings(picture, home);
       if (found.length) canvas.openOnAll(selected ? [selected, ...found] : found);
-      else canvas.open(selected ?? home);
+      else openAround(selected ?? home);
     };
 
     canvas.show(sceneOf(picture, state), () => {
       if (!before || subjectOf(before) !== subjectOf(shown)) return open();
-      if (picture.view !== before.picture.view && sawAll) return canvas.open(home);
+      if (picture.view !== before.picture.view && sawAll) return openAround(home);
       if (picture.layoutKey !== before.picture.layoutKey) {
         if (!anchor && sawAll && overlaysOf(before) !== overlaysOf(shown)) return open();
         if (!held.some(({ key, position }) => canvas.hold(key, position))) return open();
@@ -65,6 +67,15 @@ export class Stage {
     canvas.surface.classList.toggle("column-path", Boolean(picture.columnEdges?.length));
     canvas.mark("selected", state.select ? [state.select] : []);
     this.#light();
+  }
+
+  /** Bring a card into sight, if it is drawn, with the one that it was asked for from. @param {string} cardId @param {string} [besideId] */
+  seek(cardId, besideId) {
+    const card = this.shown && cardWithId(this.shown.picture, cardId);
+    if (!card) return;
+    const before = this.shown && cardWithId(this.shown.picture, besideId);
+    if (!contains(this.canvas.viewport.visible, card)) this.canvas.open(cardId, { direct: before ? [before.id] : [], further: [] });
+    this.canvas.setCursor(cardId);
   }
 
   clear() {
@@ -109,4 +120,13 @@ function overlaysOf({ state, picture }) {
 function subjectOf({ state, place }) {
   const { direction, depth, maxNodes, group, folded, hideRuns, onlyNamespace, hide } = state;
   return JSON.stringify([place.focus, direction, depth, maxNodes, group, folded, hideRuns, onlyNamespace, hide]);
+}
+
+/** The ids of a card's direct neighbours, and then of the cards one step further the same way. @param {import("./picture.js").Picture} picture @param {string | undefined} cardId */
+function ringsAround(picture, cardId) {
+  const card = cardWithId(picture, cardId);
+  const neighbours = neighboursOf(picture);
+  const direct = card ? SIDES.map((side) => neighbours(card, side)) : [];
+  const further = direct.flatMap((cards, index) => cards.flatMap((each) => neighbours(each, SIDES[index])));
+  return { direct: direct.flat().map(({ id }) => id), further: further.map(({ id }) => id) };
 }

@@ -47,6 +47,9 @@ const DEFAULTS = {
   to: text(),
   /** The dataset whose slider is shown, while that stands on a run which failed to write it. */
   timeline: text(),
+  /** The moment as the other views had it, kept until it is moved. See moment.js. */
+  moment: text(),
+  stop: text(),
   ...DRAWING_OPTIONS,
   /** Of the slider's stops: "logical", or null for the order in which they were written. */
   order: text(),
@@ -68,7 +71,7 @@ export function parseState(search) {
 /** The query string of a state, without what goes without saying. @param {State} state */
 export function formatState(state) {
   const query = changedFrom(DEFAULTS, state);
-  if (state.view === "version" && impliedView(state) !== "version") query.set("view", "version");
+  if (state.view !== impliedView(state)) query.set("view", state.view);
   return readable(query);
 }
 
@@ -88,6 +91,7 @@ export function graphQuery(state, place) {
   } else if (state.at) {
     query.set("at", state.at);
   }
+  query.sort();
   return query;
 }
 

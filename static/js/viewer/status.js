@@ -8,7 +8,7 @@ import { hasMark } from "./picture.js";
 
 /** @typedef {import("./state.js").State} State */
 
-const LARGEST_GRAPH = 5000;
+const LARGER_GRAPHS = [5000, 10_000];
 
 /** @param {import("./stage.js").Shown} shown @param {(change: Partial<State>) => void} update */
 export function showStatus(shown, update) {
@@ -18,8 +18,9 @@ export function showStatus(shown, update) {
 
   const parts = [...findingsOf(shown).map((finding) => part(...finding, "finding")), part(summary(picture))];
   if (state.services) parts.push(part(counts.services ? counted(counts.services, "service") : "No span shows a service using this data then"));
-  if (picture.truncated && state.maxNodes < LARGEST_GRAPH) {
-    parts.push(part(`Cut short at ${number(state.maxNodes)} nodes.`, `Show up to ${number(LARGEST_GRAPH)}`, { maxNodes: LARGEST_GRAPH }, "cut"));
+  const larger = LARGER_GRAPHS.find((size) => size > state.maxNodes);
+  if (picture.truncated && larger) {
+    parts.push(part(`Cut short at ${number(state.maxNodes)} nodes.`, `Show up to ${number(larger)}`, { maxNodes: larger }, "cut"));
   } else if (picture.truncated) {
     parts.push(part(`Cut short at ${number(state.maxNodes)} nodes: lower the depth, or pick one direction`, "", {}, "cut"));
   }
@@ -31,7 +32,7 @@ export function showStatus(shown, update) {
   }
   if (counts.hiddenByPattern) parts.push(part(`${number(counts.hiddenByPattern)} hidden by pattern.`, "Show them", { hide: [] }));
   if (counts.folded) parts.push(part(`${number(counts.folded)} folded away.`, "Unfold all", { folded: false, fold: [], unfold: [] }));
-  if (state.view !== place.view) parts.push(part("No version or run is recorded, so this is the view as of a time"));
+  if (state.view !== place.view) parts.push(part(`No version or run is recorded${state.at ? " by then" : ""}, so this is the view as of a time`));
   if (counts.datasets + counts.jobs === 1 && state.depth > 0 && !picture.truncated && !picture.hidden) parts.push(lonely(state, part));
   if (picture.edges.some((edge) => hasMark(edge, "uncertain"))) parts.push(part("Dashed: it is not certain which version was read"));
   showStatusLine([...parts, part(`Times in ${zoneLabel()}`)]);

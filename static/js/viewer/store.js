@@ -5,8 +5,8 @@ const DRAFT_INTERVAL_MS = 350;
 
 /** @template [State=import("./state.js").State] */
 export class Store {
-  /** The newest history entry belongs to a drag or Play that is still going on. */
-  #drafting = false;
+  /** The drag, Play, typing or following that the newest history entry belongs to, while it goes on. @type {string | null} */
+  #gesture = null;
   #timer = 0;
   #format;
   #onChange;
@@ -18,26 +18,27 @@ export class Store {
     this.#onChange = onChange;
     window.addEventListener("popstate", () => {
       this.#stopTimer();
-      this.#drafting = false;
+      this.#gesture = null;
       this.state = parseState(location.search);
       onChange();
     });
   }
 
-  /** A run of changes that are not final, with the final one that ends it, makes one history entry. @param {Partial<State>} change */
-  update(change, { final = true } = {}) {
-    const before = this.#format(this.state);
-    this.state = { ...this.state, ...change };
-    const changed = this.#format(this.state) !== before;
-    if (!this.#drafting) {
-      if (!changed) return;
-      history.pushState(null, "", this.#address);
-    } else if (final) {
-      this.#rewriteAddress();
-    } else {
-      this.#timer ||= setTimeout(() => this.#rewriteAddress(), DRAFT_INTERVAL_MS);
-    }
-    this.#drafting = !final;
+  /**
+   * Each change makes one history entry, but all those of one gesture share theirs. Any other change ends the gesture.
+   * @param {Partial<State>} change @param {{gesture?: string, final?: boolean}} [how]
+   */
+  update(change, { gesture, final = true } = {}) {
+    const goesOn = gesture === this.#gesture;
+    const before = this.state;
+    const changed = this.#format({ ...before, ...change }) !== this.#format(before);
+    if (!changed && !goesOn) return;
+    if (!goesOn && this.#timer) this.#rewriteAddress();
+    this.state = { ...before, ...change };
+    if (!goesOn) history.pushState(null, "", this.#address);
+    else if (final) this.#rewriteAddress();
+    else this.#timer ||= setTimeout(() => this.#rewriteAddress(), DRAFT_INTERVAL_MS);
+    this.#gesture = final ? null : (gesture ?? null);
     if (changed) this.#onChange();
   }
 

@@ -8,7 +8,7 @@ import { endsOf, hasMark } from "./picture.js";
 /** @typedef {import("./picture.js").Picture} Picture */
 
 /** @type {Record<string, string | undefined>} */
-const BADGE_CLASSES = { good: "ok", warn: "warn", bad: "bad" };
+const BADGE_CLASSES = { good: "ok", info: "", warn: "warn", bad: "bad" };
 
 /** @param {Card} card */
 export function badgeList(card) {

@@ -1,6 +1,6 @@
 /** The graph as a table: for screen readers, and for anyone who would rather read than pan. */
 
-import { element, required } from "../shared/dom.js";
+import { breakable, element, required } from "../shared/dom.js";
 import { counted, number } from "../shared/numbers.js";
 import { replaceRows } from "./controls.js";
 import { beyond, endsOf, hasMark, SIDES } from "./picture.js";
@@ -63,7 +63,7 @@ export class Table {
     return card.rows.map((row, index) => {
       /** @type {(name: string, text: string, onclick: () => void, label?: string) => HTMLElement} */
       const button = (name, text, onclick, label) =>
-        element("button", { type: "button", class: "link", "data-control": `${name} ${index} ${card.id}`, "aria-label": label, onclick }, text);
+        element("button", { type: "button", class: "link", "data-control": `${name} ${index} ${card.id}`, "aria-label": label, onclick }, breakable(text));
       /** @param {Side} side */
       const sideCell = (side) => {
         const count = index ? 0 : beyond(card, side);
@@ -71,7 +71,7 @@ export class Table {
         return element(
           "td",
           null,
-          (links.get(row)?.[side] ?? []).map((text) => element("div", null, text)),
+          (links.get(row)?.[side] ?? []).map((text) => element("div", null, breakable(text))),
           count > 0 && button(side, `${number(count)} more ${side}`, () => this.#showMore(card, side)),
           expanded && button(`collapse ${side}`, "Collapse", () => actions.collapse(picture, card, side)),
         );
@@ -82,7 +82,7 @@ export class Table {
       return element(
         "tr",
         { class: state.select === card.id && "selected" },
-        element("th", { scope: "row" }, button("select", card.name, () => actions.select(card, row.id)), element("small", null, about), index ? [] : badgeList(card)),
+        element("th", { scope: "row" }, button("select", card.name, () => actions.select(card, row.id)), element("small", null, breakable(about)), index ? [] : badgeList(card)),
         element("td", null, row.more ? button("rows", describeRow(row), () => actions.showAllRows(card, true)) : describeRow(row)),
         SIDES.map(sideCell),
         !index && element("td", { rowspan: card.rows.length }, lineList(picture, card, actions.columns, this.#finder)),

@@ -1,7 +1,7 @@
 /** A card's whole name, and the whole of the row under the pointer. */
 
 import { clamp } from "../canvas/geometry.js";
-import { element, required } from "../shared/dom.js";
+import { breakable, element, required } from "../shared/dom.js";
 import { mainRow } from "./picture.js";
 import { badgeList } from "./table-lines.js";
 import { describeRow } from "./words.js";
@@ -22,7 +22,7 @@ export class Tooltip {
     const row = mainRow(card, rowId);
     const lines = [card.namespace, row && describeRow(row), card.kind === "group" ? "Click to unfold" : hint];
     this.#element.replaceChildren(
-      element("strong", null, card.name),
+      element("strong", null, breakable(card.name)),
       ...lines.filter(Boolean).map((line) => element("div", null, line)),
       ...badgeList(card),
     );

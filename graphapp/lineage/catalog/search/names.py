@@ -6,11 +6,14 @@ from functools import cache, partial
 
 from graphapp.lineage.catalog.listings import dataset_names, job_names
 from graphapp.lineage.catalog.search.hits import Hit, first_hits, named_hit
+from graphapp.lineage.columns.schemas import column_types
 from graphapp.store.datasets.schemas import datasets_by_last_schema
 from graphapp.store.facts import JobRef
 from graphapp.store.history import History
-from graphapp.store.search.texts import Aspect, Candidate, Needs, all_words, holding
+from graphapp.store.search.texts import Aspect, Candidate, Needs, all_words, candidates, holding
 from graphapp.store.text_matching import SEGMENT_ENDS, Fit, Query
+
+_MOST_PARSED = 3
 
 Check = Callable[[Sequence[Candidate]], Iterator[Hit]]
 
@@ -33,7 +36,26 @@ def find_columns(history: History, query: Query, since: int, most: int) -> set[H
         check = partial(column_hits, history, own, since, table=Query(table))
         for needs in _tiers(own, in_context=False):
             found |= first_hits(Aspect.COLUMNS, [*needs, *all_words(Query(table).words)], check, most)
+        if not any(hit.rank <= Fit.LAST_SEGMENT for hit in found):
+            found.update(_derived_columns(history, Query(table), own))
     return found
+
+
+def _derived_columns(history: History, table: Query, column: Query) -> Iterator[Hit]:
+    """Those that only a table's SQL gives are in no index. It may have to be parsed, so only a few tables are tried."""
+    named = next(candidates(Aspect.DATASET_NAME, next(_tiers(table, in_context=False)), _MOST_PARSED), [])
+    datasets = history.datasets(
+        {key for key, _, name in dataset_names([one.name_key for one in named]) if table.touches(name)}
+    )
+    for (dataset, _), columns in (
+        column_types(history, [(one, None) for one in datasets.values()], None).items() if datasets else ()
+    ):
+        for name in columns:
+            if (fit := column.fit(name)) is not None:
+                rank = max(fit, Fit.LAST_SEGMENT)
+                yield named_hit(
+                    "column", rank, name, dataset.id, f"{dataset.name} · {dataset.namespace}", column.spans(name)
+                )
 
 
 def _best_first(aspect: Aspect, query: Query, check: Check, most: int, *, in_context: bool = True) -> set[Hit]:

@@ -50,17 +50,19 @@ def _find(history: History, aspect: Aspect, query: Query, most: int) -> set[Hit]
 def _hits(history: History, aspect: Aspect, query: Query, page: Sequence[Candidate]) -> Iterator[Hit]:
     dataset_keys = {key for key, _, _ in dataset_names([key for kind, key in page if kind == "dataset"])}
     datasets = list(history.datasets(dataset_keys).values())
-    jobs = list({one.part or one.job for one in job_names(history, [key for kind, key in page if kind == "job"])})
+    names = job_names(history, [key for kind, key in page if kind == "job"])
+    listed_as = {one.part or one.job: one.job for one in names}  # a single statement stands under its job
+    jobs = list(listed_as)
     is_label = aspect in (Aspect.TAGS, Aspect.OWNERS)
     said = _labels if is_label else _descriptions if aspect == Aspect.DESCRIPTION else _statements
     for subject, texts in said(history, aspect, datasets, jobs):
         fits = ((query.fit(sql_words(text) if aspect == Aspect.SQL else text, subject.name), text) for text in texts)
         if best := min(((fit, text) for fit, text in fits if fit is not None), default=None):
             fit, text = best
-            kind = "dataset" if isinstance(subject, DatasetRef) else "job"
+            kind, shown = ("dataset", subject) if isinstance(subject, DatasetRef) else ("job", listed_as[subject])
             # A whole tag or owner is as good as the start of a name.
             rank = Fit.SEGMENT_START if is_label and fit <= Fit.LAST_SEGMENT else OF_TEXT + aspect
-            hit = named_hit(kind, rank, subject.name, subject.id, subject.namespace)
+            hit = named_hit(kind, rank, shown.name, shown.id, shown.namespace)
             yield hit._replace(matched=_MATCHED[aspect], excerpt=text if is_label else _excerpt(query, text))
 
 

@@ -1,0 +1,1 @@
+"""The map: the whole estate as groups that open."""
