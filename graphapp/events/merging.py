@@ -39,7 +39,7 @@ def merge_meanings(ordered: list[Event]) -> Merged:
                 del known[name]
     for dataset in implied:
         inputs.setdefault(dataset, {"implied": True})
-    if guesses:
+    if guesses and not ("jobType" in job and job["jobType"].streams):
         _add_guesses(guesses[-1], inputs, outputs)
     merged = Merged(run, job, inputs, outputs)
     translate_run(merged, ordered[0].job if ordered else None)

@@ -76,7 +76,9 @@ def test_a_pruned_store_reads_as_before_and_is_its_own_export(events, minute, pi
         assert len(log) == len(before) - foreseen.events + foreseen.stubs
         assert bound_reads().items() <= reads.items()
         assert recent <= {(run_id,) for run_id, _ in bound_reads()}
-        assert current() == {key: version for key, version in standing.items() if key in dataset_keys()}
+        # The column lineage of a kept run keeps the names of its sources, though they may be idle and so pruned.
+        only_mapped = dataset_keys(id__in=models.ColumnFeed.objects.values("source")) - in_use - current().keys()
+        assert current() == {key: version for key, version in standing.items() if key in dataset_keys() - only_mapped}
         assert in_use <= dataset_keys()
         assert set(map(described, versions())) <= every_version
         assert len(pins.pinned_versions(History())) == models.Pin.objects.count()

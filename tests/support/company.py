@@ -119,6 +119,7 @@ def add_by_hand(admin):
     same = {"namespace": "db", "name": "report", "otherNamespace": "covert_db", "otherName": "covert.report"}
     change("post", "aliases", {"kind": "dataset", **same})
     change("post", "namespaces/covert_db/datasets/covert.pay/tags/covert_tag")
+    change("post", "namespaces/db/datasets/orders/fields/total/tags/money")
     change("put", "sources/covert_source", {"type": "POSTGRESQL", "connectionUrl": f"postgres://a:{SECRET}@covert"})
     change("put", "namespaces/covert_empty", {"ownerName": "covert_owner"})
     change("put", "pins?nodeId=dataset:covert_db:covert.pay@latest")

@@ -12,6 +12,7 @@ JOBS = ("load", "build", "report", "flow")
 
 _minutes = st.integers(0, 14)
 _labels = st.sampled_from([None, None, None, "1", "2", "3"])
+_SQL_WITH_COLUMNS = ("select * from a", "insert into b select x from a join c using (y)")
 _ENDINGS = (
     *(["START", "COMPLETE"],) * 5,
     ["COMPLETE"],
@@ -71,7 +72,7 @@ def _run(draw, run_id, *, undated):
                 draw(_datasets(inputs)) if names_datasets else (),
                 draw(_datasets(outputs, output=True)) if names_datasets else (),
                 parent=parent,
-                sql=draw(st.sampled_from([None, "select 1", "select 2"])),
+                sql=draw(st.sampled_from([None, "select 1", "select 2", *_SQL_WITH_COLUMNS])),
                 job_facets=STREAMING if job == "flow" and draw(st.integers(0, 3)) else None,
                 run_facets=draw(st.sampled_from([None, {"note": {"n": minute}}, {"note": {"_deleted": True}}])),
             )

@@ -71,7 +71,7 @@ def day_of_events(day):
         *run(parent[0], "dag", start, start + 9),
         *run(f"load{day}", "load", start + 1, start + 2, [source], [loaded], parent=parent),
         *run(f"build{day}", "build", start + 3, start + 4, [staging], [mart], sql="select x", outcome=outcome),
-        *run(f"copy{day}", "copy", start + 5, start + 6, [mart], ["bare"], parent=parent),
+        *run(f"copy{day}", "copy", start + 5, start + 6, [mart], ["bare"], parent=parent, sql="select * from mart"),
         event("COMPLETE", f"send{day}", "send", start + 7, ["bare"], ["outbox"]),
         event("COMPLETE", f"peek{day}", "peek", start + 7, ["raw"]),
         event("FAIL", f"flaky{day}", "flaky", start + 8),

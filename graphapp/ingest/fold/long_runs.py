@@ -5,6 +5,7 @@ are, apart from the run's end. Whatever could change them makes the fold read ev
 """
 
 from collections import Counter
+from collections.abc import Sequence
 
 from graphapp.events.event import Event
 from graphapp.events.merging import decisive_events
@@ -23,9 +24,14 @@ def _has_steady_outputs(run: FoldedRun) -> bool:
     return (run.streaming or not run.completed) and "lineage" not in run.merged.job
 
 
+def _has_guesses(events: Sequence[Event]) -> bool:
+    """Whether a name from SQL counts depends on all that the other events list."""
+    return any("guessed" in mention.known for event in events for mention in (*event.inputs, *event.outputs))
+
+
 def mark_skippable(run: FoldedRun, names: NameGroups) -> None:
     """Mark in the memo the events that later folds may skip. The run must be the only part of its run id."""
-    if run.memo is None or len(run.decisive) <= EVENTS_BEFORE_SKIPPING:
+    if run.memo is None or len(run.decisive) <= EVENTS_BEFORE_SKIPPING or _has_guesses(run.decisive):
         return
     named = ({mention.name for mention in (*event.inputs, *event.outputs)} for event in run.decisive)
     events_naming = Counter(name for some in named for name in some)
@@ -54,6 +60,7 @@ def fold_without_skipped(row: int, memo: log.Memo, new: list[Event]) -> FoldedRu
     if (
         run.memo is None
         or not kept
+        or _has_guesses(run.events)
         or (kept[0].time, kept[0].streaming) != (run.reading_from, run.streaming)
         or not touched.isdisjoint(access.dataset for access in kept)
         or (run.skipped_outputs and not _has_steady_outputs(run))

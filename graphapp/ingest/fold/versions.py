@@ -114,7 +114,7 @@ def _stream_versions(
     firsts: dict[Name, VersionRow] = {}
     labelled = [row._replace(merged=False) for row in stored if row.run_id == run.row]
     for event in sorted(run.events, key=lambda event: not event.time):
-        for output in event.outputs:
+        for output in (output for output in event.outputs if "guessed" not in output.known):
             known = _without_deleted(output.known)
             label = known.get("version")
             if label:

@@ -78,7 +78,26 @@ def effect_of(
         effect.may_change.add(ANY)
     if before and rows_differ(before, after):
         effect.changed.add(ANY)
+    elif before and (unseen := unseen_filters(before, after)):
+        # Which rows are new is decided by a column that changes, here or upstream.
+        own = {
+            use[:2] for one in before.columns if one.name.lower() in having("changed", "retyped") for use in one.uses
+        }
+        if any(
+            use[:2] in own or (use.table in inputs and touches(inputs[use.table].changed, use.field)) for use in unseen
+        ):
+            effect.changed.add(ANY)
     return effect
+
+
+def unseen_filters(before: Written, after: Written) -> list[Use]:
+    """What an incremental load uses to find its new rows. A proposal has the SQL of a first load, which lacks that."""
+    kept = {use[:2] for use in after.rows}
+    return (
+        []
+        if rows_differ(before, after)
+        else [use for use in before.rows if use.kind == "FILTER" and use[:2] not in kept]
+    )
 
 
 def _renamed(before: Written, after: Written, gone: set[str], added: set[str]) -> dict[str, str]:

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Literal
 
 from graphapp.events.proposal import Proposal
-from graphapp.events.sql.columns.messages import ANY, Derivation, Request, Table, TableColumns
+from graphapp.events.sql.columns.messages import ANY, Derivation, Request, Table, TableColumns, Use
 from graphapp.events.sql.columns.pool import derive
 from graphapp.events.sql.table_names import TableNames
 from graphapp.events.sql.tables_read import tables_read
-from graphapp.lineage.check.effects import Inputs, apply_column_rule, column_changes, effect_of
+from graphapp.lineage.check.effects import Inputs, apply_column_rule, column_changes, effect_of, unseen_filters
 from graphapp.lineage.check.findings import ChangedModel, Check, Effect, Finding, Work, touches
 from graphapp.lineage.check.production import Production, find_tables
 from graphapp.lineage.check.without_sql import judge_without_sql
@@ -123,9 +123,12 @@ class _Judge:
             changes = column_changes(stored, was, written, inputs)
             effects.append(effect := effect_of(stored, was, written, changes, inputs))
             if work.is_edited:
-                self._note_model(work, changes, rows_changed := bool(was and rows_differ(was, written)))
+                edit = effect if not inputs else effect_of(stored, was, written, changes, {})
+                self._note_model(work, changes, ANY in edit.changed)
                 own = {change.name.lower() for change in changes if change.status != "same"}
-                own |= effect.changed | effect.may_change if rows_changed or not was or not inputs else set()
+                own |= effect.changed | effect.may_change if ANY in edit.changed | edit.may_change else set()
+            elif was:
+                failure = failure or _lost_filter(unseen_filters(was, written), altered)
             failure = (apply_column_rule(work.step, effect, changes) if work.step else "") or failure
             if output and effect:
                 self._add_effect(output, effect)
@@ -209,6 +212,13 @@ def _new_problem(before: Derivation, after: Derivation, inputs: Inputs, datasets
         if gone := sorted({field for table, field in used if table == key and field.lower() in effect.gone}):
             return f"it uses {listed(gone)} of {datasets[key].name}, which would be gone"
     return new[0].message if new else ""
+
+
+def _lost_filter(uses: list[Use], altered: dict[DatasetRef, Effect]) -> str:
+    for dataset, effect in altered.items():
+        if gone := [use.field for use in uses if use.table == table_key(dataset) and use.field.lower() in effect.gone]:
+            return f"it finds its new rows by {gone[0]} of {dataset.name}, which would be gone"
+    return ""
 
 
 def _have_same_logic(first: Derivation, second: Derivation) -> bool:

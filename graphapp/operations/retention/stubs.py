@@ -63,7 +63,7 @@ def _run_stub(event: Event, job_version: bytes, outputs: dict[Name, Known]) -> E
         run={"runId": event.run_id, "facets": run_facets},
         job={**_named(event.job), "facets": job_facets},
         inputs=[],
-        outputs=[_output(output, outputs[output.name]) for output in event.outputs],
+        outputs=[_output(output, outputs[output.name]) for output in event.outputs if output.name in outputs],
     )
 
 

@@ -118,6 +118,9 @@ class _Worker:
         return self._process.wait()
 
 
+os.register_at_fork(after_in_child=_idle.clear)  # two processes cannot share a pipe
+
+
 @atexit.register
 def _end_workers() -> None:
     while _idle:
