@@ -1,6 +1,8 @@
 """Graphs out: GET /lineage, /resolve and /neighbours."""
 
-from drf_spectacular.utils import extend_schema
+from dataclasses import replace
+
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -9,27 +11,42 @@ from graphapp.api.receiving import ReceivingView
 from graphapp.api.schema import reads
 from graphapp.lineage.catalog.summaries import neighbouring_jobs
 from graphapp.lineage.errors import BadQuestion
+from graphapp.lineage.graph.model import Question
 from graphapp.queries.params import LineageQuery, NodeQuery, PageQuery, TextField, WordField
 from graphapp.queries.shapes.common import Candidate, Shape
 from graphapp.queries.shapes.graph import Lineage, lineage_shape
+from graphapp.queries.shapes.lean_graph import LeanLineage, lean_shape
 
 _ABOUT_LINEAGE = (
     "A versioned or `run:` id gives dataset versions and runs. A plain id gives datasets and jobs, as of `at` or "
     "within `from` and `to`. A plain id with none of those and no `direction` is walked as Marquez does, "
     "ignoring the direction of the data."
 )
+_GRAPH = PolymorphicProxySerializer("FullOrLeanLineage", [Lineage, LeanLineage], None)  # type: ignore[list-item]
+
+
+class DetailQuery(LineageQuery):
+    detail = WordField(["full", "lean"], default="full", help_text="`lean` gives a LeanLineage, which is far quicker")
+
+    @property
+    def is_lean(self) -> bool:
+        return self.validated_data["detail"] == "lean"
+
+    def question(self) -> Question:
+        return replace(super().question(), path_only=self.is_lean)
 
 
 class NamespacedLineageView(ReadView):
-    @reads("getLineageInNamespace", "As /lineage. The namespace does not filter", Lineage, LineageQuery, "lineage")
+    @reads("getLineageInNamespace", "As /lineage. The namespace does not filter", _GRAPH, DetailQuery, "lineage")
     def get(self, request: Request, namespace: str = "") -> Response:
-        with self.reading(request, LineageQuery) as (history, query):
-            return Response(lineage_shape(history, query.graph(history)))
+        with self.reading(request, DetailQuery) as (history, query):
+            graph = query.graph(history)
+            return Response(lean_shape(graph) if query.is_lean else lineage_shape(history, graph))
 
 
 class LineageView(NamespacedLineageView, ReceivingView):
     @extend_schema(description=_ABOUT_LINEAGE)
-    @reads("getLineage", "The graph around a dataset, a job, a version or a run", Lineage, LineageQuery, "lineage")
+    @reads("getLineage", "The graph around a dataset, a job, a version or a run", _GRAPH, DetailQuery, "lineage")
     def get(self, request: Request, namespace: str = "") -> Response:
         return super().get(request)
 

@@ -7,13 +7,15 @@ from typing import Any
 import msgspec
 from drf_spectacular.extensions import OpenApiSerializerExtension
 from drf_spectacular.plumbing import ResolvedComponent
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
 from rest_framework.serializers import Serializer
 
 from graphapp.queries.shapes.common import Error, Shape
 
+Reply = type[Shape] | PolymorphicProxySerializer
 
-def reads(operation_id: str, summary: str, reply: type[Shape], query: type[Serializer], tag: str) -> Callable[..., Any]:
+
+def reads(operation_id: str, summary: str, reply: Reply, query: type[Serializer], tag: str) -> Callable[..., Any]:
     responses = {200: reply, **dict.fromkeys((400, 404, 503), Error)}
     parameters = [query] if query().fields else []
     return extend_schema(

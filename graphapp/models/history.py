@@ -192,6 +192,9 @@ class Version(DatasetFacts):
             models.Index(
                 fields=["dataset", "mode", "time"], name="version_by_mode", condition=Q(partitions__isnull=True)
             ),
+            models.Index(
+                fields=["dataset", "time"], name="version_of_partitions", condition=Q(partitions__isnull=False)
+            ),
             models.Index(fields=["uuid"], name="version_by_id"),
             # For search, which knows no dataset.
             models.Index(fields=["label_key"], name="version_by_any_label", condition=Q(label_key__isnull=False)),

@@ -10,6 +10,7 @@ from graphapp.util.ids import id_text
 REF_COLUMNS = ("id", "namespace", "name", "shares_id")  # of the tables of names, for DatasetRef and JobRef
 
 RunState = Literal["NEW", "RUNNING", "COMPLETED", "FAILED", "ABORTED"]
+STATES_BY_CONCERN: tuple[RunState, ...] = ("FAILED", "ABORTED", "RUNNING", "NEW", "COMPLETED")
 
 
 class DatasetRef(Struct, frozen=True, gc=False, cache_hash=True):

@@ -63,7 +63,7 @@ def build_marquez_graph(history: History, focus: Focus, question: Question) -> L
 
 
 def _version_graph(history: History, focus: Focus, question: Question, loads: LoadFinder) -> LineageGraph:
-    topology = VersionTopology(history, question.at, question.max_nodes)
+    topology = VersionTopology(history, question.at, question.max_nodes, path_only=question.path_only)
     walk = VersionWalk(history, topology, LineageGraph("version", focus.id, at=question.at), question, loads)
     if focus.version:
         node = version_node(focus.version)

@@ -8,7 +8,7 @@ import networkx as nx
 from django.utils.functional import cached_property
 from msgspec import Struct
 
-from graphapp.store.facts import DatasetRef, Edge, JobRef, RunFact, VersionFact
+from graphapp.store.facts import DatasetRef, Edge, JobRef, RunFact, RunState, VersionFact
 
 Side = Literal["upstream", "downstream"]
 Direction = Literal["upstream", "downstream", "both"]
@@ -32,6 +32,7 @@ class Question:
     start: int | None = None
     end: int | None = None
     loads: frozenset[str] = frozenset()  # plain ids of the datasets whose earlier loads unfold, or ALL_LOADS
+    path_only: bool = False  # leave out what lies beside the data's path, the counts, and why each read binds
     # The rest serves the viewer. All ids are plain, so that they hold while the slider moves.
     fan_out: int | None = None  # take at most this many runs or jobs on one side of a dataset...
     reveal: frozenset[str] = frozenset()  # ...and these jobs besides
@@ -71,7 +72,7 @@ class JobNode(Struct, gc=False):
     id: str
     job: JobRef
     last_run: RunFact | None = None
-    state: str | None = None  # of the last run, at the time asked for
+    state: RunState | None = None  # of the last run, at the time asked for
     run_count: int | None = None  # in the range view, and for a job version
     version: str | None = None
     version_runs: list[RunFact] = []  # newest first, capped

@@ -15,7 +15,7 @@ from graphapp.store.datasets.versions import stream_versions, versions_made
 from graphapp.store.facts import AccessFact, DatasetRef, Edge, RunFact, VersionFact, add_sources
 from graphapp.store.history import History
 
-WRITE = Edge()
+WRITE = _UNEXPLAINED = Edge()
 
 
 class Window(NamedTuple):
@@ -74,6 +74,7 @@ def cross_runs(
     beside: Sequence[RunPath],
     side: Side | None,
     most_versions: int,
+    path_only: bool = False,
 ) -> list[Crossing]:
     """Load runs with their input and output versions. The walk does not go on through those of `beside`."""
     runs = history.runs([run_path.run_row for run_path in (*run_paths, *beside)])
@@ -85,7 +86,11 @@ def cross_runs(
         visit = visits.get(key) or visits.setdefault(key, _Visit(runs[row], accesses[row], *key[1:]))
         if position < len(run_paths):
             visit.run_paths.append(run_path)
-    _bind_inputs(history, list(visits.values()), side)
+    if path_only and side == "downstream":
+        for visit in visits.values():
+            visit.inputs = [Binding(run_path.via, _UNEXPLAINED) for run_path in visit.run_paths if run_path.via]
+    else:
+        _bind_inputs(history, list(visits.values()), side)
     _find_outputs(history, list(visits.values()), side, most_versions)
     return [
         Crossing(
@@ -145,16 +150,19 @@ def _period(visit: _Visit, window: Window, side: Side | None) -> tuple[int, int]
 
 def _input_connections(visit: _Visit, side: Side | None) -> list[Connection]:
     """Connect a run's inputs. Partitions that it names on both sides map to themselves; otherwise all feed all."""
+    window = visit.window or Window(visit.run.start, visit.run.until)
+    if side == "downstream":
+        return [
+            Connection(WalkState(version_node(version), window if version.passes_data_on else None, named), edge, False)
+            for version, edge, named in visit.inputs
+        ]
     sources = visit.sources()
     entries = {
-        (sources[run_path.via.dataset] if run_path.via else None, run_path.partitions)
-        for run_path in visit.run_paths
-        if side != "downstream"
+        (sources[run_path.via.dataset] if run_path.via else None, run_path.partitions) for run_path in visit.run_paths
     }
     named: dict[int, frozenset[int]] = {}
     for version, _, partitions in visit.inputs:
         named[version.dataset.key] = named.get(version.dataset.key, frozenset()) | partitions
-    window = visit.window or Window(visit.run.start, visit.run.until)
     connections = []
     for version, edge, partitions in visit.inputs:
         dataset = version.dataset.key

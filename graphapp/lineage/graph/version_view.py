@@ -19,10 +19,11 @@ from graphapp.store.runs.streams_and_views import standing_runs
 
 
 class VersionTopology:
-    def __init__(self, history: History, at: int | None, max_nodes: int) -> None:
+    def __init__(self, history: History, at: int | None, max_nodes: int, *, path_only: bool = False) -> None:
         self.history = history
         self.at = at
         self.max_nodes = max_nodes
+        self.path_only = path_only
         self.job_version_nodes: dict[
             str, JobNode
         ] = {}  # by node id: a job version in focus takes its newest run's place
@@ -96,7 +97,7 @@ class VersionTopology:
         parts = {run.id: self.history.parts_of(run) for run in entered.values()}
         # Jobs that share a run id share a node, but data passes only through the one that the walk came to.
         beside = self.as_focus([part for found in parts.values() for part in found if part.row not in entered])
-        crossings = cross_runs(self.history, run_paths, beside, side, self.max_nodes)
+        crossings = cross_runs(self.history, run_paths, beside, side, self.max_nodes, self.path_only)
         for crossing in crossings if self.job_version_nodes else ():
             crossing.node = self.job_version_nodes.get(crossing.node.id, crossing.node)
         return crossings

@@ -7,7 +7,8 @@ from graphapp.lineage.graph.held_loads import HELD, POSSIBLY_HELD, LoadFinder
 from graphapp.lineage.graph.model import DatasetNode, LineageGraph, Question, Side
 from graphapp.lineage.graph.run_edges import version_node
 from graphapp.lineage.graph.walk import Topology, Walk, WalkState
-from graphapp.store.datasets.earlier_loads import earlier_loads, may_build_on_earlier, may_hold_more
+from graphapp.store.datasets.earlier_loads import may_build_on_earlier
+from graphapp.store.datasets.load_counts import count_loads
 from graphapp.store.datasets.replacing_writes import NOT_ADDING, next_whole_writes
 from graphapp.store.facts import DatasetRef, VersionFact
 from graphapp.store.history import History
@@ -59,7 +60,8 @@ class VersionWalk(Walk):
         return onward
 
     def finish(self) -> LineageGraph:
-        if nodes := [node for node in self.dataset_nodes() if node.version and may_build_on_earlier(node.version)]:
+        nodes = [] if self.question.path_only else self.dataset_nodes()
+        if nodes := [node for node in nodes if node.version and may_build_on_earlier(node.version)]:
             self._count_loads(nodes)
         return super().finish()
 
@@ -67,15 +69,13 @@ class VersionWalk(Walk):
         held = {origin for (origin, _), edge in self.edges.items() if edge.reason == "held"}
         holding = {destination for (_, destination), edge in self.edges.items() if edge.reason == "held"}
         nodes = [node for node in nodes if node.id not in held or node.id in holding]
-        reads = self.states("upstream")
+        reads = self.states("upstream") if self.history.has.partition_reads else {}
         states = [WalkState(node, None, self._partitions_read(node.id, reads.get(node.id, []))) for node in nodes]
         # A version at the edge of the depth, or beside the path, unfolds too.
         self._unfold([state for state in states if state.node.id not in holding])
-        versions, read = [node.version for node in nodes if node.version], [state.partitions for state in states]
-        counts = earlier_loads(self.history, versions, 0, read)
-        doubts = may_hold_more(self.history, list(zip(versions, read, strict=True)))
-        for node, loads, doubt in zip(nodes, counts, doubts, strict=True):
-            node.earlier_loads, node.may_hold_more = loads.total, doubt
+        asked = [(state.node.version, state.partitions) for state in states if state.node.version]
+        for node, count in zip(nodes, count_loads(self.history, asked), strict=True):
+            node.earlier_loads, node.may_hold_more = count
 
     def _partitions_read(self, node_id: str, reads: list[WalkState]) -> frozenset[int]:
         """Empty if the graph concerns the whole table."""

@@ -94,7 +94,7 @@ class Walk:
     def enter(self, crossings: Iterable[Crossing], sides: Sequence[Side]) -> dict[Side, list[WalkState]]:
         """Add runs or jobs with their datasets. Returns the states to go on from."""
         onward: dict[Side, list[WalkState]] = {side: [] for side in sides}
-        nodes, edges = self._nodes, self.edges
+        nodes, edges, path_only = self._nodes, self.edges, self.question.path_only
         for crossing in crossings:
             check_deadline()
             if not self.admit(crossing.node):
@@ -104,11 +104,14 @@ class Walk:
             for side in SIDES:
                 for connection in crossing.connections[side]:
                     node, edge = connection.state.node, connection.edge
+                    is_onward = connection.onward and side in onward
+                    if path_only and not (is_onward or node.id in nodes):
+                        continue
                     ends = (node.id, actor) if side == "upstream" else (actor, node.id)
                     known = edges.setdefault(ends, edge)
                     if known is not edge and _strength(edge) > _strength(known):
                         edges[ends] = edge
-                    if connection.onward and side in onward:
+                    if is_onward:
                         if self.admit(node):
                             onward[side].append(connection.state)
                     elif node.id not in nodes:
@@ -197,9 +200,18 @@ class Walk:
                 self.step([state for node in unfolded for state in met.get(node.id) or [WalkState(node)]], side, [])
 
     def finish(self) -> LineageGraph:
-        graph, datasets = self.graph, self.dataset_nodes()
+        graph = self.graph
+        if not self.question.path_only:
+            self._count_beyond()
+        if graph.truncated:
+            self._drop_loose_edges()
+        graph.hidden = hidden_sides(self._nodes.values(), self.question.sides, versioned=graph.view == "version")
+        return graph
+
+    def _count_beyond(self) -> None:
+        datasets = self.dataset_nodes()
         for side in SIDES:
-            unsure = [node for node in datasets if graph.truncated or node.id not in self._exhausted[side]]
+            unsure = [node for node in datasets if self.graph.truncated or node.id not in self._exhausted[side]]
             beyond, end = f"beyond_{side}", opposite(side)
             shown = Counter(
                 node_id
@@ -210,10 +222,6 @@ class Walk:
             for node, degree in zip(unsure, self.topology.degrees(unsure, side), strict=True):
                 if (more := degree - shown.get(node.id, 0)) > 0:
                     setattr(node, beyond, more)
-        if graph.truncated:
-            self._drop_loose_edges()
-        graph.hidden = hidden_sides(self._nodes.values(), self.question.sides, versioned=graph.view == "version")
-        return graph
 
     def _drop_loose_edges(self) -> None:
         """Only the cap leaves out a dataset of a run or job."""

@@ -9,12 +9,11 @@ from graphapp.curation.registering import RUN_FACET
 from graphapp.lineage.catalog.facets import RunFacets, run_facets
 from graphapp.lineage.catalog.run_details import RunDatasets, datasets_of
 from graphapp.queries.shapes.common import Facets, Id, RunState, Shape, Time, VersionId
-from graphapp.store.facts import RunFact
+from graphapp.store.facts import STATES_BY_CONCERN, RunFact
 from graphapp.store.history import History
 from graphapp.util.times import format_known_time, format_time
 
 FacetDepth = Literal["none", "abridged", "whole"]
-_STATES_BY_CONCERN = ("FAILED", "ABORTED", "RUNNING", "NEW", "COMPLETED")
 
 
 class RunDataset(Shape):
@@ -126,7 +125,7 @@ def whole_run(parts: list[Run]) -> Run:
     if len(parts) == 1:
         return parts[0]
     return replace(
-        min(parts, key=lambda part: _STATES_BY_CONCERN.index(part.state)),
+        min(parts, key=lambda part: STATES_BY_CONCERN.index(part.state)),
         input_dataset_versions=[version for part in parts for version in part.input_dataset_versions],
         output_dataset_versions=[version for part in parts for version in part.output_dataset_versions],
         facets={name: facet for part in parts for name, facet in part.facets.items()},

@@ -55,22 +55,22 @@ def earlier_loads(
     """
     wanted = list(zip(versions, partitions or [frozenset()] * len(versions), strict=True))
     builds = may_build_on_earlier if possible else builds_on_earlier
-    asked = [(version, only) for version, only in wanted if builds(version) and not _replaces_all(version, only)]
+    asked = [(version, only) for version, only in wanted if builds(version) and not replaces_all(version, only)]
     stretches = _stretches(history, [version for version, _ in asked], [Mode.REPLACES] if possible else NOT_ADDING)
     found = {(version, only): stretches[version.dataset].held_by(version, only, limit) for version, only in asked}
     return [found.get(one) or EarlierLoads(0, [], False) for one in wanted]
 
 
-def _replaces_all(version: VersionFact, only: frozenset[int]) -> bool:
+def replaces_all(version: VersionFact, only: frozenset[int]) -> bool:
     return bool(only) and version.mode != Mode.ADDS and only <= version.partitions
 
 
 def may_hold_more(history: History, asked: Sequence[tuple[VersionFact, frozenset[int]]]) -> list[bool]:
     """For each version and the partitions read of it: whether loads lie behind a write of unknown mode."""
-    building = [version for version, only in asked if builds_on_earlier(version) and not _replaces_all(version, only)]
+    building = [version for version, only in asked if builds_on_earlier(version) and not replaces_all(version, only)]
     bases = last_whole_writes(history, [position_probe(version) for version in building], NOT_ADDING)
     base_of = dict(zip(building, bases, strict=True))
-    oldest = [None if _replaces_all(version, only) else base_of.get(version, version) for version, only in asked]
+    oldest = [None if replaces_all(version, only) else base_of.get(version, version) for version, only in asked]
     unknown = [base for base in oldest if base and may_build_on_earlier(base)]
     before = previous_versions(history, unknown)
     preceded = {
