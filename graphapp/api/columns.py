@@ -1,14 +1,18 @@
 """GET /column-lineage and GET /tagged-columns."""
 
+from collections.abc import Callable
+from typing import Any
+
 from django.http import HttpResponse, HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 
 from graphapp.api.base import ReadView
-from graphapp.api.schema import reads
 from graphapp.queries.columns import ColumnQuery
 from graphapp.queries.shapes.columns import ColumnLineageGraph
+from graphapp.queries.shapes.common import Error, Shape
 from graphapp.queries.tagged_columns import TaggedColumns, TagQuery
 from graphapp.store.history import History
 
@@ -19,13 +23,19 @@ _ABOUT = (
 )
 
 
+def _json_or_tree(operation_id: str, summary: str, reply: type[Shape], query: type[Serializer]) -> Callable[..., Any]:
+    responses = {(200, "application/json"): reply, (200, "text/plain"): str, **dict.fromkeys((400, 404, 503), Error)}
+    return extend_schema(
+        operation_id=operation_id, summary=summary, parameters=[query], responses=responses, tags=["lineage"]
+    )
+
+
 class NamespacedColumnLineageView(ReadView):
-    @reads(
+    @_json_or_tree(
         "getColumnLineageInNamespace",
         "As /column-lineage. The namespace does not filter",
         ColumnLineageGraph,
         ColumnQuery,
-        "lineage",
     )
     def get(self, request: Request, namespace: str = "") -> HttpResponseBase:
         with self.reading(request, ColumnQuery) as (history, query):
@@ -34,15 +44,13 @@ class NamespacedColumnLineageView(ReadView):
 
 class ColumnLineageView(NamespacedColumnLineageView):
     @extend_schema(description=_ABOUT)
-    @reads("getColumnLineage", "Which columns fed which", ColumnLineageGraph, ColumnQuery, "lineage")
+    @_json_or_tree("getColumnLineage", "Which columns fed which", ColumnLineageGraph, ColumnQuery)
     def get(self, request: Request, namespace: str = "") -> HttpResponseBase:
         return super().get(request)
 
 
 class TaggedColumnsView(ReadView):
-    @reads(
-        "getTaggedColumns", "The columns that have a tag, and those made from them", TaggedColumns, TagQuery, "lineage"
-    )
+    @_json_or_tree("getTaggedColumns", "The columns that have a tag, and those made from them", TaggedColumns, TagQuery)
     def get(self, request: Request) -> HttpResponseBase:
         with self.reading(request, TagQuery) as (history, query):
             return _reply(history, query)

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 
 from graphapp import models
 from graphapp.util.ids import key_of
-from lineage_viewer.server.gate import NEED_NO_LOGIN
+from lineage_viewer.server.gate import ASKED_BY_POST, NEED_NO_LOGIN
 from tests.support import company
 from tests.support.access import token_client
 from tests.support.company import HIDDEN, PLACES, SECRET
@@ -48,6 +48,7 @@ QUESTIONS = [
     *({"nodeId": node, "direction": "both", "impact": True, "services": True} for node in NODES),
     {"nodeId": "dataset:db:daily", "side": "downstream", **RANGE},
     {**RANGE, "to": at(50), "select": "service:etl/api", "namespace": "db"},
+    {"tag": "money"},
     {"to": "dataset:bigquery:shop.costs@latest"},
 ]
 PATH_VALUES = {
@@ -139,9 +140,23 @@ def test_a_limited_reader_gets_nothing_hidden_and_changes_nothing():
     assert sorted(set(readable) - telling - NEED_NO_LOGIN) == sorted(WITHOUT_NAMES | (ASKED_DIRECTLY.keys() - telling))
     assert leaks(crawl(team, urls), HIDDEN_OR_SECRET) is None
     for route, method in product(
-        set(routes()) - NEED_NO_LOGIN - {"/logout", "/password"}, ("post", "put", "patch", "delete")
+        set(routes()) - NEED_NO_LOGIN - ASKED_BY_POST - {"/logout", "/password"}, ("post", "put", "patch", "delete")
     ):
         assert getattr(team, method)(next(addresses(route))).status_code == 403, (method, route)
+
+
+def test_a_check_tells_a_limited_reader_nothing_hidden():
+    company.fill()
+    clients = token_client("admin"), token_client("read", *PLACES)
+    for name in ("db:orders", "db:daily", "bigquery:shop.costs", "covert_db:covert.pay"):
+        body = {"dataset": f"dataset:{name}", "sql": "select 1 as other from pay"}
+        full, limited = (client.post("/api/v1/check", body, content_type="application/json") for client in clients)
+        assert full.status_code == 200
+        if HIDDEN in name:
+            assert limited.status_code == 404
+        else:
+            assert (HIDDEN in limited.text, limited.status_code) == (False, 200)
+    assert HIDDEN in clients[0].post("/check?nodeId=dataset:db:daily", {"sql": "select 1 as other"}).text
 
 
 def test_asking_for_a_hidden_thing_by_its_id_is_refused():

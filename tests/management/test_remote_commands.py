@@ -38,6 +38,8 @@ def _same_events_here(db, shop, monkeypatch):
         ("impact fct_rentals --format json", 0),
         ("columns fct_rentals@latest --field district", 0),
         ("columns fct_rentals --format json", 0),
+        ("columns --tag pii", 0),
+        ("check --dataset stg_bikes --sql /dev/null", 2),
         ("diff daily_revenue", 1),
         ("diff daily_revenue --format json", 1),
         ("diff fct_rentals@latest fct_rentals@latest", 0),
@@ -55,6 +57,16 @@ def test_the_output_is_the_same(shop, tune, command, status):
     assert (there.returncode, there.stdout, there.stderr) == (status, here.stdout, here.stderr)
     assert here.returncode == status
     assert here.stdout or here.stderr
+
+
+def test_a_check_needs_only_a_read_token_and_links_to_the_server(shop, monkeypatch):
+    monkeypatch.setenv("LINEAGE_TOKEN", shop.tokens["read"])
+    command = ["check", "--dataset", "stg_bikes", "--sql", "-"]
+    here, there = (run_command(*command, *url, input="select 1 as other") for url in ([], ["--url", shop.url]))
+    assert (there.returncode, there.stdout) == (1, here.stdout)
+    assert (
+        f"({shop.url}/graph?" in run_command(*command, "--url", shop.url, "--format=markdown", input="select 1").stdout
+    )
 
 
 def test_the_address_can_come_from_the_environment(shop, monkeypatch):

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.events import at, captured, dataset, ingest, run
 from tests.support.pictures import RENTALS, assert_still, card, column_edges, lines, mapped, versions
+from tests.support.sql_runs import sql_run
 
 WIDE = "dataset:db:wide"
 
@@ -121,3 +122,15 @@ def test_a_bad_parameter_is_named(get, query, named):
     reply = get(WIDE, **query)
     assert reply.status_code == 400
     assert named in reply.json()["message"]
+
+
+def test_a_trace_draws_the_readers_that_use_the_column_and_says_what_lies_beyond(draw):
+    ingest(sql_run("make", 0, "select x, y from raw", ["raw"], ["t"]))
+    for number, column in enumerate("yyyxxx"):
+        ingest(sql_run(f"read{number}", 2, f"select {column} from t", ["t"], [f"out{number}"]))
+    traced = {"trace": "dataset:db:t", "traceField": "x"}
+    for node_id in ("dataset:db:t", "dataset:db:t@latest"):
+        picture = draw(node_id, fanOut=2, **traced)
+        assert {one.title for one in picture.cards if one.title.startswith("out")} == {"out3", "out4"}
+        assert picture.trace.note == "The path of x goes on beyond this picture, to 1 more column in 1 dataset."
+        assert draw(node_id, **traced).trace.note == ""
