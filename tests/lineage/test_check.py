@@ -1,5 +1,6 @@
 """What a change would break: by the API, the command and the page."""
 
+import gzip
 import json
 from datetime import UTC, datetime
 
@@ -10,7 +11,7 @@ from tests.support import spans, traffic
 from tests.support.access import token_client
 from tests.support.commands import run_command
 from tests.support.dbt_projects import MODELS, ingest_production, manifest_of
-from tests.support.events import dataset, ingest, run
+from tests.support.events import FIXTURES, dataset, ingest, run
 from tests.support.pages import Page
 from tests.support.sql_runs import sql_run
 
@@ -165,6 +166,38 @@ def test_a_column_that_only_an_incremental_filter_uses_breaks_it_by_going(check)
     }
     (broken,) = check(manifest=manifest_of("wh.shop", **edits))["breaks"]
     assert broken["why"] == "it finds its new rows by day of wh.shop.stg, which would be gone"
+
+
+def test_a_type_is_followed_from_the_source_through_any_number_of_models(check):
+    ingest(run("load", "load", 0, 1, [], [dataset("t0", columns=["x"])]))
+    for number in range(5):
+        ingest(
+            sql_run(
+                f"r{number}", 2 * number + 2, f"select x + 1 as x from t{number}", [f"t{number}"], [f"t{number + 1}"]
+            )
+        )
+    (column,) = check(dataset="t5", sql="select cast(x as text) as x from t4")["models"][0]["columns"]
+    assert (column["change"], column["typeBefore"], column["typeAfter"]) == ("retyped", "INT", "TEXT")
+    assert columns(check(dataset="t5", sql="select x + 2 as x from t4")) == {"t5.x": "changed"}
+
+
+@pytest.mark.parametrize("recording", ["dbt-shop", "dbt-shop-structured"])
+def test_a_change_goes_on_past_an_ephemeral_model_of_real_dbt(check, recording):
+    _, *events = map(
+        json.loads, gzip.decompress((FIXTURES / "producers" / f"{recording}.jsonl.gz").read_bytes()).splitlines()
+    )
+    ingest(events)
+    sql = "select id order_id, customer_id, order_date, {} as amount, currency, load_id orders_load from wh.raw.orders"
+    assert verdicts(check(dataset="stg_orders", sql=sql.format("amount"))) == {}
+    reply = check(dataset="stg_orders", sql=sql.format("-amount"))
+    changed = {
+        one["datasetIds"][0].rpartition(".")[2]: one["columns"]
+        for one in reply["changes"]
+        if one["kind"] == "job" and one["datasetIds"]
+    }
+    assert changed["fct_orders"] == ["amount_eur"]
+    assert (changed["revenue_report"], changed["top_customers"]) == (["gap_eur", "revenue_eur"], None)
+    assert verdicts(reply).keys() == {"changes"}
 
 
 def test_a_column_goes_through_stars_with_no_schema(check):

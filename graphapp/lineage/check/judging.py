@@ -95,6 +95,9 @@ class _Judge:
             return derive(Request(texts, hints, tables, infers_types)) if texts else Derivation()
 
         before, after = read(old, "before"), read(new, "after")
+        if work.is_edited and _has_edits_of_unknown_type(before, after):
+            self._load_columns([one for one in datasets if one not in self.production.new], with_types=True)
+            before, after = read(old, "before"), read(new, "after")
         if work.is_edited and altered and _have_same_logic(before, read(new, "before")):
             work.is_edited = False
         if after.unread or not after.writes.keys() >= ({*map(table_key, work.outputs)} or {_RESULT.key}):
@@ -188,18 +191,23 @@ class _Judge:
                 getattr(effect, side) if (effect := effects.get(dataset)) and effect.has_columns else stored[dataset],
                 is_read=dataset not in work.outputs or dataset in work.inputs,
                 is_written=dataset in work.outputs,
+                # If it is pasted into this SQL, the change must still come by way of it.
+                is_view=dataset in effects and effects[dataset].has_columns,
             )
             for dataset in datasets
         ]
         return tuple(tables if work.outputs else [*tables, _RESULT])
 
     def _columns_of(self, datasets: Iterable[DatasetRef]) -> dict[DatasetRef, TableColumns]:
-        if missing := [dataset for dataset in datasets if dataset not in self._stored]:
-            versions = current_versions(self.history, missing)
-            versions |= initial_versions(self.history, [one for one in missing if one.key not in versions])
-            columns = version_columns(self.history, versions.values())
-            self._stored |= {dataset: columns[versions[dataset.key]] for dataset in missing}
+        self._load_columns([dataset for dataset in datasets if dataset not in self._stored])
         return self._stored
+
+    def _load_columns(self, datasets: list[DatasetRef], *, with_types: bool = False) -> None:
+        if datasets:
+            versions = current_versions(self.history, datasets)
+            versions |= initial_versions(self.history, [one for one in datasets if one.key not in versions])
+            columns = version_columns(self.history, versions.values(), with_types=with_types)
+            self._stored |= {dataset: columns[versions[dataset.key]] for dataset in datasets}
 
 
 def _new_problem(before: Derivation, after: Derivation, inputs: Inputs, datasets: dict[str, DatasetRef]) -> str:
@@ -219,6 +227,12 @@ def _lost_filter(uses: list[Use], altered: dict[DatasetRef, Effect]) -> str:
         if gone := [use.field for use in uses if use.table == table_key(dataset) and use.field.lower() in effect.gone]:
             return f"it finds its new rows by {gone[0]} of {dataset.name}, which would be gone"
     return ""
+
+
+def _has_edits_of_unknown_type(before: Derivation, after: Derivation) -> bool:
+    both = before.writes.keys() & after.writes.keys()
+    changes = (change for key in both for change in compare_columns(before.writes[key], after.writes[key]))
+    return any(one.status == "changed" and not (one.type_before and one.type_after) for one in changes)
 
 
 def _have_same_logic(first: Derivation, second: Derivation) -> bool:

@@ -59,14 +59,22 @@ def derive_runs(history: History, runs: Iterable[RunFact]) -> dict[int, Derived]
     return {row: known[row] for row in wanted if known[row]}
 
 
-def version_columns(history: History, versions: Iterable[VersionFact]) -> dict[VersionFact, TableColumns]:
-    """Those of its writer's schema, else those that its SQL gives, else those that anyone reported."""
-    return {version: columns for version, (columns, _) in _columns(history, set(versions), LONGEST_CHAIN).items()}
+def version_columns(
+    history: History, versions: Iterable[VersionFact], *, with_types: bool = False
+) -> dict[VersionFact, TableColumns]:
+    """Those of its writer's schema, else those that its SQL gives, else those that anyone reported.
+
+    `with_types` also works out the types that nobody reported, for which it may read all the SQL upstream.
+    """
+    found = _columns(history, set(versions), LONGEST_CHAIN, with_types)
+    return {version: columns for version, (columns, _) in found.items()}
 
 
-def _columns(history: History, versions: set[VersionFact], room: int) -> dict[VersionFact, tuple[TableColumns, int]]:
-    """Each comes with the length of the chain of stars behind it. One that is longer than `room` is not followed."""
-    known: dict[VersionFact, tuple[TableColumns, int]] = history.memo("columns of versions")
+def _columns(
+    history: History, versions: set[VersionFact], room: int, with_types: bool
+) -> dict[VersionFact, tuple[TableColumns, int]]:
+    """Each comes with the length of the chain behind it. One that is longer than `room` is not followed."""
+    known: dict[VersionFact, tuple[TableColumns, int]] = history.memo("columns of versions", with_types)
     missing = list(versions - known.keys())
     reported = _reported(history, missing)
     unsettled = [one for one in missing if not (one.schema_key and reported[one].complete) and one.run_row]
@@ -75,21 +83,21 @@ def _columns(history: History, versions: set[VersionFact], room: int) -> dict[Ve
     # Most queries name their columns, and so need nothing from further up.
     columns = _reported(history, list({version for some in read.values() for version in some.values()}))
     derived = _derive(history, runs, columns)
-    starred = {
+    needs = {
         version: [source for dataset, source in read[row].items() if dataset in tables and dataset != version.dataset]
         for version in unsettled
-        if (row := version.run_row) in derived and (tables := _under_stars(derived[row], version.dataset))
+        if (row := version.run_row) in derived and (tables := _inputs_needed(derived[row], version.dataset, with_types))
     }
-    sources = {source for some in starred.values() for source in some}
-    above = _columns(history, sources, room - 1) if sources and room else {}
+    sources = {source for some in needs.values() for source in some}
+    above = _columns(history, sources, room - 1, with_types) if sources and room else {}
     columns |= {source: found for source, (found, _) in above.items()}
-    again = _derive(history, list(history.runs(version.run_row for version in starred).values()), columns)
+    again = _derive(history, list(history.runs(version.run_row for version in needs).values()), columns, with_types)
     found = {}
     for version in missing:
         chain = max(
-            (above.get(source, (UNKNOWN, LONGEST_CHAIN))[1] + 1 for source in starred.get(version, ())), default=0
+            (above.get(source, (UNKNOWN, LONGEST_CHAIN))[1] + 1 for source in needs.get(version, ())), default=0
         )
-        own = (again if version in starred and chain <= room else derived).get(version.run_row or 0)
+        own = (again if version in needs and chain <= room else derived).get(version.run_row or 0)
         written = own.written(version.dataset) if own and version in unsettled else None
         found[version] = (_completed(reported[version], written.table_columns) if written else reported[version]), chain
         # With more room a long chain might have been followed, and an answer must not depend on what was asked before.
@@ -98,10 +106,13 @@ def _columns(history: History, versions: set[VersionFact], room: int) -> dict[Ve
     return {version: found.get(version) or known[version] for version in versions}
 
 
-def _under_stars(derived: Derived, output: DatasetRef) -> set[DatasetRef]:
-    written = derived.written(output)
-    uses = (use for other in (written.others if written else ()) if other.expected for use in other.uses)
-    return {derived.datasets[use.table] for use in uses if use.table in derived.datasets}
+def _inputs_needed(derived: Derived, output: DatasetRef, with_types: bool) -> set[DatasetRef]:
+    """Those under a star, and with `with_types`, those behind a column of unknown type."""
+    if not (written := derived.written(output)):
+        return set()
+    open_ended = [other.uses for other in written.others if other.expected]
+    open_ended += [column.uses for column in written.columns if with_types and not column.type]
+    return {derived.datasets[use.table] for uses in open_ended for use in uses if use.table in derived.datasets}
 
 
 def _completed(reported: TableColumns, derived: TableColumns) -> TableColumns:
@@ -142,7 +153,9 @@ def _versions_read(history: History, runs: Sequence[RunFact]) -> dict[int, dict[
     return {row: {access.dataset: binding.version for access, binding in some} for row, some in bound.items()}
 
 
-def _derive(history: History, runs: Sequence[RunFact], columns: dict[VersionFact, TableColumns]) -> dict[int, Derived]:
+def _derive(
+    history: History, runs: Sequence[RunFact], columns: dict[VersionFact, TableColumns], infer_types: bool = False
+) -> dict[int, Derived]:
     accesses, read = history.accesses(run.row for run in runs), _versions_read(history, runs)
     every = [access for some in accesses.values() for access in some]
     schemas = schema_columns(history, (access.schema_key for access in every))
@@ -173,7 +186,7 @@ def _derive(history: History, runs: Sequence[RunFact], columns: dict[VersionFact
             )
         texts, hints = statements[run.row]
         namespaces = sorted({dataset.namespace for dataset in tables})
-        request = Request(texts, (*hints, *namespaces), tuple(tables.values()))
+        request = Request(texts, (*hints, *namespaces), tuple(tables.values()), infer_types)
         if request not in answers:
             answers[request] = HIDDEN if WITHHELD in texts else derive(request)
         found[run.row] = Derived(request, answers[request], {table.key: dataset for dataset, table in tables.items()})
