@@ -24,7 +24,11 @@ _ABOUT = (
 
 
 def _json_or_tree(operation_id: str, summary: str, reply: type[Shape], query: type[Serializer]) -> Callable[..., Any]:
-    responses = {(200, "application/json"): reply, (200, "text/plain"): str, **dict.fromkeys((400, 404, 503), Error)}
+    responses: dict[Any, Any] = {
+        (200, "application/json"): reply,
+        (200, "text/plain"): str,
+        **dict.fromkeys((400, 404, 503), Error),
+    }
     return extend_schema(
         operation_id=operation_id, summary=summary, parameters=[query], responses=responses, tags=["lineage"]
     )

@@ -19,6 +19,7 @@ class ColumnQuery(WalkQuery, FieldQuery, LoadsQuery):
     direction = WordField(["upstream", "downstream", "both"], required=False, help_text="By default upstream")
     withDownstream = WordField(["true", "false"], required=False, help_text="Without `direction`: true means both")
     fromSql = WordField(["true", "false"], default="true", help_text="False follows only what runs reported")
+    indirect = WordField(["true", "false"], default="true", help_text="False leaves out joins, filters and the like")
     format = WordField(["json", "tree"], default="json", help_text="`tree` is the text that the command prints")
 
     def question(self) -> Question:
@@ -35,8 +36,10 @@ class ColumnQuery(WalkQuery, FieldQuery, LoadsQuery):
         )
 
     def graph(self, history: History) -> ColumnGraph:
-        with_sql = self.validated_data["fromSql"] == "true"
-        return build_column_graph(history, *self.focus_and_field(history), self.question(), with_sql=with_sql)
+        with_sql, indirect = (self.validated_data[name] == "true" for name in ("fromSql", "indirect"))
+        return build_column_graph(
+            history, *self.focus_and_field(history), self.question(), with_sql=with_sql, indirect=indirect
+        )
 
     def reply(self, history: History) -> ColumnLineageGraph:
         graph = self.graph(history)

@@ -109,6 +109,16 @@ def test_derived_edges_complete_reported_ones_and_say_which_they_are():
     assert "indirect filter; from SQL" in output_of("columns", "out", "--field", "p")
 
 
+def test_the_values_own_path_comes_before_the_filters_when_a_trace_is_cut():
+    for number in range(4):
+        sql = f"select x, f1, f2, f3 from t{number} where f1 = f2 + f3"
+        ingest(sql_run(f"r{number}", 2 * number, sql, [f"t{number}"], [f"t{number + 1}"]))
+    for more, truncated in (({"maxNodes": 5}, True), ({"indirect": "false"}, False)):
+        reply = get("column-lineage", nodeId="datasetField:db:t4:x", direction="upstream", **more)
+        assert ([node["data"]["field"] for node in reply["graph"]], reply["truncated"]) == (["x"] * 5, truncated)
+    assert "f1" not in output_of("columns", "t4", "--field", "x", "--direct")
+
+
 def test_a_table_keeps_the_columns_of_each_job_that_adds_to_it():
     ingest(
         sql_run("fill", 0, "insert into t (p) select x from a", ["a"], ["t"]),

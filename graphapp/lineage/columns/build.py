@@ -1,7 +1,6 @@
 """Answer a question about columns with a graph."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from graphapp.events.sql.columns.messages import ANY
 from graphapp.lineage.columns.by_time import ColumnsByTime
@@ -10,7 +9,7 @@ from graphapp.lineage.columns.graph import ColumnGraph
 from graphapp.lineage.columns.hops import ColumnView, ColumnWalkState
 from graphapp.lineage.columns.mapping import Mapping
 from graphapp.lineage.columns.schemas import column_types
-from graphapp.lineage.columns.walk import ColumnWalk, Stop
+from graphapp.lineage.columns.walk import ColumnWalk
 from graphapp.lineage.graph.held_loads import LoadFinder, with_loads_that_fit
 from graphapp.lineage.graph.hidden_marks import has_met_hidden
 from graphapp.lineage.graph.model import DEFAULT_MAX_NODES, Question
@@ -24,7 +23,13 @@ from graphapp.util.column_names import Spellings
 
 
 def build_column_graph(
-    history: History, focus: Focus, field: str | None, question: Question, *, with_sql: bool = True
+    history: History,
+    focus: Focus,
+    field: str | None,
+    question: Question,
+    *,
+    with_sql: bool = True,
+    indirect: bool = True,
 ) -> ColumnGraph:
     """From one field of a dataset or version, or with no field, from all those of the focus or of its outputs.
 
@@ -36,7 +41,15 @@ def build_column_graph(
         (place, name) for place, names in zip(places, fields, strict=True) for name in sorted(names - {ANY} or names)
     ]
     view = column_view(history, not focus.is_plain, question.at, with_sql=with_sql)
-    graph = with_loads_that_fit(history, question, partial(_walk, history, not focus.is_plain, view, starts, question))
+
+    def walked(loads: LoadFinder) -> ColumnGraph:
+        graph = ColumnGraph(versioned=not focus.is_plain)
+        walk = ColumnWalk(view, graph, question, history, loads, lambda link: indirect or link.carries_value)
+        walk.follow(starts)
+        walk.count_beyond()
+        return graph
+
+    graph = with_loads_that_fit(history, question, walked)
     nodes = graph.nodes()
     types = column_types(history, ((node.dataset, node.version) for node in nodes), question.at)
     spellings = {table: Spellings(schema) for table, schema in types.items()}
@@ -44,16 +57,6 @@ def build_column_graph(
     for node in nodes:
         node.type = types[node.dataset, node.version].get(node.field)
     graph.hidden = has_met_hidden(history, question.sides)
-    return graph
-
-
-def _walk(
-    history: History, versioned: bool, view: ColumnView, starts: list[Stop], question: Question, loads: LoadFinder
-) -> ColumnGraph:
-    graph = ColumnGraph(versioned)
-    walk = ColumnWalk(view, graph, question, history, loads)
-    walk.follow(starts)
-    walk.count_beyond()
     return graph
 
 

@@ -31,6 +31,11 @@ class Link(NamedTuple):
     derived: bool = False  # the run did not report it
     doubt: str = ""  # why it is only possible
 
+    @property
+    def carries_value(self) -> bool:
+        """Directly, or in a way that is not known."""
+        return not self.steps or any(step.type != "INDIRECT" for step in self.steps)
+
     def joined(self, other: "Link | None") -> "Link":
         if other is None:
             return self

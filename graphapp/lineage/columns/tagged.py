@@ -46,7 +46,11 @@ def follow_tag(history: History, tag: str, max_nodes: int) -> TagTrace:
     walk.follow(_tagged(history, tag))
     graph.hidden = has_met_hidden(history, question.sides)
     found = {one: TaggedColumn(graph.node(one), "tagged", graph.node(one)) for one in graph.focus_ids}
-    passes: dict[Holds, Callable[[Link], bool]] = {"plain": _shows_value, "masked": _carries_value, "indirect": bool}
+    passes: dict[Holds, Callable[[Link], bool]] = {
+        "plain": _shows_value,
+        "masked": lambda link: link.carries_value,
+        "indirect": bool,
+    }
     # What is certain comes first, but a possible plain copy matters more than a certain masked one.
     for holds, may_pass in passes.items():
         for only_certain in (True, False):
@@ -74,10 +78,6 @@ def _spread(
 
 def _bears_on_one_column(link: Link) -> bool:
     return not link.steps or not all(step.dataset_wide for step in link.steps)
-
-
-def _carries_value(link: Link) -> bool:
-    return not link.steps or any(step.type != "INDIRECT" for step in link.steps)
 
 
 def _shows_value(link: Link) -> bool:

@@ -56,11 +56,17 @@ class ColumnWalk:
         starts = [(place, field) for place, field in starts if self._admit(place.column(field))]
         self._first_spellings = {place.column(field.lower()): field for place, field in starts}
         self.graph.focus_ids = [place.column(field).id for place, field in starts]
+        # One filter bears on every column, so the cap must not go to those before the value's own path is whole.
+        self._spread(starts, lambda link: link.carries_value and not link.doubt and self.follows(link))
+        self._seen = {side: {} for side in SIDES}
+        self._spread(starts, self.follows)
+
+    def _spread(self, starts: list[Stop], follows: Callable[[Link], bool]) -> None:
         frontier = {side: self._unseen(starts, side) for side in self.question.sides}
         for _ in range(self.question.depth):
             if not any(frontier.values()):
                 break
-            frontier = {side: self._unseen(self._step(stops, side), side) for side, stops in frontier.items()}
+            frontier = {side: self._unseen(self._step(stops, side, follows), side) for side, stops in frontier.items()}
 
     def _unseen(self, stops: Iterable[Stop], side: Side) -> list[Stop]:
         fresh = {stop: None for stop in stops if stop not in self._seen[side]}
@@ -86,7 +92,7 @@ class ColumnWalk:
                     self._join(place.column(field), earlier.column(field), ColumnEdge(edge), "upstream")
                     yield earlier, field
 
-    def _step(self, stops: list[Stop], side: Side) -> Iterator[Stop]:
+    def _step(self, stops: list[Stop], side: Side, follows: Callable[[Link], bool]) -> Iterator[Stop]:
         if side == "upstream":
             stops = stops + self._unseen(self._earlier_loads(stops), side)
         hops = self._load(stops, side, max(self.question.max_nodes, DEFAULT_MAX_NODES) + 1)
@@ -96,7 +102,7 @@ class ColumnWalk:
             for hop in hops[place].found:
                 for step in self._steps(hop, place, field, side):
                     near, far = place.column(step.near), step.far[0].column(step.far[1])
-                    if not (self.follows(step.link) and self._admit(near)):
+                    if not (follows(step.link) and self._admit(near)):
                         continue
                     if step.near != field:
                         self._join(place.column(field), near, NESTED, side)
@@ -144,6 +150,7 @@ class ColumnWalk:
                     (step.far[0].column(step.far[1]) if step.near == field else place.column(step.near)).id
                     for hop in hops[place].found
                     for step in self._steps(hop, place, field, side)
+                    if self.follows(step.link)
                 )
             for node_id, others in around.items():
                 setattr(self.graph.node(node_id), f"beyond_{side}", sum(other not in digraph for other in others))

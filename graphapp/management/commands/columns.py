@@ -20,6 +20,13 @@ class Command(ClientCommand):
         parser.add_argument("--tag", help="in place of NODE: the columns with this tag, and those made from them")
         parser.add_argument("--field", metavar="COLUMN", help="this column of NODE alone")
         parser.add_argument("--direction", choices=["upstream", "downstream", "both"], default="both")
+        parser.add_argument(
+            "--direct",
+            dest="indirect",
+            action="store_const",
+            const="false",
+            help="leave out joins, filters and the like",
+        )
         parser.add_argument("--depth", metavar="N", help=f"how many column edges to follow (default: {DEFAULT_DEPTH})")
         parser.add_argument("--max-nodes", dest="maxNodes", metavar="N", help=f"default: {DEFAULT_MAX_NODES}")
         parser.add_argument("--at", metavar="TIME", help="answer as of this time")

@@ -1,9 +1,13 @@
 """Follows one column through the versions or datasets that a stop draws."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from threading import Lock
+from typing import NamedTuple
 
 import networkx as nx
+from cachetools import LRUCache, cached
 
 from graphapp.lineage.columns.build import column_view
 from graphapp.lineage.columns.graph import ColumnEdge, ColumnGraph, ColumnNode
@@ -50,19 +54,29 @@ class _DrawnOnly:
         ]
 
 
-def whole_path(history: History, start: Column, at: int | None) -> ColumnGraph:
-    """The column's path between datasets, whatever a picture has room for."""
+class _WholePath(NamedTuple):
+    """A column's path between datasets, whatever a picture has room for."""
+
+    job_ids: frozenset[str]
+    columns: Counter[str]  # by dataset id
+    truncated: bool
+
+
+@cached(LRUCache(64), key=lambda history, start, at: (history.cache_key, start, at), lock=Lock())
+def _whole_path(history: History, start: Column, at: int | None) -> _WholePath:
     graph = ColumnGraph(versioned=False)
     with suppress(LineageError):
         if dataset := resolve(history, start.card).dataset:
             walk = ColumnWalk(column_view(history, False, at), graph, _WHOLE_PATH, history)
             walk.follow([(ColumnWalkState(dataset), start.field)])
-    return graph
+    jobs = {edge.job for _, _, edge in graph.edges()}
+    columns = Counter(node.dataset.id for node in graph.nodes())
+    return _WholePath(frozenset(job.id for job in jobs if job), columns, graph.truncated)
 
 
 def jobs_on_path(history: History, start: Column) -> frozenset[str]:
     """As it is now, so that the stops of one slider draw the same jobs."""
-    return frozenset(edge.job.id for _, _, edge in whole_path(history, start, None).edges() if edge.job)
+    return _whole_path(history, start, None).job_ids
 
 
 def trace_column(history: History, contents: Contents, start: Column) -> ColumnPath:
@@ -92,19 +106,19 @@ def trace_column(history: History, contents: Contents, start: Column) -> ColumnP
         return ColumnPath(start, note=f"{dataset.name} has no column {start.field} {when}.")
     columns.sort(key=_nearness(start, steps))
     path = ColumnPath(start, {column: schemas[column.card].get(column.field, "") for column in columns}, steps)
-    path.note = " ".join(_shortfalls(graph, whole_path(history, start, contents.at), contents, start.field))
+    path.note = " ".join(_shortfalls(graph, _whole_path(history, start, contents.at), contents, start.field))
     if not (steps or path.note):
         path.note = f"No run in this picture shows where {start.field} comes from or goes."
     return path
 
 
-def _shortfalls(drawn: ColumnGraph, whole: ColumnGraph, contents: Contents, field: str) -> Iterator[str]:
-    beyond = [node for node in whole.nodes() if node.dataset.id not in contents.datasets]
+def _shortfalls(drawn: ColumnGraph, whole: _WholePath, contents: Contents, field: str) -> Iterator[str]:
+    beyond = [count for card, count in whole.columns.items() if card not in contents.datasets]
     if drawn.truncated or whole.truncated:
         yield f"The path of {field} is too long to show whole."
     elif beyond:
-        datasets = plural(len({node.dataset for node in beyond}), "dataset")
-        yield f"The path of {field} goes on beyond this picture, to {plural(len(beyond), 'more column')} in {datasets}."
+        datasets = plural(len(beyond), "dataset")
+        yield f"The path of {field} goes on beyond this picture, to {plural(sum(beyond), 'more column')} in {datasets}."
     ends = drawn.dead_ends_in_order()
     yield from (end.sentence for end in ends[:1])
     if len(ends) > 1:
