@@ -94,7 +94,7 @@ def test_the_table_opens_and_closes_groups_and_the_page_is_accessible(viewer):
     viewer.button("Table").click()
     table = viewer.page.locator("#graph-table")
     table.get_by_role("button", name="sales", exact=True).click()
-    expect(table.get_by_role("row", name=re.compile("file_7"))).to_have_count(1)
+    expect(table.get_by_role("rowheader", name=re.compile("file_7"))).to_have_count(1)
     assert_accessible(viewer.page)
     table.get_by_role("button", name=re.compile("sales$"), expanded=True).click()
     expect(table).not_to_contain_text("file_7")

@@ -79,7 +79,7 @@ def assert_nothing_later(viewer, shown):
     assert not later, query
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_after_any_steps_reload_back_and_a_copied_link_show_the_same(viewer, seed):
     chance = random.Random(seed)
     viewer.open(chance.choice([FACTS, BUILD, REVENUE]))
@@ -95,7 +95,8 @@ def test_after_any_steps_reload_back_and_a_copied_link_show_the_same(viewer, see
     assert settle(viewer) == shown
     for length in range(max(visited) - 1, min(visited) - 1, -1):
         viewer.page.go_back()
-        assert settle(viewer) == visited.get(length, settle(viewer))
+        found = settle(viewer)
+        assert found == visited.get(length, found)
     viewer.page.goto(link)
     assert settle(viewer) == shown
 

@@ -19,7 +19,7 @@ export class Viewport {
   height = 0;
   /** All that is drawn. @type {Box} */
   extent = { x: 0, y: 0, width: 0, height: 0 };
-  /** Told of each zoom by the user, with the point of the drawing that stayed still. @type {((factor: number, point: Point) => void) | undefined} */
+  /** Told of each zoom by the user, with the point that stayed still and whether it can go no further out. @type {((factor: number, point: Point, isFurthest: boolean) => void) | undefined} */
   onZoom;
   #onChange;
 
@@ -80,7 +80,7 @@ export class Viewport {
   zoomBy(factor, around = this.#middle) {
     const smallest = Math.min(this.fitScale * 0.7, 0.25, this.scale);
     this.pin(this.toDrawing(around), around, clamp(this.scale * factor, smallest, MAX_SCALE));
-    this.onZoom?.(factor, this.toDrawing(around));
+    this.onZoom?.(factor, this.toDrawing(around), this.scale <= smallest);
   }
 
   /** @param {Point} point */

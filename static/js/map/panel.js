@@ -64,7 +64,7 @@ export class Panel {
     const { signal } = (this.#request = new AbortController());
     try {
       /** @type {{incidents: Incident[]}} */
-      const { incidents } = await getJson("incidents", { at, state: ["open", "acknowledged"], limit: MOST_INCIDENTS }, signal);
+      const { incidents } = await getJson("incidents", { at, state: "unresolved", limit: MOST_INCIDENTS }, signal);
       const items = incidents.map(({ id, cause }) =>
         element(
           "li",

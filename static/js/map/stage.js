@@ -51,7 +51,7 @@ export class Stage {
     surface.addEventListener("pointermove", (event) => this.#point(event.buttons ? undefined : canvas.cardAt(event)));
     surface.addEventListener("cursormove", () => this.#point(canvas.cursor));
     for (const type of ["pointerleave", "blur", "wheel"]) surface.addEventListener(type, () => this.#point(undefined), { passive: true });
-    canvas.viewport.onZoom = (factor, point) => this.#zoomed(factor, point);
+    canvas.viewport.onZoom = (...zoom) => this.#zoomed(...zoom);
   }
 
   /** @param {Shown} shown @param {string | undefined} sought the card or frame that was just asked for */
@@ -109,8 +109,8 @@ export class Stage {
     else this.#actions.select(card?.id ?? null);
   }
 
-  /** @param {number} factor @param {import("../canvas/geometry.js").Point} point of the drawing, that stayed still */
-  #zoomed(factor, point) {
+  /** @param {number} factor @param {import("../canvas/geometry.js").Point} point of the drawing, that stayed still @param {boolean} isFurthest */
+  #zoomed(factor, point, isFurthest) {
     if (!this.shown || this.#waiting) return;
     const { picture, state } = this.shown;
     const { scale, visible } = this.canvas.viewport;
@@ -122,7 +122,7 @@ export class Stage {
       if (this.#waiting) this.#actions.open(nearest);
     } else if (factor < 1 && scale <= CLOSING_SCALE) {
       const frame = state.open.flatMap((id) => picture.frames.find((each) => each.id === id) ?? []).at(-1);
-      this.#waiting = Boolean(frame && Math.max(frame.width / visible.width, frame.height / visible.height) < CLOSING_SHARE);
+      this.#waiting = Boolean(frame && (isFurthest || Math.max(frame.width / visible.width, frame.height / visible.height) < CLOSING_SHARE));
       if (frame && this.#waiting) this.#actions.close(frame);
     }
   }
