@@ -22,7 +22,7 @@ from graphapp.pages.details.relatives import jobs_in_roles
 from graphapp.pages.details.subject import FacetGroup, Query, ShownRun, Subject
 from graphapp.pages.health_words import ShownHealth, shown_health
 from graphapp.store.datasets.dataset_lists import VersionNumber, list_test_reports, list_versions, place_of
-from graphapp.store.datasets.earlier_loads import EarlierLoads, earlier_loads, may_hold_more
+from graphapp.store.datasets.load_counts import LoadCount, count_loads
 from graphapp.store.datasets.readers import Interval, lifetimes
 from graphapp.store.datasets.versions import current_versions, initial_versions, next_versions
 from graphapp.store.facts import DatasetRef, VersionFact
@@ -74,14 +74,9 @@ class DatasetSubject(Subject):
         return inputs_of_version(self.history, self.version, self.at) if self.version else []
 
     @cached_property
-    def earlier(self) -> EarlierLoads | None:
-        """Only their number. `loads_url` lists them."""
-        version = self.version
-        return earlier_loads(self.history, [version], 0)[0] if version else None
-
-    @cached_property
-    def may_hold_more(self) -> bool:
-        return bool(self.version and may_hold_more(self.history, [(self.version, frozenset())])[0])
+    def earlier(self) -> LoadCount | None:
+        """`loads_url` lists them."""
+        return count_loads(self.history, [(self.version, frozenset())])[0] if self.version else None
 
     @property
     def loads_url(self) -> str:

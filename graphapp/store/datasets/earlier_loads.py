@@ -13,7 +13,6 @@ from graphapp.store.datasets.versions import (
     OF_DATASET,
     VERSION_COLUMNS,
     position_probe,
-    previous_versions,
     version_facts,
 )
 from graphapp.store.facts import DatasetRef, VersionFact
@@ -63,20 +62,6 @@ def earlier_loads(
 
 def replaces_all(version: VersionFact, only: frozenset[int]) -> bool:
     return bool(only) and version.mode != Mode.ADDS and only <= version.partitions
-
-
-def may_hold_more(history: History, asked: Sequence[tuple[VersionFact, frozenset[int]]]) -> list[bool]:
-    """For each version and the partitions read of it: whether loads lie behind a write of unknown mode."""
-    building = [version for version, only in asked if builds_on_earlier(version) and not replaces_all(version, only)]
-    bases = last_whole_writes(history, [position_probe(version) for version in building], NOT_ADDING)
-    base_of = dict(zip(building, bases, strict=True))
-    oldest = [None if replaces_all(version, only) else base_of.get(version, version) for version, only in asked]
-    unknown = [base for base in oldest if base and may_build_on_earlier(base)]
-    before = previous_versions(history, unknown)
-    preceded = {
-        base for base, load in zip(unknown, before, strict=True) if load and (load.partitions or not load.dropped)
-    }
-    return [base in preceded for base in oldest]
 
 
 class _Load(NamedTuple):
