@@ -87,6 +87,9 @@ def draw_map(history: History, question: MapQuestion) -> MapPicture:
             cards[index].marks += ("active",)
     add_badges(remarks, {card.id: card for card in cards.values()})
     edges = _edges(placing, links, compared, {index: number for number, index in enumerate(indexes)})
+    for edge in edges if question.incident else ():
+        if all("reached" in cards[indexes[end]].marks for end in (edge.origin, edge.destination)):
+            edge.marks += ("reached",)
     totals = sum(standing.values(), Counter[str]())
     totals[""] = sizes.total() - totals.total()
     moment = time_moment(history, at)

@@ -74,7 +74,7 @@ export class Panel {
         ),
       );
       const more = incidents.length === MOST_INCIDENTS && element("p", null, element("a", { href: siteUrl("incidents", { at }) }, "All incidents"));
-      this.#incidents.replaceChildren(element("div", null, items.length > 0 && [element("h3", { class: "spaced" }, "Open incidents"), element("ul", { class: "items" }, items), more]));
+      this.#incidents.replaceChildren(element("div", null, items.length > 0 && [element("h3", { class: "spaced" }, "Open incidents"), element("ul", { class: "items incidents" }, items), more]));
     } catch (error) {
       if (error instanceof ApiError) this.#incidents.replaceChildren(element("p", { class: "muted" }, `The incidents could not be loaded. ${error.message}`));
       else if (!signal.aborted) throw error;

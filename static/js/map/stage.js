@@ -24,8 +24,8 @@ const OPENING_SCALE = 1.5;
 /** Zoomed out further than this, with the last group opened taking less than this share of the screen, it closes. */
 const CLOSING_SCALE = 0.3;
 const CLOSING_SHARE = 0.45;
-/** The map opens whole down to this scale, at which titles can still be read. */
-const WHOLE_SCALE = 0.24;
+/** The map opens whole down to this scale, which on a phone still shows its shape and its colours. */
+const WHOLE_SCALE = 0.12;
 
 export class Stage {
   canvas = new Canvas(required("#canvas", HTMLElement), required("#canvas-corner", HTMLElement));
