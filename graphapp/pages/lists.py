@@ -14,9 +14,9 @@ from graphapp.lineage.catalog.labels import labels_of
 from graphapp.lineage.catalog.listings import NameFilter, list_datasets, list_jobs, namespace_names, page_of_datasets
 from graphapp.lineage.catalog.summaries import Page
 from graphapp.lineage.incidents.health import Health, dataset_health, job_health
+from graphapp.lineage.quality.estate_freshness import all_stale
 from graphapp.lineage.quality.freshness import stale_datasets
 from graphapp.models import Dataset, Job
-from graphapp.pages.cached_health import all_stale
 from graphapp.pages.filters import KIND_LABELS, DatasetFilters, EventFilters, Filters, JobFilters, RunFilters
 from graphapp.pages.health_words import shown_health
 from graphapp.pages.paging import PAGE_SIZE, NumberedPage, first_page_url, keyset_pager

@@ -1,18 +1,21 @@
 """The questions of what needs attention and what is stale, and their replies."""
 
+from operator import attrgetter
 from typing import Annotated, Any
 
 from msgspec import Meta
 from rest_framework import serializers
 
+from graphapp.lineage.errors import BadQuestion
 from graphapp.lineage.incidents.sight import Sight
 from graphapp.lineage.incidents.wording import describe, failed_assertions
+from graphapp.lineage.node_ids import resolve
 from graphapp.lineage.quality.attention import TOPICS, Attention, Entry
-from graphapp.lineage.quality.freshness import Staleness
+from graphapp.lineage.quality.estate_freshness import all_stale
+from graphapp.lineage.quality.freshness import stale_datasets
 from graphapp.lineage.quality.schema_signals import column_changes
 from graphapp.queries.params import TextField, TimeField, WordField
 from graphapp.queries.shapes.common import Shape, Time
-from graphapp.store.facts import DatasetRef
 from graphapp.store.history import History
 from graphapp.store.runs.unfinished_runs import parents_ends
 from graphapp.util.times import SECOND, format_known_time, format_time
@@ -26,6 +29,23 @@ class AttentionQuery(serializers.Serializer):
 
 class StaleQuery(AttentionQuery):
     nodeId = serializers.ListField(child=TextField(), default=list, help_text="Dataset ids. By default, all datasets")
+    limit = serializers.IntegerField(required=False, min_value=0, max_value=2**31 - 1, help_text="By default, all")
+    offset = serializers.IntegerField(default=0, min_value=0, max_value=2**31 - 1)
+
+    def reply(self, history: History) -> "StaleDatasets":
+        given = self.validated_data
+        asked = [resolve(history, node_id).dataset for node_id in given["nodeId"]]
+        if None in asked:
+            raise BadQuestion("nodeId: Each must be a dataset's id.")
+        datasets, at = [dataset for dataset in asked if dataset], given.get("at")
+        stale = stale_datasets(history, datasets, at) if datasets else all_stale(history, at)
+        page = sorted(stale, key=attrgetter("id"))[given["offset"] :][: given.get("limit")]
+        shown = [
+            StaleDataset(dataset.id, why.version.id, why.input.id, why.newer.id, why.built_from.id)
+            for dataset in page
+            for why in [stale[dataset]]
+        ]
+        return StaleDatasets(shown, len(stale))
 
 
 class DismissalQuery(serializers.Serializer):
@@ -43,19 +63,7 @@ class StaleDataset(Shape):
 
 class StaleDatasets(Shape):
     stale: list[StaleDataset]
-
-
-def stale_shapes(stale: dict[DatasetRef, Staleness]) -> list[StaleDataset]:
-    return [
-        StaleDataset(
-            node_id=dataset.id,
-            version_id=why.version.id,
-            input_id=why.input.id,
-            newer_version_id=why.newer.id,
-            built_from_id=why.built_from.id,
-        )
-        for dataset, why in sorted(stale.items(), key=lambda pair: pair[0].id)
-    ]
+    total_count: int
 
 
 class Failure(Shape):

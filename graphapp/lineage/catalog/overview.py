@@ -5,15 +5,17 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet
 
-from graphapp.lineage.catalog.hidden import unlisted_datasets
+from graphapp.lineage.catalog.hidden import hidden_dataset_keys, hidden_job_keys, unlisted_datasets
 from graphapp.lineage.catalog.listings import DatasetRow, NameFilter, list_datasets
 from graphapp.lineage.catalog.namespaces import all_namespaces
 from graphapp.lineage.catalog.summaries import listed_jobs
 from graphapp.models import Dataset
+from graphapp.store.changes import KeptAnswers, mark_of
 from graphapp.store.history import History
 from graphapp.store.keyset import Cursor
 from graphapp.store.runs.run_list import RunFilter, RunRow, list_runs
 from graphapp.store.security.reader_scope import reader_scope
+from graphapp.store.security.unfiltered import count_names
 
 SHOWN = 7
 # An exact count of runs or events would read the whole history on every visit.
@@ -46,8 +48,7 @@ def overview(history: History) -> Overview | None:
     # A limited reader may see runs and datasets, and none of their events.
     if not (events.value or runs.value or Dataset.objects.exists()):
         return None
-    updated, datasets = list_datasets(history, NameFilter(recent_first=True), SHOWN)
-    namespaces = namespace_rows(history)
+    updated, datasets, namespaces = _catalog(history)
     jobs = sum(namespace.jobs for namespace in namespaces)
     return Overview(
         totals={"datasets": Total(datasets), "jobs": Total(jobs), "runs": runs, "events": events},
@@ -55,6 +56,42 @@ def overview(history: History) -> Overview | None:
         updated=updated,
         runs=list_runs(history, RunFilter(), Cursor(), SHOWN).rows,
     )
+
+
+class _Kept(NamedTuple):
+    names: tuple[int, ...]  # counts that change with anything that is listed
+    datasets: int
+    namespaces: list[NamespaceRow]
+    updated: set[int]
+
+
+_kept: KeptAnswers[_Kept] = KeptAnswers(1)
+
+
+def _catalog(history: History) -> tuple[list[DatasetRow], int, list[NamespaceRow]]:
+    """The last written datasets, how many there are, and the namespaces. All names are read only when one is new."""
+    recent = NameFilter(recent_first=True)
+    with _kept.lock:
+        mark, names = mark_of(history, None), _counts_of_names(history)
+        kept, touched = _kept.nearest(mark) or (None, None)
+        if kept and touched is not None and kept.names == names:
+            touched_keys = {dataset.key for dataset in history.datasets(touched.datasets).values()}
+            updated, _ = list_datasets(history, recent, SHOWN, only=kept.updated | touched_keys)
+        else:
+            updated, datasets = list_datasets(history, recent, SHOWN)
+            kept = _Kept(names, datasets, namespace_rows(history), set())
+        _kept.keep(mark, kept._replace(updated={row.dataset.key for row in updated}))
+    return updated, kept.datasets, kept.namespaces
+
+
+def _counts_of_names(history: History) -> tuple[int, ...]:
+    """An event can also bring back what was hidden."""
+    hidden = (
+        hidden_dataset_keys().count(),
+        hidden_job_keys().count(),
+        sum(one.hidden for one in all_namespaces(history)),
+    )
+    return *count_names(), *hidden
 
 
 def _total(*parts: QuerySet[Any]) -> Total:

@@ -1,6 +1,6 @@
 """Which datasets are stale: built from an input that has since had a newer version, or that is itself stale."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ class Staleness(NamedTuple):
 
 
 @dataclass
-class _Built:
+class Built:
     """A dataset's version at the time, and how it stands to its inputs."""
 
     version: VersionFact
@@ -37,7 +37,7 @@ class _Built:
 class _Check(NamedTuple):
     """A read to bind twice: as it was, and as it would be at the time asked for."""
 
-    built: _Built
+    built: Built
     input: DatasetRef
     read: Read
 
@@ -46,11 +46,18 @@ def stale_datasets(
     history: History, datasets: Sequence[DatasetRef], at: int | None = None
 ) -> dict[DatasetRef, Staleness]:
     """Those of `datasets` that were stale at a time. It walks all that lies upstream of them."""
-    built = _upstream_of(history, datasets, at)
+    built = builds_of(history, datasets, at, with_upstream=True)
+    stale = pass_staleness_on(built, {})
+    return {dataset: stale[dataset] for dataset in datasets if dataset in stale and not built[dataset].is_gone}
+
+
+def pass_staleness_on(
+    built: Mapping[DatasetRef, Built], stale: dict[DatasetRef, Staleness]
+) -> dict[DatasetRef, Staleness]:
+    """Add those of `built` that are stale to `stale`, which has any others that they read. Returns it."""
     graph: nx.DiGraph[DatasetRef] = nx.DiGraph((source, key) for key, one in built.items() for source in one.inputs)
     groups = nx.condensation(graph)
     group_of = groups.graph["mapping"]
-    stale: dict[DatasetRef, Staleness] = {}
     for group in nx.topological_sort(groups):
         for dataset in groups.nodes[group]["members"] & built.keys():
             one = built[dataset]
@@ -60,7 +67,7 @@ def stale_datasets(
             causes += [(source, *stale[source][2:]) for source in inputs if source in stale]
             if causes:
                 stale[dataset] = Staleness(one.version, *causes[0])
-    return {dataset: stale[dataset] for dataset in datasets if dataset in stale and not built[dataset].is_gone}
+    return stale
 
 
 def time_as_stop(history: History, version: VersionFact) -> int | None:
@@ -74,34 +81,32 @@ def time_as_stop(history: History, version: VersionFact) -> int | None:
     return sql.or_before_all(version.time)
 
 
-def _upstream_of(history: History, datasets: Iterable[DatasetRef], at: int | None) -> dict[DatasetRef, _Built]:
-    built: dict[DatasetRef, _Built] = {}
+def builds_of(
+    history: History, datasets: Iterable[DatasetRef], at: int | None, *, with_upstream: bool
+) -> dict[DatasetRef, Built]:
+    """A dataset that no run is known to have written is left out."""
+    built: dict[DatasetRef, Built] = {}
     checks: list[_Check] = []
     current: dict[DatasetRef, VersionFact] = {}
     seen = set(datasets)
     frontier = list(seen)
-    drops: dict[DatasetRef, VersionFact] = {}
-    read_drops: list[VersionFact] = []
-    wanted: set[DatasetRef] = set()
-    while frontier or read_drops:
+    while frontier:
         found = current_versions(history, frontier, at).values()
         current.update((version.dataset, version) for version in found)
-        drops.update((version.dataset, version) for version in found if version.dropped)
-        versions = [one for one in (*found, *previous_versions(history, read_drops)) if one and not one.dropped]
+        before_drops = previous_versions(history, [version for version in found if version.dropped])
+        versions = [one for one in (*found, *before_drops) if one and not one.dropped]
         runs = history.runs(version.run_row for version in versions)
         accesses = history.accesses(runs)
         for version in versions:
             if version.run_row is None:
                 continue
             run, reads = runs[version.run_row], _feeding(accesses[version.run_row], version)
-            built[version.dataset] = one = _Built(version, list({read.dataset: None for read in reads}))
+            built[version.dataset] = one = Built(version, list({read.dataset: None for read in reads}))
             one.is_gone = current[version.dataset].dropped
             if not _keeps_up(version, run, at):
                 checks += [_Check(one, read.dataset, _as_read(read, run)) for read in reads]
         inputs = {source for one in versions if one.dataset in built for source in built[one.dataset].inputs}
-        wanted |= inputs
-        read_drops = [drops.pop(dataset) for dataset in drops.keys() & wanted]
-        frontier = list(inputs - seen)
+        frontier = list(inputs - seen) if with_upstream else []
         seen.update(frontier)
     _compare(history, [check for check in checks if not _plainly_fresh(check.read, current.get(check.input))], at)
     return built

@@ -4,9 +4,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from graphapp.lineage.catalog.summaries import all_datasets
 from graphapp.lineage.quality.attention import needs_attention
-from graphapp.lineage.quality.freshness import stale_datasets
 from graphapp.management.questions import ClientCommand, as_json, as_text, checked
 from graphapp.management.summaries import COMMANDS
 from graphapp.queries.attention import (
@@ -14,10 +12,9 @@ from graphapp.queries.attention import (
     AttentionReply,
     StaleDataset,
     StaleDatasets,
+    StaleQuery,
     attention_shape,
-    stale_shapes,
 )
-from graphapp.store.history import History
 from graphapp.util.durations import duration_text
 from graphapp.util.error_messages import main_line
 
@@ -35,13 +32,11 @@ class Command(ClientCommand):
         query = checked(AttentionQuery, options)
         at = query.validated_data.get("at")
 
-        def find_stale(history: History) -> StaleDatasets:
-            return StaleDatasets(stale_shapes(stale_datasets(history, all_datasets(history), at)))
-
         found = self.ask(
             "/attention", query, AttentionReply, lambda history: attention_shape(history, needs_attention(history, at))
         )
-        stale = self.ask("/stale", query, StaleDatasets, find_stale).stale
+        every_dataset = checked(StaleQuery, options)
+        stale = self.ask("/stale", every_dataset, StaleDatasets, every_dataset.reply).stale
         if output == "json":
             self.stdout.write(as_json({**to_builtins(found), "stale": stale}))
         else:

@@ -2,7 +2,10 @@
 
 from collections.abc import Collection
 
-from graphapp.models import JobEdge
+from django.db.models import F
+
+from graphapp.models import Dataset, JobEdge
+from graphapp.store.facts import REF_COLUMNS, DatasetRef
 from graphapp.store.history import History
 from graphapp.store.runs.jobs import jobs_around, names_around
 
@@ -24,3 +27,8 @@ def datasets_fed_by(history: History, dataset_keys: Collection[int]) -> dict[int
         outputs = outputs_of_jobs(history, {job for jobs in readers.values() for job in jobs})
         known |= {key: {output for job in readers[key] for output in outputs[job]} for key in missing}
     return {key: known[key] for key in dataset_keys}
+
+
+def every_dataset() -> list[DatasetRef]:
+    """Listed or not."""
+    return [DatasetRef(*row) for row in Dataset.objects.filter(shown_as=F("id")).values_list(*REF_COLUMNS)]

@@ -70,3 +70,9 @@ def checking_a_change() -> AbstractContextManager[None]:
 def judging_health() -> AbstractContextManager[None]:
     """Signals are worked out once for all readers. They hold no names, and each is checked before it is shown."""
     return row_filter(lifted=True)
+
+
+def count_names() -> tuple[int, ...]:
+    """Of datasets and of jobs. Only to tell when kept totals expire."""
+    with row_filter(lifted=True):
+        return sql.fetch("SELECT (SELECT COUNT(*) FROM graphapp_dataset), (SELECT COUNT(*) FROM graphapp_job)")[0]
