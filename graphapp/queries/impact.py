@@ -18,4 +18,6 @@ class ImpactQuery(FieldQuery):
         given = self.validated_data
         focus, field = self.focus_and_field(history)
         impact = assess_impact(history, focus, field, depth=given.get("depth"), max_nodes=given["maxNodes"])
-        return impact_shape(impact, find_audience(history, focus, impact))
+        maker = history.runs([focus.version.run_row]).get(focus.version.run_row or 0) if focus.version else None
+        origin = None if focus.is_plain else maker.job if maker else focus.job
+        return impact_shape(impact, find_audience(history, focus, impact), origin)

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from tests.support.answers import version_id
+from tests.support.answers import get, version_id
 from tests.support.commands import output_of
 from tests.support.events import STREAMING, at, captured, dataset, event, ingest, run
 from tests.support.impact import ADDS, REPLACES, fates, impact, rerun, write
@@ -301,4 +301,26 @@ def test_an_insert_in_the_sql_makes_the_report_certain():
         "current",
         "report",
         [],
+    )
+
+
+def test_what_depends_on_a_dag_is_what_depends_on_its_tasks():
+    ingest(run("d1", "dag", 0, 9), run("t1", "dag.load", 1, 2, [], ["a"], parent=("d1", "dag")))
+    ingest(run("d2", "dag", 10, 11, outcome="FAIL"), run("u", "use", 3, 4, ["a"], ["b"]))
+    assert [one["nodeId"] for one in get("impact", nodeId="job:etl:dag")["affected"]] == [
+        "dataset:db:a",
+        "dataset:db:b",
+    ]
+
+
+def test_the_csv_names_the_job_to_repair_first_and_whom_to_tell():
+    exposure = {"exposures": [{"name": "board", "owner": {"name": "finance"}}]}
+    owned = {"ownership": {"owners": [{"name": "ann"}]}}
+    ingest(run("bad", "load", 0, 1, [], ["a"]))
+    ingest(run("r", "use", 2, 3, ["a"], [dataset("b", dbt_exposures=exposure)], job_facets=owned))
+    (row,) = csv.DictReader(io.StringIO(output_of("impact", "dataset:db:a@latest", "--format", "csv")))
+    assert (row["repair_first"], row["exposures"], row["owners_to_tell"]) == (
+        "job:etl:load",
+        "exposure:board",
+        "ann; finance",
     )

@@ -9,8 +9,10 @@ from graphapp.lineage.impact.fields import fields_reached, load_mappings_ahead, 
 from graphapp.lineage.impact.findings import UNMAPPED_CONFIDENCE, Affected, Fields, Impact, Reader, covers, union
 from graphapp.store.facts import AccessFact, DatasetRef, JobRef
 from graphapp.store.history import History
-from graphapp.store.runs.jobs import WhichRuns, latest_run
+from graphapp.store.runs.jobs import WhichRuns, family_of, latest_run, latest_runs
 
+_RECENT_RUNS = 7
+_MOST_STARTED = 10_000
 _ALL = 2**31  # a limit that no number of jobs reaches
 
 
@@ -34,9 +36,25 @@ class Dependents:
         self._run([dataset])
 
     def of_job(self, job: JobRef) -> None:
-        (crossing,) = self.topology.cross_whole([job.key])
-        outputs = [connection.state.node.dataset for connection in crossing.connections["downstream"]]
-        self._run([output for output in outputs if self._note(Affected(output, None, 0, None, job, None, True, 1))])
+        """A job that names no dataset, such as a DAG, stands for the jobs that it starts."""
+        crossings = self.topology.cross_whole([job.key])
+        if not any(crossings[0].connections.values()):
+            crossings = self.topology.cross_whole(self._started_by(job))
+        written = [
+            Affected(connection.state.node.dataset, None, 0, None, crossing.node.job, None, True, 1)
+            for crossing in crossings
+            if isinstance(crossing.node, JobNode)
+            for connection in crossing.connections["downstream"]
+        ]
+        self._run([found.dataset for found in written if self._note(found)])
+
+    def _started_by(self, job: JobRef) -> list[int]:
+        """By several runs, since one may have failed or skipped before it came to some."""
+        runs = latest_runs(self.history, [job.key], count=_RECENT_RUNS)[job.key]
+        families = [family_of(self.history, run, _MOST_STARTED + 1) for run in runs]
+        self.impact.gaps.update(["runs"] if any(len(family) > _MOST_STARTED for family in families) else [])
+        jobs = {run.job for family in families for run in family if run.has_outputs}
+        return [one.key for one in sorted(jobs, key=lambda one: one.id)]
 
     def _run(self, frontier: list[DatasetRef]) -> None:
         depth = 0

@@ -1,5 +1,6 @@
 """The reply of GET /impact, and its CSV form."""
 
+from collections import defaultdict
 from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, UnsetType
@@ -10,6 +11,7 @@ from graphapp.queries.impact_wording import explain
 from graphapp.queries.shapes.common import Hidden, Shape, Time
 from graphapp.queries.shapes.graph import GraphExposure
 from graphapp.render.formats.spreadsheets import spreadsheet_csv
+from graphapp.store.facts import JobRef
 from graphapp.util.times import format_known_time, format_time
 
 _FATES = (
@@ -100,6 +102,7 @@ class ImpactReply(Shape):
     affected: list[AffectedNode]
     datasets: Annotated[list[AffectedDataset], Meta(description="Each affected dataset once. `maxNodes` never cuts it")]
     readers: Annotated[list[AffectedReader], Meta(description="They read the data and made no version")]
+    repair_first: Annotated[str | None, Meta(description="The job that made the version or run asked about")]
     rerun: Annotated[list[str], Meta(description="Job ids, in dependency order")]
     rerun_details: list[RerunJob]
     possibly_rerun: Annotated[list[str], Meta(description="Job ids, to follow `rerun` unless the doubts are settled")]
@@ -155,7 +158,7 @@ def _rerun(rerun: Rerun) -> RerunJob:
     )
 
 
-def impact_shape(impact: Impact, audience: Audience) -> ImpactReply:
+def impact_shape(impact: Impact, audience: Audience, origin: JobRef | None) -> ImpactReply:
     return ImpactReply(
         node_id=impact.focus_id,
         fate=impact.fate,
@@ -168,6 +171,7 @@ def impact_shape(impact: Impact, audience: Audience) -> ImpactReply:
             AffectedReader(job.id, run.run_id if run else None, run.state if run else None, certain)
             for job, run, certain in impact.readers
         ],
+        repair_first=origin.id if origin else None,
         rerun=[rerun.job.id for rerun in impact.reruns],
         rerun_details=list(map(_rerun, impact.reruns)),
         possibly_rerun=[rerun.job.id for rerun in impact.possible_reruns],
@@ -205,6 +209,32 @@ def impact_shape(impact: Impact, audience: Audience) -> ImpactReply:
     )
 
 
+class _Audience:
+    """The services, exposures and owners of a reply, by the ids of what they use or own."""
+
+    def __init__(self, reply: ImpactReply) -> None:
+        self._by_id: dict[tuple[str, str | None], list[str]] = defaultdict(list)
+        for read in reply.services:
+            self._by_id["services", read.node_id].append(read.service_id)
+        for exposure in reply.exposures:
+            for dataset_id in exposure.node_ids:
+                self._by_id["exposures", dataset_id].append(exposure.id)
+        for owner in reply.owners:
+            for owned in (*owner.node_ids, *owner.service_ids, *owner.exposure_ids):
+                self._by_id["owners", owned].append(owner.name)
+        self._focus = reply.node_id
+
+    def of(self, node: AffectedNode) -> dict[str, list[str]]:
+        """Those who use the version that was asked about have no line, and stand on the lines of what it fed."""
+        versions = [node.node_id, *([self._focus] if node.source_id == self._focus else [])]
+        ids = [*versions, *(one.rpartition("@")[0] for one in versions)]
+        services, exposures = (
+            {one for key in ids for one in self._by_id[kind, key]} for kind in ("services", "exposures")
+        )
+        owners = {name for key in (*ids, node.job_id, *services, *exposures) for name in self._by_id["owners", key]}
+        return {"services": sorted(services), "exposures": sorted(exposures), "owners_to_tell": sorted(owners)}
+
+
 def impact_csv(reply: ImpactReply) -> str:
     """A line for each affected node. The orders are its job's places in the two lists, if that run is due."""
     fields = AffectedNode.__struct_fields__
@@ -215,6 +245,8 @@ def impact_csv(reply: ImpactReply) -> str:
     ]
     incomplete = reply.truncated or reply.hidden is True
     header = [*leading, "rerun_order", "truncated", *trailing, "possibly_rerun_order", "full_refresh"]
+    header += ["repair_first", "services", "exposures", "owners_to_tell"]
+    audience = _Audience(reply)
     lines: list[list[object]] = [[*header]]
     for node in reply.affected:
         sure, possible = (order.get((node.job_id or "", node.run_id or "")) for order in orders)
@@ -223,6 +255,8 @@ def impact_csv(reply: ImpactReply) -> str:
             "truncated": incomplete,
             "possibly_rerun_order": possible and possible[0],
             "full_refresh": due[1].full_refresh if (due := sure or possible) else None,
+            "repair_first": reply.repair_first,
+            **audience.of(node),
         }
         lines.append([_text(values[column]) for column in header])
     return spreadsheet_csv(lines)
