@@ -61,6 +61,12 @@ def impact(viewer: Viewer) -> None:
     save(viewer, "impact")
 
 
+def incident(viewer: Viewer) -> None:
+    viewer.page.goto(f"{viewer.server.url}/incidents?at={LAST_DAY}T12:00:00Z")
+    viewer.page.get_by_role("link", name="raw.orders got").click()
+    viewer.page.screenshot(path=IMAGES / "incident.png")
+
+
 def services(viewer: Viewer) -> None:
     """The tenth minute of the outage."""
     charges = "service:shop/checkout calls service:shop/payments (trace)"
@@ -88,6 +94,7 @@ def main() -> None:
         try:
             send_services(server)
             themes = {one_version: "light", groups: "dark", changes: "light", impact: "dark", services: "light"}
+            themes[incident] = "light"
             for picture, theme in themes.items():
                 if sys.argv[1:] and picture.__name__ not in sys.argv:
                     continue

@@ -23,6 +23,7 @@ class Task(NamedTuple):
     tables: tuple[Table, ...]
     seconds: int  # For each table.
     failure: Failure | None = None
+    full_refresh: bool = False
 
 
 class Dag(NamedTuple):
@@ -84,3 +85,10 @@ STOCK = Dag("restock", "Proposes what to buy before the roastery opens.", "opera
 
 NIGHTLY = (RATES, LAKE, WAREHOUSE, EXPORTS, STOCK)
 BACKFILL = (LAKE._replace(tasks=(INGEST_ORDERS, BUILD_ORDER_LINES)), WAREHOUSE._replace(tasks=(LOAD_ORDER_LINES,)))
+# What the plan of the bad load's incident asks for.
+_REBUILT = warehouse.MODELS[warehouse.MODELS.index(warehouse.FCT_ORDERS) :]
+REPAIR = (
+    BACKFILL[0],
+    WAREHOUSE._replace(tasks=(LOAD_ORDER_LINES, Task("dbt_build", "dbt", _REBUILT, 120, full_refresh=True))),
+    EXPORTS._replace(tasks=EXPORTS.tasks[:1]),
+)

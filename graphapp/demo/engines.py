@@ -64,6 +64,7 @@ def run_spark(timeline: Timeline, task: Task, parent: Run, night: Night) -> None
 def run_dbt(timeline: Timeline, task: Task, parent: Run, night: Night) -> None:
     invocation = timeline.new_run(DBT, _DBT_NAMESPACE, f"dbt-run-{_DBT_PROJECT}", "JOB", parent)
     invocation.facets["dbt_run"] = {"invocation_id": invocation.id, "project_name": _DBT_PROJECT}
+    invocation.facets["dbt_run"] |= {"full_refresh": True} if task.full_refresh else {}
     timeline.emit(invocation, "START")
     for model in task.tables:
         timeline.wait(1)
@@ -74,7 +75,7 @@ def run_dbt(timeline: Timeline, task: Task, parent: Run, night: Night) -> None:
         timeline.last_started[model] = timeline.now
         timeline.emit(run, "START")
         timeline.wait(2 if model.materialized == "view" else task.seconds)
-        if model.rows:
+        if model.rows and not (task.full_refresh and model.materialized == "incremental"):
             run.outputs[0]["outputFacets"] = {"outputStatistics": {"rowCount": timeline.row_count(model, night)}}
         timeline.emit(run, "COMPLETE")
         if model.tests:

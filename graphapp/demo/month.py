@@ -11,6 +11,7 @@ from graphapp.demo.timeline import Night, Timeline
 
 DEFAULT_SEED = 1
 _BACKFILL_STARTS = time(14, 10)
+_REPAIR_TAKES = timedelta(minutes=35)
 
 
 def generate_events(end: date | None = None, seed: int = DEFAULT_SEED) -> Iterator[Json]:
@@ -18,8 +19,25 @@ def generate_events(end: date | None = None, seed: int = DEFAULT_SEED) -> Iterat
 
     The same `end` and `seed` give the same events. They share parts, so copy one before changing it.
     """
-    last = end or datetime.now(UTC).date() - timedelta(days=1)
+    for _, event in sorted(_month(_last_day(end), seed).events, key=lambda timed: timed[0]):
+        yield event
 
+
+def generate_repair(now: datetime, end: date | None = None, seed: int = DEFAULT_SEED) -> list[Json]:
+    """The events of someone who has followed the plan for the bad load, in the half hour up to `now`."""
+    last = _last_day(end)
+    timeline = _month(last, seed)
+    timeline.events, timeline.now = [], now - _REPAIR_TAKES
+    for dag in dags.REPAIR:
+        run_dag(timeline, dag, Night(story.BAD_LOAD_DAY - 1, last - timedelta(days=story.BAD_LOAD_DAY + 1)), "backfill")
+    return [event for _, event in timeline.events]
+
+
+def _last_day(end: date | None) -> date:
+    return end or datetime.now(UTC).date() - timedelta(days=1)
+
+
+def _month(last: date, seed: int) -> Timeline:
     def at(day: int, clock: time = time.min) -> datetime:
         return datetime.combine(last - timedelta(days=day), clock, UTC)
 
@@ -41,5 +59,4 @@ def generate_events(end: date | None = None, seed: int = DEFAULT_SEED) -> Iterat
             for earlier in story.BACKFILLED_DAYS:
                 for dag in dags.BACKFILL:
                     run_dag(timeline, dag, Night(day, logical_date(earlier)), "backfill")
-    for _, event in sorted(timeline.events, key=lambda timed: timed[0]):
-        yield event
+    return timeline

@@ -9,7 +9,7 @@ _SURROUNDINGS = re.compile(
     r"denied|forbidden|unauthori[sz]ed|not authori[sz]ed|authenticat|credential|insufficient privilege|expired token"
     r"|connection ?(refused|reset|closed|error|timed out|was closed)|could not connect|broken ?pipe|unreachable"
     r"|name resolution|certificate|throttl|rate limit|quota|no space left|disk full"
-    r"|service unavailable|preempt|evicted",
+    r"|service unavailable|preempt|evicted|deadlock|lock wait",
     re.IGNORECASE,
 )
 

@@ -48,6 +48,10 @@ class Truth:
             ]
         return held
 
+    def note_cause(self, moment, table, load):
+        """The table is wrong, and this load, which its rows name, is why."""
+        self.questions.append({"moment": moment, "at": now(), "kind": "cause", "table": table, "answer": load})
+
     def as_json(self):
         names = {"namespace": self.namespace, "nodeIds": self.node_ids}
         return names | {"tables": self.tables, "loads": self.loads, "questions": self.questions}

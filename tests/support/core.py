@@ -3,6 +3,7 @@
 from graphapp.access import grants, tokens, users
 from graphapp.access.caller import LOCAL, Caller, Forbidden, Grant, Role, acting_as
 from graphapp.demo import generate_events, landmarks, story
+from graphapp.demo.month import generate_repair
 from graphapp.entities.ids import join_id, split_id
 from graphapp.events.files import TooLarge, read_body, read_path, read_stream
 from graphapp.events.limits import MEGABYTE, Limits

@@ -10,6 +10,7 @@ from graphapp.events.facets.reading import reads
 from graphapp.events.facts import Merged, fact, note_part_of_parent
 from graphapp.events.producers.producer import Producer
 from graphapp.util.ids import Name
+from graphapp.util.times import parse_time
 
 _STATES = {"success": "completed", "failed": "failed"} | dict.fromkeys(
     ("skipped", "upstream_failed", "removed"), "skipped"
@@ -22,19 +23,29 @@ class _TaskInstance(Struct):
     note: Any = None
 
 
+class _DagRun(Struct):
+    logical_date: Any = None
+
+
 class _TaskFacet(Struct, rename="camel"):
+    dag_run: _DagRun | None = None
     task_instance: _TaskInstance | None = None
 
 
 class _Task(NamedTuple):
     map_index: str | None
     has_note: bool
+    logical_date: int | None
 
 
 @reads(_TaskFacet, repeats=False)
 def _task(facet: _TaskFacet, namespace: str) -> _Task:
     task = facet.task_instance or _TaskInstance()
-    return _Task(None if task.map_index in (None, -1) else str(task.map_index), bool(task.note))
+    return _Task(
+        None if task.map_index in (None, -1) else str(task.map_index),
+        bool(task.note),
+        parse_time(facet.dag_run and facet.dag_run.logical_date),
+    )
 
 
 class _DagState(Struct, rename="camel"):
@@ -60,6 +71,10 @@ def _translate_event(event: Event) -> None:
 def _translate_run(merged: Merged, job: Name | None) -> None:
     if (task := merged.run.get("airflow")) and task.map_index is not None:
         merged.run["instance"] = task.map_index
+    # A run that is triggered for a date has the moment of the trigger for its interval.
+    start, end = merged.run.get("nominalTime", (None, None))
+    if (said := task or merged.run.get("airflowDagRun")) and said.logical_date and start and start == end:
+        merged.run["nominalTime"] = (said.logical_date, said.logical_date)
     if job and (states := merged.run.get("airflowState")):
         merged.run["child_states"] = {f"{job.name}.{task_id}": state for task_id, state in states.items()}
 
@@ -67,7 +82,7 @@ def _translate_run(merged: Merged, job: Name | None) -> None:
 PRODUCER = Producer(
     # Its Snowflake and Databricks operators report their queries under those names.
     integrations=("AIRFLOW", "SNOWFLAKE", "DATABRICKS"),
-    run_readers={"airflow": _task, "airflowState": _task_states},
+    run_readers={"airflow": _task, "airflowDagRun": _task, "airflowState": _task_states},
     translate_event=_translate_event,
     translate_run=_translate_run,
 )

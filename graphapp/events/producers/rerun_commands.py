@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from graphapp.events.event import Facets
-from graphapp.util.times import format_time
+from graphapp.util.times import SECOND, format_time, parse_time
 
 _DBT_NODE = re.compile(r"(model|snapshot|seed|test|source)\.[^.]+\.(.+)")
 _DBT_SUFFIX = re.compile(r"(\.build)?(\.(run|test|snapshot))?$")
@@ -24,6 +24,11 @@ class Work(NamedTuple):
     is_test: bool = False
     can_refresh: bool = False  # the tool can rebuild its table whole
     obstacle: str = ""  # what to do if it must be rebuilt and the tool cannot
+    date: int | None = None  # what the tool finds the run by
+
+    @property
+    def runs_by_date(self) -> bool:
+        return self.tool == "Airflow"
 
 
 class Command(NamedTuple):
@@ -46,7 +51,17 @@ def work_of(job_name: str, run: Facets, job: Facets, outputs: Iterable[Facets]) 
     elif integration == "AIRFLOW" and job_type == "TASK":
         dag = _at(run, "airflow", "dag", "dag_id") or _at(run, "parent", "job", "name") or job_name.partition(".")[0]
         task = _at(run, "airflow", "task", "task_id") or job_name.removeprefix(f"{dag}.")
-        work = Work("Airflow", (str(dag), str(task)), str(task), str(_at(run, "processing_engine", "version") or ""))
+        dag_run = _at(run, "airflow", "dagRun")
+        dates = (
+            (_at(dag_run, "logical_date"), _at(dag_run, "execution_date"))
+            if dag_run
+            else (_at(run, "nominalTime", "nominalStartTime"),)
+        )
+        version, date = (
+            str(_at(run, "processing_engine", "version") or ""),
+            next(filter(None, map(parse_time, dates)), None),
+        )
+        work = Work("Airflow", (str(dag), str(task)), str(task), version, date=date)
     # A name is its sender's text, and the command will be pasted into a shell.
     return work if work and all(_PLAIN_WORD.fullmatch(part) for part in (work.name, *work.project) if part) else None
 
@@ -69,34 +84,54 @@ def _dbt_work(job_name: str, job_type: str, run: Facets, job: Facets, outputs: I
     return Work("dbt", (project, mode), name, "", job_type == "TEST", not obstacle, obstacle)
 
 
-def commands_for(works: Sequence[Work], dates: Sequence[int], *, refresh: bool) -> list[Command]:
-    """The works are of one project. `dates` are the logical dates of the runs to do again."""
+def commands_for(works: Sequence[Work], failed: Sequence[Work], *, refresh: bool) -> list[Command]:
+    """The works are of one project.
+
+    What was to follow a work that `failed` has been skipped, and is run too.
+    """
     first = works[0]
     if first.tool == "dbt":
         project, mode = first.project
         words = ["dbt-ol", *(["--consume-structured-logs"] if mode else [])]
         words += ["test" if all(work.is_test for work in works) else "build", "--select"]
-        words += [*dict.fromkeys(work.name for work in works), *(["--full-refresh"] if refresh else [])]
-        return [Command(shlex.join(words), f"In the dbt project{f' {project}' if project else ''}.")]
+        names, onward = [work.name for work in works], [f"{work.name}+" for work in failed]
+        # Only what holds bad rows is refreshed, since a refresh can cost much.
+        selections = (
+            [[*names, "--full-refresh"], onward]
+            if refresh
+            else [[*onward, *(work.name for work in works if work not in failed)]]
+        )
+        note = f"In the dbt project{f' {project}' if project else ''}."
+        return [Command(shlex.join([*words, *dict.fromkeys(one)]), note) for one in selections if one]
     # Airflow 3 takes the pattern for a part of the task's id.
     is_pattern = first.version.startswith("2.")
     task = f"^{re.escape(first.name)}$" if is_pattern else first.name
     note = "Wait for the task to end." + ("" if is_pattern else " It clears every task whose id contains this one's.")
+    dates = sorted({work.date for work in works if work.date})
     spans = [(date, date) for date in dates] if len(dates) <= _MOST_SINGLE_DATES else [(min(dates), max(dates))]
-    words = ["airflow", "tasks", "clear", first.project[0], "--task-regex", task, "--yes"]
+    words = [
+        "airflow",
+        "tasks",
+        "clear",
+        first.project[0],
+        "--task-regex",
+        task,
+        *["--downstream"] * bool(failed),
+        "--yes",
+    ]
     return [
         Command(shlex.join([*words, "--start-date", format_time(start), "--end-date", format_time(end)]), note)
         for start, end in spans
     ]
 
 
-def backfill_for(work: Work, start: int, end: int) -> Command | None:
-    """The command that makes the runs which a scheduler has missed between two logical dates."""
-    if work.tool != "Airflow" or start > end:
-        return None
-    dag, since, until = work.project[0], format_time(start), format_time(end)
+def backfill_for(work: Work, now: int) -> list[Command]:
+    """The command that makes the runs which a scheduler has missed since this one."""
+    if not work.date or work.date + SECOND > now:
+        return []
+    dag, since, until = work.project[0], format_time(work.date + SECOND), format_time(now // SECOND * SECOND)
     if work.version.startswith("2."):
         words = ["airflow", "dags", "backfill", dag, "--start-date", since, "--end-date", until]
     else:
         words = ["airflow", "backfill", "create", "--dag-id", dag, "--from-date", since, "--to-date", until]
-    return Command(shlex.join(words), "It makes the DAG's missing runs.")
+    return [Command(shlex.join(words), "It makes the DAG's missing runs.")]

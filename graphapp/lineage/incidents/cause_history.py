@@ -34,7 +34,7 @@ def history_of(sight: Sight, cause: Signal) -> CauseHistory | None:
     elif cause.kind == "late":
         found = _of_intervals(sight, cause)
     else:
-        found = _of_metrics(sight, cause) if len(cause.about) == 2 and not cause.inferred else _of_writes(sight, cause)
+        found = _of_metrics(sight, cause) if cause.is_of_metrics else _of_writes(sight, cause)
     first = next((place for place, one in enumerate(found.values) if one.is_bad), len(found.values))
     values = found.values[max(0, first - _BEFORE) : first + _AFTER + 1]
     return found._replace(values=values) if len(values) > 1 and any(one.value for one in values) else None

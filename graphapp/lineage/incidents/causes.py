@@ -1,8 +1,10 @@
 """Find the signal or change that explains a signal. Following these links leads to an incident's cause."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from graphapp.events.sql.fingerprint import DATE_MARK
 from graphapp.lineage.diff import Change, DiffQuestion, Point, find_changes
 from graphapp.lineage.errors import LineageError
 from graphapp.lineage.incidents.findings import Findings, Link, Reason, Stillness
@@ -22,14 +24,19 @@ from graphapp.models.db.sql import AFTER_ALL
 from graphapp.store.datasets.versions import newest_versions_before
 from graphapp.store.facts import RunFact
 from graphapp.store.health.series import count_before, last_event_times, version_by_id
+from graphapp.store.health.troubled_runs import recent_sql_shapes
 from graphapp.store.history import History
 from graphapp.store.runs.jobs import latest_run
-from graphapp.util.error_messages import blames_the_surroundings
+from graphapp.util.error_messages import blames_the_surroundings, main_line
 from graphapp.util.times import HOUR
 
 _MOST_HOPS = 10
 _MOST_COMPARED = 300
 _PASSING_FAILURE = HOUR
+_SHAPES_COMPARED = 8
+# A signal that has come this few times can still show new symptoms. An older one explains only more of its own kind.
+_YOUNG_SIGNAL = 5
+_ABOUT_COLUMNS = re.compile("column|schema|field|expression", re.IGNORECASE)
 _KINDS_OF_DATA_CHANGES: dict[str, Kind] = {"volume_changed": "row_count", "nulls_changed": "null_rate"}
 
 
@@ -41,12 +48,22 @@ class _Search:
     cause: Signal | None = None
     reason: Reason | None = None
     stillness: Stillness | None = None
-    is_local: bool = False  # nothing upstream can have caused it
+    error: str = ""
+
+    @property
+    def is_local(self) -> bool:
+        """Whether nothing upstream can have caused it."""
+        return blames_the_surroundings(self.error)
+
+    def may_follow_from(self, change: Change) -> bool:
+        if change.kind == "column_added":
+            return bool(_ABOUT_COLUMNS.search(main_line(self.error)))
+        return not (change.distance and (self.is_local or self.signal.kind == "duration"))
 
     def settle(self, candidates: Iterator[Signal], reason: Reason) -> None:
         if self.cause is None:
             others = (candidate for candidate in candidates if candidate.id != self.signal.id)
-            self.cause = min(others, key=lambda candidate: candidate.order, default=None)
+            self.cause = min(others, key=lambda one: (one.echo_of is not None, one.order), default=None)
             self.reason = reason if self.cause else None
 
 
@@ -59,7 +76,7 @@ def find_links(history: History, findings: Findings, signals: Sequence[Signal]) 
     for search in searches:
         signal, run = search.signal, search.run
         if run and signal.kind == "run_failed":
-            search.is_local = blames_the_surroundings(errors.get(run.error_key, {}).get("message") or "")
+            search.error = errors.get(run.error_key, {}).get("message") or ""
         if signal.echo_of is not None:
             search.settle(_echoed(findings, search), "echo")
         elif not (signal.kind in BY_THE_CLOCK or signal.harmless or search.is_local):
@@ -103,9 +120,9 @@ def _with_bad_data(history: History, findings: Findings, search: _Search) -> Ite
                 continue
             spells = [spell for spell in findings.spreads[other.id] if spell.dataset == dataset]
             if any(spell.start <= seen and spell.end > first.start for spell in spells):
-                goes_on = other.kind == signal.kind != "test_failed" and any(
-                    signal.good_at < one.start <= seen for one in other.occurrences
-                )
+                so_far = [one.start for one in other.occurrences if one.start <= seen]
+                is_alike = len(so_far) <= _YOUNG_SIGNAL or other.kind == signal.kind != "test_failed"
+                goes_on = is_alike and any(start > signal.good_at for start in so_far)
                 if goes_on or not any(spell.covers(signal.good_at) for spell in spells):
                     yield other
 
@@ -171,13 +188,13 @@ def _holds_up(other: Signal, signal: Signal) -> bool:
 
 
 def _may_follow_a_change(history: History, signal: Signal) -> bool:
-    """No change explains a failure that a retry soon mended."""
+    """No change explains a failure that a retry of the same code soon mended."""
     has_passed = signal.kind == "run_failed" and signal.until - signal.first.time < _PASSING_FAILURE
-    return signal.kind not in BY_THE_CLOCK and not (has_passed and _ran_alike_before_and_after(history, signal))
+    return signal.kind not in BY_THE_CLOCK and not (has_passed and _was_mended_unchanged(history, signal))
 
 
-def _ran_alike_before_and_after(history: History, signal: Signal) -> bool:
-    times = (signal.good_at, signal.first.start, signal.until)
+def _was_mended_unchanged(history: History, signal: Signal) -> bool:
+    times = (signal.first.start, signal.until)
     runs = (latest_run(history, [signal.subject], time).get(signal.subject) for time in times)
     return len({run and run.job_version for run in runs}) == 1
 
@@ -202,7 +219,7 @@ def _find_change(findings: Findings, search: _Search) -> None:
     try:
         question = comparison_of(history, search.signal)
         changes = find_changes(history, question).changes if question else []
-        changes = [change for change in changes if not search.is_local or not change.distance]
+        changes = [change for change in changes if search.may_follow_from(change)]
         causes = (_as_signal(history, findings, search.signal, change) for change in changes)
         search.cause = next((cause for cause in causes if cause and cause.id != search.signal.id), None)
         search.reason = "change" if search.cause else None
@@ -233,6 +250,8 @@ def _as_signal(history: History, findings: Findings, signal: Signal, change: Cha
         return Signal(identity, data_kind, key, about, (found,), until=version.time, inferred=True)
     kind: Kind = change.kind  # type: ignore[assignment]
     if run := history.runs([version.run_row]).get(version.run_row or 0) if version else run:
+        if kind == "sql_changed" and _changes_by_habit(run):
+            return None
         # Of the run, so that all its outputs lead to one cause.
         found = Occurrence(run.until, run.start, run_row=run.row)
         identity = signal_id(kind, run.job.key, run.run_id.partition("~")[0], run.start)
@@ -242,10 +261,13 @@ def _as_signal(history: History, findings: Findings, signal: Signal, change: Cha
     return None
 
 
+def _changes_by_habit(run: RunFact) -> bool:
+    """Whether its job's SQL is another at every run, or it has gone back to a form that it has had, as dbt's does."""
+    own, *earlier = [shape and shape.partition(DATE_MARK)[0] for shape in recent_sql_shapes(run, _SHAPES_COMPARED)]
+    return own is not None and (len(set(earlier[:3])) == 3 or (own in earlier[1:] and own != earlier[0]))
+
+
 def _schema_signal(history: History, findings: Findings, signal: Signal, change: Change) -> Signal | None:
-    """A new column can break a job, and nothing else."""
-    if change.kind == "column_added" and signal.kind != "run_failed":
-        return None
     datasets = (resolve(history, dataset_id).subject.key for dataset_id in change.dataset_ids)
     changes = [
         other

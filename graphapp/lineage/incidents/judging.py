@@ -150,7 +150,9 @@ def _judge(
         "metrics": (series.WITH_METRICS, series.MEASURES),
         "read schemas": (series.READS_WITH_SCHEMA, report_signals.SCHEMA_READS),
     }[family]
-    worth = series.with_reports(history, since, which)
+    # A writer's report is dated by its run's start, and so can lie before the signal that it gave.
+    worth = series.with_reports(history, since, series.WITH_FAILED_TESTS if family == "tests" else which)
+    worth |= {key for key in since if any(one.settled_at >= since[key] for one in findings.signals_of(key, family))}
     worth = series.without_writers(worth) if family == "read schemas" else worth
     datasets = history.datasets(worth)
     for key, reports in series.reports_from(history, {key: since[key] for key in worth}, which, window).items():

@@ -110,7 +110,11 @@ class _Judge:
         """A later load may have replaced the bad one, and so no comparison of the two sides would meet it."""
         had = {incident.id for incident, _ in self._troubles(diff.before)}
         incidents = {one.id: one for one, _ in self._troubles(diff.after) if one.id not in had}
-        causes = [one.cause for one in incidents.values() if one.shows_its_cause and one.cause.kind in OF_BAD_DATA]
+        # Where the cause is a change, the first bad data that came of it.
+        firsts = (
+            next((one for one in incident.signals if one.kind in OF_BAD_DATA), None) for incident in incidents.values()
+        )
+        causes = list(filter(None, firsts))
         named = {change.node_id for change in diff.changes if change.kind in _OF_DATA} | {diff.after.focus.id}
         distance = max((change.distance for change in diff.changes), default=0) + 1
         for signal, subject, node_id, summary in tell(self.sight, sorted(causes, key=lambda cause: cause.order)):

@@ -48,7 +48,9 @@ class Step:
     done_at: int | None = None
     too_early: bool = False  # it has run since, from input that was still bad
     full_refresh: bool = False
+    is_late: bool = False  # no run is to be done again: some are missing
     ran_in_vain: bool = False  # it has run since from clean input, and is still bad
+    has_failed: bool = False  # and so what was to follow it has not run
     title: str = ""
     after: list["Step"] = field(default_factory=list)  # the nearest steps that must come before it
 
@@ -68,7 +70,8 @@ def plan_of(sight: Sight, incident: Incident) -> list[Step]:
     for step in steps:
         verbs = {"retest": "Test {} again", "catch_up": "Catch up on {}"}
         verb = verbs.get(step.action, "Rebuild {} whole" if step.full_refresh else "Rerun {}")
-        step.title = (_REPAIRS[incident.cause.kind] if step.action == "repair" else verb).format(step.name)
+        name = step.job.name if step.job and step.action == "repair" and incident.cause.of_job else step.name
+        step.title = (_REPAIRS[incident.cause.kind] if step.action == "repair" else verb).format(name)
     return steps
 
 
@@ -156,20 +159,29 @@ class _Planner:
     def for_signals(self) -> Iterator[Step]:
         cause = self.incident.cause
         repaired_at = self._change_undone(cause) if cause.kind in CHANGES else self._ended(cause.until)
-        for signal in self.incident.signals:
+        for signal in sorted(self.incident.signals, key=lambda signal: signal.kind == "late"):
             runs = [self.runs[one.run_row] for one in signal.occurrences if one.run_row in self.runs]
             if signal.of_job and runs and (is_alarming(signal) or signal is cause):
                 done_at = repaired_at if signal is cause else self._ended(signal.until)
                 outputs = self.history.datasets(outputs_of_jobs(self.history, [signal.subject])[signal.subject])
                 by_date = {run.nominal_start: run for run in runs} if signal.kind in OF_RUNS else {None: runs[-1]}
                 datasets = sorted(outputs.values(), key=lambda dataset: dataset.id)
-                yield Step("rerun", runs[-1].job, datasets, list(by_date.values()), done_at)
+                yield Step(
+                    "rerun", runs[-1].job, datasets, list(by_date.values()), done_at, has_failed=signal.kind in OF_RUNS
+                )
             elif dataset := self.datasets.get(signal.subject) if not signal.of_job else None:
                 maker, done_at = self._maker(signal.subject), self._ended(signal.until)
                 if signal.kind == "test_failed" and runs and not runs[-1].has_outputs:
                     yield Step("retest", runs[-1].job, [dataset], runs[-1:], done_at)
                 elif signal.kind == "late":
-                    yield Step("catch_up", maker.job if maker else None, [dataset], [maker] if maker else [], done_at)
+                    yield Step(
+                        "catch_up",
+                        maker.job if maker else None,
+                        [dataset],
+                        [maker] if maker else [],
+                        done_at,
+                        is_late=True,
+                    )
                 elif signal is cause and signal.subject not in self.spells:
                     yield Step("rerun", maker.job if maker else None, [dataset], [], done_at)
         for key in self.between - self.spells.keys():
@@ -247,7 +259,7 @@ class _Planner:
                 ordered.append(step)
             nearest[group] = before
         if first:
-            first.action = "repair" if first.action == "rerun" or cause.kind != "late" else first.action
+            first.action = "repair"
             first.after = []
         return sorted(ordered, key=lambda step: step is not first)
 
@@ -258,8 +270,8 @@ class _Planner:
             key = (step.action == "retest", step.job or step.datasets[0])
             if (known := steps.setdefault(key, step)) is not step:
                 known.datasets = list(dict.fromkeys(known.datasets + step.datasets))
-                known.runs = list(
-                    {run.nominal_start: run for run in known.runs + step.runs * (step.done_at is None)}.values()
-                )
+                more = step.runs if step.done_at is None and step.action != "catch_up" else []
+                known.runs = list({run.nominal_start: run for run in known.runs + more}.values())
+                known.has_failed |= step.has_failed
                 known.done_at = known.done_at and step.done_at and max(known.done_at, step.done_at)
         return list(steps.values())

@@ -11,6 +11,7 @@ from graphapp.lineage.incidents.sight import Sight
 from graphapp.store.facts import RunFact
 from graphapp.store.runs.logical_dates import RunExtras
 
+_MOST_RUNS = 20
 _BY_HAND = "Run as usual it only adds rows. Take the bad ones out, or have it rebuild the table."
 
 
@@ -44,31 +45,36 @@ def commands_of(sight: Sight, steps: list[Step]) -> Commands:
         )
         if step in works:
             together[stages[step], project(step)].append(step)
+    # What failed is run again with all that follows it, and one backfill makes a whole DAG's runs.
+    covered = {works[step].project[0] for step in works if step.has_failed and works[step].runs_by_date}
     planned = []
     for some in sorted(together.values(), key=lambda some: stages[some[0]]):
         own = [works[step] for step in some]
-        last_date = max((date for step in some for date in dates[step]), default=None)
-        if (
-            all(step.action == "catch_up" for step in some)
-            and last_date
-            and (missed := backfill_for(own[0], last_date + 10**6, sight.moment.now // 10**6 * 10**6))
-        ):
-            commands = [missed]
-        else:
+        if not (own[0].runs_by_date and all(step.is_late for step in some)):
             refresh = any(step.full_refresh and works[step].can_refresh for step in some)
-            commands = commands_for(own, sorted({date for step in some for date in dates[step]}), refresh=refresh)
-        planned += [PlannedCommand(command, some) for command in commands]
+            earlier_works = [work for step in some if own[0].runs_by_date for work in _earlier_works(sight, step)]
+            failed = [works[step] for step in some if step.has_failed]
+            planned += [PlannedCommand(one, some) for one in commands_for(own + earlier_works, failed, refresh=refresh)]
+        elif own[0].project[0] not in covered:
+            covered.add(own[0].project[0])
+            planned += [PlannedCommand(one, some) for one in backfill_for(own[0], sight.moment.now)]
     obstacles = {
         step: (works[step].obstacle if step in works else "") or _BY_HAND
         for step in due
         if step.full_refresh and not (step in works and works[step].can_refresh)
     }
-    once: dict[str, PlannedCommand] = {}
-    for one in planned:
-        # One backfill makes the whole DAG's runs.
-        key = one.command.text if one.steps[0].action == "catch_up" else str(len(once))
-        once[key] = PlannedCommand(one.command, [*once[key].steps, *one.steps]) if key in once else one
-    return Commands(list(once.values()), dates, obstacles)
+    shown = {
+        step: some
+        for step, some in dates.items()
+        if not step.is_late and (step not in works or works[step].runs_by_date)
+    }
+    return Commands(planned, shown, obstacles)
+
+
+def _earlier_works(sight: Sight, step: Step) -> list[Work]:
+    """Those of its other runs. Of very many, the first ones give the start of a range."""
+    runs = sorted(step.runs, key=lambda run: run.nominal_start or 0)
+    return [work for run in (*runs[:_MOST_RUNS], runs[-1]) if (work := _work(sight, run))]
 
 
 def _work(sight: Sight, run: RunFact) -> Work | None:

@@ -95,8 +95,8 @@ class Sight:
 
 def _tells_of_its_run(signal: Signal) -> bool:
     """Whether it tells what a run reported, and so is only for those who may see the run as well as the dataset."""
-    is_of_metrics, is_readers_schema = len(signal.about) == 2, signal.of_whole and signal.kind == "schema_changed"
-    return signal.kind in ("duration", "test_failed") or is_of_metrics or is_readers_schema
+    is_readers_schema = signal.of_whole and signal.kind == "schema_changed"
+    return signal.kind in ("duration", "test_failed") or signal.is_of_metrics or is_readers_schema
 
 
 def _keys_of(signals: list[Signal]) -> HiddenKeys:

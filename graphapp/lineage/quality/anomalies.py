@@ -8,11 +8,11 @@ from typing import NamedTuple
 from graphapp.events.facets.metrics import decode_metrics
 from graphapp.events.write_modes import Mode
 from graphapp.lineage.quality import expected_ranges
-from graphapp.lineage.quality.expected_ranges import FEWEST_VALUES, WEEK, Measure, NormalValues
+from graphapp.lineage.quality.expected_ranges import FEWEST_VALUES, Measure, NormalValues
 from graphapp.lineage.quality.signals import Kind, Range
 from graphapp.models.db.sql import AFTER_ALL
 from graphapp.store.health.series import MEASURES, Report, Write
-from graphapp.util.times import DAY, HOUR, SECOND
+from graphapp.util.times import SECOND
 
 
 class Series(NamedTuple):
@@ -131,7 +131,8 @@ class Judge:
             # An increment makes up for loads that were missed or short, and is small soon after another.
             intervals = (sample.time - state.good_at) / interval
             high *= intervals if intervals > 1.25 and interval >= 60 * SECOND else 1
-            low *= intervals if intervals < 0.75 and not state.streak else 1
+            if intervals < 0.75 and not state.streak:
+                low = max(0, low * intervals - series.measure.least_change)
         return Range(low, usual.expected, high)
 
     def _is_abnormal(self, series: Series, state: _State, judgement: Judgement) -> bool:
@@ -140,16 +141,15 @@ class Judge:
         return not self._is_rhythm(series, state, judgement)
 
     def _is_rhythm(self, series: Series, state: _State, judgement: Judgement) -> bool:
-        """A point of the week that has only ever been like this, with normal values in between, is like this."""
+        """A time of the week or day that has only ever been like this, with normal values in between, is like this."""
         sample = self._samples[judgement.place]
-        if state.normal.has_weekly_values(sample.for_time):
-            return False
-        tolerance, offset = min(state.normal.interval // 2, 6 * HOUR), series.measure.offset
+        tolerance, offset = state.normal.tolerance, series.measure.offset
         return any(
-            abs(sample.time - earlier.time - WEEK) <= tolerance
-            and earlier.time + DAY < state.good_at
+            abs(sample.time - earlier.time - period) <= tolerance
+            and earlier.time + period // 7 < state.good_at
             and ((key := (series.kind, series.column, earlier.time)) in self._found or key in self._abnormal)
             and 2 / 3 <= (earlier.values.get(series, -offset) + offset) / (judgement.value + offset) <= 3 / 2
+            for period in state.normal.unknown_cycles(sample.for_time)
             for earlier in self._samples[max(0, judgement.place - MEASURES.most) : judgement.place]
         )
 

@@ -108,20 +108,6 @@ def _standing(sight: Sight) -> list[Signal]:
     return [signal for signal in standing if signal.id not in resolved]
 
 
-def runs_in_trouble(history: History) -> set[str]:
-    """The ids of the runs without which a listed signal would be forgotten."""
-    found = needs_attention(history)
-    topics = (entries for topic, entries in found.entries.items() if topic not in ("overdue", "schemaChanges"))
-    rows = [
-        one.run_row
-        for entries in topics
-        for entry in entries
-        for signal in entry.signals
-        for one in signal.occurrences[-1:]
-    ]
-    return {run.run_id for run in history.visible_runs(rows).values()}
-
-
 def _end_of_news(present: int) -> int:
     """The present, unless the store is an archive: its news is that of its last days."""
     last_event = reader_scope().last_activity(present)

@@ -14,10 +14,12 @@ from graphapp.util.times import DAY, HOUR, MINUTE
 
 WEEK = 7 * DAY
 FEWEST_VALUES = 7
+_WITHIN_A_DAY = DAY * 3 // 4
 _RECENT = 28
 _WEEKS_COMPARED = 4
 _FEWEST_WEEKLY_STEPS = 7
 _SIGMAS = 4.5
+_FAR_MISS = 4
 _SIGMAS_BEYOND_EXTREMES = 3
 _SMOOTH_STEP = log(1.1)
 _UNSEEN_TIME_MARGIN = log(4)
@@ -71,18 +73,20 @@ class NormalValues:
 
     def is_plainly_normal(self, time: int, value: float) -> bool:
         """A short cut, true only of values within `expect`: as last week, or with no such value, as the last one."""
-        earlier = self._near(time - WEEK, self._tolerance())
+        earlier = self._near(time - WEEK, self.tolerance)
         step = log(value + self.measure.offset) - self._logs[-1 if earlier is None else earlier]
         return step <= _SMOOTH_STEP * 2 and (self.measure.least_fall is None or step >= -_SMOOTH_STEP * 1.5)
 
-    def has_weekly_values(self, time: int) -> bool:
-        return len(self._cycles_before(time, WEEK, _WEEKS_COMPARED)) >= 2
+    def unknown_cycles(self, time: int) -> list[int]:
+        """The periods in which this point has too few values to go by."""
+        periods = (WEEK, DAY) if self.interval < _WITHIN_A_DAY else (WEEK,)
+        return [period for period in periods if len(self._cycles_before(time, period, 7)) < 2]
 
     def expect(self, time: int) -> Range:
         """Needs FEWEST_VALUES."""
         low, middle, high = self._as_in_other_weeks(time) or self._as_lately(time)
         recent = self._logs[-_RECENT:]
-        earlier = self._near(time - WEEK, self._tolerance())
+        earlier = self._near(time - WEEK, self.tolerance)
         anchors = [self._logs[-1 if earlier is None else earlier]]
         if max(map(abs, map(float.__sub__, recent[1:], recent))) <= _SMOOTH_STEP:
             anchors.append(recent[-1])
@@ -95,7 +99,9 @@ class NormalValues:
         lowest = min(exp(min(low, middle - log(least_fall))) - offset, max(expected - least_change, expected / 10))
         return Range(max(0, lowest), expected, highest)
 
-    def _tolerance(self) -> int:
+    @property
+    def tolerance(self) -> int:
+        """How far apart two times may be, and still be the same point of a cycle."""
         return min(self.interval // 2, 6 * HOUR)
 
     def _near(self, time: int, tolerance: int) -> int | None:
@@ -104,13 +110,13 @@ class NormalValues:
 
     def _cycles_before(self, time: int, period: int, most: int) -> list[int]:
         """The places of the last values for this point of the cycle, however long ago those were."""
-        tolerance, passed = self._tolerance(), max(0, time - self._times[-1] - 1) // period
+        tolerance, passed = self.tolerance, max(0, time - self._times[-1] - 1) // period
         found = (self._near(time - cycle * period, tolerance) for cycle in range(passed + 1, passed + most + 2))
         return [place for place in found if place is not None][:most]
 
     def _as_in_other_weeks(self, time: int) -> tuple[float, float, float] | None:
         """The same day and hour of earlier weeks, moved by the trend. The margin is from how weeks have differed."""
-        times, logs, tolerance = self._times, self._logs, self._tolerance()
+        times, logs, tolerance = self._times, self._logs, self.tolerance
         if len(peers := self._cycles_before(time, WEEK, _WEEKS_COMPARED)) < 2:
             return None
         # Spread over a week at least, or a day's chance would pass for a trend.
@@ -123,7 +129,10 @@ class NormalValues:
         if len(steps) < _FEWEST_WEEKLY_STEPS:
             return None
         trend = median(steps)
-        spread = sum(abs(step - trend) for step in steps) / (len(steps) - 1)
+        misses = [abs(step - trend) for step in steps]
+        # A rerun that added nothing, or a load that caught up, must not blunt it for weeks.
+        most = max(_FAR_MISS * median(misses), _SMOOTH_STEP * 2)
+        spread = sum(min(miss, most) for miss in misses) / (len(steps) - 1)
         middle = median(logs[place] + trend * min((time - times[place]) / WEEK, 8) for place in peers)
         margin = (_SIGMAS + 14 / len(steps)) * spread
         return middle - margin, middle, middle + margin
@@ -131,7 +140,7 @@ class NormalValues:
     def _as_lately(self, time: int) -> tuple[float, float, float]:
         """Anything like the last values, or those for this hour, with or without their trend."""
         times, logs, interval = self._times, self._logs, self.interval
-        hourly = self._cycles_before(time, DAY, 7) if interval < DAY * 3 // 4 else []
+        hourly = self._cycles_before(time, DAY, 7) if interval < _WITHIN_A_DAY else []
         recent = logs[-_RECENT:]
         half = len(recent) // 2
         slope = (median(recent[-half:]) - median(recent[:half])) / (len(recent) - half)
@@ -156,10 +165,10 @@ class NormalValues:
 
     def _is_unseen(self, time: int, hourly: list[int]) -> bool:
         """Whether there is no value yet for this hour, or for this sort of day."""
-        if not 2 * MINUTE <= self.interval < DAY * 3 // 4:
+        if not 2 * MINUTE <= self.interval < _WITHIN_A_DAY:
             return False
-        return all(_is_weekend(self._times[place]) != _is_weekend(time) for place in hourly)
+        return all(is_weekend(self._times[place]) != is_weekend(time) for place in hourly)
 
 
-def _is_weekend(time: int) -> bool:
+def is_weekend(time: int) -> bool:
     return (time // DAY + _THURSDAY) % 7 >= 5

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
-from graphapp.lineage.quality.expected_ranges import WEEK
-from graphapp.util.times import HOUR
+from graphapp.lineage.quality.expected_ranges import WEEK, is_weekend
+from graphapp.util.times import DAY, HOUR
 
 _INTERVALS_SAMPLED = 14
 _FEWEST_INTERVALS = 3
@@ -42,6 +42,13 @@ def deadline(times: Sequence[int], index: int, first: int, next_time: int) -> De
     else:
         wait = max([usual, *gaps])
         patience = max(2 * usual, max([intervals[-1], *gaps]) * 5 // 4, usual + grace)
+        if (
+            not gaps
+            and is_weekend(last + usual)
+            and usual <= DAY + grace
+            and not any(map(is_weekend, times[first : index + 1]))
+        ):
+            patience += 2 * DAY  # nothing has shown yet that it runs at weekends
     return Deadline(usual, last + wait, last + patience) if next_time - last > patience else None
 
 

@@ -84,6 +84,11 @@ class Signal(Struct, frozen=True, array_like=True, gc=False):
         return self.first.start, RANKS[self.kind], self.id
 
     @property
+    def is_of_metrics(self) -> bool:
+        """Whether it comes from data quality metrics. Those are about a column, and a share or a count."""
+        return len(self.about) == 2 and not self.inferred
+
+    @property
     def settled_at(self) -> int:
         """Nothing that is dated later can change it."""
         return max(self.until, self.seen_until)

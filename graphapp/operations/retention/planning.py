@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce
 from graphapp import models
 from graphapp.events.event import Event
 from graphapp.ingest.fold.reused_ids import last_two_uses
-from graphapp.lineage.quality.attention import runs_in_trouble
+from graphapp.lineage.incidents.needed_runs import runs_in_trouble
 from graphapp.models.db import sql
 from graphapp.operations.retention import pins
 from graphapp.operations.retention.idle_datasets import idle_datasets

@@ -95,7 +95,10 @@ _SAID = "t.row_count, t.tests_failed, t.tests_id, t.schema_id, t.schema_shape, t
 _BY_RUN = f"t.time, {RUN_ID}, {JOB}, t.writes, t.name_id, NULL, t.run_id, t.until, t.label, t.partitions, {_SAID}"
 _BY_EVENT = f"t.time, '', 0, FALSE, t.name_id, t.digest, NULL, t.time, t.label, NULL, {_SAID}"
 
+_LEFT_A_VERSION = f"(NOT t.writes OR {_of_run('r.completed OR r.streaming')})"
+
 WITH_TESTS = "t.tests_id IS NOT NULL"
+WITH_FAILED_TESTS = f"{WITH_TESTS} AND t.tests_failed"
 WITH_METRICS = "t.metrics IS NOT NULL"
 READS_WITH_SCHEMA = "NOT t.writes AND t.schema_shape IS NOT NULL"
 
@@ -104,17 +107,21 @@ def _from_window_on(
     table: str, columns: str, where: str, since: Mapping[int, int], window: Window, until: int
 ) -> list[list[sql.Row]]:
     """At least the window before each time, and all from then on. Reports of one instant come together."""
-    earlier = f"SELECT t.time FROM {table} t {where} AND t.time < p.since ORDER BY t.time DESC LIMIT 1"
-    resumed = [(key, time) for key, time in since.items() if time > sql.BEFORE_ALL]
-    lasts, fewest, most = (
-        sql.probe_values("dataset, since", resumed, f"{earlier} OFFSET {count - 1:d}")
-        for count in (1, window.fewest, window.most)
-    )
-    starts = {
-        key: max(min(sql.or_before_all(few), last - window.span), sql.or_before_all(many))
-        for (key, _), last, few, many in zip(resumed, lasts, fewest, most, strict=True)
-        if last is not None
-    }
+
+    def time_back(count: int, probes: list[tuple[int, int, int]]) -> list[int]:
+        earlier = f"SELECT t.time FROM {table} t {where} AND t.time >= p.since AND t.time < p.till"
+        found = sql.probe_values(
+            "dataset, since, till", probes, f"{earlier} ORDER BY t.time DESC LIMIT 1 OFFSET {count - 1:d}"
+        )
+        return list(map(sql.or_before_all, found))
+
+    resumed = [(key, sql.BEFORE_ALL, time) for key, time in since.items() if time > sql.BEFORE_ALL]
+    lasts, fewest = time_back(1, resumed), time_back(window.fewest, resumed)
+    spans = [
+        (key, min(few, last - window.span), time)
+        for (key, _, time), last, few in zip(resumed, lasts, fewest, strict=True)
+    ]
+    starts = {key: max(start, most) for (key, start, _), most in zip(spans, time_back(window.most, spans), strict=True)}
     probes = [(key, starts.get(key, time), until) for key, time in since.items()]
     return sql.probe_rows(
         "dataset, since, till", probes, table, columns, f"{where} AND t.time BETWEEN p.since AND p.till"
@@ -141,7 +148,8 @@ def reports_from(history: History, since: Mapping[int, int], which: str, window:
     where = f"WHERE t.dataset_id = p.dataset AND {which} AND t.time <> 0"
     found: dict[int, list[Report]] = {key: [] for key in since}
     for table, columns in _sources(history, which).items():
-        for key, rows in zip(since, _from_window_on(table, columns, where, since, window, sql.AFTER_ALL), strict=True):
+        own = f"{where} AND {_LEFT_A_VERSION}" if columns == _BY_RUN else where
+        for key, rows in zip(since, _from_window_on(table, columns, own, since, window, sql.AFTER_ALL), strict=True):
             found[key] += map(Report._make, rows)
     for reports in found.values():
         reports.sort(key=lambda report: (report.known_at, *report[:5], bytes(report.digest or b"")))

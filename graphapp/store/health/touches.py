@@ -8,7 +8,7 @@ from graphapp.models.db import sql
 _GENERATIONS = 4
 _RUN = "r.id, r.job_id, r.run_key, r.parent_key, r.first_event_at FROM graphapp_run r"
 _STAMP = (
-    "SELECT e.id, e.time, (SELECT b.received_at FROM graphapp_block b WHERE b.id = e.block_id) FROM graphapp_event e"
+    "SELECT e.id, e.digest, (SELECT b.received_at FROM graphapp_block b WHERE b.id = e.block_id) FROM graphapp_event e"
 )
 
 
@@ -16,7 +16,7 @@ class LogMark(NamedTuple):
     """An event's row, with what tells it from the event that has that row in another store."""
 
     row: int = 0
-    time: int = 0
+    digest: bytes = b""
     received_at: int = 0
 
 
@@ -36,12 +36,16 @@ class Touches:
         self.jobs[key] = min(since, self.jobs.get(key, since))
 
 
+def _mark(select: str) -> LogMark:
+    return next((LogMark(row, bytes(digest), time or 0) for row, digest, time in sql.fetch(select)), LogMark())
+
+
 def end_of_log() -> LogMark:
-    return next(map(LogMark._make, sql.fetch(f"{_STAMP} ORDER BY e.id DESC LIMIT 1")), LogMark())
+    return _mark(f"{_STAMP} ORDER BY e.id DESC LIMIT 1")
 
 
 def is_in_log(mark: LogMark) -> bool:
-    return not mark.row or sql.fetch(f"{_STAMP} WHERE e.id = %s", (mark.row,)) == [tuple(mark)]
+    return not mark.row or _mark(f"{_STAMP} WHERE e.id = {mark.row:d}") == mark
 
 
 def add_touches(touches: Touches, after_row: int) -> None:

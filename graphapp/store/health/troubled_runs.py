@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from graphapp.models.db import sql
 from graphapp.store.facts import RunFact
 from graphapp.store.history import History
-from graphapp.store.runs.jobs import probe_runs
+from graphapp.store.runs.jobs import NEWEST_RUN_FIRST, probe_runs
 from graphapp.store.runs.run_identity import names_as_parent
 from graphapp.util.ids import run_key
 
@@ -59,3 +59,10 @@ def last_arrival(run_row: int) -> int:
     """When the run's last event reached this store. It is outside the invariant, and only decides about alerts."""
     arrivals = "FROM graphapp_event e JOIN graphapp_block b ON b.id = e.block_id WHERE e.run_id = %s"
     return sql.fetch(f"SELECT MAX(b.received_at) {arrivals}", (run_row,))[0][0] or 0
+
+
+def recent_sql_shapes(run: RunFact, count: int) -> list[str | None]:
+    """Its own, and then those of its job's completed runs before it, newest first."""
+    earlier = "t.job_id = %s AND t.started_at <= %s AND (t.completed OR t.id = %s)"
+    select = f"SELECT t.sql_shape FROM graphapp_run t WHERE {earlier} {NEWEST_RUN_FIRST} LIMIT {count:d}"
+    return [shape for (shape,) in sql.fetch(select, (run.job.key, run.start, run.row))]

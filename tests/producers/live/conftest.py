@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.producers.checker import Checker
+from tests.support.programs import wait_until
+from tests.support.receivers import add_alert_route, mail_server, webhook
 from tests.support.server import FIXTURES, ROOT
 
 HOME = Path(os.environ.get("PRODUCERS_HOME", ROOT / ".producers")).absolute()
@@ -36,6 +38,15 @@ class LiveCheck:
             self.checker.check(question)
         return held
 
+    def note_cause(self, *arguments):
+        self.truth.note_cause(*arguments)
+        self.checker.check(self.truth.questions[-1])
+
+    def incident(self):
+        """The only one that there has been, in full."""
+        (found,) = self._get("incidents")["incidents"]
+        return self._get(f"incidents/{found['id']}")
+
     def keep_recording(self, name):
         """With RECORD=1, it becomes the fixture that `make test` checks."""
         if not os.environ.get("RECORD"):
@@ -56,3 +67,19 @@ class LiveCheck:
 @pytest.fixture
 def live(server, tmp_path):
     return LiveCheck(server, tmp_path)
+
+
+@pytest.fixture
+def expect_alerts(server):
+    """`expect_alerts("opened")` waits until a mail server and a webhook have each had that, and nothing else."""
+    with mail_server() as mail, webhook() as hook:
+        for receiver in (mail, hook):
+            add_alert_route(server, receiver.url)
+
+        def expect(*events):
+            wait_until(lambda: min(len(mail.messages), len(hook.messages)) >= len(events), "the alerts have come")
+            assert [message["event"] for message in hook.messages] == list(events)
+            subjects = [message["Subject"].partition(":")[0] for message in mail.messages]
+            assert subjects == [{"opened": "Incident", "resolved": "Resolved"}[event] for event in events]
+
+        yield expect

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import time
 from contextlib import ExitStack
@@ -65,10 +66,10 @@ def airflow(live, postgres):
         yield run
 
 
-def wait_for_dag_runs(server, count):
+def wait_for_dag_runs(server, count, dag="nightly"):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
-        runs = server.get("/api/v1/namespaces/airflow/jobs/nightly/runs").json().get("runs", [])
+        runs = server.get(f"/api/v1/namespaces/airflow/jobs/{dag}/runs").json().get("runs", [])
         if sum(run["state"] in ("COMPLETED", "FAILED") for run in runs) == count:
             assert {run["state"] for run in runs} == {"COMPLETED"}
             return
@@ -98,3 +99,52 @@ def test_three_nights_and_a_backfill(live, airflow, postgres):
             live.note_rows(day, rows_of, list(live.truth.loads))
     live.keep_recording("airflow")
     live.checker.score.assert_meets_target()
+
+
+def test_a_bad_night_is_alerted_and_the_plans_commands_end_the_incident(live, airflow, postgres, expect_alerts):
+    tables, days = ("wh.mart.daily", "wh.mart.totals"), ("2026-03-02", "2026-03-03", "2026-03-04")
+    namespace, reads = f"postgres://127.0.0.1:{postgres.port}", {tables[0]: ["wh.raw.sales"], tables[1]: [tables[0]]}
+    live.start(Truth(namespace, dict(zip(tables, ("incremental", "table"), strict=True)), reads))
+    with psycopg.connect(postgres.url("wh"), autocommit=True) as warehouse:
+        warehouse.execute("CREATE SCHEMA raw; CREATE SCHEMA mart; CREATE SCHEMA shop")
+        for table in ("wh.shop.sales", "wh.raw.sales", *tables):
+            warehouse.execute(f"CREATE TABLE {table} (day date, loads text)")
+
+        def holding_bad_rows():
+            return [
+                table
+                for table in ("wh.raw.sales", *tables)
+                if warehouse.execute(f"SELECT 1 FROM {table} WHERE loads = 'bad'").fetchone()
+            ]
+
+        for count, day in enumerate(days, 1):
+            load = "bad" if count == 2 else day
+            warehouse.execute("INSERT INTO shop.sales VALUES (%s, %s)", (day, load))
+            airflow("dags", "trigger", "by_day", "--logical-date", day)
+            wait_for_dag_runs(live.server, count, "by_day")
+            live.truth.note_load(load, "wh.raw.sales")
+            if load == "bad":  # SQL operators report no row counts
+                mark = {"nodeId": f"dataset:{namespace}:wh.raw.sales@latest", "verdict": "bad"}
+                live.server.request("PUT", "/api/v1/verdicts", params=mark).raise_for_status()
+            if count > 1:
+                live.note_cause(day, tables[1], "bad")
+        assert [one["name"] for one in live.incident()["datasets"] if one["bad"]] == holding_bad_rows() != []
+
+        warehouse.execute("UPDATE shop.sales SET loads = 'mended' WHERE loads = 'bad'")
+        for command in live.incident()["plan"]["commands"]:
+            assert live.incident()["state"] == "open"
+            expect_alerts("opened")
+            program, *arguments = shlex.split(command["command"])
+            dag_runs = ended_dag_runs(live.server)
+            assert program == "airflow"
+            airflow(*arguments)
+            wait_until(lambda before=dag_runs: ended_dag_runs(live.server) != before, "the cleared task has run")
+        assert holding_bad_rows() == []
+    assert live.incident()["state"] == "resolved"
+    expect_alerts("opened", "resolved")
+    live.checker.score.assert_meets_target()
+
+
+def ended_dag_runs(server):
+    runs = server.get("/api/v1/namespaces/airflow/jobs/by_day/runs").json()["runs"]
+    return max(run["endedAt"] or "" for run in runs)

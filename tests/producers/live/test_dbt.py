@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shlex
 import shutil
 import subprocess
 import uuid
@@ -50,6 +51,9 @@ def full_name(table):
 class Kiosk:
     def __init__(self, live, flags):
         self.live, self.flags, self.batch = live, flags, 0
+        kinds = {full_name(model): kind for model, (kind, _) in MODELS.items()}
+        reads = {full_name(model): list(map(full_name, sources)) for model, (_, sources) in MODELS.items()}
+        live.start(Truth(NAMESPACE, kinds, reads))
         self.bin = live.home / "dbt" / "bin"
         self.project = shutil.copytree(live.pipelines / "dbt", live.folder / "kiosk")
         self.sql("create schema raw", "create table raw.switch as select false as broken")
@@ -58,11 +62,11 @@ class Kiosk:
         command = [self.bin / "python", "-c", QUERY, *statements]
         return json.loads(subprocess.run(command, cwd=self.project, check=True, capture_output=True).stdout)
 
-    def load(self, table, day, *, replaces=False):
+    def load(self, table, day, *, replaces=False, rows=None):
         """Sales say how they write by their SQL, items by a facet, and refunds and visits not at all."""
         self.batch += 1
         name, run_id = f"{table}/{day}", str(uuid.uuid4())
-        select = f"select {ROWS[table].format(batch=self.batch)}, '{name}' as loads from range(30) t(i)"
+        select = f"select {ROWS[table].format(batch=self.batch)}, '{name}' as loads from range({rows or 30}) t(i)"
         statement = (
             f"create or replace table raw.{table} as {select}" if replaces else f"insert into raw.{table} {select}"
         )
@@ -72,6 +76,8 @@ class Kiosk:
             job["facets"] = {"sql": {"query": statement}}
         if table == "items":
             output["facets"] = {"lifecycleStateChange": {"lifecycleStateChange": "OVERWRITE"}}
+        if rows:
+            output["outputFacets"] = {"outputStatistics": {"rowCount": rows}}
         event = {"run": {"runId": run_id}, "job": job, "outputs": [output], "producer": "https://example.com/loader"}
         self.live.server.post_events([event | {"eventType": "START", "eventTime": now()}])
         self.sql(statement)
@@ -80,9 +86,11 @@ class Kiosk:
         return name
 
     def build(self, *options, succeeds=True):
+        self.shell(shlex.join(["dbt-ol", *self.flags, "build", *options]), succeeds=succeeds)
+
+    def shell(self, command, *, succeeds=True):
         env = {"PATH": f"{self.bin}{os.pathsep}{os.environ['PATH']}", "OPENLINEAGE_URL": self.live.server.url}
-        command = [self.bin / "dbt-ol", *self.flags, "build", *options]
-        ended = subprocess.run(command, cwd=self.project, env=env, capture_output=True, text=True)
+        ended = subprocess.run(command, shell=True, cwd=self.project, env=env, capture_output=True, text=True)
         assert (ended.returncode == 0) == succeeds, ended.stdout + ended.stderr
 
     def look(self, moment, suspects=()):
@@ -102,9 +110,6 @@ class Kiosk:
     ("name", "flags", "seed"), [("dbt", [], 1), ("dbt-structured", ["--consume-structured-logs"], 2)]
 )
 def test_a_week_with_bad_loads_a_failure_and_repairs(live, name, flags, seed):
-    kinds = {full_name(model): kind for model, (kind, _) in MODELS.items()}
-    reads = {full_name(model): list(map(full_name, sources)) for model, (_, sources) in MODELS.items()}
-    live.start(Truth(NAMESPACE, kinds, reads))
     kiosk, dice, suspects = Kiosk(live, flags), random.Random(seed), []
     failing_day = dice.choice([2, 3, 4])
     for day in range(1, 6):
@@ -129,3 +134,37 @@ def test_a_week_with_bad_loads_a_failure_and_repairs(live, name, flags, seed):
     live.keep_recording(name)
     live.checker.score.assert_meets_target()
     assert left == {bad: [] for bad in suspects}
+
+
+@pytest.mark.parametrize(("name", "flags"), [("dbt", []), ("dbt-structured", ["--consume-structured-logs"])])
+def test_a_short_load_is_alerted_and_the_plans_command_ends_the_incident(live, expect_alerts, name, flags):
+    kiosk = Kiosk(live, flags)
+
+    def holding(moment, load):
+        return [table for table, loads in kiosk.look(moment).items() if load in loads]
+
+    for table in ("items", "refunds", "visits"):
+        kiosk.load(table, "day 1", replaces=True)
+    for day in range(1, 9):
+        kiosk.load("sales", f"day {day}", replaces=True, rows=90 + day)
+    kiosk.build()
+    bad = kiosk.load("sales", "day 9", replaces=True, rows=9)
+    expect_alerts("opened")
+    kiosk.build()
+    live.note_cause("day 9", full_name("report"), bad)
+
+    kiosk.load("sales", "day 10", replaces=True, rows=99)
+    kiosk.build()
+    live.note_cause("day 10", full_name("report"), bad)
+    incident = live.incident()
+    assert {one["name"] for one in incident["datasets"] if one["bad"]} == set(holding("day 10", bad)) != set()
+    assert (incident["state"], [one["name"] for one in incident["exposures"]]) == ("open", ["sales_dashboard"])
+    expect_alerts("opened")
+
+    (command,) = incident["plan"]["commands"]
+    kiosk.shell(command["command"])
+    assert holding("repaired", bad) == []
+    assert live.incident()["state"] == "resolved"
+    expect_alerts("opened", "resolved")
+    live.keep_recording(f"{name}-incident")
+    live.checker.score.assert_meets_target()

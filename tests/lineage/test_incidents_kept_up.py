@@ -1,0 +1,125 @@
+"""Health is judged only for what new events touch. That must give what judging everything afresh does."""
+
+import random
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from hypothesis import given
+
+from graphapp import models
+from graphapp.lineage.incidents.shared_findings import forget_findings
+from graphapp.operations import health_upkeep
+from tests.support.answers import get
+from tests.support.clock import set_clock
+from tests.support.events import at, dataset, ingest
+from tests.support.histories import histories
+from tests.support.incidents import ADDS, DAY, checked, failing, night, nights, step, table
+from tests.support.invariant import scratch_store, seeded
+
+pytestmark = pytest.mark.django_db
+
+
+def everything(minute):
+    listed = get("incidents", at=at(minute), limit=1000)["incidents"]
+    return get("attention", at=at(minute)), [get(f"incidents/{one['id']}", at=at(minute)) for one in listed]
+
+
+def assert_kept_up(batches, minute):
+    for batch in batches:
+        ingest(batch)
+        get("incidents", limit=0)
+        get("stale", limit=0)
+    every_dataset = [f"dataset:{one.namespace}:{one.name}" for one in models.Dataset.objects.all()]
+    assert get("stale") == get("stale", nodeId=every_dataset)
+    kept_up = everything(minute)
+    forget_findings()
+    assert kept_up == everything(minute)
+    return kept_up[1]
+
+
+def stormy_month(dice):
+    """Runs, each a list of events, of a pipeline in which much goes wrong."""
+    runs, sql, columns = [step("define", -9, ["b"], [dataset("shown", view=True)])], 0, "xy"
+    for day in range(30):
+        sql += dice.random() < 0.1
+        columns = dice.choice(["xy", "x", "xyz"]) if dice.random() < 0.1 else columns
+        part = {"partitions": [str(day if dice.random() < 0.9 else dice.randrange(day + 1))]}
+        nulls = {"columnMetrics": {"x": {"nullCount": dice.choice([0] * 9 + [300])}}}
+        work = {
+            "a": ([dataset("src", columns=columns)], table("a", columns=columns, dataQualityMetrics=nulls)),
+            "b": (["a"], table("b", **(ADDS if dice.random() < 0.8 else {}))),
+            "p": (["a"], table("p", **part)),
+            "q": ([dataset("p", **part)], table("q", **part)),
+            "c": (["shown", "q"], dataset("c")),
+        }
+        for place, (job, (inputs, output)) in enumerate(work.items()):
+            luck, minute = dice.random(), day * DAY + 10 * place
+            output["outputFacets"] = {"outputStatistics": {"rowCount": 50 if dice.random() < 0.07 else 1000}}
+            options = failing("boom") if luck < 0.07 else {"sql": f"select {sql}"} if job == "b" else {}
+            events = step(job, minute, inputs, [output], dice.choice([1] * 20 + [25]), **options)
+            runs += [events[:1] if luck > 0.98 else events] * (not 0.9 < luck < 0.95)
+        runs += [
+            step(f"test_{name}", day * DAY + 60, [checked(name, passes=dice.random() < 0.85)])
+            for name in ("shown", "c")
+        ]
+    return runs
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_events_in_order_and_late_give_the_same_incidents_as_a_fresh_look(seed):
+    dice = random.Random(seed)
+    events = [event for events in stormy_month(dice) for event in events]
+    lateness = (0, 30, 300)[seed % 3]
+    events = [event for _, event in sorted(enumerate(events), key=lambda pair: pair[0] + dice.random() ** 8 * lateness)]
+    found = assert_kept_up([events[start : start + 7] for start in range(0, len(events), 7)], 30 * DAY)
+    assert len(found) > 10
+
+
+@seeded
+@given(histories())
+def test_so_do_awkward_histories(events):
+    with scratch_store():
+        assert_kept_up([[event] for event in events], 12)
+
+
+def steps_to_catch_up(client):
+    steps = []
+    connection.connection.set_progress_handler(lambda: steps.append(None), 1)
+    try:
+        assert client.get("/api/v1/incidents?state=open").status_code == 200
+    finally:
+        connection.connection.set_progress_handler(None, 1)
+    return len(steps)
+
+
+@pytest.mark.not_on_postgres("Only SQLite counts its steps")
+def test_a_new_night_costs_the_same_after_five_times_the_history_and_beside_many_datasets(client, monkeypatch):
+    set_clock(monkeypatch, at(2 * DAY + 60))
+    ingest(nights(range(-70, 0)), night(-1, 100))
+    steps_to_catch_up(client)
+    ingest(night(0))
+    before = steps_to_catch_up(client)
+    ingest(nights(range(-350, -70)), *(step(f"j{number}", 0, [], [f"t{number}"]) for number in range(300)))
+    steps_to_catch_up(client)
+    ingest(night(1))
+    assert steps_to_catch_up(client) < 1.3 * before
+
+
+def queries_to_catch_up():
+    with CaptureQueriesContext(connection) as queries:
+        get("incidents", limit=0)
+    return len(queries)
+
+
+def test_a_new_process_starts_from_what_a_worker_saved(monkeypatch):
+    monkeypatch.setattr(health_upkeep, "EVENTS_WORTH_SAVING", 10)
+    ingest(nights(), night(10, 100, passes=False))
+    expected = everything(10 * DAY + 60)
+    forget_findings()
+    afresh = queries_to_catch_up()
+    health_upkeep.save_if_due()
+    assert not health_upkeep.is_due()
+    forget_findings()
+    assert queries_to_catch_up() < afresh / 3
+    assert everything(10 * DAY + 60) == expected
