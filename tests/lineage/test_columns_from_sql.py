@@ -119,6 +119,15 @@ def test_the_values_own_path_comes_before_the_filters_when_a_trace_is_cut():
     assert "f1" not in output_of("columns", "t4", "--field", "x", "--direct")
 
 
+def test_a_column_that_code_adds_to_a_querys_result_may_come_from_any_of_them():
+    ingest(
+        sql_run("r", 0, "select x from a", [dataset("a", columns=["x", "y"])], [dataset("out", columns=["x", "score"])])
+    )
+    (edge,) = get("column-lineage", nodeId="datasetField:db:out:score", direction="upstream")["graph"][1]["inEdges"]
+    assert (edge["origin"], edge["why"]) == ("datasetField:db:a:x", "its SQL does not give the column score")
+    assert reached("datasetField:db:a:y") == {}
+
+
 def test_a_table_keeps_the_columns_of_each_job_that_adds_to_it():
     ingest(
         sql_run("fill", 0, "insert into t (p) select x from a", ["a"], ["t"]),

@@ -72,12 +72,14 @@ def completed_mapping(
     is_whole = written is not None and written.table_columns.complete
     has_others = not own.complete and (builder.dataset_wide or any(other.expected for other in builder.others))
     names = [*builder.by_output, *(reported.outputs.all if reported else ())]
-    spelled = Spellings(names)
-    # A schema may list more, such as the columns that an UPDATE leaves alone, or those that a star passes on.
-    in_schema = [] if is_whole else [name for name in own.names if spelled.of(name) not in names]
     mapping = Mapping(builder.datasets, Paths([*names, ANY]), builder.by_output, {}, builder.others)
+    named = Paths(names)
+    # A schema may list more: those that an UPDATE leaves alone or a star passes on, or that code adds to a query's.
+    in_schema = [name for name in own.names if not named.overlapping(name, lambda _: False)]
+    selected = [source for links in builder.by_output.values() for source in links] if is_whole else []
     for name in in_schema:
         builder.by_output[name] = {path.source: path.link for path in mapping.into(name, lambda _: False)}
+        builder.by_output[name] |= dict.fromkeys(selected, Link((), True, f"its SQL does not give the column {name}"))
     outputs = Paths([*names, *in_schema, *([ANY] if has_others and not is_whole else [])])
     return Mapping(builder.datasets, outputs, builder.by_output, builder.dataset_wide, builder.others, builder.unlisted)
 

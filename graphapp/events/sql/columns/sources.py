@@ -62,7 +62,7 @@ def _is_joined_tables(node: exp.Subquery) -> bool:
     inner = node.this
     if isinstance(inner, exp.Subquery):
         return bool(inner.alias or inner.args.get("joins")) or _is_joined_tables(inner)
-    return isinstance(inner, exp.Table | exp.Unnest)
+    return isinstance(inner, exp.Table | exp.Unnest | exp.TableFromRows)
 
 
 def _pivot_all(pivot: exp.Pivot, scope: Scope) -> None:
