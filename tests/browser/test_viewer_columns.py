@@ -23,10 +23,10 @@ def test_a_clicked_column_lights_its_path_and_scrubbing_changes_it_in_place(view
     corner = viewer.corners()[RENTALS]
     viewer.control(RENTALS, "toggle").click()
     viewer.column(RENTALS, "district").click()
-    expect(viewer.columns(STATIONS)).to_have_text(["district"])
-    expect(viewer.canvas.locator(".column-edge")).to_have_count(1)
-    expect(viewer.status).to_contain_text("Tracing fct_rentals.district: 2 columns on its path.")
-    assert viewer.drawn(".card.dataset.traced") == {RENTALS, STATIONS}
+    expect(viewer.columns(STATIONS)).to_have_text(["district", "station_id"])
+    expect(viewer.canvas.locator(".column-edge:not(.indirect)")).to_have_count(1)
+    expect(viewer.status).to_contain_text("Tracing fct_rentals.district: 6 columns on its path.")
+    assert viewer.drawn(".card.dataset.traced") > {RENTALS, STATIONS, BIKES}  # the last by a join
     assert "select" not in viewer.query()
     traced = viewer.corners()
     assert traced[RENTALS] == corner
@@ -39,7 +39,7 @@ def test_a_clicked_column_lights_its_path_and_scrubbing_changes_it_in_place(view
     assert all(traced.get(card, place) == place for card, place in earlier.items())
 
     viewer.page.go_back()
-    expect(viewer.canvas.locator(".column-edge")).to_have_count(1)
+    expect(viewer.canvas.locator(".column-edge:not(.indirect)")).to_have_count(1)
     viewer.page.reload()
     viewer.column(RENTALS, "district").click()
     expect(viewer.canvas.locator(".column-edge")).to_have_count(0)
@@ -156,10 +156,10 @@ def test_a_columns_id_opens_its_trace(viewer):
     field = f"datasetField:{RENTALS.removeprefix('dataset:')}:district"
     viewer.open(f"{field}@{second.rpartition('@')[2]}")
     assert viewer.query() == {"nodeId": [second], "trace": [RENTALS], "traceField": ["district"]}
-    expect(viewer.columns(STATIONS)).to_have_text(["district"])
+    expect(viewer.columns(STATIONS)).to_have_text(["district", "station_id"])
     viewer.open(f"datasetField:db:report:{HOSTILE_COLUMN}")
     assert viewer.query() == {"nodeId": [REPORT], "view": ["time"], "trace": [REPORT], "traceField": [HOSTILE_COLUMN]}
 
     viewer.go(field[:-1])
     viewer.failure.get_by_role("link", name=field).click()
-    expect(viewer.columns(STATIONS)).to_have_text(["district"])
+    expect(viewer.columns(STATIONS)).to_have_text(["district", "station_id"])
