@@ -97,14 +97,31 @@ def drag_rate(page: Page) -> float:
     return rate
 
 
+def steps(browser: Browser, server: Server, *, fetch_ahead: bool) -> tuple[list[float], int]:
+    """The milliseconds of each step back through the nights, and how many cards moved in all."""
+    found = []
+    with open_page(browser, viewport=WINDOW) as page:
+        open_graph(page, server, "nightly", 100)
+        if not fetch_ahead:
+            page.evaluate("probes.fetchNothingAhead()")
+        for _ in range(NIGHTS - 1):
+            page.wait_for_timeout(300)  # as a person does, who looks at each stop
+            page.evaluate("probes.watchStep()")
+            page.get_by_role("slider").press("ArrowLeft")
+            found.append(page.evaluate("probes.stepped"))
+    return [elapsed for elapsed, _ in found], sum(moved for _, moved in found)
+
+
 def measure(browser: Browser, server: Server, repeats: int) -> list[Figure]:
     figures = {
         "open 500": Figure("Open 500 nodes, nothing cached, to first full paint", "ms", 1000, []),
         "open 5000": Figure("Open 5,000 nodes, nothing cached", "ms", 4000, []),
+        "open 10000": Figure("Open 10,000 nodes, nothing cached", "ms", 8000, []),
         "pan": Figure("Pan 5,000 nodes, close up", "frames/s", 30, [], higher_is_better=True),
         "pan all": Figure("Pan 5,000 nodes, all on screen", "frames/s", 30, [], higher_is_better=True),
         "zoom": Figure("Zoom 5,000 nodes, from all to close up and back", "frames/s", 30, [], higher_is_better=True),
         "step": Figure("A slider step on 100 nodes, key to paint", "ms", 50, []),
+        "unready": Figure("A step that was not fetched ahead, against one that was", "%", 200, []),
         "moved": Figure("Cards moved by those steps", "cards", 0, []),
     }
     for repeat in range(repeats):
@@ -117,14 +134,12 @@ def measure(browser: Browser, server: Server, repeats: int) -> list[Figure]:
             figures["pan all"].samples.append(drag_rate(page))
             figures["zoom"].samples.append(page.evaluate("probes.zoom()"))
         with open_page(browser, viewport=WINDOW) as page:
-            open_graph(page, server, "nightly", 100)
-            for _ in range(NIGHTS - 1):
-                page.wait_for_timeout(300)  # as a person does, who looks at each stop
-                page.evaluate("probes.watchStep()")
-                page.get_by_role("slider").press("ArrowLeft")
-                elapsed, moved = page.evaluate("probes.stepped")
-                figures["step"].samples.append(elapsed)
-                figures["moved"].samples.append(moved)
+            figures["open 10000"].samples.append(open_graph(page, server, f"huge-{repeat}", 10_000))
+        ready, moved = steps(browser, server, fetch_ahead=True)
+        unready, _ = steps(browser, server, fetch_ahead=False)
+        figures["step"].samples += ready
+        figures["unready"].samples.append(100 * statistics.median(unready) / statistics.median(ready))
+        figures["moved"].samples.append(moved)
     figures["moved"].samples = [sum(figures["moved"].samples)]
     return list(figures.values())
 
@@ -136,7 +151,8 @@ def main() -> int:
     # Each repeat has a graph of its own shape, so that no layout is cached.
     pipelines = [pipeline("nightly", 100, NIGHTS), pipeline("warm-up", 24)]
     for repeat in range(repeats):
-        pipelines += [pipeline(f"medium-{repeat}", 500), pipeline(f"large-{repeat}", 5000)]
+        sizes = {"medium": 500, "large": 5000, "huge": 10_000}
+        pipelines += [pipeline(f"{name}-{repeat}", nodes) for name, nodes in sizes.items()]
     with tempfile.TemporaryDirectory() as folder, launch_chromium() as browser:
         events = Path(folder, "events.jsonl")
         events.write_text("".join(json.dumps(event) + "\n" for each in pipelines for event in each))

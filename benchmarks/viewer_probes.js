@@ -61,6 +61,11 @@ window.probes = {
     });
   },
 
+  async fetchNothingAhead() {
+    const { loader } = await import("/static/js/viewer/source.js");
+    loader.fetchAhead = () => {};
+  },
+
   watchStep() {
     const before = cardCorners();
     const pressed = new Promise((resolve) => addEventListener("keydown", (event) => resolve(event.timeStamp), { capture: true, once: true }));

@@ -177,3 +177,33 @@ def test_it_exports_in_each_format_with_its_moment(client, large):
     assert 'filename="map-as-of-2026-03-01-000500z.svg"' in replies["svg"]["Content-Disposition"]
     ElementTree.fromstring(replies["svg"].text)
     assert [row["count"] for row in csv.DictReader(io.StringIO(replies["csv"].text))] == ["60", "60"]
+
+
+def test_unconnected_parts_stand_side_by_side_and_their_edges_meet_their_cards():
+    ingest(*(run(f"r{n}", f"j{n}", 0, 1, [f"s{n}.a", f"s{n}.b"], [f"s{n}.c"]) for n in range(12)))
+    picture = get("map")
+
+    assert 1 < picture["width"] / picture["height"] < 3
+    assert len(picture["edges"]) == 24
+    for edge in picture["edges"]:
+        end, (x, y) = picture["cards"][edge["destination"]], map(int, edge["path"].rpartition("L")[2].split())
+        assert x == end["x"]
+        assert end["y"] < y < end["y"] + end["height"]
+
+
+def test_teams_that_all_read_each_other_stand_in_a_grid():
+    teams = [f"team{n:02}" for n in range(30)]
+    ingest(
+        *(run(f"a{team}", f"a{team}", 0, 1, [f"{team}.in"], [owned(f"{team}.base", team)]) for team in teams),
+        *(
+            run(f"b{team}", f"b{team}", 2, 3, [f"{other}.base" for other in teams], [owned(f"{team}.top", team)])
+            for team in teams
+        ),
+    )
+    by_owner = get("map", group="owner")
+
+    assert sum("dense" in edge["marks"] for edge in by_owner["edges"]) == 30 * 30
+    assert 1 < by_owner["width"] / by_owner["height"] < 3
+    assert by_owner["width"] < 2500
+    boxes = [SimpleNamespace(**card) for card in by_owner["cards"]]
+    assert not any(overlap(card, other) for number, card in enumerate(boxes) for other in boxes[:number])

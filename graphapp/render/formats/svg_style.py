@@ -55,6 +55,7 @@ text{font:11px Arial,"Liberation Sans",Helvetica,sans-serif;font-size-adjust:ch-
 .is-unanswered>rect{fill:$bad_soft;stroke:$bad}
 .unwritten{stroke:$bad;stroke-dasharray:2 4}
 .edge.added{stroke:$good;stroke-width:2}
+.edge.dense{opacity:.1}
 .edge.reached{stroke:$bad}
 .edge.removed{stroke:$bad;stroke-dasharray:6 4}
 .column-edge{fill:none;stroke:$accent;stroke-width:1.6;marker-end:url(#column-arrow)}

@@ -102,7 +102,7 @@ def draw_map(history: History, question: MapQuestion) -> MapPicture:
         layout_key=placing.key,
         stable=True,
         width=placing.layout.width,
-        height=placing.height,
+        height=placing.layout.height,
         truncated=opening.truncated,
         hidden=any(remark.kind == "hidden" for remark in remarks),
         counts=Counts(
@@ -243,7 +243,7 @@ def _edges(
     edges = []
     for pair in links.keys() | (compared.edge_marks.keys() if compared else ()):
         is_bundle = any(isinstance(placing.subjects[end], Group) for end in pair)
-        marks = ["bundle"] * is_bundle + ["shared"] * placing.is_shared(*pair)
+        marks = ["bundle"] * is_bundle + ["shared"] * placing.is_shared(*pair) + ["dense"] * placing.is_dense(*pair)
         marks += compared.edge_marks.get(pair, ()) if compared else ()
         origin, destination = map(drawn_at.__getitem__, pair)
         edges.append(

@@ -1,7 +1,8 @@
 """Lays out the cards of the open groups by today's edges, so that nothing moves when the time does.
 
 The cards of a small group take part in the map's own layout. A large group is laid out by itself and placed as one
-box, and the edges that leave it share one path.
+box, and the edges that leave it share one path. Where most of a group's cards are linked to many others, no order
+would help, so they stand in a grid.
 """
 
 import hashlib
@@ -12,7 +13,8 @@ from graphapp.lineage.estate.wiring import Wiring
 from graphapp.render import geometry
 from graphapp.render.cards.contents import Subject
 from graphapp.render.cards.labels import MAX_WIDTH, Heading, subject_headings, width_for
-from graphapp.render.layout import Box, Layout, Rectangle, lay_out
+from graphapp.render.layout import Box, Layout, Rectangle
+from graphapp.render.layout.packing import lay_out_packed
 from graphapp.render.layout.result import ARROW, TOP_MARGIN, bend
 from graphapp.render.map.tree import Group, Tree
 from graphapp.render.short_names import clip_apart
@@ -24,6 +26,7 @@ Pair = tuple[int, int]
 CARD_HEIGHT = geometry.box_height(1)
 _PORT = CARD_HEIGHT // 2
 _MOST_LOOSE = 12  # cards of a group whose edges are drawn one by one
+_DENSE = 4  # edges a card, within its group
 _SIDE_TRIMMED = geometry.MARGIN - geometry.FRAME_PADDING
 _HEADER_ADDED = geometry.FRAME_HEADER - TOP_MARGIN // 2
 
@@ -66,23 +69,22 @@ class Placing:
         for origin, destination in self.links:
             if self.frame_of[origin] is self.frame_of[destination]:
                 own_edges[self.frame_of[origin]].append((origin, destination))
+        self._dense = {group for group, edges in own_edges.items() if len(edges) > _DENSE * len(members[group])}
         for number, (group, cards) in enumerate(members.items()):
-            if group is root or len(cards) <= _MOST_LOOSE or len(self.subjects) <= 4 * _MOST_LOOSE:
+            is_loose = group is root or len(cards) <= _MOST_LOOSE or len(self.subjects) <= 4 * _MOST_LOOSE
+            if is_loose and group not in self._dense:
                 self._box_of += range(len(boxes), len(boxes) + len(cards))
                 boxes += [self._box(card, None if group is root else number) for card in cards]
                 continue
             edges = [(origin - cards.start, destination - cards.start) for origin, destination in own_edges[group]]
-            inner = lay_out(list(map(self._box, cards)), edges)
-            height = (
-                max(inner.height, *(box.y + CARD_HEIGHT + geometry.FRAME_PADDING for box in inner.boxes))
-                + _HEADER_ADDED
-            )
+            inner = lay_out_packed(list(map(self._box, cards)), [] if group in self._dense else edges)
+            height = inner.height - TOP_MARGIN + geometry.FRAME_PADDING + _HEADER_ADDED
             self._inner[len(boxes)] = inner, cards
             self._box_of += [len(boxes)] * len(cards)
             boxes.append(Box(inner.width - 2 * _SIDE_TRIMMED, height, height // 2))
         self._routed = {(self._box_of[origin], self._box_of[destination]) for origin, destination in self.links}
-        self.layout = lay_out(boxes, self._routed)
-        self._boxes = [place._replace(height=box.height) for place, box in zip(self.layout.boxes, boxes, strict=True)]
+        self.layout = lay_out_packed(boxes, self._routed)
+        self._boxes = self.layout.boxes
         self.places = [self._place(card) for card in range(len(self.subjects))]
         self._moved = {box: inner.moved(*self._origin(box)) for box, (inner, _) in self._inner.items()}
         self.frames = {
@@ -90,7 +92,6 @@ class Placing:
             for number, (group, cards) in enumerate(members.items())
             if group is not root
         }
-        self.height = max([self.layout.height, *(box.y + box.height + TOP_MARGIN for box in self._boxes)])
 
     def _place(self, card: int) -> Rectangle:
         box = self._box_of[card]
@@ -108,6 +109,10 @@ class Placing:
         start, end = self._box_of[origin], self._box_of[destination]
         return start != end and (start, end) in self._routed and (start in self._inner or end in self._inner)
 
+    def is_dense(self, origin: int, destination: int) -> bool:
+        """Whether the edge is one of too many within a group, which are drawn faintly, straight from card to card."""
+        return self.frame_of[origin] is self.frame_of[destination] and self.frame_of[origin] in self._dense
+
     def path(self, origin: int, destination: int) -> str:
         start, end = self._box_of[origin], self._box_of[destination]
         if start != end and (start, end) in self._routed:
@@ -115,10 +120,10 @@ class Placing:
                 start, end, *(box.y + box.height // 2 for box in (self._boxes[start], self._boxes[end]))
             )
         source, target = self.places[origin], self.places[destination]
-        if start == end and (origin, destination) in self.links:
+        if start == end and (origin, destination) in self.links and not self.is_dense(origin, destination):
             first = self._inner[start][1].start
             return self._moved[start].path(origin - first, destination - first, source.y + _PORT, target.y + _PORT)
-        # An edge of another time, for which no lane was kept.
+        # No lane was kept for it, as for an edge of another time.
         x, y, to_x, to_y = source.x + source.width, source.y + _PORT, target.x, target.y + _PORT
         return f"M{x} {y}{bend(x, y, to_x - ARROW, to_y)}L{to_x} {to_y}"
 

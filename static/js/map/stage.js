@@ -65,7 +65,7 @@ export class Stage {
       const asksMore = state.incident !== before?.state.incident || Boolean(state.compareAt) !== Boolean(before?.state.compareAt);
       if (!sought && picture.layoutKey === before?.picture.layoutKey && !asksMore) return;
       const marked = [...picture.cards.filter((card) => hasMark(card, "reached")).map(({ id }) => id), ...(picture.comparison?.changes.flatMap((change) => change.cards) ?? [])];
-      const home = sought ?? (before ? undefined : cardWithId(picture, state.select)?.id);
+      const home = sought ?? (before ? undefined : cardWithId(picture, state.select ?? state.show)?.id);
       if (home) canvas.open(home, { direct: [], further: this.#edgesOf(home).flatMap((edge) => endsOf(picture, edge).map(({ id }) => id)) });
       else if (canvas.viewport.fitScale >= WHOLE_SCALE && !marked.length) canvas.viewport.fit();
       else canvas.open(marked[0], { direct: marked, further: [] });
