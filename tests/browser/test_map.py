@@ -41,14 +41,15 @@ def test_groups_open_by_click_key_and_zoom_and_close_again(viewer):
     viewer.ready().canvas.press("Enter")
     expect(sales_file).to_be_visible()
 
-    for _ in range(8):
-        viewer.button("Zoom out").click()
-    expect(sales_file).to_have_count(0)
     for _ in range(12):
-        if "sales" not in viewer.query().get("open", [""])[-1]:
+        if "close" not in viewer.ready().query():
+            viewer.button("Zoom out").click()
+    expect(group(viewer, "sales")).to_be_visible()
+    for _ in range(12):
+        if "close" in viewer.ready().query():
             group(viewer, "sales").hover(force=True)
             page.mouse.wheel(0, -400)
-            viewer.ready()
+            page.evaluate("new Promise(requestAnimationFrame)")
     expect(sales_file).to_be_visible()
 
 

@@ -98,8 +98,8 @@ def test_search_by_keyboard(page, site):
 
 def test_search_by_mouse_and_slash_in_a_field_is_just_a_slash(page, site):
     page.goto(site.url + "/jobs")
-    page.get_by_role("searchbox").press_sequentially("a/b")
-    expect(page.get_by_role("searchbox")).to_have_value("a/b")
+    page.get_by_role("searchbox", name="Name").press_sequentially("a/b")
+    expect(page.get_by_role("searchbox", name="Name")).to_have_value("a/b")
     opener = page.get_by_role("button", name="Search datasets")
     opener.click()
     page.keyboard.press("Escape")

@@ -74,7 +74,7 @@ def test_dropped_files_report_each_problem_as_text(upload_page):
     rejected = page.get_by_role("region", name="Rejected records").get_by_role("cell")
     expect(rejected).to_have_text(["<img src=y>.jsonl", "line 2", "inputs", "must be a list, but is a number"])
     expect(page.get_by_role("region", name="Warnings")).to_contain_text("'<img src=x>' is not a time")
-    expect(page.locator("main img")).to_have_count(0)
+    expect(page.locator("main img:not(.upload-map img)")).to_have_count(0)
     assert_accessible(page)
 
     page.go_back()

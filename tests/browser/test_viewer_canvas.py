@@ -97,7 +97,7 @@ def test_a_large_graph_draws_what_is_on_screen_and_blocks_from_afar(viewer):
     viewer.open(TREE)
     expect(viewer.status).to_contain_text(f"{TREE_JOBS + 1} datasets, {TREE_JOBS} runs")
     assert TREE in viewer.drawn()
-    assert len(viewer.drawn()) < 150
+    assert len(viewer.drawn()) < TREE_JOBS / 2
     far = f"dataset:db:tree_{TREE_JOBS}"
     assert far not in viewer.drawn()
 
@@ -145,3 +145,10 @@ def test_times_on_cards_follow_the_zone_switch(browser, story_server):
         viewer.button("Local").click()
         expect(viewer.card(FACTS)).to_contain_text("1 Mar 19:15")
         expect(viewer.status).to_contain_text("Times in GMT+9")
+
+
+def test_a_page_whose_code_did_not_all_arrive_says_so(viewer):
+    viewer.page.route("**/viewer/main.js", lambda route: route.abort(), times=1)
+    viewer.page.goto(f"{viewer.server.url}/graph?nodeId={TREE}&depth=1")
+    viewer.page.get_by_role("link", name="Reload it").click()
+    assert TREE in viewer.ready().drawn()

@@ -1,7 +1,7 @@
 /** Draws the first picture with as little code as that takes, and only then loads the rest of the viewer. */
 
 import { ApiError } from "../shared/api.js";
-import { required } from "../shared/dom.js";
+import { element, required } from "../shared/dom.js";
 import { namesField } from "./field-ids.js";
 import { loader, places, stage } from "./source.js";
 import { graphQuery, parseState } from "./state.js";
@@ -12,6 +12,8 @@ const PATIENCE_MS = 1500;
 
 const viewer = required("#viewer", HTMLElement);
 const state = parseState(location.search);
+// Until the main module answers them, clicks and keys would be lost.
+viewer.inert = true;
 viewer.classList.toggle("without-panel", state.hidePanel);
 viewer.classList.toggle("as-table", state.table);
 try {
@@ -20,7 +22,13 @@ try {
   // The main module asks again, and shows the failure.
   if (!(error instanceof ApiError)) throw error;
 }
-await import("./main.js");
+// Unlike import(), a script element tells a failed fetch from a fault in the code.
+document.head.append(element("script", { type: "module", src: new URL("main.js", import.meta.url).href, onerror: offerReload }));
+
+function offerReload() {
+  viewer.inert = false;
+  required("#graph-status", HTMLElement).replaceChildren("Part of this page did not load. ", element("a", { href: location.href }, "Reload it"));
+}
 
 /** @param {import("./place.js").Place} place */
 async function drawFirst(place) {

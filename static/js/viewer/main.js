@@ -27,6 +27,7 @@ import { Toolbar } from "./toolbar.js";
 /** @typedef {import("./state.js").State} State */
 
 const viewer = required("#viewer", HTMLElement);
+viewer.inert = false;
 export const store = new Store({ parseState, formatState }, () => void refresh());
 const actions = new Actions(store);
 const toolbar = new Toolbar(store, actions, switchView);
