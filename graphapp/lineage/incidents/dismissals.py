@@ -1,6 +1,6 @@
 """Match the entries that people have dismissed to signals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from graphapp.lineage.incidents.sight import Sight
 from graphapp.lineage.quality.signals import Kind, Signal
@@ -18,12 +18,12 @@ TOPIC_OF: dict[Kind, str] = {
 }
 
 
-def dismissals_of(sight: Sight, signals: Sequence[Signal]) -> dict[str, Dismissal]:
+def dismissals_of(sight: Sight, signals: Iterable[Signal]) -> dict[str, Dismissal]:
     """By signal. A dismissal covers a run or a version up to some time, so the same trouble can come again."""
     rows: list[Dismissal] = sight.history.memo("dismissals").setdefault(
         None, Dismissal.objects.order_by("through", "id")
     )
-    if not (signals and rows):
+    if not rows:
         return {}
     named: dict[str, Mapping[int, JobRef | DatasetRef]] = {
         "job": sight.history.jobs(row.name_key for row in rows if row.kind == "job"),

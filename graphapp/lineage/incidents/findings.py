@@ -14,7 +14,7 @@ from graphapp.lineage.quality.signals import Signal
 from graphapp.models.db.sql import AFTER_ALL, BEFORE_ALL
 from graphapp.store.health.touches import LogMark
 
-Item = TypeVar("Item")
+Key = TypeVar("Key")
 Family = Literal["writes", "tests", "metrics", "read schemas", "runs", "verdicts"]
 
 # How a signal is joined to another:
@@ -74,10 +74,11 @@ class Findings(Struct):
     spreads: dict[str, tuple[Spell, ...]] = {}
     reaching: dict[int, frozenset[str]] = {}  # by dataset, the signals whose bad data it has held
     links: dict[str, Link] = {}
+    explained_by: dict[str, frozenset[str]] = {}  # by a signal, those whose links lead to it
     looking_at: dict[int, frozenset[str]] = {}
     in_stillness: dict[str, Stillness] = {}
     group_of: dict[str, str] = {}
-    groups: dict[str, frozenset[str]] = {}
+    groups: dict[str, tuple[str, ...]] = {}  # their members, as they began
     outlines: dict[str, Outline] = {}  # by group, for those that are incidents
 
     # Still to do, each from some time on. A question's deadline can interrupt the work, and the next goes on with it.
@@ -104,7 +105,7 @@ class Findings(Struct):
         return self.outlines.get(self.group_of.get(signal_id, ""))
 
 
-def reindex(index: dict[int, frozenset[Item]], item: Item, before: Iterable[int], after: Iterable[int]) -> None:
+def reindex(index: dict[Key, frozenset[str]], item: str, before: Iterable[Key], after: Iterable[Key]) -> None:
     """Move an item in an index, from under some keys to under others."""
     old, new = set(before), set(after)
     for key in new - old:

@@ -1,31 +1,41 @@
 """Gather linked signals into incidents, and say when each opened and ended."""
 
+from bisect import insort
 from collections import defaultdict
+from collections.abc import Iterable
 
-from graphapp.lineage.incidents.findings import Findings, Outline
+from graphapp.lineage.incidents.findings import Findings, Link, Outline
 from graphapp.lineage.quality.signals import OF_BAD_DATA, Signal
+from graphapp.models.db.sql import AFTER_ALL
+
+_UNLINKED = Link()
 
 
 def regroup(findings: Findings) -> list[str]:
-    """Group again what is listed for it. Returns the inferred signals that now explain nothing."""
-    left = {findings.group_of[signal] for signal in findings.to_group if signal in findings.group_of}
-    loose = {*findings.to_group, *(signal for group in left for signal in findings.groups.pop(group))}
-    findings.to_group = {}
-    joining: dict[str, set[str]] = defaultdict(set)
-    for signal in loose:
-        findings.group_of.pop(signal, None)
-    for signal in loose:
+    """Group again what is listed for it, and what that explains. Returns the inferred signals that explain nothing.
+
+    An outage makes one group of every dataset, so its other members are not sorted again.
+    """
+    moved, findings.to_group = set(findings.to_group), {}
+    for signal in (waiting := list(moved)):  # which grows
+        waiting += (further := findings.explained_by.get(signal, frozenset()) - moved)
+        moved |= further
+    joining: dict[str, list[str]] = defaultdict(list)
+    left = {findings.group_of.pop(signal) for signal in moved if signal in findings.group_of}
+    for signal in moved:
         if signal in findings.signals and signal not in findings.upcoming:
             findings.group_of[signal] = group = _group(findings, signal)
-            joining[group].add(signal)
+            joining[group].append(signal)
     unneeded = []
     for group in left | joining.keys():
         findings.outlines.pop(group, None)
-        if members := findings.groups.get(group, frozenset()) | joining[group]:
-            findings.groups[group] = members
-            signals = [findings.signals[member] for member in members]
-            unneeded += [signal.id for signal in signals if signal.inferred and len(signals) == 1]
-            if outline := _outline(findings, group, signals):
+        members = [member for member in findings.groups.pop(group, ()) if member not in moved]
+        for signal in joining[group]:
+            insort(members, signal, key=lambda member: findings.signals[member].order)
+        if members:
+            findings.groups[group] = tuple(members)
+            unneeded += members if len(members) == 1 and findings.signals[members[0]].inferred else []
+            if outline := _outline(findings, group, members):
                 findings.outlines[group] = outline
     return unneeded
 
@@ -33,11 +43,11 @@ def regroup(findings: Findings) -> list[str]:
 def _group(findings: Findings, signal: str) -> str:
     """The id of the signal that the links end at. Those that are late in one stillness share another name."""
     path = [signal]
-    while (link := findings.links.get(path[-1])) and link.cause in findings.signals:
+    while (link := findings.links.get(path[-1], _UNLINKED)).cause in findings.signals and link.cause:
         if link.cause in path:  # in a cycle of jobs, each can seem to explain the other
             return min(path[path.index(link.cause) :], key=lambda member: findings.signals[member].order)
         path.append(link.cause)
-    if link and link.stillness:
+    if link.stillness:
         return "still now" if link.stillness.goes_on else f"still after {link.stillness.last_event}"
     return path[-1]
 
@@ -53,16 +63,20 @@ def end_of(findings: Findings, signal: Signal) -> int:
     return signal.until
 
 
-def _outline(findings: Findings, group: str, signals: list[Signal]) -> Outline | None:
-    if not (alarming := [signal for signal in signals if is_alarming(signal)]):
+def _outline(findings: Findings, group: str, members: list[str]) -> Outline | None:
+    signals = list(map(findings.signals.__getitem__, members))
+    opened = min((one.occurrences[0].time for one in signals if is_alarming(one)), default=None)
+    if opened is None:
         return None
-    opened = min(signal.first.time for signal in alarming)
-    ended = max(end_of(findings, one) for one in signals if is_alarming(one) or one.kind in OF_BAD_DATA)
+    ended = _latest(end_of(findings, one) for one in signals if is_alarming(one) or one.kind in OF_BAD_DATA)
+    unexplained = (member for member in members if not findings.links.get(member, _UNLINKED).cause)
+    place = members.index(group if group in findings.signals else next(unexplained))
+    return Outline((members[place], *members[:place], *members[place + 1 :]), opened, max(opened, ended))
 
-    def place(signal: Signal) -> tuple[bool, bool, tuple[int, int, str]]:
-        link = findings.links.get(signal.id)
-        return signal.id != group, bool(link and link.cause), signal.order
 
-    cause = min(signals, key=place)
-    others = sorted((signal for signal in signals if signal is not cause), key=lambda signal: signal.order)
-    return Outline((cause.id, *(signal.id for signal in others)), opened, max(opened, ended))
+def _latest(times: Iterable[int]) -> int:
+    latest = 0
+    for time in times:
+        if (latest := max(latest, time)) == AFTER_ALL:
+            break
+    return latest

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from graphapp.lineage.errors import NotFound
@@ -12,7 +13,7 @@ from graphapp.lineage.incidents.grouping import end_of, is_alarming
 from graphapp.lineage.incidents.sight import Sight
 from graphapp.lineage.incidents.spread import Spell
 from graphapp.lineage.quality.signals import OF_RUNS, Occurrence, Signal
-from graphapp.models import IncidentNote
+from graphapp.models import Dismissal, IncidentNote
 from graphapp.models.db import sql
 from graphapp.store.health.neighbours import datasets_fed_by, outputs_of_jobs
 from graphapp.store.security.unfiltered import all_rows
@@ -101,36 +102,25 @@ def find_incident(sight: Sight, incident_id: str) -> Incident:
 def _seen(sight: Sight, outlines: Iterable[Outline]) -> list[Incident]:
     every = sight.findings.signals
     begun = [outline for outline in outlines if outline.opened <= sight.moment.until]
-    seen = {one.id: one for one in sight.signals(every[member] for outline in begun for member in outline.members)}
-    incidents = [Incident(outline, [seen[one] for one in outline.members if one in seen]) for outline in begun]
+    sight.look_up(every[member] for outline in begun for member in outline.members)
+    incidents = [Incident(outline, sight.signals(map(every.__getitem__, outline.members))) for outline in begun]
     unseen = {one for one in incidents if not any(is_alarming(signal) or signal.echo_of for signal in one.signals)}
-    sight.spells(spell for incident in unseen for spell in _all_spells(sight, incident))  # in one look
+    sight.look_up(spells=(spell for incident in unseen for spell in _all_spells(sight, incident)))
     for incident in unseen:
         incident.signals = list(_bad_input(sight, incident))
     incidents = [incident for incident in incidents if incident.signals]
     notes = _notes(sight, incidents)
-    dismissed = dismissals_of(sight, [signal for incident in incidents for signal in incident.signals])
+    dismissed = dismissals_of(sight, chain.from_iterable(incident.signals for incident in incidents))
     for incident in incidents:
-        if notes:
-            own = (note for member in incident.outline.members for note in notes.get(member, ()))
-            incident.notes = sorted(own, key=lambda note: (note.written_at, note.id))
+        incident.notes = notes.get(incident.id, [])
         _settle_state(sight, incident)
-        standing = [
-            one
-            for one in incident.signals
-            if dismissed and is_alarming(one) and end_of(sight.findings, one) > sight.moment.until
-        ]
-        if not incident.resolution and standing and all(one.id in dismissed for one in standing):
-            last = max((dismissed[one.id] for one in standing), key=lambda row: row.dismissed_at)
-            incident.state, incident.resolution = (
-                "resolved",
-                Resolution(last.dismissed_at, last.dismissed_by, "Dismissed."),
-            )
+        if dismissed and not incident.resolution:
+            _settle_if_dismissed(sight, incident, dismissed)
     return incidents
 
 
 def _all_spells(sight: Sight, incident: Incident) -> Iterator[Spell]:
-    return (spell for member in incident.outline.members for spell in sight.findings.spreads.get(member, ()))
+    return chain.from_iterable(filter(None, map(sight.findings.spreads.get, incident.outline.members)))
 
 
 def _bad_input(sight: Sight, incident: Incident) -> Iterator[Signal]:
@@ -144,9 +134,9 @@ def _bad_input(sight: Sight, incident: Incident) -> Iterator[Signal]:
 
 
 def _notes(sight: Sight, incidents: Sequence[Incident]) -> dict[str, list[IncidentNote]]:
-    """By signal. An incident's state is the same for everyone, but who set it and why is for those who may see."""
-    members = [member for incident in incidents for member in incident.outline.members]
-    rows = IncidentNote.objects.filter(written_at__lte=sight.moment.until)
+    """By incident. An incident's state is the same for everyone, but who set it and why is for those who may see."""
+    members = list(islice(chain.from_iterable(one.outline.members for one in incidents), _IDS_IN_A_QUERY + 1))
+    rows = IncidentNote.objects.filter(written_at__lte=sight.moment.until).order_by("written_at", "id")
     rows = rows.filter(signal__in=members) if len(members) <= _IDS_IN_A_QUERY else rows
     every = all_rows(rows.all())
     visible = set(rows.values_list("id", flat=True)) if every else set()
@@ -154,8 +144,10 @@ def _notes(sight: Sight, incidents: Sequence[Incident]) -> dict[str, list[Incide
     for note in every:
         if note.id not in visible:
             note.text, note.written_by = "", "someone"
-        if note.id in visible or note.action != Action.COMMENT:
-            notes[note.signal].append(note)
+        if (note.id in visible or note.action != Action.COMMENT) and (
+            outline := sight.findings.outline_of(note.signal)
+        ):
+            notes[outline.members[0]].append(note)
     return notes
 
 
@@ -184,20 +176,31 @@ def _settle_state(sight: Sight, incident: Incident) -> None:
         incident.state = "resolved"
 
 
+def _settle_if_dismissed(sight: Sight, incident: Incident, dismissed: dict[str, Dismissal]) -> None:
+    standing = [
+        one for one in incident.signals if is_alarming(one) and end_of(sight.findings, one) > sight.moment.until
+    ]
+    if standing and all(one.id in dismissed for one in standing):
+        last = max((dismissed[one.id] for one in standing), key=lambda row: row.dismissed_at)
+        incident.state, incident.resolution = "resolved", Resolution(last.dismissed_at, last.dismissed_by, "Dismissed.")
+
+
 def add_reach(sight: Sight, incidents: Sequence[Incident]) -> None:
     """Fill in where their bad data went, and what waits for their failed or late work."""
-    sight.spells(spell for incident in incidents for spell in _all_spells(sight, incident))  # in one look
+    sight.look_up(spells=(spell for incident in incidents for spell in _all_spells(sight, incident)))
     stalled: dict[Incident, set[int]] = {}
-    failing = {one.subject for incident in incidents for one in incident.signals if one.kind in OF_RUNS}
-    outputs = outputs_of_jobs(sight.history, failing)
+    now = sight.moment.until
+    standing = {
+        one: [] if one.resolution else [signal for signal in one.signals if signal.until > now] for one in incidents
+    }
+    failing = {one: [signal.subject for signal in some if signal.kind in OF_RUNS] for one, some in standing.items()}
+    outputs = outputs_of_jobs(sight.history, set().union(*failing.values()))
     for incident in incidents:
         incident.spells = sight.spells(_all_spells(sight, incident))
-        for signal in () if incident.resolution else incident.signals:
-            if signal.until > sight.moment.until and (signal.kind == "late" or signal.kind in OF_RUNS):
-                incident.waiting.update(outputs[signal.subject] if signal.of_job else [signal.subject])
-        stalled[incident] = set(incident.waiting)
+        late = {signal.subject for signal in standing[incident] if signal.kind == "late"}
+        incident.waiting = stalled[incident] = late.union(*(outputs[job] for job in failing[incident]))
     while stalled := {one: keys for one, keys in stalled.items() if keys and len(one.waiting) < MOST_WAITING}:
         fed = datasets_fed_by(sight.history, {key for keys in stalled.values() for key in keys})
         for incident, keys in stalled.items():
             stalled[incident] = {output for key in keys for output in fed[key]} - incident.waiting
-            incident.waiting |= stalled[incident]
+            incident.waiting = incident.waiting | stalled[incident]

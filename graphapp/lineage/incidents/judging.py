@@ -277,6 +277,7 @@ def _put_link(findings: Findings, signal: str, link: Link | None) -> None:
     old = findings.links.pop(signal, Link())
     findings.in_stillness.pop(signal, None)
     reindex(findings.looking_at, signal, old.looked_at, link.looked_at if link else ())
+    reindex(findings.explained_by, signal, filter(None, [old.cause]), filter(None, [link.cause if link else None]))
     if link:
         findings.links[signal] = link
         if link.stillness:

@@ -42,34 +42,37 @@ class Sight:
             occurrence.time < self.moment.now if signal.kind in BY_THE_CLOCK else occurrence.time <= self.moment.until
         )
 
+    def look_up(self, signals: Iterable[Signal] = (), spells: Iterable[Spell] = ()) -> None:
+        """Find what a limited reader may see of many at once, so that later questions about them need no query."""
+        hidden_among(self._hidden, lambda: _keys_of(list(signals)))
+        hidden_among(self._hidden, lambda: _keys_of_spells(list(spells)))
+
     def signals(self, signals: Iterable[Signal]) -> list[Signal]:
         """Those that were known by then, each with the occurrences that were and that the reader may see."""
-        known = [one for one in signals if self.is_known(one, one.first) and not self.is_unlisted(one)]
-        hidden = hidden_among(self._hidden, lambda: _keys_of(known))
-        shown = []
-        for signal in known:
-            if signal.subject in (hidden.jobs if signal.of_job else hidden.datasets):
-                continue
-            if signal.echo_of is not None and not {signal.echo_of} <= hidden.jobs & hidden.datasets:
-                continue
-            if any(hidden) or not self.is_known(signal, signal.occurrences[-1]):
-                seen = (
-                    one for one in signal.occurrences if self.is_known(signal, one) and not _hides(hidden, signal, one)
-                )
-                signal = replace(signal, occurrences=tuple(seen))
-            shown += [signal] if signal.occurrences else []
-        return shown
+        asked, past = list(signals), min(self.moment)
+        hidden = hidden_among(self._hidden, lambda: _keys_of(asked))
+        sees_all = not (any(hidden) or any(self._unlisted))
+        seen = (
+            one if sees_all and one.echo_of is None and one.occurrences[-1].time < past else self._part_of(one, hidden)
+            for one in asked
+        )
+        return [signal for signal in seen if signal is not None]
+
+    def _part_of(self, signal: Signal, hidden: HiddenKeys) -> Signal | None:
+        if self.is_unlisted(signal) or signal.subject in (hidden.jobs if signal.of_job else hidden.datasets):
+            return None
+        # An echo is news only to a reader who may not see what it repeats, which is a job or a dataset.
+        if signal.echo_of is not None and not (signal.echo_of in hidden.jobs and signal.echo_of in hidden.datasets):
+            return None
+        seen = tuple(
+            one for one in signal.occurrences if self.is_known(signal, one) and not _hides(hidden, signal, one)
+        )
+        return replace(signal, occurrences=seen) if seen else None
 
     def spells(self, spells: Iterable[Spell]) -> list[Spell]:
         """Those that had begun by then, less what the reader may not see of them."""
         begun = [one for one in spells if one.start <= self.moment.until and one.dataset not in self._unlisted[False]]
-        hidden = hidden_among(
-            self._hidden,
-            lambda: HiddenKeys(
-                datasets={key for one in begun for key in (one.dataset, one.source) if key is not None},
-                runs={one.run_row for one in begun if one.run_row},
-            ),
-        )
+        hidden = hidden_among(self._hidden, lambda: _keys_of_spells(begun))
         if not any(hidden):
             return begun
         return [
@@ -109,6 +112,11 @@ def _keys_of(signals: list[Signal]) -> HiddenKeys:
             one.run_row for signal in signals if _tells_of_its_run(signal) for one in signal.occurrences if one.run_row
         },
     )
+
+
+def _keys_of_spells(spells: list[Spell]) -> HiddenKeys:
+    datasets = {key for one in spells for key in (one.dataset, one.source) if key is not None}
+    return HiddenKeys(datasets=datasets, runs={one.run_row for one in spells if one.run_row})
 
 
 def _hides(hidden: HiddenKeys, signal: Signal, occurrence: Occurrence) -> bool:
