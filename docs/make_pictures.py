@@ -38,6 +38,14 @@ def one_version(viewer: Viewer) -> None:
     save(viewer, "viewer")
 
 
+def estate(viewer: Viewer) -> None:
+    """The morning after the bad load."""
+    viewer.page.goto(f"{viewer.server.url}/map?at={LAST_DAY}T07:00:00Z")
+    viewer.ready()
+    expect(viewer.panel).to_contain_text("Show its spread")
+    save(viewer, "map")
+
+
 def groups(viewer: Viewer) -> None:
     viewer.open(landmarks.START_NODE_ID, view="time", group="parent", folded="true", hidePanel="true")
     viewer.canvas.locator("[data-group]", has_text="ingest_orders").click()
@@ -93,8 +101,15 @@ def main() -> None:
         server = Server("serve", "--port", "0", events, data_dir=Path(folder, "store"))
         try:
             send_services(server)
-            themes = {one_version: "light", groups: "dark", changes: "light", impact: "dark", services: "light"}
-            themes[incident] = "light"
+            themes = {
+                estate: "light",
+                one_version: "light",
+                groups: "dark",
+                changes: "light",
+                impact: "dark",
+                services: "light",
+                incident: "light",
+            }
             for picture, theme in themes.items():
                 if sys.argv[1:] and picture.__name__ not in sys.argv:
                     continue

@@ -47,8 +47,11 @@ export class Stage {
     const open = () => {
       const selected = cardWithId(picture, state.select)?.id;
       const found = cardsOfFindings(picture, home);
-      if (found.length) canvas.openOnAll(selected ? [selected, ...found] : found);
-      else openAround(selected ?? home);
+      if (!found.length) return openAround(selected ?? home);
+      if (picture.comparison) return canvas.openOnAll(selected ? [selected, ...found] : found);
+      // A path leads both ways, so its nearest cards on either side come first.
+      const { direct, further } = ringsAround(picture, selected ?? found[0]);
+      canvas.openOnAll([selected ?? found[0], ...further.filter((id) => found.includes(id)), ...direct, ...found]);
     };
 
     canvas.show(sceneOf(picture, state), () => {
