@@ -51,6 +51,11 @@ class Effect:
         return bool(self.gone or self.changed or self.may_change or self.is_dropped)
 
     @property
+    def alters_types(self) -> bool:
+        before = dict(self.before.types)
+        return any(before.get(name, kind) != kind for name, kind in self.after.types)
+
+    @property
     def has_columns(self) -> bool:
         return bool(self.before.types or self.after.types)
 

@@ -1,6 +1,5 @@
 """Go through what would run, in order, and read each one's SQL against the tables as they are and as they would be."""
 
-from collections.abc import Iterable
 from typing import Literal
 
 from graphapp.events.proposal import Proposal
@@ -14,7 +13,7 @@ from graphapp.lineage.check.production import Production, find_tables
 from graphapp.lineage.check.without_sql import judge_without_sql
 from graphapp.lineage.check.works import proposed_works, works_downstream
 from graphapp.lineage.columns.comparing import ColumnChange, compare_columns, rows_differ, unnamed_columns_differ
-from graphapp.lineage.columns.derived import UNKNOWN, table_key, version_columns
+from graphapp.lineage.columns.derived import UNKNOWN, reported_columns, table_key, version_columns
 from graphapp.lineage.graph.hidden_marks import borders_hidden
 from graphapp.store.datasets.versions import current_versions, initial_versions
 from graphapp.store.facts import DatasetRef
@@ -53,6 +52,7 @@ class _Judge:
         self.production = production
         self.check = Check()
         self._stored: dict[DatasetRef, TableColumns] = dict.fromkeys(production.new, UNKNOWN)
+        self._outputs: dict[Work, dict[DatasetRef, TableColumns]] = {}
 
     def judge(self, work: Work) -> None:
         effects = self.check.effects
@@ -88,15 +88,17 @@ class _Judge:
         altered |= {one: self.check.effects[one] for one in datasets if self.check.effects.get(one)}
         dialect = self.proposal.dialect if work.step else None
         hints = (dialect or "", *ran.dialects, *sorted({dataset.namespace for dataset in datasets}))
-        infers_types = work.is_edited or any(effect.before.types != effect.after.types for effect in altered.values())
+        infers_types = any(effect.alters_types for effect in altered.values())
 
         def read(texts: tuple[str, ...], side: Side) -> Derivation:
             tables = self._tables(work, datasets, side)
             return derive(Request(texts, hints, tables, infers_types)) if texts else Derivation()
 
         before, after = read(old, "before"), read(new, "after")
-        if work.is_edited and _has_edits_of_unknown_type(before, after):
-            self._load_columns([one for one in datasets if one not in self.production.new], with_types=True)
+        # Types cost as much again, and only a column that is made differently can have another.
+        if work.is_edited and _has_changed_columns(before, after):
+            infers_types = True
+            self._load_columns([one for one in datasets if self._is_stored_input(work, one)], with_types=True)
             before, after = read(old, "before"), read(new, "after")
         if work.is_edited and altered and _have_same_logic(before, read(new, "before")):
             work.is_edited = False
@@ -122,7 +124,7 @@ class _Judge:
                 self._note_model(work, [ColumnChange(one.name, "added", None, one.type) for one in written.columns])
                 self.check.effects[outputs[key]] = Effect(UNKNOWN, written.table_columns)
                 continue
-            stored = self._stored[output] if output else UNKNOWN
+            stored = self._output_columns(work)[output] if output else UNKNOWN
             changes = column_changes(stored, was, written, inputs)
             effects.append(effect := effect_of(stored, was, written, changes, inputs))
             if work.is_edited:
@@ -182,25 +184,40 @@ class _Judge:
         return sorted(datasets, key=lambda dataset: dataset.id)
 
     def _tables(self, work: Work, datasets: list[DatasetRef], side: Side) -> tuple[Table, ...]:
-        stored, effects = self._columns_of(datasets), self.check.effects
+        effects = {one: effect for one in datasets if (effect := self.check.effects.get(one)) and effect.has_columns}
+        columns = self._columns_of([dataset for dataset in datasets if self._is_stored_input(work, dataset)])
+        columns = columns | self._output_columns(work) | {one: getattr(effect, side) for one, effect in effects.items()}
         names = self.history.names({dataset.key for dataset in datasets if dataset not in self.production.new})
         tables = [
             Table(
                 table_key(dataset),
                 tuple(known.name.name for known in names[dataset.key]) if dataset.key in names else (dataset.name,),
-                getattr(effect, side) if (effect := effects.get(dataset)) and effect.has_columns else stored[dataset],
+                columns.get(dataset, UNKNOWN),
                 is_read=dataset not in work.outputs or dataset in work.inputs,
                 is_written=dataset in work.outputs,
                 # If it is pasted into this SQL, the change must still come by way of it.
-                is_view=dataset in effects and effects[dataset].has_columns,
+                is_view=dataset in effects,
             )
             for dataset in datasets
         ]
         return tuple(tables if work.outputs else [*tables, _RESULT])
 
-    def _columns_of(self, datasets: Iterable[DatasetRef]) -> dict[DatasetRef, TableColumns]:
+    def _is_stored_input(self, work: Work, dataset: DatasetRef) -> bool:
+        effect = self.check.effects.get(dataset)
+        return not (dataset in work.outputs or dataset in self.production.new or (effect and effect.has_columns))
+
+    def _output_columns(self, work: Work) -> dict[DatasetRef, TableColumns]:
+        """What its own last run's SQL gives is about to be read anyway."""
+        if work not in self._outputs:
+            versions = current_versions(self.history, work.outputs).values()
+            own = reported_columns(self.history, [one for one in versions if work.run and one.run_row == work.run.row])
+            found = {version.dataset: columns for version, columns in own.items()}
+            self._outputs[work] = found | self._columns_of([one for one in work.outputs if one not in found])
+        return self._outputs[work]
+
+    def _columns_of(self, datasets: list[DatasetRef]) -> dict[DatasetRef, TableColumns]:
         self._load_columns([dataset for dataset in datasets if dataset not in self._stored])
-        return self._stored
+        return {dataset: self._stored[dataset] for dataset in datasets}
 
     def _load_columns(self, datasets: list[DatasetRef], *, with_types: bool = False) -> None:
         if datasets:
@@ -229,10 +246,10 @@ def _lost_filter(uses: list[Use], altered: dict[DatasetRef, Effect]) -> str:
     return ""
 
 
-def _has_edits_of_unknown_type(before: Derivation, after: Derivation) -> bool:
+def _has_changed_columns(before: Derivation, after: Derivation) -> bool:
     both = before.writes.keys() & after.writes.keys()
     changes = (change for key in both for change in compare_columns(before.writes[key], after.writes[key]))
-    return any(one.status == "changed" and not (one.type_before and one.type_after) for one in changes)
+    return any(change.status in ("changed", "retyped") for change in changes)
 
 
 def _have_same_logic(first: Derivation, second: Derivation) -> bool:

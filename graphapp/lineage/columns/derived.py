@@ -76,12 +76,12 @@ def _columns(
     """Each comes with the length of the chain behind it. One that is longer than `room` is not followed."""
     known: dict[VersionFact, tuple[TableColumns, int]] = history.memo("columns of versions", with_types)
     missing = list(versions - known.keys())
-    reported = _reported(history, missing)
+    reported = reported_columns(history, missing)
     unsettled = [one for one in missing if not (one.schema_key and reported[one].complete) and one.run_row]
     runs = _having_sql(history, history.runs(version.run_row for version in unsettled).values())
     read = _versions_read(history, runs)
     # Most queries name their columns, and so need nothing from further up.
-    columns = _reported(history, list({version for some in read.values() for version in some.values()}))
+    columns = reported_columns(history, list({version for some in read.values() for version in some.values()}))
     derived = _derive(history, runs, columns)
     needs = {
         version: [source for dataset, source in read[row].items() if dataset in tables and dataset != version.dataset]
@@ -124,7 +124,7 @@ def _completed(reported: TableColumns, derived: TableColumns) -> TableColumns:
     return TableColumns((*listed, *(() if derived.complete else types.values())), derived.complete)
 
 
-def _reported(history: History, versions: list[VersionFact]) -> dict[VersionFact, TableColumns]:
+def reported_columns(history: History, versions: list[VersionFact]) -> dict[VersionFact, TableColumns]:
     keys: dict[VersionFact, int | None] = history.memo("schemas of versions")
     missing = [version for version in versions if version not in keys]
     keys |= {version: version.schema_key for version in missing}

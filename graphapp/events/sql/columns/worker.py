@@ -1,5 +1,6 @@
 """The child process that parses SQL. It answers one request a line, and ends when its parent closes the pipe."""
 
+import gc
 import logging
 import resource
 import signal
@@ -18,6 +19,8 @@ _LARGEST_ANSWER = 16 * 2**20
 def serve(seconds: float, memory: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.disable()  # sqlglot quotes the statements that it does not know
+    gc.freeze()
+    gc.set_threshold(100_000)  # a tree is many small objects that all stay in use
     sys.setrecursionlimit(_MOST_RECURSION)
     with suppress(ValueError, OSError):  # macOS has no such limit
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
