@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.support.browser import launch_chromium, open_page
-from tests.support.server import Server
+from tests.support.server import Process, Server
 
 SIZES = (2_000, 20_000)
 NIGHTS = 3
@@ -144,7 +144,11 @@ def main() -> int:
         for size in SIZES:
             events = Path(folder, f"{size}.jsonl")
             events.write_text("".join(json.dumps(event) + "\n" for event in estate(size)))
-            servers.append(Server("serve", "--port", "0", events, data_dir=Path(folder, str(size))))
+            store = Path(folder, str(size))
+            loading = Process("ingest", events, data_dir=store)  # it takes longer than a server may to start
+            if loading.process.wait():
+                raise SystemExit(loading.output)
+            servers.append(Server("serve", "--port", "0", data_dir=store))
             stack.callback(servers[-1].stop)
         return report(measure(servers, repeats))
 

@@ -120,8 +120,8 @@ def test_a_facet_loads_when_opened_and_stays_text(viewer):
 def test_a_tab_chosen_at_once_is_drawn_once_and_keeps_the_focus(viewer):
     # The viewer tells the panel of the choice after a rest, which a stopped clock makes outlast the tab's load.
     viewer.page.clock.install()
-    viewer.page.clock.pause_at(2**41)
     viewer.open("run:bad")
+    viewer.page.clock.pause_at(2**41)
     tab(viewer, "Facets").click()
     summary = viewer.panel.locator("summary", has_text="mine")
     summary.focus()

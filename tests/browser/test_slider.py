@@ -59,7 +59,7 @@ def test_a_click_or_a_drag_snaps_to_a_stop_and_makes_one_history_entry(strip):
 def test_bars_and_marks_tell_what_happened(strip):
     strip.open(DAILY)
     heights = strip.root.locator(".slider-bar").evaluate_all("bars => bars.map(bar => bar.height.baseVal.value)")
-    assert heights == pytest.approx([heights[-1] * day / 20 for day in range(1, 21)], rel=1e-3)
+    assert heights == pytest.approx([max(1.5, heights[-1] * day / 20) for day in range(1, 21)], rel=1e-3)
     expect(strip.root).to_contain_text("bars: rows written")
     expect(strip.marks("failed")).to_have_count(2)
     assert len({strip.marks(kind).first.get_attribute("d") for kind in ("schema", "sql", "failed")}) == 3

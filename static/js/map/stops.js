@@ -25,6 +25,7 @@ export class RunEnds {
     legend: { failed: "a run failed" },
     measures: { rowCount: "runs that ended" },
     jumps: { failure: { mark: "failed", label: "Failure", what: "failed run" } },
+    sumsBuckets: true,
     usualBaseline: "a day before",
     hasVersions: true,
   };
@@ -39,7 +40,7 @@ export class RunEnds {
       throw error;
     });
     const ends = (this.#ends = /** @type {{time: string, runs: number, failures: number}[]} */ (stops));
-    return new ListedStops(ends.map(({ time, runs }) => ({ time, rowCount: runs })), (kind, index) => kind === "failure" && ends[index].failures > 0);
+    return new ListedStops(ends.map(({ time, runs }) => ({ time, rowCount: runs })), (kind, index) => kind === "failure" && ends[index].failures > 0, this.source);
   }
 
   /** @param {Stop} stop */

@@ -50,7 +50,7 @@ export function measureOf({ stops, buckets }) {
 export function layOut(source, timeline, { span, order, marks }, width, noun) {
   const bucketed = timeline.buckets.length > 0;
   const measure = measureOf(timeline);
-  const all = bucketed ? timeline.buckets.map((bucket) => bucketColumn(bucket, measure, noun, order)) : singleColumns(source, timeline, measure, noun, order);
+  const all = bucketed ? timeline.buckets.map((bucket) => bucketColumn(source, bucket, measure, noun, order)) : singleColumns(source, timeline, measure, noun, order);
 
   if (marks) addMarks(all, marks, bucketed ? timeline.buckets : [], measure);
   const undated = all.filter((column) => !column.time);
@@ -121,8 +121,8 @@ function singleColumns(source, { stops, attempts, total }, measure, noun, order)
   return columns.map(({ shows, ...column }) => ({ ...column, time: axisTime(shows, order) ?? null }));
 }
 
-/** @param {import("./stops.js").Bucket} bucket @param {Layout["measure"]} measure @param {string} noun @param {Order} order @returns {Column} */
-function bucketColumn(bucket, measure, noun, order) {
+/** @param {import("./source.js").Source} source @param {import("./stops.js").Bucket} bucket @param {Layout["measure"]} measure @param {string} noun @param {Order} order @returns {Column} */
+function bucketColumn(source, bucket, measure, noun, order) {
   // Near enough to place the handle by, until the stop itself has been fetched.
   const dated = (/** @type {Landmark | null} */ landmark) => (order && landmark ? { ...landmark, logicalDate: bucket.to } : landmark);
   const [lastStop, lastChange, lastAttempt] = [bucket.lastStop, bucket.lastChange, bucket.lastAttempt].map(dated);
@@ -136,7 +136,7 @@ function bucketColumn(bucket, measure, noun, order) {
       sql: bucket.sqlChanges > 0 && lastChange,
       [bucket.failures ? "failed" : "unfinished"]: lastAttempt,
     }),
-    describe: () => describeBucket(bucket, noun, order),
+    describe: () => describeBucket(source, bucket, noun, order),
   };
 }
 

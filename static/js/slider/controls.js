@@ -132,7 +132,7 @@ export class Controls {
     enable(buttons.out, !overview.reaches("from") || !overview.reaches("to"));
     enable(buttons.in, overview.span !== null);
     const grouped = layout?.bucketed ? `${counted(overview.timeline?.count ?? 0, noun)}, grouped${overview.timeline?.sampled ? " and sampled: zoom in to see every change" : ""}` : "";
-    const bars = layout?.measure ? `bars: ${layout.bucketed ? "average " : ""}${this.#source.measures[layout.measure]}${layout.columns.some((column) => column.expected) ? ", with the expected range" : ""}` : "";
+    const bars = layout?.measure ? `bars: ${layout.bucketed && !this.#source.sumsBuckets ? "average " : ""}${this.#source.measures[layout.measure]}${layout.columns.some((column) => column.expected) ? ", with the expected range" : ""}` : "";
     const undated = overview.timeline?.withoutLogicalDate;
     this.#bars.textContent = [undated && withoutLogicalDate(undated, noun), grouped, bars, layout?.incidents.length && "shaded: in an incident", overview.marks?.truncated && "only the nearest and newest is searched upstream"].filter(Boolean).join(" · ");
   }

@@ -10,16 +10,19 @@ const PLAIN_STOP = { initial: false, label: null, runId: null, state: null, dura
 export class ListedStops {
   #times;
   #isMarked;
+  #sumsBuckets;
 
   /**
    * @param {{time: string, rowCount: number | null}[]} listed oldest first
    * @param {(kind: string, index: number) => boolean} isMarked whether a jump to a "change" or a "failure" lands there
+   * @param {{sumsBuckets?: boolean}} source
    */
-  constructor(listed, isMarked) {
+  constructor(listed, isMarked, { sumsBuckets = false } = {}) {
     /** @type {Stop[]} */
     this.all = listed.map((one, index) => ({ ...PLAIN_STOP, ...one, nodeId: one.time, position: index + 1 }));
     this.#times = listed.map(({ time }) => Date.parse(time));
     this.#isMarked = isMarked;
+    this.#sumsBuckets = sumsBuckets;
   }
 
   /** @param {string} route @param {Params} params */
@@ -57,7 +60,7 @@ export class ListedStops {
     return slots.filter(Boolean).map((members) => {
       const [changes, failures] = ["change", "failure"].map((kind) => members.filter((stop) => this.#isMarked(kind, stop.position - 1)));
       const last = members[members.length - 1];
-      const rowCount = Math.round(members.reduce((sum, stop) => sum + (stop.rowCount ?? 0), 0) / members.length);
+      const rowCount = Math.round(members.reduce((sum, stop) => sum + (stop.rowCount ?? 0), 0) / (this.#sumsBuckets ? 1 : members.length));
       const counts = { count: members.length, rowCount, durationMs: null, schemaChanges: changes.length, sqlChanges: 0, failures: failures.length, unfinished: 0 };
       return { from: members[0].time, to: last.time, ...counts, lastStop: last, lastChange: changes.at(-1) ?? null, lastAttempt: failures.at(-1) ?? null };
     });

@@ -19,6 +19,7 @@ import { describeCursor, describeStopInFull, nounOf } from "./words.js";
  * @property {Partial<Record<"rowCount" | "durationMs", string>>} measures what the bars show
  * @property {Partial<Record<"change" | "failure", Jump>>} jumps
  * @property {string} [usualBaseline] what Compare compares with, until a stop is chosen
+ * @property {boolean} [sumsBuckets] a bucket's bar is the sum of its stops', not their mean
  * @property {boolean} [hasMarks] it answers `timeline/marks` too
  * @property {boolean} hasVersions stops can be compared, and the newest followed
  */

@@ -92,14 +92,14 @@ function attemptName(attempt) {
   return `${STATES[attempt.state]} attempt`;
 }
 
-/** @param {import("./stops.js").Bucket} bucket @param {string} noun @param {Order} order */
-export function describeBucket(bucket, noun, order) {
+/** @param {import("./source.js").Source} source @param {import("./stops.js").Bucket} bucket @param {string} noun @param {Order} order */
+export function describeBucket(source, bucket, noun, order) {
   const { from, to, count, rowCount, durationMs, schemaChanges, sqlChanges, failures, unfinished } = bucket;
   const dates = from && to ? `For ${[...new Set([from, to].map(logicalName))].join(" to ")}` : "No logical date";
   return present(
     order ? dates : from ? rangeName(from, to) : "Undated",
     count > 0 && counted(count, noun),
-    rowCount !== null && `${counted(rowCount, "row")} on average`,
+    rowCount !== null && `${number(rowCount)} ${source.measures.rowCount}${source.sumsBuckets ? "" : " on average"}`,
     durationMs ? `Took ${formatDuration(durationMs)} on average` : null,
     schemaChanges > 0 && counted(schemaChanges, "schema change"),
     sqlChanges > 0 && counted(sqlChanges, "SQL change"),
