@@ -9,12 +9,13 @@ from graphapp.ingest.fold.flat_runs import FlatRuns
 from graphapp.ingest.fold.names import Names
 from graphapp.ingest.fold.refolding import settle_relatives
 from graphapp.ingest.fold.runs import RunWriter
-from graphapp.ingest.fold.sources import save_feeds, save_sources
+from graphapp.ingest.fold.sources import feed_rows, source_rows
 from graphapp.ingest.fold.static_events import write_dataset_events, write_job_events
 from graphapp.store import log
 from graphapp.store.write_lock import note_edit
 from graphapp.store.writes import pattern_edges
 from graphapp.store.writes.events import next_event_row, warn_events_of
+from graphapp.store.writes.names import add_column_feeds, add_source_uses
 from graphapp.store.writes.runs import run_ids_of
 from graphapp.util.text import storable
 
@@ -58,10 +59,10 @@ def _derive(logged: list[log.Logged]) -> RunWriter:
         note_edit()
     names.save_jobs()
     names.save_namespaces()
-    save_feeds(events)
+    add_column_feeds(feed_rows(events))
     if rules.has_patterns:
         pattern_edges.fold(names.dataset_keys())
-    save_sources(events)
+    add_source_uses(source_rows(events))
     stale.add_datasets(regrouped.datasets)
 
     names.widen_times()

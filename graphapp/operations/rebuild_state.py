@@ -26,7 +26,8 @@ def is_owed() -> bool:
 def start_over() -> None:
     """Call it in each transaction that rewrites or deletes a block. A rebuild is then owed, from the log's start.
 
-    Names, edges and contents accumulate with no record of the events behind them, so only a rebuild can drop them.
+    Names, edges and contents accumulate with no record of the events behind them, so a rebuild drops them.
+    A prune that comes to its end drops them itself: see graphapp.operations.retention.leftovers.
     """
     Rebuild.objects.update_or_create(id=1, defaults={"basis": None, "owed": True})
 

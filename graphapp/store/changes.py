@@ -65,7 +65,7 @@ def touched_between(old: Mark, new: Mark) -> Touched | None:
     )
     if len(events) > MOST_EVENTS:
         return None
-    runs = _with_relatives({run for _, run in events if run is not None})
+    runs = with_relatives({run for _, run in events if run is not None})
     others = {event for event, run in events if run is None}
     jobs = _keys("SELECT job_id FROM graphapp_run WHERE id IN ({keys})", runs)
     stating = _keys("SELECT job_id FROM graphapp_jobstatement WHERE event_id IN ({keys})", others)
@@ -75,7 +75,7 @@ def touched_between(old: Mark, new: Mark) -> Touched | None:
     return Touched(datasets, jobs | stating)
 
 
-def _with_relatives(runs: set[int]) -> set[int]:
+def with_relatives(runs: set[int]) -> set[int]:
     """A run's event can change what its children wrote, and what its ancestors did."""
     family = "SELECT b.id FROM graphapp_run a CROSS JOIN graphapp_run b WHERE a.id IN ({keys}) AND "
     found, generation = runs | _keys(f"{family} b.parent_key = a.run_key", runs), runs

@@ -91,11 +91,10 @@ def test_an_interrupted_prune_is_finished_by_the_next(monkeypatch):
     assert not models.Dataset.objects.filter(name="forgotten").exists()
 
 
-def test_progress_goes_on_through_the_rebuild():
-    ingest(days())
-    told = []
-    pruning.prune_events(micros(100), on_progress=lambda *step: told.append(step))
-    assert told[-1][0] == models.Event.objects.count()
+def test_the_events_that_are_left_are_counted():
+    ingest(days(), run("first", "once", 1, 2), run("late", "tidy", 200, 201, ["raw"], ["clean"]))
+    pruning.prune_events(micros(100))
+    assert get("events/lineage", after="1990-01-01T00:00:00Z")["totalCount"] == models.Event.objects.count()
 
 
 def dataset_names():

@@ -85,10 +85,7 @@ def step() -> bool:
         # Names first, so that a run with many of them is folded once.
         names = _take(PendingName, NAMES_PER_STEP)
         if names:
-            left, stale = regroup(current_rules(), names), StaleVersions()
-            stale.add_datasets(left.datasets)
-            stale.remake()
-            PendingRun.objects.bulk_create([PendingRun(row) for row in left.run_rows], ignore_conflicts=True)
+            regroup_and_queue(names)
             if len(names) == NAMES_PER_STEP:
                 return True
         runs = _take(PendingRun, RUNS_PER_STEP)
@@ -96,6 +93,14 @@ def step() -> bool:
         if runs:
             note_rewrite()
         return len(runs) == RUNS_PER_STEP
+
+
+def regroup_and_queue(name_keys: Iterable[int]) -> None:
+    """The runs that must be folded again are left pending. Call it inside write_transaction()."""
+    left, stale = regroup(current_rules(), name_keys), StaleVersions()
+    stale.add_datasets(left.datasets)
+    stale.remake()
+    PendingRun.objects.bulk_create([PendingRun(row) for row in left.run_rows], ignore_conflicts=True)
 
 
 def _take(queue: type[PendingName | PendingRun], limit: int) -> list[int]:

@@ -19,7 +19,7 @@ from graphapp.util.ids import key_of
 def revise_names(rows: list[Event], others: list[Event]) -> set[int]:
     """Bring names into line with `rows`, which are all that now count of their runs. Returns datasets to regroup."""
     gained, lost = stored.replace_mentions({mention for row in rows for mention in _mentions(row)})
-    said = dict(_states_in(Names(others)))
+    said = dict(states_in(Names(others)))
     kept = stored.StatesWithoutRows(gained | lost | said.keys())
     states = kept.states | stored.stored_states(gained - kept.states.keys())
     states = {subject: state.joined(said.get(subject, State())) for subject, state in states.items()}
@@ -45,7 +45,7 @@ def _mentions(row: Event) -> Iterator[RowMention]:
             yield RowMention(run, EDGE, key_of(row.job.key, mention.name.key, int(role)), 0)
 
 
-def _states_in(names: Names) -> Iterator[tuple[Subject, State]]:
+def states_in(names: Names) -> Iterator[tuple[Subject, State]]:
     for kind, times in ((DATASET, names.datasets), (JOB, names.jobs)):
         for name, seen in times.seen.items():
             yield Subject(kind, name.key), State(True, name in times.sent, seen.first, seen.last)

@@ -29,9 +29,8 @@ class _NameTimes:
     def __init__(self, kind: stored.Kind) -> None:
         self.kind: stored.Kind = kind
         self.sent: dict[Name, list[int]] = defaultdict(list)
-        self.implied: dict[Name, list[int]] = defaultdict(
-            list
-        )  # by a symlink, a parent facet, or an output in name only
+        # By a symlink, a parent facet, or an output in name only.
+        self.implied: dict[Name, list[int]] = defaultdict(list)
         self.of_known: dict[int, Seen] = {}  # by key, once `save` has found which were stored before
 
     @cached_property
@@ -63,9 +62,9 @@ class Names:
         self.datasets, self.jobs = _NameTimes("dataset"), _NameTimes("job")
         self._links: set[tuple[Name, Name, str]] = set()
         self._with_schema: set[int] = set()
-        self._named_only: set[int] = set()
-        self._same_jobs: set[tuple[int, int]] = set()
-        self._parts: set[tuple[int, int]] = set()
+        self.named_only: set[int] = set()
+        self.same_jobs: set[tuple[int, int]] = set()
+        self.parts: set[tuple[int, int]] = set()
         self._of_known_namespaces: dict[int, Seen] = {}
         self.edges: set[tuple[int, int, int]] = set()
         for event in events:
@@ -80,7 +79,7 @@ class Names:
             for mention in mentions:
                 if "guessed" in mention.known or (unwritten and role == _WRITES and mention.name in unwritten):
                     self.datasets.implied[mention.name].append(time)
-                    self._named_only.add(mention.name.key)
+                    self.named_only.add(mention.name.key)
                 else:
                     self.datasets.sent[mention.name].append(time)
                 if "schema" in mention.known:
@@ -98,9 +97,9 @@ class Names:
         self.jobs.sent[job].append(time)
         if lasting != job:
             self.jobs.sent[lasting].append(time)
-            self._same_jobs.add((job.key, lasting.key))
+            self.same_jobs.add((job.key, lasting.key))
         if (whole := event.job_known.get("partOf", job)) != job:
-            self._parts.add((job.key, whole.key))
+            self.parts.add((job.key, whole.key))
         for facet in ("parent", "parentRun") if event.run_known else ():
             if (parent := event.run_known.get(facet, DELETED)) is not DELETED:
                 self.jobs.implied[parent.job].append(time)
@@ -123,17 +122,23 @@ class Names:
         """Returns the new names, and those whose group, or the name that it is shown under, may have changed."""
         new, now_sent = self.datasets.save()
         stored.mark_schema_seen(self._with_schema)
-        return new, {*now_sent, *self._save_links(), *stored.mark_named_only(self._named_only)}
+        return new, {*now_sent, *self._save_links(), *stored.mark_named_only(self.named_only)}
 
     def dataset_keys(self) -> list[int]:
         return [name.key for name in self.datasets.seen]
 
-    def _save_links(self) -> list[int]:
+    def edge_rows(self) -> dict[int, EdgeRow]:
+        return {_cached_key(*edge): EdgeRow._make(edge) for edge in self.edges}
+
+    def link_rows(self) -> dict[int, LinkRow]:
         rows = {}
         for source, target, link_type in self._links:
             joined = target.key if target.namespace != source.namespace else None
             rows[_cached_key(source.key, target.key, link_type)] = LinkRow(source.key, joined, target.name, link_type)
-        new = stored.add_links(rows)
+        return rows
+
+    def _save_links(self) -> list[int]:
+        new = stored.add_links(self.link_rows())
         if within := {(link.source_id, link.name) for link in new if link.target_id is None}:
             sources = {source.key: source for source, _, _ in self._links}
             add_name_texts("dataset", (sources[key]._replace(name=name) for key, name in within))
@@ -144,9 +149,9 @@ class Names:
         if new:
             rules = current_rules()
             regroup_jobs(rules, [name.key for name in new if len(rules.job_names(name.key)) > 1])
-        job_groups.add_executions(dict(sorted(self._same_jobs, reverse=True)))
-        job_groups.add_parts(dict(sorted(self._parts, reverse=True)))
-        stored.add_edges({_cached_key(*edge): EdgeRow._make(edge) for edge in self.edges})
+        job_groups.add_executions(dict(sorted(self.same_jobs, reverse=True)))
+        job_groups.add_parts(dict(sorted(self.parts, reverse=True)))
+        stored.add_edges(self.edge_rows())
 
     def save_namespaces(self) -> None:
         times: dict[str, list[int]] = defaultdict(list)

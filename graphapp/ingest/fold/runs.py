@@ -51,7 +51,7 @@ class RunWriter:
         for event in events:
             if event.job and event.run_id:
                 self.new.setdefault(event.run_id, {}).setdefault(event.job.key, []).append(event)
-        self.parents = _named_parents(events)
+        self.parents = named_parents(events)
         self.stored = _stored_runs(self.new.keys() | self.parents.keys())
         self.reported = {
             run_id: reported
@@ -208,7 +208,7 @@ class RunWriter:
         self.stale.labels |= run_tables.delete_accesses(whole) | run_tables.delete_versions(remade)
 
 
-def _named_parents(events: list[Event]) -> _Spans:
+def named_parents(events: list[Event]) -> _Spans:
     parents: _Spans = defaultdict(dict)
     for event in events:
         for facet in ("parent", "parentRun") if event.run_known else ():

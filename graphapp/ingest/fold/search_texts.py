@@ -15,11 +15,11 @@ _texts: LRUCache[int, tuple[Text, ...]] = LRUCache(8_000_000, lambda texts: 200 
 
 def save_search_texts(uses: set[tuple[Kind, Name, int | None]], bodies: Mapping[int, bytes]) -> None:
     """Each use is a name and the key of its schema, details or SQL."""
-    texts = {key: _texts_of(key, bodies[key]) for key in {key for _, _, key in uses} if key is not None}
+    texts = {key: texts_of(key, bodies[key]) for key in {key for _, _, key in uses} if key is not None}
     add_texts((kind, name, text) for kind, name, key in uses if key is not None for text in texts[key])
 
 
-def _texts_of(key: int, body: bytes) -> tuple[Text, ...]:
+def texts_of(key: int, body: bytes) -> tuple[Text, ...]:
     texts = _texts.get(key)
     if texts is None:
         texts = tuple(Text.of(aspect, items) for aspect, items in _items(msgspec.json.decode(body)) if any(items))

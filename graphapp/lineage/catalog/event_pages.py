@@ -7,7 +7,7 @@ from django.db.models import Count, Exists, F, Max, OuterRef, QuerySet, Sum
 
 from graphapp.lineage.catalog.event_list import EventFilter, find_rows
 from graphapp.lineage.catalog.summaries import Page
-from graphapp.models import Event, Job, Rebuild, Run
+from graphapp.models import Event, Job, Prune, Rebuild, Run
 from graphapp.models.summaries import SLOT
 from graphapp.store.history import History
 from graphapp.store.keyset import Cursor
@@ -47,12 +47,13 @@ def count_events(history: History, stretch: Stretch) -> int:
 
 
 def _size_of_log_within(stretch: Stretch) -> int | None:
-    """If all of it lies there. Its rows are numbered from 1, with gaps only while a rebuild is owed."""
+    """If all of it lies there. Its rows are numbered from 1, with gaps only where some were removed."""
     times = Event.objects.order_by("time").values_list("time", flat=True)
     first, last = times.first(), times.last()
     if first is None or last is None or first < stretch.since or last >= stretch.before:
         return None
-    return None if Rebuild.objects.filter(owed=True).exists() else Event.objects.aggregate(size=Max("id"))["size"]
+    has_gaps = Rebuild.objects.filter(owed=True).values("id").union(Prune.objects.values("id")).exists()
+    return None if has_gaps else Event.objects.aggregate(size=Max("id"))["size"]
 
 
 def counts_by_slot(history: History, first: int, end: int) -> Iterable[tuple[int, int, int]]:

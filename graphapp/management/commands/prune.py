@@ -55,7 +55,7 @@ class Command(StoreCommand):
 
     def _prune(self, events: int | None, spans: int, dry_run: bool) -> None:
         verb = "Would remove" if dry_run else "Removed"
-        # Spans first, since the rebuild that follows the events can use their room.
+        # Spans first, since the work on the events can use their room.
         count = prune_old_spans(spans, dry_run=dry_run)
         if events:
             with counting("Pruning") as on_progress:

@@ -1,4 +1,4 @@
-"""What a prune and an erasure share: each runs alone, and ends with a rebuild."""
+"""What a prune and an erasure share: each runs alone, and may end with a rebuild."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

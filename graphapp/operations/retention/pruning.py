@@ -14,10 +14,13 @@ from graphapp.ingest.batch import store
 from graphapp.ingest.spans import prune_spans
 from graphapp.models import Prune, Span
 from graphapp.models.db import disk_space, sql
+from graphapp.operations import rebuild_state
 from graphapp.operations.retention import event_removal, exclusive_work, pins, stubs
+from graphapp.operations.retention.leftovers.clearing import Leftovers
 from graphapp.operations.retention.planning import Old, Plan
 from graphapp.store import leases, log
 from graphapp.store.history import History, open_history
+from graphapp.store.retention import mentions
 from graphapp.store.retention.events import event_rows, events_of_runs, run_rows
 from graphapp.store.security.event_filter import as_sent
 from graphapp.store.write_lock import write_transaction
@@ -43,7 +46,7 @@ def prune_events(
 ) -> Pruned:
     """Raises Busy while another prune, an erasure or a rebuild runs, and NoRoom.
 
-    Progress counts the steps of removal, and then the events of the rebuild, which mostly takes longer.
+    Progress counts the steps of removal, and then the events of a rebuild, if one is needed.
     """
     current_caller().require(Role.ADMIN)
     if dry_run:
@@ -53,7 +56,7 @@ def prune_events(
         return pruning.counts
     disk_space.require_room_to_write(_WORK)
     with exclusive_work.alone(_WORK) as lease:
-        pruning = _Pruning(before, lease, on_progress)
+        pruning, owed_before = _Pruning(before, lease, on_progress), rebuild_state.is_owed()
         # Ctrl-C means stop. Whatever else ends the removal leaves the cut on record, and a worker goes on.
         try:
             Prune.objects.update_or_create(id=1, defaults={"unfinished_cut": before})
@@ -65,6 +68,8 @@ def prune_events(
             raise
         Prune.objects.update(unfinished_cut=None)
         try:
+            if not owed_before:
+                pruning.leftovers.clear(lease, _WORK)
             exclusive_work.rebuild_if_owed(on_progress)
         except disk_space.NoRoom as error:
             raise disk_space.NoRoom(f"The old events are removed, but their names and SQL are not. {error}") from error
@@ -84,11 +89,6 @@ def prune_old_spans(before: int, *, dry_run: bool = False) -> int:
         return sum(iter(step, 0))
 
 
-def _newest_event() -> tuple[int, bytes] | None:
-    newest = models.Event.objects.only("digest").last()
-    return (newest.id, bytes(newest.digest)) if newest else None
-
-
 class _Pruning:
     def __init__(
         self, before: int, lease: leases.Holder | None, on_progress: Callable[[int, int], None] | None
@@ -96,13 +96,14 @@ class _Pruning:
         """With no lease, it is a dry run."""
         self.before, self.lease, self.on_progress = before, lease, on_progress
         self.counts = Pruned()
-        self.mark: tuple[int, bytes] | None = None  # the newest event's row and digest
+        self.leftovers = Leftovers(before)
+        self.mark = mentions.LastEvent()
         self.rules: set[UUID] = set()
 
     def attempt(self) -> bool:
         """Returns False if the plan was overtaken and must be made again."""
         with open_history():
-            plan, self.mark, self.rules = Plan(self.before), _newest_event(), _rule_ids()
+            plan, self.mark, self.rules = Plan(self.before), mentions.last_event(), _rule_ids()
         steps: list[tuple[list[Old], list[Event]]]
         steps = [([], some) for some in sql.chunks(plan.dataset_stubs, RUNS_PER_STEP)]
         steps += [(some, []) for some in sql.chunks(plan.old, RUNS_PER_STEP)]
@@ -116,7 +117,7 @@ class _Pruning:
                     if not self._catch_up(plan):
                         return False
                     self._step(plan, old, added)
-                    self.mark = _newest_event()
+                    self.mark = mentions.last_event()
             if self.on_progress:
                 self.on_progress(done, len(steps))
         self.counts.datasets = len(plan.keeping.idle)
@@ -132,9 +133,8 @@ class _Pruning:
 
     def _catch_up(self, plan: Plan) -> bool:
         """Keep what the events that arrived since the last step need."""
-        row, digest = self.mark or (0, None)
-        renumbered = digest and not models.Event.objects.filter(id=row, digest=digest).exists()
-        if renumbered or pins.pinned_ids() - plan.pinned or _rule_ids() != self.rules:
+        row = self.mark.row
+        if not mentions.is_in_place(self.mark) or pins.pinned_ids() - plan.pinned or _rule_ids() != self.rules:
             return False
         arrived = models.Event.objects.filter(id__gt=row, run__isnull=False)
         plan.keeping.keep_runs(arrived.values_list("run__run_id", flat=True).distinct())
@@ -154,11 +154,14 @@ class _Pruning:
         if self.counts == Pruned() and self.lease and (gone or stubbed or others):
             audit.record("prune", f"events before {format_time(self.before)}")
             Prune.objects.exclude(latest_cut__gt=self.before).update(latest_cut=self.before)
-        self.counts.events += len(events_of_runs(run_rows(gone | stubbed))) + len(others)
+        runs = run_rows(gone | stubbed)
+        events = [*events_of_runs(runs), *others]
+        self.counts.events += len(events)
         self.counts.runs += len(gone)
         self.counts.stubbed_runs += len(stubbed)
         self.counts.stubs += len(added) + len(run_stubs)
         if self.lease:
+            self.leftovers.note(runs, events)
             event_removal.remove(gone | stubbed, others)
             store({stubs.SENDER: added + run_stubs})
 

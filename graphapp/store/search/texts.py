@@ -65,6 +65,15 @@ def add_texts(said: Iterable[tuple[Kind, Name, Text]]) -> None:
     bulk.insert("graphapp_searchtext", ("id", "kind", "name_key", "text", "context"), rows)
 
 
+def delete_texts(going: Iterable[tuple[Kind, Name, Text]]) -> None:
+    sql.execute_in("DELETE FROM graphapp_searchtext WHERE id IN ({keys})", [_row_id(*one) for one in going])
+
+
+def delete_texts_of(kind: Kind, names: Iterable[Name]) -> None:
+    keys = [name.key for name in names]
+    sql.execute_in(f"DELETE FROM graphapp_searchtext WHERE kind = '{kind}' AND name_key IN ({{keys}})", keys)
+
+
 def _row_id(kind: Kind, name: Name, text: Text) -> int:
     place = text.aspect << _LENGTH_BITS | min(len(name.name), 2**_LENGTH_BITS - 1)
     return place << _HASH_BITS | (name.key + text.key + (kind == "job")) % 2**_HASH_BITS

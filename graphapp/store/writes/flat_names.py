@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from graphapp.models.db import bulk, sql
 from graphapp.models.names import AboutName
+from graphapp.store.search.texts import delete_texts_of
 from graphapp.store.writes import names
-from graphapp.util.ids import key_of
+from graphapp.store.writes.shared_ids import mark_shared_ids
+from graphapp.util.ids import Name, key_of
 from graphapp.util.times import earliest, latest
 
 DATASET, JOB, EDGE = (int(kind) for kind in AboutName.Kind)
@@ -129,9 +131,13 @@ def save_states(states: Mapping[Subject, State]) -> set[int]:
 def _delete(subjects: list[Subject]) -> set[int]:
     select = "SELECT d.base_id FROM graphapp_jobedge e JOIN graphapp_dataset d ON d.id = e.name_id"
     found = sql.fetch_in(f"{select} WHERE e.id IN ({{keys}})", _keys(subjects, EDGE))
-    for kind, table in _TABLES.items():
-        only = "base_id IS NOT NULL" if kind == DATASET else "TRUE"
-        sql.execute_in(f"DELETE FROM {table} WHERE id IN ({{keys}}) AND {only}", _keys(subjects, kind))
+    sql.execute_in("DELETE FROM graphapp_jobedge WHERE id IN ({keys})", _keys(subjects, EDGE))
+    for kind, table in _NAMES.items():
+        source = f"FROM graphapp_{table} WHERE id IN ({{keys}}) {'AND base_id IS NOT NULL' if kind == DATASET else ''}"
+        gone = list(map(Name._make, sql.fetch_in(f"SELECT namespace, name, id {source}", _keys(subjects, kind))))
+        sql.execute_in(f"DELETE {source}", _keys(subjects, kind))
+        mark_shared_ids(table, gone)
+        delete_texts_of(table, gone)
     return {base for (base,) in found if base is not None}
 
 

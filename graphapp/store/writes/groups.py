@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from graphapp.models import Dataset, JobEdge
 from graphapp.models.db import bulk, sql
+from graphapp.store.search.texts import delete_texts_of
 from graphapp.store.writes.shared_ids import mark_shared_ids
 from graphapp.util.ids import Name, key_of
 from graphapp.util.places import standard_name
@@ -172,6 +173,7 @@ def remove_names(names: Collection[Name]) -> None:
     """Delete dataset names, and the namespaces that this leaves empty."""
     sql.execute_in("DELETE FROM graphapp_dataset WHERE id IN ({keys})", [name.key for name in names])
     mark_shared_ids("dataset", names)
+    delete_texts_of("dataset", names)
     unused = "NOT EXISTS (SELECT 1 FROM graphapp_{} n WHERE n.namespace_key = graphapp_namespace.id)"
     sql.execute_in(
         f"DELETE FROM graphapp_namespace WHERE id IN ({{keys}}) AND {unused.format('dataset')} "

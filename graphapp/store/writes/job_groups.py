@@ -45,6 +45,13 @@ def add_executions(same_as: Mapping[int, int]) -> None:
     move_rows({before[name] for name, job in after if before[name] != job})
 
 
+def part_executions(names: Collection[int]) -> None:
+    """Make each of these a job of its own again."""
+    jobs = {job for _, job in sql.fetch_in(_JOBS, names)}
+    sql.execute_in("UPDATE graphapp_job SET same_as_id = NULL, joined_to_id = NULL WHERE id IN ({keys})", names)
+    move_rows(jobs)
+
+
 def add_parts(part_of: Mapping[int, int]) -> None:
     """Record that these jobs are single statements of other jobs. The lowest key wins."""
     if part_of:

@@ -57,13 +57,19 @@ class _Table:
             select = f"SELECT DISTINCT {self.values} FROM {self.table} t WHERE t.{end} IN ({names})"
             self._add(set(sql.fetch_in(f"{select} AND t.folding = {_FOLDED}", old_bases)))
 
+    def delete(self, keys: Collection[int]) -> None:
+        select = f"SELECT {', '.join(map(_base, self.ends))} FROM {self.table} t WHERE t.id IN ({{keys}})"
+        bases = {base for ends in sql.fetch_in(select, keys) for base in ends if base is not None}
+        sql.execute_in(f"DELETE FROM {self.table} WHERE id IN ({{keys}})", keys)
+        self.refresh((), bases)
+
     def _add(self, rows: set[sql.Row]) -> None:
         keyed = {key_of("stands in", *row): (*row, _FOR_BASE) for row in rows}
         added = bulk.insert_missing(self.table, (*self.columns, "folding"), keyed)
         move_new_rows({keyed[key][self.columns.index("job_id")] for key in added} - {None})
 
 
-_TABLES = (
+_TABLES = EDGES, FEEDS = (
     _Table("graphapp_jobedge", ("name_id",), ("job_id", "role")),
     _Table("graphapp_columnfeed", ("source_id", "target_id"), ("job_id",)),
 )

@@ -1,0 +1,1 @@
+"""After a prune, drop what only the removed events gave, without a rebuild."""

@@ -1,0 +1,58 @@
+"""Note what a prune removes, and afterwards drop what only that gave."""
+
+from collections.abc import Collection
+
+from graphapp.ingest.aliases import rule_changes
+from graphapp.models import Rebuild
+from graphapp.models.db import disk_space, full_text
+from graphapp.operations.retention.leftovers.contents import UnusedContents
+from graphapp.operations.retention.leftovers.names import NameSteps
+from graphapp.operations.retention.leftovers.remaining import Remaining
+from graphapp.operations.retention.leftovers.said import Said
+from graphapp.store import leases, log
+from graphapp.store.health.saved import note_rewrite
+from graphapp.store.history import open_history
+from graphapp.store.retention import content_uses
+from graphapp.store.retention.content_uses import Use
+from graphapp.store.security.event_filter import as_sent
+from graphapp.store.write_lock import write_transaction
+from graphapp.store.writes.flat_names import StatesWithoutRows, has_rows
+
+
+class Leftovers:
+    """Each removal owes a rebuild, which `clear` makes needless. If the process dies first, that rebuild is done."""
+
+    def __init__(self, before: int) -> None:
+        self._before = before
+        self._said = Said()
+        self._uses: set[Use] = set()
+
+    def note(self, run_rows: Collection[int], event_rows: Collection[int]) -> None:
+        """Call it before these runs, and these events of theirs and others, are deleted."""
+        self._said.add(log.read_events(event_rows).values())
+        self._uses |= content_uses.uses_by(run_rows, event_rows)
+
+    def clear(self, lease: leases.Holder, work: str) -> None:
+        """Where flat rows are involved, it leaves the rebuild owed: they have records of their own. Raises NoRoom."""
+        if not self._said.names or self._said.has_rows:
+            return
+        with as_sent(), open_history():
+            remaining = Remaining(self._said, self._before)
+        for step in NameSteps(self._said, remaining, self._before):
+            disk_space.require_room_to_write(work)
+            with write_transaction():
+                lease.renew()
+                if not remaining.catch_up() or (has_rows() and StatesWithoutRows(self._said.names).states):
+                    return
+                step()
+        rule_changes.catch_up()
+        with open_history():
+            contents = UnusedContents(self._uses)
+        with write_transaction(only_adds_events=True):
+            lease.renew()
+            contents.delete()
+        with write_transaction():
+            full_text.forget_deleted_texts()
+            note_rewrite()
+            Rebuild.objects.update(owed=False)
+        disk_space.shrink_file()
