@@ -18,20 +18,24 @@ pytestmark = pytest.mark.not_on_postgres("it fills the disk of SQLite's file")
 
 RUNS = 1500
 SHADOWS = "SELECT count(*) FROM sqlite_master WHERE name LIKE 'rebuilt%'"
-# A command during which something else takes all but so many bytes of the disk, once the shadow tables have rows.
+# A command during which something else takes all but so many bytes of the disk: once a rebuild's shadow
+# tables have rows, or a prune has removed its events.
 CROWDED = """
-import os, shutil, sys, django
+import contextlib, os, shutil, sys, django
 os.environ["DJANGO_SETTINGS_MODULE"] = "lineage_viewer.settings"
 django.setup()
 from graphapp.operations import rebuild
+from graphapp.operations.retention.leftovers import clearing
 from lineage_viewer.cli import main
-disk, left, read = sys.argv.pop(1), int(sys.argv.pop(1)), rebuild._read_after
-def crowding(last_block):
-    if last_block and not os.path.exists(f"{disk}/ballast"):
-        with open(f"{disk}/ballast", "wb") as ballast:
-            ballast.write(bytes(shutil.disk_usage(disk).free - left))
-    return read(last_block)
-rebuild._read_after = crowding
+disk, left = sys.argv.pop(1), int(sys.argv.pop(1))
+def crowding(function):
+    def crowded(first, *others):
+        if first and not os.path.exists(f"{disk}/ballast"):
+            with contextlib.suppress(OSError), open(f"{disk}/ballast", "wb") as ballast:
+                ballast.write(bytes(shutil.disk_usage(disk).free - left))
+        return function(first, *others)
+    return crowded
+rebuild._read_after, clearing.Remaining = crowding(rebuild._read_after), crowding(clearing.Remaining)
 main()
 """
 
@@ -83,9 +87,10 @@ def test_a_restore_that_cannot_fit_is_refused(original, small_disk):
 
 
 @pytest.mark.parametrize("left", [0, 5 * MEGABYTE])
-def test_a_prune_whose_disk_fills_gives_back_its_space_and_is_finished_later(store, small_disk, start_server, left):
+@pytest.mark.parametrize("command", [("rebuild",), ("prune", "--older-than", at(100))], ids=lambda command: command[0])
+def test_work_whose_disk_fills_gives_back_its_space(store, small_disk, start_server, left, command):
     server = start_server(data_dir=store)
-    failed = server.cli(small_disk, left, "prune", "--older-than", at(100), program=(sys.executable, "-c", CROWDED))
+    failed = server.cli(small_disk, left, *command, program=(sys.executable, "-c", CROWDED))
     assert_refused(failed, "Free some space")
     assert (store / "lineage.sqlite3-wal").stat().st_size < MEGABYTE
     assert query(store, SHADOWS) == 0

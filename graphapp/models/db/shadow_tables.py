@@ -74,8 +74,14 @@ def _postgres_copy_of(table: str) -> list[str]:
 
 def remove_some() -> bool:
     """One transaction's worth of the work of removing all shadows. Returns whether any is left."""
-    budget = ROWS_PER_DELETE
-    for table in existing():
+    budget, tables = ROWS_PER_DELETE, existing()
+    if sql.is_postgres():
+        # To drop a default, PostgreSQL writes to its catalogue. On a full disk the other tables must make room first.
+        with_defaults = {name for (name,) in sql.fetch("SELECT DISTINCT adrelid::regclass::text FROM pg_attrdef")}
+        if (plain := set(tables) - with_defaults) and len(plain) < len(tables):
+            sql.execute(f"DROP TABLE {', '.join(sorted(plain))}")
+            return True
+    for table in tables:
         # SQLite takes as long to drop a table as to read it, and holds the write lock meanwhile.
         if not sql.is_postgres():
             sql.execute(f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} ORDER BY 1 LIMIT {budget:d})")
