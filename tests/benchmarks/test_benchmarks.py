@@ -59,3 +59,9 @@ def test_a_row_says_whether_its_target_holds():
     assert faster.cells() == ["read", "20 ms", "300 (peer)", "15×", "≥ 10×", "yes"]
     assert Row("memory", 260, "MB", target=Target("<", 250)).cells()[-2:] == ["< 250 MB", "**no**"]
     assert percentile(range(1, 201), 99) == 198
+
+
+def test_a_small_estates_faults_are_found(tmp_path):
+    program = (sys.executable, "-m", "benchmarks.incidents")
+    output = finish(Process("--datasets", "60", "--days", "40", "--faults", "11", data_dir=tmp_path, program=program))
+    assert "| 101 | Incidents | 100.0% | 100.0% | 0 |" in output

@@ -10,6 +10,9 @@ from hypothesis import given
 from graphapp import models
 from graphapp.lineage.incidents.shared_findings import forget_findings
 from graphapp.operations import health_upkeep
+from graphapp.operations.retention import exclusive_work
+from graphapp.operations.retention.pruning import prune_events
+from graphapp.util.times import parse_time
 from tests.support.answers import get
 from tests.support.clock import set_clock
 from tests.support.events import at, dataset, ingest
@@ -74,6 +77,15 @@ def test_events_in_order_and_late_give_the_same_incidents_as_a_fresh_look(seed):
     events = [event for _, event in sorted(enumerate(events), key=lambda pair: pair[0] + dice.random() ** 8 * lateness)]
     found = assert_kept_up([events[start : start + 7] for start in range(0, len(events), 7)], 30 * DAY)
     assert len(found) > 10
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("seed", range(6))
+def test_so_does_a_prune(seed, monkeypatch):
+    monkeypatch.setattr(exclusive_work, "rebuild_if_owed", lambda _: None)  # a rebuild has all judged afresh
+    assert_kept_up([[event for run in stormy_month(random.Random(seed)) for event in run]], 30 * DAY)
+    assert prune_events(parse_time(at((8 + 3 * seed) * DAY))).runs
+    assert_kept_up([], 30 * DAY)
 
 
 @seeded

@@ -46,6 +46,8 @@ def _same_events_here(db, shop, monkeypatch):
         ("diff nothing", 2),
         (f"attention --at {AT}", 0),
         (f"attention --at {AT} --format json", 0),
+        (f"incidents --at {AT}", 0),
+        (f"incidents --at {AT} --format json", 0),
         ("export", 0),
         (f"export --namespace duckdb://bikeshop.duckdb --namespace nowhere --to {AT}", 0),
         ("export --format csv", 0),

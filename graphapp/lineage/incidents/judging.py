@@ -12,7 +12,15 @@ from graphapp.lineage.incidents.findings import Family, Findings, Link, Ruling, 
 from graphapp.lineage.incidents.grouping import regroup
 from graphapp.lineage.quality import report_signals
 from graphapp.lineage.quality.run_signals import signals_of_runs
-from graphapp.lineage.quality.signals import BY_THE_CLOCK, OF_BAD_DATA, Occurrence, Signal, resume_time, signal_id
+from graphapp.lineage.quality.signals import (
+    BY_THE_CLOCK,
+    OF_BAD_DATA,
+    OF_RUNS,
+    Occurrence,
+    Signal,
+    resume_time,
+    signal_id,
+)
 from graphapp.lineage.quality.write_signals import signals_of_writes
 from graphapp.models import Verdict
 from graphapp.models.db.sql import AFTER_ALL, BEFORE_ALL
@@ -31,11 +39,14 @@ _FOLLOWED_AT_ONCE = 20
 
 def note_what_changed(history: History, findings: Findings, end: LogMark) -> None:
     """List the work that new events and new verdicts call for."""
-    touches = Touches()
-    if end != findings.mark:
-        add_touches(touches, findings.mark.row)
+    touches, cut = Touches(), BEFORE_ALL
     regrouped = saved.regrouped_after(findings.last_regrouping)
-    for key in regrouped.values():
+    if saved.PRUNED in regrouped.values():
+        cut = saved.latest_cut()
+        _note_prune(findings, cut)  # which covers the stubs that it has added
+    if end != findings.mark:
+        add_touches(touches, findings.mark.row, cut)
+    for key in set(regrouped.values()) - {saved.PRUNED}:
         touches.add_dataset(key, BEFORE_ALL, written=True)
         touches.add_job(key, BEFORE_ALL)
     rulings = _rulings(history)
@@ -65,6 +76,20 @@ def note_what_changed(history: History, findings: Findings, end: LogMark) -> Non
             findings.to_link[signal] = None
     findings.mark, findings.rulings, findings.declared_modes = end, rulings, modes
     findings.last_regrouping = max(regrouped, default=findings.last_regrouping)
+
+
+def _note_prune(findings: Findings, cut: int) -> None:
+    """All is done again, but for the dearest part: a search for a cause that found none, among runs that are kept."""
+    touches = Touches()
+    add_touches(touches, 0)
+    for family, times in _to_judge(touches, set()):
+        findings.to_judge |= {(family, key): since for key, since in times.items()}
+    for key, signals in findings.of_subject.items():
+        findings.to_judge |= {(family, key): BEFORE_ALL for family, _ in signals if family}
+    findings.to_follow |= dict.fromkeys(findings.spreads, BEFORE_ALL)
+    for signal, link in findings.links.items():
+        if link.cause or link.stillness or findings.signals[signal].good_at < cut:
+            findings.to_link[signal] = None
 
 
 def _rulings(history: History) -> frozenset[Ruling]:
@@ -155,7 +180,8 @@ def _judge(
     worth |= {key for key in since if any(one.settled_at >= since[key] for one in findings.signals_of(key, family))}
     worth = series.without_writers(worth) if family == "read schemas" else worth
     datasets = history.datasets(worth)
-    for key, reports in series.reports_from(history, {key: since[key] for key in worth}, which, window).items():
+    asked = {key: since[key] for key in worth if key in datasets}
+    for key, reports in series.reports_from(history, asked, which, window).items():
         if family == "tests":
             yield from report_signals.signals_of_tests(history, datasets[key], reports, since[key])
         elif family == "metrics":
@@ -212,7 +238,9 @@ def _note_signal(findings: Findings, was: Signal | None, signal: Signal | None) 
         _put_link(findings, either.id, None)
         _put_spread(findings, either, (), since)
     if not either.inferred:
-        _ask_to_link_around(findings, either.subject, since)
+        leaves_nothing = either.kind in ("late", *OF_RUNS)
+        until = max(one.until for one in (was, signal) if one) if leaves_nothing else AFTER_ALL
+        _ask_to_link_around(findings, either.subject, since, until)
     if signal is None:
         return
     if signal.kind in OF_BAD_DATA:
@@ -235,11 +263,11 @@ def _ask_to_follow(findings: Findings, signal: str, since: int) -> None:
     findings.to_follow[signal] = min(since, findings.to_follow.get(signal, since))
 
 
-def _ask_to_link_around(findings: Findings, subject: int, since: int) -> None:
+def _ask_to_link_around(findings: Findings, subject: int, since: int, until: int = AFTER_ALL) -> None:
     for signal in map(findings.signals.__getitem__, findings.looking_at.get(subject, ())):
         # What explains lateness, or is echoed, can come to light after it.
         last = signal.until if signal.kind == "late" or signal.echo_of is not None else signal.first.time
-        if since <= last:
+        if since <= last and signal.good_at <= until:
             findings.to_link[signal.id] = None
 
 

@@ -22,6 +22,7 @@ from graphapp.models.db import disk_space, sql
 from graphapp.operations.rebuild import require_room
 from graphapp.operations.retention import erasing_records, event_removal, exclusive_work
 from graphapp.store import leases, log
+from graphapp.store.health.saved import note_rewrite
 from graphapp.store.history import History
 from graphapp.store.retention.events import Identity, event_rows, events_of_runs, run_rows, senders_of
 from graphapp.store.security.event_filter import as_sent
@@ -197,6 +198,7 @@ class _Eraser:
                 counts.redacted += rest is not event
                 staying[senders[row]].append(rest)
         event_removal.remove(_run_ids(units), _other_rows(units))
+        note_rewrite()
         store(staying)
 
 

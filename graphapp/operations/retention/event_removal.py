@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from graphapp.ingest.fold.external_versions import StaleVersions
 from graphapp.operations import rebuild_state
-from graphapp.store.health.saved import note_rewrite
+from graphapp.store.health.saved import note_pruned
 from graphapp.store.retention.events import delete_events, events_of_runs, forget_runs, labels_and_drops, run_rows
 from graphapp.store.writes.events import uncount_events
 from graphapp.store.writes.runs import delete_accesses, delete_runs, delete_versions
@@ -17,7 +17,7 @@ def remove(run_ids: Collection[str], other_events: Collection[int]) -> None:
     if not events:
         return
     rebuild_state.start_over()
-    note_rewrite()
+    note_pruned()
     labels, drops = labels_and_drops(other_events)
     labels |= delete_accesses(runs) | delete_versions(runs)
     uncount_events(events)

@@ -3,8 +3,11 @@
 import secrets
 from collections.abc import Iterable
 
-from graphapp.models import Regrouping, SavedHealth
+from graphapp.models import Prune, Regrouping, SavedHealth
+from graphapp.models.db.sql import BEFORE_ALL
 from graphapp.store import blocks
+
+PRUNED = 0  # among the regrouped keys
 
 
 def note_rewrite() -> None:
@@ -16,6 +19,17 @@ def note_rewrite() -> None:
 def note_regrouped(keys: Iterable[int]) -> None:
     """As note_rewrite, where only these datasets or jobs have changed."""
     Regrouping.objects.bulk_create(Regrouping(key=key) for key in keys)
+
+
+def note_pruned() -> None:
+    """As note_rewrite, where only history from before the latest cut has gone."""
+    Regrouping.objects.filter(key=PRUNED).delete()
+    note_regrouped([PRUNED])
+    SavedHealth.objects.update(last_event=0)  # so that a worker saves it anew
+
+
+def latest_cut() -> int:
+    return Prune.objects.values_list("latest_cut", flat=True).first() or BEFORE_ALL
 
 
 def regrouped_after(row: int) -> dict[int, int]:

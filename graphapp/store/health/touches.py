@@ -48,8 +48,8 @@ def is_in_log(mark: LogMark) -> bool:
     return not mark.row or _mark(f"{_STAMP} WHERE e.id = {mark.row:d}") == mark
 
 
-def add_touches(touches: Touches, after_row: int) -> None:
-    """Add what the events after this row bear on. After row 0, that is everything."""
+def add_touches(touches: Touches, after_row: int, dated_from: int = sql.BEFORE_ALL) -> None:
+    """Add what the events after this row bear on. After row 0, that is everything, whatever its date."""
     if not after_row:
         for (key,) in sql.fetch("SELECT id FROM graphapp_dataset WHERE shown_as_id = id"):
             touches.add_dataset(key, sql.BEFORE_ALL, written=True)
@@ -57,8 +57,9 @@ def add_touches(touches: Touches, after_row: int) -> None:
             touches.add_job(key, sql.BEFORE_ALL)
         return
     for key, time in sql.fetch("SELECT dataset_id, time FROM graphapp_observation WHERE event_id > %s", (after_row,)):
-        touches.add_dataset(key, time, written=True)
-    runs = _touched_runs(after_row)
+        if time >= dated_from:
+            touches.add_dataset(key, time, written=True)
+    runs = _touched_runs(after_row, dated_from)
     for job, since in runs.values():
         touches.add_job(job, since)
     for row, key, writes, label in sql.fetch_in(
@@ -74,11 +75,11 @@ def add_touches(touches: Touches, after_row: int) -> None:
         touches.add_dataset(key, runs[row][1], written=True)
 
 
-def _touched_runs(after_row: int) -> dict[int, tuple[int, int]]:
+def _touched_runs(after_row: int, dated_from: int) -> dict[int, tuple[int, int]]:
     """By row, the job and the time. An event also changes what its run's parents and children count as."""
     times: dict[int, int] = {}
     for row, time in sql.fetch("SELECT run_id, time FROM graphapp_event WHERE id > %s", (after_row,)):
-        if row is not None:
+        if row is not None and time >= dated_from:
             times[row] = min(time, times.setdefault(row, time))
     own = sql.fetch_in(f"SELECT r.streaming AND r.memo IS NOT NULL, {_RUN} WHERE r.id IN ({{keys}})", times)
     # A long stream's event changes nothing before its own time.
