@@ -1,13 +1,13 @@
 """The page of all tags and owners, with how much has each and how much of that is unwell."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from graphapp.lineage.catalog.labels import Label, labelled
+from graphapp.lineage.catalog.labels import Label, Labels, labelled, labels_of
 from graphapp.lineage.catalog.summaries import listed_datasets, listed_jobs
 from graphapp.lineage.incidents.health import dataset_health
 from graphapp.pages.paging import NumberedPage
@@ -26,23 +26,27 @@ class LabelRow(NamedTuple):
 def labels_page(request: HttpRequest) -> HttpResponse:
     kinds: tuple[Label, Label] = ("owner", "tag")
     with open_history() as history:
-        found = {label: _rows(history, label) for label in kinds}
+        datasets = labels_of(history, "dataset", list(listed_datasets(history).values_list("id", flat=True)))
+        unwell = Counter(datasets[key] for key in dataset_health(history) if key in datasets)
+        alike = Counter(datasets.values())
+        found = {label: _rows(label, alike, unwell, _of_jobs(history, label)) for label in kinds}
     pages = {label: NumberedPage(request, parameter=f"{label}Page") for label in kinds}
     sections = [(label, *pages[label].cut(rows[pages[label].offset :], len(rows))) for label, rows in found.items()]
     return render(request, "lists/labels.html", {"sections": sections})
 
 
-def _rows(history: History, label: Label) -> list[LabelRow]:
-    of_datasets, of_jobs = labelled(history, "dataset", label), labelled(history, "job", label)
-    datasets = list(listed_datasets(history).filter(id__in=among(of_datasets)).values_list("id", flat=True))
-    jobs = listed_jobs(history).filter(id__in=among(of_jobs)).values_list("id", flat=True)
-    health = dataset_health(history)
-    groups = (
-        [of_datasets[key] for key in datasets],
-        [of_datasets[key] for key in datasets if key in health],
-        [of_jobs[key] for key in jobs],
-    )
-    counts = [Counter(name for labels in group for name in set(map(fold, labels.of(label)))) for group in groups]
+def _of_jobs(history: History, label: Label) -> Counter[Labels]:
+    found = labelled(history, "job", label)
+    return Counter(found[key] for key in listed_jobs(history).filter(id__in=among(found)).values_list("id", flat=True))
+
+
+def _rows(label: Label, *groups: Counter[Labels]) -> list[LabelRow]:
+    """A row for each name in any letter case, with its count in each group."""
+    counts: dict[str, list[int]] = defaultdict(lambda: [0] * len(groups))
+    for place, group in enumerate(groups):
+        for labels, count in group.items():
+            for folded in set(map(fold, labels.of(label))):
+                counts[folded][place] += count
     names = sorted({name for group in groups for labels in group for name in labels.of(label)}, reverse=True)
     spelled = {fold(name): name for name in names}
-    return [LabelRow(name, *(count[folded] for count in counts)) for folded, name in sorted(spelled.items())]
+    return [LabelRow(name, *counts[folded]) for folded, name in sorted(spelled.items())]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from graphapp.lineage.catalog.labels import labelled
+from graphapp.lineage.catalog.labels import NO_LABELS, labelled, labels_of
 from graphapp.lineage.estate.standing import Colour, activity, standings
 from graphapp.lineage.estate.wiring import Wiring, estate_at
 from graphapp.lineage.graph.hidden_marks import hidden_sides
@@ -127,17 +127,16 @@ def draw_map(history: History, question: MapQuestion) -> MapPicture:
 
 def _tree_of(history: History, wiring: Wiring, grouping: Grouping) -> Tree:
     if grouping == "system":
-        return _tree(wiring, grouping, frozenset())
-    return _tree(
-        wiring,
-        grouping,
-        frozenset((key, one.of(grouping)) for key, one in labelled(history, "dataset", grouping).items()),
-    )
+        return _tree(wiring, grouping, ())
+    # Most datasets have an owner, so the index would not narrow those down.
+    found = labels_of(history, "dataset", wiring) if grouping == "owner" else labelled(history, "dataset", grouping)
+    return _tree(wiring, grouping, tuple(found.get(key, NO_LABELS).of(grouping) for key in wiring))
 
 
 @lru_cache(maxsize=8)
-def _tree(wiring: Wiring, grouping: Grouping, labels: frozenset[tuple[int, tuple[str, ...]]]) -> Tree:
-    return Tree(wiring, grouping, dict(labels))
+def _tree(wiring: Wiring, grouping: Grouping, labels: tuple[tuple[str, ...], ...]) -> Tree:
+    """`labels` are in the wiring's order."""
+    return Tree(wiring, grouping, dict(zip(wiring, labels, strict=False)))
 
 
 @lru_cache(maxsize=16)
