@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-"""Django's command line. Every `lineage-viewer` command works here too."""
+"""Django's command line. Every `lineage-viewer` command works here too, but `check` is Django's own."""
 
 import sys
 

@@ -30,9 +30,11 @@ def main() -> None:
 
 def manage(argv: list[str]) -> None:
     """Run a management command. A bad setting gets one line instead of a traceback."""
+    import django
     from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
+    from django.core.management.commands.check import Command as DjangosCheck
 
     from lineage_viewer.config.environment import switch_to_demo_store
 
@@ -46,6 +48,10 @@ def manage(argv: list[str]) -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if argv[1:2] in (["diff"], ["check"]) else 1)  # to those two, 1 is an answer
     try:
-        execute_from_command_line(argv)
+        if argv[1:2] == ["check"] and argv[0] != "lineage-viewer":
+            django.setup()
+            DjangosCheck().run_from_argv(argv)  # ours has its name, and deployments run it through manage.py
+        else:
+            execute_from_command_line(argv)
     except KeyboardInterrupt:
         sys.exit(130)
