@@ -221,6 +221,7 @@ def test_every_command_refuses_a_store_of_a_newer_release(tmp_path):
         "serve": ["--port", "0"],
         "ingest": [tmp_path],
         "diff": [node, node],
+        "check": ["--dataset", node, "--sql", __file__],
         "backup": [tmp_path / "backup"],
         "transfer": ["--to", tmp_path / "other"],
         "token": ["list"],
@@ -232,7 +233,7 @@ def test_every_command_refuses_a_store_of_a_newer_release(tmp_path):
     recorder = MigrationRecorder(connection)
     recorder.record_applied("graphapp", "9999_later")
     try:
-        for name in COMMANDS.keys() - {"demo"}:  # it has a store of its own
+        for name in COMMANDS.keys() - {"demo", "mcp"}:  # one has a store of its own, and the other asks a server
             with pytest.raises(CommandError, match=r"newer release.*graphapp\.9999_later"):
                 call_command(name, *arguments.get(name, ()))
     finally:
