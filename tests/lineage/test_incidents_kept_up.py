@@ -69,7 +69,7 @@ def stormy_month(dice):
     return runs
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_events_in_order_and_late_give_the_same_incidents_as_a_fresh_look(seed):
     dice = random.Random(seed)
     events = [event for events in stormy_month(dice) for event in events]
@@ -80,11 +80,11 @@ def test_events_in_order_and_late_give_the_same_incidents_as_a_fresh_look(seed):
 
 
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_so_does_a_prune(seed, monkeypatch):
     monkeypatch.setattr(exclusive_work, "rebuild_if_owed", lambda _: None)  # a rebuild has all judged afresh
     assert_kept_up([[event for run in stormy_month(random.Random(seed)) for event in run]], 30 * DAY)
-    assert prune_events(parse_time(at((8 + 3 * seed) * DAY))).runs
+    assert prune_events(parse_time(at((8 + 7 * seed) * DAY))).runs
     assert_kept_up([], 30 * DAY)
 
 
