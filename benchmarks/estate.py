@@ -6,7 +6,6 @@ Each question follows a post, and the two servers take turns. Exits with 1 if a 
 """
 
 import argparse
-import json
 import random
 import statistics
 import sys
@@ -19,8 +18,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from benchmarks.viewer import serve
 from tests.support.browser import launch_chromium, open_page
-from tests.support.server import Process, Server
+from tests.support.server import Server
 
 SIZES = (2_000, 20_000)
 NIGHTS = 3
@@ -142,13 +142,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         servers = []
         for size in SIZES:
-            events = Path(folder, f"{size}.jsonl")
-            events.write_text("".join(json.dumps(event) + "\n" for event in estate(size)))
-            store = Path(folder, str(size))
-            loading = Process("ingest", events, data_dir=store)  # it takes longer than a server may to start
-            if loading.process.wait():
-                raise SystemExit(loading.output)
-            servers.append(Server("serve", "--port", "0", data_dir=store))
+            servers.append(serve(estate(size), Path(folder, str(size))))
             stack.callback(servers[-1].stop)
         return report(measure(servers, repeats))
 

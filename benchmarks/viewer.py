@@ -11,7 +11,7 @@ import random
 import statistics
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -21,7 +21,7 @@ from urllib.parse import urlencode
 from playwright.sync_api import Browser, Page
 
 from tests.support.browser import launch_chromium, open_page
-from tests.support.server import Server
+from tests.support.server import Process, Server
 
 PROBES = Path(__file__).with_name("viewer_probes.js")
 WINDOW = {"width": 1440, "height": 900}
@@ -73,6 +73,16 @@ def pipeline(namespace: str, nodes: int, nights: int = 1) -> Iterator[dict[str, 
                     "inputs": [{"namespace": namespace, "name": name} for name in inputs],
                     "outputs": [{"namespace": namespace, "name": table}],
                 }
+
+
+def serve(events: Iterable[dict[str, Any]], store: Path) -> Server:
+    """The events go in first, since that can take longer than a server may to start."""
+    file = store.with_suffix(".jsonl")
+    file.write_text("".join(json.dumps(event) + "\n" for event in events))
+    loading = Process("ingest", file, data_dir=store)
+    if loading.process.wait():
+        raise SystemExit(loading.output)
+    return Server("serve", "--port", "0", data_dir=store)
 
 
 def open_graph(page: Page, server: Server, namespace: str, nodes: int) -> float:
@@ -154,9 +164,7 @@ def main() -> int:
         sizes = {"medium": 500, "large": 5000, "huge": 10_000}
         pipelines += [pipeline(f"{name}-{repeat}", nodes) for name, nodes in sizes.items()]
     with tempfile.TemporaryDirectory() as folder, launch_chromium() as browser:
-        events = Path(folder, "events.jsonl")
-        events.write_text("".join(json.dumps(event) + "\n" for each in pipelines for event in each))
-        server = Server("serve", "--port", "0", events, data_dir=Path(folder, "store"))
+        server = serve((event for each in pipelines for event in each), Path(folder, "store"))
         try:
             with open_page(browser, viewport=WINDOW) as page:
                 open_graph(page, server, "warm-up", 24)  # so that the server has imported its code
