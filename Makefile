@@ -49,7 +49,7 @@ pictures: $(VENV)/installed-test
 promises: $(VENV)/installed-test
 	$(BIN)/python -m tests.promises.release
 
-bench: $(BENCH_HOME)/ours/installed $(BENCH_HOME)/peer/installed
+bench: $(BENCH_HOME)/ours/installed $(BENCH_HOME)/peer/installed $(if $(shell command -v mvn),.ci/java/lib $(BENCH_HOME)/marquez/lib)
 	@$(BENCH_HOME)/ours/bin/python -m benchmarks --home $(BENCH_HOME) $(ARGS)
 
 java-clients: .ci/java/lib
@@ -94,6 +94,9 @@ $(BENCH_HOME)/ours/installed: pyproject.toml | $(BENCH_HOME)/ours/bin/pip
 $(BENCH_HOME)/peer/installed: | $(BENCH_HOME)/peer/bin/pip
 	$(@D)/bin/pip install --quiet --disable-pip-version-check 'data-rentgen[server,consumer,postgres]==0.7.2'
 	@touch $@
+
+$(BENCH_HOME)/marquez/lib: benchmarks/marquez_server/pom.xml
+	mvn --quiet --batch-mode --file $< dependency:copy-dependencies -DoutputDirectory=$(abspath $@)
 
 $(NODE_MODULES)/.package-lock.json: .ci/js/package-lock.json
 	npm ci --prefix .ci/js --no-audit --no-fund

@@ -7,17 +7,35 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks import growth, history, ingest, lineage, machine, posts, shapes
+from benchmarks import (
+    growth,
+    history,
+    ingest,
+    kafka,
+    lineage,
+    machine,
+    marquez,
+    posts,
+    pruning,
+    readers,
+    recorded,
+    shapes,
+)
 from benchmarks.bench import DATABASES, Bench
 from benchmarks.table import note, print_table
 
 PARTS = {
     "ingest": ("Ingest", ingest.measure),
+    "recorded": ("Ingest of recorded events", recorded.measure),
+    "kafka": ("Ingest from Kafka", kafka.measure),
+    "marquez": ("Against Marquez, on PostgreSQL", marquez.measure),
     "lineage": ("Lineage of 5 hops, on {}", lineage.measure),
     "posts": ("Single posts, on {}", posts.measure_alone),
     "busy": ("During an import, on {}", posts.measure_during_import),
     "history": ("A long history, on {}", history.measure),
     "growth": ("Reads as history grows, on {}", growth.measure),
+    "readers": ("Reads by a limited reader, on {}", readers.measure),
+    "pruning": ("Pruning, on {}", pruning.measure),
     "shapes": ("Hard shapes, on {}", shapes.measure),
 }
 
@@ -34,8 +52,14 @@ def _parse_arguments() -> argparse.Namespace:
     add("--home", type=Path, default=Path(".bench"), help="holds the peer, and the files and stores that are kept")
     add("--no-peer", dest="peer", action="store_false", help="measure our side alone")
     add("--database", choices=DATABASES, default="sqlite", help="our store; `ingest` measures both")
-    add("--only", default="", metavar="TEXT", help="in `growth` and `shapes`, the rows whose title has this text")
+    add(
+        "--only",
+        default="",
+        metavar="TEXT",
+        help="in `growth`, `readers` and `shapes`, the rows whose title has this text",
+    )
     add("--random-run-ids", action="store_true", help="UUIDv4 in place of UUIDv7, which the peer needs")
+    add("--prune-from", type=int, nargs="+", default=[30, 300], metavar="DAYS", help="the histories that are pruned")
     for flag, default, meaning in (
         ("--repeats", 3, "how often an import or a load is measured"),
         ("--read-repeats", 5, "how often a question or a start is measured"),

@@ -17,6 +17,8 @@ BATCH_ROUTE = "/api/v1/lineage/batch"
 _MOST_TURNS_A_REPEAT = 5
 _ENOUGH_MILLISECONDS = 600
 
+Headers = Mapping[str, str] | None
+
 
 class Reply(NamedTuple):
     status: int
@@ -27,7 +29,7 @@ class Reply(NamedTuple):
 class Client:
     """One kept-alive connection."""
 
-    def __init__(self, url: str, headers: Mapping[str, str] | None = None) -> None:
+    def __init__(self, url: str, headers: Headers = None) -> None:
         self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=600)
         self._headers = {"Content-Type": "application/json", **(headers or {})}
 
@@ -54,19 +56,19 @@ class Client:
 class ColdClient(Client):
     """Moves the store's revision before each question, which voids every cache of answers."""
 
-    def __init__(self, server: Server, stored_event: bytes) -> None:
-        super().__init__(server.url)
-        self._stored_event = stored_event
+    def __init__(self, server: Server, stored_event: bytes, headers: Headers = None, writer: Headers = None) -> None:
+        super().__init__(server.url, headers)
+        self._stored_event, self._writer = stored_event, Client(server.url, writer)
 
     def ask(self, path: str, query: Mapping[str, object] | None = None) -> Reply:
         before = self._revision()
-        self.demand("POST", EVENTS_ROUTE, self._stored_event)
+        self._writer.demand("POST", EVENTS_ROUTE, self._stored_event)
         if self._revision() == before:
             raise SystemExit("Sending a stored event again no longer moves the revision, so caches would stay warm.")
         return self.get(path, query)
 
     def _revision(self) -> object:
-        return msgspec.json.decode(self.get("/api/v1/revision").body)["revision"]
+        return msgspec.json.decode(self._writer.get("/api/v1/revision").body)["revision"]
 
 
 def medians_in_turns(clients: list[ColdClient], path: str, query: Mapping[str, object], repeats: int) -> list[float]:

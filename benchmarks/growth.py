@@ -36,6 +36,7 @@ def _graph_questions(yesterday: str, week: dict[str, str]) -> dict[str, Question
         "Diff since a time": ("/api/v1/diff", {"to": _DATASET, "fromAt": yesterday}),
         "Impact": ("/api/v1/impact", {"nodeId": f"{_EARLY}@latest"}),
         "Timeline of a week": ("/api/v1/timeline", {"nodeId": _DATASET, **week}),
+        "Timeline of all history": ("/api/v1/timeline", {"nodeId": _DATASET}),
         "Timeline of a job's week": ("/api/v1/timeline", {"nodeId": _JOB, **week}),
         "Timeline, one stop": ("/api/v1/timeline/stop", {"nodeId": _LATEST, "around": 20}),
         "Search": ("/api/v1/find", {"q": "layer_4 table_01"}),
@@ -57,11 +58,13 @@ def _api_lists(week: dict[str, str]) -> dict[str, Question]:
         "API: flat rows of a week": ("/api/v1/lineage/rows", page | week),
         "API: stale": ("/api/v1/stale", {}),
         "API: attention": ("/api/v1/attention", {}),
+        "API: incidents": ("/api/v1/incidents", page),
+        "API: map": ("/api/v1/map", {}),
     }
 
 
 def _list_pages(run: str) -> dict[str, Question]:
-    paths = ("/", "/namespaces", "/datasets", "/jobs", "/runs", "/events")
+    paths = ("/", "/incidents", "/namespaces", "/datasets", "/jobs", "/runs", "/events")
     tabs = {
         ("dataset", _DATASET): ("versions", "schema-history", "jobs", "test-history"),
         ("source", _SOURCE): ("schema-history",),
@@ -81,15 +84,16 @@ def _list_pages(run: str) -> dict[str, Question]:
     }
 
 
+def questions_about(days: range, stored_event: workload.Json) -> dict[str, Question]:
+    yesterday, week_ago, end = (workload.day_start(days[-1] + offset).isoformat() for offset in (0, -6, 1))
+    week = {"from": week_ago, "to": end}
+    return _graph_questions(yesterday, week) | _api_lists(week) | _list_pages(f"run:{stored_event['run']['runId']}")
+
+
 def measure(bench: Bench) -> Iterator[Row]:
     small, large = (bench.store(days) for days in (bench.small_days, bench.large_days))
-    last_day = bench.large_days[-1]
     stored_event = next(workload.generate_events(bench.large_days[-1:]))
-    yesterday, week_ago, end = (workload.day_start(last_day + days).isoformat() for days in (0, -6, 1))
-    week = {"from": week_ago, "to": end}
-    questions = (
-        _graph_questions(yesterday, week) | _api_lists(week) | _list_pages(f"run:{stored_event['run']['runId']}")
-    )
+    questions = questions_about(bench.large_days, stored_event)
     with small.serving() as small_server, large.serving() as large_server:
         clients = [ColdClient(server, msgspec.json.encode(stored_event)) for server in (small_server, large_server)]
         for name, question in questions.items():

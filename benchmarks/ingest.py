@@ -24,7 +24,7 @@ def _loads_seconds(file: Path) -> float:
     return time.perf_counter() - started
 
 
-def _loading_seconds(store: Store, file: Path) -> float:
+def loading_seconds(store: Store, file: Path) -> float:
     """The command's start and end, as an import of one stored event. The peer's are not counted either."""
     one_event = store.folder / "one-event.json"
     one_event.write_bytes(first_line(file))
@@ -33,7 +33,7 @@ def _loading_seconds(store: Store, file: Path) -> float:
     return time.perf_counter() - started
 
 
-def _batch_route_seconds(store: Store, file: Path, batch_events: int, clients: int) -> float:
+def batch_route_seconds(store: Store, file: Path, batch_events: int, clients: int) -> float:
     lines = file.read_bytes().splitlines()
     starts = range(0, len(lines), batch_events)
     with store.serving() as server, ThreadPoolExecutor(clients) as pool:
@@ -59,23 +59,22 @@ def measure(bench: Bench) -> Iterator[Row]:
     for repeat in bench.repeats:
         loads_seconds.append(_loads_seconds(file))
         if bench.options.peer:
-            peer = Peer(bench) if repeat else shared_peer(bench)
-            peer_seconds.append(peer.import_seconds)
+            peer_seconds.append(Peer(bench).take_in(file) if repeat else shared_peer(bench).import_seconds)
         for database, title in DATABASES.items():
             note(f"{title} takes in {events:,} events, in three ways")
             with bench.empty_store(database) as store:
                 whole = store.ingest(file, events).seconds
-                seconds[f"From a file, {title}"].append(whole - _loading_seconds(store, file))
+                seconds[f"From a file, {title}"].append(whole - loading_seconds(store, file))
                 with_start[title].append(whole)
                 disk[database] = store.disk_bytes() / events
             for clients, who in ((1, "one client"), (2, "two clients")):
                 with bench.empty_store(database) as store:
-                    taken = _batch_route_seconds(store, file, bench.options.batch, clients)
+                    taken = batch_route_seconds(store, file, bench.options.batch, clients)
                     seconds[f"Batch route, {who}, {title}"].append(taken)
 
     peer_rate = events / median(peer_seconds) if peer_seconds else None
     for work, times in seconds.items():
-        target = Target("≥", 10) if peer_rate else None
+        target = Target("≥", 20 if "file" in work else 12) if peer_rate else None
         yield Row(f"{work}, {events:,} events", events / median(times), "events/s", peer_rate, "peer", target)
     for title, times in with_start.items():
         work = f"From a file, {title}, with the start of the command"
@@ -83,5 +82,5 @@ def measure(bench: Bench) -> Iterator[Row]:
     yield Row("`json.loads` alone, for scale", events / median(loads_seconds), "events/s", peer_rate, "peer")
     peer_disk = postgres_bytes(shared_peer(bench).url) / events if peer_rate else None
     for database, title in DATABASES.items():
-        target = Target("<", 1) if peer_disk and database == "sqlite" else None
+        target = Target("<", 0.8) if peer_disk else None
         yield Row(f"Disk an event, {title}", disk[database], "bytes", peer_disk, "peer", target)

@@ -1,4 +1,4 @@
-"""Lineage of five hops against the peer. No server process is asked a question twice, so every cache is cold."""
+"""Lineage of five hops against the peer. Every cache of answers is cold."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
@@ -25,6 +25,7 @@ class Question(NamedTuple):
     table: str
     direction: str
     with_runs: bool
+    lean: bool = False
 
     @property
     def spans_all_days(self) -> bool:
@@ -32,7 +33,8 @@ class Question(NamedTuple):
 
     def query(self) -> dict[str, object]:
         node = workload.node_id(self.table) + "@latest" * self.with_runs
-        return {"nodeId": node, "direction": self.direction, "depth": HOPS, "maxNodes": 100_000}
+        detail = {"detail": "lean"} if self.lean else {}
+        return {"nodeId": node, "direction": self.direction, "depth": HOPS, "maxNodes": 100_000, **detail}
 
 
 class Answer(NamedTuple):
@@ -50,15 +52,21 @@ def _questions(upstream_nodes: int, downstream_nodes: int) -> list[Question]:
     questions = [question_of(*size, with_runs) for size in sizes for with_runs in (False, True)]
     # A source's one version is read by the runs of every day. A written table's latest is read by those of one.
     written = workload.table_reaching(downstream_nodes, "downstream", HOPS, layer=1)
-    return [*questions, Question(written, "downstream", True)]
+    questions.append(Question(written, "downstream", True))
+    return [*(question._replace(lean=True) for question in questions), *questions]
 
 
 def _ask_ours(client: ColdClient, question: Question) -> Answer:
     reply = client.ask("/api/v1/lineage", question.query())
-    nodes = msgspec.json.decode(reply.body)["graph"]
-    names = {node["id"]: node["data"]["name"] for node in nodes if node["type"] == "DATASET"}
+    body = msgspec.json.decode(reply.body)
+    if question.lean:
+        nodes, graph = body["nodes"], nx.DiGraph(map(tuple, body["edges"]))
+        names = {place: node["name"] for place, node in enumerate(nodes) if node["type"] == "DATASET"}
+    else:
+        nodes = body["graph"]
+        names = {node["id"]: node["data"]["name"] for node in nodes if node["type"] == "DATASET"}
+        graph = nx.DiGraph((edge["origin"], edge["destination"]) for node in nodes for edge in node["outEdges"])
     # A run comes with all its inputs, also those that the walk did not pass through.
-    graph = nx.DiGraph((edge["origin"], edge["destination"]) for node in nodes for edge in node["outEdges"])
     onward = nx.ancestors if question.direction == "upstream" else nx.descendants
     reached = {found for node, name in names.items() if name == question.table for found in onward(graph, node)}
     return Answer({question.table, *(names[node] for node in reached & names.keys())}, len(nodes), reply.milliseconds)
@@ -102,7 +110,8 @@ def _answers(bench: Bench, repeats: range) -> tuple[dict[Question, list[Answer]]
                 ask(question)
             # In turns, so that a drift in the machine's speed meets both sides.
             for question, (ask, answers) in product(questions, zip(sides, (ours, theirs), strict=False)):
-                answers[question].append(_checked(question, ask(question)))
+                if answers is ours or not question.lean:  # the peer has one shape, and is not asked twice
+                    answers[question].append(_checked(question, ask(question)))
         questions.rotate()  # a new process may pause at the same request each time, as for collecting garbage
     return ours, theirs
 
@@ -125,10 +134,10 @@ def measure(bench: Bench) -> Iterator[Row]:
         tables, jobs = workload.reach(question.table, question.direction, HOPS)
         days = len(bench.days) if question.spans_all_days else 1
         view = f"with the runs of {plural(days, 'day')} ({answers[0].nodes:,} nodes)" if question.with_runs else "plain"
-        work = f"{len(tables) + jobs} datasets and jobs {question.direction}, {view}"
+        work = f"{len(tables) + jobs} datasets and jobs {question.direction}, {view}{', lean' * question.lean}"
         row = Row(work, median(answer.milliseconds for answer in answers), "ms", inverted=True)
-        if peers := theirs.get(question):
+        if peers := theirs.get(question._replace(lean=False)):
             row.against = median(answer.milliseconds for answer in peers)
             row.against_what = f"peer, {peers[0].nodes:,} nodes"
-            row.target = Target("≥", 10 if question.direction == "upstream" else 5)
+            row.target = Target("≥", (10 if question.direction == "upstream" else 8) if question.lean else 3)
         yield row

@@ -21,7 +21,7 @@ from tests.support.server import Process
 
 
 class Peer:
-    """A database of the peer's that holds the workload."""
+    """A database of the peer's, empty at first."""
 
     def __init__(self, bench: Bench) -> None:
         self._python = bench.home / "peer" / "bin" / "python"
@@ -40,21 +40,33 @@ class Peer:
             raise SystemExit(
                 f"The peer has Python {version} and we have {platform.python_version()}. Use `make bench`."
             )
-        note(f"the peer takes in {events_in(bench.days):,} events")
         finish(self._start("-m", "data_rentgen.db.migrations", "upgrade", "head"))
         months = ("--start", day_start(bench.days.start).date(), "--end", day_start(bench.days.stop + 31).date())
         finish(self._start("-m", "data_rentgen.db.scripts.create_partitions", *months))
+
+    def take_in(self, file: Path) -> float:
+        """Returns the seconds that it took."""
+        note(f"the peer takes in {file.name}")
         consumer = Path(__file__).with_name("peer_consumer.py")
-        self.import_seconds = float(finish(self._start("-P", consumer, bench.file(bench.days))).split()[-1])
+        self.import_seconds = float(finish(self._start("-P", consumer, file)).split()[-1])
         analyze(self.url)
         with psycopg.connect(self.url) as connection:
             self.dataset_ids = dict(connection.execute("SELECT name, id FROM dataset"))
-            ((runs,),) = connection.execute("SELECT COUNT(*) FROM run")
-        if 2 * runs != events_in(bench.days):
-            raise SystemExit(f"The peer made {runs:,} runs of {events_in(bench.days):,} events.")
+            ((self.runs,),) = connection.execute("SELECT COUNT(*) FROM run")
+        return self.import_seconds
 
-    def _start(self, *arguments: object) -> Process:
-        settings = {f"DATA_RENTGEN__{name}": value for name, value in self._settings.items()}
+    def consume(self, servers: str, topic: str) -> Process:
+        """Its own consumer, with its default settings, from the topic's start."""
+        return self._start(
+            *("-m", "data_rentgen.consumer"),
+            KAFKA__BOOTSTRAP_SERVERS=f'["{servers}"]',
+            CONSUMER__TOPICS_LIST=f'["{topic}"]',
+            CONSUMER__AUTO_OFFSET_RESET="earliest",
+            MONITORING__ENABLED="false",
+        )
+
+    def _start(self, *arguments: object, **more: str) -> Process:
+        settings = {f"DATA_RENTGEN__{name}": value for name, value in (self._settings | more).items()}
         return Process(*arguments, data_dir=self._home, env=settings, program=[self._python])
 
     @contextmanager
@@ -71,4 +83,9 @@ class Peer:
 
 @cache
 def shared_peer(bench: Bench) -> Peer:
-    return Peer(bench)
+    """One that holds the workload."""
+    peer = Peer(bench)
+    peer.take_in(bench.file(bench.days))
+    if 2 * peer.runs != events_in(bench.days):
+        raise SystemExit(f"The peer made {peer.runs:,} runs of {events_in(bench.days):,} events.")
+    return peer

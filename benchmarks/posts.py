@@ -27,7 +27,7 @@ def _bodies(days: range) -> Iterator[bytes]:
     return map(msgspec.json.encode, workload.generate_events(days))
 
 
-def _post_all(url: str, bodies: list[bytes]) -> tuple[float, list[Reply]]:
+def post_all(url: str, bodies: list[bytes]) -> tuple[float, list[Reply]]:
     """Posts a second, and the replies. A client sends a run's end only when its start has been answered."""
 
     def post_share(number: int) -> list[Reply]:
@@ -47,7 +47,7 @@ def measure_alone(bench: Bench) -> Iterator[Row]:
     ours, bare, latencies = [], [], []
     for _ in bench.repeats:
         with bench.empty_store() as store, store.serving() as server:
-            rate, replies = _post_all(server.url, bodies)
+            rate, replies = post_all(server.url, bodies)
             if store.count_events() != count:
                 raise SystemExit(f"{store.count_events():,} of {count:,} posts were stored.")
         ours.append(rate)
@@ -56,7 +56,7 @@ def measure_alone(bench: Bench) -> Iterator[Row]:
         with bench.empty_store() as store, running(store.start(program=program)) as process:
             url = process.wait_for_output(r"(http://\S+)\n")[1]
             wait_until_idle(process.process.pid)
-            bare.append(_post_all(url, bodies)[0])
+            bare.append(post_all(url, bodies)[0])
     work = f"{count:,} single events from {CLIENTS} clients"
     yield Row(work, median(ours), "posts/s", median(bare), "bare DRF view", Target("≥", 1.2))
     yield Row("99% of them are answered within", percentile(latencies, 99), "ms", target=_PROMPT)

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,8 @@ import psycopg
 
 from benchmarks.processes import MemoryWatch, finish, running, wait_until_idle
 from tests.support.server import Process, Server
+
+Settings = dict[str, str] | None
 
 
 class Import(NamedTuple):
@@ -37,8 +39,9 @@ class Store:
     folder: Path
     url: str | None = None  # PostgreSQL's
 
-    def start(self, *arguments: object, kind: type[Process] = Process, **options: Any) -> Any:
-        return kind(*arguments, data_dir=self.folder, env={"LINEAGE_DATABASE_URL": self.url or ""}, **options)
+    def start(self, *arguments: object, kind: type[Process] = Process, env: Settings = None, **options: Any) -> Any:
+        settings = {"LINEAGE_DATABASE_URL": self.url or "", **(env or {})}
+        return kind(*arguments, data_dir=self.folder, env=settings, **options)
 
     def create(self) -> None:
         finish(self.start("rebuild"))
@@ -54,14 +57,29 @@ class Store:
         return Import(seconds, memory.peak)
 
     @contextmanager
-    def serving(self) -> Iterator[Server]:
-        with running(self.start("serve", "--port", 0, kind=Server)) as server:
+    def serving(self, env: Settings = None) -> Iterator[Server]:
+        with running(self.start("serve", "--port", 0, kind=Server, env=env)) as server:
             wait_until_idle(server.process.pid)
             yield server
 
+    def _connect(self) -> Any:
+        if self.url:
+            return psycopg.connect(self.url, autocommit=True)
+        return closing(sqlite3.connect(self._file, isolation_level=None))
+
+    @contextmanager
+    def connected(self) -> Iterator[Callable[[str], list[Any]]]:
+        """Gives a `fetch` that keeps its connection."""
+        with self._connect() as connection:
+            yield lambda query: connection.execute(query).fetchall()
+
     def fetch(self, query: str) -> list[Any]:
-        with closing(psycopg.connect(self.url) if self.url else sqlite3.connect(self._file)) as connection:
-            return connection.execute(query).fetchall()
+        with self.connected() as fetch:
+            return fetch(query)
+
+    def execute(self, statement: str) -> None:
+        with self._connect() as connection:
+            connection.execute(statement)
 
     def count_events(self) -> int:
         return self.fetch("SELECT COUNT(*) FROM graphapp_event")[0][0]

@@ -72,7 +72,7 @@ class Cluster(ExitStack):
             "kill a server": partial(self._kill, "second server"),
             "kill a worker": partial(self._kill, "second worker"),
             "crash PostgreSQL": partial(_restart, partial(self.postgres.stop, signal.SIGQUIT), self.postgres.start),
-            "restart Redis, empty": partial(_restart, self.redis.stop, self.redis.start),
+            "restart Redis": partial(_restart, self.redis.stop, self.redis.start),
             "restart Kafka": partial(_restart, self.kafka.stop, self.kafka.start),
         }
 

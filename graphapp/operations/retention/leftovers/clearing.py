@@ -10,7 +10,7 @@ from graphapp.operations.retention.leftovers.names import NameSteps
 from graphapp.operations.retention.leftovers.remaining import Remaining
 from graphapp.operations.retention.leftovers.said import Said
 from graphapp.store import leases, log
-from graphapp.store.health.saved import note_rewrite
+from graphapp.store.health.saved import note_pruned
 from graphapp.store.history import open_history
 from graphapp.store.retention import content_uses
 from graphapp.store.retention.content_uses import Use
@@ -53,6 +53,6 @@ class Leftovers:
             contents.delete()
         with write_transaction():
             full_text.forget_deleted_texts()
-            note_rewrite()
+            note_pruned()
             Rebuild.objects.update(owed=False)
         disk_space.shrink_file()
