@@ -6,7 +6,6 @@ from statistics import median
 
 from benchmarks import workload
 from benchmarks.bench import Bench
-from benchmarks.client import Client
 from benchmarks.processes import finish
 from benchmarks.stores import Store, analyze
 from benchmarks.table import Row, Target, note
@@ -20,9 +19,8 @@ def _await_saved_health(store: Store) -> float:
         return 0
     store.execute("DELETE FROM graphapp_lease")  # or the worker would first rest for two minutes
     started = time.perf_counter()
-    with store.serving() as server:
-        while not store.fetch("SELECT 1 FROM graphapp_savedhealth WHERE data IS NOT NULL"):
-            Client(server.url).get("/healthz")
+    with store.serving():
+        while not store.fetch("SELECT 1 FROM graphapp_savedhealth WHERE last_event > 0"):
             time.sleep(0.2)
     return time.perf_counter() - started
 
@@ -35,13 +33,14 @@ def measure(bench: Bench) -> Iterator[Row]:
             store.ingest(bench.file(range(days)), days * workload.EVENTS_PER_DAY)
             if store.url:
                 analyze(store.url)
+            _await_saved_health(store)
             for repeat in bench.repeats:
-                judging.append(_await_saved_health(store))
                 new_day = bench.file(range(days + repeat, days + repeat + 1))
                 ingesting.append(store.ingest(new_day, workload.EVENTS_PER_DAY).seconds)
                 started = time.perf_counter()
                 finish(store.start("prune", "--older-than", f"{workload.day_start(repeat + 1):%Y-%m-%d}"))
                 pruning.append(time.perf_counter() - started)
+                judging.append(_await_saved_health(store))
         work = f"Prune one day of {days}"
         yield Row(work, median(pruning), "s", median(ingesting), "ingest of one day", Target("≤", 3))
-        yield Row(f"Then a server starts, and its worker judges the health of {days} days afresh", median(judging), "s")
+        yield Row(f"Then a server starts, and its worker judges the signals of {days} days again", median(judging), "s")
