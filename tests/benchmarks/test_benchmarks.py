@@ -31,12 +31,14 @@ def table_of(home, *arguments):
 @pytest.mark.parametrize(
     ("arguments", "rows", "one_of_them"),
     [
-        (["lineage"], 5, "50 datasets and jobs upstream, plain"),
+        (["lineage"], 10, "50 datasets and jobs upstream, plain"),
         (["posts"], 2, "32 single events from 16 clients"),
         (["busy"], 5, "Of those posts, refused"),
         (["history"], 7, "`--help`"),
         # A diff needs two days.
-        (["growth", "--small", "1801", "--large", "3601"], 46, "Diff, 5,400 events"),
+        (["growth", "--small", "1801", "--large", "3601"], 50, "Diff, 5,400 events"),
+        (["readers", "--only", "timeline"], 4, "Timeline of a week"),
+        (["pruning", "--prune-from", "2"], 2, "Prune one day of 2"),
         (["shapes", "--only", "columns"], 3, "A table with 4 columns: ingest"),
     ],
 )
@@ -46,7 +48,9 @@ def test_each_part_runs_alone(home, arguments, rows, one_of_them):
 
 
 def test_ingest_runs_on_both_databases(home, postgres):
-    assert "Batch route, two clients, PostgreSQL, 1,800 events" in table_of(home, "ingest")
+    table = table_of(home, "ingest", "recorded")
+    assert "Batch route, two clients, PostgreSQL, 1,800 events" in table
+    assert table.count("Disk an event, PostgreSQL") == 2
 
 
 def test_a_short_history_is_the_end_of_a_long_one():
