@@ -153,3 +153,11 @@ def test_a_redshift_table_is_known_by_the_cluster_and_region_in_its_host(system,
     attributes |= {"db.collection.name": "marts.sales", "db.operation.name": "SELECT"}
     send(span("api", CLIENT, 120, 1, attributes=attributes))
     assert len(get("impact", nodeId="run:r")["services"]) == matches
+
+
+def test_an_incidents_page_names_once_a_service_that_read_two_bad_tables(client, nights):
+    send(*(statement("api", "SELECT", name, 4 * DAY + 70) for name in ("clean", "report")))
+    marked = client.put(f"/api/v1/verdicts?nodeId={table_id('clean')}@latest&verdict=bad").json()
+    text = Page(client, "/incident", id=marked["incidentId"]).text
+    assert text.count("read the bad data") == 1
+    assert "api read the bad data 2 times" in text

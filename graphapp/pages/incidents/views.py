@@ -1,5 +1,6 @@
 """The list of incidents, an incident's page, and the form that marks a version as bad or normal."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -84,12 +85,16 @@ def incident_page(request: HttpRequest) -> HttpResponse:
     for symptom in told.symptoms:
         symptoms.setdefault(symptom.plain_id, []).append(symptom)
     path = [(one, depth, symptoms.pop(one.node_id, [])) for one, depth in _with_depths(told.datasets[:_SHOWN])]
+    reads: Counter[str] = Counter()
+    for reading in told.services:
+        reads[reading.service_id] += reading.reads
     context = {
         "incident": told,
         "at": request.GET.get("at"),
         "chart": values and chart_of(values, cause),
         "path": path,
         "waiting": waiting,
+        "services": reads.most_common(),
         "other_symptoms": [symptom for some in symptoms.values() for symptom in some][:_SHOWN],
         "done": sum(step.state == "done" for step in told.plan.steps),
         "may": may,
