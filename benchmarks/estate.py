@@ -1,4 +1,4 @@
-"""Whether the map, search and the lists cost the same at 20,000 datasets as at 2,000.
+"""Whether the home page, the map, search and the lists cost the same at 20,000 datasets as at 2,000.
 
     python -m benchmarks.estate [--repeats 7]
 
@@ -15,9 +15,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from benchmarks import many_viewers
+from benchmarks.table import print_table
 from benchmarks.viewer import serve
 from tests.support.browser import launch_chromium, open_page
 from tests.support.server import Server
@@ -49,6 +52,9 @@ THINGS = [
     "plans",
 ]
 QUESTIONS = (
+    "/",
+    "/incidents",
+    "/api/v1/stale?limit=100",
     "/api/v1/map",
     "/api/v1/map?group=owner",
     "/api/v1/map?colour=freshness",
@@ -144,7 +150,12 @@ def main() -> int:
         for size in SIZES:
             servers.append(serve(estate(size), Path(folder, str(size))))
             stack.callback(servers[-1].stop)
-        return report(measure(servers, repeats))
+        status = report(measure(servers, repeats))
+        next_night = islice(estate(SIZES[-1], NIGHTS + 1), sum(1 for _ in estate(SIZES[-1])), None)
+        print_table(
+            f"Viewers of the home page, at {SIZES[-1]:,} datasets", many_viewers.measure(servers[-1], next_night)
+        )
+        return status
 
 
 def report(times: dict[str, list[list[float]]]) -> int:
