@@ -94,6 +94,9 @@ def measure(bench: Bench) -> Iterator[Row]:
     small, large = (bench.store(days) for days in (bench.small_days, bench.large_days))
     stored_event = next(workload.generate_events(bench.large_days[-1:]))
     questions = questions_about(bench.large_days, stored_event)
+    for days, store in ((bench.small_days, small), (bench.large_days, large)):
+        if seconds := store.await_saved_health():
+            yield Row(f"A worker first judges the health of {events_in(days):,} events", seconds, "s")
     with small.serving() as small_server, large.serving() as large_server:
         clients = [ColdClient(server, msgspec.json.encode(stored_event)) for server in (small_server, large_server)]
         for name, question in questions.items():

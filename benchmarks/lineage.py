@@ -95,6 +95,7 @@ def _serving_both(bench: Bench) -> Iterator[list[Callable[[Question], Answer]]]:
         if bench.options.peer:
             peer = shared_peer(bench)
             sides.append(partial(_ask_peer, peer, servers.enter_context(peer.serving()), bench.days))
+        bench.store(bench.days).await_saved_health()  # or that would take a core
         server = servers.enter_context(bench.store(bench.days).serving())
         yield [partial(_ask_ours, ColdClient(server, first_line(bench.file(bench.days)))), *sides]
 

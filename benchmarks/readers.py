@@ -24,6 +24,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         store.ingest(bench.file(bench.days), len(bench.days) * workload.EVENTS_PER_DAY)
         if store.url:
             analyze(store.url)
+        store.await_saved_health()
         admin = _token(store, "admin", "--role", "admin")
         limited = _token(store, "limited", "--role", "read", "--namespace", "etl", "--namespace", workload.NAMESPACE)
         with store.serving(env={"LINEAGE_AUTH": "required"}) as server:

@@ -13,6 +13,8 @@ import psycopg
 from benchmarks.processes import MemoryWatch, finish, running, wait_until_idle
 from tests.support.server import Process, Server
 
+_EVENTS_WORTH_SAVING = 5000  # as in graphapp.operations.health_upkeep
+
 Settings = dict[str, str] | None
 
 
@@ -61,6 +63,18 @@ class Store:
         with running(self.start("serve", "--port", 0, kind=Server, env=env)) as server:
             wait_until_idle(server.process.pid)
             yield server
+
+    def await_saved_health(self) -> float:
+        """Serve until the worker has judged the store's health and saved it. Returns the seconds that took."""
+        saved = "SELECT 1 FROM graphapp_savedhealth WHERE last_event > 0"
+        if self.fetch("SELECT MAX(id) FROM graphapp_event")[0][0] < _EVENTS_WORTH_SAVING or self.fetch(saved):
+            return 0
+        self.execute("DELETE FROM graphapp_lease")  # or the worker would first rest for two minutes
+        started = time.perf_counter()
+        with self.serving():
+            while not self.fetch(saved):
+                time.sleep(0.2)
+            return time.perf_counter() - started
 
     def _connect(self) -> Any:
         if self.url:

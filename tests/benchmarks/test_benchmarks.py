@@ -36,7 +36,7 @@ def table_of(home, *arguments):
         (["busy"], 5, "Of those posts, refused"),
         (["history"], 7, "`--help`"),
         # A diff needs two days.
-        (["growth", "--small", "1801", "--large", "3601"], 50, "Diff, 5,400 events"),
+        (["growth", "--small", "1801", "--large", "3601"], 51, "Diff, 5,400 events"),
         (["readers", "--only", "timeline"], 4, "Timeline of a week"),
         (["pruning", "--prune-from", "2"], 2, "Prune one day of 2"),
         (["shapes", "--only", "columns"], 3, "A table with 4 columns: ingest"),
