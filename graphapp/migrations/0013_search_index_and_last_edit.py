@@ -36,7 +36,8 @@ def add_index(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
 
 def remove_index(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     if schema_editor.connection.vendor == "sqlite":
-        schema_editor.execute("DROP TABLE search_index")
+        for kind in ("TRIGGER search_text_added", "TRIGGER search_text_removed", "TABLE search_index"):
+            schema_editor.execute(f"DROP {kind}")
 
 
 class Migration(migrations.Migration):

@@ -179,7 +179,7 @@ class Client:
         return self.server.link("/graph", {"nodeId": node, **(parameters or {})})
 
     def _incident_url(self, incident_id: str) -> str:
-        return self.server.link(_path("incidents", incident_id))
+        return self.server.link("/incident", {"id": incident_id})
 
     def _drawing(self, question: dict[str, Any]) -> str:
         return self.server.get("/graph", {**question, "format": "svg"}).body.decode()

@@ -17,18 +17,19 @@ from tests.support.flat import micros
 from tests.support.retention import days
 from tests.support.server import run_cli
 
-# A prune that takes a run in each step, and is killed once it holds the lease that is named.
+# A prune that takes a run in each step, and is killed while it removes events or while it clears up.
 KILLED_PRUNE = """
 import os, signal, sys, django
 os.environ["DJANGO_SETTINGS_MODULE"] = "lineage_viewer.settings"
 django.setup()
 from graphapp.store import leases
 from graphapp.operations.retention import pruning
+from graphapp.operations.retention.leftovers import clearing
 leases.SECONDS, pruning.RUNS_PER_STEP = 3, 1
-def die(done, total):
-    if leases.is_held(sys.argv[2]):
-        os.kill(os.getpid(), signal.SIGKILL)
-pruning.prune_events(int(sys.argv[1]), on_progress=die)
+def die(*_):
+    os.kill(os.getpid(), signal.SIGKILL)
+clearing.UnusedContents = die
+pruning.prune_events(int(sys.argv[1]), on_progress=die if sys.argv[2] == "removing" else None)
 """
 
 
@@ -44,7 +45,7 @@ def test_a_prune_gives_way_to_live_work(name, message):
     call_command("prune", "--older-than", at(100))
 
 
-@pytest.mark.parametrize("killed_while", [exclusive_work.LEASE, rebuild_state.LEASE])
+@pytest.mark.parametrize("killed_while", ["removing", "clearing up"])
 @pytest.mark.failures
 def test_the_rerun_of_a_killed_prune_finishes_it(tmp_path, killed_while):
     def cli(*arguments, **options):

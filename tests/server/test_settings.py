@@ -13,7 +13,8 @@ from tests.support.server import MANAGE, ROOT, run_cli
 def test_the_docs_list_exactly_the_variables_that_are_read():
     sources = [path.read_text() for folder in ("lineage_viewer", "graphapp") for path in (ROOT / folder).rglob("*.py")]
     read = set(re.findall(r"""["'](LINEAGE_[A-Z_]+)["']""", "".join(sources)))
-    documented = set(re.findall(r"^\| `(LINEAGE_[A-Z_]+)` \|", (ROOT / "docs/settings.md").read_text(), re.MULTILINE))
+    docs = "".join((ROOT / "docs" / name).read_text() for name in ("settings.md", "kafka.md"))
+    documented = set(re.findall(r"^\| `(LINEAGE_[A-Z_]+)…?` \|", docs, re.MULTILINE))
     assert "LINEAGE_DATA_DIR" in read
     assert read == documented
 

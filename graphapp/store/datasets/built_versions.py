@@ -176,7 +176,7 @@ def last_readers(history: History, asked: Sequence[tuple[int, int, Interval, int
     found: list[list[int]] = [[] for _ in asked]
     for state in dict.fromkeys(state for some in states for state in some):
         indexes = [index for index, some in enumerate(states) if state in some]
-        of_state = f"AND t.state = '{state}' AND NOT (t.state = 'COMPLETED') AND NOT t.streaming" if state else ""
+        of_state = f"AND t.troubled AND t.state = '{state}' AND NOT t.streaming" if state else ""
         rows = sql.probe_values(
             "job, source, since, till, part",
             [(job, source, *began, partition) for job, source, began, partition, _ in map(asked.__getitem__, indexes)],

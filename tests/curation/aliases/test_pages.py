@@ -34,7 +34,7 @@ def test_an_admin_declares_a_suggestion_undoes_it_and_cuts_a_symlink(server, pag
     expect(page.get_by_role("status")).to_contain_text("The rule is declared.")
 
     page.goto(f"{server.url}/dataset?nodeId=dataset:db:DB.<b>T")
-    expect(page.locator(".facts")).to_contain_text("sent in events, dataset rule")
+    expect(page.locator(".facts").last).to_contain_text("sent in events, dataset rule")
     page.get_by_role("link", name="Names and rules").click()
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_text("There are no rules")).to_be_visible()
