@@ -1,7 +1,7 @@
 """Work out what the runs of one family say of each other: who was skipped, and what a parent only sums up."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 from msgspec.structs import replace
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from graphapp.events.write_modes import Mode
 from graphapp.ingest.fold.run_context import Context, WriteBelow, decode_context
 from graphapp.store.writes import related_runs
-from graphapp.store.writes.related_runs import Relative
+from graphapp.store.writes.related_runs import Relative, Write
 
 Changes = dict[tuple[str, int], Context]  # by run id and job
 
@@ -36,16 +36,26 @@ def skip_changes(parents: list[Relative]) -> Changes:
 
 
 def sum_changes(parents: list[Relative]) -> Changes:
+    below = _completed_descendants(list(filter(_may_sum_up, parents)))
+    rows = {one.row for some in below.values() for one in some}
+    writes: dict[int, list[Write]] = defaultdict(list)
+    for write in related_runs.writes_of(rows):
+        writes[write.run_row].append(write)
+    datasets = related_runs.datasets_used(rows if writes else ())
     changes: Changes = {}
     for run in parents:
-        context = decode_context(run.context)
-        wrote = run.completed and not run.streaming and (run.has_outputs or context.written_below)
-        # The children of a reused id do not say which use they mean.
-        below = [one.row for one in _completed_descendants(run)] if wrote and not context.reused_id else []
-        written = _written_by(below)
-        used = sorted(related_runs.datasets_used(below)) if written else []
+        own = [one.row for one in below.get(run.row, ())]
+        written = _by_dataset(write for row in own for write in writes[row])
+        used = sorted({dataset for row in own for dataset in datasets[row]}) if written else []
         changes.update(_change(run, used_below=used, written_below=written))
     return changes
+
+
+def _may_sum_up(run: Relative) -> bool:
+    context = decode_context(run.context)
+    wrote = run.completed and not run.streaming and (run.has_outputs or context.written_below)
+    # The children of a reused id do not say which use they mean.
+    return bool(wrote) and not context.reused_id
 
 
 def parents_summing(datasets: set[int], moved_names: set[int]) -> set[int]:
@@ -57,7 +67,7 @@ def parents_summing(datasets: set[int], moved_names: set[int]) -> set[int]:
 def summed_up_by(run_ids: set[str]) -> set[str]:
     """The descendants without which these runs would seem to have made versions of their own."""
     parents = [run for run in related_runs.reported_runs(run_ids) if decode_context(run.context).written_below]
-    return {run.run_id for parent in parents for run in _completed_descendants(parent)}
+    return {run.run_id for some in _completed_descendants(parents).values() for run in some}
 
 
 def _change(run: Relative, **fields: object) -> Iterator[tuple[tuple[str, int], Context]]:
@@ -66,21 +76,34 @@ def _change(run: Relative, **fields: object) -> Iterator[tuple[tuple[str, int], 
         yield (run.run_id, run.job), after
 
 
-def _completed_descendants(parent: Relative) -> list[Relative]:
+def _completed_descendants(parents: list[Relative]) -> dict[int, list[Relative]]:
+    """By each parent's row. One query takes a generation of them all."""
+    children: dict[int, list[Relative]] = {}
+    rows = {parent.row for parent in parents}
+    for _ in range(MOST_GENERATIONS):
+        children |= {row: [] for row in rows}
+        found = related_runs.children_of(rows)
+        for row, child in found:
+            children[row].append(child)
+        rows = {child.row for _, child in found} - children.keys()
+    return {parent.row: _completed_below(parent, children) for parent in parents}
+
+
+def _completed_below(parent: Relative, children: dict[int, list[Relative]]) -> list[Relative]:
     found: dict[int, Relative] = {}
     rows = {parent.row}
     for _ in range(MOST_GENERATIONS):
-        children = {child.row: child for _, child in related_runs.children_of(rows)}
-        if parent.row in children:  # runs that name each other would each leave the version to the other
+        generation = {child.row: child for row in rows for child in children[row]}
+        if parent.row in generation:  # runs that name each other would each leave the version to the other
             return []
-        rows = children.keys() - found.keys()
-        found |= children
+        rows = generation.keys() - found.keys()
+        found |= generation
     return [run for run in found.values() if run.completed and not run.streaming]
 
 
-def _written_by(run_rows: list[int]) -> dict[int, WriteBelow]:
+def _by_dataset(all_writes: Iterable[Write]) -> dict[int, WriteBelow]:
     by_dataset = defaultdict(list)
-    for write in related_runs.writes_of(run_rows):
+    for write in all_writes:
         by_dataset[write.dataset].append(write)
     return {
         dataset: WriteBelow(

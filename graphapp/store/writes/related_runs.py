@@ -1,5 +1,6 @@
 """Find the parents, children and earlier uses of the runs that a batch has written."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -67,9 +68,14 @@ def children_of(run_rows: Iterable[int]) -> list[tuple[int, Relative]]:
     return [(parent, Relative._make(child)) for parent, *child in sql.fetch_in(select, run_rows)]
 
 
-def datasets_used(run_rows: Iterable[int]) -> set[int]:
-    select = "SELECT DISTINCT dataset_id FROM graphapp_access WHERE run_id IN ({keys})"
-    return {dataset for (dataset,) in sql.fetch_in(select, run_rows)}
+def datasets_used(run_rows: Iterable[int]) -> defaultdict[int, set[int]]:
+    """By run row."""
+    used = defaultdict(set)
+    for row, dataset in sql.fetch_in(
+        "SELECT run_id, dataset_id FROM graphapp_access WHERE run_id IN ({keys})", run_rows
+    ):
+        used[row].add(dataset)
+    return used
 
 
 def writes_of(run_rows: Iterable[int]) -> list[Write]:
