@@ -49,6 +49,22 @@ def test_a_star_passes_columns_on_with_no_schema_at_all():
     }
 
 
+@pytest.mark.parametrize("version", ["", "@latest"])
+def test_impact_calls_a_link_that_only_sql_gives_inferred(version):
+    source = dataset("raw", version={"datasetVersion": "7"})
+    mapping = {"fields": {"x": {"inputFields": [{"namespace": "db", "name": "raw", "field": "x"}]}}}
+    ingest(
+        run("load", "load", 0, 1, [], [source]),
+        sql_run("one", 2, "select x from raw", [source], ["parsed"]),
+        sql_run("two", 2, "select x from raw", [source], [dataset("told", columnLineage=mapping)]),
+    )
+    affected = get("impact", nodeId=f"datasetField:db:raw:x{version}")["affected"]
+    assert {one["name"]: (one["provenance"], one["certain"]) for one in affected} == {
+        "parsed": ("inferred", True),
+        "told": ("reported", True),
+    }
+
+
 def test_marquez_clients_get_a_word_for_an_unknown_type():
     ingest(star_chain())
     graph = get("column-lineage", nodeId="datasetField:db:mart:total")["graph"]

@@ -116,14 +116,14 @@ class Dependents:
             # An edge that is kept from an earlier run is not among the job's own.
             feeding = [dataset for dataset in inputs if dataset.key in (exact.get(output) or ())] or inputs
             tainted = [(dataset.key, self._fields[dataset]) for dataset in feeding]
-            fields, mapped = fields_reached(self.history, writes.get((job.key, output)), tainted)
+            fields, mapped, reported = fields_reached(self.history, writes.get((job.key, output)), tainted)
             if not connection.onward or fields == frozenset():
                 continue
             source = max(feeding, key=self._confidence)
             confidence = min(self._confidence(source), 1 if mapped else UNMAPPED_CONFIDENCE)
             for dataset in feeding:
                 self._readers.setdefault(dataset, set()).add(job)
-            if self._note(Affected(output, None, depth, source.id, job, None, mapped, confidence, fields)):
+            if self._note(Affected(output, None, depth, source.id, job, None, reported, confidence, fields)):
                 changed.append(output)
         return changed
 

@@ -11,20 +11,26 @@ from graphapp.store.facts import AccessFact, Edge, RunFact
 from graphapp.store.history import History
 
 
-def fields_reached(
-    history: History, output: AccessFact | None, tainted: Iterable[tuple[int, Fields]]
-) -> tuple[Fields, bool]:
-    """The output's columns that tainted inputs feed, and whether that is sure of any. Empty if they feed none."""
+class Fed(NamedTuple):
+    fields: Fields  # empty if none is
+    mapped: bool = True  # that is sure of some
+    reported: bool = True  # and the run said so itself, where otherwise only its SQL does
+
+
+def fields_reached(history: History, output: AccessFact | None, tainted: Iterable[tuple[int, Fields]]) -> Fed:
+    """The output's columns that tainted inputs feed."""
     columns: set[tuple[int, str]] = set()
     for dataset, fields in tainted:
         if fields is None:
-            return None, True
+            return Fed(None)
         columns.update((dataset, field) for field in fields)
     if output is None or (mapping := mappings_of(history, [output]).get(output)) is None:
-        return None, False
+        return Fed(None, mapped=False, reported=False)
     paths = list(paths_from(history, output, mapping, columns))
     fed = frozenset(path.output for path in paths)
-    return None if ANY in fed else fed, not paths or any(not path.link.doubt for path in paths)
+    sure = [path.link for path in paths if not path.link.doubt]
+    reported = not paths or any(not link.derived for link in sure)
+    return Fed(None if ANY in fed else fed, not paths or bool(sure), reported)
 
 
 def load_mappings_ahead(history: History, run_rows: Iterable[int]) -> None:
@@ -52,6 +58,6 @@ def reached_by_mappings_alone(
                 continue
             for output, edge in (end for ends in hop.ends.values() for end in ends):
                 write = next(access for access in own if access.writes and access.dataset == output.dataset)
-                fed = None if fields is None else fields_reached(history, write, [(place.dataset.key, fields)])[0]
+                fed = None if fields is None else fields_reached(history, write, [(place.dataset.key, fields)]).fields
                 if fed != frozenset():
                     yield Mapped(position, hop.run, output, edge, fed)

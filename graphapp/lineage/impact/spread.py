@@ -246,14 +246,15 @@ class BadDataWalk:
             feeding = [
                 taint for taint in entering if output.sources is None or taint.version.dataset.key in output.sources
             ]
-            fields, mapped = fields_reached(self.history, output, ((t.version.dataset.key, t.fields) for t in feeding))
+            tainted = [(taint.version.dataset.key, taint.fields) for taint in feeding]
+            fields, mapped, reported = fields_reached(self.history, output, tainted)
             if not (connection.onward and feeding) or fields == frozenset():
                 continue
             confidence, source = max(
                 ((min(taint.confidence, edges[taint.version.id].confidence or 1), taint) for taint in feeding),
                 key=lambda pair: pair[0],
             )
-            reported = mapped and edges[source.version.id].provenance == "reported"
+            reported = reported and edges[source.version.id].provenance == "reported"
             confidence = confidence if mapped else min(confidence, UNMAPPED_CONFIDENCE)
             found = Affected(
                 output.dataset, version, depth, source.version.id, run.job, run, reported, confidence, fields

@@ -15,7 +15,7 @@ from graphapp.events.write_modes import Mode
 from graphapp.lineage.columns.reported import reported_mappings
 from graphapp.lineage.columns.unlisted import standing_mappers
 from graphapp.lineage.graph.carried_partitions import partitions_passed
-from graphapp.lineage.impact.fields import fields_reached
+from graphapp.lineage.impact.fields import Fed, fields_reached
 from graphapp.lineage.impact.findings import (
     LONG_HISTORY,
     UNMAPPED_CONFIDENCE,
@@ -259,27 +259,29 @@ class SpanWalk:
         found = stream_versions(self.history, [probe for _, probe in streams], 1)
         yield from ((span, Built(one, one)) for (span, _), some in zip(streams, found, strict=True) for one in some)
 
-    def _fields_fed(self, write: AccessFact, source: Affected) -> tuple[Fields, bool]:
+    def _fields_fed(self, write: AccessFact, source: Affected) -> Fed:
         """As fields_reached. A run that does not list the source has only what its column lineage says."""
         accesses, key = self.history.accesses([write.run_row])[write.run_row], source.dataset.key
         if any(access.dataset == source.dataset and not access.writes for access in accesses):
             is_fed = write.sources is None or key in write.sources
         else:
             is_fed = any(key in mapping.datasets for mapping in reported_mappings(self.history, [write]).values())
-        return fields_reached(self.history, write, [(key, source.fields)]) if is_fed else (frozenset(), True)
+        return fields_reached(self.history, write, [(key, source.fields)]) if is_fed else Fed(NO_FIELDS)
 
     def _fields_fed_between(self, built: Built, source: Affected) -> Fields:
         """The job may have used other columns or inputs for a while."""
         writes = unlike_writes_between(self.history, built)
         return (
-            None if writes is None else reduce(union, (self._fields_fed(one, source)[0] for one in writes), NO_FIELDS)
+            None
+            if writes is None
+            else reduce(union, (self._fields_fed(one, source).fields for one in writes), NO_FIELDS)
         )
 
     def _through(self, span: VersionSpan, built: Built) -> Reached | None:
         source, (first, last) = span.origin, built
         writes = self.history.writes(version.run_row or 0 for version in built)
         fed = [self._fields_fed(writes[version.run_row or 0, version.name_key], source) for version in built]
-        fields = reduce(union, (some for some, _ in fed))
+        fields = reduce(union, (one.fields for one in fed))
         doubt = span.doubt
         if fields is not None and first != last:
             doubt = doubt or (None if fields else LONG_HISTORY)
@@ -290,10 +292,10 @@ class SpanWalk:
         reads = [
             read for _, read in bind_runs(self.history, [run.row])[run.row] if read.version.dataset == source.dataset
         ]
-        mapped = all(said for _, said in fed)
+        mapped = all(one.mapped for one in fed)
         confidence = max((read.edge.confidence or 1 for read in reads), default=1)
         confidence = min(source.confidence, confidence, 1 if mapped else UNMAPPED_CONFIDENCE)
-        reported = mapped and any(read.edge.provenance == "reported" for read in reads)
+        reported = all(one.reported for one in fed) and any(read.edge.provenance == "reported" for read in reads)
         source_id = reads[-1].version.id if reads and not last.passes_data_on else source.id
         found = Affected(last.dataset, last, source.depth + 1, source_id, run.job, run, reported, confidence, fields)
         found.doubt, found.first = doubt, None if first == last else first
