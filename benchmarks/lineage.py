@@ -106,8 +106,9 @@ def _answers(bench: Bench, repeats: range) -> tuple[dict[Question, list[Answer]]
     questions = deque(_questions(50, 500))
     for _ in repeats:
         with _serving_both(bench) as sides:
-            # Questions about other tables load the code and prepare the statements.
-            for question, ask in product(_questions(20, 40) * 3, sides):
+            # Questions about other tables load the code and prepare the statements. A process pauses to collect
+            # garbage at its first large answers, so some are large.
+            for question, ask in product(_questions(20, 40) + _questions(30, 300), sides):
                 ask(question)
             # In turns, so that a drift in the machine's speed meets both sides.
             for question, (ask, answers) in product(questions, zip(sides, (ours, theirs), strict=False)):

@@ -306,7 +306,7 @@ def test_dbt_gets_one_selection_and_a_model_that_refuses_a_refresh_is_named(clie
     assert ("sets full_refresh to false" in found["plan"]["steps"][1]["note"]) == (setting is False)
 
 
-@pytest.mark.parametrize(("version", "pattern"), [("3.1.8", "load"), ("2.10.5", "'^load$'")])
+@pytest.mark.parametrize(("version", "pattern"), [("3.1.8", "load"), ("2.10.5", "'^load$' --yes")])
 def test_airflow_clears_the_run_of_the_bad_date_which_replaces_its_own_rows(version, pattern):
     def task(minute, day, rows):
         facets = {"nominalTime": {"nominalStartTime": at(day * DAY)}, "processing_engine": {"version": version}}
@@ -316,7 +316,7 @@ def test_airflow_clears_the_run_of_the_bad_date_which_replaces_its_own_rows(vers
 
     ingest(*(task(day * DAY, day, 9 if day == 9 else 900) for day in range(11)), task(BAD + 30, 3, 900))
     dates = f"--start-date {at(9 * DAY)} --end-date {at(9 * DAY)}"
-    assert commands(only_incident(BAD + 40)) == [f"airflow tasks clear nightly --task-regex {pattern} --yes {dates}"]
+    assert commands(only_incident(BAD + 40)) == [f"airflow tasks clear nightly --task-regex {pattern} {dates}"]
     ingest(task(BAD + 60, 9, 900))
     assert incidents(BAD + 70) == []
 
@@ -376,6 +376,6 @@ def test_what_failed_is_run_again_with_what_it_kept_from_running_and_missed_date
     dates = f"--start-date {at(5 * DAY)} --end-date {at(5 * DAY)}"
     assert sorted(found) == [
         [f"airflow backfill create --dag-id b --from-date {at(4 * DAY + 1 / 60)} --to-date {at(9 * DAY)}"],
-        [f"airflow tasks clear a --task-regex copy --downstream --yes {dates}"],
+        [f"airflow tasks clear a --task-regex copy --downstream {dates}"],
         ["dbt-ol --consume-structured-logs build --select sums+"],
     ]

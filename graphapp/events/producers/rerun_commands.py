@@ -103,10 +103,12 @@ def commands_for(works: Sequence[Work], failed: Sequence[Work], *, refresh: bool
         )
         note = f"In the dbt project{f' {project}' if project else ''}."
         return [Command(shlex.join([*words, *dict.fromkeys(one)]), note) for one in selections if one]
-    # Airflow 3 takes the pattern for a part of the task's id.
+    # Airflow 3 takes the pattern for a part of the task's id, so a person must see what it would clear.
     is_pattern = first.version.startswith("2.")
     task = f"^{re.escape(first.name)}$" if is_pattern else first.name
-    note = "Wait for the task to end." + ("" if is_pattern else " It clears every task whose id contains this one's.")
+    note = "Wait for the task to end."
+    if not is_pattern:
+        note = f"It lists every task whose id contains this one's, and asks before it clears them. {note}"
     dates = sorted({work.date for work in works if work.date})
     spans = [(date, date) for date in dates] if len(dates) <= _MOST_SINGLE_DATES else [(min(dates), max(dates))]
     words = [
@@ -117,7 +119,7 @@ def commands_for(works: Sequence[Work], failed: Sequence[Work], *, refresh: bool
         "--task-regex",
         task,
         *["--downstream"] * bool(failed),
-        "--yes",
+        *["--yes"] * is_pattern,
     ]
     return [
         Command(shlex.join([*words, "--start-date", format_time(start), "--end-date", format_time(end)]), note)

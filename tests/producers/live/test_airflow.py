@@ -52,7 +52,7 @@ def airflow(live, postgres):
     }
 
     def run(*arguments):
-        ended = subprocess.run([programs / "airflow", *arguments], env=env, capture_output=True, text=True)
+        ended = subprocess.run([programs / "airflow", *arguments], env=env, input="y\n", capture_output=True, text=True)
         assert ended.returncode == 0, ended.stdout + ended.stderr
 
     run("db", "migrate")
