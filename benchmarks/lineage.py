@@ -1,6 +1,7 @@
 """Lineage of five hops against the peer. Every cache of answers is cold."""
 
-from collections import defaultdict, deque
+import random
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -103,18 +104,17 @@ def _serving_both(bench: Bench) -> Iterator[list[Callable[[Question], Answer]]]:
 def _answers(bench: Bench, repeats: range) -> tuple[dict[Question, list[Answer]], dict[Question, list[Answer]]]:
     ours: dict[Question, list[Answer]] = defaultdict(list)
     theirs: dict[Question, list[Answer]] = defaultdict(list)
-    questions = deque(_questions(50, 500))
+    questions, chance = _questions(50, 500), random.Random(1)
     for _ in repeats:
         with _serving_both(bench) as sides:
-            # Questions about other tables load the code and prepare the statements. A process pauses to collect
-            # garbage at its first large answers, so some are large.
-            for question, ask in product(_questions(20, 40) + _questions(30, 300), sides):
+            # Questions about other tables load the code and prepare the statements.
+            for question, ask in product(_questions(20, 40) * 2, sides):
                 ask(question)
             # In turns, so that a drift in the machine's speed meets both sides.
             for question, (ask, answers) in product(questions, zip(sides, (ours, theirs), strict=False)):
                 if answers is ours or not question.lean:  # the peer has one shape, and is not asked twice
                     answers[question].append(_checked(question, ask(question)))
-        questions.rotate()  # a new process may pause at the same request each time, as for collecting garbage
+        chance.shuffle(questions)  # or a pause to collect garbage would meet the same question each time
     return ours, theirs
 
 
