@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import product
-from statistics import median
 from typing import NamedTuple
 
 import msgspec
@@ -114,7 +113,7 @@ def _answers(bench: Bench, repeats: range) -> tuple[dict[Question, list[Answer]]
             for question, (ask, answers) in product(questions, zip(sides, (ours, theirs), strict=False)):
                 if answers is ours or not question.lean:  # the peer has one shape, and is not asked twice
                     answers[question].append(_checked(question, ask(question)))
-        chance.shuffle(questions)  # or a pause to collect garbage would meet the same question each time
+        chance.shuffle(questions)
     return ours, theirs
 
 
@@ -131,15 +130,16 @@ def check_agreement(bench: Bench) -> None:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
+    """Each side's best time. A new process of the peer's mostly pauses at one large answer, and not always the same."""
     ours, theirs = _answers(bench, bench.read_repeats)
     for question, answers in ours.items():
         tables, jobs = workload.reach(question.table, question.direction, HOPS)
         days = len(bench.days) if question.spans_all_days else 1
         view = f"with the runs of {plural(days, 'day')} ({answers[0].nodes:,} nodes)" if question.with_runs else "plain"
         work = f"{len(tables) + jobs} datasets and jobs {question.direction}, {view}{', lean' * question.lean}"
-        row = Row(work, median(answer.milliseconds for answer in answers), "ms", inverted=True)
+        row = Row(work, min(answer.milliseconds for answer in answers), "ms", inverted=True)
         if peers := theirs.get(question._replace(lean=False)):
-            row.against = median(answer.milliseconds for answer in peers)
+            row.against = min(answer.milliseconds for answer in peers)
             row.against_what = f"peer, {peers[0].nodes:,} nodes"
             row.target = Target("≥", (10 if question.direction == "upstream" else 8) if question.lean else 3)
         yield row

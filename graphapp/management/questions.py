@@ -43,7 +43,7 @@ class ClientCommand(StoreCommand):
             self.server = None if url is None else Server(url, on_retry=_notify)
             return super().execute(*args, **options)
         except ClientError as error:
-            hint = [f"That was a 401. This command sends the token in {TOKEN_VARIABLE}."] if error.status == 401 else []
+            hint = [f"That was a 401. This command sends {TOKEN_VARIABLE}."] if error.status == 401 else []
             raise CommandError(as_text([*_explanation({**error.reply, "message": error.message}), *hint])) from None
 
     def ask(self, route: str, query: Serializer, shape: type[Answer], answer: Callable[[History], Answer]) -> Answer:

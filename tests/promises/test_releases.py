@@ -50,7 +50,8 @@ def test_its_store_gives_the_same_replies_before_and_after_a_rebuild(
         found = []
         for released in read_lines(release / "replies.jsonl"):
             path = released.pop("path")
-            path += "&fromSql=false" if "/column-lineage?" in path else ""  # the changelog's upgrade step
+            if release.name == "0.1.0" and "/column-lineage?" in path:
+                path += "&fromSql=false"  # the changelog's upgrade step
             reply = sample_store.ask(server, tokens[released.pop("caller")], path)
             found += breaks.in_reply(released, reply, path)
         return found
