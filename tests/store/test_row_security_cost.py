@@ -9,7 +9,16 @@ from django.db import connection
 from tests.support.access import token_client
 from tests.support.core import sql, write_transaction
 from tests.support.events import dataset, dataset_event, ingest, job_event
-from tests.support.query_cost import ALL_DAYS, COUNTING, FLAT, MOST_GROWTH, RECENT_DAYS, day_of_events, steps_of
+from tests.support.query_cost import (
+    ALL_DAYS,
+    COUNTING,
+    FLAT,
+    MOST_GROWTH,
+    RECENT_DAYS,
+    day_of_events,
+    keep_up,
+    steps_of,
+)
 
 pytestmark = pytest.mark.usefixtures("required", "short_searches")
 
@@ -40,6 +49,7 @@ def rows_read(client, path, query):
         "SELECT SUM(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables "
         "WHERE relname IN ('graphapp_event', 'graphapp_run', 'graphapp_access', 'graphapp_version')"
     )
+    keep_up()
     with write_transaction():  # voids the caches of answers
         before = sql.fetch(count)[0][0]
     assert client.get(path, query).status_code == 200, (path, query)
