@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.events import at, dataset, event, job_event, run
+from tests.support.programs import wait_until
 from tests.support.viewer_page import Viewer
 
 DAY = 1440
@@ -111,7 +112,7 @@ class Strip(Viewer):
 
 
 def centre(locator):
-    expect(locator).to_be_attached()
-    # In one call, because a redraw replaces the strip's elements.
-    (box,) = locator.evaluate_all("found => found.map(element => element.getBoundingClientRect().toJSON())")
+    # A redraw replaces the strip's elements, even between finding one and measuring it.
+    measure = "element => element.isConnected && element.getBoundingClientRect().toJSON()"
+    box = wait_until(lambda: locator.evaluate(measure), "the element is measured")
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
