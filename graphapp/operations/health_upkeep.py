@@ -4,8 +4,8 @@ from graphapp.lineage.incidents.shared_findings import current_findings, save_fi
 from graphapp.operations import rebuild_state
 from graphapp.store import leases
 from graphapp.store.health import saved
-from graphapp.store.health.touches import end_of_log
 from graphapp.store.history import open_history
+from graphapp.store.log_mark import end_of_log
 
 _LEASE = "saving health"
 _EVERY_SECONDS = 120

@@ -12,7 +12,7 @@ from msgspec.structs import fields, replace
 from graphapp.lineage.incidents.spread import Spell
 from graphapp.lineage.quality.signals import Signal
 from graphapp.models.db.sql import AFTER_ALL, BEFORE_ALL
-from graphapp.store.health.touches import LogMark
+from graphapp.store.log_mark import LogMark
 
 Key = TypeVar("Key")
 Family = Literal["writes", "tests", "metrics", "read schemas", "runs", "verdicts"]

@@ -27,8 +27,9 @@ from graphapp.models.db.sql import AFTER_ALL, BEFORE_ALL
 from graphapp.store.datasets.declared_modes import declared_modes
 from graphapp.store.datasets.versions import next_versions
 from graphapp.store.health import saved, series
-from graphapp.store.health.touches import LogMark, Touches, add_touches
+from graphapp.store.health.touches import Touches, add_touches
 from graphapp.store.history import History
+from graphapp.store.log_mark import LogMark
 from graphapp.util.deadline_check import check_deadline
 from graphapp.util.ids import key_of
 

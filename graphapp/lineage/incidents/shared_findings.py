@@ -12,8 +12,8 @@ from django.conf import settings
 from graphapp.lineage.incidents import judging
 from graphapp.lineage.incidents.findings import Findings
 from graphapp.store.health import saved
-from graphapp.store.health.touches import end_of_log, is_in_log
 from graphapp.store.history import History
+from graphapp.store.log_mark import end_of_log, is_in_log
 from graphapp.store.security.unfiltered import judging_health
 from graphapp.util.deadline_check import check_deadline
 from graphapp.util.times import now_micros

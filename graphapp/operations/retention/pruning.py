@@ -20,7 +20,7 @@ from graphapp.operations.retention.leftovers.clearing import Leftovers
 from graphapp.operations.retention.planning import Old, Plan
 from graphapp.store import leases, log
 from graphapp.store.history import History, open_history
-from graphapp.store.retention import mentions
+from graphapp.store.log_mark import LogMark, end_of_log, is_in_log
 from graphapp.store.retention.events import event_rows, events_of_runs, run_rows
 from graphapp.store.security.event_filter import as_sent
 from graphapp.store.write_lock import write_transaction
@@ -97,13 +97,13 @@ class _Pruning:
         self.before, self.lease, self.on_progress = before, lease, on_progress
         self.counts = Pruned()
         self.leftovers = Leftovers(before)
-        self.mark = mentions.LastEvent()
+        self.mark = LogMark()
         self.rules: set[UUID] = set()
 
     def attempt(self) -> bool:
         """Returns False if the plan was overtaken and must be made again."""
         with open_history():
-            plan, self.mark, self.rules = Plan(self.before), mentions.last_event(), _rule_ids()
+            plan, self.mark, self.rules = Plan(self.before), end_of_log(), _rule_ids()
         steps: list[tuple[list[Old], list[Event]]]
         steps = [([], some) for some in sql.chunks(plan.dataset_stubs, RUNS_PER_STEP)]
         steps += [(some, []) for some in sql.chunks(plan.old, RUNS_PER_STEP)]
@@ -117,7 +117,7 @@ class _Pruning:
                     if not self._catch_up(plan):
                         return False
                     self._step(plan, old, added)
-                    self.mark = mentions.last_event()
+                    self.mark = end_of_log()
             if self.on_progress:
                 self.on_progress(done, len(steps))
         self.counts.datasets = len(plan.keeping.idle)
@@ -134,7 +134,7 @@ class _Pruning:
     def _catch_up(self, plan: Plan) -> bool:
         """Keep what the events that arrived since the last step need."""
         row = self.mark.row
-        if not mentions.is_in_place(self.mark) or pins.pinned_ids() - plan.pinned or _rule_ids() != self.rules:
+        if not is_in_log(self.mark) or pins.pinned_ids() - plan.pinned or _rule_ids() != self.rules:
             return False
         arrived = models.Event.objects.filter(id__gt=row, run__isnull=False)
         plan.keeping.keep_runs(arrived.values_list("run__run_id", flat=True).distinct())

@@ -1,23 +1,11 @@
 """Find which datasets and jobs the latest events bear on, and from what time."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from graphapp.models.db import sql
 
 _GENERATIONS = 4
 _RUN = "r.id, r.job_id, r.run_key, r.parent_key, r.first_event_at FROM graphapp_run r"
-_STAMP = (
-    "SELECT e.id, e.digest, (SELECT b.received_at FROM graphapp_block b WHERE b.id = e.block_id) FROM graphapp_event e"
-)
-
-
-class LogMark(NamedTuple):
-    """An event's row, with what tells it from the event that has that row in another store."""
-
-    row: int = 0
-    digest: bytes = b""
-    received_at: int = 0
 
 
 @dataclass
@@ -34,18 +22,6 @@ class Touches:
 
     def add_job(self, key: int, since: int) -> None:
         self.jobs[key] = min(since, self.jobs.get(key, since))
-
-
-def _mark(select: str) -> LogMark:
-    return next((LogMark(row, bytes(digest), time or 0) for row, digest, time in sql.fetch(select)), LogMark())
-
-
-def end_of_log() -> LogMark:
-    return _mark(f"{_STAMP} ORDER BY e.id DESC LIMIT 1")
-
-
-def is_in_log(mark: LogMark) -> bool:
-    return not mark.row or _mark(f"{_STAMP} WHERE e.id = {mark.row:d}") == mark
 
 
 def add_touches(touches: Touches, after_row: int, dated_from: int = sql.BEFORE_ALL) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from graphapp.events.event import Kind
 from graphapp.models.db import sql
+from graphapp.store.log_mark import LogMark, is_in_log
 from graphapp.store.writes.runs import StoredRun, stored_runs
 from graphapp.util.ids import run_key
 from graphapp.util.times import UNDATED
@@ -17,27 +18,11 @@ class EventAt(NamedTuple):
     row: int
 
 
-class LastEvent(NamedTuple):
-    row: int = 0
-    digest: bytes = b""
-
-
-def last_event() -> LastEvent:
-    found = sql.fetch("SELECT id, digest FROM graphapp_event ORDER BY id DESC LIMIT 1")
-    return LastEvent(found[0][0], bytes(found[0][1])) if found else LastEvent()
-
-
-def is_in_place(event: LastEvent) -> bool:
-    """A rebuild numbers the events afresh."""
-    found = sql.fetch("SELECT digest FROM graphapp_event WHERE id = %s", (event.row,))
-    return not event.row or [bytes(digest) for (digest,) in found] == [event.digest]
-
-
-def events_after(event: LastEvent) -> list[int] | None:
-    """The rows of those that arrived later. None if it is no longer in place."""
-    if not is_in_place(event):
+def events_after(mark: LogMark) -> list[int] | None:
+    """The rows of those that arrived later. None if the log has been renumbered."""
+    if not is_in_log(mark):
         return None
-    return [row for (row,) in sql.fetch("SELECT id FROM graphapp_event WHERE id > %s", (event.row,))]
+    return [row for (row,) in sql.fetch("SELECT id FROM graphapp_event WHERE id > %s", (mark.row,))]
 
 
 def undated_events() -> list[int]:

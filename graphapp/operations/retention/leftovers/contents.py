@@ -6,6 +6,7 @@ from graphapp.ingest.fold.search_texts import texts_of
 from graphapp.models import Content, Dataset, Event, Job, Store
 from graphapp.models.db import sql
 from graphapp.store.changes import with_relatives
+from graphapp.store.log_mark import end_of_log
 from graphapp.store.retention import content_uses, mentions
 from graphapp.store.retention.content_uses import Use
 from graphapp.store.search.texts import Kind, Text, delete_texts
@@ -18,7 +19,7 @@ class UnusedContents:
     def __init__(self, removed: set[Use]) -> None:
         """Call it in one snapshot."""
         self._removed = removed
-        self._mark, self._last_edit = mentions.last_event(), _last_edit()
+        self._mark, self._last_edit = end_of_log(), _last_edit()
         self._keys = _unused({use.content for use in removed})
 
     def delete(self) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from graphapp.models.db import sql
 from graphapp.operations.retention.leftovers.said import Said
 from graphapp.store import log
+from graphapp.store.log_mark import end_of_log
 from graphapp.store.retention import mentions
 from graphapp.store.retention.mentions import EventAt
 from graphapp.store.writes.flat_names import DATASET, State, Subject, stored_states
@@ -34,7 +35,7 @@ class Remaining:
         """
         self.said, self._removed = Said(), removed
         self.start = min((state.created_at for state in removed.names.values() if state.created_at), default=before)
-        self._mark = mentions.last_event()
+        self._mark = end_of_log()
         self._stored = stored_states(removed.names)
         self._read(mentions.undated_events())
         if reached := self._read_in_order(before):
@@ -47,7 +48,7 @@ class Remaining:
         rows = mentions.events_after(self._mark)
         if rows is not None:
             self._read(rows)
-            self._mark = mentions.last_event()
+            self._mark = end_of_log()
         return rows is not None
 
     def _read(self, rows: Iterable[int]) -> None:
