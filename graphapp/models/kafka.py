@@ -6,7 +6,7 @@ from graphapp.models.fields import OpaqueText
 
 
 class KafkaGroup(models.Model):
-    """One row: the consumer group to join by default. Two stores in one group would each get half the events."""
+    """One row: the start of the default consumer group's name, which a copy of the store shares."""
 
     name = models.TextField()
 

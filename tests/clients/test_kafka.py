@@ -143,10 +143,14 @@ def test_each_store_gets_every_event_even_after_a_restore(kafka, tmp_path):
     assert summary(catch_up(first, env)) == "10 new, 0 duplicate, 0 rejected"
     assert run_cli("backup", tmp_path / "backup", data_dir=first).returncode == 0
     kafka.produce(topic, events[10:])
-    assert summary(catch_up(first, env)) == "20 new, 0 duplicate, 0 rejected"
+    original = catch_up(first, env)
+    assert summary(original) == "20 new, 0 duplicate, 0 rejected"
     assert summary(catch_up(second, env)) == "30 new, 0 duplicate, 0 rejected"
     assert run_cli("transfer", "--from", tmp_path / "backup", data_dir=restored).returncode == 0
-    assert summary(catch_up(restored, env)) == "20 new, 0 duplicate, 0 rejected"
+    copy = catch_up(restored, env)
+    assert summary(copy) == "20 new, 0 duplicate, 0 rejected"
+    # Side by side in one group, each would get only some partitions.
+    assert len({re.search(r"in the group (\S+)", result.stdout)[1] for result in (original, copy)}) == 2
 
 
 def test_through_kills_rebalances_and_outages_the_store_ends_as_from_a_file(kafka, postgres, tmp_path):

@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import socket
 import threading
 import time
 from collections.abc import Callable
@@ -56,7 +57,9 @@ class Consumer:
         self._warned_at: dict[str, float] = {}
         self._stored: dict[tuple[str, int], int] = {}  # the next offset of each partition that is ours
         self._is_assigned = False
-        self.group = settings.group or _own_group()
+        # Positions go with a copy of the store. Its group must not, or each would get only some of the events.
+        self._positions_name = settings.group or _stored_name()
+        self.group = settings.group or f"{self._positions_name}-{_place_of_store()}"
         self._config: dict[str, Any] = _DEFAULTS | settings.options
         if self._config.get("group.protocol") == "consumer":  # the broker then assigns
             del self._config["partition.assignment.strategy"]
@@ -164,7 +167,7 @@ class Consumer:
         self._is_assigned = bool(self._stored)
 
     def _key(self, partition: kafka.TopicPartition) -> int:
-        return key_of(self.group, partition.topic, partition.partition)
+        return key_of(self._positions_name, partition.topic, partition.partition)
 
     def _patiently(self, work: Callable[..., Result], *arguments: Any) -> Result:
         """The messages wait in Kafka for as long as the database is away or the token does not work."""
@@ -203,8 +206,14 @@ class _ClientLog:
         logger.log(level, "Kafka: %s", self._settings.without_secrets(form % parts))
 
 
-def _own_group() -> str:
+def _stored_name() -> str:
     with write_transaction(changes_answers=False):
-        return KafkaGroup.objects.get_or_create(id=1, defaults={"name": f"lineage-viewer-{secrets.token_hex(4)}"})[
-            0
-        ].name
+        row, _ = KafkaGroup.objects.get_or_create(id=1, defaults={"name": f"lineage-viewer-{secrets.token_hex(4)}"})
+    return row.name
+
+
+def _place_of_store() -> str:
+    """A hash of where the database is."""
+    database = connection.settings_dict
+    place = key_of(database["HOST"] or socket.gethostname(), str(database["PORT"]), str(database["NAME"]))
+    return f"{place % 2**32:08x}"
