@@ -10,11 +10,11 @@ from cachetools import LRUCache
 from graphapp.store.history import History
 from graphapp.store.security.row_security import reader
 from graphapp.store.security.unfiltered import fetch_keys
+from graphapp.store.writes.related_runs import MOST_GENERATIONS
 
 Value = TypeVar("Value")
 
 MOST_EVENTS = 10_000  # past this many, working everything out again is as quick
-_GENERATIONS = 4
 _READERS = 8
 _MARK = (
     "SELECT (SELECT last_edit FROM graphapp_store), e.id, e.digest FROM (SELECT MAX(id) AS id FROM graphapp_event) m "
@@ -79,7 +79,7 @@ def with_relatives(runs: set[int]) -> set[int]:
     """A run's event can change what its children wrote, and what its ancestors did."""
     family = "SELECT b.id FROM graphapp_run a CROSS JOIN graphapp_run b WHERE a.id IN ({keys}) AND "
     found, generation = runs | _keys(f"{family} b.parent_key = a.run_key", runs), runs
-    for _ in range(_GENERATIONS):
+    for _ in range(MOST_GENERATIONS):
         generation = _keys(f"{family} b.run_key = a.parent_key", generation)
         found |= generation
     return found

@@ -9,11 +9,9 @@ from msgspec.structs import replace
 from graphapp.events.write_modes import Mode
 from graphapp.ingest.fold.run_context import Context, WriteBelow, decode_context
 from graphapp.store.writes import related_runs
-from graphapp.store.writes.related_runs import Relative, Write
+from graphapp.store.writes.related_runs import MOST_GENERATIONS, Relative, Write
 
 Changes = dict[tuple[str, int], Context]  # by run id and job
-
-MOST_GENERATIONS = 8
 
 
 def with_ancestors(run_ids: set[str]) -> list[Relative]:

@@ -10,7 +10,7 @@ from graphapp.ingest.fold.parent_runs import Changes
 from graphapp.ingest.fold.reused_ids import Uses
 from graphapp.ingest.fold.runs import RunWriter
 from graphapp.store.writes.events import move_to_runs, warn_events_of
-from graphapp.store.writes.related_runs import keys_with_children
+from graphapp.store.writes.related_runs import MOST_GENERATIONS, keys_with_children
 
 
 def remake_runs(run_ids: set[str]) -> None:
@@ -37,7 +37,7 @@ def settle_relatives(written: RunWriter) -> None:
         parents | {one for one, key in possible_parents.items() if key in with_children}
     )
     # A change to one run can bear on its parent in turn.
-    for _ in range(parent_runs.MOST_GENERATIONS):
+    for _ in range(MOST_GENERATIONS):
         if not (changes := parent_runs.skip_changes(family) or parent_runs.sum_changes(family)):
             break
         _write([], {run_id for run_id, _ in changes}, frozenset(), changes)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from graphapp.models.db import sql
+from graphapp.store.writes.related_runs import MOST_GENERATIONS
 
-_GENERATIONS = 4
 _RUN = "r.id, r.job_id, r.run_key, r.parent_key, r.first_event_at FROM graphapp_run r"
 
 
@@ -67,7 +67,7 @@ def _touched_runs(after_row: int, dated_from: int) -> dict[int, tuple[int, int]]
         for found in sql.fetch_in(f"SELECT {_RUN} WHERE r.{column} IN ({{keys}})", keys)
     ]
     parents = {parent for *_, parent, _ in own if parent is not None}
-    for _ in range(_GENERATIONS):
+    for _ in range(MOST_GENERATIONS):
         found = sql.fetch_in(f"SELECT {_RUN} WHERE r.run_key IN ({{keys}})", parents - keys)
         relatives += found
         keys |= parents

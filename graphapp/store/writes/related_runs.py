@@ -8,6 +8,8 @@ from graphapp.models.db import sql
 from graphapp.store.runs.run_identity import names_as_parent
 from graphapp.util.ids import run_key
 
+MOST_GENERATIONS = 8  # over which a run bears on its relatives
+
 _COLUMNS = (
     "t.id, t.run_id, COALESCE(t.sent_job_id, t.job_id), t.first_event_at, t.completed, t.streaming, t.has_outputs, "
     "t.parent_run_id, t.skipped_jobs, t.context"
