@@ -10,7 +10,7 @@ from graphapp.lineage.diff.changes import Change, in_order
 from graphapp.lineage.diff.columns import column_changes, schemas_of
 from graphapp.lineage.diff.gaps import may_stand_in_for_pruned, something_is_hidden, something_is_pruned
 from graphapp.lineage.diff.mappings import mapping_changes
-from graphapp.lineage.diff.pairing import Pairing
+from graphapp.lineage.diff.pairing import Pairing, walk_together
 from graphapp.lineage.diff.producers import making_changes
 from graphapp.lineage.diff.quality import failed_tests, volume_changes
 from graphapp.lineage.diff.unrefreshed_inputs import unrefreshed_inputs
@@ -52,19 +52,42 @@ class Diff:
         return [sentence for sentence, holds in reasons.items() if holds]
 
 
-def find_changes(history: History, question: DiffQuestion) -> Diff:
-    """Compare two points. Raises NotFound if one has nothing at its time, and NoBaseline if nothing came before."""
+def ends_of(history: History, question: DiffQuestion) -> tuple[Point, Point, Reason]:
+    """Raises NotFound if one has nothing at its time, and NoBaseline if nothing came before."""
     after = pinned(history, question.after)
     if question.before and question.before.at is not None and after.at is None and question.after.focus.is_plain:
         # "Then against now" looks through a view now, and not as it was when it was defined.
         after = after._replace(at=reader_scope().last_activity(history.as_of(None)))
-    reason: Reason = "given"
     if question.before:
-        before = pinned(history, question.before)
-    else:
-        focus, reason = required_baseline(history, after)
-        before = Point(focus)
-    pairing = Pairing(history, (before, after), question.depth, question.max_nodes)
+        return pinned(history, question.before), after, "given"
+    focus, reason = required_baseline(history, after)
+    return Point(focus), after, reason
+
+
+def possible_causes(pairing: Pairing, *, with_volumes: bool) -> list[Change]:
+    """Those of its changes that are to how something is made or to a schema, and if wanted to rows and nulls."""
+    history, datasets = pairing.history, [pair for pair in pairing.pairs if pair.is_dataset]
+    schemas = schemas_of(history, datasets)
+
+    def changes() -> Iterator[Change]:
+        yield from making_changes(history, pairing.pairs, pairing.extras)
+        for pair, columns in schemas.items():
+            yield from column_changes(pair, *columns)
+        yield from volume_changes(datasets) if with_volumes else ()
+
+    # Mostly there are none, and then no distance is needed.
+    if not any(changes()):
+        return []
+    pairing.measure()
+    return in_order(changes())
+
+
+def find_changes(history: History, question: DiffQuestion) -> Diff:
+    """Compare two points. Raises as `ends_of` does."""
+    before, after, reason = ends_of(history, question)
+    pairing = Pairing(history, (before, after), question.max_nodes)
+    walk_together(history, [pairing], question.depth)
+    pairing.measure()
     pairs = pairing.pairs
     datasets = [pair for pair in pairs if pair.is_dataset]
     schemas = schemas_of(history, datasets)

@@ -12,7 +12,8 @@ from graphapp.lineage.diff.roots import run_pairs
 from graphapp.lineage.graph.run_edges import version_node
 from graphapp.lineage.graph.version_view import VersionTopology
 from graphapp.lineage.graph.walk import WalkState
-from graphapp.store.datasets.versions import next_versions
+from graphapp.store.datasets.binding import bind_runs
+from graphapp.store.datasets.versions import next_versions, versions_made
 from graphapp.store.facts import AccessFact, DatasetRef, RunFact, VersionFact
 from graphapp.store.history import History
 from graphapp.store.runs.logical_dates import RunExtras
@@ -24,22 +25,49 @@ class _Arrival(NamedTuple):
     read: AccessFact | None = None
 
 
+def walk_together(history: History, pairings: Sequence["Pairing"], depth: int) -> None:
+    """Fill in their pairs. A hop costs as many queries for all of them as for one."""
+    walks, extras = [pairing.walk(depth) for pairing in pairings], _extras_of(history)
+    while steps := [step for walk in walks for pair in next(walk, ()) for step in (pair.before, pair.after)]:
+        extras.load(step.run for step in steps if step.run)
+        rows = [step.run_path.run_row for step in steps if step.run_path and not step.run_path.window]
+        versions_made(history, rows)
+        makers = {bound.version.run_row for reads in bind_runs(history, rows).values() for _, bound in reads}
+        history.accesses(history.runs(makers))
+
+
+def _extras_of(history: History) -> RunExtras:
+    known: dict[None, RunExtras] = history.memo("run extras")
+    return known.setdefault(None, RunExtras())
+
+
 class Pairing:
-    def __init__(self, history: History, points: tuple[Point, Point], depth: int, max_nodes: int) -> None:
+    """It is empty until `walk_together`."""
+
+    def __init__(self, history: History, points: tuple[Point, Point], max_nodes: int) -> None:
         self.history = history
         self.points = points
         self.max_nodes = max_nodes
-        self.extras = RunExtras()
+        self.extras = _extras_of(history)
         self.pairs: list[Pair] = []
         self.truncated = False
         self.beyond_depth = False
         self._nodes: tuple[set[str], set[str]] = (set(), set())
         self._crossed: dict[Hashable, Pair] = {}
-        self._ways: nx.DiGraph[Pair] = nx.DiGraph()
-        self._walk(depth)
-        self._measure()
+        self._ways: dict[Pair, dict[Pair, int]] = {}  # from each pair to those above it, in hops
 
-    def _walk(self, depth: int) -> None:
+    def subject_keys(self) -> set[int]:
+        """Of the datasets and jobs that it came by."""
+        runs = [step.run for pair in self.pairs for step in (pair.before, pair.after) if step.run]
+        accesses = self.history.accesses({run.row for run in runs})
+        return {
+            *(point.focus.subject.key for point in self.points),
+            *(job.key for run in runs for job in (run.job, run.parent_job) if job),
+            *(access.dataset.key for some in accesses.values() for access in some),
+        }
+
+    def walk(self, depth: int) -> Iterator[list[Pair]]:
+        """Yields the pairs of each hop before it crosses their runs."""
         versions = [point.focus.version for point in self.points]
         if versions[0] and versions[1]:
             old, new = (
@@ -56,6 +84,7 @@ class Pairing:
             if hops == depth or not due:
                 self.beyond_depth = bool(due)
                 return
+            yield due
             self._cross(due)
             frontier = self._arrive([arrival for pair in due for arrival in _arrivals(pair)])
 
@@ -93,9 +122,9 @@ class Pairing:
             for known, more in zip(self._nodes, fresh, strict=True):
                 known |= more
             admitted.append(pair)
-            self._ways.add_node(pair)
+            self._ways[pair] = {}
             if pair.below:
-                self._ways.add_edge(pair.below, pair, hops=1)
+                self._ways[pair.below][pair] = 1
         self.pairs += admitted
         return admitted
 
@@ -106,7 +135,7 @@ class Pairing:
             return False
         first = self._crossed.setdefault(run_paths, pair)
         if first is not pair:
-            self._ways.add_edge(pair, first, hops=0)
+            self._ways[pair][first] = 0
         return first is pair
 
     def _cross(self, pairs: list[Pair]) -> None:
@@ -125,7 +154,6 @@ class Pairing:
                 if (connection.onward or run_path.via is None) and connection.state.node.dataset in inputs:
                     inputs[connection.state.node.dataset].states.append(connection.state)
             step.inputs = dict(reversed(inputs.items()))
-        self.extras.load(step.run for step in steps if step.run)
         for pair in pairs:
             self._match_inputs(pair)
             if pair.added and pair.removed:
@@ -174,17 +202,18 @@ class Pairing:
                 by_job.setdefault(runs[version.run_row].job.key, []).append(version)
         return by_job
 
-    def _measure(self) -> None:
+    def measure(self) -> None:
         """Give each pair its distance, by the longest way, so that a cause is always further than its effects."""
-        groups = nx.condensation(self._ways)
+        ways: nx.DiGraph[Pair] = nx.DiGraph({pair: list(above) for pair, above in self._ways.items()})
+        groups = nx.condensation(ways)
         group_of = groups.graph["mapping"]
         distances = dict.fromkeys(groups, 0)
         for group in nx.topological_sort(groups):
             for pair in groups.nodes[group]["members"]:
                 pair.distance = distances[group]
-                for above, way in self._ways[pair].items():
+                for above, hops in self._ways[pair].items():
                     if group_of[above] != group:
-                        distances[group_of[above]] = max(distances[group_of[above]], pair.distance + way["hops"])
+                        distances[group_of[above]] = max(distances[group_of[above]], pair.distance + hops)
 
 
 def _lists_inputs(run: RunFact) -> bool:

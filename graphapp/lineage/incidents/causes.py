@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from graphapp.events.sql.fingerprint import DATE_MARK
-from graphapp.lineage.diff import Change, DiffQuestion, Point, find_changes
+from graphapp.lineage.diff import Change, DiffQuestion, Point
+from graphapp.lineage.diff.comparison import ends_of, possible_causes
+from graphapp.lineage.diff.pairing import Pairing, walk_together
 from graphapp.lineage.errors import LineageError
 from graphapp.lineage.incidents.findings import Findings, Link, Reason, Stillness
 from graphapp.lineage.node_ids import Focus, resolve
 from graphapp.lineage.quality.expected_ranges import FEWEST_VALUES
 from graphapp.lineage.quality.signals import (
     BY_THE_CLOCK,
-    CHANGES,
     OF_RUNS,
     Kind,
     Occurrence,
@@ -38,6 +40,7 @@ _SHAPES_COMPARED = 8
 _YOUNG_SIGNAL = 5
 _ABOUT_COLUMNS = re.compile("column|schema|field|expression", re.IGNORECASE)
 _KINDS_OF_DATA_CHANGES: dict[str, Kind] = {"volume_changed": "row_count", "nulls_changed": "null_rate"}
+_EXPLAINED_BY_VOLUMES = ("test_failed", "marked_bad")
 
 
 @dataclass
@@ -84,9 +87,8 @@ def find_links(history: History, findings: Findings, signals: Sequence[Signal]) 
             search.settle(_of_the_same_run(history, findings, search), "same_run")
     unexplained = [one for one in searches if not (one.cause or one.signal.harmless or one.signal.echo_of is not None)]
     _find_hold_ups(history, findings, [one for one in unexplained if _may_be_held_up(one.signal) and not one.is_local])
-    for search in unexplained:
-        if not search.cause and _may_follow_a_change(history, search.signal):
-            _find_change(findings, search)
+    after_changes = [one for one in unexplained if not one.cause and _may_follow_a_change(history, one.signal)]
+    _find_changes(history, findings, after_changes)
     _find_stillness([search for search in unexplained if not search.cause])
     return [
         (Link(one.cause.id if one.cause else None, one.reason, frozenset(one.looked_at), one.stillness), one.cause)
@@ -214,27 +216,28 @@ def comparison_of(history: History, signal: Signal) -> DiffQuestion | None:
     return DiffQuestion(Point(focus), None, _MOST_HOPS, _MOST_COMPARED)
 
 
-def _find_change(findings: Findings, search: _Search) -> None:
-    history = History()  # of its own, to learn what the comparison looks at
-    try:
-        question = comparison_of(history, search.signal)
-        changes = find_changes(history, question).changes if question else []
-        changes = [change for change in changes if search.may_follow_from(change)]
-        causes = (_as_signal(history, findings, search.signal, change) for change in changes)
-        search.cause = next((cause for cause in causes if cause and cause.id != search.signal.id), None)
-        search.reason = "change" if search.cause else None
-    except LineageError:  # nothing came before it
-        pass
-    search.looked_at.update(*history.loaded_keys())
+def _find_changes(history: History, findings: Findings, searches: list[_Search]) -> None:
+    compared: list[tuple[_Search, Pairing]] = []
+    for search in searches:
+        with suppress(LineageError):  # nothing came before it
+            if question := comparison_of(history, search.signal):
+                before, after, _ = ends_of(history, question)
+                compared.append((search, Pairing(history, (before, after), question.max_nodes)))
+    walk_together(history, [pairing for _, pairing in compared], _MOST_HOPS)
+    for search, pairing in compared:
+        search.looked_at |= pairing.subject_keys()
+        changes = possible_causes(pairing, with_volumes=search.signal.kind in _EXPLAINED_BY_VOLUMES)
+        causes = (_as_signal(history, findings, search.signal, one) for one in changes if search.may_follow_from(one))
+        with suppress(LineageError):
+            search.cause = next((cause for cause in causes if cause and cause.id != search.signal.id), None)
+            search.reason = "change" if search.cause else None
 
 
 def _as_signal(history: History, findings: Findings, signal: Signal, change: Change) -> Signal | None:
     """None for a change that cannot explain it."""
-    if change.kind.startswith("column_") and change.kind != "column_mapping_changed":
+    if change.kind.startswith("column_"):
         return _schema_signal(history, findings, signal, change)
     data_kind = _KINDS_OF_DATA_CHANGES.get(change.kind)
-    if change.kind not in CHANGES and not (data_kind and signal.kind in ("test_failed", "marked_bad")):
-        return None
     focus = resolve(history, change.node_id)
     version, run = focus.version, next(iter(focus.runs), None)
     if data_kind:

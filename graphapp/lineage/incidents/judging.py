@@ -35,6 +35,7 @@ from graphapp.util.ids import key_of
 
 _JUDGED_AT_ONCE = 100
 _LINKED_AT_ONCE = 500
+_COMPARED_AT_ONCE = 50
 _FOLLOWED_AT_ONCE = 20
 
 
@@ -122,12 +123,17 @@ def note_the_time(findings: Findings, now: int) -> None:
 
 def do_what_is_listed(findings: Findings) -> None:
     """A piece at a time, each with a History of its own, so that memory stays bounded. It may be interrupted."""
+    is_in_order = False
     while not findings.is_complete:
         check_deadline()
         if findings.to_judge:
             _judge_some(History(), findings)
         elif findings.to_follow:
             _follow_some(History(), findings)
+        elif findings.to_link and not is_in_order:
+            # Signals of one time are compared over many of the same runs.
+            in_order = sorted(findings.to_link, key=lambda signal: findings.signals[signal].first.start)
+            findings.to_link, is_in_order = dict.fromkeys(in_order), True
         elif findings.to_link:
             _link_some(History(), findings)
         else:
@@ -294,7 +300,7 @@ def _put_spread(findings: Findings, signal: Signal, spells: tuple[spread.Spell, 
 def _link_some(history: History, findings: Findings) -> None:
     waiting = [findings.signals[signal] for signal in islice(reversed(findings.to_link), _LINKED_AT_ONCE)]
     # Any other may need a comparison, and a deadline must not undo many of those.
-    some = [one for one in waiting if one.kind == "late"] or waiting[:_FOLLOWED_AT_ONCE]
+    some = [one for one in waiting if one.kind == "late"] or waiting[:_COMPARED_AT_ONCE]
     for signal, (link, cause) in zip(some, find_links(history, findings, some), strict=True):
         if cause and cause.inferred and findings.signals.get(cause.id) != cause:
             _put(findings, None, cause.subject, [], [cause])

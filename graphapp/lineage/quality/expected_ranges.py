@@ -72,7 +72,9 @@ class NormalValues:
         return max(1, sorted(map(int.__sub__, times[1:], times))[(len(times) - 1) // 2])
 
     def is_plainly_normal(self, time: int, value: float) -> bool:
-        """A short cut, true only of values within `expect`: as last week, or with no such value, as the last one."""
+        """A short cut, true only of values within `expect`: too small to matter, or as last week, else as the last."""
+        if self.measure.least_fall is None and value <= self.measure.least_change:
+            return True
         earlier = self._near(time - WEEK, self.tolerance)
         step = log(value + self.measure.offset) - self._logs[-1 if earlier is None else earlier]
         return step <= _SMOOTH_STEP * 2 and (self.measure.least_fall is None or step >= -_SMOOTH_STEP * 1.5)
