@@ -65,7 +65,9 @@ def _sqlite_copy_of(table: str) -> list[str]:
 
 
 def _postgres_copy_of(table: str) -> list[str]:
-    statements = [f"CREATE TABLE {PREFIX}{table} (LIKE {table} INCLUDING ALL EXCLUDING INDEXES)"]
+    ((options,),) = sql.fetch("SELECT reloptions FROM pg_class WHERE oid = %s::regclass", (table,))
+    storage = f"WITH ({', '.join(options)})" if options else ""
+    statements = [f"CREATE TABLE {PREFIX}{table} (LIKE {table} INCLUDING ALL EXCLUDING INDEXES) {storage}"]
     for name, index, constraint in sql.fetch(_POSTGRES_INDEXES, (table,)):
         add_constraint = f'ALTER TABLE {PREFIX}{table} ADD CONSTRAINT "{PREFIX}{name}" {constraint}'
         statements.append(add_constraint if constraint else _for_shadow(index))
