@@ -59,7 +59,7 @@ class Mention(Struct, gc=False):
     io_facets: Facets | None = None  # inputFacets or outputFacets
 
 
-class Event(Struct, gc=False, kw_only=True):
+class Event(Struct, gc=False):
     """The facets as sent are kept only on request: a batch of them would be most of an import's memory."""
 
     data: bytes

@@ -34,9 +34,7 @@ def merge_meanings(ordered: list[Event]) -> Merged:
             else:
                 guesses.append(event)
     for known in (run, job, *inputs.values(), *outputs.values()):
-        if DELETED in known.values():
-            for name in [name for name, meaning in known.items() if meaning is DELETED]:
-                del known[name]
+        _drop_deleted(known)
     for dataset in implied:
         inputs.setdefault(dataset, {"implied": True})
     if guesses and not ("jobType" in job and job["jobType"].streams):
@@ -44,6 +42,12 @@ def merge_meanings(ordered: list[Event]) -> Merged:
     merged = Merged(run, job, inputs, outputs)
     translate_run(merged, ordered[0].job if ordered else None)
     return merged
+
+
+def _drop_deleted(known: Known) -> None:
+    for name, meaning in [*known.items()]:
+        if meaning is DELETED:
+            del known[name]
 
 
 def _add_guesses(event: Event, inputs: dict[Name, Known], outputs: dict[Name, Known]) -> None:

@@ -35,7 +35,7 @@ def import_files(names: list[str], options: ReadOptions) -> Report:
             return import_batches(in_turn, inputs.SENDER, Report())
     gc.collect()  # or both processes would keep the garbage, which is 20 MB after migrating a new store
     try:
-        with produced_in_child(parsed, "fork") as ahead:
-            return import_batches(ahead, inputs.SENDER, Report())
+        with produced_in_child(lambda: map(Batch.pack, parsed()), "fork") as ahead:
+            return import_batches(map(Batch.unpack, ahead), inputs.SENDER, Report())
     except ChildDied:
         raise CommandError("The process that reads the files was ended. Run the command again.") from None

@@ -1,7 +1,7 @@
 """Append to the event log, and read events back from it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -15,6 +15,7 @@ from graphapp.events.stubs import without_replaced_stubs
 from graphapp.models import Block
 from graphapp.models.db import bulk, sql
 from graphapp.store import blocks
+from graphapp.store.log_mark import LogMark
 from graphapp.store.security.event_filter import current_filter
 from graphapp.store.security.unfiltered import fetch_blocks
 from graphapp.util.times import now_micros
@@ -23,7 +24,7 @@ _EVENT_COLUMNS = ("id", "time", "digest", "kind", "run_id", "block_id", "positio
 _BLOCKS_IN_MEMORY = 64
 
 
-class Logged(NamedTuple):
+class Logged(msgspec.Struct, gc=False):
     """An event and where its bytes are."""
 
     event: Event
@@ -77,28 +78,42 @@ def locate(block: int, events: list[Event]) -> Iterator[Logged]:
 class NewBlocks:
     """Where events will lie in the log, once `append` is called."""
 
-    def __init__(self, by_sender: dict[str, list[Event]]) -> None:
+    def __init__(self, by_sender: dict[str, list[Event]], packed: Sequence[bytes] = ()) -> None:
+        self._packed = packed
         groups = [(sender, group) for sender, sent in by_sender.items() for group in blocks.group_into_blocks(sent)]
         self._blocks = dict(enumerate(groups, bulk.next_id("graphapp_block")))
         self.logged = [entry for block, (_, group) in self._blocks.items() for entry in locate(block, group)]
 
-    def append(self) -> list[bytes]:
+    def append(self) -> LogMark:
+        """Returns the new end of the log. The events must have their rows."""
         now = now_micros()
-        rows = [(block, now, sender, blocks.pack(group)) for block, (sender, group) in self._blocks.items()]
+        packed = self._packed or (blocks.pack(group) for _, group in self._blocks.values())
+        blocks_packed = zip(self._blocks.items(), packed, strict=True)
+        rows = ((block, now, sender, data) for (block, (sender, _)), data in blocks_packed)
         bulk.insert("graphapp_block", ("id", "received_at", "sender", "data"), rows)
-        return [data for *_, data in rows]
+        last = self.logged[-1].event
+        return LogMark(last.row, last.digest, now)
 
 
 def index(logged: list[Logged], run_rows: dict[int, int]) -> None:
     """`run_rows` maps an event's row to its run's."""
-    rows = [
-        (
-            *(event.row, event.time, event.digest, int(event.kind), run_rows.get(event.row), block, position),
-            *(len(event.data), bool(event.remarks), event.slim and blocks.compress(event.slim)),
-        )
-        for event, block, position in logged
-    ]
-    bulk.insert("graphapp_event", _EVENT_COLUMNS, rows)
+    bulk.insert("graphapp_event", _EVENT_COLUMNS, (_event_row(entry, run_rows) for entry in logged))
+
+
+def _event_row(entry: Logged, run_rows: dict[int, int]) -> sql.Row:
+    event = entry.event
+    return (
+        event.row,
+        event.time,
+        event.digest,
+        int(event.kind),
+        run_rows.get(event.row),
+        entry.block,
+        entry.position,
+        len(event.data),
+        bool(event.remarks),
+        event.slim and blocks.compress(event.slim),
+    )
 
 
 class _Entry(NamedTuple):

@@ -9,7 +9,7 @@ from graphapp.events.content import Content, content_of
 from graphapp.events.sql.dialects import LONGEST_SQL
 from graphapp.events.sql.fingerprint import sql_shape
 from graphapp.events.sql.statements import Action, Statement, statements_of
-from graphapp.events.sql.tables_read import TableRead, tables_read
+from graphapp.events.sql.tables_read import TableRead, last_parts_read, tables_read
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,9 @@ class Script:
     content: Content
     shape: str
     dialect: str | None
+
+    def __hash__(self) -> int:
+        return self.content.key
 
     @cached_property
     def statements(self) -> tuple[Statement, ...]:
@@ -34,6 +37,10 @@ class Script:
     @cached_property
     def all_reads(self) -> list[TableRead]:
         return sorted({read for reads in self.reads for read in reads})
+
+    @cached_property
+    def last_parts_read(self) -> frozenset[str] | None:
+        return last_parts_read(self.text)
 
     @property
     def text(self) -> str:

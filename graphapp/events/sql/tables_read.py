@@ -24,6 +24,9 @@ _VERBS = frozenset({"SELECT", "INSERT", "MERGE", "UPDATE", "DELETE", "FROM"})
 _BEFORE_A_TABLE = frozenset({"ONLY", "LATERAL", "DESCRIBE"})
 _NO_TABLES = _BEFORE_A_TABLE | {"SELECT", "WITH", "VALUES", "FROM"}
 _WORD = re.compile(r"#*\w[\w$]*")
+_READ = re.compile(r"""(?:from|join|using)\s++([\w."`\[\]$#-]++)(?=(?:\s++(?:as\s++)?\w++)?\s*+(,)?)""")
+_CTE = re.compile(r"""(?:with|recursive|,)\s*+["`]?(\w++)["`]?\s++as\s*+\(""")
+_QUOTES = str.maketrans("", "", '"`[]')
 
 
 class TableRead(NamedTuple):
@@ -47,6 +50,19 @@ def tables_read(query: str, reported_dialect: str | None) -> tuple[frozenset[Tab
     """For each statement, by its position."""
     tokens = tokens_of(query, dialect_of(query, reported_dialect))
     return tuple(_Scan(statement).tables() for statement in split_statements(tokens))
+
+
+def last_parts_read(query: str) -> frozenset[str] | None:
+    """Far quicker than the tokenizer, and enough to tell that a statement reads nothing but what its event lists.
+
+    None if only the tokens can tell.
+    """
+    text = query.lower()
+    found = _READ.findall(text)
+    if any(comma for _, comma in found):
+        return None
+    ctes = _CTE.findall(text) if "with" in text else ()
+    return frozenset(table.rpartition(".")[2].translate(_QUOTES) for table, _ in found).difference(ctes)
 
 
 class _Scan:

@@ -1,7 +1,6 @@
 """Add to an event the tables that only its SQL names."""
 
 import re
-from functools import lru_cache
 
 from graphapp.events.event import TERMINAL, Event, Kind, Mention
 from graphapp.events.facts import fact
@@ -13,10 +12,6 @@ from graphapp.util.ids import Name, name_of
 
 _CHANGES_NOTHING = frozenset({Action.NONE, Action.UNKNOWN, Action.MAINTAIN, Action.DROP})
 _OF_THE_DATABASE = re.compile(r"(?:^|\.)(?:information_schema\.|pg_catalog\.|sys\.|pg_\w+$|sqlite_\w+$|dual$)|/", re.I)
-# Far quicker than the tokenizer, and enough to tell that a statement reads nothing but what its event lists.
-_READ = re.compile(r"""(?:from|join|using)\s++([\w."`\[\]$#-]++)(?=(?:\s++(?:as\s++)?\w++)?\s*+(,)?)""")
-_CTE = re.compile(r"""(?:with|recursive|,)\s*+["`]?(\w++)["`]?\s++as\s*+\(""")
-_QUOTES = str.maketrans("", "", '"`[]')
 
 
 def add_unlisted_tables(script: Script, event: Event) -> None:
@@ -31,9 +26,9 @@ def add_unlisted_tables(script: Script, event: Event) -> None:
         event.outputs = _guessed({name_of(event.job.namespace, table) for table in _tables_left(script)})
     if not event.outputs:
         return
-    mentions = (*event.inputs, *event.outputs)
-    listed = {part for mention in mentions for part in parts_of(mention.name.name)[-1:]}
-    if (seen := _last_parts_read(script)) is not None and seen <= listed:
+    mentions = event.inputs + event.outputs
+    listed = {parts[-1] for mention in mentions if (parts := parts_of(mention.name.name))}
+    if (seen := script.last_parts_read) is not None and seen <= listed:
         return
     named = TableNames((mention.name, mention.known) for mention in mentions)
     found = {table: named.candidates(table) for table in _tables_from_outside(script)}
@@ -48,16 +43,6 @@ def add_unlisted_tables(script: Script, event: Event) -> None:
 
 def _guessed(names: set[Name]) -> list[Mention]:
     return [Mention(name, {"implied": True, "guessed": True}) for name in sorted(names)]
-
-
-@lru_cache(maxsize=1024)
-def _last_parts_read(script: Script) -> frozenset[str] | None:
-    """None if only the tokens can tell."""
-    text = script.text.lower()
-    found = _READ.findall(text)
-    if any(comma for _, comma in found):
-        return None
-    return frozenset(table.rpartition(".")[2].translate(_QUOTES) for table, _ in found).difference(_CTE.findall(text))
 
 
 def _tables_left(script: Script) -> set[str]:

@@ -101,6 +101,6 @@ def _save_folds(folds: Mapping[int, Fold | None]) -> None:
 def _add_names(implied: Collection[Name]) -> None:
     """Store names that a rule implies. They are undated, so they add nothing to the times that events give."""
     missing = names.missing("dataset", {name.key for name in implied})
-    names.add_names("dataset", {name: names.Seen() for name in implied if name.key in missing})
+    names.add_names("dataset", {name: names.NEVER_SEEN for name in implied if name.key in missing})
     namespaces = {key_of(name.namespace): name.namespace for name in implied}
-    names.add_namespaces({namespaces[key]: names.Seen() for key in names.missing("namespace", namespaces)})
+    names.add_namespaces({namespaces[key]: names.NEVER_SEEN for key in names.missing("namespace", namespaces)})

@@ -16,6 +16,7 @@ from graphapp.ingest.fold.search_texts import save_search_texts
 from graphapp.store.search.texts import Kind
 from graphapp.store.writes.names import add_contents
 from graphapp.store.writes.runs import DatasetFacts, JobFacts
+from graphapp.store.writes.saved_before import SavedBefore
 from graphapp.util.ids import Name, job_version_id, key_of
 
 _MOST_NAMES_CACHED = 100
@@ -26,7 +27,8 @@ _FACETS_WITHOUT_DETAILS = frozenset(
 
 
 class Contents:
-    def __init__(self) -> None:
+    def __init__(self, saved: SavedBefore) -> None:
+        self._saved = saved
         self._bodies: dict[int, bytes] = {}
         self._searched: set[tuple[Kind, Name, int | None]] = set()
 
@@ -37,8 +39,8 @@ class Contents:
         return content.key
 
     def save(self) -> None:
-        add_contents(self._bodies)
-        save_search_texts(self._searched, self._bodies)
+        add_contents({key: self._bodies[key] for key in self._saved.new_among("contents", self._bodies.keys())})
+        save_search_texts(self._saved.new_among("searched", self._searched), self._bodies)
 
     def job_facts(self, job: Name, merged: Merged, inputs: tuple[Name, ...], outputs: tuple[Name, ...]) -> JobFacts:
         known = merged.job

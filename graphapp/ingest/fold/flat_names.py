@@ -48,5 +48,5 @@ def _mentions(row: Event) -> Iterator[RowMention]:
 def states_in(names: Names) -> Iterator[tuple[Subject, State]]:
     for kind, times in ((DATASET, names.datasets), (JOB, names.jobs)):
         for name, seen in times.seen.items():
-            yield Subject(kind, name.key), State(True, name in times.sent, seen.first, seen.last)
+            yield Subject(kind, name.key), State(True, name in times.sent, *seen)
     yield from ((Subject(EDGE, key_of(*edge)), State(True, True)) for edge in names.edges)

@@ -14,6 +14,7 @@ from graphapp.store.search.texts import add_name_texts
 from graphapp.store.writes import job_groups
 from graphapp.store.writes import names as stored
 from graphapp.store.writes.names import EdgeRow, LinkRow, Seen
+from graphapp.store.writes.saved_before import SavedBefore
 from graphapp.util.ids import Name, key_of
 from graphapp.util.times import UNDATED
 
@@ -38,15 +39,16 @@ class _NameTimes:
         both = self.sent | {name: times + self.sent.get(name, []) for name, times in self.implied.items()}
         return {name: _span(times) for name, times in both.items()}
 
-    def save(self) -> tuple[list[Name], list[int]]:
+    def save(self, saved: SavedBefore) -> tuple[list[Name], list[int]]:
         """Insert the new names. Returns them, and those that were only implied before and are now sent."""
         self.of_known = {name.key: seen for name, seen in self.seen.items()}
-        unsent = stored.unsent(self.kind, self.of_known)
+        sent = {name.key for name in self.sent}
+        doubtful = saved.new_among(f"sent {self.kind}", sent) | saved.new_among(self.kind, self.of_known.keys() - sent)
+        unsent = stored.unsent(self.kind, doubtful)
         missing = stored.missing(self.kind, unsent)
-        new = {name: self.of_known.pop(name.key) for name in self.seen if name.key in missing}
+        new = {name: self.of_known.pop(name.key) for name in self.seen if name.key in missing} if missing else {}
         stored.add_names(self.kind, new, self.sent)
-        implied = unsent - missing
-        now_sent = [name.key for name in self.sent if name.key in implied]
+        now_sent = list((unsent - missing) & sent)
         stored.mark_sent(self.kind, now_sent)
         return list(new), now_sent
 
@@ -54,7 +56,11 @@ class _NameTimes:
 def _span(times: list[int]) -> Seen:
     if UNDATED in times:
         times = [time for time in times if time != UNDATED] or times
-    return Seen(min(times), max(times))
+    return min(times), max(times)
+
+
+def edge_rows(edges: set[tuple[int, int, int]]) -> dict[int, EdgeRow]:
+    return {key_of(*edge): EdgeRow._make(edge) for edge in edges}
 
 
 class Names:
@@ -75,23 +81,25 @@ class Names:
         # A job that is named afresh for each execution must not add edges each time.
         lasting = lasting_job(event)
         unwritten = event.job_known.get("namedOnly", ())
+        sent, edges = self.datasets.sent, self.edges
         for role, mentions in ((_READS, event.inputs), (_WRITES, event.outputs)):
             for mention in mentions:
-                if "guessed" in mention.known or (unwritten and role == _WRITES and mention.name in unwritten):
-                    self.datasets.implied[mention.name].append(time)
-                    self.named_only.add(mention.name.key)
+                name, known = mention.name, mention.known
+                if "guessed" in known or (unwritten and role == _WRITES and name in unwritten):
+                    self.datasets.implied[name].append(time)
+                    self.named_only.add(name.key)
                 else:
-                    self.datasets.sent[mention.name].append(time)
-                if "schema" in mention.known:
-                    self._with_schema.add(mention.name.key)
-                if "columnLineage" in mention.known and role == _WRITES:
+                    sent[name].append(time)
+                if "schema" in known:
+                    self._with_schema.add(name.key)
+                if role == _WRITES and "columnLineage" in known:
                     self._note_mapped_sources(mention, time)
-                if "symlinks" in mention.known:
+                if "symlinks" in known:
                     self._note_links(mention, time)
                 if lasting is not None:
-                    self.edges.add((lasting.key, mention.name.key, role))
-                    if role == _WRITES and is_view(mention.known):
-                        self.edges.add((lasting.key, mention.name.key, _DEFINES_VIEW))
+                    edges.add((lasting.key, name.key, role))
+                    if role == _WRITES and is_view(known):
+                        edges.add((lasting.key, name.key, _DEFINES_VIEW))
         if job is None or lasting is None:
             return
         self.jobs.sent[job].append(time)
@@ -118,17 +126,15 @@ class Names:
             if target.namespace != mention.name.namespace:
                 self.datasets.implied[target].append(time)
 
-    def save_datasets(self) -> tuple[list[Name], set[int]]:
+    def save_datasets(self, saved: SavedBefore) -> tuple[list[Name], set[int]]:
         """Returns the new names, and those whose group, or the name that it is shown under, may have changed."""
-        new, now_sent = self.datasets.save()
-        stored.mark_schema_seen(self._with_schema)
-        return new, {*now_sent, *self._save_links(), *stored.mark_named_only(self.named_only)}
+        new, now_sent = self.datasets.save(saved)
+        stored.mark_schema_seen(saved.new_among("with a schema", self._with_schema))
+        named_only = stored.mark_named_only(saved.new_among("named only", self.named_only))
+        return new, {*now_sent, *self._save_links(), *named_only}
 
     def dataset_keys(self) -> list[int]:
         return [name.key for name in self.datasets.seen]
-
-    def edge_rows(self) -> dict[int, EdgeRow]:
-        return {_cached_key(*edge): EdgeRow._make(edge) for edge in self.edges}
 
     def link_rows(self) -> dict[int, LinkRow]:
         rows = {}
@@ -144,22 +150,23 @@ class Names:
             add_name_texts("dataset", (sources[key]._replace(name=name) for key, name in within))
         return [link.source_id for link in new if link.target_id is not None]
 
-    def save_jobs(self) -> None:
-        new, _ = self.jobs.save()
+    def save_jobs(self, saved: SavedBefore) -> None:
+        new, _ = self.jobs.save(saved)
         if new:
             rules = current_rules()
             regroup_jobs(rules, [name.key for name in new if len(rules.job_names(name.key)) > 1])
-        job_groups.add_executions(dict(sorted(self.same_jobs, reverse=True)))
-        job_groups.add_parts(dict(sorted(self.parts, reverse=True)))
-        stored.add_edges(self.edge_rows())
+        job_groups.add_executions(dict(sorted(saved.new_among("executions", self.same_jobs), reverse=True)))
+        job_groups.add_parts(dict(sorted(saved.new_among("parts", self.parts), reverse=True)))
+        stored.add_edges(edge_rows(saved.new_among("edges", self.edges)))
 
-    def save_namespaces(self) -> None:
+    def save_namespaces(self, saved: SavedBefore) -> None:
         times: dict[str, list[int]] = defaultdict(list)
         for name, seen in (*self.datasets.seen.items(), *self.jobs.seen.items()):
             times[name.namespace] += seen
         names = {_cached_key(namespace): namespace for namespace in times}
         known = {key: _span(times[namespace]) for key, namespace in names.items()}
-        stored.add_namespaces({names[key]: known.pop(key) for key in stored.missing("namespace", names)})
+        missing = stored.missing("namespace", saved.new_among("namespaces", names.keys()))
+        stored.add_namespaces({names[key]: known.pop(key) for key in missing})
         self._of_known_namespaces = known
 
     def widen_times(self) -> None:

@@ -11,6 +11,7 @@ from graphapp.ingest.fold.reused_ids import Uses
 from graphapp.ingest.fold.runs import RunWriter
 from graphapp.store.writes.events import move_to_runs, warn_events_of
 from graphapp.store.writes.related_runs import MOST_GENERATIONS, keys_with_children
+from graphapp.store.writes.saved_before import SavedBefore
 
 
 def remake_runs(run_ids: set[str]) -> None:
@@ -45,9 +46,10 @@ def settle_relatives(written: RunWriter) -> None:
 
 
 def _write(events: list[Event], run_ids: set[str], whole_run_ids: Set[str], contexts: Changes) -> RunWriter:
-    contents, stale = Contents(), StaleVersions()
+    saved = SavedBefore()
+    contents, stale = Contents(saved), StaleVersions()
     writer = RunWriter(events, run_ids, contents, stale, whole_run_ids, contexts)
-    writer.write()
+    writer.write(saved)
     stale.remake()
     contents.save()
     return writer

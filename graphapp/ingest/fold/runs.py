@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import count
+from typing import TypeVar
 
 from graphapp.events.attempts import later_uses
 from graphapp.events.event import DELETED, Event
@@ -18,12 +19,14 @@ from graphapp.ingest.fold.versions import take_stream_versions, versions_of
 from graphapp.store import log
 from graphapp.store.writes import runs as run_tables
 from graphapp.store.writes.groups import name_groups
-from graphapp.store.writes.runs import RunRow, StoredRun
-from graphapp.store.writes.versions import Label, add_versions
+from graphapp.store.writes.runs import AccessRow, RunRow, StoredRun
+from graphapp.store.writes.saved_before import SavedBefore
+from graphapp.store.writes.versions import Label, VersionRow, add_versions
 from graphapp.util.ids import Name
 from graphapp.util.times import earliest, latest
 
 _UUID_SHAPE = re.compile(r".{8}-.{4}-.{4}-.{4}-.{12}")  # as in graphapp.store.runs.run_identity
+_Labelled = TypeVar("_Labelled", AccessRow, VersionRow)
 _Spans = dict[str, dict[Name, tuple[int, int]]]  # run id, then job, to the first and last time
 
 
@@ -72,7 +75,7 @@ class RunWriter:
         self._memos = self._read_memos()
         self._earlier = log.read_run_events(self._memos)
 
-    def write(self) -> None:
+    def write(self, saved: SavedBefore) -> None:
         folded = self._fold()
         runs = [run for parts in folded.values() for run in parts]
         names = name_groups({name.key for run in runs for name in (*run.merged.inputs, *run.merged.outputs)})
@@ -81,7 +84,7 @@ class RunWriter:
             leave_out_unwritten(run, groups)
             if run.memo and len(folded[run.run_id]) == 1:
                 mark_skippable(run, names)
-        _note_longest_runs(runs)
+        run_tables.raise_longest_runs(saved.new_among("longest runs", set(map(_bound_on_length, runs))))
         run_rows = [run_row(run, self.contents) for run in runs]
         self._note_relatives(runs, run_rows)
         if names.paths:
@@ -94,13 +97,16 @@ class RunWriter:
         self._delete(streams, [row.id for row in placeholders])
 
         run_tables.add_runs(run_rows + placeholders)
-        accesses = [row for run in runs for row in access_rows(run, groups, self.contents)]
-        run_tables.add_accesses(accesses)
-        versions = [row for parts in folded.values() for row in versions_of(parts, labelled, groups, self.contents)]
-        add_versions(versions)
+        accesses = (row for run in runs for row in access_rows(run, groups, self.contents))
+        run_tables.add_accesses(self._noting_labels(accesses))
+        versions = (row for parts in folded.values() for row in versions_of(parts, labelled, groups, self.contents))
+        add_versions(self._noting_labels(versions))
 
-        for rows in (accesses, versions):
-            self.stale.labels.update(Label(row.dataset_id, row.label_key) for row in rows if row.label_key is not None)
+    def _noting_labels(self, rows: Iterable[_Labelled]) -> Iterator[_Labelled]:
+        for row in rows:
+            if row.label_key is not None:
+                self.stale.labels.add(Label(row.dataset_id, row.label_key))
+            yield row
 
     def _note_relatives(self, runs: list[FoldedRun], rows: list[RunRow]) -> None:
         for run, row in zip(runs, rows, strict=True):
@@ -225,9 +231,7 @@ def _stored_runs(run_ids: set[str]) -> dict[str, list[StoredRun]]:
     return stored
 
 
-def _note_longest_runs(runs: list[FoldedRun]) -> None:
-    longest: dict[int, int] = defaultdict(int)
-    for run in runs:
-        length = run.last_event - run.first_event if len(run.attempts) > 1 else run.until - run.counted.start
-        longest[run.job.key] = max(longest[run.job.key], length)
-    run_tables.raise_longest_runs(longest)
+def _bound_on_length(run: FoldedRun) -> tuple[int, int]:
+    """Its job, and the next power of two, which will do for most of the job's later runs too."""
+    length = run.last_event - run.first_event if len(run.attempts) > 1 else run.until - run.counted.start
+    return run.job.key, 1 << length.bit_length() if length > 0 else 0

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from graphapp.events.event import DELETED, Event
 from graphapp.events.facets.dataset import is_view
 from graphapp.events.write_modes import Mode, batch_mode, pack_partitions
@@ -41,7 +43,7 @@ def versions_of(
         preference = (*kind, row.time if row.is_stream else 0, names[row.name_id], -row.time, job)
         twins[row.dataset_id, row.label if row.is_stream else None].append((preference, row))
     return [
-        row._replace(merged=True, unconfirmed=None) if position else row
+        replace(row, merged=True, unconfirmed=None) if position else row
         for rows in twins.values()
         for position, (_, row) in enumerate(sorted(rows, key=lambda pair: pair[0]))
     ]
@@ -81,7 +83,7 @@ def _batch_versions(run: FoldedRun, groups: dict[int, int], contents: Contents) 
         )
         yield version
         if run_id != run.run_id:
-            yield version._replace(uuid=written_version_id(name, run.run_id), merged=True, unconfirmed=None)
+            yield replace(version, uuid=written_version_id(name, run.run_id), merged=True, unconfirmed=None)
 
 
 def _without_deleted(known: dict[str, Any]) -> dict[str, Any]:
@@ -112,7 +114,7 @@ def _stream_versions(
         )
 
     firsts: dict[Name, VersionRow] = {}
-    labelled = [row._replace(merged=False) for row in stored if row.run_id == run.row]
+    labelled = [replace(row, merged=False) for row in stored if row.run_id == run.row]
     for event in sorted(run.events, key=lambda event: not event.time):
         for output in (output for output in event.outputs if "guessed" not in output.known):
             known = _without_deleted(output.known)
@@ -121,7 +123,7 @@ def _stream_versions(
                 labelled.append(version(output.name, event, known, label))
             if output.name not in firsts:
                 first = version(output.name, event, run.merged.outputs[output.name], None)
-                firsts[output.name] = first._replace(merged=bool(label))
+                firsts[output.name] = replace(first, merged=bool(label))
     labelled.sort(key=_earliest_first, reverse=True)
     return [*firsts.values(), *{row.uuid: row for row in labelled}.values()]
 

@@ -14,7 +14,7 @@ from django.db import Error, connection, transaction
 from graphapp.events.decoding import InvalidEvent, MalformedJson
 from graphapp.events.event import Event
 from graphapp.events.future_times import with_time_checked
-from graphapp.events.limits import MEGABYTE
+from graphapp.events.limits import MEGABYTE, Limits
 from graphapp.events.parse import parse_event
 from graphapp.events.records import Item, Record, Skipped, TraceRequest, Unreadable
 from graphapp.ingest.batch import store
@@ -23,7 +23,7 @@ from graphapp.ingest.receiving.rights import refusals
 from graphapp.ingest.receiving.traces import SpanBatch
 from graphapp.ingest.spans import SPANS_PER_COMMIT, span_transaction, store_spans
 from graphapp.models.db.errors import is_outage, store_trouble
-from graphapp.store import signals
+from graphapp.store import blocks, signals
 from graphapp.store.write_lock import write_transaction
 
 logger = logging.getLogger(__name__)
@@ -48,6 +48,8 @@ class Batch:
     refused: list[Event] = field(default_factory=list)  # among `rejected`: sound, but beyond the sender's rights
     traces: SpanBatch = field(default_factory=SpanBatch)
     _rejected_before: list[int] = field(default_factory=list)  # for each accepted record
+    _limits: Limits = field(default_factory=lambda: settings.LINEAGE_LIMITS)
+    blocks: list[bytes] = field(default_factory=list)  # of the accepted events, once `pack` has made them
 
     def add(self, item: Item) -> None:
         self.items += 1
@@ -65,7 +67,7 @@ class Batch:
             self.size += len(item.data)
         else:
             try:
-                self.accepted.append((item, with_time_checked(parse_event(item.data, settings.LINEAGE_LIMITS))))
+                self.accepted.append((item, with_time_checked(parse_event(item.data, self._limits))))
                 self._rejected_before.append(len(self.rejected))
                 self.size += len(item.data)
             except InvalidEvent as error:
@@ -79,6 +81,19 @@ class Batch:
             self.refused.insert(0, event)
             problem = Problem(record.file, record.place, remark.field, remark.reason)
             self.rejected.insert(self._rejected_before.pop(index), problem)
+        return self
+
+    def pack(self) -> "Batch":
+        """Move the events' bytes into the log's blocks, which pass to another process at a thirtieth of the size."""
+        self.blocks = [blocks.pack(group) for group in blocks.group_into_blocks(self.events)]
+        for record, event in self.accepted:
+            record.data = event.data = b""
+        return self
+
+    def unpack(self) -> "Batch":
+        unpacked = (data for block in self.blocks for data in blocks.unpack(block))
+        for (record, event), data in zip(self.accepted, unpacked, strict=True):
+            record.data = event.data = data
         return self
 
     @property
@@ -149,7 +164,7 @@ def import_batches(
 def _store_batch(batch: Batch, sender: str, before: Report) -> Report:
     """Inside a transaction. Returns the report as it then stands."""
     if batch.accepted:
-        store({sender: batch.events})
+        store({sender: batch.events}, batch.blocks)
     report = batch.added_to(before)
     new_events, new_spans = report.new - before.new, store_spans(batch.traces.spans)
     batch.traces.count_in(report, new_spans)

@@ -1,24 +1,35 @@
 """Insert and update many rows at once, in the quickest way that each database has."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from django.db import connection
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from graphapp.models.db.sql import Row, absent, execute, fetch, is_postgres, rewritten
 
-_ROWS_PER_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, since SQLite compiles and keeps a statement for each
+_ROWS_PER_STATEMENT = (32, 4, 1)  # few sizes, since SQLite compiles and keeps a statement for each
+_ROWS_WORTH_LITERALS = 256
 _LITERALS = {None: "NULL", True: "1", False: "0"}
 
 
-def insert(table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
-    if rows and is_postgres():
-        _copy(table, ", ".join(columns), rows)
-    elif rows:
+def insert(table: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    """PostgreSQL stores the first rows while a generator makes the others. So that must not use the database."""
+    rows = iter(rows)
+    if (first := next(rows, None)) is None:
+        return
+    if is_postgres():
+        _copy(table, ", ".join(columns), chain([first], rows))
+    else:
         # OR FAIL spares SQLite a journal for undoing the one statement. An error undoes the whole transaction.
-        _with_values(f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES {{values}}", rows)
+        _with_values(f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES {{values}}", [first, *rows])
+
+
+def insert_structs(table: str, kind: type[Struct], rows: Iterable[Struct]) -> None:
+    insert(table, kind.__struct_fields__, map(astuple, rows))
 
 
 def insert_dicts(table: str, rows: Sequence[Mapping[str, object]]) -> None:
@@ -34,7 +45,7 @@ def insert_missing(table: str, columns: Sequence[str], rows: Mapping[int, Row]) 
     return new
 
 
-def _copy(table: str, columns: str, rows: Sequence[Row]) -> None:
+def _copy(table: str, columns: str, rows: Iterable[Row]) -> None:
     types = _column_types(table, columns)
     statement = rewritten(f"COPY {table} ({columns}) FROM STDIN (FORMAT BINARY)")
     with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
@@ -51,24 +62,25 @@ def _column_types(table: str, columns: str) -> list[int]:
 
 
 def _with_values(statement: str, rows: Sequence[Row]) -> None:
-    """For SQLite. Many rows to a statement take half the time of executemany."""
-    marks = ["%s"] * len(rows[0])
-    if len(rows) >= _ROWS_PER_STATEMENT[0]:
+    """For SQLite. Many rows to a statement take half the time of one each."""
+    marks, left = ["%s"] * len(rows[0]), len(rows)
+    bound: Iterable[Row] = rows
+    if left >= _ROWS_WORTH_LITERALS:
         # Python binds None and booleans several times slower than numbers, and most such columns have one value.
-        bound = []
+        columns = []
         for position, column in enumerate(zip(*rows, strict=True)):
             if (column[0] is None or type(column[0]) is bool) and column.count(column[0]) == len(column):
                 marks[position] = _LITERALS[column[0]]
             else:
-                bound.append(column)
-        rows = list(zip(*bound, strict=True)) or [()] * len(rows)
-    values, done = f"({','.join(marks)})", 0
+                columns.append(column)
+        bound = zip(*columns, strict=True)
+    values, width, parameters = f"({','.join(marks)})", marks.count("%s"), chain.from_iterable(bound)
     with connection.cursor() as cursor:
         for size in _ROWS_PER_STATEMENT:
-            while len(rows) - done >= size:
-                parameters = list(chain.from_iterable(rows[done : done + size]))
-                cursor.execute(_repeated(statement, values, size), parameters)
-                done += size
+            times, left = divmod(left, size)
+            if times:
+                each = [list(islice(parameters, size * width)) for _ in range(times)]
+                cursor.executemany(_repeated(statement, values, size), each)
 
 
 @lru_cache(maxsize=256)

@@ -22,7 +22,7 @@ _LENGTH_BITS = 8
 _LONGEST_PIECE = 200  # SQLite refuses a very long pattern
 _COMMENT = re.compile(r"--[^\n]*|/\*(?:[^*]+|\*(?!/))*+(?:\*/)?")
 # Dates and ids, which would make a new text of each run's statement.
-_NUMBERS = re.compile(r"\b\d\w*|\d{4,}")
+_NUMBERS = re.compile(r"\d(?:(?<!\w\d)\w*|\d{3,})")
 _WORD = re.compile(r"\w{2,}")
 
 

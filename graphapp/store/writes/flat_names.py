@@ -121,7 +121,7 @@ def save_states(states: Mapping[Subject, State]) -> set[int]:
         own = {subject.key: state for subject, state in states.items() if subject.kind == kind}
         found = sql.fetch_in(f"SELECT namespace_key FROM graphapp_{table} WHERE id IN ({{keys}})", own)
         namespaces.update(key for (key,) in found)
-        names.set_times(table, {key: names.Seen(state.created_at, state.updated_at) for key, state in own.items()})
+        names.set_times(table, {key: (state.created_at, state.updated_at) for key, state in own.items()})
         names.mark_sent(table, [key for key, state in own.items() if not state.sent], sent=False)
     bases = _delete([subject for subject, state in states.items() if not state.named])
     _revise_namespaces(namespaces)
@@ -150,7 +150,7 @@ def _revise_namespaces(keys: set[int]) -> None:
             "WHERE namespace_key IN ({keys}) GROUP BY namespace_key",
             keys,
         ):
-            seen = times.get(key, names.Seen())
-            times[key] = names.Seen(earliest(seen.first, first or 0), latest(seen.last, last or 0))
+            known_first, known_last = times.get(key, names.NEVER_SEEN)
+            times[key] = earliest(known_first, first or 0), latest(known_last, last or 0)
     names.set_times("namespace", times)
     sql.execute_in("DELETE FROM graphapp_namespace WHERE id IN ({keys})", keys - times.keys())

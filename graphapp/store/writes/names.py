@@ -14,11 +14,9 @@ from graphapp.util.times import UNDATED
 Kind = Literal["dataset", "job"]
 
 
-class Seen(NamedTuple):
-    """The times of the first and last event that name something. They are undated only if all events are."""
-
-    first: int = UNDATED
-    last: int = UNDATED
+# The times of the first and last event that name something. They are undated only if all events are.
+Seen = tuple[int, int]
+NEVER_SEEN: Seen = (UNDATED, UNDATED)
 
 
 class LinkRow(NamedTuple):
@@ -83,7 +81,7 @@ def add_namespaces(namespaces: Mapping[str, Seen]) -> None:
 
 
 def _name_values(key: int, name: str, seen: Seen) -> dict[str, object]:
-    return {"id": key, "name": name, "sort_name": name[:SORT_PREFIX], "created_at": seen.first, "updated_at": seen.last}
+    return {"id": key, "name": name, "sort_name": name[:SORT_PREFIX], "created_at": seen[0], "updated_at": seen[1]}
 
 
 def mark_sent(kind: Kind, keys: Iterable[int], *, sent: bool = True) -> None:
@@ -111,7 +109,7 @@ def widen_times(datasets: Mapping[int, Seen], jobs: Mapping[int, Seen], namespac
     )
     updates = []
     for kind, times in (("dataset", datasets), ("job", jobs), ("namespace", namespaces)):
-        dated = [(key, *seen) for key, seen in times.items() if seen.first != UNDATED]
+        dated = [(key, first, last) for key, (first, last) in times.items() if first != UNDATED]
         updates.append(bulk.Update(f"graphapp_{kind}", assignments, dated, f"({earlier} OR {later})"))
     bulk.update(*updates)
 

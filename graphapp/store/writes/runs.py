@@ -1,7 +1,10 @@
 """Insert and delete the rows of runs, of their inputs and outputs, and of job and dataset events."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, TypedDict
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from graphapp.models.db import bulk, sql
 from graphapp.store.writes.job_groups import move_new_rows
@@ -20,7 +23,7 @@ class JobFacts(TypedDict):
     details_id: int | None
 
 
-class RunRow(NamedTuple):
+class RunRow(Struct, gc=False):
     """See graphapp.models.Run. The defaults are those of a parent that has not reported."""
 
     id: int
@@ -59,7 +62,7 @@ class RunRow(NamedTuple):
     details_id: int | None = None
 
 
-class JobStatementRow(NamedTuple):
+class JobStatementRow(Struct, gc=False):
     event_id: int
     time: int
     digest: bytes
@@ -72,7 +75,7 @@ class JobStatementRow(NamedTuple):
     details_id: int | None
 
 
-class DatasetFacts(NamedTuple):
+class DatasetFacts(Struct, gc=False):
     """What an event's facets say of a dataset: the last columns of its Access or Observation row."""
 
     schema_id: int | None
@@ -85,7 +88,7 @@ class DatasetFacts(NamedTuple):
     details_id: int | None = None
 
 
-class AccessRow(NamedTuple):
+class AccessRow(Struct, gc=False):
     run_id: int
     time: int
     until: int
@@ -100,7 +103,7 @@ class AccessRow(NamedTuple):
     facts: DatasetFacts
 
 
-class ObservationRow(NamedTuple):
+class ObservationRow(Struct, gc=False):
     event_id: int
     time: int
     digest: bytes
@@ -138,25 +141,26 @@ def next_run_row() -> int:
 
 
 def add_runs(rows: Sequence[RunRow]) -> None:
-    bulk.insert("graphapp_run", RunRow._fields, rows)
+    bulk.insert_structs("graphapp_run", RunRow, rows)
     move_new_rows({row.job_id for row in rows})
 
 
 def add_job_statements(rows: Sequence[JobStatementRow]) -> None:
-    bulk.insert("graphapp_jobstatement", JobStatementRow._fields, rows)
+    bulk.insert_structs("graphapp_jobstatement", JobStatementRow, rows)
     move_new_rows({row.job_id for row in rows})
 
 
-def add_accesses(rows: Sequence[AccessRow]) -> None:
-    _insert_with_facts("graphapp_access", AccessRow._fields, rows)
+def add_accesses(rows: Iterable[AccessRow]) -> None:
+    _insert_with_facts("graphapp_access", AccessRow.__struct_fields__, rows)
 
 
 def add_observations(rows: Sequence[ObservationRow]) -> None:
-    _insert_with_facts("graphapp_observation", ObservationRow._fields, rows)
+    _insert_with_facts("graphapp_observation", ObservationRow.__struct_fields__, rows)
 
 
-def _insert_with_facts(table: str, fields: tuple[str, ...], rows: Sequence[AccessRow | ObservationRow]) -> None:
-    bulk.insert(table, fields[:-1] + DatasetFacts._fields, [row[:-1] + row.facts for row in rows])
+def _insert_with_facts(table: str, fields: tuple[str, ...], rows: Iterable[AccessRow | ObservationRow]) -> None:
+    flattened = (astuple(row)[:-1] + astuple(row.facts) for row in rows)
+    bulk.insert(table, fields[:-1] + DatasetFacts.__struct_fields__, flattened)
 
 
 def stored_runs(run_ids: Iterable[str]) -> list[StoredRun]:
@@ -218,8 +222,7 @@ def extend_accesses(run_row: int, until: int) -> None:
     sql.execute("UPDATE graphapp_access SET until = %s WHERE run_id = %s", (until, run_row))
 
 
-def raise_longest_runs(lengths: Mapping[int, int]) -> None:
-    """Make Job.longest_run at least these, by job. Twice the length is still a bound, and saves most updates."""
-    bulk.update(
-        bulk.Update("graphapp_job", "longest_run = 2 * p.column2", [*lengths.items()], "longest_run < p.column2")
-    )
+def raise_longest_runs(bounds: Iterable[tuple[int, int]]) -> None:
+    """Make Job.longest_run at least these. Each is a job and a length."""
+    highest = dict(sorted(bounds))
+    bulk.update(bulk.Update("graphapp_job", "longest_run = p.column2", [*highest.items()], "longest_run < p.column2"))

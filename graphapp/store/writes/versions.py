@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from graphapp.events.write_modes import Mode
 from graphapp.models.db import bulk, sql
 from graphapp.util.ids import Name
@@ -25,7 +27,7 @@ class Drop(NamedTuple):
     time: int
 
 
-class VersionRow(NamedTuple):
+class VersionRow(Struct, gc=False):
     dataset_id: int
     name_id: int
     uuid: bytes
@@ -63,8 +65,8 @@ class ReportedName(NamedTuple):
     partition: str | None  # if it is a dated path
 
 
-def add_versions(rows: Sequence[VersionRow]) -> None:
-    bulk.insert("graphapp_version", VersionRow._fields, rows)
+def add_versions(rows: Iterable[VersionRow]) -> None:
+    bulk.insert_structs("graphapp_version", VersionRow, rows)
 
 
 def _delete(rows: Iterable[int]) -> None:
@@ -73,12 +75,12 @@ def _delete(rows: Iterable[int]) -> None:
 
 def take_labelled(labels: Iterable[tuple[int, Label]]) -> list[VersionRow]:
     """Delete and return the versions of these run rows that have these labels."""
-    columns = ", ".join(f"t.{column}" for column in ("id", *VersionRow._fields))
+    columns = ", ".join(f"t.{column}" for column in ("id", *VersionRow.__struct_fields__))
     probes = [(run, *label) for run, label in labels]
     found = sql.probe_rows(
         "run, dataset, label", probes, "graphapp_version", columns, f"{_OF_LABEL} AND t.run_id + 0 = p.run"
     )
-    versions = {row: VersionRow._make(values) for rows in found for row, *values in rows}
+    versions = {row: VersionRow(*values) for rows in found for row, *values in rows}
     _delete(versions)
     return list(versions.values())
 

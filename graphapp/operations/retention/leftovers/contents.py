@@ -10,6 +10,7 @@ from graphapp.store.log_mark import end_of_log
 from graphapp.store.retention import content_uses, mentions
 from graphapp.store.retention.content_uses import Use
 from graphapp.store.search.texts import Kind, Text, delete_texts
+from graphapp.store.write_lock import note_edit
 from graphapp.util.ids import Name
 
 _AT_ONCE = 5000
@@ -37,6 +38,7 @@ class UnusedContents:
         staying = [use for use in content_uses.searched_uses(datasets, jobs) if use.is_searched]
         delete_texts(going - _texts(staying))
         sql.execute_in("DELETE FROM graphapp_content WHERE id IN ({keys})", keys)
+        note_edit()
 
 
 def _last_edit() -> int | None:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from graphapp.events.event import Event
 from graphapp.events.flat.row_precedence import is_row
 from graphapp.ingest.fold.flat_names import states_in
-from graphapp.ingest.fold.names import Names
+from graphapp.ingest.fold.names import Names, edge_rows
 from graphapp.ingest.fold.runs import named_parents
-from graphapp.ingest.fold.sources import feed_rows, source_rows
+from graphapp.ingest.fold.sources import feed_rows, mappings_in, source_rows, sources_in
 from graphapp.store.writes.flat_names import EDGE, State, Subject
 from graphapp.store.writes.names import EdgeRow, FeedRow, LinkRow, SourceRow
 
@@ -35,9 +35,9 @@ class Said:
                 self.names[subject] = state.joined(self.names.get(subject, state))
         self.named_only |= names.named_only
         self.links |= names.link_rows()
-        self.edges |= names.edge_rows()
-        self.feeds |= feed_rows(events)
-        self.sources |= source_rows(events)
+        self.edges |= edge_rows(names.edges)
+        self.feeds |= feed_rows(mappings_in(events))
+        self.sources |= source_rows(sources_in(events))
         self.same_jobs |= names.same_jobs
         self.parts |= names.parts
         for run_id, jobs in named_parents(events).items():
