@@ -1,16 +1,17 @@
 """What the commands that answer a question share. Each checks its flags as the API checks its parameters."""
 
+from __future__ import annotations
+
 import argparse
 import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import msgspec
 from django.core.management import CommandError
-from rest_framework.serializers import Serializer
 
 from graphapp.lineage.errors import LineageError
 from graphapp.management.store import StoreCommand, await_upgrade, prepare_store
@@ -20,7 +21,10 @@ from graphapp.util.text import printable
 from lineage_viewer.client.errors import ClientError
 from lineage_viewer.client.server import TOKEN_VARIABLE, URL_VARIABLE, Server, configured_url
 
-Query = TypeVar("Query", bound=Serializer)
+if TYPE_CHECKING:  # it takes a tenth of a second to load, and `ingest` has no use for it
+    from rest_framework.serializers import Serializer
+
+Query = TypeVar("Query", bound="Serializer")
 Answer = TypeVar("Answer")
 TROUBLE = 2
 
