@@ -166,3 +166,13 @@ def measure(bench: Bench) -> Iterator[Row]:
         if bench.options.only.lower() in title.lower():
             for what, (on_small, on_large), unit, target in _costs(bench, shape, (small, GROWTH * small)):
                 yield Row(f"{title}: {what}", on_large, unit, on_small, f"at {small:,}", target)
+    yield from _ten_times_the_posts(bench)
+
+
+def _ten_times_the_posts(bench: Bench) -> Iterator[Row]:
+    shape, small = SHAPES[-1], max(1, round(200 * bench.options.scale))
+    title = f"{shape.title.format(10 * small)}: ingest"
+    if bench.options.only.lower() in title.lower():
+        with bench.empty_store() as one, bench.empty_store() as other:
+            on_small, on_large = _ingest(one, shape, small), _ingest(other, shape, 10 * small)
+        yield Row(title, on_large, "ms", on_small, f"at {small:,}", Target("≤", 12))

@@ -23,6 +23,8 @@ from graphapp.util.times import now_micros
 _EVENT_COLUMNS = ("id", "time", "digest", "kind", "run_id", "block_id", "position", "size", "warned", "slim")
 _BLOCKS_IN_MEMORY = 64
 
+BareName = tuple[str, str]  # a Name without its key
+
 
 class Logged(msgspec.Struct, gc=False):
     """An event and where its bytes are."""
@@ -38,6 +40,10 @@ class Memo(msgspec.Struct, array_like=True):
     event_rows: list[int]
     marks: list[Mark]
     skipped: list[int] = []  # further event rows. See graphapp.ingest.fold.long_runs
+    # The datasets that only those name, sorted, and the `time` and `streaming` of their rows.
+    skipped_inputs: list[BareName] = []
+    skipped_outputs: list[BareName] = []
+    reading: tuple[int, bool] | None = None
 
     def encode(self) -> bytes:
         return msgspec.msgpack.encode(self)

@@ -37,6 +37,19 @@ def test_its_next_event_reads_few_of_the_others(job_facets, monkeypatch):
     assert Version.objects.count() == 41
 
 
+def test_its_job_version_counts_an_output_that_it_left_unchanged(tune):
+    tune(long_run_events_in_hand=2)
+    outputs = [dataset(f"out{minute}", writeMode={"mode": "none" if minute % 3 else "append"}) for minute in range(20)]
+    events = [event("RUNNING", "r", "crawl", minute, [f"in{minute}"], [one]) for minute, one in enumerate(outputs)]
+    with scratch_store():
+        ingest(events)
+        expected = every_fact()
+    for one in events:
+        ingest(one)
+    assert Access.objects.filter(writes=True).count() == 7
+    assert_same(every_fact(), expected)
+
+
 def wandering(chance):
     """Mostly new names, and now and then each thing that must take the events off the shelf."""
 

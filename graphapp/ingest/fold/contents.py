@@ -1,6 +1,6 @@
 """Collect the shared values that a batch refers to, and describe jobs and datasets in terms of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +13,7 @@ from graphapp.events.facets.shared import Tag
 from graphapp.events.facets.skade import SYSTEM_FACET, System
 from graphapp.events.facts import Exposure, Merged
 from graphapp.ingest.fold.search_texts import save_search_texts
+from graphapp.store.log import BareName
 from graphapp.store.search.texts import Kind
 from graphapp.store.writes.names import add_contents
 from graphapp.store.writes.runs import DatasetFacts, JobFacts
@@ -42,35 +43,40 @@ class Contents:
         add_contents({key: self._bodies[key] for key in self._saved.new_among("contents", self._bodies.keys())})
         save_search_texts(self._saved.new_among("searched", self._searched), self._bodies)
 
-    def job_facts(self, job: Name, merged: Merged, inputs: tuple[Name, ...], outputs: tuple[Name, ...]) -> JobFacts:
+    def job_facts(
+        self, job: Name, merged: Merged, more_inputs: Sequence[BareName] = (), more_outputs: Sequence[BareName] = ()
+    ) -> JobFacts:
         known = merged.job
         query, location = known.get("sql"), known.get("sourceCodeLocation")
         sql_key, code_key = self.key(query and query.content), self.key(known.get("sourceCode"))
         # What only the SQL names is already part of the version, through the SQL.
-        inputs = tuple(name for name in inputs if "implied" not in merged.inputs.get(name, ()))
-        outputs = tuple(name for name in outputs if "implied" not in merged.outputs.get(name, ()))
+        inputs = (*[name for name, said in merged.inputs.items() if "implied" not in said], *more_inputs)
+        outputs = (*[name for name, said in merged.outputs.items() if "implied" not in said], *more_outputs)
         # Thousands of long lists would fill the memory.
         version_id = job_version_id if len(inputs) + len(outputs) <= _MOST_NAMES_CACHED else job_version_id.__wrapped__
         version = version_id(job, inputs, outputs, sql_key, code_key, location and key_of(location))
         stub = merged.run.get(STUB_FACET)
         version = stub.job_version if stub else version
-        described = (known.get("jobType"), known.get("documentation"), known.get("ownership"), location)
         details = _job_details(
-            *described,
-            pruned=stub is not None,
-            tags=known.get("tags"),
-            instance=merged.run.get("instance"),
-            skipped=merged.run.get("skipped"),
-            dialect=query and query.dialect,
+            known.get("jobType"),
+            known.get("documentation"),
+            known.get("ownership"),
+            location,
+            known.get("tags"),
+            stub is not None,
+            merged.run.get("instance"),
+            merged.run.get("skipped"),
+            query and query.dialect,
         )
-        self._searched.update((("job", job, sql_key), ("job", job, self.key(details))))
+        details_key = self.key(details)
+        self._searched.update((("job", job, sql_key), ("job", job, details_key)))
         return {
             "job_id": job.key,
             "job_version": version,
             "sql_id": sql_key,
             "sql_shape": query and query.shape,
             "code_id": code_key,
-            "details_id": self.key(details),
+            "details_id": details_key,
         }
 
     def dataset_facts(self, name: Name, known: dict[str, Any]) -> DatasetFacts:
@@ -136,7 +142,10 @@ def _job_details(
     owners: tuple[str, ...] | None,
     location: CodeLocation | None,
     tags: tuple[Tag, ...] | None,
-    **others: bool | str | None,
+    pruned: bool,
+    instance: str | None,
+    skipped: bool | None,
+    dialect: str | None,
 ) -> Content | None:
     job_type = job_type or JobType()
     return _details(
@@ -148,7 +157,10 @@ def _job_details(
         location=location and location.url,
         codeLocation=location,
         tags=_tag_texts(tags or ()),
-        **others,
+        pruned=pruned,
+        instance=instance,
+        skipped=skipped,
+        dialect=dialect,
     )
 
 

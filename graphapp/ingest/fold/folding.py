@@ -15,8 +15,8 @@ from graphapp.events.stubs import stub_of, without_replaced_stubs
 from graphapp.events.write_modes import pack_partitions
 from graphapp.ingest.fold.contents import Contents, declared_sources
 from graphapp.ingest.fold.run_context import Context, summed_up
-from graphapp.store.log import Memo
-from graphapp.store.writes.runs import AccessRow, RunRow
+from graphapp.store.log import BareName, Memo
+from graphapp.store.writes.runs import AccessRow, RunRow, StoredAccess
 from graphapp.util.ids import Name, key_of, name_of, run_key
 from graphapp.util.times import UNDATED, format_time
 
@@ -43,8 +43,9 @@ class FoldedRun:
     unwritten: Set[Name] = frozenset()
     unread: Set[Name] = frozenset()
     # The datasets that only its skipped events name, if it was folded without those. `merged` lacks them.
-    skipped_inputs: Sequence[Name] = ()
-    skipped_outputs: Sequence[Name] = ()
+    skipped_inputs: Sequence[BareName] = ()
+    skipped_outputs: Sequence[BareName] = ()
+    replaced_accesses: Sequence[StoredAccess] = ()  # then its rows for the other datasets
 
     @property
     def completed(self) -> bool:
@@ -151,7 +152,6 @@ def run_row(run: FoldedRun, contents: Contents) -> RunRow:
     parent = known.get("parent") or known.get("parentRun")
     if parent and parent.run_id == run.run_id:
         parent = None
-    inputs, outputs = (*run.merged.inputs, *run.skipped_inputs), (*run.merged.outputs, *run.skipped_outputs)
     nominal_start, nominal_end = known.get("nominalTime", (None, None))
     reused = run.context.reused_id
     return RunRow(
@@ -169,8 +169,8 @@ def run_row(run: FoldedRun, contents: Contents) -> RunRow:
         completed=run.completed,
         troubled=retried or not run.completed,
         streaming=run.streaming,
-        has_inputs=len(inputs) > len(run.unread),
-        has_outputs=len(outputs) > len(run.unwritten),
+        has_inputs=len(run.merged.inputs) + len(run.skipped_inputs) > len(run.unread),
+        has_outputs=len(run.merged.outputs) + len(run.skipped_outputs) > len(run.unwritten),
         parent_key=run_key(parent.run_id) if parent else None,
         parent_run_id=parent.run_id if parent else None,
         parent_job_id=parent.job.key if parent else None,
@@ -183,7 +183,7 @@ def run_row(run: FoldedRun, contents: Contents) -> RunRow:
         skipped_jobs=_skipped_jobs(run) if "child_states" in known else None,
         context=run.context.encode(),
         reused_key=run_key(reused) if reused and reused != run.run_id else None,
-        **contents.job_facts(run.job, run.merged, inputs, outputs),
+        **contents.job_facts(run.job, run.merged, run.skipped_inputs, run.skipped_outputs),
     )
 
 

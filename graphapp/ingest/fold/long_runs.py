@@ -7,6 +7,8 @@ are, apart from the run's end. Whatever could change them makes the fold read ev
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from graphapp.events.event import Event
 from graphapp.events.merging import decisive_events
 from graphapp.ingest.fold.folding import FoldedRun, fold_run
@@ -15,6 +17,7 @@ from graphapp.store import log
 from graphapp.store.writes import runs
 from graphapp.store.writes.groups import NameGroups, name_groups
 from graphapp.store.writes.versions import Label
+from graphapp.util.ids import Name
 
 EVENTS_BEFORE_SKIPPING = 8  # a memo may list this many events before any is skipped
 
@@ -29,49 +32,53 @@ def _has_guesses(events: Sequence[Event]) -> bool:
     return any("guessed" in mention.known for event in events for mention in (*event.inputs, *event.outputs))
 
 
+def _named_by(events: Sequence[Event]) -> set[Name]:
+    return {mention.name for event in events for mention in (*event.inputs, *event.outputs)}
+
+
 def mark_skippable(run: FoldedRun, names: NameGroups) -> None:
     """Mark in the memo the events that later folds may skip. The run must be the only part of its run id."""
     if run.memo is None or len(run.decisive) <= EVENTS_BEFORE_SKIPPING or _has_guesses(run.decisive):
         return
-    named = ({mention.name for mention in (*event.inputs, *event.outputs)} for event in run.decisive)
-    events_naming = Counter(name for some in named for name in some)
+    events_naming = Counter(name for event in run.decisive for name in _named_by([event]))
     names_in_group = Counter(names.groups[name.key] for name in events_naming)
     alone = {
         name
         for name, events in events_naming.items()
         if events == 1 and names_in_group[names.groups[name.key]] == 1 and name.key not in names.paths
     }
-    if not _has_steady_outputs(run):
-        alone -= run.merged.outputs.keys()
-    still_read = [event.row for event in decisive_events(run.decisive, apart_from=alone)]
-    run.memo.skipped += sorted(set(run.memo.event_rows) - set(still_read))
-    run.memo.event_rows = still_read
+    alone -= run.unwritten if _has_steady_outputs(run) else run.merged.outputs.keys()
+    still_read = decisive_events(run.decisive, apart_from=alone)
+    memo, skipped = run.memo, alone - _named_by(still_read)
+    memo.skipped += sorted(set(memo.event_rows) - {event.row for event in still_read})
+    memo.event_rows = [event.row for event in still_read]
+    memo.skipped_inputs = sorted(memo.skipped_inputs + [name[:2] for name in skipped & run.merged.inputs.keys()])
+    memo.skipped_outputs = sorted(memo.skipped_outputs + [name[:2] for name in skipped & run.merged.outputs.keys()])
+    memo.reading = run.reading_from, run.streaming
 
 
 def fold_without_skipped(row: int, memo: log.Memo, new: list[Event]) -> FoldedRun | None:
     """Fold the run without its skipped events, or None if the new ones could change what those gave."""
     still_read = log.read_run_events({row: log.Memo(memo.event_rows, memo.marks)})[row]
     run = fold_run(row, new[0].run_id, still_read + new, memo, NO_CONTEXT)
-    known = {mention.name.key for event in still_read for mention in (*event.inputs, *event.outputs)}
+    known = {name.key for name in _named_by(still_read)}
     touched = set(name_groups(name.key for name in (*run.merged.inputs, *run.merged.outputs)).groups.values())
-    kept = [access for access in runs.stored_accesses(row) if access.name.key not in known]
-    run.skipped_inputs = [access.name for access in kept if not access.writes]
-    run.skipped_outputs = [access.name for access in kept if access.writes]
+    run.replaced_accesses = runs.accesses_of_datasets(row, touched)
     if (
         run.memo is None
-        or not kept
         or _has_guesses(run.events)
-        or (kept[0].time, kept[0].streaming) != (run.reading_from, run.streaming)
-        or not touched.isdisjoint(access.dataset for access in kept)
-        or (run.skipped_outputs and not _has_steady_outputs(run))
+        or memo.reading != (run.reading_from, run.streaming)
+        or not known.issuperset(access.name_key for access in run.replaced_accesses)
+        or (memo.skipped_outputs and not _has_steady_outputs(run))
     ):
         return None
-    run.memo.skipped = memo.skipped
+    run.skipped_inputs, run.skipped_outputs = memo.skipped_inputs, memo.skipped_outputs
+    run.memo = replace(memo, event_rows=run.memo.event_rows, marks=run.memo.marks)
     return run
 
 
 def delete_unskipped_accesses(run: FoldedRun) -> set[Label]:
     """Delete the run's accesses, apart from those that skipped events gave. Returns the labels that they read."""
-    labels = runs.delete_accesses_of_names(run.row, {name.key for name in (*run.merged.inputs, *run.merged.outputs)})
+    runs.delete_access_rows(access.row for access in run.replaced_accesses)
     runs.extend_accesses(run.row, run.until)
-    return labels
+    return {Label(one.dataset, one.label_key) for one in run.replaced_accesses if one.label_key is not None}

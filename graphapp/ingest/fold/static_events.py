@@ -22,7 +22,7 @@ def write_job_events(events: list[Event], contents: Contents) -> None:
             "outputs": [[name.key, declared_sources(merged, name)] for name in sorted(merged.outputs)],
         }
         edges_key = contents.key(content_of(edges)) if merged.inputs or merged.outputs else None
-        job = contents.job_facts(event.job, merged, tuple(merged.inputs), tuple(merged.outputs))
+        job = contents.job_facts(event.job, merged)
         rows.append(JobStatementRow(event.row, event.time, event.digest, edges_key, **job))
     add_job_statements(rows)
 

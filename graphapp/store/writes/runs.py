@@ -129,11 +129,10 @@ class StoredRun(NamedTuple):
 
 
 class StoredAccess(NamedTuple):
-    name: Name
-    writes: bool
+    row: int
+    name_key: int
     dataset: int
-    time: int
-    streaming: bool
+    label_key: int | None
 
 
 def next_run_row() -> int:
@@ -181,16 +180,10 @@ def run_ids_of(run_rows: Iterable[int]) -> set[str]:
     return {run_id for (run_id,) in sql.fetch_in(select, run_rows)}
 
 
-def stored_accesses(run_row: int) -> list[StoredAccess]:
-    rows = sql.fetch(
-        "SELECT d.namespace, d.name, d.id, a.writes, a.dataset_id, a.time, a.streaming "
-        "FROM graphapp_access a CROSS JOIN graphapp_dataset d WHERE a.run_id = %s AND d.id = a.name_id",
-        (run_row,),
-    )
-    return [
-        StoredAccess(Name(namespace, name, key), writes, dataset, time, streaming)
-        for namespace, name, key, writes, dataset, time, streaming in rows
-    ]
+def accesses_of_datasets(run_row: int, datasets: Iterable[int]) -> list[StoredAccess]:
+    select = "SELECT id, name_id, dataset_id, label_key FROM graphapp_access"
+    found = sql.fetch_in(f"{select} WHERE run_id = {run_row:d} AND dataset_id + 0 IN ({{keys}})", datasets)
+    return list(map(StoredAccess._make, found))
 
 
 def delete_runs(rows: Iterable[int]) -> None:
@@ -202,9 +195,8 @@ def delete_accesses(run_rows: Collection[int]) -> set[Label]:
     return _delete_labelled("FROM graphapp_access WHERE run_id IN ({keys})", run_rows)
 
 
-def delete_accesses_of_names(run_row: int, name_keys: Collection[int]) -> set[Label]:
-    """Returns the labels that they read."""
-    return _delete_labelled(f"FROM graphapp_access WHERE run_id = {run_row:d} AND name_id + 0 IN ({{keys}})", name_keys)
+def delete_access_rows(rows: Iterable[int]) -> None:
+    sql.execute_in("DELETE FROM graphapp_access WHERE id IN ({keys})", rows)
 
 
 def delete_versions(run_rows: Collection[int]) -> set[Label]:
