@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain
 from operator import attrgetter
 from typing import Any
@@ -14,6 +14,7 @@ from django.utils.functional import cached_property  # Python 3.11's has one loc
 
 from graphapp.events.write_modes import unpack_partitions
 from graphapp.models.db import sql
+from graphapp.models.db.prepared import preparing
 from graphapp.store.facts import AccessFact, DatasetRef, JobRef, RunFact, RunState
 from graphapp.store.security.event_filter import current_filter
 from graphapp.store.security.row_security import reader, row_filter
@@ -45,14 +46,11 @@ class _RunRow(msgspec.Struct, gc=False):
     details: int | None
     error: int | None
     shares_key: int | None  # true if other rows have its run key
-    rest: list[Any]
+    rest: sql.Row
 
 
 def _run_rows(rows: list[sql.Row]) -> list[_RunRow]:
-    return [
-        _RunRow(row, run_id, job, parent_job, details, error, shares_key, rest)
-        for row, run_id, job, parent_job, details, error, shares_key, *rest in rows
-    ]
+    return [_RunRow(*row[:7], row[7:]) for row in rows]  # type: ignore[call-arg]
 
 
 class DatasetName(msgspec.Struct, frozen=True, gc=False):
@@ -76,8 +74,10 @@ _SELECT_JOBS = (
 )
 _SELECT_RUNS = f"SELECT {RUN_COLUMNS} FROM graphapp_run t WHERE"
 _SELECT_ACCESSES = f"SELECT {_ACCESS_COLUMNS} FROM graphapp_access t WHERE run_id IN ({{keys}})"
-# Many index seeks in one statement look costly enough to compile, which takes far longer than running them.
-_BEGIN_ON_POSTGRES = f"{sql.BEGIN_POSTGRES_SNAPSHOT}; SET LOCAL jit = off"
+# By default PostgreSQL prices a seek as on a spinning disk. It would then scan tables that are in memory, compile a
+# statement of many seeks, which takes far longer than running it, and plan a prepared statement anew each time.
+_PLANNING = ("jit = off", "random_page_cost = 1.1", "plan_cache_mode = force_generic_plan")
+_BEGIN_ON_POSTGRES = "; SET LOCAL ".join((sql.BEGIN_POSTGRES_SNAPSHOT, *_PLANNING))
 _decode_attempts = msgspec.json.Decoder(tuple[tuple[RunState, int, int | None], ...]).decode
 _access_order = attrgetter("writes", "dataset.namespace", "dataset.name", "name_key")
 
@@ -282,11 +282,12 @@ class History:
         return {row: self._accesses[row] for row in run_rows if row in self._accesses}
 
     def _access_facts(self, rows: list[sql.Row]) -> list[AccessFact]:
-        datasets = self.known_datasets([dataset for dataset, *_ in rows])
-        sources = self.sources({key for *_, key, _ in rows if key is not None})
+        """`rows` hold _ACCESS_COLUMNS: a dataset's key, fields as they are stored, the sources and the partitions."""
+        datasets = self.known_datasets([row[0] for row in rows])
+        sources = self.sources({row[-2] for row in rows})
         return [
-            AccessFact(datasets[dataset], *as_stored, sources.get(key), unpack_partitions(partitions))  # type: ignore[call-arg]
-            for dataset, *as_stored, key, partitions in rows
+            AccessFact(datasets[row[0]], *row[1:-2], sources.get(row[-2]), unpack_partitions(row[-1]))  # type: ignore[call-arg]
+            for row in rows
         ]
 
     def sources(self, content_keys: Iterable[int | None]) -> dict[int | None, frozenset[int]]:
@@ -299,7 +300,7 @@ class History:
 @contextmanager
 def open_history() -> Iterator[History]:
     """A read-only snapshot: an answer never mixes the facts from before a commit with those after it."""
-    with row_filter(lifted=False), _snapshot():
+    with row_filter(lifted=False), _snapshot(), preparing() if sql.is_postgres() else nullcontext():
         yield History()
 
 

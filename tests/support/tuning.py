@@ -21,6 +21,8 @@ CONSTANTS = {
     "long_run_events_in_hand": "graphapp.ingest.fold.long_runs.EVENTS_BEFORE_SKIPPING",
     "marquez_retry_seconds": "graphapp.operations.imports.marquez_client.RETRY_SECONDS",
     "marquez_stretch_events": "graphapp.operations.imports.marquez_copy.STRETCH_EVENTS",
+    "prepared_events_per_plan": "graphapp.models.db.prepared.EVENTS_PER_PLAN",
+    "prepared_statements": "graphapp.models.db.prepared.MOST_STATEMENTS",
     "prune_runs_per_step": "graphapp.operations.retention.pruning.RUNS_PER_STEP",
     "rebuild_events_per_step": "graphapp.operations.rebuild.EVENTS_PER_STEP",
     "rebuild_rows_per_delete": "graphapp.models.db.shadow_tables.ROWS_PER_DELETE",

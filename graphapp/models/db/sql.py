@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 import msgspec
 from django.db import connection, connections
 
+from graphapp.models.db.prepared import REPEATED
+
 Item = TypeVar("Item")
 Row = tuple[Any, ...]
 
@@ -29,6 +31,7 @@ BEGIN_POSTGRES_SNAPSHOT = (
     f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK TABLE {TABLE_THAT_READERS_LOCK} IN ACCESS SHARE MODE"
 )
 
+_MOST_KEYS_FOR_ONE_PLAN = 500  # for more, PostgreSQL may well choose a scan
 _PROBES_PER_QUERY = 2000
 # SQLite compiles and keeps a statement for each size, and the largest repays that only when it is run a few times.
 _PROBES_PER_STATEMENT = (8, 32, 64)
@@ -106,16 +109,24 @@ def fetch_in(sql: str, keys: Iterable[int]) -> list[Row]:
     listed = list(keys)
     if not listed:
         return []
-    if is_postgres():
+    on_postgres = is_postgres()
+    if on_postgres and len(listed) > _MOST_KEYS_FOR_ONE_PLAN:
         return [row for statement in _keyed(sql, listed) for row in fetch(statement)]
-    statement, uses = _with_keys_bound(sql)
-    return fetch(statement, [msgspec.json.encode(listed).decode()] * uses)
+    statement, uses = _with_keys_bound(sql, on_postgres)
+    return fetch(statement, [_listed(listed, on_postgres)] * uses)
 
 
 @lru_cache(maxsize=512)
-def _with_keys_bound(sql: str) -> tuple[str, int]:
-    """SQLite takes longer to compile a short query than to run it. With the keys bound, it compiles each once."""
-    return sql.replace("%", "%%").replace("{keys}", "SELECT value FROM json_each(%s)"), sql.count("{keys}")
+def _with_keys_bound(sql: str, on_postgres: bool) -> tuple[str, int]:
+    """A short query takes longer to plan than to run. With the keys bound, it is planned once."""
+    among = "= ANY(%s::bigint[])" if on_postgres else "IN (SELECT value FROM json_each(%s))"
+    return sql.replace("%", "%%").replace("IN ({keys})", among) + REPEATED, sql.count("{keys}")
+
+
+def _listed(values: Sequence[int], on_postgres: bool) -> str:
+    """As one parameter. The driver would take ten times as long over a list."""
+    listed = msgspec.json.encode(values).decode()
+    return f"{{{listed[1:-1]}}}" if on_postgres else listed
 
 
 def execute_in(sql: str, keys: Iterable[int]) -> None:
@@ -131,8 +142,15 @@ def _probe(names: str, probes: Sequence[Sequence[int | bytes]], select: str) -> 
     """Run `select` over the table `p`, some probes at a time. Its `p.i` counts from the index that comes with them."""
     if is_postgres():
         for first in range(0, len(probes), _PROBES_PER_QUERY):
-            values = _written_out(probes[first : first + _PROBES_PER_QUERY])
-            yield first, fetch(f"WITH p(i, {names}) AS (VALUES {values}) {select}")
+            columns = list(zip(*probes[first : first + _PROBES_PER_QUERY], strict=True))
+            binary = tuple(isinstance(column[0], bytes) for column in columns)
+            yield first, fetch(_with_arrays(names, binary, select), list(map(_array, columns, binary)))
+        return
+    columns = list(zip(*probes, strict=True))
+    varying = [place for place, column in enumerate(columns) if column.count(column[0]) < len(column)] or [0]
+    if len(varying) == 1 and isinstance(probes[0][place := varying[0]], int):
+        shared = [*probes[0][:place], *probes[0][place + 1 :]]
+        yield 0, fetch(_with_one_list(names, place, select), [*shared, _listed(columns[place], False)])
         return
     most = _MANY_PROBES_PER_STATEMENT if len(probes) > 2 * _MANY_PROBES_PER_STATEMENT else _PROBES_PER_STATEMENT[-1]
     for first in range(0, len(probes), most):
@@ -142,16 +160,23 @@ def _probe(names: str, probes: Sequence[Sequence[int | bytes]], select: str) -> 
         yield first, fetch(_with_marks(names, size, select), [*chain.from_iterable(some), *padding, len(some)])
 
 
-def _written_out(probes: Sequence[Sequence[int | bytes]]) -> str:
-    """Only numbers and hex digits are ever written into a statement. Text always goes as a parameter."""
-    binary = [isinstance(value, bytes) for value in probes[0]]
-    template = "(%d," + ",".join("'\\x%s'::bytea" if is_bytes else "%d" for is_bytes in binary) + ")"
-    rows: Sequence[Sequence[Any]] = probes
-    if any(binary):
-        rows = [
-            [value.hex() if is_bytes else value for value, is_bytes in zip(row, binary, strict=True)] for row in rows
-        ]
-    return ",".join([template % (index, *row) for index, row in enumerate(rows)])
+@lru_cache(maxsize=512)
+def _with_arrays(names: str, binary: tuple[bool, ...], select: str) -> str:
+    arrays = ", ".join("%s::bytea[]" if is_bytes else "%s::bigint[]" for is_bytes in binary)
+    probes = f"SELECT k.i - 1, {', '.join(f'k.{name.strip()}' for name in names.split(','))} FROM unnest({arrays})"
+    probes += f" WITH ORDINALITY k({names}, i)"
+    return f"WITH p(i, {names}) AS ({probes}) {select.replace('%', '%%')}{REPEATED}"
+
+
+def _array(values: Sequence[Any], binary: bool) -> str:
+    return "{" + ",".join([rf"\\x{value.hex()}" for value in values]) + "}" if binary else _listed(values, True)
+
+
+@lru_cache(maxsize=512)
+def _with_one_list(names: str, place: int, select: str) -> str:
+    """Probes that differ in one value need only one statement, whatever their number."""
+    values = ", ".join("value" if index == place else "%s" for index in range(len(names.split(","))))
+    return f"WITH p(i, {names}) AS (SELECT key, {values} FROM json_each(%s) LIMIT -1) {select.replace('%', '%%')}"
 
 
 @lru_cache(maxsize=512)
@@ -208,8 +233,8 @@ def keys_with_rows(name: str, keys: Iterable[int], source: str) -> set[int]:
 
 def numbers(keys: Iterable[int]) -> tuple[str, str]:
     """A table `k` of `value`, and its one parameter."""
-    listed = msgspec.json.encode(list(keys)).decode()
-    return ("unnest(%s::bigint[]) AS k(value)", f"{{{listed[1:-1]}}}") if is_postgres() else ("json_each(%s) k", listed)
+    on_postgres = is_postgres()
+    return "unnest(%s::bigint[]) AS k(value)" if on_postgres else "json_each(%s) k", _listed(list(keys), on_postgres)
 
 
 def absent(table: str, column: str, keys: Collection[int], only: str = "TRUE") -> list[int]:

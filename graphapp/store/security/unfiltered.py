@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from graphapp.models import Event
 from graphapp.models.db import sql
+from graphapp.models.db.prepared import REPEATED
 from graphapp.store.security.row_security import row_filter
 
 Row = TypeVar("Row")
@@ -16,7 +17,8 @@ Row = TypeVar("Row")
 def have_rows(sources: Sequence[str]) -> list[bool]:
     """Only to spare queries. A search for one visible row could pass every hidden one."""
     with row_filter(lifted=True):
-        (found,) = sql.fetch("SELECT " + ", ".join(f"(SELECT 1 FROM {source} LIMIT 1)" for source in sources))
+        tests = ", ".join(f"(SELECT 1 FROM {source} LIMIT 1)" for source in sources)
+        (found,) = sql.fetch(f"SELECT {tests}{REPEATED}", ())
     return list(map(bool, found))
 
 
