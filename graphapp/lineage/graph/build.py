@@ -51,13 +51,13 @@ def build_marquez_graph(history: History, focus: Focus, question: Question) -> L
         start = max(jobs, key=lambda job: runs[job.key].start if job.key in runs else 0, default=None)
     crossed: set[int] = set()
     frontier = [start.key] if start else []
-    for _ in range(question.depth + 1):
-        if not frontier or walk.graph.truncated:
-            break
+    for hops_left in range(question.depth, -1, -1):
         crossed.update(frontier)
         reached = walk.enter(topology.cross_whole(frontier[: question.max_nodes + 1]), SIDES)
+        if not (frontier and hops_left) or walk.graph.truncated:
+            break
         datasets = list({state.node.dataset: None for states in reached.values() for state in states})
-        around = (job.key for side in SIDES for jobs in topology.jobs_beside(datasets, side) for job in jobs)
+        around = (job.key for jobs in topology.jobs_beside(datasets, *SIDES) for job in jobs)
         frontier = [job for job in dict.fromkeys(around) if job not in crossed]
     return _finish_plain(walk, topology)
 

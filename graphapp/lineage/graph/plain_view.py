@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -81,6 +81,7 @@ class PlainTopology(ABC):
         self.history = history
         self._own: dict[int, EdgeSet] = {}
         self._states: dict[int, WalkState] = {}  # by dataset key
+        self._beside: dict[Side, dict[int, set[int]]] = defaultdict(dict)  # job keys, by dataset key
         self._prefetched: dict[Side, set[int]] = defaultdict(set)
 
     @abstractmethod
@@ -111,32 +112,50 @@ class PlainTopology(ABC):
             own |= {key: loaded.get(key) or EdgeSet() for key in missing}
         return {key: own[key] for key in keys}
 
-    def jobs_beside(self, datasets: Sequence[DatasetRef], side: Side) -> list[list[JobRef]]:
-        around = self._job_keys_beside(datasets, side, counting=False)
+    def jobs_beside(self, datasets: Sequence[DatasetRef], *sides: Side) -> list[list[JobRef]]:
+        """For each side in turn, those of each dataset."""
+        around = self._job_keys_beside(datasets, sides, counting=False)
         jobs = self.history.jobs(set[int]().union(*around))
         return [sorted(map(jobs.__getitem__, keys), key=_BY_ID) for keys in around]
 
-    def _job_keys_beside(self, datasets: Sequence[DatasetRef], side: Side, *, counting: bool) -> list[set[int]]:
-        around, end = jobs_around([dataset.key for dataset in datasets], ROLES[side]), opposite(side)
-        candidates, own = set[int]().union(*around.values()), self._own
-        sure = self.sure_ends(candidates.difference(own), end) if counting else {}
-        pairs = [
-            (job, dataset)
-            for dataset in dict.fromkeys(datasets)
-            for job in around[dataset.key]
-            if job not in sure or dataset.key not in sure[job]
-        ]
-        self.own_edges([job for job, _ in pairs if job not in own])
-        if apart := [(job, dataset) for job, dataset in pairs if dataset not in own[job].edges[end]]:
-            for (job, dataset), further in zip(apart, self.further_edges(apart, side), strict=True):
-                if not further:
-                    around[dataset.key].remove(job)
-        return [around[dataset.key] for dataset in datasets]
+    def _job_keys_beside(
+        self, datasets: Sequence[DatasetRef], sides: Sequence[Side], *, counting: bool
+    ) -> list[set[int]]:
+        own = self._own
+        doubtful = {side: self._note_candidates(datasets, side, counting=counting) for side in sides}
+        self.own_edges([job for pairs in doubtful.values() for job, _ in pairs if job not in own])
+        for side, pairs in doubtful.items():
+            end = opposite(side)
+            if apart := [(job, dataset) for job, dataset in pairs if dataset not in own[job].edges[end]]:
+                for (job, dataset), further in zip(apart, self.further_edges(apart, side), strict=True):
+                    if not further:
+                        self._beside[side][dataset.key].remove(job)
+        return [self._beside[side][dataset.key] for side in sides for dataset in datasets]
+
+    def _note_candidates(self, datasets: Sequence[DatasetRef], side: Side, *, counting: bool) -> list[Pair]:
+        """Put beside each new dataset the jobs that ever were. Returns those that may not be so in this view."""
+        known = self._beside[side]
+        new = {dataset.key: dataset for dataset in datasets if dataset.key not in known}
+        around = self._ever_beside(new, side)
+        known |= {key: set(jobs) for key, jobs in around.items()}
+        sure = (
+            self.sure_ends(set[int]().union(*around.values()).difference(self._own), opposite(side)) if counting else {}
+        )
+        return [(job, new[key]) for key in new for job in around[key] if job not in sure or key not in sure[job]]
+
+    def _ever_beside(self, dataset_keys: Collection[int], side: Side) -> dict[int, set[int]]:
+        known = self.history.memo("jobs ever beside", side)
+        if missing := [key for key in dataset_keys if key not in known]:
+            found = jobs_around(missing, ROLES[side])
+            known |= {key: found[key] for key in missing}
+        return {key: known[key] for key in dataset_keys}
 
     def prefetch(self, states: Sequence[WalkState], side: Side, hops: int) -> None:
         if datasets := {state.node.dataset.key for state in states} - self._prefetched[side]:
             own = self.own_edges(jobs_ahead(datasets, ROLES[side], hops))
-            self._prefetched[side] |= {dataset.key for edges in own.values() for dataset in edges.edges[side]}
+            ahead = {dataset.key for edges in own.values() for dataset in edges.edges[side]}
+            self._prefetched[side] |= ahead
+            self._ever_beside(datasets | ahead, side)
             self.prefetch_further(own, side)
 
     def neighbours(self, states: Sequence[WalkState], side: Side, limit: int) -> list[list[Neighbour]]:
@@ -147,7 +166,7 @@ class PlainTopology(ABC):
         ]
 
     def degrees(self, nodes: Sequence[DatasetNode], side: Side) -> list[int]:
-        return [len(jobs) for jobs in self._job_keys_beside([node.dataset for node in nodes], side, counting=True)]
+        return [len(jobs) for jobs in self._job_keys_beside([node.dataset for node in nodes], [side], counting=True)]
 
     def cross(self, neighbours: Sequence[Neighbour], side: Side) -> list[Crossing]:
         entered: dict[int, set[DatasetRef]] = defaultdict(set)

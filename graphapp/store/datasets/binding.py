@@ -9,6 +9,7 @@ from graphapp.store.datasets.versions import (
     OF_DATASET,
     OLDEST,
     initial_versions,
+    known_to_be_newest,
     note_made,
     probe_version,
 )
@@ -67,11 +68,14 @@ def bind_runs(history: History, run_rows: Iterable[int]) -> dict[int, list[tuple
 def _bind_accesses(history: History, reads: list[AccessFact]) -> list[list[Binding]]:
     """As `bind`, with a short way for the usual read: of a whole dataset, to which nothing was written meanwhile."""
     found: list[VersionFact | None] = [None] * len(reads)
-    probes = {
-        index: (read.dataset.key, read.run_row, max(read.time, read.until))
-        for index, read in enumerate(reads)
-        if not (read.label or read.partitions or read.time > read.until)
-    }
+    probes, newest = {}, known_to_be_newest(history)
+    for index, read in enumerate(reads):
+        if not (read.label or read.partitions or read.time > read.until):
+            version, until = newest.get(read.dataset.key, (None, 0))
+            if version and (version.time or 0) <= read.time and read.until <= until and version.run_row != read.run_row:
+                found[index] = version
+            else:
+                probes[index] = read.dataset.key, read.run_row, read.until
     versions = probe_version(history, "dataset, own, till", list(probes.values()), _NEWEST_OF_OTHERS)
     note_made(history, filter(None, versions))
     for index, version in zip(probes, versions, strict=True):

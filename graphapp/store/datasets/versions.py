@@ -40,11 +40,10 @@ _BY_DATASET = attrgetter("dataset.id")
 def version_facts(history: History, rows: list[sql.Row]) -> list[VersionFact]:
     """`rows` hold VERSION_COLUMNS."""
     known = history.memo("version facts")
-    if missing := [row for row in rows if row not in known]:
-        datasets = history.known_datasets([dataset for dataset, *_ in missing])
+    if missing := {row: None for row in rows if row not in known}:
+        datasets = history.known_datasets([row[0] for row in missing])
         for row in missing:
-            dataset, uuid, *as_stored, partitions = row
-            known[row] = VersionFact(datasets[dataset], uuid_text(uuid), *as_stored, unpack_partitions(partitions))  # type: ignore[call-arg]
+            known[row] = VersionFact(datasets[row[0]], uuid_text(row[1]), *row[2:-1], unpack_partitions(row[-1]))  # type: ignore[call-arg]
         if history.has.declared_modes:
             known |= _with_declared_modes(history, {row: known[row] for row in missing})
     return [known[row] for row in rows]
@@ -65,8 +64,8 @@ def _with_declared_modes(history: History, versions: dict[sql.Row, VersionFact])
 
 def versions_and_merged(history: History, rows: list[sql.Row]) -> list[tuple[VersionFact, bool]]:
     """`rows` hold VERSION_COLUMNS and then `merged`."""
-    versions = version_facts(history, [tuple(columns) for *columns, _ in rows])
-    return [(version, merged) for version, (*_, merged) in zip(versions, rows, strict=True)]
+    versions = version_facts(history, [row[:-1] for row in rows])
+    return [(version, row[-1]) for version, row in zip(versions, rows, strict=True)]
 
 
 def probe_version(
@@ -140,7 +139,13 @@ def current_versions(history: History, datasets: Sequence[DatasetRef], at: int |
     dated = probe_version(history, "dataset, time", [(dataset.key, bound) for dataset in datasets], _NEWEST_BY_THEN)
     current = {version.dataset.key: version for version in dated if version}
     note_made(history, current.values())
+    known_to_be_newest(history).update({key: (version, bound) for key, version in current.items()})
     return current | read_initial_versions(history, [dataset for dataset in datasets if dataset.key not in current])
+
+
+def known_to_be_newest(history: History) -> dict[int, tuple[VersionFact, int]]:
+    """By dataset key, what `current_versions` last found, and the time up to which no other version follows it."""
+    return history.memo("newest versions")
 
 
 def note_made(history: History, unmerged: Iterable[VersionFact]) -> None:
