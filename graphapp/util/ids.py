@@ -75,8 +75,7 @@ def uuid_of(*parts: object) -> bytes:
 
 
 def uuid_text(value: bytes) -> str:
-    digits = value.hex()
-    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
+    return f"{value[:4].hex()}-{value[4:12].hex('-', 2)}{value[12:].hex()}"
 
 
 def uuid_bytes(text: str) -> bytes:

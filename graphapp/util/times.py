@@ -6,9 +6,10 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+import msgspec
+
 UNDATED = 0
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_NAIVE_EPOCH = EPOCH.replace(tzinfo=None)
 _MICROSECOND = timedelta(microseconds=1)
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
@@ -74,7 +75,8 @@ def to_datetime(micros: int) -> datetime:
 
 @lru_cache(maxsize=8192)  # a reply holds each run's start and end several times
 def format_time(micros: int) -> str:
-    return (_NAIVE_EPOCH + _MICROSECOND * micros).isoformat() + "Z"
+    text: str = msgspec.to_builtins(EPOCH + _MICROSECOND * micros)  # twice as quick as isoformat
+    return text
 
 
 @lru_cache(maxsize=8192)
