@@ -1,110 +1,125 @@
 """Tell which datasets and jobs may differ between two snapshots, so that what is kept in memory outlasts a post."""
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from threading import Lock
 from typing import Generic, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 
+from graphapp.models.db import sql
 from graphapp.store.history import History
+from graphapp.store.log_mark import LogMark, end_of_log, is_in_log
 from graphapp.store.security.row_security import reader
 from graphapp.store.security.unfiltered import fetch_keys
 from graphapp.store.writes.related_runs import MOST_GENERATIONS
 
 Value = TypeVar("Value")
 
-MOST_EVENTS = 10_000  # past this many, working everything out again is as quick
+MOST_EVENTS = 10_000  # past this many, working out every dataset again is as quick
 _READERS = 8
-_MARK = (
-    "SELECT (SELECT last_edit FROM graphapp_store), e.id, e.digest FROM (SELECT MAX(id) AS id FROM graphapp_event) m "
-    "LEFT JOIN graphapp_event e ON e.id = m.id"
-)
+_RUN_COLUMNS = "id, job_id, run_key, parent_key, first_event_at, streaming AND memo IS NOT NULL"
 
 
 class Mark(NamedTuple):
     """A state of the store, and the time that was asked about."""
 
     last_edit: int
-    event_row: int
-    event_digest: bytes
+    log: LogMark
     time: int
 
 
+class RelatedRun(NamedTuple):
+    row: int
+    job_key: int
+    run_key: int
+    parent_key: int | None
+    first_event: int
+    is_long_stream: bool
+
+
 class Touched(NamedTuple):
-    """Keys of names. A limited reader may not see them all, so look each up before it is used."""
+    """Keys of names, and rows. A limited reader may not see them all, so look each up before it is used."""
 
     datasets: set[int]
     jobs: set[int]
+    runs: dict[int, RelatedRun]
+    times: set[int]  # of the events
 
 
 def mark_of(history: History, at: int | None) -> Mark:
     known = history.memo("mark")
     if not known:
-        ((last_edit, row, digest),) = fetch_keys(_MARK)
-        known[None] = last_edit or 0, row or 0, bytes(digest or b"")
+        known[None] = fetch_keys("SELECT MAX(last_edit) FROM graphapp_store")[0][0] or 0, end_of_log()
     return Mark._make((*known[None], history.as_of(at)))
 
 
-def touched_between(old: Mark, new: Mark) -> Touched | None:
+def touched_between(old: Mark, new: Mark, most_events: int) -> Touched | None:
     """What the events that arrived between the marks, or that are dated between their times, bear on.
 
     None if anything may differ. `new` is that of the open snapshot.
     """
-    if old.last_edit != new.last_edit or old.event_row > new.event_row:
+    if old.last_edit != new.last_edit or (old.log != new.log and not is_in_log(old.log)):
         return None
-    if old.event_row and old[:3] != new[:3]:
-        # A store that was restored may have other events under the same rows.
-        found = fetch_keys("SELECT digest FROM graphapp_event WHERE id = %s", (old.event_row,))
-        if [bytes(digest) for (digest,) in found] != [old.event_digest]:
-            return None
-    select = "SELECT id, run_id FROM graphapp_event WHERE"
+    select = "SELECT id, run_id, time FROM graphapp_event WHERE"
     events = fetch_keys(
-        f"{select} id > %s UNION ALL {select} time > %s AND time <= %s LIMIT {MOST_EVENTS + 1:d}",
-        (old.event_row, *sorted((old.time, new.time))),
+        f"{select} id > %s UNION ALL {select} time > %s AND time <= %s LIMIT {most_events + 1:d}",
+        (old.log.row, *sorted((old.time, new.time))),
     )
-    if len(events) > MOST_EVENTS:
+    if len(events) > most_events:
         return None
-    runs = with_relatives({run for _, run in events if run is not None})
-    others = {event for event, run in events if run is None}
-    jobs = _keys("SELECT job_id FROM graphapp_run WHERE id IN ({keys})", runs)
+    runs = with_relatives({run for _, run, _ in events if run is not None})
+    others = {event for event, run, _ in events if run is None}
     stating = _keys("SELECT job_id FROM graphapp_jobstatement WHERE event_id IN ({keys})", others)
     datasets = _keys("SELECT dataset_id FROM graphapp_access WHERE run_id IN ({keys})", runs)
     datasets |= _keys("SELECT dataset_id FROM graphapp_observation WHERE event_id IN ({keys})", others)
     datasets |= _keys("SELECT name_id FROM graphapp_jobedge WHERE job_id IN ({keys})", stating)
-    return Touched(datasets, jobs | stating)
+    return Touched(datasets, {run.job_key for run in runs.values()} | stating, runs, {time for *_, time in events})
 
 
-def with_relatives(runs: set[int]) -> set[int]:
-    """A run's event can change what its children wrote, and what its ancestors did."""
-    family = "SELECT b.id FROM graphapp_run a CROSS JOIN graphapp_run b WHERE a.id IN ({keys}) AND "
-    found, generation = runs | _keys(f"{family} b.parent_key = a.run_key", runs), runs
+def with_relatives(run_rows: Iterable[int]) -> dict[int, RelatedRun]:
+    """By row, all that these runs' events can change: they, other runs of their ids, their children and ancestors."""
+    found = _runs(run_rows, "id")
+    keys, parents = {run.run_key for run in found}, {run.parent_key for run in found}
+    found += _runs(keys, "run_key", "reused_key", "parent_key")
     for _ in range(MOST_GENERATIONS):
-        generation = _keys(f"{family} b.run_key = a.parent_key", generation)
-        found |= generation
-    return found
+        ancestors = _runs((key for key in parents - keys if key is not None), "run_key")
+        found += ancestors
+        keys.update(run.run_key for run in ancestors)
+        parents = {run.parent_key for run in ancestors}
+    return {run.row: run for run in found}
 
 
-def _keys(select: str, keys: set[int]) -> set[int]:
-    return {key for (key,) in fetch_keys(select.replace("{keys}", ",".join(map(str, keys))))} if keys else set()
+def _runs(keys: Iterable[int], *columns: str) -> list[RelatedRun]:
+    selects = (f"SELECT {_RUN_COLUMNS} FROM graphapp_run WHERE {column} IN ({{keys}})" for column in columns)
+    return list(map(RelatedRun._make, _fetch_in(" UNION ALL ".join(selects), keys)))
+
+
+def _keys(select: str, keys: Iterable[int]) -> set[int]:
+    return {key for (key,) in _fetch_in(select, keys)}
+
+
+def _fetch_in(select: str, keys: Iterable[int]) -> list[sql.Row]:
+    listed = (",".join(map(str, some)) for some in sql.chunks(keys, MOST_EVENTS))
+    return [row for some in listed for row in fetch_keys(select.replace("{keys}", some))]
 
 
 class KeptAnswers(Generic[Value]):
     """A few recent answers for each set of rights, each with the mark that it was made at."""
 
-    def __init__(self, most: int) -> None:
-        self._most = most
+    def __init__(self, most: int, most_events: int = MOST_EVENTS) -> None:
+        self._most, self._most_events = most, most_events
         self._kept: LRUCache[Hashable, deque[tuple[Mark, Value]]] = LRUCache(_READERS)
         self.lock = Lock()  # hold it while making an answer, so that those who ask at once share the work
 
     def nearest(self, mark: Mark) -> tuple[Value, Touched] | None:
         """The answer that needs the least mending to suit the open snapshot, and what to mend."""
-        usable = [one for one in self._kept.get(reader().grants, ()) if one[0].event_row <= mark.event_row]
+        usable = [one for one in self._kept.get(reader().grants, ()) if one[0].log.row <= mark.log.row]
         usable = [one for one in usable if one[0].last_edit == mark.last_edit]
         if not usable:
             return None
-        old, value = min(usable, key=lambda one: (abs(one[0].time - mark.time), -one[0].event_row))
-        touched = touched_between(old, mark)
+        old, value = min(usable, key=lambda one: (abs(one[0].time - mark.time), -one[0].log.row))
+        touched = touched_between(old, mark, self._most_events)
         return None if touched is None else (value, touched)
 
     def keep(self, mark: Mark, value: Value) -> Value:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from graphapp.models.db import sql
+from graphapp.store.security.unfiltered import fetch_keys
 
 _STAMP = (
     "SELECT e.id, e.digest, (SELECT b.received_at FROM graphapp_block b WHERE b.id = e.block_id) FROM graphapp_event e"
@@ -18,7 +18,7 @@ class LogMark(NamedTuple):
 
 
 def _mark(select: str) -> LogMark:
-    return next((LogMark(row, bytes(digest), time or 0) for row, digest, time in sql.fetch(select)), LogMark())
+    return next((LogMark(row, bytes(digest), time or 0) for row, digest, time in fetch_keys(select)), LogMark())
 
 
 def end_of_log() -> LogMark:

@@ -12,10 +12,14 @@ from graphapp.lineage.incidents.shared_findings import forget_findings
 from graphapp.operations import health_upkeep
 from graphapp.operations.retention import exclusive_work
 from graphapp.operations.retention.pruning import prune_events
+from graphapp.store.changes import mark_of, touched_between
+from graphapp.store.health.touches import Touches, add_touches
+from graphapp.store.history import open_history
+from graphapp.store.write_lock import write_transaction
 from graphapp.util.times import parse_time
 from tests.support.answers import get
 from tests.support.clock import set_clock
-from tests.support.events import at, dataset, ingest
+from tests.support.events import at, dataset, ingest, run
 from tests.support.histories import histories
 from tests.support.incidents import ADDS, DAY, checked, failing, night, nights, step, table
 from tests.support.invariant import scratch_store, seeded
@@ -86,6 +90,27 @@ def test_so_does_a_prune(seed, monkeypatch):
     assert_kept_up([[event for run in stormy_month(random.Random(seed)) for event in run]], 30 * DAY)
     assert prune_events(parse_time(at((8 + 7 * seed) * DAY))).runs
     assert_kept_up([], 30 * DAY)
+
+
+def test_so_does_an_event_eight_generations_below_the_run_that_it_changes():
+    """The top run's write of `mart` turns out to sum up one far below."""
+    family = [run("r0", "j0", 0, 50, ["raw"], [dataset("mart"), dataset("report")])]
+    family += [run(f"r{n}", f"j{n}", n, 50 - n, parent=(f"r{n - 1}", f"j{n - 1}")) for n in range(1, 8)]
+    ingest(*family)
+    before = get("map", open="all")
+    with open_history() as history:
+        mark = mark_of(history, None)
+
+    ingest(run("r8", "j8", 8, 9, ["raw", "rates"], ["mart"], parent=("r7", "j7")))
+    assert get("namespaces/db/datasets/mart/versions")["totalCount"] == 1
+    add_touches(touches := Touches(), mark.log.row)
+    with open_history() as history:
+        for jobs in (touches.jobs, touched_between(mark, mark_of(history, None), 100).jobs):
+            assert {job.name for job in history.jobs(jobs).values()} == {f"j{n}" for n in range(9)}
+    mended = get("map", open="all")
+    with write_transaction():  # voids what is kept
+        pass
+    assert before != mended == get("map", open="all")
 
 
 @seeded

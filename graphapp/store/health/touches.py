@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field
 
 from graphapp.models.db import sql
-from graphapp.store.writes.related_runs import MOST_GENERATIONS
-
-_RUN = "r.id, r.job_id, r.run_key, r.parent_key, r.first_event_at FROM graphapp_run r"
+from graphapp.store.changes import with_relatives
 
 
 @dataclass
@@ -57,19 +55,8 @@ def _touched_runs(after_row: int, dated_from: int) -> dict[int, tuple[int, int]]
     for row, time in sql.fetch("SELECT run_id, time FROM graphapp_event WHERE id > %s", (after_row,)):
         if row is not None and time >= dated_from:
             times[row] = min(time, times.setdefault(row, time))
-    own = sql.fetch_in(f"SELECT r.streaming AND r.memo IS NOT NULL, {_RUN} WHERE r.id IN ({{keys}})", times)
     # A long stream's event changes nothing before its own time.
-    runs = {row: (job, times[row] if is_long else first) for is_long, row, job, _, _, first in own}
-    keys = {key for *_, key, _, _ in own}
-    relatives = [
-        found
-        for column in ("run_key", "reused_key", "parent_key")
-        for found in sql.fetch_in(f"SELECT {_RUN} WHERE r.{column} IN ({{keys}})", keys)
-    ]
-    parents = {parent for *_, parent, _ in own if parent is not None}
-    for _ in range(MOST_GENERATIONS):
-        found = sql.fetch_in(f"SELECT {_RUN} WHERE r.run_key IN ({{keys}})", parents - keys)
-        relatives += found
-        keys |= parents
-        parents = {parent for *_, parent, _ in found if parent is not None}
-    return {row: (job, first) for row, job, _, _, first in relatives} | runs
+    return {
+        row: (run.job_key, times[row] if run.is_long_stream and row in times else run.first_event)
+        for row, run in with_relatives(times).items()
+    }
