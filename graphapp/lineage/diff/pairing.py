@@ -204,7 +204,9 @@ class Pairing:
 
     def measure(self) -> None:
         """Give each pair its distance, by the longest way, so that a cause is always further than its effects."""
-        ways: nx.DiGraph[Pair] = nx.DiGraph({pair: list(above) for pair, above in self._ways.items()})
+        ways: nx.DiGraph[Pair] = nx.DiGraph()
+        ways.add_nodes_from(self._ways)
+        ways.add_edges_from((pair, above) for pair, some in self._ways.items() for above in some)
         groups = nx.condensation(ways)
         group_of = groups.graph["mapping"]
         distances = dict.fromkeys(groups, 0)

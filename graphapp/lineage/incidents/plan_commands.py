@@ -8,10 +8,12 @@ from graphapp.lineage.catalog.facets import run_facets
 from graphapp.lineage.catalog.run_details import ancestors_of
 from graphapp.lineage.incidents.plan import Step
 from graphapp.lineage.incidents.sight import Sight
+from graphapp.models.db.sql import chunks
 from graphapp.store.facts import RunFact
 from graphapp.store.runs.logical_dates import RunExtras
 
 _MOST_RUNS = 20
+_READ_AT_ONCE = 200  # runs, whose events are in memory together
 _BY_HAND = "Run as usual it only adds rows. Take the bad ones out, or have it rebuild the table."
 
 
@@ -31,7 +33,9 @@ def commands_of(sight: Sight, steps: list[Step]) -> Commands:
     due = [step for step in steps if step.done_at is None]
     extras = RunExtras().load(run for step in due for run in step.runs).dates
     dates = {step: sorted({date for run in step.runs if (date := extras[run.row].logical)}) for step in due}
-    works = {step: work for step in due if step.runs and (work := _work(sight, step.runs[-1]))}
+    last_runs = {step: step.runs[-1] for step in due if step.runs}
+    found = _works(sight, list(last_runs.values()))
+    works = {step: found[run.row] for step, run in last_runs.items() if run.row in found}
 
     def project(step: Step) -> tuple[object, ...]:
         return (works[step].tool, works[step].project) if step in works else (id(step),)
@@ -52,7 +56,7 @@ def commands_of(sight: Sight, steps: list[Step]) -> Commands:
         own = [works[step] for step in some]
         if not (own[0].runs_by_date and all(step.is_late for step in some)):
             refresh = any(step.full_refresh and works[step].can_refresh for step in some)
-            earlier_works = [work for step in some if own[0].runs_by_date for work in _earlier_works(sight, step)]
+            earlier_works = _earlier_works(sight, some) if own[0].runs_by_date else []
             failed = [works[step] for step in some if step.has_failed]
             planned += [PlannedCommand(one, some) for one in commands_for(own + earlier_works, failed, refresh=refresh)]
         elif own[0].project[0] not in covered:
@@ -71,17 +75,25 @@ def commands_of(sight: Sight, steps: list[Step]) -> Commands:
     return Commands(planned, shown, obstacles)
 
 
-def _earlier_works(sight: Sight, step: Step) -> list[Work]:
-    """Those of its other runs. Of very many, the first ones give the start of a range."""
-    runs = sorted(step.runs, key=lambda run: run.nominal_start or 0)
-    return [work for run in (*runs[:_MOST_RUNS], runs[-1]) if (work := _work(sight, run))]
+def _earlier_works(sight: Sight, steps: list[Step]) -> list[Work]:
+    """Those of their other runs. Of very many, the first ones give the start of a range."""
+    in_order = (sorted(step.runs, key=lambda run: run.nominal_start or 0) for step in steps)
+    runs = [run for some in in_order for run in (*some[:_MOST_RUNS], some[-1])]
+    works = _works(sight, runs)
+    return [works[run.row] for run in runs if run.row in works]
 
 
-def _work(sight: Sight, run: RunFact) -> Work | None:
-    """That of the run, or else of what started it, such as the task that submitted a Spark job."""
-    for one in (run, *ancestors_of(sight.history, run)):
-        if facets := run_facets(sight.history, [one.row]).get(one.row):
-            outputs = (found for (writes, _), found in facets.dataset.items() if writes)
-            if work := work_of(one.job.name, facets.run, facets.job, outputs):
-                return work
-    return None
+def _works(sight: Sight, runs: list[RunFact]) -> dict[int, Work]:
+    """By row, that of each run, or else of what started it, such as the task that submitted a Spark job."""
+    sight.history.runs_by_id(run.parent_run_id for run in runs if run.parent_run_id)
+    lines = {run.row: [run, *ancestors_of(sight.history, run)] for run in runs}
+    works: dict[int, Work] = {}
+    while nearest := {row: line.pop(0) for row, line in lines.items() if line and row not in works}:
+        for some in chunks(nearest.items(), _READ_AT_ONCE):
+            facets_of = run_facets(sight.history, (run.row for _, run in some))
+            for row, run in some:
+                if facets := facets_of.get(run.row):
+                    outputs = (found for (writes, _), found in facets.dataset.items() if writes)
+                    if work := work_of(run.job.name, facets.run, facets.job, outputs):
+                        works[row] = work
+    return works

@@ -10,10 +10,11 @@ from graphapp.lineage.graph.model import DatasetNode, LineageGraph, Question
 from graphapp.lineage.node_ids import Focus
 from graphapp.lineage.timeline.buckets import Landmark
 from graphapp.lineage.timeline.stops import entries_between
+from graphapp.store.datasets.schema_changes import steady_sources
 from graphapp.store.facts import DatasetRef, JobRef
 from graphapp.store.history import History
 from graphapp.store.timeline.arrivals import first_runs_after, first_writes_after
-from graphapp.store.timeline.track import START, StopKey, track_of
+from graphapp.store.timeline.track import START, StopKey, steady_datasets, track_of
 
 MOST_NODES = 160  # the nearest datasets and jobs
 MOST_VERSIONS = 1000  # the newest of each
@@ -39,7 +40,9 @@ def upstream_changes(history: History, focus: Focus, since: int, until: int) -> 
     start = track.time_of(3, track.before(StopKey(since)), backwards=True) or START.time
     readers = _readers(graph, subject)
     changes, truncated = [], graph.truncated
-    for dataset in history.datasets(readers).values():
+    # Most have not changed, and two queries tell which.
+    steady = steady_datasets(list(readers), start, until, MOST_VERSIONS) | steady_sources(list(readers))
+    for dataset in history.datasets(key for key in readers if key not in steady).values():
         own, is_cut = _changes_of(history, dataset, start, until)
         changes += own
         truncated |= is_cut

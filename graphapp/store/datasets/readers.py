@@ -150,8 +150,12 @@ class Readers:
         ]
 
     def _reads(self, names: str, probes: Sequence[Sequence[int]], where: str, limit: int) -> list[list[sql.Row]]:
-        clauses = f"{where} AND {self.only} {_NEWEST_FIRST} LIMIT {limit:d}"
-        return sql.probe_rows(names, probes, "graphapp_access", _COLUMNS, clauses)
+        table, where = "graphapp_access", f"{where} AND {self.only}"
+        if sql.is_postgres():
+            # It expects few reads, and so would look up the run of each in order to sort them all.
+            newest = f"ORDER BY t.time DESC FETCH FIRST {limit:d} ROWS WITH TIES"
+            table, where = f"(SELECT * FROM {table} t {where} {newest})", ""
+        return sql.probe_rows(names, probes, table, _COLUMNS, f"{where} {_NEWEST_FIRST} LIMIT {limit:d}")
 
     def _sure_probes(self) -> list[tuple[int, ...]]:
         return [

@@ -5,7 +5,8 @@ settled, the database alone looks for the next one that differs, at a small part
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from graphapp.models import JobEdge
@@ -52,6 +53,18 @@ def _of_run(column: str) -> str:
 
 _SCHEMA = "t.schema_id, t.schema_shape"
 _READ_COLUMNS = f"t.time, 'reader', {_of_run('run_key')}, {_of_run('job_id')}, {_SCHEMA}, t.run_id, NULL"
+
+
+def steady_sources(dataset_keys: Sequence[int]) -> set[int]:
+    """Those that have no written version and no dataset event, and whose readers have all reported one shape."""
+    own = "t WHERE t.dataset_id = p.dataset"
+    shapes = f"SELECT MIN(t.schema_shape) = MAX(t.schema_shape) FROM graphapp_access {own} AND NOT t.writes"
+    stated = " OR ".join(
+        f"(SELECT 1 FROM graphapp_{table} {own} {more} LIMIT 1) IS NOT NULL"
+        for table, more in (("version", "AND t.time <> 0"), ("observation", ""))
+    )
+    test = f"CASE WHEN {stated} THEN FALSE ELSE COALESCE(({shapes}), TRUE) END"
+    return set(compress(dataset_keys, sql.probe_values("dataset", [(key,) for key in dataset_keys], test)))
 
 
 class ShapeChanges:

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from graphapp.models.db import sql
 
-_RUNS = "FROM graphapp_job j CROSS JOIN graphapp_run r"
-
 
 class EdgeUse(NamedTuple):
     job_key: int
@@ -16,22 +14,25 @@ class EdgeUse(NamedTuple):
     runs: int
 
 
-def _in_range(start: int, end: int) -> str:
-    return (
-        f"WHERE j.id IN ({{keys}}) AND r.job_id = j.id AND r.until >= {start:d} "
-        f"AND r.started_at BETWEEN {start:d} - j.longest_run AND {end:d}"
-    )
+def _in_range(start: int, end: int, joined: str = "") -> str:
+    """FROM and WHERE, for the jobs' runs `r`."""
+    own = f"r.job_id = j.id AND r.until >= {start:d} AND r.started_at BETWEEN {start:d} - j.longest_run AND {end:d}"
+    if not sql.is_postgres():
+        return f"FROM graphapp_job j CROSS JOIN graphapp_run r {joined} WHERE j.id IN ({{keys}}) AND {own}"
+    # OFFSET 0 keeps the planner from reading every run in place of a seek for each job.
+    runs = f"LATERAL (SELECT r.id, r.job_id FROM graphapp_run r WHERE {own} OFFSET 0) r"
+    return f"FROM graphapp_job j CROSS JOIN {runs} {joined} WHERE j.id IN ({{keys}})"
 
 
 def count_runs(job_keys: Iterable[int], start: int, end: int) -> dict[int, int]:
     """By job. One with no run is left out."""
-    return dict(sql.fetch_in(f"SELECT r.job_id, COUNT(*) {_RUNS} {_in_range(start, end)} GROUP BY 1", job_keys))
+    return dict(sql.fetch_in(f"SELECT r.job_id, COUNT(*) {_in_range(start, end)} GROUP BY 1", job_keys))
 
 
 def edges_used(job_keys: Iterable[int], start: int, end: int) -> list[EdgeUse]:
     """The inputs and outputs of the jobs' runs, and how many runs had each."""
     select = (
-        f"SELECT r.job_id, a.dataset_id, a.writes, a.sources_id, COUNT(DISTINCT r.id) {_RUNS} "
-        f"CROSS JOIN graphapp_access a {_in_range(start, end)} AND a.run_id = r.id GROUP BY 1, 2, 3, 4"
+        "SELECT r.job_id, a.dataset_id, a.writes, a.sources_id, COUNT(DISTINCT r.id) "
+        f"{_in_range(start, end, 'CROSS JOIN graphapp_access a')} AND a.run_id = r.id GROUP BY 1, 2, 3, 4"
     )
     return list(map(EdgeUse._make, sql.fetch_in(select, job_keys)))

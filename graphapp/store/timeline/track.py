@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 from graphapp.events.sql.fingerprint import HOUSEKEEPING_MARK
@@ -216,6 +217,24 @@ def track_of(history: History, subject: DatasetRef | JobRef) -> Track:
         run_join="LEFT JOIN graphapp_run r ON r.id = v.run_id",
         initial=read_initial_versions(history, [subject]).get(subject.key),
     )
+
+
+def steady_datasets(dataset_keys: Sequence[int], start: int, until: int, most: int) -> set[int]:
+    """Those whose versions between two times, if no more than `most`, all have the shapes of the one before them."""
+    own, columns = "v.dataset_id = p.dataset AND NOT v.merged", _version_columns()
+    before = f"SELECT v.time FROM graphapp_version v WHERE {own} AND v.time <= p.since ORDER BY v.time DESC LIMIT 1"
+    shapes = (
+        f"SELECT {columns.schema_shape} AS of_schema, {columns.sql_shape} AS of_sql "
+        f"FROM graphapp_version v LEFT JOIN graphapp_run r ON r.id = v.run_id WHERE {own} "
+        f"AND v.time BETWEEN COALESCE(({before}), p.since) AND p.till LIMIT {most + 1:d}"
+    )
+    alike = (
+        f"(COUNT({shape}) = 0 OR (COUNT({shape}) = COUNT(*) AND MIN({shape}) = MAX({shape})))"
+        for shape in ("of_schema", "of_sql")
+    )
+    test = f"SELECT COUNT(*) BETWEEN 1 AND {most:d} AND {' AND '.join(alike)} FROM ({shapes}) shapes"
+    probes = [(key, start, until) for key in dataset_keys]
+    return set(compress(dataset_keys, sql.probe_values("dataset, since, till", probes, test)))
 
 
 def _version_columns() -> Columns:
