@@ -1,17 +1,21 @@
 """A limited reader's question must not cost more as the history grows, be it its own or that of other teams."""
 
 import json
+import random
 import re
 
 import pytest
 from django.db import connection
 
+from graphapp.store.changes import KeptAnswers
+from graphapp.store.security import visible_counts
 from tests.support.access import token_client
 from tests.support.core import sql, write_transaction
-from tests.support.events import dataset, dataset_event, ingest, job_event
+from tests.support.events import at, dataset, dataset_event, event, ingest, job_event
 from tests.support.query_cost import (
     ALL_DAYS,
     COUNTING,
+    DAY,
     FLAT,
     MOST_GROWTH,
     RECENT_DAYS,
@@ -114,6 +118,38 @@ def test_events_found_from_its_own_names_are_those_of_a_store_that_holds_nothing
     assert len(pages[0]["events"]) == len(set(listed)) == len(own)
     ingest(*map(day_of_another_team, range(-10, 80)))
     assert seen_by(reader) == (pages, listed)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_totals_that_are_kept_equal_those_counted_afresh(monkeypatch, seed):
+    """Events come in any order, and a late one that names a hidden table hides all the others of its run."""
+    dice, secret = random.Random(seed), [dataset("salaries", "hr")]
+    stream = {"job_facets": {"jobType": {"processingType": "STREAMING"}}}
+    events = [one for day in (-9, -8, -2, -1) for one in (*day_of_events(day), *day_of_another_team(day))]
+    events += [event("RUNNING", "flow", "flow", -20 * step, ["mart"], ["feed"], **stream) for step in range(150)]
+    events += [event("OTHER", f"{job}-8", job, -3, secret) for job in ("load", "build")]
+    events += [job_event("plan", -3, ["mart"]), dataset_event(-4, dataset("mart")), event("START", "new", "new", None)]
+    dice.shuffle(events)
+    events.insert(-15, event("RUNNING", "flow", "flow", -7, secret, **stream))
+    reader = token_client("read", *NAMESPACES)
+    queries = [{}, {"after": at(-8 * DAY + 2), "before": at(-DAY + 200)}]
+
+    def totals():
+        lists = [reader.get(f"/api/v1/events/{of}", query) for of in ("lineage", "etl") for query in queries]
+        return [reply.json()["totalCount"] for reply in lists]
+
+    monkeypatch.setattr(visible_counts, "FEW_ROWS", 0)
+    seen = []
+    for start in range(0, len(events), 9):
+        ingest(events[start : start + 9])
+        seen.append(totals())
+        with monkeypatch.context() as afresh:
+            afresh.setattr(visible_counts, "_kept", KeptAnswers(1))
+            afresh.setattr(visible_counts, "FEW_ROWS", 1000)
+            assert seen[-1] == totals()
+        on_home_page = re.search(r"Events <strong>(.+?)<", reader.get("/").text)[1]
+        assert on_home_page == (str(seen[-1][0]) if seen[-1][0] <= 100 else "100+")
+    assert max(seen)[0] > 150 > 50 > seen[-1][0] > 30
 
 
 def test_parts_of_run_ids_are_sought_among_its_own_recent_runs():

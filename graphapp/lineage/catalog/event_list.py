@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from graphapp.access import audit
 from graphapp.events.event import Kind, Remark
@@ -127,23 +128,30 @@ def find_rows(
 ) -> list[int]:
     """The rows of a page of events. Common ones are found by reading along the log, and rare ones from their runs."""
     stretch = _stretch(wanted, cursor)
-    owners = _owners(wanted, _jobs(history, wanted))
     matching = stretch if wanted.kind is None else stretch.filter(kind=wanted.kind)
     matching = matching.filter(kind__lt=Kind.JOB) if wanted.runs_only else matching
     order = ("time", "digest") if cursor.newer else ("-time", "-digest")
-    if owners is None:
+
+    def page_nearby(events: QuerySet[Event], window: int) -> list[int] | None:
+        """None if so many events of the log do not fill the page, and there are more."""
+        edge = time_after(stretch.order_by(order[0]), window)
+        if edge is not None:
+            events = events.filter(time__lte=edge) if cursor.newer else events.filter(time__gte=edge)
+        rows = list(events.order_by(*order).values_list("id", flat=True)[page.rows])
+        return rows if edge is None or len(rows) == page.limit else None
+
+    # A limited reader who sees much of the log is spared the list of its jobs.
+    is_plain = not (wanted.namespace or wanted.job_text or wanted.run_id or are_rare)
+    if is_plain and reader_scope().is_partial and (rows := page_nearby(matching, SCAN_WINDOW // 20)) is not None:
+        return rows
+    if (owners := _owners(wanted, _jobs(history, wanted))) is None:
         return list(matching.order_by(*order).values_list("id", flat=True)[page.rows])
 
     runs, statements, observations = owners
-    if not are_rare:
-        owned = Exists(runs.filter(id=OuterRef("run"))) | Exists(statements.filter(event=OuterRef("id")))
-        nearby = matching.filter(owned | Exists(observations.filter(event=OuterRef("id"))))
-        edge = time_after(stretch.order_by(order[0]), SCAN_WINDOW)
-        if edge is not None:
-            nearby = nearby.filter(time__lte=edge) if cursor.newer else nearby.filter(time__gte=edge)
-        rows = list(nearby.order_by(*order).values_list("id", flat=True)[page.rows])
-        if edge is None or len(rows) == page.limit:
-            return rows
+    owned = _has(runs.filter(id=OuterRef("run"))) | _has(statements.filter(event=OuterRef("id")))
+    owned |= _has(observations.filter(event=OuterRef("id")))
+    if not are_rare and (rows := page_nearby(matching.filter(owned), SCAN_WINDOW)) is not None:
+        return rows
 
     of_runs = Event.objects.filter(run__in=runs).values("id")
     rare = matching.filter(id__in=of_runs.union(statements.values("event"), observations.values("event"), all=True))
@@ -152,6 +160,11 @@ def find_rows(
     return list(
         rare.order_by(time.asc() if cursor.newer else time.desc(), order[1]).values_list("id", flat=True)[page.rows]
     )
+
+
+def _has(rows: QuerySet[Any]) -> Q:
+    """As Exists, which PostgreSQL answers with a hash of the whole table when it is one of several choices."""
+    return Q(IsNull(Subquery(rows.values("pk")[:1]), False)) if not rows.query.is_empty() else Q(pk__in=())
 
 
 def _jobs(history: History, wanted: EventFilter) -> list[int] | None:

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, F, Max, OuterRef, QuerySet, Sum
 
-from graphapp.lineage.catalog.event_list import EventFilter, find_rows
+from graphapp.events.event import Kind
+from graphapp.lineage.catalog.event_list import SCAN_WINDOW, EventFilter, find_rows
 from graphapp.lineage.catalog.summaries import Page
 from graphapp.models import Event, Job, Prune, Rebuild, Run
 from graphapp.models.summaries import SLOT
@@ -13,6 +14,7 @@ from graphapp.store.history import History
 from graphapp.store.keyset import Cursor
 from graphapp.store.log import read_bytes
 from graphapp.store.security.reader_scope import reader_scope
+from graphapp.store.security.visible_counts import count_run_events
 from graphapp.store.text_matching import among
 from graphapp.util.ids import key_of
 
@@ -34,16 +36,23 @@ def count_events(history: History, stretch: Stretch) -> int:
     """Whole slots come from the stored counts, so only the two ends of the range are read."""
     first, end = -(-stretch.since // SLOT), stretch.before // SLOT
     stored = reader_scope().stored_counts()
-    if stored is None or first >= end:
+    if first >= end:
         return _to_count(stretch).count()
-    if stretch.namespace is None and (whole := _size_of_log_within(stretch)) is not None:
+    namespace_key = None if stretch.namespace is None else key_of(stretch.namespace)
+    if stored is None:
+        if (within := count_run_events(history, first, end, namespace_key)) is None:
+            return _to_count(stretch).count()
+        others = {Kind.JOB: history.has.job_events, Kind.DATASET: history.has.dataset_events}
+        for kind in (kind for kind, exists in others.items() if exists and namespace_key is None):
+            within += _events(Stretch(first * SLOT, end * SLOT)).filter(kind=kind).count()
+    elif namespace_key is None and (whole := _size_of_log_within(stretch)) is not None:
         return whole
-    counts = stored.filter(slot__gte=first, slot__lt=end)
-    if stretch.namespace is not None:
-        counts = counts.filter(namespace_key=key_of(stretch.namespace))
+    else:
+        counts = stored.filter(slot__gte=first, slot__lt=end)
+        counts = counts if namespace_key is None else counts.filter(namespace_key=namespace_key)
+        within = int(counts.aggregate(total=Sum("events", default=0))["total"])
     ends = (stretch._replace(before=first * SLOT), stretch._replace(since=end * SLOT))
-    within = counts.aggregate(total=Sum("events", default=0))["total"]
-    return int(within) + sum(_events(part).count() for part in ends)
+    return within + sum(_events(part).count() for part in ends if part.since < part.before)
 
 
 def _size_of_log_within(stretch: Stretch) -> int | None:
@@ -81,7 +90,7 @@ def page_of_events(
     )
     if page.offset >= total:
         return [], total
-    are_rare = reader_scope().few_events(*stretch) is not None
+    are_rare = total < SCAN_WINDOW and reader_scope().few_events(*stretch) is not None
     rows = find_rows(history, wanted, Cursor(newer=not newest_first), page, are_rare=are_rare)
     texts, digests = read_bytes(rows), dict(Event.objects.filter(id__in=among(rows)).values_list("id", "digest"))
     return [LoggedEvent(texts[row], bytes(digests[row])) for row in rows], total

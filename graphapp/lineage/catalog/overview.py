@@ -1,15 +1,15 @@
 """What the store holds, at a glance."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 
 from graphapp.lineage.catalog.hidden import hidden_dataset_keys, hidden_job_keys, unlisted_datasets
 from graphapp.lineage.catalog.listings import DatasetRow, NameFilter, list_datasets
 from graphapp.lineage.catalog.namespaces import all_namespaces
 from graphapp.lineage.catalog.summaries import listed_jobs
-from graphapp.models import Dataset
+from graphapp.models import Dataset, Event
 from graphapp.store.changes import KeptAnswers, mark_of
 from graphapp.store.history import History
 from graphapp.store.keyset import Cursor
@@ -43,8 +43,7 @@ class Overview:
 
 def overview(history: History) -> Overview | None:
     """None while there is nothing to see."""
-    scope = reader_scope()
-    runs, events = _total(scope.runs()), _total(*scope.events())
+    runs, events = _total(reader_scope().count_runs(COUNTED_UP_TO + 1)), _total(_count_events(history))
     # A limited reader may see runs and datasets, and none of their events.
     if not (events.value or runs.value or Dataset.objects.exists()):
         return None
@@ -94,9 +93,28 @@ def _counts_of_names(history: History) -> tuple[int, ...]:
     return *count_names(), *hidden
 
 
-def _total(*parts: QuerySet[Any]) -> Total:
-    counted = sum(rows[: COUNTED_UP_TO + 1].count() for rows in parts)
+def _total(counted: int) -> Total:
     return Total(min(counted, COUNTED_UP_TO), counted > COUNTED_UP_TO)
+
+
+# Runs that between them have more events than are counted. It takes a limited reader long to find so many.
+_with_many_events: KeptAnswers[frozenset[int | None]] = KeptAnswers(1)
+
+
+def _count_events(history: History) -> int:
+    if not reader_scope().is_partial:
+        return Event.objects.all()[: COUNTED_UP_TO + 1].count()
+    with _with_many_events.lock:
+        mark = mark_of(history, None)
+        runs, touched = _with_many_events.nearest(mark) or (frozenset(), None)
+        if touched is None or not runs.isdisjoint(touched.runs):
+            parts = reader_scope().events()
+            rows = [run for part in parts for run in part.values_list("run", flat=True)[: COUNTED_UP_TO + 1]]
+            if sum(run is not None for run in rows) <= COUNTED_UP_TO:
+                return len(rows)
+            runs = frozenset(rows)
+        _with_many_events.keep(mark, runs)
+    return COUNTED_UP_TO + 1
 
 
 def namespace_rows(history: History) -> list[NamespaceRow]:

@@ -89,17 +89,21 @@ def runs_ended(until: int) -> list[RunsEnded]:
     scope = reader_scope()
     counts = scope.stored_counts()
     runs = scope.runs_with_start(_MOST_COUNTED_RUNS).filter(start__gt=0, start__lte=until).order_by("-start")
-    ended = list(
-        runs.values_list("ended_at", "state")[: _MOST_COUNTED_RUNS if counts is None else MOST_SINGLE_RUNS + 1]
-    )
-    is_few = len(ended) <= MOST_SINGLE_RUNS
-    if is_few or counts is None:
-        times = [(end if is_few else (end // SLOT + 1) * SLOT, state) for end, state in ended if end and end <= until]
+    ended = list(runs.values_list("ended_at", "state")[: MOST_SINGLE_RUNS + 1])
+    if len(ended) <= MOST_SINGLE_RUNS:
+        times = [(end, state) for end, state in ended if end and end <= until]
         totals, failures = (
             Counter(time for time, _ in times),
             Counter(time for time, state in times if state == "FAILED"),
         )
-        rows = [(time, total, failures[time]) for time, total in sorted(totals.items())][-MOST_SLOTS:]
+        rows = [(time, total, failures[time]) for time, total in sorted(totals.items())]
+    elif counts is None:
+        select, parameters = runs.values("ended_at", "state")[:_MOST_COUNTED_RUNS].query.sql_with_params()
+        rows = sql.fetch(
+            f"SELECT (ended_at / {SLOT:d} + 1) * {SLOT:d}, COUNT(*), COUNT(CASE WHEN state = 'FAILED' THEN 1 END) "
+            f"FROM ({select}) runs WHERE ended_at BETWEEN 1 AND {until:d} GROUP BY 1 ORDER BY 1",
+            parameters,
+        )[-MOST_SLOTS:]
     else:
         slots = counts.filter(kind__in=(Kind.COMPLETE, Kind.FAIL, Kind.ABORT), slot__range=(1, until // SLOT)).values(
             "slot"

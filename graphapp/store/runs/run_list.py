@@ -9,11 +9,13 @@ from graphapp.store.history import History
 from graphapp.store.keyset import Cursor, Slice, cut
 from graphapp.store.runs.jobs import matching_job_keys
 from graphapp.store.security.reader_scope import reader_scope
+from graphapp.store.security.unfiltered import fetch_keys
 from graphapp.util.ids import normal_run_id, run_key
 
 # A run's start, the hash of its id and the hash of its job: an order that no order of arrival can change.
 RUN_POSITION = "-?[0-9]{1,19}(_-?[0-9]{1,19}){2}"
 
+_RUNS_PASSED = 150
 _COLUMNS = "t.started_at, t.run_key, t.job_id, t.id"
 # The first test of each pair is the condition of a small index, which SQLite must find word for word.
 _IN_STATE = {
@@ -63,10 +65,16 @@ def _find(history: History, wanted: RunFilter, cursor: Cursor, limit: int) -> li
     direction = "ASC" if cursor.newer else "DESC"
     order = f"ORDER BY t.started_at {direction}, t.run_key {direction}, t.job_id {direction}"
     select = f"SELECT {_COLUMNS} FROM graphapp_run t WHERE {conditions}"
-    if not (wanted.text or wanted.namespace or wanted.state) and reader_scope().job_keys is None:
+    if not (wanted.text or wanted.namespace or wanted.state):
         # Without a bound, SQLite 3.54 sorts the whole table rather than use an index for part of the order.
         bound = "" if wanted.since or wanted.until or cursor.position else f"AND t.started_at > {sql.BEFORE_ALL}"
-        return list(map(_Position._make, sql.fetch(f"{select} {bound} {order} LIMIT {limit:d}")))
+        edge = _start_of_far_run(f"{conditions} {bound}", direction) if reader_scope().is_partial else None
+        if edge is not None:  # it comes first, since SQLite seeks by the first bound on each side
+            near = f"t.started_at {'<=' if cursor.newer else '>='} {edge:d}"
+            select = f"SELECT {_COLUMNS} FROM graphapp_run t WHERE {near} AND {conditions}"
+        found = list(map(_Position._make, sql.fetch(f"{select} {bound} {order} LIMIT {limit:d}")))
+        if edge is None or len(found) == limit:
+            return found
 
     run_id = normal_run_id(wanted.text)
     if run_id and history.runs_by_id([run_id]):
@@ -84,6 +92,12 @@ def _find(history: History, wanted: RunFilter, cursor: Cursor, limit: int) -> li
     if len(heads) == limit:  # they fill a page, so no run beyond them is on it
         conditions += f" AND t.started_at {'<=' if cursor.newer else '>='} {heads[-1].start:d}"
     return nearest([head.job_key for head in heads], limit, conditions)
+
+
+def _start_of_far_run(conditions: str, direction: str) -> int | None:
+    """How far a limited reader looks among everyone's runs, before it starts from its own jobs."""
+    select = f"SELECT t.started_at FROM graphapp_run t WHERE {conditions} ORDER BY t.started_at {direction}"
+    return next((start for (start,) in fetch_keys(f"{select} LIMIT 1 OFFSET {_RUNS_PASSED:d}")), None)
 
 
 def _conditions(wanted: RunFilter, cursor: Cursor) -> list[str]:

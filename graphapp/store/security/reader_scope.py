@@ -4,6 +4,7 @@ A query that walks the whole history in order of time, until it has enough rows,
 little of it. Starting from the reader's names costs at most its own history. Both ways find the same rows.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import BigIntegerField, ExpressionWrapper, F, QuerySet
@@ -16,6 +17,7 @@ from graphapp.store.security.row_security import reader, row_filter
 from graphapp.util.ids import key_of
 
 _RUNS_THAT_MAY_BE_OPEN = 5  # of one job
+_LAST_EVENTS = 40
 _COST_OF_A_RUN = 6  # of finding its events from its job, in events passed along the log
 
 
@@ -26,6 +28,8 @@ def reader_scope() -> "Scope":
 class Scope:
     """That of a reader who sees everything."""
 
+    is_partial = False
+
     @cached_property
     def job_keys(self) -> list[int] | None:
         """The jobs to start from, or None if a walk through all runs is quicker."""
@@ -33,6 +37,14 @@ class Scope:
 
     def runs(self) -> QuerySet[Run]:
         return Run.objects.all()
+
+    def count_runs(self, most: int) -> int:
+        runs = self.runs()
+        with row_filter(lifted=True):  # they are all visible, and so the index alone can count them
+            return runs.values("job")[:most].count()
+
+    def has_few_runs(self, most: int) -> bool:
+        return self.count_runs(most + 1) <= most
 
     def runs_with_start(self, few: int) -> QuerySet[Any]:
         """To be ordered by `start`. Up to `few` runs may be sorted for that."""
@@ -59,6 +71,8 @@ class Scope:
 
 
 class _LimitedScope(Scope):
+    is_partial = True
+
     @cached_property
     def job_keys(self) -> list[int]:
         return list(Job.objects.values_list("id", flat=True))
@@ -71,14 +85,9 @@ class _LimitedScope(Scope):
         return Run.objects.filter(job__in=self._jobs)
 
     def runs_with_start(self, few: int) -> QuerySet[Any]:
-        if self._has_few_runs(few):
+        if self.has_few_runs(few):
             return self.runs().annotate(start=_unindexed("started_at"))
         return super().runs_with_start(few)
-
-    def _has_few_runs(self, most: int) -> bool:
-        runs = self.runs()
-        with row_filter(lifted=True):  # they are all visible, and so the index alone can count them
-            return runs.values("job")[: most + 1].count() <= most
 
     def observations(self) -> QuerySet[Observation]:
         return Observation.objects.filter(dataset__in=Dataset.objects.values("id"))
@@ -106,7 +115,7 @@ class _LimitedScope(Scope):
             with row_filter(lifted=True):  # it changes no answer
                 if not stretch.values("time")[runs * _COST_OF_A_RUN :].exists():
                     return False
-            if self._has_few_runs(runs):
+            if self.has_few_runs(runs):
                 return True
             runs *= 4
 
@@ -114,25 +123,43 @@ class _LimitedScope(Scope):
         """They take in events that the reader may not see."""
 
     def last_activity(self, by: int = sql.AFTER_ALL) -> int:
-        """The reader may see a run or a version, and none of its events."""
-        jobs = [(key, by) for key in self.job_keys]
-        datasets = [
-            (key, by) for key in Dataset.objects.filter(base=None).values_list("shown_as", flat=True).distinct()
-        ]
-        latest = (
-            "WHERE t.job_id = p.job AND t.started_at <= p.till AND t.last_event_at <= p.till AND NOT t.placeholder "
-            f"ORDER BY t.started_at DESC, t.last_event_at DESC LIMIT {_RUNS_THAT_MAY_BE_OPEN}"
-        )
-        found = sql.probe_rows("job, till", jobs, "graphapp_run", "t.last_event_at", latest)
-        times = [time for rows in found for (time,) in rows]
-        for table, owner, probes in (
-            ("jobstatement", "job_id", jobs),
-            ("version", "dataset_id", datasets),
-            ("observation", "dataset_id", datasets),
-        ):
-            newest = f"WHERE t.{owner} = p.owner AND t.time <= p.till ORDER BY t.time DESC LIMIT 1"
-            times += sql.probe_values("owner, till", probes, f"SELECT t.time FROM graphapp_{table} t {newest}")
-        return max(filter(None, times), default=0)
+        """The reader may see a run or a version, and none of its events. Mostly the last events name one."""
+        with row_filter(lifted=True):  # it only says where to look first
+            events = Event.objects.filter(time__lte=by)
+            since = events.order_by("-time").values_list("time", flat=True)[_LAST_EVENTS:].first() or 0
+            last = list(events.filter(time__gt=since).values_list("id", "run"))
+            runs, others = {run for _, run in last if run}, [row for row, run in last if not run]
+            jobs = _column("job_id", "run", "id", runs) | _column("job_id", "jobstatement", "event_id", others)
+            datasets = _column("dataset_id", "access", "run_id", runs)
+            datasets |= _column("dataset_id", "observation", "event_id", others)
+        jobs = _column("id", "job", "id", jobs)
+        datasets = _column("id", "dataset", "id", datasets)
+        if (time := _last_activity_of(jobs, datasets, by)) > since:
+            return time
+        every_dataset = Dataset.objects.filter(base=None).values_list("shown_as", flat=True).distinct()
+        return _last_activity_of(self.job_keys, every_dataset, by)
+
+
+def _column(column: str, table: str, where: str, keys: Iterable[int]) -> set[int]:
+    return {key for (key,) in sql.fetch_in(f"SELECT {column} FROM graphapp_{table} WHERE {where} IN ({{keys}})", keys)}
+
+
+def _last_activity_of(job_keys: Iterable[int], dataset_keys: Iterable[int], by: int) -> int:
+    jobs, datasets = ([(key, by) for key in keys] for keys in (job_keys, dataset_keys))
+    latest = (
+        "WHERE t.job_id = p.job AND t.started_at <= p.till AND t.last_event_at <= p.till AND NOT t.placeholder "
+        f"ORDER BY t.started_at DESC, t.last_event_at DESC LIMIT {_RUNS_THAT_MAY_BE_OPEN}"
+    )
+    found = sql.probe_rows("job, till", jobs, "graphapp_run", "t.last_event_at", latest)
+    times = [time for rows in found for (time,) in rows]
+    for table, owner, probes in (
+        ("jobstatement", "job_id", jobs),
+        ("version", "dataset_id", datasets),
+        ("observation", "dataset_id", datasets),
+    ):
+        newest = f"WHERE t.{owner} = p.owner AND t.time <= p.till ORDER BY t.time DESC LIMIT 1"
+        times += sql.probe_values("owner, till", probes, f"SELECT t.time FROM graphapp_{table} t {newest}")
+    return max(filter(None, times), default=0)
 
 
 def _unindexed(field: str) -> ExpressionWrapper:
