@@ -103,6 +103,7 @@ class History:
         self._runs: dict[int, RunFact] = {}
         self._parts: dict[str, list[RunFact]] = {}
         self._accesses: dict[int, list[AccessFact]] = {}
+        self._outputs: dict[int, list[AccessFact]] = {}
         self._memos: dict[Hashable, dict[Any, Any]] = {}
 
     def memo(self, *question: Hashable) -> dict[Any, Any]:
@@ -262,9 +263,20 @@ class History:
 
     def accesses(self, run_rows: Iterable[int]) -> dict[int, list[AccessFact]]:
         """Each run's inputs and then its outputs, in sort order."""
-        rows, known = list(run_rows), self._accesses
+        return self._keep_accesses(list(run_rows), self._accesses, _SELECT_ACCESSES)
+
+    def outputs(self, run_rows: Iterable[int]) -> dict[int, list[AccessFact]]:
+        """As `accesses`, without the inputs, which are most of them."""
+        rows, known = list(run_rows), self._outputs
+        for row, accesses in self.loaded_accesses(_missing(rows, known)).items():
+            known[row] = [access for access in accesses if access.writes]
+        return self._keep_accesses(rows, known, f"{_SELECT_ACCESSES} AND writes")
+
+    def _keep_accesses(
+        self, rows: list[int], known: dict[int, list[AccessFact]], select: str
+    ) -> dict[int, list[AccessFact]]:
         if missing := _missing(rows, known):
-            fetched = self._access_facts(sql.fetch_in(_SELECT_ACCESSES, missing))
+            fetched = self._access_facts(sql.fetch_in(select, missing))
             known |= {row: [] for row in missing}
             for access in fetched:
                 known[access.run_row].append(access)
@@ -274,8 +286,8 @@ class History:
 
     def writes(self, run_rows: Iterable[int]) -> dict[tuple[int, int], AccessFact]:
         """The runs' outputs, by run row and name key."""
-        accesses = chain.from_iterable(self.accesses(run_rows).values())
-        return {(access.run_row, access.name_key): access for access in accesses if access.writes}
+        outputs = chain.from_iterable(self.outputs(run_rows).values())
+        return {(access.run_row, access.name_key): access for access in outputs}
 
     def loaded_accesses(self, run_rows: Iterable[int]) -> dict[int, list[AccessFact]]:
         """As `accesses`, leaving out the runs that would need a query."""

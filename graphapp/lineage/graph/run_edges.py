@@ -78,7 +78,8 @@ def cross_runs(
 ) -> list[Crossing]:
     """Load runs with their input and output versions. The walk does not go on through those of `beside`."""
     runs = history.runs([run_path.run_row for run_path in (*run_paths, *beside)])
-    accesses = history.accesses(runs)
+    needs_inputs = not (path_only and side == "downstream")
+    accesses = history.accesses(runs) if needs_inputs else history.outputs(runs)
     visits: dict[tuple[int, Window | None, bool, frozenset[int]], _Visit] = {}
     for position, run_path in enumerate((*run_paths, *beside)):
         row, window, by_label = run_path.run_row, run_path.window, run_path.by_label
@@ -86,11 +87,11 @@ def cross_runs(
         visit = visits.get(key) or visits.setdefault(key, _Visit(runs[row], accesses[row], *key[1:]))
         if position < len(run_paths):
             visit.run_paths.append(run_path)
-    if path_only and side == "downstream":
+    if needs_inputs:
+        _bind_inputs(history, list(visits.values()), side)
+    else:
         for visit in visits.values():
             visit.inputs = [Binding(run_path.via, _UNEXPLAINED) for run_path in visit.run_paths if run_path.via]
-    else:
-        _bind_inputs(history, list(visits.values()), side)
     _find_outputs(history, list(visits.values()), side, most_versions)
     return [
         Crossing(
