@@ -47,7 +47,8 @@ class _Session:
         count = len(params)
         if (name := self._prefix + _digest(statement)) not in self._names:
             self._deallocate(run, list(self._names)[::-1][MOST_STATEMENTS - 1 :])
-            run(f"PREPARE {name} AS {statement % tuple(f'${number + 1}' for number in range(count))}")
+            numbered = statement.removesuffix(REPEATED) % tuple(f"${number + 1}" for number in range(count))
+            run(f"PREPARE {name} AS {numbered}")
             self._names[name] = None
         marks = f"({','.join(['%s'] * count)})" if count else ""
         return execute(f"EXECUTE {name}{marks}", params, many, context)
