@@ -197,7 +197,7 @@ class _Eraser:
             else:
                 counts.redacted += rest is not event
                 staying[senders[row]].append(rest)
-        event_removal.remove(_run_ids(units), _other_rows(units))
+        event_removal.Going(_run_ids(units), _other_rows(units)).remove()
         note_rewrite()
         store(staying)
 

@@ -10,18 +10,25 @@ from graphapp.store.writes.events import uncount_events
 from graphapp.store.writes.runs import delete_accesses, delete_runs, delete_versions
 
 
-def remove(run_ids: Collection[str], other_events: Collection[int]) -> None:
-    """Remove whole runs, and job or dataset events by row. Call it in write_transaction(), and rebuild in the end."""
-    runs = run_rows(run_ids)
-    events = [*events_of_runs(runs), *other_events]
-    if not events:
-        return
-    rebuild_state.start_over()
-    note_pruned()
-    labels, drops = labels_and_drops(other_events)
-    labels |= delete_accesses(runs) | delete_versions(runs)
-    uncount_events(events)
-    delete_events(events)
-    delete_runs(runs)
-    forget_runs(runs, run_ids)
-    StaleVersions(labels, drops).remake()
+class Going:
+    """Whole runs, and job or dataset events by row."""
+
+    def __init__(self, run_ids: Collection[str], other_events: Collection[int]) -> None:
+        self._run_ids, self._others = run_ids, other_events
+        self.runs = run_rows(run_ids)
+        self.owners = events_of_runs(self.runs)
+        self.events = [*self.owners, *other_events]
+
+    def remove(self) -> None:
+        """Call it in the write_transaction() that found them, and rebuild in the end."""
+        if not self.events:
+            return
+        rebuild_state.start_over()
+        note_pruned()
+        labels, drops = labels_and_drops(self._others)
+        labels |= delete_accesses(self.runs) | delete_versions(self.runs)
+        uncount_events(self.events)
+        delete_events(self.events)
+        delete_runs(self.runs)
+        forget_runs(self.runs, self._run_ids)
+        StaleVersions(labels, drops).remake()

@@ -11,15 +11,18 @@ from graphapp.util.times import now_micros
 
 def idle_datasets(before: int) -> set[int]:
     """Those that runs once used, that nothing has used since the cut, and that nobody has shown to care for."""
-    in_use = old_history.datasets_used_since(before) | _cared_for() | _declared(before)
+    in_use = _cared_for() | _declared(before)
     in_use.update(models.Observation.objects.filter(Q(time__gte=before) | Q(time=0)).values_list("dataset", flat=True))
     in_use.update(models.Dataset.objects.filter(updated_at__gte=before).values_list("shown_as", flat=True))
+    if not (idle := old_history.datasets_of_old_runs(before) - in_use):
+        return idle
     if not models.Event.objects.filter(time__range=(before, now_micros())).exists():
         # When every producer is silent, silence does not show that a dataset is done with.
         in_use |= old_history.last_outputs_of_each_job()
     views: nx.DiGraph[int] = nx.DiGraph(old_history.view_inputs(before))
+    in_use |= old_history.datasets_used_since(before, idle.union(views) - in_use)
     read_through = nx.bfs_layers(views, [view for view in views if view in in_use])
-    return old_history.datasets_ever_used().difference(in_use, *read_through)
+    return idle.difference(in_use, *read_through)
 
 
 def _cared_for() -> set[int]:

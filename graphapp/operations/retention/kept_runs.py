@@ -71,10 +71,13 @@ class Keeping:
         self.keep_runs(run.run_id for run in makers.values())
         # Without a dropped partition's last word, an older stub of it would seem to stand.
         loads = needed.last_full_loads_and_drops(history, keys, self.before)
-        self.keep_versions(history, [*standing, *current, *loads, *_held(history, standing)])
+        self.keep_versions(history, [*standing, *current, *loads])
+        writers, unwritten = needed.writers_of_versions(_held(history, standing))
+        self.writers |= writers
+        self.keep_versions(history, load_versions(history, unwritten))
 
     def keep_upstream(self, history: History, versions: Sequence[VersionFact]) -> None:
-        versions = [*versions, *_held(history, versions)]
+        versions = [*versions, *load_versions(history, _held(history, versions))]
         self.keep_versions(history, versions)
         runs = history.runs(version.run_row for version in versions)
         for version in versions:
@@ -146,6 +149,7 @@ class Keeping:
         self.keep_versions(history, needed.first_during(history, overtaken))
 
 
-def _held(history: History, versions: Sequence[VersionFact]) -> list[VersionFact]:
+def _held(history: History, versions: Sequence[VersionFact]) -> list[int]:
+    """The rows of the earlier loads that they hold."""
     found = earlier_loads(history, list(filter(builds_on_earlier, versions)), sql.AFTER_ALL)
-    return load_versions(history, list({row for loads in found for row in loads.rows}))
+    return list({row for loads in found for row in loads.rows})

@@ -42,6 +42,7 @@ class Plan:
         self.keeping.writers |= last_two_uses()
         self.pinned = pins.pinned_ids()
         self._kept_events: set[bytes] = set()
+        self._stubs: set[str] = set()  # the old runs of which only stubs are left
         old = self._old_runs() + self._old_events()
         datasets = set(models.Dataset.objects.filter(id=F("shown_as")).values_list("id", flat=True))
         for chunk in sql.chunks(datasets - self.keeping.idle, _AT_ONCE):
@@ -65,8 +66,9 @@ class Plan:
         self._old_run_ids = {one.run_id for one in old if one.run_id}
         stubs = self._label_stubs() + self._name_stubs([one for one in old if not self.keeps(one)])
         self.dataset_stubs = list({stub.digest: stub for stub in stubs}.values())
+        staying_stubs = self._stubs & self.keeping.writers
         # Newest first, so that readers go before what they read.
-        self.old = sorted((one for one in old if not self.keeps(one)), reverse=True)
+        self.old = sorted((one for one in old if not (one.run_id in staying_stubs or self.keeps(one))), reverse=True)
 
     def keeps(self, one: Old) -> bool:
         if one.run_id:
@@ -82,7 +84,11 @@ class Plan:
 
     def _old_runs(self) -> list[Old]:
         self.keeping.keep_runs(old_history.runs_reaching_back(self.before))
-        return [Old(time, run_id) for run_id, time in old_history.old_runs(self.before).items()]
+        parts = old_history.old_runs(self.before)
+        details = History().contents({part.details_key for part in parts})
+        ends = {part.run_id: part.until for part in sorted(parts, key=lambda part: part.until)}
+        self._stubs = ends.keys() - {part.run_id for part in parts if "pruned" not in details.get(part.details_key, ())}
+        return [Old(time, run_id) for run_id, time in ends.items()]
 
     def _old_events(self) -> list[Old]:
         """The last description of a dataset or job before the cut still holds after it, and so stays."""
@@ -137,13 +143,9 @@ class Plan:
         stubs = {one: name_stub(one.name, links[one.name.key], one.created_at) for one in names if one.dataset in live}
         self._kept_events.update(stub.digest for stub in stubs.values())
         touched = {one.dataset for one in going if not one.run_id and not self.keeps(one)}
-        touched |= old_history.datasets_used_by(run_rows(gone - self._stubs_already(gone)))
+        touched |= old_history.datasets_used_by(run_rows(gone - (self._stubs & self.keeping.writers)))
         stated = any(not one.run_id and not one.dataset for one in going)
         return [stub for one, stub in stubs.items() if stated or one.dataset in touched]
-
-    def _stubs_already(self, run_ids: set[str]) -> set[str]:
-        parts = History().runs_by_id(run_ids & self.keeping.writers)
-        return {run_id for run_id, some in parts.items() if all(run.pruned for run in some)}
 
     def _live(self, datasets: set[int], gone: set[str], gone_events: set[bytes]) -> set[int]:
         """The datasets that something will still name."""

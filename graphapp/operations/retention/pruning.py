@@ -1,7 +1,7 @@
 """Remove old history in small steps, each of which leaves a store that answers truly."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -19,9 +19,10 @@ from graphapp.operations.retention import event_removal, exclusive_work, pins, s
 from graphapp.operations.retention.leftovers.clearing import Leftovers
 from graphapp.operations.retention.planning import Old, Plan
 from graphapp.store import leases, log
+from graphapp.store.facts import RunFact
 from graphapp.store.history import History, open_history
 from graphapp.store.log_mark import LogMark, end_of_log, is_in_log
-from graphapp.store.retention.events import event_rows, events_of_runs, run_rows
+from graphapp.store.retention.events import event_rows
 from graphapp.store.security.event_filter import as_sent
 from graphapp.store.write_lock import write_transaction
 from graphapp.store.writes.versions import Label
@@ -110,7 +111,7 @@ class _Pruning:
         for done, (old, added) in enumerate(steps, 1):
             if not self.lease:
                 self._step(plan, old, added)
-            elif self._is_work(plan, old, added):
+            else:
                 disk_space.require_room_to_write(_WORK)
                 with write_transaction():
                     self.lease.renew()
@@ -122,14 +123,6 @@ class _Pruning:
                 self.on_progress(done, len(steps))
         self.counts.datasets = len(plan.keeping.idle)
         return True
-
-    def _is_work(self, plan: Plan, old: list[Old], added: list[Event]) -> bool:
-        """Stubs that must stay come up in every prune, and should not cost the write lock."""
-        if added or any(one.run_id not in plan.keeping.writers for one in old):
-            return True
-        with open_history() as history:
-            parts = history.runs_by_id(one.run_id for one in old)
-            return not all(run.pruned for some in parts.values() for run in some)
 
     def _catch_up(self, plan: Plan) -> bool:
         """Keep what the events that arrived since the last step need."""
@@ -149,36 +142,39 @@ class _Pruning:
         run_ids = {one.run_id for one in old if one.run_id}
         others = event_rows([(one.time, one.digest) for one in old if not one.run_id])
         gone = run_ids - plan.keeping.writers
-        stubbed, run_stubs = self._stub(run_ids - gone)
+        stubbed = _not_stubs_yet(run_ids - gone)
+        stubbed_ids = {run.run_id for run in stubbed.values()}
         added = log.unseen(added)
         if self.counts == Pruned() and self.lease and (gone or stubbed or others):
             audit.record("prune", f"events before {format_time(self.before)}")
             Prune.objects.exclude(latest_cut__gt=self.before).update(latest_cut=self.before)
-        runs = run_rows(gone | stubbed)
-        events = [*events_of_runs(runs), *others]
-        self.counts.events += len(events)
+        going = event_removal.Going(gone | stubbed_ids, others)
+        of_stubbed = [row for row, run in going.owners.items() if run in stubbed]
+        events = log.read_events(of_stubbed, keep_facets=True, whole=True)
+        added += _stubs_of(stubbed, events.values(), going.owners)
+        self.counts.events += len(going.events)
         self.counts.runs += len(gone)
-        self.counts.stubbed_runs += len(stubbed)
-        self.counts.stubs += len(added) + len(run_stubs)
+        self.counts.stubbed_runs += len(stubbed_ids)
+        self.counts.stubs += len(added)
         if self.lease:
-            self.leftovers.note(runs, events)
-            event_removal.remove(gone | stubbed, others)
-            store({stubs.SENDER: added + run_stubs})
+            events |= log.read_events(set(going.events).difference(events))
+            self.leftovers.note(going.runs, events)
+            going.remove()
+            store({stubs.SENDER: added})
 
-    def _stub(self, run_ids: set[str]) -> tuple[set[str], list[Event]]:
-        """Those of the runs that are not stubs yet, and their stubs."""
-        parts = History().runs_by_id(run_ids)
-        runs = {run.row: run for some in parts.values() if not all(run.pruned for run in some) for run in some}
-        owners = events_of_runs(runs)
-        events = defaultdict(list)
-        for row, event in log.read_events(owners, keep_facets=True, whole=True).items():
-            events[owners[row]].append(event)
-        made = [
-            stub
-            for row, some in events.items()
-            for stub in stubs.run_stubs(some, uuid_bytes(runs[row].job_version or ""))
-        ]
-        return {run.run_id for run in runs.values()}, made
+
+def _not_stubs_yet(run_ids: set[str]) -> dict[int, RunFact]:
+    parts = History().runs_by_id(run_ids)
+    return {run.row: run for some in parts.values() if not all(run.pruned for run in some) for run in some}
+
+
+def _stubs_of(runs: dict[int, RunFact], events: Iterable[Event], owners: dict[int, int]) -> list[Event]:
+    by_run = defaultdict(list)
+    for event in events:
+        by_run[owners[event.row]].append(event)
+    return [
+        stub for row, some in by_run.items() for stub in stubs.run_stubs(some, uuid_bytes(runs[row].job_version or ""))
+    ]
 
 
 def _rule_ids() -> set[UUID]:

@@ -12,6 +12,7 @@ from graphapp.store.search.texts import Kind
 _FIRST_ROWS = 2000
 _NEWEST_OF_A_JOB = 20
 _SEARCHED = ("t.sql_id", "t.schema_id", "t.details_id")
+_OF_TEXTS = ("t.sql_id", "t.code_id")
 _SENT_JOB = "COALESCE(t.sent_job_id, t.job_id)"
 
 
@@ -65,17 +66,18 @@ def uses_by(run_rows: Collection[int], event_rows: Collection[int]) -> set[Use]:
     return found
 
 
-def unused(contents: set[int], only_of_jobs: set[int]) -> set[int]:
+def unused(contents: set[int], texts: set[int]) -> set[int]:
     """Those that no row refers to. No index says so: rows are read, oldest first, until each has been found.
 
-    `only_of_jobs` are of a type that no dataset's row can refer to.
+    `texts` are those that can only be SQL or code.
     """
     contents = set(contents)
     for table, first, last in _stretches():
         if not contents:
             break
-        wanted = contents if table.kind == "job" else contents - only_of_jobs
-        refers = " OR ".join(f"{column} IN ({{keys}})" for column in table.columns)
+        wanted = contents if table.kind == "job" else contents - texts
+        columns = _OF_TEXTS if wanted <= texts else table.columns
+        refers = " OR ".join(f"{column} IN ({{keys}})" for column in columns)
         source = f"{table.name} t WHERE t.{table.key} BETWEEN {first:d} AND {last:d} AND ({refers})"
         contents.difference_update(use.content for use in table.uses(source, wanted))
     return contents
@@ -96,11 +98,13 @@ def _stretches() -> Iterator[tuple[_Table, int, int]]:
         length *= 2
 
 
-def searched_uses(datasets: Collection[int], jobs: Collection[int]) -> set[Use]:
-    """At least those by which search can find these names, which goes by what is said of them now."""
-    probes = list(set(sql.fetch_in("SELECT COALESCE(joined_to_id, id) FROM graphapp_job WHERE id IN ({keys})", jobs)))
-    rows = []
-    for column in ("sql_id", "details_id"):
+def searched_uses(datasets: Collection[int], by_sql: Collection[int], by_details: Collection[int]) -> set[Use]:
+    """At least those by which search can find these datasets and jobs, which goes by what is said of them now."""
+    rows, whole_jobs = [], set()
+    for column, jobs in (("sql_id", by_sql), ("details_id", by_details)):
+        select = "SELECT DISTINCT COALESCE(joined_to_id, id) FROM graphapp_job WHERE id IN ({keys})"
+        probes = sql.fetch_in(select, jobs)
+        whole_jobs.update(job for (job,) in probes)
         newest = (
             f"WHERE t.job_id = p.job AND t.{column} IS NOT NULL ORDER BY t.started_at DESC LIMIT {_NEWEST_OF_A_JOB}"
         )
@@ -114,7 +118,7 @@ def searched_uses(datasets: Collection[int], jobs: Collection[int]) -> set[Use]:
     )
     return {
         *_RUNS.uses("graphapp_run t WHERE t.id IN ({keys})", rows),
-        *_STATEMENTS.uses("graphapp_jobstatement t WHERE t.job_id IN ({keys})", (job for (job,) in probes)),
+        *_STATEMENTS.uses("graphapp_jobstatement t WHERE t.job_id IN ({keys})", whole_jobs),
         *_ACCESSES.uses(of_edges, datasets),
         *_OBSERVATIONS.uses(observed, datasets),
     }

@@ -75,6 +75,13 @@ def writers_of(labels: Sequence[Label]) -> set[int]:
     return {row for rows in found for (row,) in rows}
 
 
+def writers_of_versions(rows: Iterable[int]) -> tuple[set[str], list[int]]:
+    """The ids of the runs that wrote these versions, and the rows of those that no run wrote."""
+    run_id = "(SELECT r.run_id FROM graphapp_run r WHERE r.id = t.run_id)"
+    found = sql.fetch_in(f"SELECT t.id, {run_id} FROM graphapp_version t WHERE t.id IN ({{keys}})", rows)
+    return {writer for _, writer in found if writer is not None}, [row for row, writer in found if writer is None]
+
+
 def children_with_only_sql(run_ids: Iterable[str]) -> set[str]:
     found = sql.fetch_in(
         "SELECT run_id FROM graphapp_run "

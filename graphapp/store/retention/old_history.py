@@ -1,8 +1,9 @@
 """Find what is older than a prune's cut, and which datasets are still in use. `before` is always that cut."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from graphapp.models import JobEdge
 from graphapp.models.db import sql
 from graphapp.util.ids import Name
 
@@ -12,8 +13,14 @@ _STANDS = (
     "AND n.streaming AND n.started_at > r.started_at AND n.started_at < :before)"
 )
 _IS_OLD = f"r.last_event_at < :before AND r.last_event_at <> 0 AND NOT ({_STANDS})"
-_USED_BY_RUNS = "SELECT DISTINCT a.dataset_id FROM graphapp_access a JOIN graphapp_run r ON r.id = a.run_id"
+_USED_BY_RUNS = "SELECT DISTINCT a.dataset_id FROM graphapp_run r CROSS JOIN graphapp_access a WHERE a.run_id = r.id"
 _EDGES = "FROM graphapp_dataset d JOIN graphapp_jobedge e ON e.name_id = d.id"
+
+
+class OldRun(NamedTuple):
+    run_id: str
+    until: int
+    details_key: int | None
 
 
 class LinkedName(NamedTuple):
@@ -36,31 +43,36 @@ def _fetch(select: str, before: int) -> list[sql.Row]:
     return sql.fetch(select.replace(":before", f"{before:d}"))
 
 
-def old_runs(before: int) -> dict[str, int]:
-    """Their ids, each with the time that its last part ended."""
+def old_runs(before: int) -> list[OldRun]:
+    """One for each job's part."""
     old = f"r.started_at < :before AND NOT r.placeholder AND {_IS_OLD}"
-    return dict(_fetch(f"SELECT r.run_id, MAX(r.until) FROM graphapp_run r WHERE {old} GROUP BY r.run_id", before))
+    return list(
+        map(OldRun._make, _fetch(f"SELECT r.run_id, r.until, r.details_id FROM graphapp_run r WHERE {old}", before))
+    )
 
 
 def runs_reaching_back(before: int) -> set[str]:
     """The runs that are not old, and may need more than what stood at the cut."""
-    labelled = "EXISTS (SELECT 1 FROM graphapp_access a WHERE a.run_id = r.id AND a.label_key + 0 IS NOT NULL)"
-    related = "EXISTS (SELECT 1 FROM graphapp_run o WHERE o.run_key = {} AND o.id <> r.id AND o.started_at < :before)"
-    found = _fetch(
-        f"SELECT r.run_id FROM graphapp_run r WHERE NOT r.placeholder AND NOT ({_IS_OLD}) AND (r.started_at < :before "
-        f"OR {labelled} OR {related.format('r.run_key')} OR {related.format('r.parent_key')})",
-        before,
+    early = "graphapp_run o CROSS JOIN graphapp_run r WHERE o.started_at < :before AND o.id <> r.id"
+    sources = (
+        "graphapp_run r WHERE r.started_at < :before",
+        f"{early} AND r.run_key = o.run_key",
+        f"{early} AND r.parent_key = o.run_key",
+        "graphapp_access a CROSS JOIN graphapp_run r WHERE a.label_key IS NOT NULL AND r.id = a.run_id",
     )
-    return {run_id for (run_id,) in found}
+    selects = (f"SELECT r.run_id FROM {source} AND NOT r.placeholder AND NOT ({_IS_OLD})" for source in sources)
+    return {run_id for (run_id,) in _fetch(" UNION ".join(selects), before)}
 
 
-def datasets_ever_used() -> set[int]:
-    return {key for (key,) in sql.fetch(_USED_BY_RUNS)}
+def datasets_of_old_runs(before: int) -> set[int]:
+    return {key for (key,) in _fetch(f"{_USED_BY_RUNS} AND r.started_at < :before AND {_IS_OLD}", before)}
 
 
-def datasets_used_since(before: int) -> set[int]:
-    """Those of the runs that are not old."""
-    return {key for (key,) in _fetch(f"{_USED_BY_RUNS} WHERE NOT ({_IS_OLD})", before)}
+def datasets_used_since(before: int, among: Collection[int]) -> set[int]:
+    """At least those of these that a run uses which is not old. Only the jobs that have named them are looked at."""
+    jobs = sql.fetch_in(f"SELECT DISTINCT e.job_id {_EDGES} WHERE d.shown_as_id IN ({{keys}})", among)
+    select = f"{_USED_BY_RUNS} AND r.job_id IN ({{keys}}) AND NOT ({_IS_OLD})".replace(":before", f"{before:d}")
+    return {key for (key,) in sql.fetch_in(select, [job for (job,) in jobs])}
 
 
 def datasets_used_by(run_rows: Iterable[int]) -> set[int]:
@@ -69,20 +81,22 @@ def datasets_used_by(run_rows: Iterable[int]) -> set[int]:
 
 
 def last_outputs_of_each_job() -> set[int]:
+    wrote = "FROM graphapp_run n WHERE n.job_id = j.id AND n.completed AND n.has_outputs"
     found = sql.fetch(
-        f"{_USED_BY_RUNS} JOIN (SELECT job_id, MAX(started_at) AS started_at FROM graphapp_run WHERE completed "
-        "AND has_outputs GROUP BY job_id) latest ON latest.job_id = r.job_id AND latest.started_at = r.started_at "
-        "WHERE a.writes"
+        "SELECT DISTINCT a.dataset_id FROM graphapp_job j CROSS JOIN graphapp_run r CROSS JOIN graphapp_access a "
+        f"WHERE r.job_id = j.id AND r.started_at = (SELECT n.started_at {wrote} ORDER BY n.started_at DESC LIMIT 1) "
+        "AND a.run_id = r.id AND a.writes"
     )
     return {key for (key,) in found}
 
 
 def view_inputs(before: int) -> list[ViewInput]:
     """What each view reads, by its definition at the cut and any later one."""
+    views = f"SELECT d.shown_as_id {_EDGES} WHERE e.role = {JobEdge.Role.DEFINES_VIEW:d}"
     found = _fetch(
-        "SELECT DISTINCT v.dataset_id, a.dataset_id FROM graphapp_version v "
-        "JOIN graphapp_access a ON a.run_id = v.run_id "
-        "WHERE v.is_view AND NOT a.writes AND NOT EXISTS (SELECT 1 FROM graphapp_version n "
+        "SELECT DISTINCT v.dataset_id, a.dataset_id FROM graphapp_version v CROSS JOIN graphapp_access a "
+        f"WHERE v.dataset_id IN ({views}) AND v.is_view AND a.run_id = v.run_id AND NOT a.writes "
+        "AND NOT EXISTS (SELECT 1 FROM graphapp_version n "
         "WHERE n.dataset_id = v.dataset_id AND NOT n.merged AND n.time > v.time AND n.time < :before)",
         before,
     )

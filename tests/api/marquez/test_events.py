@@ -81,7 +81,7 @@ def test_counts_are_exact_for_any_range_and_after_a_rebuild():
 def test_the_total_of_the_whole_log_is_exact_while_events_are_removed():
     ingest(*(event("START", f"r{minute}", "j", minute) for minute in range(5)))
     with write_transaction():
-        event_removal.remove({"r1"}, [])
+        event_removal.Going({"r1"}, []).remove()
     assert get("events")["totalCount"] == 4
     rebuild()
     ingest(event("START", "r0", "j", 0), event("START", "late", "j", 9))

@@ -1,7 +1,8 @@
 """Note what a prune removes, and afterwards drop what only that gave."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
+from graphapp.events.event import Event
 from graphapp.ingest.aliases import rule_changes
 from graphapp.models import Rebuild
 from graphapp.models.db import disk_space, full_text
@@ -9,7 +10,7 @@ from graphapp.operations.retention.leftovers.contents import UnusedContents
 from graphapp.operations.retention.leftovers.names import NameSteps
 from graphapp.operations.retention.leftovers.remaining import Remaining
 from graphapp.operations.retention.leftovers.said import Said
-from graphapp.store import leases, log
+from graphapp.store import leases
 from graphapp.store.health.saved import note_pruned
 from graphapp.store.history import open_history
 from graphapp.store.retention import content_uses
@@ -27,10 +28,10 @@ class Leftovers:
         self._said = Said()
         self._uses: set[Use] = set()
 
-    def note(self, run_rows: Collection[int], event_rows: Collection[int]) -> None:
+    def note(self, run_rows: Collection[int], events: Mapping[int, Event]) -> None:
         """Call it before these runs, and these events of theirs and others, are deleted."""
-        self._said.add(log.read_events(event_rows).values())
-        self._uses |= content_uses.uses_by(run_rows, event_rows)
+        self._said.add(events.values())
+        self._uses |= content_uses.uses_by(run_rows, events)
 
     def clear(self, lease: leases.Holder, work: str) -> None:
         """Where flat rows are involved, it leaves the rebuild owed: they have records of their own. Raises NoRoom."""

@@ -9,7 +9,7 @@ from graphapp.store.changes import with_relatives
 from graphapp.store.log_mark import end_of_log
 from graphapp.store.retention import content_uses, mentions
 from graphapp.store.retention.content_uses import Use
-from graphapp.store.search.texts import Kind, Text, delete_texts
+from graphapp.store.search.texts import Aspect, Kind, Text, delete_texts
 from graphapp.store.write_lock import note_edit
 from graphapp.util.ids import Name
 
@@ -34,8 +34,10 @@ class UnusedContents:
             runs = Event.objects.filter(id__gt=self._mark.row, run__isnull=False).values_list("run", flat=True)
             keys = self._keys - {use.content for use in content_uses.uses_by(with_relatives(set(runs)), rows)}
         going = _texts([use for use in self._removed if use.content in keys and use.is_searched])
-        datasets, jobs = ({name.key for own, name, _ in going if own == kind} for kind in ("dataset", "job"))
-        staying = [use for use in content_uses.searched_uses(datasets, jobs) if use.is_searched]
+        datasets = {name.key for kind, name, _ in going if kind == "dataset"}
+        by_sql = {name.key for _, name, text in going if text.aspect == Aspect.SQL}
+        by_details = {name.key for kind, name, text in going if kind == "job" and text.aspect != Aspect.SQL}
+        staying = [use for use in content_uses.searched_uses(datasets, by_sql, by_details) if use.is_searched]
         delete_texts(going - _texts(staying))
         sql.execute_in("DELETE FROM graphapp_content WHERE id IN ({keys})", keys)
         note_edit()

@@ -16,6 +16,7 @@ from graphapp.store.retention.mentions import EventAt
 from graphapp.store.writes.flat_names import DATASET, State, Subject, stored_states
 
 EVENTS_PER_PAGE = 500
+FEW_DOUBTS = 50  # for so few, the events of the jobs concerned are fewer than a further page of all
 
 
 class _Doubts(NamedTuple):
@@ -66,7 +67,7 @@ class Remaining:
             reached = page[-1]
             if reached.time >= before:
                 earlier, doubts = doubts, self._doubts(reached.time, backwards=False).number
-                if doubts in (0, earlier):
+                if doubts == earlier or doubts <= FEW_DOUBTS:
                     return reached
         return None
 
