@@ -171,7 +171,8 @@ class PlainTopology(ABC):
     def cross(self, neighbours: Sequence[Neighbour], side: Side) -> list[Crossing]:
         entered: dict[int, set[DatasetRef]] = defaultdict(set)
         sets = {job: [edges] for job, edges in self.own_edges([neighbour.job_key for neighbour in neighbours]).items()}
-        for (job, dataset), further in zip(neighbours, self.further_edges(neighbours, side), strict=True):
+        pairs = [(neighbour.job_key, neighbour.way_through) for neighbour in neighbours]
+        for (job, dataset), further in zip(pairs, self.further_edges(pairs, side), strict=True):
             entered[job].add(dataset)
             if further:
                 sets[job] = list(dict.fromkeys([*sets[job], *further]))

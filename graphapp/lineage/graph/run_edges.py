@@ -25,7 +25,7 @@ class Window(NamedTuple):
     end: int
 
 
-class RunPath(NamedTuple):
+class RunPath(Struct, frozen=True, gc=False):
     """One way through a run."""
 
     run_row: int
@@ -54,6 +54,9 @@ class _Visit(Struct, gc=False):
             for one in self.accesses
             if not one.writes
         ]
+
+    def carried_up(self, version: VersionFact) -> Window | None:
+        return self.window or Window(self.run.start, self.run.until) if version.passes_data_on else None
 
     def sources(self) -> dict[DatasetRef, frozenset[int] | None]:
         """By output, the keys of the inputs that feed it. None means all."""
@@ -151,10 +154,9 @@ def _period(visit: _Visit, window: Window, side: Side | None) -> tuple[int, int]
 
 def _input_connections(visit: _Visit, side: Side | None) -> list[Connection]:
     """Connect a run's inputs. Partitions that it names on both sides map to themselves; otherwise all feed all."""
-    window = visit.window or Window(visit.run.start, visit.run.until)
     if side == "downstream":
         return [
-            Connection(WalkState(version_node(version), window if version.passes_data_on else None, named), edge, False)
+            Connection(WalkState(version_node(version), visit.carried_up(version), named), edge, False)
             for version, edge, named in visit.inputs
         ]
     sources = visit.sources()
@@ -170,7 +172,7 @@ def _input_connections(visit: _Visit, side: Side | None) -> list[Connection]:
         wanted = [followed & named[dataset] for exact, followed in entries if exact is None or dataset in exact]
         through = frozenset().union(*(partitions & some if some else partitions for some in wanted))
         onward = bool(through) or not all(wanted)
-        state = WalkState(version_node(version), window if version.passes_data_on else None, through or partitions)
+        state = WalkState(version_node(version), visit.carried_up(version), through or partitions)
         connections.append(Connection(state, edge, onward))
     return connections
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from operator import add
 
+from msgspec.structs import replace
+
 from graphapp.lineage.graph.carried_partitions import NAMED_READS_ONLY
 from graphapp.lineage.graph.model import DatasetNode, JobNode, Side
 from graphapp.lineage.graph.run_edges import RunPath, Window, cross_runs
@@ -86,7 +88,7 @@ class VersionTopology:
             return Neighbour(run.job.key, RunPath(run.row, version, window, partitions=state.partitions))
         run_path = self._alone(run, version, version.is_view)
         partitions = state.partitions & version.partitions
-        return Neighbour(run.job.key, run_path._replace(partitions=partitions) if partitions else run_path)
+        return Neighbour(run.job.key, replace(run_path, partitions=partitions) if partitions else run_path)
 
     def cross(self, neighbours: Sequence[Neighbour], side: Side) -> list[Crossing]:
         return self.cross_run_paths([neighbour.way_through for neighbour in neighbours], side)
@@ -149,7 +151,7 @@ def later_partition_consumers(
     spans = [Interval(lives[index].end, end) for (index, _, _), end in zip(asked, ends, strict=True)]
     standing = standing_runs(history, [version for _, version, _ in asked], spans)
     for (index, version, partition), span, runs in zip(asked, spans, standing, strict=True):
-        state = states[index]._replace(partitions=NAMED_READS_ONLY | {partition})
+        state = replace(states[index], partitions=NAMED_READS_ONLY | {partition})
         found[index] += consumers(version, span, runs, [], state)
     return found
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 
@@ -21,7 +21,7 @@ _MOST_NEIGHBOURS_TO_CHOOSE_FROM = 20_000
 _MOST_REVEALED_RUNS = 200
 
 
-class WalkState(NamedTuple):
+class WalkState(Struct, frozen=True, gc=False):
     """A dataset node to walk on from, with the time that the walk carries across views and streams."""
 
     node: DatasetNode
@@ -34,7 +34,7 @@ class WalkState(NamedTuple):
         return self.carried if isinstance(self.carried, Interval) else Interval()
 
 
-class Neighbour(NamedTuple):
+class Neighbour(Struct, frozen=True, gc=False, cache_hash=True):
     """A run or job next to a dataset. `way_through` tells the topology how to cross it."""
 
     job_key: int
@@ -126,7 +126,8 @@ class Walk:
         met: dict[str, dict[Hashable, WalkState]] = defaultdict(dict)
         for crossing in self._entered:
             for connection in crossing.connections[side]:
-                met[connection.state.node.id][connection.state[1:]] = connection.state
+                state = connection.state
+                met[state.node.id][state.carried, state.partitions] = state
         return {node_id: list(states.values()) for node_id, states in met.items()}
 
     def step(self, states: Iterable[WalkState], side: Side, sides: Sequence[Side]) -> dict[Side, list[WalkState]]:

@@ -114,7 +114,7 @@ class BadDataWalk:
     def _unseen(self, taints: list[Taint]) -> list[Taint]:
         fresh = []
         for taint in taints:
-            key = (taint.version, *taint.state[1:], taint.job)
+            key = (taint.version, taint.state.carried, taint.state.partitions, taint.job)
             if key not in self._seen or not covers(self._seen[key], taint.fields):
                 self._seen[key] = union(self._seen.get(key, frozenset()), taint.fields)
                 fresh.append(taint)
@@ -187,7 +187,8 @@ class BadDataWalk:
         frontier = [taint for taint in frontier if taint.version.dataset.key in known]
         # A write of some partitions spoils no other, though a reader of those may name it by its label.
         states = [
-            taint.state._replace(partitions=taint.state.partitions or taint.version.partitions) for taint in frontier
+            WalkState(taint.state.node, taint.state.carried, taint.state.partitions or taint.version.partitions)
+            for taint in frontier
         ]
         neighbours = self.topology.neighbours(states, "downstream", self.most_each + 1)
         if depth > self.max_depth:
@@ -211,8 +212,9 @@ class BadDataWalk:
 
     def _cross_unlisted(self, frontier: list[Taint], depth: int) -> list[Taint]:
         tainted = [
-            (ColumnWalkState(taint.version.dataset, taint.version, *taint.state[1:]), taint.fields)
+            (ColumnWalkState(taint.version.dataset, taint.version, state.carried, state.partitions), taint.fields)
             for taint in frontier
+            for state in [taint.state]
         ]
         view, taints = ColumnsByVersion(self.history, None, with_sql=False), []
         hops = view.hops([place for place, _ in tainted], "downstream", self.most_each)
