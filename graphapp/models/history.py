@@ -8,6 +8,7 @@ never reach a reply or decide an order. Times are microseconds since the Unix ep
 from django.db import models
 from django.db.models import DO_NOTHING, Q
 
+from graphapp.events.write_modes import Mode
 from graphapp.models.fields import DERIVED, Flag, OpaqueText
 from graphapp.models.log import Event
 from graphapp.models.names import Content, Dataset, Job
@@ -190,7 +191,9 @@ class Version(DatasetFacts):
             # With `merged` in it, counting a dataset's versions reads no row.
             models.Index(fields=["dataset", "time", "merged"], name="version_by_time"),
             models.Index(
-                fields=["dataset", "mode", "time"], name="version_by_mode", condition=Q(partitions__isnull=True)
+                fields=["dataset", "mode", "time"],
+                name="version_by_mode",
+                condition=Q(partitions__isnull=True) & ~Q(mode=Mode.ADDS.value),
             ),
             models.Index(
                 fields=["dataset", "time"], name="version_of_partitions", condition=Q(partitions__isnull=False)

@@ -47,13 +47,18 @@ def test_ten_times_the_history_costs_no_more(client, tune):
     assert not grown, "\n".join(grown)
 
 
+def lookups_in(condition):
+    for child in condition.children if condition else ():
+        yield from [child] if isinstance(child, tuple) else lookups_in(child)
+
+
 def test_each_boolean_in_the_condition_of_an_index_is_a_flag():
     """Or a newer Django would spell the condition in a way that our SQL does not match."""
     conditions = [(model, index.condition) for model in apps.get_models() for index in model._meta.indexes]
     fields = [
         model._meta.get_field(name)
         for model, condition in conditions
-        for name, value in (condition.children if condition else ())
+        for name, value in lookups_in(condition)
         if isinstance(value, bool) and "__" not in name
     ]
     assert fields

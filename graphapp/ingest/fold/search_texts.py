@@ -10,7 +10,7 @@ from graphapp.store.search.texts import MOST_CHARACTERS, Aspect, Kind, Text, add
 from graphapp.util.ids import Name
 
 # By content key. Writers take turns, so it needs no lock.
-_texts: LRUCache[int, tuple[Text, ...]] = LRUCache(8_000_000, lambda texts: 200 + sum(len(one.folded) for one in texts))
+_texts: LRUCache[int, tuple[Text, ...]] = LRUCache(4_000_000, lambda texts: 200 + sum(len(one.folded) for one in texts))
 
 
 def save_search_texts(uses: set[tuple[Kind, Name, int | None]], bodies: Mapping[int, bytes]) -> None:

@@ -12,7 +12,8 @@ from graphapp.store.history import History
 from graphapp.store.runs.jobs import jobs_around
 
 NOT_ADDING = (Mode.REPLACES, Mode.UNKNOWN)
-_WHOLE_OF_MODE = f"{OF_DATASET} AND t.mode = p.mode AND t.partitions IS NULL"
+# The last two tests are the condition of the index.
+_WHOLE_OF_MODE = f"{OF_DATASET} AND t.mode = p.mode AND t.partitions IS NULL AND NOT (t.mode = {Mode.ADDS:d})"
 
 
 def next_whole_writes(
