@@ -58,7 +58,7 @@ class Stop(Landmark):
             initial=stop.initial,
             label=stop.label,
             run_id=stop.run_id,
-            state=cast(RunState | None, stop.state),
+            state=cast("RunState | None", stop.state),
             row_count=stop.row_count,
             duration_ms=_milliseconds(stop.duration),
             ended_at=format_known_time(stop.time + stop.duration)

@@ -26,7 +26,7 @@ class StopKey(NamedTuple):
 START = StopKey(sql.BEFORE_ALL)
 END = StopKey(sql.AFTER_ALL)
 Aspect = Literal["schema", "sql"]  # what a stop can change
-_LOGICAL_DATE = inherited("nominal_start", "r")
+_LOGICAL_DATE = f"CASE WHEN r.parent_key IS NULL THEN r.nominal_start ELSE {inherited('nominal_start', 'r')} END"
 
 
 class Condition(NamedTuple):
