@@ -8,7 +8,6 @@ from rest_framework.views import APIView
 from graphapp.api.base import ReadView
 from graphapp.api.schema import reads
 from graphapp.curation.dismissing import set_dismissed
-from graphapp.lineage.quality.attention import needs_attention
 from graphapp.queries.attention import (
     AttentionQuery,
     AttentionReply,
@@ -16,7 +15,6 @@ from graphapp.queries.attention import (
     DismissalState,
     StaleDatasets,
     StaleQuery,
-    attention_shape,
 )
 from graphapp.queries.shapes.common import Error
 
@@ -31,10 +29,16 @@ class StaleView(ReadView):
 
 
 class AttentionView(ReadView):
-    @reads("getAttention", "What needs attention", AttentionReply, AttentionQuery, "lineage")
+    @reads(
+        "getAttention",
+        "What needs attention. `limit` and `offset` cut each list",
+        AttentionReply,
+        AttentionQuery,
+        "lineage",
+    )
     def get(self, request: Request) -> Response:
         with self.reading(request, AttentionQuery) as (history, query):
-            return Response(attention_shape(history, needs_attention(history, query.validated_data.get("at"))))
+            return Response(query.reply(history))
 
 
 class DismissalView(APIView):

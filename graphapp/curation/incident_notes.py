@@ -9,7 +9,7 @@ from graphapp.lineage.node_ids import resolve
 from graphapp.lineage.quality.signals import Signal
 from graphapp.models import IncidentNote, Verdict
 from graphapp.store.history import open_history
-from graphapp.store.write_lock import write_transaction
+from graphapp.store.write_lock import health_transaction
 from graphapp.util.ids import key_of
 from graphapp.util.text import storable
 from graphapp.util.times import now_micros
@@ -52,7 +52,7 @@ def add_note(incident_id: str, action: str, text: str) -> str:
         raise BadQuestion("Only an incident that a person resolved can be reopened. Mark a version as bad instead.")
     if action in (Action.ACKNOWLEDGE, Action.RESOLVE) and incident.resolution:
         raise BadQuestion("The incident is resolved already.")
-    with write_transaction():
+    with health_transaction():
         IncidentNote.objects.create(
             signal=signal.id,
             kind="job" if signal.of_job else "dataset",
@@ -75,7 +75,7 @@ def give_verdict(node_id: str, verdict: str | None, reason: str = "") -> str:
         raise BadQuestion("nodeId: It must be a dataset's version, such as dataset:db:orders@latest.")
     caller = current_caller()
     caller.require(Role.WRITE, version.dataset.namespace, version.dataset.name)
-    with write_transaction():
+    with health_transaction():
         given = Verdict.objects.filter(id=key_of(version.uuid))
         if verdict is None:
             given.delete()

@@ -3,7 +3,9 @@
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 
 from graphapp.curation.dismissing import set_dismissed
@@ -11,31 +13,40 @@ from graphapp.lineage.catalog.overview import overview
 from graphapp.lineage.errors import LineageError, NotFound
 from graphapp.lineage.incidents.incidents import unresolved_incidents
 from graphapp.lineage.incidents.sight import Sight
-from graphapp.lineage.quality.attention import needs_attention
+from graphapp.lineage.quality.attention import Attention
 from graphapp.pages.attention_items import TOPICS
 from graphapp.pages.methods import takes_a_form
 from graphapp.pages.paging import NumberedPage
 from graphapp.pages.producers import producers_context
 from graphapp.queries.incidents import SYMPTOMS_IN_A_LIST, summaries
 from graphapp.queries.links import site_url
-from graphapp.store.history import open_history
+from graphapp.store.history import History, open_history
+from graphapp.store.shared_answers import SharedAnswer
 
 SHOWN_INCIDENTS = 8
 SHOWN_PER_TOPIC = 4
 
 
+_content: SharedAnswer[SafeString | None] = SharedAnswer()
+
+
 @require_safe
 def home_page(request: HttpRequest) -> HttpResponse:
-    with open_history() as history:
-        found = overview(history)
-        if found is None:
-            return render(request, "welcome.html", producers_context(request))
-        sight = Sight(history, None)
-        unresolved = unresolved_incidents(sight)
-        incidents = summaries(sight, unresolved[:SHOWN_INCIDENTS], SYMPTOMS_IN_A_LIST)
-    return render(
-        request, "home.html", {"overview": found, "incidents": incidents, "more": len(unresolved[SHOWN_INCIDENTS:])}
-    )
+    arrived_at = getattr(request, "scope", {}).get("arrived_at")  # it may have waited for a thread since
+    if (content := _content.get(_draw_content, arrived_at)) is None:
+        return render(request, "welcome.html", producers_context(request))
+    return render(request, "home.html", {"content": content})
+
+
+def _draw_content(history: History) -> SafeString | None:
+    """All who have the same rights get it, so it is drawn without the request."""
+    if (found := overview(history)) is None:
+        return None
+    sight = Sight(history, None)
+    unresolved = unresolved_incidents(sight)
+    incidents = summaries(sight, unresolved[:SHOWN_INCIDENTS], SYMPTOMS_IN_A_LIST)
+    context = {"overview": found, "incidents": incidents, "more": len(unresolved[SHOWN_INCIDENTS:])}
+    return render_to_string("includes/overview.html", context)
 
 
 @takes_a_form
@@ -52,19 +63,21 @@ def attention_page(request: HttpRequest) -> HttpResponse:
         raise BadRequest(f"topic must be one of {', '.join(topic.key for topic in TOPICS)}, dismissed.")
     page = NumberedPage(request)
     with open_history() as history:
-        found = needs_attention(history)
-        shown, pager = page.cut(found.entries[topic.name][page.offset :], len(found.entries[topic.name]))
+        found = Attention(history)
+        shown, pager = page.cut(
+            found.entries(topic.name, slice(page.offset, page.offset + page.size)), found.count(topic.name)
+        )
         concerns = [topic.word(found.sight, one) for one in shown]
     return render(request, "attention.html", {"topic": topic, "concerns": concerns, "pager": pager})
 
 
 def _all_topics_page(request: HttpRequest) -> HttpResponse:
     with open_history() as history:
-        found = needs_attention(history)
+        found = Attention(history)
         topics = [
-            (topic, [topic.word(found.sight, one) for one in some[:SHOWN_PER_TOPIC]], len(some[SHOWN_PER_TOPIC:]))
+            (topic, [topic.word(found.sight, one) for one in some], found.count(topic.name) - len(some))
             for topic in TOPICS
-            if (some := found.entries[topic.name])
+            if (some := found.entries(topic.name, slice(SHOWN_PER_TOPIC)))
         ]
     return render(request, "attention.html", {"topics": topics, "dismissed": len(found.dismissed)})
 
@@ -72,7 +85,7 @@ def _all_topics_page(request: HttpRequest) -> HttpResponse:
 def _dismissed_page(request: HttpRequest) -> HttpResponse:
     page, topics = NumberedPage(request), {topic.name: topic for topic in TOPICS}
     with open_history() as history:
-        found = needs_attention(history)
+        found = Attention(history)
         shown, pager = page.cut(found.dismissed[page.offset :], len(found.dismissed))
         rows = [(topics[name], [topics[name].word(found.sight, entry)], row) for name, entry, row in shown]
     return render(request, "dismissed.html", {"rows": rows, "pager": pager})

@@ -1,6 +1,6 @@
 """The lists of datasets, jobs, runs and events."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -13,7 +13,7 @@ from graphapp.lineage.catalog.event_list import EventFilter, event_bytes, list_e
 from graphapp.lineage.catalog.labels import labels_of
 from graphapp.lineage.catalog.listings import NameFilter, list_datasets, list_jobs, namespace_names, page_of_datasets
 from graphapp.lineage.catalog.summaries import Page
-from graphapp.lineage.incidents.health import Health, dataset_health, job_health
+from graphapp.lineage.incidents.health import Health, HealthState, dataset_health, job_health
 from graphapp.lineage.quality.estate_freshness import all_stale
 from graphapp.lineage.quality.freshness import stale_datasets
 from graphapp.models import Dataset, Job
@@ -103,10 +103,14 @@ def _datasets(request: HttpRequest, history: History, filters: Filters) -> Conte
         for row in rows
         for key in [row.dataset.key]
     ]
-    unwell: Counter[tuple[str, ...]] = Counter()
-    if only is None and health and not wanted.without:
-        found, _ = page_of_datasets(history, wanted, Page(len(health)), health)
-        unwell.update((health[dataset.key].state, *shown_health(health[dataset.key])[:2]) for dataset in found)
+    by_state: dict[HealthState, list[int]] = defaultdict(list)
+    for key, one in health.items() if only is None and not wanted.without else ():
+        by_state[one.state].append(key)
+    unwell = {
+        (state, *shown_health(health[keys[0]])[:2]): count
+        for state, keys in by_state.items()
+        if (count := page_of_datasets(history, wanted, Page(0), keys)[1])
+    }
     return _numbered(page, shown, total) | {"unwell": sorted(unwell.items()), "is_narrowed": only is not None}
 
 

@@ -3,7 +3,7 @@
 from operator import attrgetter
 from typing import Annotated, Any
 
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 from rest_framework import serializers
 
 from graphapp.lineage.errors import BadQuestion
@@ -23,14 +23,23 @@ from graphapp.util.times import SECOND, format_known_time, format_time
 _CHANGE_KINDS = ("added", "removed", "retyped")
 
 
-class AttentionQuery(serializers.Serializer):
+class _ListsQuery(serializers.Serializer):
     at = TimeField(required=False, help_text="Answer as of this time")
-
-
-class StaleQuery(AttentionQuery):
-    nodeId = serializers.ListField(child=TextField(), default=list, help_text="Dataset ids. By default, all datasets")
     limit = serializers.IntegerField(required=False, min_value=0, max_value=2**31 - 1, help_text="By default, all")
     offset = serializers.IntegerField(default=0, min_value=0, max_value=2**31 - 1)
+
+    def rows(self) -> slice:
+        start, limit = self.validated_data["offset"], self.validated_data.get("limit")
+        return slice(start, None if limit is None else start + limit)
+
+
+class AttentionQuery(_ListsQuery):
+    def reply(self, history: History) -> "AttentionReply":
+        return _attention_shape(history, Attention(history, self.validated_data.get("at")), self.rows())
+
+
+class StaleQuery(_ListsQuery):
+    nodeId = serializers.ListField(child=TextField(), default=list, help_text="Dataset ids. By default, all datasets")
 
     def reply(self, history: History) -> "StaleDatasets":
         given = self.validated_data
@@ -39,7 +48,7 @@ class StaleQuery(AttentionQuery):
             raise BadQuestion("nodeId: Each must be a dataset's id.")
         datasets, at = [dataset for dataset in asked if dataset], given.get("at")
         stale = stale_datasets(history, datasets, at) if datasets else all_stale(history, at)
-        page = sorted(stale, key=attrgetter("id"))[given["offset"] :][: given.get("limit")]
+        page = sorted(stale, key=attrgetter("id"))[self.rows()]
         shown = [
             StaleDataset(dataset.id, why.version.id, why.input.id, why.newer.id, why.built_from.id)
             for dataset in page
@@ -131,12 +140,16 @@ class AttentionReply(Shape):
     schema_changes: list[ChangedSchema]
     anomalies: Annotated[list[Anomaly], Meta(description="Abnormal measures, and versions marked as bad")]
     dismissed: Annotated[list[DismissedTrouble], Meta(description="What would else be in the other lists")]
+    total_counts: Annotated[dict[str, int], Meta(description="With `limit`: each list's whole length")] | UnsetType = (
+        UNSET
+    )
 
 
-def attention_shape(history: History, found: Attention) -> AttentionReply:
-    entries, now = found.entries, found.sight.moment.now
+def _attention_shape(history: History, found: Attention, rows: slice) -> AttentionReply:
+    entries, now = {topic: found.entries(topic, rows) for topic in TOPICS}, found.sight.moment.now
     failed, silent = ([entry.run for entry in entries[topic] if entry.run] for topic in ("failures", "silent"))
     errors, orphans = history.contents(run.error_key for run in failed), parents_ends(history, silent)
+    counts = {topic: found.count(topic) for topic in TOPICS} | {"dismissed": len(found.dismissed)}
     return AttentionReply(
         at=format_time(now),
         failures=[
@@ -185,8 +198,9 @@ def attention_shape(history: History, found: Attention) -> AttentionReply:
         ],
         dismissed=[
             DismissedTrouble(topic, entry.node_id, format_time(row.dismissed_at), row.dismissed_by)
-            for topic, entry, row in found.dismissed
+            for topic, entry, row in found.dismissed[rows]
         ],
+        total_counts=UNSET if rows.stop is None else counts,
     )
 
 

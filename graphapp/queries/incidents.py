@@ -44,15 +44,21 @@ class IncidentsQuery(PageQuery):
     def reply(self, history: History) -> shapes.Incidents:
         given = self.validated_data
         sight, state = Sight(history, given.get("at")), given["state"]
-        found = [one for one in unresolved_incidents(sight) if state in (one.state, "unresolved", "all")]
-        found += resolved_incidents(sight) if state in ("resolved", "all") else []
+        unresolved = [] if state == "resolved" else unresolved_incidents(sight)
+        found, rows = [one for one in unresolved if state in (one.state, "unresolved", "all")], self.page().rows
+        with_resolved = state in ("resolved", "all")
         if "nodeId" in given:
             subject = resolve(history, given["nodeId"], at=sight.at).subject
-            own = {incident.id for incident in incidents_of(sight, subject)}
+            own = {incident.id: incident for incident in incidents_of(sight, subject)}
             found = [one for one in found if one.id in own or subject.key in one.waiting]
-        shown = found[self.page().rows]
+            ends = sorted((-one.resolution.time, one.id) for one in own.values() if one.resolution and with_resolved)
+            found += [own[identity] for _, identity in ends]
+        shown, total = found[rows], len(found)
+        if with_resolved and "nodeId" not in given:
+            resolved, count = resolved_incidents(sight, slice(max(0, rows.start - total), max(0, rows.stop - total)))
+            shown, total = shown + resolved, total + count
         add_reach(sight, [incident for incident in shown if incident.resolution])
-        return shapes.Incidents(summaries(sight, shown, SYMPTOMS_IN_A_LIST), len(found), format_time(sight.moment.now))
+        return shapes.Incidents(summaries(sight, shown, SYMPTOMS_IN_A_LIST), total, format_time(sight.moment.now))
 
 
 class IncidentQuery(serializers.Serializer):
@@ -83,8 +89,8 @@ def summaries(sight: Sight, incidents: list[Incident], most_symptoms: int) -> li
                 cause=shapes.IncidentCause(
                     **structs.asdict(cause), certain=evidence.certain, evidence=evidence.sentences
                 ),
-                symptoms=[told[one.id] for one in incident.symptoms[:most_symptoms] if one.id in told],
-                symptom_count=len(incident.symptoms),
+                symptoms=[told[one.id] for one in incident.signals[1 : most_symptoms + 1] if one.id in told],
+                symptom_count=len(incident.signals) - 1,
                 opened_at=format_time(incident.opened),
                 resolved_at=format_time(resolution.time) if resolution else None,
                 resolution=ending,

@@ -6,7 +6,7 @@ the revision orders all commits.
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from django.conf import settings
 from django.db import transaction
@@ -36,6 +36,11 @@ def write_transaction(*, changes_answers: bool = True, only_adds_events: bool = 
         )
         yield
     committed.send(None, seconds=time.perf_counter() - started)
+
+
+def health_transaction() -> AbstractContextManager[None]:
+    """For what people say of incidents and versions. Nothing that graphapp.store.changes keeps depends on that."""
+    return write_transaction(only_adds_events=True)
 
 
 def note_edit() -> None:

@@ -52,7 +52,7 @@ class PooledHandler(BaseHandler):
             raise ValueError(f"Only HTTP is served, not {scope['type']}.")
         scope = under_prefix(scope, settings.LINEAGE_PUBLIC_URL.prefix)
         with Observed(scope, send) as observed:
-            scope = {**scope, "observed": observed}
+            scope = {**scope, "observed": observed, "arrived_at": time.monotonic()}
             try:
                 response = await self._handle(scope, receive, observed.send)
             except Refused as refused:

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 
 from graphapp import models
-from graphapp.lineage.incidents.shared_findings import forget_findings
+from graphapp.lineage.incidents.shared_findings import current_findings, forget_findings, save_findings
 from graphapp.operations import health_upkeep
 from graphapp.operations.retention import exclusive_work
 from graphapp.operations.retention.pruning import prune_events
@@ -160,3 +160,43 @@ def test_a_new_process_starts_from_what_a_worker_saved(monkeypatch):
     forget_findings()
     assert queries_to_catch_up() < afresh / 3
     assert everything(10 * DAY + 60) == expected
+
+
+def test_a_worker_saves_again_what_another_release_saved(monkeypatch, settings):
+    monkeypatch.setattr(health_upkeep, "EVENTS_WORTH_SAVING", 10)
+    ingest(nights())
+    with open_history() as history:
+        save_findings(current_findings(history))
+    settings.LINEAGE_RELEASE = "99.0.0"
+    assert health_upkeep.is_due()
+    health_upkeep.save_if_due()
+    models.Lease.objects.all().delete()
+    assert not health_upkeep.is_due()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_present_is_as_if_its_time_were_asked_for_and_pages_make_up_the_whole(client, monkeypatch, seed):
+    """Questions about the present look only at the signals that may be left out, and the others at each."""
+    set_clock(monkeypatch, at(33 * DAY))
+    twins = [step(job, day * DAY, [], [job]) for day in range(9) for job in "zyxwv"]  # all are late since one instant
+    ingest(*stormy_month(random.Random(seed)), *twins)
+    first = get("incidents", state="unresolved")["incidents"][-1]["id"]
+    note = {"action": "resolve", "text": "known"}
+    assert client.post(f"/api/v1/incidents/{first}/notes", note, content_type="application/json").status_code == 200
+    assert client.delete("/api/v1/namespaces/db/datasets/q").status_code == 200
+    set_clock(monkeypatch, at(33 * DAY + 1))
+
+    def ids(**query):
+        listed, lists = get("incidents", **query), get("attention", **query)
+        counts = lists.pop("totalCounts") | {"incidents": listed["totalCount"]}
+        found = {topic: [one["nodeId"] for one in lists[topic]] for topic in lists if topic != "at"}
+        shown = [(one["id"], one["state"], one["symptomCount"], one["reach"]) for one in listed["incidents"]]
+        return found | {"incidents": shown}, counts
+
+    whole, counts = ids(limit=1000)
+    assert counts == {name: len(found) for name, found in whole.items()}
+    assert counts["overdue"] > 5
+    assert counts["incidents"] > 10
+    assert (whole, counts) == ids(limit=1000, at=at(33 * DAY + 0.5))
+    for offset in range(0, max(counts.values()) + 3, 3):
+        assert ids(limit=3, offset=offset) == ({name: some[offset:][:3] for name, some in whole.items()}, counts)

@@ -5,8 +5,8 @@ from django.core.exceptions import PermissionDenied
 from django.db import OperationalError
 from django.test import Client
 
-from graphapp.pages import home
 from graphapp.pages.templatetags.lineage import duration, moment, shorten
+from graphapp.store import shared_answers
 from tests.support.pages import DURATIONS, Page
 
 
@@ -33,7 +33,7 @@ def test_a_failure_gets_a_page_without_the_database(monkeypatch, failure, status
     def fail():
         raise failure
 
-    monkeypatch.setattr(home, "open_history", fail)
+    monkeypatch.setattr(shared_answers, "open_history", fail)
     page = Page(Client(raise_request_exception=False), "/", status=status)
     assert message in page.text
     assert "secret" not in page.text

@@ -19,9 +19,9 @@ def standings(history: History, estate: Estate, colour: Colour, at: int | None) 
     """By dataset key. The usual standing is left out: healthy, written within a day, or idle."""
     if colour == "activity":
         return activity(at)
-    health = {key: one.state for key, one in dataset_health(history, at).items()}
+    health: dict[int, str] = {key: one.state for key, one in dataset_health(history, at).items()}
     if colour == "health":
-        return dict(health)
+        return health
     now = now_micros() if at is None else at
     day_ago, week_ago = now - DAY, now - 7 * DAY
     found = dict.fromkeys(estate.wiring.keys() - estate.written.keys(), "unwritten")

@@ -34,10 +34,15 @@ def evidence_of(sight: Sight, incident: Incident) -> Evidence:
         is_known = sight.is_known(true := sight.findings.signals[incident.id], true.first)
         why = "is in something that you may not see" if is_known else "had not come to light by then"
         return Evidence(False, [f"This is the first symptom. The cause {why}."])
+    members = incident.outline.members
+    symptoms = members[1:] if len(members) == len(incident.signals) else [one.id for one in incident.symptoms]
     reasons = [
-        link.reason for one in incident.symptoms if (link := links.get(one.id)) and link.cause in (cause.id, None)
+        links[signal].reason
+        for direct in (sight.findings.explained_by.get(cause.id), sight.findings.in_stillness)
+        if direct
+        for signal in filter(direct.__contains__, symptoms)
     ]
-    further = len(incident.symptoms) - len(reasons)
+    further = len(symptoms) - len(reasons)
     sentences = [
         text.format(plural(count, "symptom")) for why, text in _JOINED_BY.items() if (count := reasons.count(why))
     ]

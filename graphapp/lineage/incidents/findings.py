@@ -80,6 +80,9 @@ class Findings(Struct):
     group_of: dict[str, str] = {}
     groups: dict[str, tuple[str, ...]] = {}  # their members, as they began
     outlines: dict[str, Outline] = {}  # by group, for those that are incidents
+    # Two small parts of `group_of`, so that a question about the present need not look at each signal.
+    lasting: dict[str, None] = {}  # all that may not have ended by `clock`, and the changes of schema
+    not_plain: dict[str, None] = {}  # the echoes, and all that may have an occurrence from `clock` on
 
     # Still to do, each from some time on. A question's deadline can interrupt the work, and the next goes on with it.
     to_judge: dict[tuple[Family, int], int] = {}

@@ -3,6 +3,7 @@
 from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from graphapp.lineage.incidents.findings import Findings, Link, Outline
 from graphapp.lineage.quality.signals import OF_BAD_DATA, Signal
@@ -23,13 +24,16 @@ def regroup(findings: Findings) -> list[str]:
     joining: dict[str, list[str]] = defaultdict(list)
     left = {findings.group_of.pop(signal) for signal in moved if signal in findings.group_of}
     for signal in moved:
+        findings.lasting.pop(signal, None)
+        findings.not_plain.pop(signal, None)
         if signal in findings.signals and signal not in findings.upcoming:
+            _index(findings, findings.signals[signal])
             findings.group_of[signal] = group = _group(findings, signal)
             joining[group].append(signal)
     unneeded = []
     for group in left | joining.keys():
         findings.outlines.pop(group, None)
-        members = [member for member in findings.groups.pop(group, ()) if member not in moved]
+        members = list(filterfalse(moved.__contains__, findings.groups.pop(group, ())))
         for signal in joining[group]:
             insort(members, signal, key=lambda member: findings.signals[member].order)
         if members:
@@ -38,6 +42,13 @@ def regroup(findings: Findings) -> list[str]:
             if outline := _outline(findings, group, members):
                 findings.outlines[group] = outline
     return unneeded
+
+
+def _index(findings: Findings, signal: Signal) -> None:
+    if signal.kind == "schema_changed" or max(signal.until, end_of(findings, signal)) > findings.clock:
+        findings.lasting[signal.id] = None
+    if signal.echo_of is not None or signal.occurrences[-1].time >= findings.clock:
+        findings.not_plain[signal.id] = None
 
 
 def _group(findings: Findings, signal: str) -> str:
@@ -64,14 +75,19 @@ def end_of(findings: Findings, signal: Signal) -> int:
 
 
 def _outline(findings: Findings, group: str, members: list[str]) -> Outline | None:
-    signals = list(map(findings.signals.__getitem__, members))
-    opened = min((one.occurrences[0].time for one in signals if is_alarming(one)), default=None)
-    if opened is None:
+    opened = AFTER_ALL
+    for one in filter(is_alarming, map(findings.signals.__getitem__, members)):
+        if one.first.start > opened:  # nothing is known before it begins
+            break
+        opened = min(opened, one.first.time)
+    if opened == AFTER_ALL:
         return None
+    signals = map(findings.signals.__getitem__, members)
     ended = _latest(end_of(findings, one) for one in signals if is_alarming(one) or one.kind in OF_BAD_DATA)
     unexplained = (member for member in members if not findings.links.get(member, _UNLINKED).cause)
     place = members.index(group if group in findings.signals else next(unexplained))
-    return Outline((members[place], *members[:place], *members[place + 1 :]), opened, max(opened, ended))
+    members.insert(0, members.pop(place))
+    return Outline(tuple(members), opened, max(opened, ended))
 
 
 def _latest(times: Iterable[int]) -> int:

@@ -76,7 +76,11 @@ def _health(history: History, at: int | None) -> dict[bool, dict[int, Health]]:
     if not found:
         sight, found[False], found[True] = Sight(history, at), {}, {}
         for incident in unresolved_incidents(sight):
-            for of_job, key, state, start, end, is_cause in _parts(sight, incident):
+            # An outage makes every dataset late, so those that are nothing else are added in one step.
+            only_late = incident.late - found[False].keys() - {incident.cause.subject}
+            others = [one for one in incident.signals if one.kind != "late" or one.subject not in only_late]
+            found[False] |= dict.fromkeys(only_late, Health("late", (incident.id,), False))
+            for of_job, key, state, start, end, is_cause in _parts(sight, incident, others):
                 if start <= sight.moment.until < end:
                     known = found[of_job].get(key, Health(state, (), False))
                     ids = tuple(dict.fromkeys((*known.incident_ids, incident.id)))
@@ -86,13 +90,13 @@ def _health(history: History, at: int | None) -> dict[bool, dict[int, Health]]:
     return found
 
 
-def _parts(sight: Sight, incident: Incident) -> Iterator[_Part]:
+def _parts(sight: Sight, incident: Incident, signals: list[Signal]) -> Iterator[_Part]:
     cause = incident.cause
     for spell in incident.spells:
         yield _Part(
             False, spell.dataset, "bad", spell.start, spell.end, spell.dataset == cause.subject and not cause.of_job
         )
-    for signal in incident.signals:
+    for signal in signals:
         if signal.kind not in (*OF_BAD_DATA, "bad_input") and (is_alarming(signal) or signal.echo_of):
             state: HealthState = "failed" if signal.kind in OF_RUNS else "late" if signal.kind == "late" else "warning"
             part = _Part(signal.of_job, signal.subject, state, signal.first.time, signal.until, signal is cause)
@@ -105,7 +109,7 @@ def _spans(sight: Sight, incident: Incident, of_job: bool) -> list[IncidentSpan]
     """One for each dataset or job, from its first trouble to its last."""
     last = incident.resolution.time if incident.resolution else AFTER_ALL
     spans: dict[int, tuple[int, int]] = {}
-    for part in _parts(sight, incident):
+    for part in _parts(sight, incident, incident.signals):
         if part.of_job == of_job and part.start <= last:
             start, end = spans.get(part.key, (part.start, part.end))
             spans[part.key] = min(start, part.start), min(max(end, part.end), last)

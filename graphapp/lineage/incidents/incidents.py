@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from heapq import nsmallest
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
@@ -41,6 +42,7 @@ class Incident:
     resolution: Resolution | None = None
     spells: list[Spell] = field(default_factory=list)  # see `add_reach`
     waiting: set[int] = field(default_factory=set)  # the datasets that a failure or lateness keeps from being written
+    late: set[int] = field(default_factory=set)  # those of them that are late themselves
 
     @property
     def id(self) -> str:
@@ -78,10 +80,31 @@ def unresolved_incidents(sight: Sight) -> list[Incident]:
     return sorted(incidents, key=lambda one: (-len(one.reached), -len(one.waiting), -one.opened, one.id))
 
 
-def resolved_incidents(sight: Sight) -> list[Incident]:
-    """The last to be resolved first. They lack their reach until `add_reach`."""
-    incidents = [incident for incident in _seen(sight, sight.findings.outlines.values()) if incident.resolution]
-    return sorted(incidents, key=lambda one: (-(one.resolution or Resolution(0)).time, one.id))
+def resolved_incidents(sight: Sight, rows: slice) -> tuple[list[Incident], int]:
+    """Some of them, the last to be resolved first, and how many there are. They lack their reach until `add_reach`."""
+    outlines, past = sight.findings.outlines, min(sight.moment)
+    plain: list[tuple[int, str, Outline]] = []
+    if (doubtful := sight.to_look_at) is not None:
+        # Any other that has ended was resolved just then.
+        groups = set(map(sight.findings.group_of.get, chain(doubtful, _with_resolutions())))
+        plain = [
+            (-one.ended, one.members[0], one) for key, one in outlines.items() if one.ended < past and key not in groups
+        ]
+        outlines = {key: one for key, one in outlines.items() if one.ended >= past or key in groups}
+    seen = {one.id: one for one in _seen(sight, outlines.values()) if one.resolution}
+    ends = plain + [(-one.resolution.time, one.id, one.outline) for one in seen.values() if one.resolution]
+    page = nsmallest(rows.stop, ends)[rows]
+    seen |= {one.id: one for one in _seen(sight, (outline for _, identity, outline in page if identity not in seen))}
+    return [seen[identity] for _, identity, _ in page], len(ends)
+
+
+def resolved_by_people(sight: Sight) -> list[Incident]:
+    return [one for one in incidents_with(sight, _with_resolutions()) if one.resolution and one.resolution.by]
+
+
+def _with_resolutions() -> list[str]:
+    """The signals on which a person has ever resolved an incident."""
+    return all_rows(IncidentNote.objects.filter(action=Action.RESOLVE).values_list("signal", flat=True))
 
 
 def incidents_with(sight: Sight, signal_ids: Iterable[str]) -> list[Incident]:
@@ -103,7 +126,7 @@ def _seen(sight: Sight, outlines: Iterable[Outline]) -> list[Incident]:
     every = sight.findings.signals
     begun = [outline for outline in outlines if outline.opened <= sight.moment.until]
     sight.look_up(every[member] for outline in begun for member in outline.members)
-    incidents = [Incident(outline, sight.signals(map(every.__getitem__, outline.members))) for outline in begun]
+    incidents = [Incident(outline, sight.signals_by_id(outline.members)) for outline in begun]
     unseen = {one for one in incidents if not any(is_alarming(signal) or signal.echo_of for signal in one.signals)}
     sight.look_up(spells=(spell for incident in unseen for spell in _all_spells(sight, incident)))
     for incident in unseen:
@@ -190,15 +213,16 @@ def add_reach(sight: Sight, incidents: Sequence[Incident]) -> None:
     sight.look_up(spells=(spell for incident in incidents for spell in _all_spells(sight, incident)))
     stalled: dict[Incident, set[int]] = {}
     now = sight.moment.until
-    standing = {
-        one: [] if one.resolution else [signal for signal in one.signals if signal.until > now] for one in incidents
+    standing = {one: [] if one.resolution else one.signals for one in incidents}
+    failing = {
+        one: [signal.subject for signal in some if signal.of_job and signal.kind in OF_RUNS and signal.until > now]
+        for one, some in standing.items()
     }
-    failing = {one: [signal.subject for signal in some if signal.kind in OF_RUNS] for one, some in standing.items()}
     outputs = outputs_of_jobs(sight.history, set().union(*failing.values()))
     for incident in incidents:
         incident.spells = sight.spells(_all_spells(sight, incident))
-        late = {signal.subject for signal in standing[incident] if signal.kind == "late"}
-        incident.waiting = stalled[incident] = late.union(*(outputs[job] for job in failing[incident]))
+        incident.late = {one.subject for one in standing[incident] if one.kind == "late" and one.until > now}
+        incident.waiting = stalled[incident] = incident.late.union(*(outputs[job] for job in failing[incident]))
     while stalled := {one: keys for one, keys in stalled.items() if keys and len(one.waiting) < MOST_WAITING}:
         fed = datasets_fed_by(sight.history, {key for keys in stalled.values() for key in keys})
         for incident, keys in stalled.items():

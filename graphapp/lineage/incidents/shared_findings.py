@@ -2,8 +2,6 @@
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import msgspec
@@ -15,7 +13,7 @@ from graphapp.store.health import saved
 from graphapp.store.history import History
 from graphapp.store.log_mark import end_of_log, is_in_log
 from graphapp.store.security.unfiltered import judging_health
-from graphapp.util.deadline_check import check_deadline
+from graphapp.util.deadline_check import taking_turns
 from graphapp.util.times import now_micros
 
 # Further behind than this, it is quicker to start from the saved copy.
@@ -40,7 +38,7 @@ def current_findings(history: History, at: int | None = None) -> Findings:
     if at not in known:
         with judging_health():
             if None not in known:
-                with _taking_turns():
+                with taking_turns(_lock):
                     known[None] = _brought_up_to_date(history)
             known[at] = findings = known[None]
             if at is not None and at > max(findings.clock, findings.next_due):
@@ -52,24 +50,18 @@ def current_findings(history: History, at: int | None = None) -> Findings:
 
 def save_findings(findings: Findings) -> None:
     """For the next process to start from."""
-    data = msgspec.msgpack.encode((settings.LINEAGE_RELEASE, msgspec.Raw(msgspec.msgpack.encode(findings))))
+    data = msgspec.msgpack.encode((_form(), msgspec.Raw(msgspec.msgpack.encode(findings))))
     saved.save(data, findings.epoch, findings.mark.row)
+
+
+def _form() -> str:
+    return " ".join((settings.LINEAGE_RELEASE, *Findings.__struct_fields__))
 
 
 def forget_findings() -> None:
     """As if this process had just started."""
     with _lock:
         _shared.findings, _shared.read_at = Findings(epoch=-1), 0
-
-
-@contextmanager
-def _taking_turns() -> Iterator[None]:
-    while not _lock.acquire(timeout=0.2):
-        check_deadline()
-    try:
-        yield
-    finally:
-        _lock.release()
 
 
 def _brought_up_to_date(history: History) -> Findings:
@@ -97,13 +89,21 @@ def _brought_up_to_date(history: History) -> Findings:
     return findings
 
 
+def is_saved_by_another_release() -> bool:
+    return (data := saved.load()) is not None and _body(data) is None
+
+
+def _body(data: bytes) -> msgspec.Raw | None:
+    form, body = msgspec.msgpack.decode(data, type=tuple[str, msgspec.Raw])
+    return body if form == _form() else None
+
+
 def _saved_findings(epoch: int) -> Findings | None:
     """None unless this release saved them, from this store's events."""
-    if (data := saved.load()) is None:
+    if (data := saved.load()) is None or (body := _body(data)) is None:
         return None
     try:
-        release, body = msgspec.msgpack.decode(data, type=tuple[str, msgspec.Raw])
-        findings = msgspec.msgpack.decode(body, type=Findings) if release == settings.LINEAGE_RELEASE else None
+        findings = msgspec.msgpack.decode(body, type=Findings)
     except msgspec.ValidationError:
         return None
-    return findings if findings and findings.epoch == epoch and is_in_log(findings.mark) else None
+    return findings if findings.epoch == epoch and is_in_log(findings.mark) else None

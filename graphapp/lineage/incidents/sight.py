@@ -1,6 +1,6 @@
 """Cut the findings down to what one reader may see at one moment."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from typing import NamedTuple
 
 from django.utils.functional import cached_property
@@ -13,6 +13,7 @@ from graphapp.lineage.quality.signals import BY_THE_CLOCK, Occurrence, Signal
 from graphapp.store.facts import DatasetRef, JobRef, RunFact
 from graphapp.store.history import History
 from graphapp.store.security.hidden_edges import HiddenKeys, hidden_among
+from graphapp.store.security.reader_scope import reader_scope
 from graphapp.util.times import now_micros
 
 
@@ -33,6 +34,24 @@ class Sight:
         """The datasets and the jobs that people have hidden."""
         datasets, jobs = hidden_dataset_keys(), hidden_job_keys()
         return set(datasets.values_list("name__shown_as", flat=True)), set(jobs.values_list("shown", flat=True))
+
+    @cached_property
+    def to_look_at(self) -> Set[str] | None:
+        """The only signals of which something may be left out. None if any may be, for this reader or moment."""
+        if reader_scope().is_partial or min(self.moment) < self.findings.clock:
+            return None
+        unlisted = (self.findings.of_subject.get(key, ()) for keys in self._unlisted for key in keys)
+        return self.findings.not_plain.keys() | {signal for some in unlisted for _, signal in some}
+
+    def signals_by_id(self, signal_ids: Collection[str]) -> list[Signal]:
+        """As `signals`, for some that are in groups."""
+        signals = map(self.findings.signals.__getitem__, signal_ids)
+        if (doubtful := self.to_look_at) is None:
+            return self.signals(signals)
+        if not doubtful or doubtful.isdisjoint(signal_ids):
+            return list(signals)
+        seen = (self._part_of(one, HiddenKeys()) if one.id in doubtful else one for one in signals)
+        return [signal for signal in seen if signal is not None]
 
     def is_unlisted(self, signal: Signal) -> bool:
         return signal.subject in self._unlisted[signal.of_job]

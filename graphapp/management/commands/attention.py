@@ -4,7 +4,6 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from graphapp.lineage.quality.attention import needs_attention
 from graphapp.management.questions import ClientCommand, as_json, as_text, checked
 from graphapp.management.summaries import COMMANDS
 from graphapp.queries.attention import (
@@ -13,7 +12,6 @@ from graphapp.queries.attention import (
     StaleDataset,
     StaleDatasets,
     StaleQuery,
-    attention_shape,
 )
 from graphapp.util.durations import duration_text
 from graphapp.util.error_messages import main_line
@@ -30,11 +28,7 @@ class Command(ClientCommand):
 
     def handle(self, *args: Any, output: str, **options: Any) -> None:
         query = checked(AttentionQuery, options)
-        at = query.validated_data.get("at")
-
-        found = self.ask(
-            "/attention", query, AttentionReply, lambda history: attention_shape(history, needs_attention(history, at))
-        )
+        found = self.ask("/attention", query, AttentionReply, query.reply)
         every_dataset = checked(StaleQuery, options)
         stale = self.ask("/stale", every_dataset, StaleDatasets, every_dataset.reply).stale
         if output == "json":

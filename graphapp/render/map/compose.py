@@ -1,7 +1,7 @@
 """From a question about the whole estate to a picture."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -74,7 +74,9 @@ def draw_map(history: History, question: MapQuestion) -> MapPicture:
     _add_versions(cards, datasets, versions)
 
     def counted(standing: Mapping[int, str]) -> dict[int, Counter[str]]:
-        return _by_card(placing, ((key, word) for key, word in standing.items() if key in estate.wiring))
+        if estate.wiring is not placing.wiring:
+            standing = {key: word for key, word in standing.items() if key in estate.wiring}
+        return _by_card(placing, standing)
 
     standing = counted(standings(history, estate, question.colour, at))
     remarks = [*(compared.remarks(cards) if compared else ()), *_hidden(datasets, versions)]
@@ -146,9 +148,9 @@ def _contents(placing: Placing, wiring: Wiring) -> tuple[Counter[int], Counter[P
     return sizes, placing.links if wiring is placing.wiring else links_between(placing, wiring)
 
 
-def _by_card(placing: Placing, standing: Iterable[tuple[int, str]]) -> dict[int, Counter[str]]:
+def _by_card(placing: Placing, standing: Mapping[int, str]) -> dict[int, Counter[str]]:
     found: dict[int, Counter[str]] = defaultdict(Counter)
-    for (card, word), count in Counter((placing.card_of.get(key), word) for key, word in standing).items():
+    for (card, word), count in Counter(zip(map(placing.card_of.get, standing), standing.values(), strict=True)).items():
         if card is not None:
             found[card][word] = count
     return found
