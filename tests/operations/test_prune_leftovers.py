@@ -16,7 +16,7 @@ from tests.support.alias_scenes import scene
 from tests.support.answers import get
 from tests.support.core import pruning, rebuild
 from tests.support.events import FIXTURES, dataset, ingest, run
-from tests.support.flat import micros
+from tests.support.flat import ingest_rows, micros, row
 from tests.support.histories import histories
 from tests.support.invariant import every_fact, scratch_store, seeded
 
@@ -60,7 +60,7 @@ def prune_as_a_rebuild_would(before):
 
 
 @seeded
-@given(events=histories(), minutes=st.sets(st.sampled_from([4, 7, 11, 14, 30]), min_size=1, max_size=2))
+@given(events=histories(rows=True), minutes=st.sets(st.sampled_from([4, 7, 11, 14, 30]), min_size=1, max_size=2))
 def test_awkward_histories(events, minutes):
     with scratch_store():
         ingest(events)
@@ -69,7 +69,7 @@ def test_awkward_histories(events, minutes):
 
 
 @seeded
-@given(events=histories(), random=st.builds(Random, st.integers()), minute=st.sampled_from([7, 11, 14, 30]))
+@given(events=histories(rows=True), random=st.builds(Random, st.integers()), minute=st.sampled_from([7, 11, 14, 30]))
 def test_under_aliases_and_patterns(events, random, minute):
     events, rules, _ = scene(events, random)
     with scratch_store():
@@ -109,6 +109,21 @@ def test_an_input_that_a_job_gave_up_goes_and_one_that_it_seldom_reads_stays():
     prune_as_a_rebuild_would(micros(140))
     read = models.JobEdge.objects.filter(job__name="tidy", role=models.JobEdge.Role.READS)
     assert set(read.values_list("name__name", flat=True)) == {"raw", "seldom"}
+
+
+def test_the_last_use_of_a_reused_id_becomes_a_stub_while_an_earlier_one_stays_whole():
+    ingest(run("again", "load", 1, 2, [], ["a", "b"]), run("again", "load", 6, 8, [], ["a"]))
+    ingest(daily("load", [1, 3], [], ["a"]), daily("report", [3], ["b"], ["c"]))
+    versions = set(models.Version.objects.filter(run__run_id="again").values_list("uuid", "merged"))
+    prune_as_a_rebuild_would(micros(140))
+    assert set(models.Version.objects.filter(run__run_id="again").values_list("uuid", "merged")) == versions
+
+
+def test_what_only_old_flat_rows_named_goes():
+    rows = [row(f"r{day}", "copy", "early" if day < 2 else "late", "t", ts_micros=micros(50 * day)) for day in range(6)]
+    ingest_rows(rows)
+    prune_as_a_rebuild_would(micros(140))
+    assert set(models.Dataset.objects.values_list("name", flat=True)) == {"late", "t"}
 
 
 def test_old_sql_leaves_the_search_index_unless_newer_sql_has_the_same_words():

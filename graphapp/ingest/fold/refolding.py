@@ -7,7 +7,8 @@ from graphapp.ingest.fold import parent_runs
 from graphapp.ingest.fold.contents import Contents
 from graphapp.ingest.fold.external_versions import StaleVersions
 from graphapp.ingest.fold.parent_runs import Changes
-from graphapp.ingest.fold.reused_ids import Uses
+from graphapp.ingest.fold.reused_ids import Uses, earlier_uses
+from graphapp.ingest.fold.run_context import decode_context
 from graphapp.ingest.fold.runs import RunWriter
 from graphapp.store.writes.events import move_to_runs, warn_events_of
 from graphapp.store.writes.related_runs import MOST_GENERATIONS, keys_with_children
@@ -20,6 +21,14 @@ def remake_runs(run_ids: set[str]) -> None:
     Each run must still have an event, and every event that its memo lists.
     """
     settle_relatives(_write([], run_ids, frozenset(), {}))
+
+
+def rejoin_earlier_uses(run_ids: set[str]) -> None:
+    """For runs that were deleted and stored again, which then knew nothing of the earlier uses of their ids."""
+    if reused := run_ids & {decode_context(run.context).reused_id for run in earlier_uses(run_ids)}:
+        written = _write([], reused, frozenset(), {})
+        written.reused_ids |= reused
+        settle_relatives(written)
 
 
 def settle_relatives(written: RunWriter) -> None:

@@ -11,6 +11,7 @@ from graphapp.access.caller import Role, current_caller
 from graphapp.events.event import Event
 from graphapp.ingest.aliases import rule_changes
 from graphapp.ingest.batch import store
+from graphapp.ingest.fold.refolding import rejoin_earlier_uses
 from graphapp.ingest.spans import prune_spans
 from graphapp.models import Prune, Span
 from graphapp.models.db import disk_space, sql
@@ -161,6 +162,7 @@ class _Pruning:
             self.leftovers.note(going.runs, events)
             going.remove()
             store({stubs.SENDER: added})
+            rejoin_earlier_uses(stubbed_ids)
 
 
 def _not_stubs_yet(run_ids: set[str]) -> dict[int, RunFact]:

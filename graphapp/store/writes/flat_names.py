@@ -58,6 +58,11 @@ def runs_with_rows(run_ids: Iterable[str]) -> set[str]:
     return {hashes[run_hash] for (run_hash,) in found}
 
 
+def named_by_rows_of(run_ids: Iterable[str]) -> set[Subject]:
+    select = "SELECT kind, name_key FROM graphapp_rowsighting WHERE run_hash IN ({keys})"
+    return set(map(Subject._make, sql.fetch_in(select, map(key_of, run_ids))))
+
+
 def replace_mentions(wanted: set[RowMention]) -> tuple[set[Subject], set[Subject]]:
     """Make these the only mentions of their runs. Returns the subjects that gained one, and those that lost one."""
     select = f"SELECT id, {', '.join(RowMention._fields)} FROM graphapp_rowsighting WHERE run_hash IN ({{keys}})"
@@ -109,6 +114,21 @@ def states_from_rows(subjects: list[Subject]) -> dict[Subject, State]:
         subject: State() if any_time is None else State(True, True, start or 0, end or 0)
         for subject, any_time, start, end in zip(subjects, named, first, last, strict=True)
     }
+
+
+def states_without_rows(subjects: Collection[Subject]) -> dict[Subject, State]:
+    """What real events alone have said of these."""
+    kept = StatesWithoutRows(subjects).states
+    return {subject: kept.get(subject, state) for subject, state in stored_states(subjects).items()}
+
+
+def add_rows_to(states: Mapping[Subject, State]) -> dict[Subject, State]:
+    """Record these as what real events alone say. Returns them with what the stored mentions add."""
+    kept = StatesWithoutRows(states)
+    from_rows = states_from_rows([subject for subject in kept.states if subject in states])
+    others = {subject: state for subject, state in kept.states.items() if subject not in states}
+    kept.replace(others | {subject: states[subject] for subject, state in from_rows.items() if state.named})
+    return {subject: state.joined(from_rows.get(subject, State())) for subject, state in states.items()}
 
 
 def save_states(states: Mapping[Subject, State]) -> set[int]:

@@ -1,6 +1,6 @@
 """Note what a prune removes, and afterwards drop what only that gave."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from graphapp.events.event import Event
 from graphapp.ingest.aliases import rule_changes
@@ -17,7 +17,7 @@ from graphapp.store.retention import content_uses
 from graphapp.store.retention.content_uses import Use
 from graphapp.store.security.event_filter import as_sent
 from graphapp.store.write_lock import write_transaction
-from graphapp.store.writes.flat_names import StatesWithoutRows, has_rows
+from graphapp.store.writes.flat_names import Subject, named_by_rows_of
 
 
 class Leftovers:
@@ -26,24 +26,26 @@ class Leftovers:
     def __init__(self, before: int) -> None:
         self._before = before
         self._said = Said()
+        self._of_rows: set[Subject] = set()
         self._uses: set[Use] = set()
 
-    def note(self, run_rows: Collection[int], events: Mapping[int, Event]) -> None:
-        """Call it before these runs, and these events of theirs and others, are deleted."""
+    def note(self, run_ids: Mapping[int, str], events: Mapping[int, Event]) -> None:
+        """Call it before these runs, and these events of theirs and others, are deleted. Both are by row."""
         self._said.add(events.values())
-        self._uses |= content_uses.uses_by(run_rows, events)
+        self._of_rows |= named_by_rows_of(run_ids.values())
+        self._uses |= content_uses.uses_by(run_ids, events)
 
     def clear(self, lease: leases.Holder, work: str) -> None:
-        """Where flat rows are involved, it leaves the rebuild owed: they have records of their own. Raises NoRoom."""
-        if not self._said.names or self._said.has_rows:
+        """Raises NoRoom."""
+        if not (self._said.names or self._of_rows):
             return
         with as_sent(), open_history():
             remaining = Remaining(self._said, self._before)
-        for step in NameSteps(self._said, remaining, self._before):
+        for step in NameSteps(self._said, self._of_rows, remaining, self._before):
             disk_space.require_room_to_write(work)
             with write_transaction():
                 lease.renew()
-                if not remaining.catch_up() or (has_rows() and StatesWithoutRows(self._said.names).states):
+                if not remaining.catch_up():
                     return
                 step()
         rule_changes.catch_up()

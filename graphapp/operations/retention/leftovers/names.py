@@ -12,7 +12,17 @@ from graphapp.operations.retention.leftovers.remaining import Remaining
 from graphapp.operations.retention.leftovers.said import Said
 from graphapp.store.retention import mentions
 from graphapp.store.writes import job_groups, pattern_edges
-from graphapp.store.writes.flat_names import DATASET, JOB, State, Subject, save_states, stored_states
+from graphapp.store.writes.flat_names import (
+    DATASET,
+    EDGE,
+    JOB,
+    State,
+    Subject,
+    add_rows_to,
+    save_states,
+    states_without_rows,
+    stored_states,
+)
 from graphapp.store.writes.names import missing
 from graphapp.store.writes.runs import delete_runs
 
@@ -22,24 +32,27 @@ _PER_STEP = 2000
 class NameSteps:
     """Each step takes a write transaction, in which `remaining` is up to date."""
 
-    def __init__(self, removed: Said, remaining: Remaining, before: int) -> None:
-        self._removed, self._remaining = removed, remaining.said
+    def __init__(self, removed: Said, of_rows: set[Subject], remaining: Remaining, before: int) -> None:
+        """`of_rows` is what the removed flat rows named."""
+        self._removed, self._of_rows, self._remaining = removed, of_rows, remaining.said
         self._start, self._before = remaining.start, before
 
     def __iter__(self) -> Iterator[Callable[[], None]]:
         """What refers to a name goes before the name."""
         removed, remaining = self._removed, self._remaining
+        named = self._of_rows.union(removed.names)
+        edges, jobs, datasets = ({key for own, key in named if own == kind} for kind in (EDGE, JOB, DATASET))
         for some in sql.chunks(removed.parents, _PER_STEP):
             yield partial(self._revise_placeholders, set(some))
         for step, keys in (
-            (self._delete_edges, removed.edges.keys() - remaining.edges.keys()),
+            (self._revise_edges, edges | (removed.edges.keys() - remaining.edges.keys())),
             (self._delete_feeds, removed.feeds.keys() - remaining.feeds.keys()),
             (self._delete_sources, removed.sources.keys() - remaining.sources.keys()),
             (self._delete_links, removed.links.keys() - remaining.links.keys()),
             (self._revise_executions, {job for job, _ in removed.same_jobs - remaining.same_jobs}),
             (self._revise_parts, {job for job, _ in removed.parts - remaining.parts}),
-            (self._revise_jobs, {key for kind, key in removed.names if kind == JOB}),
-            (self._revise_datasets, {key for kind, key in removed.names if kind == DATASET}),
+            (self._revise_jobs, jobs),
+            (self._revise_datasets, datasets),
         ):
             yield from (partial(step, set(some)) for some in sql.chunks(keys, _PER_STEP))
 
@@ -54,8 +67,12 @@ class NameSteps:
         for columns in (("started_at", "until"), ("first_event_at", "last_event_at")):
             bulk.update_numbers("graphapp_run", columns, times)
 
-    def _delete_edges(self, keys: set[int]) -> None:
-        pattern_edges.EDGES.delete(keys - self._remaining.edges.keys())
+    def _revise_edges(self, keys: set[int]) -> None:
+        states = states_without_rows([Subject(EDGE, key) for key in keys])
+        for key in keys:
+            if key in self._removed.edges and key not in self._remaining.edges:
+                states[Subject(EDGE, key)] = State()
+        pattern_edges.EDGES.delete([edge.key for edge, state in add_rows_to(states).items() if not state.named])
 
     def _delete_feeds(self, keys: set[int]) -> None:
         pattern_edges.FEEDS.delete(keys - self._remaining.feeds.keys())
@@ -97,13 +114,14 @@ class NameSteps:
 
     def _states(self, kind: int, keys: set[int]) -> dict[Subject, State]:
         """Those that differ from what is stored."""
-        states = {}
-        for subject, stored in stored_states([Subject(kind, key) for key in keys]).items():
-            state = self._with_times(self._remaining.names.get(subject, State()), stored.created_at, stored.updated_at)
-            sent = state.sent or (stored.sent and not self._removed.names[subject].sent)
-            if (state := state._replace(sent=sent)) != stored or not state.named:
-                states[subject] = state
-        return states
+        subjects = [Subject(kind, key) for key in keys]
+        states = states_without_rows(subjects)
+        for subject in self._removed.names.keys() & subjects:
+            was = states[subject]
+            state = self._with_times(self._remaining.names.get(subject, State()), was.created_at, was.updated_at)
+            states[subject] = state._replace(sent=state.sent or (was.sent and not self._removed.names[subject].sent))
+        stored = stored_states(subjects)
+        return {one: state for one, state in add_rows_to(states).items() if state != stored[one] or not state.named}
 
     def _with_times(self, state: State, *stored: int) -> State:
         """An event from before all the removed ones, or from after the cut, is still there, though perhaps unread."""

@@ -13,10 +13,9 @@ from graphapp.store import log
 from graphapp.store.log_mark import end_of_log
 from graphapp.store.retention import mentions
 from graphapp.store.retention.mentions import EventAt
-from graphapp.store.writes.flat_names import DATASET, State, Subject, stored_states
+from graphapp.store.writes.flat_names import DATASET, State, Subject, states_without_rows
 
 EVENTS_PER_PAGE = 500
-FEW_DOUBTS = 50  # for so few, the events of the jobs concerned are fewer than a further page of all
 
 
 class _Doubts(NamedTuple):
@@ -37,7 +36,7 @@ class Remaining:
         self.said, self._removed = Said(), removed
         self.start = min((state.created_at for state in removed.names.values() if state.created_at), default=before)
         self._mark = end_of_log()
-        self._stored = stored_states(removed.names)
+        self._stored = states_without_rows(removed.names)
         self._read(mentions.undated_events())
         if reached := self._read_in_order(before):
             self._read_by_job(reached, backwards=False)
@@ -67,7 +66,8 @@ class Remaining:
             reached = page[-1]
             if reached.time >= before:
                 earlier, doubts = doubts, self._doubts(reached.time, backwards=False).number
-                if doubts == earlier or doubts <= FEW_DOUBTS:
+                # A few are settled sooner by the events of their own jobs.
+                if doubts == earlier or doubts <= EVENTS_PER_PAGE // 10:
                     return reached
         return None
 

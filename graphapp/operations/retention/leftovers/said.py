@@ -23,13 +23,10 @@ class Said:
         self.same_jobs: set[tuple[int, int]] = set()
         self.parts: set[tuple[int, int]] = set()
         self.parents: dict[tuple[str, int], State] = {}  # by run id and job
-        self.has_rows = False
 
     def add(self, events: Iterable[Event]) -> None:
         events = list(events)
-        real = [event for event in events if not is_row(event)]
-        self.has_rows |= len(real) < len(events)
-        names = Names(real)
+        names = Names([event for event in events if not is_row(event)])  # rows have records of their own
         for subject, state in states_in(names):
             if subject.kind != EDGE:
                 self.names[subject] = state.joined(self.names.get(subject, state))
