@@ -100,7 +100,8 @@ def _stretches() -> Iterator[tuple[_Table, int, int]]:
 
 def searched_uses(datasets: Collection[int], by_sql: Collection[int], by_details: Collection[int]) -> set[Use]:
     """At least those by which search can find these datasets and jobs, which goes by what is said of them now."""
-    rows, whole_jobs = [], set()
+    rows = []
+    whole_jobs: set[int] = set()
     for column, jobs in (("sql_id", by_sql), ("details_id", by_details)):
         select = "SELECT DISTINCT COALESCE(joined_to_id, id) FROM graphapp_job WHERE id IN ({keys})"
         probes = sql.fetch_in(select, jobs)
