@@ -22,12 +22,14 @@ from graphapp.queries.incidents import SYMPTOMS_IN_A_LIST, summaries
 from graphapp.queries.links import site_url
 from graphapp.store.history import History, open_history
 from graphapp.store.shared_answers import SharedAnswer
+from graphapp.util.times import SECOND
 
 SHOWN_INCIDENTS = 8
 SHOWN_PER_TOPIC = 4
 
 
-_content: SharedAnswer[SafeString | None] = SharedAnswer()
+_content: SharedAnswer[SafeString | None] = SharedAnswer(kept_for=SECOND)
+_notices: SharedAnswer[dict[str, SafeString]] = SharedAnswer()
 
 
 @require_safe
@@ -35,7 +37,11 @@ def home_page(request: HttpRequest) -> HttpResponse:
     arrived_at = getattr(request, "scope", {}).get("arrived_at")  # it may have waited for a thread since
     if (content := _content.get(_draw_content, arrived_at)) is None:
         return render(request, "welcome.html", producers_context(request))
-    return render(request, "home.html", {"content": content})
+    return render(request, "home.html", {"content": content, **_notices.get(_draw_notices, arrived_at)})
+
+
+def _draw_notices(history: History) -> dict[str, SafeString]:
+    return {name: render_to_string(f"includes/{name}.html") for name in ("notices", "failing_alerts")}
 
 
 def _draw_content(history: History) -> SafeString | None:

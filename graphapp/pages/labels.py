@@ -27,7 +27,7 @@ def labels_page(request: HttpRequest) -> HttpResponse:
     kinds: tuple[Label, Label] = ("owner", "tag")
     with open_history() as history:
         datasets = labels_of(history, "dataset", list(listed_datasets(history).values_list("id", flat=True)))
-        unwell = Counter(datasets[key] for key in dataset_health(history) if key in datasets)
+        unwell = Counter(map(datasets.__getitem__, dataset_health(history).keys() & datasets.keys()))
         alike = Counter(datasets.values())
         found = {label: _rows(label, alike, unwell, _of_jobs(history, label)) for label in kinds}
     pages = {label: NumberedPage(request, parameter=f"{label}Page") for label in kinds}

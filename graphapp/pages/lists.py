@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -106,10 +107,11 @@ def _datasets(request: HttpRequest, history: History, filters: Filters) -> Conte
     by_state: dict[HealthState, list[int]] = defaultdict(list)
     for key, one in health.items() if only is None and not wanted.without else ():
         by_state[one.state].append(key)
+    is_whole = replace(wanted, recent_first=False) == NameFilter()  # then all that are late are listed
     unwell = {
         (state, *shown_health(health[keys[0]])[:2]): count
         for state, keys in by_state.items()
-        if (count := page_of_datasets(history, wanted, Page(0), keys)[1])
+        if (count := len(keys) if is_whole and state == "late" else page_of_datasets(history, wanted, Page(0), keys)[1])
     }
     return _numbered(page, shown, total) | {"unwell": sorted(unwell.items()), "is_narrowed": only is not None}
 

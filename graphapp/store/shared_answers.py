@@ -11,12 +11,11 @@ from cachetools import LRUCache
 from graphapp.store.history import History, open_history
 from graphapp.store.security.row_security import reader
 from graphapp.util.deadline_check import taking_turns
-from graphapp.util.times import SECOND, now_micros
+from graphapp.util.times import now_micros
 
 Value = TypeVar("Value")
 
 _READERS = 32
-_KEPT_FOR = SECOND  # with no write, only the clock can change an answer
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,9 @@ class _Place(Generic[Value]):
 class SharedAnswer(Generic[Value]):
     """The answer to one question, which must depend on nothing of the caller but its rights."""
 
-    def __init__(self) -> None:
+    def __init__(self, kept_for: int = 0) -> None:
+        """If only the revision and the clock can change it, `kept_for` is how far it may lag behind the clock."""
+        self._kept_for = kept_for
         self._places: LRUCache[Hashable, _Place[Value]] = LRUCache(_READERS)
         self._lock = Lock()
 
@@ -52,7 +53,7 @@ class SharedAnswer(Generic[Value]):
                 return made.value
             began, now = time.monotonic(), now_micros()
             with open_history() as history:
-                if made and made.revision == history.revision and 0 <= now - made.time < _KEPT_FOR:
+                if made and made.revision == history.revision and 0 <= now - made.time < self._kept_for:
                     made = replace(made, began=began)
                 else:
                     made = _Made(make(history), began, history.revision, now)

@@ -24,7 +24,7 @@ def drawn(monkeypatch):
     """Gets an item each time that the page's content is worked out. The clock all but stands still."""
     calls, overview = [], home.overview
     monkeypatch.setattr(home, "overview", lambda history: calls.append(None) or overview(history))
-    monkeypatch.setattr(home, "_content", SharedAnswer())
+    monkeypatch.setattr(home._content, "_places", {})
     set_clock(monkeypatch, at(9 * DAY + 60))
     return calls
 

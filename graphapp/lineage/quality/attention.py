@@ -101,6 +101,9 @@ def _together(signals: list[Signal]) -> Iterator[list[Signal]]:
     """A job that keeps failing is one problem, and so are a dataset's changes of schema and a version's tests."""
     together: dict[tuple[object, ...], list[Signal]] = defaultdict(list)
     for signal in signals:
+        if signal.kind == "late":  # a dataset has only one, and an outage makes very many
+            yield [signal]
+            continue
         version = None if signal.kind == "schema_changed" else signal.occurrences[-1].version
         together[TOPIC_OF[signal.kind], signal.subject, signal.about if signal.of_job else version].append(signal)
     for some in together.values():

@@ -17,9 +17,11 @@ class Pattern(NamedTuple):
     in_context_too: bool = False
 
 
-def matching_rows(needs: Sequence[Sequence[Pattern]], after: int, before: int, limit: int | None) -> list[sql.Row]:
+def matching_rows(
+    needs: Sequence[Sequence[Pattern]], after: int, before: int, limit: int | None, kind: str = ""
+) -> list[sql.Row]:
     """The id, kind and name key of the rows between two ids, in order, that have one pattern of each need."""
-    tests, params = [], []
+    tests, params = (["t.kind = %s"], [kind]) if kind else ([], [])
     for need in needs:
         options = [(column, pattern) for pattern in need for column in _columns(pattern)]
         operator = "LIKE" if sql.is_postgres() else "GLOB"

@@ -90,7 +90,7 @@ def all_words(words: Sequence[str]) -> list[list[Pattern]]:
 
 def candidates(aspect: Aspect, needs: Needs, page_size: int | None = None) -> Iterator[list[Candidate]]:
     """Pages of the names with a text that meets every need, short names first."""
-    after, before = (aspect << _LENGTH_BITS + _HASH_BITS) - 1, aspect + 1 << _LENGTH_BITS + _HASH_BITS
+    after, before = _ids_around(aspect)
     while rows := full_text.matching_rows(needs, after, before, page_size):
         yield list(dict.fromkeys(Candidate(kind, name_key) for _, kind, name_key in rows))
         if len(rows) != page_size:
@@ -99,7 +99,11 @@ def candidates(aspect: Aspect, needs: Needs, page_size: int | None = None) -> It
 
 
 def all_candidates(aspect: Aspect, needs: Needs, kind: Kind) -> set[int]:
-    return {one.name_key for page in candidates(aspect, needs) for one in page if one.kind == kind}
+    return {key for _, _, key in full_text.matching_rows(needs, *_ids_around(aspect), None, kind)}
+
+
+def _ids_around(aspect: Aspect) -> tuple[int, int]:
+    return (aspect << _LENGTH_BITS + _HASH_BITS) - 1, aspect + 1 << _LENGTH_BITS + _HASH_BITS
 
 
 def texts_by_hand(aspect: Aspect) -> list[tuple[Candidate, str]]:
