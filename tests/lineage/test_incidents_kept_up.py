@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 
 from graphapp import models
+from graphapp.lineage.incidents import judging
 from graphapp.lineage.incidents.shared_findings import current_findings, forget_findings, save_findings
 from graphapp.operations import health_upkeep
 from graphapp.operations.retention import exclusive_work
@@ -45,10 +46,10 @@ def assert_kept_up(batches, minute):
     return kept_up[1]
 
 
-def stormy_month(dice):
+def stormy_month(dice, days=30):
     """Runs, each a list of events, of a pipeline in which much goes wrong."""
     runs, sql, columns = [step("define", -9, ["b"], [dataset("shown", view=True)])], 0, "xy"
-    for day in range(30):
+    for day in range(days):
         sql += dice.random() < 0.1
         columns = dice.choice(["xy", "x", "xyz"]) if dice.random() < 0.1 else columns
         part = {"partitions": [str(day if dice.random() < 0.9 else dice.randrange(day + 1))]}
@@ -90,6 +91,27 @@ def test_so_does_a_prune(seed, monkeypatch):
     assert_kept_up([[event for run in stormy_month(random.Random(seed)) for event in run]], 30 * DAY)
     assert prune_events(parse_time(at((8 + 7 * seed) * DAY))).runs
     assert_kept_up([], 30 * DAY)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("seed", range(3))
+def test_so_does_a_prune_of_a_long_history_though_its_later_writes_are_not_all_read(seed, monkeypatch):
+    monkeypatch.setattr(exclusive_work, "rebuild_if_owed", lambda _: None)
+    ingest(*stormy_month(random.Random(seed), 170))
+    get("incidents", limit=0)
+    assert prune_events(parse_time(at((4 + 9 * seed) * DAY))).runs
+    ends, unaffected_from = [], judging.unaffected_from
+    monkeypatch.setattr(judging, "unaffected_from", lambda *given: ends.append(unaffected_from(*given)) or ends[-1])
+
+    def judged():
+        with open_history() as history:
+            findings = current_findings(history)
+        return findings.signals, findings.spreads, findings.outlines
+
+    kept_up = judged()
+    assert any(ends)
+    forget_findings()
+    assert kept_up == judged()
 
 
 def test_so_does_an_event_eight_generations_below_the_run_that_it_changes():

@@ -85,6 +85,7 @@ class Findings(Struct):
     not_plain: dict[str, None] = {}  # the echoes, and all that may have an occurrence from `clock` on
 
     # Still to do, each from some time on. A question's deadline can interrupt the work, and the next goes on with it.
+    to_check: dict[int, int] = {}  # after a prune, each dataset whose writes may be judged otherwise, with the cut
     to_judge: dict[tuple[Family, int], int] = {}
     to_follow: dict[str, int] = {}
     to_link: dict[str, None] = {}
@@ -96,7 +97,7 @@ class Findings(Struct):
 
     @property
     def is_complete(self) -> bool:
-        return not (self.to_judge or self.to_follow or self.to_link or self.to_group)
+        return not (self.to_check or self.to_judge or self.to_follow or self.to_link or self.to_group)
 
     def signals_of(self, subject: int, family: Family | None = None) -> Iterator[Signal]:
         """Those that have fallen due, or with a family, all of it."""

@@ -21,7 +21,7 @@ from graphapp.lineage.quality.signals import (
     resume_time,
     signal_id,
 )
-from graphapp.lineage.quality.write_signals import signals_of_writes
+from graphapp.lineage.quality.write_signals import SETTLING, signals_of_writes, unaffected_from
 from graphapp.models import Verdict
 from graphapp.models.db.sql import AFTER_ALL, BEFORE_ALL
 from graphapp.store.datasets.declared_modes import declared_modes
@@ -81,13 +81,17 @@ def note_what_changed(history: History, findings: Findings, end: LogMark) -> Non
 
 
 def _note_prune(findings: Findings, cut: int) -> None:
-    """All is done again, but for the dearest part: a search for a cause that found none, among runs that are kept."""
+    """All is done again, but for the dearest parts: a long history of writes, and searches that found no cause."""
     touches = Touches()
     add_touches(touches, 0)
-    for family, times in _to_judge(touches, set()):
-        findings.to_judge |= {(family, key): since for key, since in times.items()}
-    for key, signals in findings.of_subject.items():
-        findings.to_judge |= {(family, key): BEFORE_ALL for family, _ in signals if family}
+    is_long = series.last_event_times([AFTER_ALL])[0] > cut + 2 * SETTLING
+    again = {(family, key) for family, times in _to_judge(touches, set()) for key in times}
+    again |= {(family, key) for key, signals in findings.of_subject.items() for family, _ in signals if family}
+    for family, key in sorted(again):
+        if family == "writes" and is_long and key in touches.written:
+            findings.to_check[key] = cut
+        else:
+            findings.to_judge[family, key] = BEFORE_ALL
     findings.to_follow |= dict.fromkeys(findings.spreads, BEFORE_ALL)
     for signal, link in findings.links.items():
         if link.cause or link.stillness or findings.signals[signal].good_at < cut:
@@ -126,7 +130,9 @@ def do_what_is_listed(findings: Findings) -> None:
     is_in_order = False
     while not findings.is_complete:
         check_deadline()
-        if findings.to_judge:
+        if findings.to_check:
+            _check_some(History(), findings)
+        elif findings.to_judge:
             _judge_some(History(), findings)
         elif findings.to_follow:
             _follow_some(History(), findings)
@@ -139,6 +145,24 @@ def do_what_is_listed(findings: Findings) -> None:
         else:
             for unneeded in regroup(findings):
                 _put(findings, None, findings.signals[unneeded].subject, [findings.signals[unneeded]], [])
+
+
+def _check_some(history: History, findings: Findings) -> None:
+    """Judge the first weeks that a prune has left. Mostly they end as they did, and then the later signals stay."""
+    some = list(islice(reversed(findings.to_check), _JUDGED_AT_ONCE))
+    cut = max(map(findings.to_check.__getitem__, some))
+    for key, writes in series.writes_from(dict.fromkeys(some, BEFORE_ALL), cut + SETTLING).items():
+        old = list(findings.signals_of(key, "writes"))
+        new = list(signals_of_writes(history, key, writes, BEFORE_ALL, [], _declared_normal(findings)))
+        if (end := unaffected_from(writes, cut, old, new)) is None:
+            findings.to_judge["writes", key] = BEFORE_ALL
+        else:
+            _put(findings, "writes", key, *([one for one in found if one.settled_at < end] for found in (old, new)))
+        del findings.to_check[key]
+
+
+def _declared_normal(findings: Findings) -> dict[str, int]:
+    return {ruling.version: ruling.time for ruling in findings.rulings if not ruling.is_bad}
 
 
 def _judge_some(history: History, findings: Findings) -> None:
@@ -172,7 +196,7 @@ def _judge(
     if family == "verdicts":
         yield from _marked_bad(history, (one for one in findings.rulings if one.is_bad and one.dataset in since))
         return
-    normal = {ruling.version: ruling.time for ruling in findings.rulings if not ruling.is_bad}
+    normal = _declared_normal(findings)
     if family == "writes":
         for key, writes in series.writes_from(since).items():
             yield from signals_of_writes(history, key, writes, since[key], settled[key], normal)

@@ -1,15 +1,19 @@
 """The signals that a dataset's versions give: anomalies, changes of schema, and lateness."""
 
+from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Sequence
 
 from graphapp.lineage.quality.anomalies import Judge, Judgement, Series, sample_of_write
 from graphapp.lineage.quality.lateness import deadline
 from graphapp.lineage.quality.schema_signals import SchemaSighting, schema_signals
-from graphapp.lineage.quality.signals import Kind, Occurrence, Signal, signal_id
+from graphapp.lineage.quality.signals import Kind, Occurrence, Signal, resume_time, signal_id
 from graphapp.models.db.sql import AFTER_ALL
 from graphapp.store.health.series import MEASURES, Write
 from graphapp.store.history import History
 from graphapp.util.ids import uuid_text
+from graphapp.util.times import DAY
+
+SETTLING = MEASURES.span + 14 * DAY  # by then a prune has mostly ceased to bear on how a write is judged
 
 
 def abnormal_values(signals: Iterable[Signal]) -> set[tuple[Kind, str, int]]:
@@ -47,6 +51,30 @@ def signals_of_writes(
     ]
     yield from schema_signals(history, dataset, sightings, since, normal)
     yield from _late(dataset, writes, since)
+
+
+def unaffected_from(writes: Sequence[Write], cut: int, old: list[Signal], new: list[Signal]) -> int | None:
+    """A time from which a prune has changed no signal, if the first writes that it left show one. `new` are theirs.
+
+    A write is judged by the window before it, and by which values in that were abnormal.
+    """
+    times = [write.time for write in writes]
+    end = resume_time([*old, *new], times[-1]) if times else cut
+    place = bisect_left(times, end)
+    window = writes[MEASURES.start(times, place, 0) : place]
+    if not window or window[0].time <= cut:
+        return None
+    # The last schema counts however long ago it was reported.
+    has_schemas = any(write.schema_shape for write in writes) or any(one.kind == "schema_changed" for one in old)
+    if has_schemas and not any(write.schema_shape for write in window):
+        return None
+    since = window[0].time
+    was, now = ({_extent(one) for one in some if since <= one.settled_at < end} for some in (old, new))
+    return end if was == now else None
+
+
+def _extent(signal: Signal) -> tuple[object, ...]:
+    return signal.id, signal.until, *(one.time for one in signal.occurrences)
 
 
 def ranges_of_writes(

@@ -13,6 +13,7 @@ from graphapp.models import JobEdge
 from graphapp.models.db import sql
 from graphapp.store.facts import DatasetRef
 from graphapp.store.runs.jobs import jobs_around
+from graphapp.store.security.unfiltered import ruling_out
 
 FIRST_PAGE = 32
 _LARGEST_PAGE = 4096
@@ -64,7 +65,8 @@ def steady_sources(dataset_keys: Sequence[int]) -> set[int]:
         for table, more in (("version", "AND t.time <> 0"), ("observation", ""))
     )
     test = f"CASE WHEN {stated} THEN FALSE ELSE COALESCE(({shapes}), TRUE) END"
-    return set(compress(dataset_keys, sql.probe_values("dataset", [(key,) for key in dataset_keys], test)))
+    with ruling_out():
+        return set(compress(dataset_keys, sql.probe_values("dataset", [(key,) for key in dataset_keys], test)))
 
 
 class ShapeChanges:

@@ -74,6 +74,11 @@ def judging_health() -> AbstractContextManager[None]:
     return row_filter(lifted=True)
 
 
+def ruling_out() -> AbstractContextManager[None]:
+    """Only to spare a search: what is in no row is in no visible one."""
+    return row_filter(lifted=True)
+
+
 def count_names() -> tuple[int, ...]:
     """Of datasets and of jobs. Only to tell when kept totals expire."""
     with row_filter(lifted=True):
