@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from math import ceil
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -18,6 +19,8 @@ from benchmarks.stores import Import, Store, analyze
 from benchmarks.table import note
 from tests.support.postgres import Postgres
 from tests.support.server import ROOT
+
+Work = TypeVar("Work")
 
 DATABASES = {"sqlite": "SQLite", "postgres": "PostgreSQL"}
 _ROOM_FOR_AN_EVENT = 6000  # bytes, in its file and in a store
@@ -51,6 +54,14 @@ class Bench(ExitStack):
         server = Postgres(durable=True)
         self.callback(server.close)
         return server
+
+    @cached_property
+    def scratch(self) -> Path:
+        return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="scratch-", dir=self.home)))
+
+    def chosen(self, works: dict[str, Work]) -> list[tuple[str, Work]]:
+        """Those whose title `--only` picks."""
+        return [(title, work) for title, work in works.items() if self.options.only.lower() in title.lower()]
 
     def _name(self, days: range) -> str:
         return f"days-{days.start}-{days.stop}{'-random' * self.options.random_run_ids}"

@@ -1,8 +1,9 @@
 """Whether the home page, the map, search and the lists cost the same at 20,000 datasets as at 2,000.
 
-    python -m benchmarks.estate [--repeats 7]
+    python -m benchmarks.estate [--repeats 7] [--database postgres]
 
-Each question follows a post, and the two servers take turns. Exits with 1 if a ratio is above 2.
+Each question follows a post, and the two servers take turns. A fourth night then gives each dataset a rhythm, which
+the clock has long overtaken, and the questions about health are asked again. Exits with 1 if a ratio is above 2.
 """
 
 import argparse
@@ -13,16 +14,21 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from benchmarks import many_viewers
+from benchmarks.bench import DATABASES
+from benchmarks.processes import finish, wait_until_idle
+from benchmarks.stores import Store, analyze
 from benchmarks.table import print_table
-from benchmarks.viewer import serve
 from tests.support.browser import launch_chromium, open_page
+from tests.support.postgres import Postgres
 from tests.support.server import Server
 
 SIZES = (2_000, 20_000)
@@ -66,7 +72,20 @@ QUESTIONS = (
     "/datasets?tag=pii",
     "/datasets?owner=team-sales_0",
     "/jobs",
+    "/labels",
 )
+QUESTIONS_WHEN_LATE = (
+    "/",
+    "/incidents",
+    "/api/v1/stale?limit=100",
+    "/api/v1/attention?limit=100",
+    "/api/v1/map",
+    "/datasets",
+    "/jobs",
+    "/dataset?nodeId=dataset:s3://lake:raw/sales_0/orders_0",
+)
+
+Times = dict[str, list[list[float]]]  # by question and server, each in milliseconds
 
 
 def estate(datasets: int, nights: int = NIGHTS) -> Iterator[dict[str, Any]]:
@@ -112,53 +131,78 @@ def estate(datasets: int, nights: int = NIGHTS) -> Iterator[dict[str, Any]]:
                 }
 
 
-def _post_a_run(server: Server, number: int) -> None:
+def _post_a_run(server: Server, nights: int, number: int) -> None:
     """The first job runs once more, which voids whatever is kept only until the store changes."""
     events = estate(SIZES[0], 1)
-    when = (FIRST_NIGHT + timedelta(days=NIGHTS - 1, hours=12, seconds=number)).isoformat()
-    server.post_events(
-        [next(events) | {"eventType": "COMPLETE", "eventTime": when, "run": {"runId": f"again-{number}"}}]
-    )
+    when = (FIRST_NIGHT + timedelta(days=nights - 1, hours=12, seconds=number)).isoformat()
+    run = {"runId": f"again-{nights}-{number}"}
+    server.post_events([next(events) | {"eventType": "COMPLETE", "eventTime": when, "run": run}])
 
 
-def measure(servers: list[Server], repeats: int) -> dict[str, list[list[float]]]:
-    """By question and server, each time in milliseconds. The first is that of a server that has just started."""
-    times: dict[str, list[list[float]]] = defaultdict(lambda: [[] for _ in servers])
+def measure(servers: list[Server], nights: int, questions: tuple[str, ...], repeats: int) -> Times:
+    """The first time of each is that of a server that has just started, or has just had a night's events."""
+    times: Times = defaultdict(lambda: [[] for _ in servers])
     with launch_chromium() as browser:
         for repeat in range(repeats + 1):
             for place, server in enumerate(servers):
-                _post_a_run(server, repeat * 100)
+                _post_a_run(server, nights, repeat * 100)
                 with open_page(browser) as page:
                     page.goto(f"{server.url}/map")
                     page.wait_for_selector("#viewer[data-state=ready]")
                     times["The page /map, until it is drawn"][place].append(page.evaluate("performance.now()"))
-            for number, question in enumerate(QUESTIONS, 1):
+            for number, question in enumerate(questions, 1):
                 for place, server in enumerate(servers):
-                    _post_a_run(server, repeat * 100 + number)
+                    _post_a_run(server, nights, repeat * 100 + number)
                     started = time.perf_counter()
                     server.get(question).raise_for_status()
                     times[f"`{question}`"][place].append((time.perf_counter() - started) * 1000)
     return times
 
 
+def _next_night(size: int) -> Iterator[dict[str, Any]]:
+    return islice(estate(size, NIGHTS + 1), sum(1 for _ in estate(size)), None)
+
+
+def _ingest(store: Store, events: Iterator[dict[str, Any]]) -> None:
+    lines = [msgspec.json.encode(event) + b"\n" for event in events]
+    (file := store.folder / "events.jsonl").write_bytes(b"".join(lines))
+    finish(store.start("ingest", file))
+    if store.url:
+        analyze(store.url)
+
+
+def _make_late(store: Store, server: Server, size: int) -> None:
+    _ingest(store, _next_night(size))
+    if server.get("/api/v1/attention?limit=0").json()["totalCounts"]["overdue"] < 0.8 * size:
+        raise SystemExit("Four nights no longer make nearly every written dataset late.")
+    wait_until_idle(server.process.pid)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description="Time the map, search and the lists at two sizes.")
     parser.add_argument("--repeats", type=int, default=7)
-    repeats = parser.parse_args().repeats
+    parser.add_argument("--database", choices=DATABASES, default="sqlite")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        servers = []
-        for size in SIZES:
-            servers.append(serve(estate(size), Path(folder, str(size))))
-            stack.callback(servers[-1].stop)
-        status = report(measure(servers, repeats))
-        next_night = islice(estate(SIZES[-1], NIGHTS + 1), sum(1 for _ in estate(SIZES[-1])), None)
-        print_table(
-            f"Viewers of the home page, at {SIZES[-1]:,} datasets", many_viewers.measure(servers[-1], next_night)
-        )
-        return status
+        postgres = stack.enter_context(closing(Postgres(durable=True))) if options.database == "postgres" else None
+        stores = [Store(Path(folder, str(size)), postgres and postgres.create_database()) for size in SIZES]
+        for size, store in zip(SIZES, stores, strict=True):
+            store.folder.mkdir()
+            _ingest(store, estate(size))
+            store.await_saved_health()
+        servers = [stack.enter_context(store.serving()) for store in stores]
+        on = f"on {DATABASES[options.database]}"
+        status = report(f"A large estate, {on}", measure(servers, NIGHTS, QUESTIONS, options.repeats))
+        viewers = many_viewers.measure(servers[-1], _next_night(SIZES[-1]))
+        print_table(f"Viewers of the home page, at {SIZES[-1]:,} datasets, {on}", viewers)
+        for size, store, server in zip(SIZES, stores, servers, strict=True):
+            _make_late(store, server, size)
+        when_late = measure(servers, NIGHTS + 1, QUESTIONS_WHEN_LATE, options.repeats)
+        return status | report(f"When every dataset is late, {on}", when_late)
 
 
-def report(times: dict[str, list[list[float]]]) -> int:
+def report(title: str, times: Times) -> int:
+    print(f"\n### {title}\n")
     print("| Question | 2,000 | 20,000 | Ratio | First time, 2,000 and 20,000 |\n|---|---|---|---|---|")
     ratios = []
     for question, (small, large) in times.items():

@@ -17,7 +17,7 @@ from benchmarks.workload import Json
 from tests.support.server import Server
 
 VIEWERS = 50
-_EVERY_SECONDS, _VISITS = 5, 3
+_EVERY_SECONDS, _VISITS, _BURSTS = 5, 3, 5
 _EVENTS_A_POST, _PAUSE_SECONDS = 20, 0.2
 
 
@@ -25,6 +25,15 @@ def _visits(url: str, pauses: list[float]) -> list[Reply]:
     client, replies = Client(url), []
     for pause in pauses:
         time.sleep(pause)
+        replies.append(client.request("GET", "/"))
+    return replies
+
+
+def _bursts(url: str, start: threading.Barrier) -> list[Reply]:
+    client, replies = Client(url), []
+    for _ in range(_BURSTS):
+        time.sleep(1)
+        start.wait()
         replies.append(client.request("GET", "/"))
     return replies
 
@@ -46,7 +55,9 @@ def measure(server: Server, events: Iterator[Json]) -> Iterator[Row]:
         try:
             alone = together([[1] * 10])
             spread = together([[chance.uniform(0, 2 * _EVERY_SECONDS) for _ in range(_VISITS)] for _ in range(VIEWERS)])
-            at_once = together([[0]] * VIEWERS)
+            start = threading.Barrier(VIEWERS)
+            bursts = pool.map(_bursts, [server.url] * VIEWERS, [start] * VIEWERS)
+            at_once = [reply for some in bursts for reply in some]
         finally:
             done.set()
         posting.result()

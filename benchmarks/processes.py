@@ -3,8 +3,9 @@
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from statistics import median
 from typing import Self, TypeVar
 
 import psutil
@@ -87,3 +88,14 @@ def finish(process: Process) -> str:
         if process.process.wait():
             raise SystemExit(f"{' '.join(map(str, process.process.args))} failed:\n{process.output}")
     return process.output
+
+
+def medians_of_commands(starts: Sequence[Callable[[], Process]], repeats: int) -> list[float]:
+    """Milliseconds for each, from its start to its end, in turns."""
+    taken: list[list[float]] = [[] for _ in starts]
+    for _ in range(repeats):
+        for start, times in zip(starts, taken, strict=True):
+            started = time.perf_counter()
+            finish(start())
+            times.append(1000 * (time.perf_counter() - started))
+    return [median(times) for times in taken]

@@ -4,8 +4,9 @@ import re
 import sys
 
 import pytest
+from django.urls import URLResolver, get_resolver, resolve
 
-from benchmarks import workload
+from benchmarks import questions, workload
 from benchmarks.processes import finish
 from benchmarks.table import Row, Target, percentile
 from tests.support.server import Process
@@ -36,8 +37,8 @@ def table_of(home, *arguments):
         (["busy"], 5, "Of those posts, refused"),
         (["history"], 7, "`--help`"),
         # A diff needs two days.
-        (["growth", "--small", "1801", "--large", "3601"], 51, "Diff, 5,400 events"),
-        (["readers", "--only", "timeline"], 4, "Timeline of a week"),
+        (["growth", "--small", "1801", "--large", "3601"], 129, "Command: diff, 5,400 events"),
+        (["readers", "--only", "timeline"], 7, "Timeline of a week"),
         (["pruning", "--prune-from", "2"], 2, "Prune one day of 2"),
         (["shapes", "--only", "columns"], 3, "A table with 4 columns: ingest"),
     ],
@@ -51,6 +52,30 @@ def test_ingest_runs_on_both_databases(home, postgres):
     table = table_of(home, "ingest", "recorded")
     assert "Batch route, two clients, PostgreSQL, 1,800 events" in table
     assert table.count("Disk an event, PostgreSQL") == 2
+
+
+# They only take writes, or their cost follows no store: logins, an admin's settings, and what people have added.
+NOT_SWEPT = re.compile(
+    r"admin/|login|logout|password|upload|^edit$|^metrics$|^v1/traces|^aliases/|^services/panel$|/(docs|schema|batch)$"
+    r"|/(check|verdicts|dismissals|notes|erasures|reveal|preview|start|complete|fail|abort)$"
+    r"|/(aliases|declared|sources|tags)/<"
+)
+
+
+def routes(patterns, prefix=""):
+    for one in patterns:
+        route = prefix + str(one.pattern)
+        yield from routes(one.url_patterns, route) if isinstance(one, URLResolver) else [route]
+
+
+def test_the_sweep_asks_every_route_and_page():
+    ids = questions.Ids(*"abcde")
+    asked = {resolve(path).route for path, _ in questions.questions_about(range(9), ids).values()}
+    plain = (route for route in routes(get_resolver().url_patterns) if "slashed:" not in route)
+    left_out = {
+        route for route in plain if route.removesuffix("/") not in asked and not NOT_SWEPT.search(route.rstrip("/"))
+    }
+    assert not left_out
 
 
 def test_a_short_history_is_the_end_of_a_long_one():
