@@ -18,12 +18,11 @@ from graphapp.store import blocks
 from graphapp.store.log_mark import LogMark
 from graphapp.store.security.event_filter import current_filter
 from graphapp.store.security.unfiltered import fetch_blocks
+from graphapp.util.ids import BareName
 from graphapp.util.times import now_micros
 
 _EVENT_COLUMNS = ("id", "time", "digest", "kind", "run_id", "block_id", "position", "size", "warned", "slim")
 _BLOCKS_IN_MEMORY = 64
-
-BareName = tuple[str, str]  # a Name without its key
 
 
 class Logged(msgspec.Struct, gc=False):

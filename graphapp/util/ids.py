@@ -30,6 +30,9 @@ def key_of(*parts: object) -> int:
     return content_key(_encode(parts))
 
 
+BareName = tuple[str, str]  # a Name without its key
+
+
 class Name(NamedTuple):
     """A dataset's or job's identity: as it was sent, but for any credentials in the namespace."""
 
@@ -100,7 +103,5 @@ def initial_version_id(name: Name) -> bytes:
     return uuid_of(name.namespace, name.name)
 
 
-@lru_cache(maxsize=8192)
-def job_version_id(job: Name, inputs: tuple[Name, ...], outputs: tuple[Name, ...], *code_keys: int | None) -> bytes:
-    sides = ([name[:2] for name in sorted(side)] for side in (inputs, outputs))
-    return uuid_of(job.namespace, job.name, "job", *sides, code_keys)
+def job_version_id(job: Name, inputs: list[BareName], outputs: list[BareName], *code_keys: int | None) -> bytes:
+    return uuid_of(job.namespace, job.name, "job", sorted(inputs), sorted(outputs), code_keys)

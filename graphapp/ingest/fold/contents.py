@@ -13,14 +13,12 @@ from graphapp.events.facets.shared import Tag
 from graphapp.events.facets.skade import SYSTEM_FACET, System
 from graphapp.events.facts import Exposure, Merged
 from graphapp.ingest.fold.search_texts import save_search_texts
-from graphapp.store.log import BareName
 from graphapp.store.search.texts import Kind
 from graphapp.store.writes.names import add_contents
 from graphapp.store.writes.runs import DatasetFacts, JobFacts
 from graphapp.store.writes.saved_before import SavedBefore
-from graphapp.util.ids import Name, job_version_id, key_of
+from graphapp.util.ids import BareName, Name, job_version_id, key_of
 
-_MOST_NAMES_CACHED = 100
 _UNCOUNTED = Statistics()
 _FACETS_WITHOUT_DETAILS = frozenset(
     {"schema", "columnLineage", "inputStatistics", "outputStatistics", "version", "write", "sql_write"}
@@ -31,7 +29,7 @@ class Contents:
     def __init__(self, saved: SavedBefore) -> None:
         self._saved = saved
         self._bodies: dict[int, bytes] = {}
-        self._searched: set[tuple[Kind, Name, int | None]] = set()
+        self._searched: dict[tuple[Kind, int, int | None], Name] = {}  # by the keys of the name and of a content
 
     def key(self, content: Content | None) -> int | None:
         if content is None:
@@ -41,7 +39,8 @@ class Contents:
 
     def save(self) -> None:
         add_contents({key: self._bodies[key] for key in self._saved.new_among("contents", self._bodies.keys())})
-        save_search_texts(self._saved.new_among("searched", self._searched), self._bodies)
+        new = self._saved.new_among("searched", self._searched.keys())
+        save_search_texts([(use[0], self._searched[use], use[2]) for use in new], self._bodies)
 
     def job_facts(
         self, job: Name, merged: Merged, more_inputs: Sequence[BareName] = (), more_outputs: Sequence[BareName] = ()
@@ -50,11 +49,11 @@ class Contents:
         query, location = known.get("sql"), known.get("sourceCodeLocation")
         sql_key, code_key = self.key(query and query.content), self.key(known.get("sourceCode"))
         # What only the SQL names is already part of the version, through the SQL.
-        inputs = (*[name for name, said in merged.inputs.items() if "implied" not in said], *more_inputs)
-        outputs = (*[name for name, said in merged.outputs.items() if "implied" not in said], *more_outputs)
-        # Thousands of long lists would fill the memory.
-        version_id = job_version_id if len(inputs) + len(outputs) <= _MOST_NAMES_CACHED else job_version_id.__wrapped__
-        version = version_id(job, inputs, outputs, sql_key, code_key, location and key_of(location))
+        inputs = [name[:2] for name, said in merged.inputs.items() if "implied" not in said]
+        outputs = [name[:2] for name, said in merged.outputs.items() if "implied" not in said]
+        inputs += more_inputs
+        outputs += more_outputs
+        version = job_version_id(job, inputs, outputs, sql_key, code_key, location and key_of(location))
         stub = merged.run.get(STUB_FACET)
         version = stub.job_version if stub else version
         details = _job_details(
@@ -69,7 +68,7 @@ class Contents:
             query and query.dialect,
         )
         details_key = self.key(details)
-        self._searched.update((("job", job, sql_key), ("job", job, details_key)))
+        self._searched["job", job.key, sql_key] = self._searched["job", job.key, details_key] = job
         return {
             "job_id": job.key,
             "job_version": version,
@@ -81,7 +80,7 @@ class Contents:
 
     def dataset_facts(self, name: Name, known: dict[str, Any]) -> DatasetFacts:
         schema_id, schema_shape, (row_count, _) = self.measures(known)
-        self._searched.add(("dataset", name, schema_id))
+        self._searched["dataset", name.key, schema_id] = name
         mapping = self.key(known.get("columnLineage"))
         if known.keys() <= _FACETS_WITHOUT_DETAILS:
             return DatasetFacts(schema_id, schema_shape, row_count, mapping, None)
@@ -92,7 +91,7 @@ class Contents:
             *(lifecycle and lifecycle.change, get("materialized"), get("subset"), get("marquez_dataset")),
             *(get(SYSTEM_FACET), get("tags"), get("exposures")),
         )
-        self._searched.add(("dataset", name, self.key(details)))
+        self._searched["dataset", name.key, self.key(details)] = name
         tests_id, tests_failed = (self.key(tests.content), tests.failed) if tests else (None, False)
         return DatasetFacts(
             schema_id,

@@ -15,9 +15,9 @@ from graphapp.events.stubs import stub_of, without_replaced_stubs
 from graphapp.events.write_modes import pack_partitions
 from graphapp.ingest.fold.contents import Contents, declared_sources
 from graphapp.ingest.fold.run_context import Context, summed_up
-from graphapp.store.log import BareName, Memo
+from graphapp.store.log import Memo
 from graphapp.store.writes.runs import AccessRow, RunRow, StoredAccess
-from graphapp.util.ids import Name, key_of, name_of, run_key
+from graphapp.util.ids import BareName, Name, key_of, name_of, run_key
 from graphapp.util.times import UNDATED, format_time
 
 # Up to this many, reading all of a run's events again costs less than working out which of them matter.

@@ -13,7 +13,7 @@ from graphapp.util.ids import Name
 _texts: LRUCache[int, tuple[Text, ...]] = LRUCache(4_000_000, lambda texts: 200 + sum(len(one.folded) for one in texts))
 
 
-def save_search_texts(uses: set[tuple[Kind, Name, int | None]], bodies: Mapping[int, bytes]) -> None:
+def save_search_texts(uses: list[tuple[Kind, Name, int | None]], bodies: Mapping[int, bytes]) -> None:
     """Each use is a name and the key of its schema, details or SQL."""
     texts = {key: texts_of(key, bodies[key]) for key in {key for _, _, key in uses} if key is not None}
     add_texts((kind, name, text) for kind, name, key in uses if key is not None for text in texts[key])

@@ -12,7 +12,7 @@ from graphapp.store.log_mark import LogMark, is_in_log
 
 Item = TypeVar("Item", bound=Hashable)
 
-MOST_ITEMS = 100_000  # about 20 MB
+MOST_ITEMS = 100_000  # about 15 MB
 
 
 class SavedBefore:
