@@ -8,6 +8,7 @@ from graphapp.models.db import sql
 _TRIGRAM = 3
 _LIKE_SPECIAL = str.maketrans({character: f"\\{character}" for character in "\\%_"})
 _GLOB_SPECIAL = str.maketrans({character: f"[{character}]" for character in "*?["})
+_SHORTEST_ENDING = 4  # a shorter one needs the trigrams that mark the start of a word
 
 
 class Pattern(NamedTuple):
@@ -25,6 +26,11 @@ def matching_rows(
     for need in needs:
         options = [(column, pattern) for pattern in need for column in _columns(pattern)]
         operator = "LIKE" if sql.is_postgres() else "GLOB"
+        if sql.is_postgres() and (ending := _shared_ending(need)):
+            # The index ignores punctuation, and would do the same search for each.
+            tests.append("t.text LIKE %s")
+            params.append(_wildcards(ending))
+            options = [("text || ''", pattern) for pattern in need]
         tests.append(f"({' OR '.join(f't.{column} {operator} %s' for column, _ in options)})")
         params += [_wildcards(pattern) for _, pattern in options]
     source, row = "graphapp_searchtext t", "t.id"
@@ -35,6 +41,13 @@ def matching_rows(
     where = " AND ".join([f"{row} > {after:d}", f"{row} < {before:d}", *tests])
     page = "" if limit is None else f"LIMIT {limit:d}"
     return sql.fetch(f"SELECT t.id, t.kind, t.name_key FROM {source} WHERE {where} ORDER BY {row} {page}", params)
+
+
+def _shared_ending(need: Sequence[Pattern]) -> Pattern | None:
+    """If there are several, and they differ only in their first character."""
+    first, *others = {one._replace(pieces=(one.pieces[0][1:], *one.pieces[1:])) for one in need}
+    is_shared = len(need) > 1 and not (others or first.in_context_too)
+    return first if is_shared and len(first.pieces[0].strip()) >= _SHORTEST_ENDING else None
 
 
 def _columns(pattern: Pattern) -> tuple[str, ...]:
