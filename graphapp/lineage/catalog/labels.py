@@ -99,13 +99,16 @@ def inherited_owners(history: History, nodes: Sequence[DatasetNode]) -> list[Seq
 def _of_datasets(history: History, keys: Sequence[int]) -> Iterable[tuple[int, Labels]]:
     nodes = dataset_nodes(history, list(history.datasets(keys).values()))
     descriptions = describe(history, nodes, as_datasets=True)
-    for node, described, inherited in zip(nodes, descriptions, inherited_owners(history, nodes), strict=True):
+    unowned = [node for node, one in zip(nodes, descriptions, strict=True) if not one.details.get("owners")]
+    inherited = dict(zip((node.dataset.key for node in unowned), inherited_owners(history, unowned), strict=True))
+    for node, described in zip(nodes, descriptions, strict=True):
         tags = {tag for part in (described.details, *described.fields) for tag in part.get("tags", ())}
         # No schema lists the columns that only SQL gives.
         tags.update(
             *described.details.get("columnTags", {}).values(), *(one.tags for one in described.notes.fields.values())
         )
-        yield node.dataset.key, Labels(tuple(sorted(tags)), tuple(described.details.get("owners") or inherited))
+        owners = described.details.get("owners") or inherited[node.dataset.key]
+        yield node.dataset.key, Labels(tuple(sorted(tags)), tuple(owners))
 
 
 def _of_jobs(history: History, keys: Sequence[int]) -> Iterable[tuple[int, Labels]]:

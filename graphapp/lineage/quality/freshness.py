@@ -1,5 +1,6 @@
 """Which datasets are stale: built from an input that has since had a newer version, or that is itself stale."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -55,6 +56,7 @@ def pass_staleness_on(
     built: Mapping[DatasetRef, Built], stale: dict[DatasetRef, Staleness]
 ) -> dict[DatasetRef, Staleness]:
     """Add those of `built` that are stale to `stale`, which has any others that they read. Returns it."""
+    built = {dataset: built[dataset] for dataset in _may_be_stale(built, stale)}
     graph: nx.DiGraph[DatasetRef] = nx.DiGraph((source, key) for key, one in built.items() for source in one.inputs)
     groups = nx.condensation(graph)
     group_of = groups.graph["mapping"]
@@ -68,6 +70,20 @@ def pass_staleness_on(
             if causes:
                 stale[dataset] = Staleness(one.version, *causes[0])
     return stale
+
+
+def _may_be_stale(built: Mapping[DatasetRef, Built], stale: Mapping[DatasetRef, Staleness]) -> set[DatasetRef]:
+    """Those that lie below a newer version or a stale dataset. Mostly they are few."""
+    readers: dict[DatasetRef, list[DatasetRef]] = defaultdict(list)
+    for dataset, one in built.items():
+        for source in one.inputs:
+            readers[source].append(dataset)
+    found = {dataset for dataset, one in built.items() if one.overtaken}
+    frontier = [*found, *(source for source in readers if source in stale)]
+    for source in frontier:  # which grows
+        frontier += (further := set(readers.get(source, ())) - found)
+        found |= further
+    return found
 
 
 def time_as_stop(history: History, version: VersionFact) -> int | None:
