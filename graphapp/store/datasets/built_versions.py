@@ -14,16 +14,18 @@ from graphapp.store.datasets.replacing_writes import next_whole_writes
 from graphapp.store.datasets.versions import NEWEST, OF_DATASET, OLDEST, probe_version
 from graphapp.store.facts import AccessFact, RunFact, RunState, VersionFact
 from graphapp.store.history import History
+from graphapp.store.open_runs import until_of
 from graphapp.store.runs.jobs import NEWEST_RUN_FIRST, jobs_around
 from graphapp.util.times import DAY
 
 _MOST_JOB_VERSIONS = 50
 
+_READ_UNTIL = until_of("a")
 # A label names the table as it stood when that version was made. A view or a stream reads for as long as it stands.
 _OF_LABEL = "FROM graphapp_version v WHERE v.dataset_id = p.source AND v.label_key = a.label_key AND NOT v.merged"
 _READ_AS_OF = (
     "CASE WHEN t.is_view OR t.is_stream THEN t.time WHEN a.label_key IS NULL THEN a.time ELSE COALESCE("
-    f"(SELECT MAX(v.time) {_OF_LABEL} AND v.time <= a.until), (SELECT MIN(v.time) {_OF_LABEL}), a.time) END"
+    f"(SELECT MAX(v.time) {_OF_LABEL} AND v.time <= {_READ_UNTIL}), (SELECT MIN(v.time) {_OF_LABEL}), a.time) END"
 )
 _READS_SOURCE = (
     "a.dataset_id + 0 = p.source AND NOT a.writes "
@@ -31,7 +33,7 @@ _READS_SOURCE = (
 )
 # A run that was under way when a table's first version landed read that one. None reads a version of its own.
 _IN_TIME = (
-    f"({_READ_AS_OF} >= p.since OR (p.from_first = 1 AND a.until >= p.since)) "
+    f"({_READ_AS_OF} >= p.since OR (p.from_first = 1 AND {_READ_UNTIL} >= p.since)) "
     f"AND ({_READ_AS_OF} < p.till OR (t.dataset_id = p.source AND t.time = p.till))"
 )
 _ACCESS = "SELECT 1 FROM graphapp_access a WHERE a.run_id = r.id"

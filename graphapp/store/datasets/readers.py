@@ -18,17 +18,19 @@ from graphapp.store.datasets.binding import Read, bind
 from graphapp.store.datasets.versions import AFTER, HOLDS_PARTITION, OF_DATASET, READS_OF_PARTITIONS, position_probe
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
+from graphapp.store.open_runs import until_of
 from graphapp.util.ids import key_of
 
 _PROBE = "dataset, since, till, ended_before"
 _READS = "WHERE t.dataset_id = p.dataset AND NOT t.writes AND t.label IS NULL AND t.partitions IS NULL"
-_SURE = f"{_READS} AND t.time >= p.since AND t.time < p.till AND t.until < p.ended_before"
+_UNTIL = until_of("t")
+_SURE = f"{_READS} AND t.time >= p.since AND t.time < p.till AND {_UNTIL} < p.ended_before"
 _OF_PARTITION = f"{READS_OF_PARTITIONS} AND t.until >= p.since AND t.time + 0 <= p.till AND {HOLDS_PARTITION}"
 _LABELLED_PARTITIONS = "WHERE t.dataset_id = p.dataset AND t.label_key = p.label AND t.partitions IS NOT NULL"
 # The run id and job of an access, `t`.
 RUN_ID = "(SELECT r.run_id FROM graphapp_run r WHERE r.id = t.run_id)"
 JOB = "(SELECT r.job_id FROM graphapp_run r WHERE r.id = t.run_id)"
-_COLUMNS = f"t.time, {RUN_ID}, {JOB}, t.name_id, t.run_id, t.until, t.label, t.partitions"
+_COLUMNS = f"t.time, {RUN_ID}, {JOB}, t.name_id, t.run_id, {_UNTIL}, t.label, t.partitions"
 _NEWEST_FIRST = f"ORDER BY t.time DESC, {RUN_ID} DESC, {JOB} DESC, t.name_id DESC"
 _START_AND_RUN = itemgetter(0, 1, 2, 3)
 _FIRST_VERSION = f"FROM graphapp_version t {OF_DATASET} ORDER BY t.time LIMIT 1"
@@ -36,7 +38,7 @@ _MAKER_UNTIL = "COALESCE((SELECT r.until FROM graphapp_run r WHERE r.id = t.run_
 # A run never reads its own versions. So the maker of the first may have read the first that another run made.
 _OF_FIRST_MAKER = (
     f"WHERE t.run_id = (SELECT t.run_id {_FIRST_VERSION}) AND t.dataset_id + 0 = p.dataset AND NOT t.writes "
-    "AND t.label IS NULL AND t.partitions IS NULL AND t.time + 0 < p.time AND t.until >= p.time"
+    f"AND t.label IS NULL AND t.partitions IS NULL AND t.time + 0 < p.time AND {_UNTIL} >= p.time"
 )
 _FIRST_OR_READ_AT_AN_END = (
     f"COALESCE((SELECT t.time >= p.since OR {_MAKER_UNTIL} >= p.since {_FIRST_VERSION}), TRUE) "
@@ -202,7 +204,7 @@ class Readers:
             for (index, (dataset, time)), found in zip(landings, preceded, strict=True)
             if not found and time < sql.AFTER_ALL
         ]
-        add("dataset, time", firsts, f"{_READS} AND t.time < p.time AND t.until >= p.time")
+        add("dataset, time", firsts, f"{_READS} AND t.time < p.time AND {_UNTIL} >= p.time")
         add("dataset, time", list(compress(landings, preceded)), _OF_FIRST_MAKER)
 
         names = self.history.names(version.dataset.key for version in self.versions if version.label)

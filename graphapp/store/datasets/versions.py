@@ -11,6 +11,7 @@ from graphapp.models.db import sql
 from graphapp.store.datasets.declared_modes import declared_modes
 from graphapp.store.facts import DatasetRef, VersionFact
 from graphapp.store.history import History
+from graphapp.store.open_runs import until_of
 from graphapp.util.ids import initial_version_id, uuid_text
 
 VERSION_COLUMNS = (
@@ -95,7 +96,7 @@ def read_initial_versions(history: History, datasets: Sequence[DatasetRef]) -> d
         return {}
     other_version = (
         "SELECT 1 FROM graphapp_version v WHERE v.dataset_id = p.dataset AND NOT v.merged "
-        "AND v.time <= t.until AND COALESCE(v.run_id, 0) <> t.run_id"
+        f"AND v.time <= {until_of('t')} AND COALESCE(v.run_id, 0) <> t.run_id"
     )
     first_time = f"SELECT t.time FROM graphapp_version t {OF_DATASET} ORDER BY t.time LIMIT 1"
     firsts = sql.probe_values("dataset", [(dataset.key,) for dataset in datasets], first_time)

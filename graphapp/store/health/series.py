@@ -9,6 +9,7 @@ from graphapp.store.datasets.version_ids import find_versions
 from graphapp.store.datasets.versions import AFTER, OF_DATASET, VERSION_COLUMNS, version_facts
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
+from graphapp.store.open_runs import until_of
 from graphapp.store.runs.logical_dates import inherited
 from graphapp.util.times import DAY
 
@@ -92,7 +93,9 @@ _WRITE_COLUMNS = ", ".join(
     )
 )
 _SAID = "t.row_count, t.tests_failed, t.tests_id, t.schema_id, t.schema_shape, t.metrics"
-_BY_RUN = f"t.time, {RUN_ID}, {JOB}, t.writes, t.name_id, NULL, t.run_id, t.until, t.label, t.partitions, {_SAID}"
+_BY_RUN = (
+    f"t.time, {RUN_ID}, {JOB}, t.writes, t.name_id, NULL, t.run_id, {until_of('t')}, t.label, t.partitions, {_SAID}"
+)
 _BY_EVENT = f"t.time, '', 0, FALSE, t.name_id, t.digest, NULL, t.time, t.label, NULL, {_SAID}"
 
 _LEFT_A_VERSION = f"(NOT t.writes OR {_of_run('r.completed OR r.streaming')})"
