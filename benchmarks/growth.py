@@ -26,7 +26,7 @@ def measure(bench: Bench) -> Iterator[Row]:
             yield Row(f"A worker first judges the health of {events_in(days):,} events", seconds, "s")
     with small.serving() as small_server, large.serving() as large_server:
         clients = [ColdClient(server, stored_event) for server in (small_server, large_server)]
-        for name, question in bench.chosen(questions_about(bench.large_days, find_ids(clients[0]))):
+        for name, question in bench.chosen(questions_about(bench.large_days, find_ids(clients))):
             yield row(name, *medians_in_turns(clients, *question, len(bench.read_repeats)))
     for name, arguments in bench.chosen(commands_about(bench.large_days, bench.scratch)):
         starts = [partial(store.start, *arguments) for store in stores]

@@ -1,6 +1,7 @@
 """A question for each route, page and command that reads, about the workload's last days."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -140,18 +141,19 @@ def _pages(ids: Ids) -> dict[str, Question]:
     }
 
 
-def find_ids(client: Client) -> Ids:
-    """They are the same in every store that has the last days."""
+def find_ids(clients: Sequence[Client]) -> Ids:
+    """Those that all their servers know. The last days have the same ids in every store."""
 
-    def listed(path: str, key: str) -> Any:
-        return msgspec.json.decode(client.get(path, {"limit": 1}).body)[key]
+    def listed(path: str, key: str, client: Client = clients[0]) -> Any:
+        return msgspec.json.decode(client.get(path, {"limit": 25}).body)[key]
 
+    incidents = [[one["id"] for one in listed("/api/v1/incidents", "incidents", client)] for client in clients]
     return Ids(
         run=listed(f"{_JOB_ROUTE}/runs", "runs")[0]["id"],
         version=listed(f"{_DATASETS_ROUTE}/{_TABLE}/versions", "versions")[0]["version"],
         job_version=listed(f"{_JOB_ROUTE}/versions", "versions")[0]["version"],
-        incident=next((one["id"] for one in listed("/api/v1/incidents", "incidents")), None),
-        event=re.findall(r"events/raw\?id=(\w+)", client.get("/events").body.decode())[0],
+        incident=next((one for one in incidents[0] if all(one in some for some in incidents)), None),
+        event=re.findall(r"events/raw\?id=(\w+)", clients[0].get("/events").body.decode())[0],
     )
 
 

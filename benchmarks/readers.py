@@ -37,7 +37,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         headers = [{"Authorization": f"Bearer {token}"} for token in tokens]
         with store.serving(env={"LINEAGE_AUTH": "required"}) as server:
             clients = [ColdClient(server, stored_event, own, headers[0]) for own in headers]
-            for name, question in bench.chosen(questions_about(bench.days, find_ids(clients[0]))):
+            for name, question in bench.chosen(questions_about(bench.days, find_ids(clients))):
                 yield row(name, *medians_in_turns(clients, *question, len(bench.read_repeats)))
             for name, arguments in bench.chosen(commands_about(bench.days, bench.scratch)):
                 remote = partial(store.start, *arguments, "--url", server.url)
