@@ -29,7 +29,7 @@ from graphapp.store.write_lock import write_transaction
 logger = logging.getLogger(__name__)
 
 # A batch holds the write lock for about a fifth of a second, so producers are never kept waiting long.
-BATCH_ITEMS = 3000
+BATCH_ITEMS = 2500
 BATCH_BYTES = 16 * MEGABYTE
 PATIENCE_SECONDS = 60
 

@@ -23,7 +23,7 @@ from graphapp.util.times import now_micros
 
 logger = logging.getLogger(__name__)
 
-MESSAGES_AT_ONCE = 3000
+MESSAGES_AT_ONCE = 2500
 POLL_SECONDS = 0.2
 RETRY_SECONDS = 1
 REPORT_SECONDS = 10
