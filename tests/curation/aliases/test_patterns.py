@@ -106,7 +106,8 @@ def test_a_graph_and_a_new_day_fetch_no_more_rows_for_many_days_than_for_few(mon
         return sum(counts)
 
     declare("pattern", "db", "events/dt=*")
-    ingest(*map(load, range(30)))
+    ingest(*map(load, range(29)))
+    ingest(load(29))  # the first commit after an edit has nothing to recall
     few = rows_fetched(30)
     ingest(*map(load, range(31, 130)))
     assert rows_fetched(130) == few
