@@ -128,11 +128,11 @@ def test_an_upload_that_waits_for_space_says_why_and_then_goes_on(client, monkey
     def shown():
         return client.get(f"/api/v1/uploads/{upload.id}").json()["waitingReason"]
 
-    def store_once_there_is_room(events):
+    def store_once_there_is_room(*given):
         if not reasons:
             (full := sqlite3.OperationalError()).sqlite_errorname = "SQLITE_FULL"
             raise OperationalError from full
-        return store(events)
+        return store(*given)
 
     upload, store, reasons = stored_upload(json_lines(run_events(COUNT))), importer.store, []
     monkeypatch.setattr(importer, "store", store_once_there_is_room)
@@ -231,7 +231,7 @@ def test_a_crash_fails_the_upload_and_says_why(near_the_end, client):
 @pytest.mark.not_on_postgres("only SQLite reports a bad statement as it does an outage")
 def test_a_fault_in_our_own_sql_fails_the_upload_and_is_not_waited_out(monkeypatch):
     upload = stored_upload(json_lines(run_events(1)))
-    monkeypatch.setattr(importer, "store", lambda events: connection.cursor().execute("SELECT nothing_like_this"))
+    monkeypatch.setattr(importer, "store", lambda *_: connection.cursor().execute("SELECT nothing_like_this"))
     with pytest.raises(OperationalError):
         tasks.import_upload(upload.id)
     assert outcome(upload) == ("failed", 0, 0)
