@@ -82,16 +82,16 @@ def unresolved_incidents(sight: Sight) -> list[Incident]:
 
 def resolved_incidents(sight: Sight, rows: slice) -> tuple[list[Incident], int]:
     """Some of them, the last to be resolved first, and how many there are. They lack their reach until `add_reach`."""
-    outlines, past = sight.findings.outlines, min(sight.moment)
+    doubtful, past = sight.to_look_at, min(sight.moment)
+    groups = set(map(sight.findings.group_of.get, chain(doubtful, _with_resolutions()))) if doubtful is not None else ()
     plain: list[tuple[int, str, Outline]] = []
-    if (doubtful := sight.to_look_at) is not None:
-        # Any other that has ended was resolved just then.
-        groups = set(map(sight.findings.group_of.get, chain(doubtful, _with_resolutions())))
-        plain = [
-            (-one.ended, one.members[0], one) for key, one in outlines.items() if one.ended < past and key not in groups
-        ]
-        outlines = {key: one for key, one in outlines.items() if one.ended >= past or key in groups}
-    seen = {one.id: one for one in _seen(sight, outlines.values()) if one.resolution}
+    others = []
+    for group, outline in sight.findings.outlines.items():
+        if doubtful is None or outline.ended >= past or group in groups:
+            others.append(outline)
+        else:  # it was resolved just when it ended
+            plain.append((-outline.ended, outline.members[0], outline))
+    seen = {one.id: one for one in _seen(sight, others) if one.resolution}
     ends = plain + [(-one.resolution.time, one.id, one.outline) for one in seen.values() if one.resolution]
     page = nsmallest(rows.stop, ends)[rows]
     seen |= {one.id: one for one in _seen(sight, (outline for _, identity, outline in page if identity not in seen))}

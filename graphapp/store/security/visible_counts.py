@@ -124,10 +124,10 @@ def _stretches(day: _Day) -> Iterator[tuple[int, int]]:
 
 
 def _by_slot(events: QuerySet[Event], first: int) -> dict[int, Counter[int]]:
-    job = Job.objects.filter(id=Subquery(Run.objects.filter(id=OuterRef(OuterRef("run"))).values("job")))
+    job = Job.objects.filter(id=Subquery(Run.objects.filter(id=OuterRef(OuterRef("run"))).values("job")[:1]))
     # From the first slot, since a database rounds a negative quotient up.
     offset = ExpressionWrapper((F("time") - first * SLOT) / SLOT, BigIntegerField())
-    rows = events.filter(kind__lt=Kind.JOB).annotate(offset=offset, namespace=Subquery(job.values("namespace_key")))
+    rows = events.filter(kind__lt=Kind.JOB).annotate(offset=offset, namespace=Subquery(job.values("namespace_key")[:1]))
     found: dict[int, Counter[int]] = defaultdict(Counter)
     for slot, namespace, count in rows.values_list("offset", "namespace").annotate(Count("id")):
         found[first + slot][namespace] = count
