@@ -207,3 +207,11 @@ def test_teams_that_all_read_each_other_stand_in_a_grid():
     assert by_owner["width"] < 2500
     boxes = [SimpleNamespace(**card) for card in by_owner["cards"]]
     assert not any(overlap(card, other) for number, card in enumerate(boxes) for other in boxes[:number])
+
+
+def test_a_limited_readers_many_runs_are_counted_by_the_quarter_of_an_hour(required, monkeypatch):
+    monkeypatch.setattr("graphapp.store.datasets.estate.MOST_SINGLE_RUNS", 2)
+    ingest(run("r1", "load", 0, 1), run("r2", "load", 2, 3, outcome="FAIL"), run("r3", "load", 14, 16))
+    ingest(run("r4", "other", 4, 5))
+    stops = token_client("read", ("etl", "load")).get("/api/v1/map/timeline").json()["stops"]
+    assert stops == [{"time": at(15), "runs": 2, "failures": 1}, {"time": at(30), "runs": 1, "failures": 0}]
