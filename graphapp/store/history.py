@@ -16,6 +16,7 @@ from graphapp.events.write_modes import unpack_partitions
 from graphapp.models.db import sql
 from graphapp.models.db.prepared import preparing
 from graphapp.store.facts import AccessFact, DatasetRef, JobRef, RunFact, RunState
+from graphapp.store.open_runs import until_of
 from graphapp.store.security.event_filter import current_filter
 from graphapp.store.security.row_security import reader, row_filter
 from graphapp.store.security.unfiltered import revision_and_last_event
@@ -25,7 +26,7 @@ from graphapp.util.ids import Name, run_key, uuid_text
 from graphapp.util.times import CLOCK_SKEW, earliest, end_of_present, latest
 
 _ACCESS_COLUMNS = (
-    "t.dataset_id, t.run_id, t.writes, t.name_id, t.time, t.until, t.label, "
+    f"t.dataset_id, t.run_id, t.writes, t.name_id, t.time, {until_of('t')}, t.label, "
     "t.schema_id, t.tests_id, t.details_id, t.row_count, t.column_lineage_id, t.sources_id, t.partitions"
 )
 RUN_COLUMNS = (

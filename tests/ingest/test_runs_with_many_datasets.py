@@ -3,6 +3,7 @@
 from random import Random
 
 import pytest
+from hypothesis import given, settings
 
 from graphapp.curation.aliases.declaring import declare, make_rule
 from graphapp.ingest.fold import long_runs
@@ -13,7 +14,8 @@ from graphapp.store import log
 from tests.support.answers import run_of
 from tests.support.core import History
 from tests.support.events import STREAMING, dataset, event, ingest
-from tests.support.invariant import assert_same, every_fact, scratch_store
+from tests.support.histories import histories
+from tests.support.invariant import assert_same, every_fact, every_reply, scratch_store, seeded
 
 pytestmark = pytest.mark.django_db
 
@@ -35,6 +37,25 @@ def test_its_next_event_reads_few_of_the_others(job_facets, monkeypatch):
     assert {"note": {"minute": 3}} in run_facets(History(), [row])[row].dataset.values()
     ingest(event("COMPLETE", "r", "crawl", 50))
     assert Version.objects.count() == 41
+
+
+def test_its_next_event_leaves_the_rows_of_the_other_datasets_as_they_are():
+    for minute in range(41):
+        before = list(Access.objects.filter(name__name="in3").values())
+        ingest(event("RUNNING", "r", "crawl", minute, [f"in{minute}"]))
+    assert list(Access.objects.filter(name__name="in3").values()) == before != []
+
+
+@settings(seeded, max_examples=5)
+@given(histories())
+def test_no_reply_shows_that_its_rows_leave_their_end_to_the_run(tune, events):
+    replies = []
+    for many in (1000, 0):
+        tune(many_datasets_in_a_run=many)
+        with scratch_store():
+            ingest(events)
+            replies.append(every_reply())
+    assert_same(*replies)
 
 
 def test_its_job_version_counts_an_output_that_it_left_unchanged(tune):
@@ -101,7 +122,7 @@ def rows_of_runs():
 
 @pytest.mark.parametrize("seed", range(12))
 def test_one_event_at_a_time_gives_the_facts_of_one_batch(seed, tune):
-    tune(long_run_events_in_hand=2)
+    tune(long_run_events_in_hand=2, many_datasets_in_a_run=20)
     chance = Random(seed)
     events = wandering(chance)
     if seed % 3 == 0:

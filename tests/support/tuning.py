@@ -19,6 +19,7 @@ CONSTANTS = {
     "import_spans_per_commit": "graphapp.ingest.receiving.importer.SPANS_PER_COMMIT",
     "layout_lane_cells_per_box": "graphapp.render.layout.grid.LANE_CELLS_PER_BOX",
     "long_run_events_in_hand": "graphapp.ingest.fold.long_runs.EVENTS_BEFORE_SKIPPING",
+    "many_datasets_in_a_run": "graphapp.ingest.fold.folding.MANY_DATASETS",
     "marquez_retry_seconds": "graphapp.operations.imports.marquez_client.RETRY_SECONDS",
     "marquez_stretch_events": "graphapp.operations.imports.marquez_copy.STRETCH_EVENTS",
     "prepared_events_per_plan": "graphapp.models.db.prepared.EVENTS_PER_PLAN",

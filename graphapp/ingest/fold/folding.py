@@ -16,12 +16,14 @@ from graphapp.events.write_modes import pack_partitions
 from graphapp.ingest.fold.contents import Contents, declared_sources
 from graphapp.ingest.fold.run_context import Context, summed_up
 from graphapp.store.log import Memo
+from graphapp.store.open_runs import AS_ITS_RUN
 from graphapp.store.writes.runs import AccessRow, RunRow, StoredAccess
 from graphapp.util.ids import BareName, Name, key_of, name_of, run_key
 from graphapp.util.times import UNDATED, format_time
 
 # Up to this many, reading all of a run's events again costs less than working out which of them matter.
 _EVENTS_WITHOUT_MEMO = 8
+MANY_DATASETS = 32  # see graphapp.store.open_runs
 
 
 @dataclass(slots=True)
@@ -76,6 +78,14 @@ class FoldedRun:
     @property
     def until(self) -> int:
         return self.last_event if self.counted.end is None else self.counted.end
+
+    @property
+    def until_in_accesses(self) -> int:
+        """For those that name no partitions."""
+        if self.counted.end is not None:
+            return self.counted.end
+        sides = (self.merged.inputs, self.merged.outputs, self.skipped_inputs, self.skipped_outputs)
+        return AS_ITS_RUN if sum(map(len, sides)) >= MANY_DATASETS else self.until
 
 
 def fold_run(row: int, run_id: str, events: list[Event], memo: Memo | None, context: Context) -> FoldedRun:
@@ -200,7 +210,7 @@ def placeholder_row(row: int, run_id: str, job_key: int, first: int, last: int) 
 
 
 def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> Iterator[AccessRow]:
-    start, until = run.reading_from, run.until
+    start, until, unpartitioned_until = run.reading_from, run.until, run.until_in_accesses
     for writes, datasets, left_out in (
         (False, run.merged.inputs, run.unread),
         (True, run.merged.outputs, run.unwritten),
@@ -208,12 +218,12 @@ def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> I
         for name, known in datasets.items():
             if left_out and name in left_out:
                 continue
-            label = known.get("version")
+            label, partitions = known.get("version"), pack_partitions(known)
             sources = declared_sources(run.merged, name) if writes else None
             yield AccessRow(
                 run_id=run.row,
                 time=until + 1 if "written_first" in known and _reads_own_version(run, name) else start,
-                until=until,
+                until=until if partitions else unpartitioned_until,
                 streaming=run.streaming,
                 writes=writes,
                 dataset_id=groups[name.key],
@@ -221,7 +231,7 @@ def access_rows(run: FoldedRun, groups: dict[int, int], contents: Contents) -> I
                 label=label,
                 label_key=key_of(label) if label and not writes else None,
                 sources_id=None if sources is None else contents.key(content_of(sources)),
-                partitions=pack_partitions(known),
+                partitions=partitions,
                 facts=contents.dataset_facts(name, known),
             )
 

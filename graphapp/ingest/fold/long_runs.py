@@ -80,5 +80,5 @@ def fold_without_skipped(row: int, memo: log.Memo, new: list[Event]) -> FoldedRu
 def delete_unskipped_accesses(run: FoldedRun) -> set[Label]:
     """Delete the run's accesses, apart from those that skipped events gave. Returns the labels that they read."""
     runs.delete_access_rows(access.row for access in run.replaced_accesses)
-    runs.extend_accesses(run.row, run.until)
+    runs.extend_accesses(run.row, run.until, run.until_in_accesses)
     return {Label(one.dataset, one.label_key) for one in run.replaced_accesses if one.label_key is not None}

@@ -210,8 +210,13 @@ def _delete_labelled(rows: str, keys: Collection[int]) -> set[Label]:
     return set(map(Label._make, labels))
 
 
-def extend_accesses(run_row: int, until: int) -> None:
-    sql.execute("UPDATE graphapp_access SET until = %s WHERE run_id = %s", (until, run_row))
+def extend_accesses(run_row: int, with_partitions: int, without: int) -> None:
+    until = "CASE WHEN partitions IS NULL THEN %s ELSE %s END"
+    values = (without, with_partitions)
+    sql.execute(
+        f"UPDATE graphapp_access SET until = {until} WHERE run_id = %s AND until <> {until}",
+        (*values, run_row, *values),
+    )
 
 
 def raise_longest_runs(bounds: Iterable[tuple[int, int]]) -> None:
