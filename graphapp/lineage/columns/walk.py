@@ -146,19 +146,14 @@ class ColumnWalk:
             hops = self._load(stops, side, MOST_READERS_COUNTED)
             around: dict[str, set[str]] = defaultdict(set)
             for place, field in stops:
-                around[place.column(field).id].update(self._neighbours(hops[place], place, field, side))
+                around[place.column(field).id].update(
+                    (step.far[0].column(step.far[1]) if step.near == field else place.column(step.near)).id
+                    for hop in hops[place].found
+                    for step in self._steps(hop, place, field, side)
+                    if self.follows(step.link)
+                )
             for node_id, others in around.items():
                 setattr(self.graph.node(node_id), f"beyond_{side}", sum(other not in digraph for other in others))
-
-    def _neighbours(self, hops: Hops, place: ColumnWalkState, field: str, side: Side) -> Iterator[str]:
-        """A source's readers are mostly runs of a few jobs, so a mapping that does not use the field is asked once."""
-        unrelated = set()
-        for hop in (hop for hop in hops.found if hop.mapping not in unrelated):
-            steps = [step for step in self._steps(hop, place, field, side) if self.follows(step.link)]
-            if not steps and side == "downstream" and any(hop.ends.values()):
-                unrelated.add(hop.mapping)
-            for step in steps:
-                yield (step.far[0].column(step.far[1]) if step.near == field else place.column(step.near)).id
 
     def _steps(self, hop: Hop, place: ColumnWalkState, field: str, side: Side) -> Iterator[_Step]:
         mapping, written = hop.mapping, hop.mapping.outputs
