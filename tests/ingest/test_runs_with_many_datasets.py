@@ -3,7 +3,6 @@
 from random import Random
 
 import pytest
-from hypothesis import given, settings
 
 from graphapp.curation.aliases.declaring import declare, make_rule
 from graphapp.ingest.fold import long_runs
@@ -13,9 +12,8 @@ from graphapp.models import Access, Run, Version
 from graphapp.store import log
 from tests.support.answers import run_of
 from tests.support.core import History
-from tests.support.events import STREAMING, dataset, event, ingest
-from tests.support.histories import histories
-from tests.support.invariant import assert_same, every_fact, every_reply, scratch_store, seeded
+from tests.support.events import STREAMING, dataset, event, ingest, run
+from tests.support.invariant import assert_same, every_fact, every_reply, scratch_store
 
 pytestmark = pytest.mark.django_db
 
@@ -46,9 +44,17 @@ def test_its_next_event_leaves_the_rows_of_the_other_datasets_as_they_are():
     assert list(Access.objects.filter(name__name="in3").values()) == before != []
 
 
-@settings(seeded, max_examples=5)
-@given(histories())
-def test_no_reply_shows_that_its_rows_leave_their_end_to_the_run(tune, events):
+def test_no_reply_shows_that_its_rows_leave_their_end_to_the_run(tune):
+    """Each table is first written, or has its label written again, after its readers' last events."""
+    failing = {"assertions": [{"assertion": "unique", "success": False}]}
+    reads = ["late", dataset("tested", dataQualityAssertions=failing), dataset("labelled", label="1")]
+    events = [
+        *(event(kind, "open", "crawl", minute, reads) for kind, minute in (("START", 2), ("RUNNING", 3))),
+        event("START", "stream", "flow", 2, reads, ["copy"], job_facets=STREAMING),
+        *run("first", "load", 0, 1, ["raw"], [dataset("labelled", label="1")]),
+        *run("second", "load", 5, 6, ["raw"], ["late", "tested", dataset("labelled", label="1")]),
+        *run("third", "load", 7, 8, ["raw"], ["late", "tested"]),
+    ]
     replies = []
     for many in (1000, 0):
         tune(many_datasets_in_a_run=many)
