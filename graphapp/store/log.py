@@ -43,6 +43,8 @@ class Memo(msgspec.Struct, array_like=True):
     skipped_inputs: list[BareName] = []
     skipped_outputs: list[BareName] = []
     reading: tuple[int, bool] | None = None
+    skipped_partitions: bool = False  # some of those rows name partitions
+    was_open: bool = False
 
     def encode(self) -> bytes:
         return msgspec.msgpack.encode(self)

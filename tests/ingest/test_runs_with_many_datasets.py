@@ -91,6 +91,7 @@ def wandering(chance):
             rarely("lake", "db"),
             label=chance.choice([None, None, "1", "2"]),
             columns=chance.choice([None, "x", "xy"]),
+            partitions=rarely(["day=1"]),
             link=rarely(("hive://h", chance.choice("ab"), "TABLE")),
         )
         return [described] * (chance.random() < 0.8) + [f"every_{side}"] * (chance.random() < 0.5)
@@ -128,7 +129,7 @@ def rows_of_runs():
 
 @pytest.mark.parametrize("seed", range(12))
 def test_one_event_at_a_time_gives_the_facts_of_one_batch(seed, tune):
-    tune(long_run_events_in_hand=2, many_datasets_in_a_run=20)
+    tune(long_run_events_in_hand=2, many_datasets_in_a_run=20 if seed % 4 == 3 else 6)
     chance = Random(seed)
     events = wandering(chance)
     if seed % 3 == 0:

@@ -48,6 +48,7 @@ class FoldedRun:
     skipped_inputs: Sequence[BareName] = ()
     skipped_outputs: Sequence[BareName] = ()
     replaced_accesses: Sequence[StoredAccess] = ()  # then its rows for the other datasets
+    skipped_rows_stand: bool = False  # they need no new `until`
 
     @property
     def completed(self) -> bool:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from graphapp.events.event import Event
 from graphapp.events.merging import decisive_events
+from graphapp.ingest.fold import folding
 from graphapp.ingest.fold.folding import FoldedRun, fold_run
 from graphapp.ingest.fold.run_context import NO_CONTEXT
 from graphapp.store import log
@@ -54,7 +55,9 @@ def mark_skippable(run: FoldedRun, names: NameGroups) -> None:
     memo.event_rows = [event.row for event in still_read]
     memo.skipped_inputs = sorted(memo.skipped_inputs + [name[:2] for name in skipped & run.merged.inputs.keys()])
     memo.skipped_outputs = sorted(memo.skipped_outputs + [name[:2] for name in skipped & run.merged.outputs.keys()])
-    memo.reading = run.reading_from, run.streaming
+    memo.reading, memo.was_open = (run.reading_from, run.streaming), run.counted.end is None
+    sides = (run.merged.inputs, run.merged.outputs)
+    memo.skipped_partitions |= any(side[name].get("subset") for side in sides for name in skipped & side.keys())
 
 
 def fold_without_skipped(row: int, memo: log.Memo, new: list[Event]) -> FoldedRun | None:
@@ -73,12 +76,16 @@ def fold_without_skipped(row: int, memo: log.Memo, new: list[Event]) -> FoldedRu
     ):
         return None
     run.skipped_inputs, run.skipped_outputs = memo.skipped_inputs, memo.skipped_outputs
-    run.memo = replace(memo, event_rows=run.memo.event_rows, marks=run.memo.marks)
+    is_open = run.counted.end is None
+    many = len(memo.skipped_inputs) + len(memo.skipped_outputs) >= folding.MANY_DATASETS
+    run.skipped_rows_stand = many and is_open and memo.was_open and not memo.skipped_partitions
+    run.memo = replace(memo, event_rows=run.memo.event_rows, marks=run.memo.marks, was_open=is_open)
     return run
 
 
 def delete_unskipped_accesses(run: FoldedRun) -> set[Label]:
     """Delete the run's accesses, apart from those that skipped events gave. Returns the labels that they read."""
     runs.delete_access_rows(access.row for access in run.replaced_accesses)
-    runs.extend_accesses(run.row, run.until, run.until_in_accesses)
+    if not run.skipped_rows_stand:
+        runs.extend_accesses(run.row, run.until, run.until_in_accesses)
     return {Label(one.dataset, one.label_key) for one in run.replaced_accesses if one.label_key is not None}
