@@ -205,3 +205,21 @@ def test_a_walk_crosses_a_run_only_along_its_declared_pairs(form, view):
 
 def test_a_range_needs_a_plain_id(pipeline):
     assert "plain" in get("lineage", status=400, nodeId="run:build1", to="2026-03-02")["message"]
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "outputs", "minute", "position"),
+    [
+        (12, 13, ["b"], None, 1),
+        (5, 6, ["b"], None, 0),  # before the current version
+        (5, 13, ["b"], None, 0),  # which landed meanwhile
+        (12, 12, ["a"], None, 1),  # its own is the current one
+        (5, 13, ["b"], 7, 0),
+    ],
+)
+def test_a_jobs_latest_run_has_the_version_that_it_read(start, end, outputs, minute, position):
+    ingest(run("old", "load", 0, 1, [], ["a"]), run("new", "load", 10, 11, [], ["a"]))
+    expected = version_id("a", position).rpartition("@")[2]
+    ingest(run("r", "use", start, end, ["a"], outputs))
+    (read,) = Graph("job:etl:use", minute=minute).data("use")["latestRun"]["inputDatasetVersions"]
+    assert read["datasetVersionId"]["version"] == expected
