@@ -106,7 +106,9 @@ def soak(cluster: Cluster, seconds: float) -> Iterator[Row]:
     yield Row("Events left by pruning", kept, "", len(traffic.acknowledged), "sent", Target("<", 1))
     ids = Counter(message["id"] for message in hook.messages)
     yield Row("Alerts", len(ids), "", target=Target("≥", 1))
-    yield Row("Alerts doubled", _doubled(hook.messages) + ids.total() - len(ids), "", target=_NONE)
+    if doubled := _doubled(hook.messages) + ids.total() - len(ids):
+        note("the alerts were " + ", ".join(f"{message['id']} {message['event']}" for message in hook.messages))
+    yield Row("Alerts doubled", doubled, "", target=_NONE)
     yield Row(f"Of {traffic.replies.total():,} reads, those that got a 500", traffic.replies[500], "", target=_NONE)
     yield Row("Those that got a 503 or no reply", traffic.replies[503] + traffic.replies["none"], "")
     for name, sizes in memory.items():

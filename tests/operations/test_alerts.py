@@ -3,9 +3,11 @@
 from datetime import UTC, datetime
 
 import pytest
+from django.db import OperationalError, connection
 
 from graphapp import models
 from graphapp.lineage.incidents.shared_findings import forget_findings
+from graphapp.operations.alerts import destinations
 from graphapp.operations.alerts.delivery import deliver_alerts
 from tests.support.access import token_client
 from tests.support.answers import version_id
@@ -114,6 +116,43 @@ def test_an_incident_that_ends_within_the_wait_sends_nothing(client, deliver, ho
     deliver(BAD + 9, load(BAD + 6))
     deliver(BAD + 50)
     assert (hook.messages, models.Alert.objects.count()) == ([], 0)
+
+
+def test_an_incident_that_ends_while_another_is_being_sent_sends_nothing(client, deliver, hook, monkeypatch):
+    """As when a backlog of events is stored after an outage."""
+    add_route(client, hook.url, wait_seconds=0)
+    send = destinations.send
+    retries = [step("first", 5), step("second", 5)]
+    monkeypatch.setattr(destinations, "send", lambda *message: (send(*message), ingest(*retries)))
+    deliver(30, step("first", 1, **failing("x")), step("second", 1, **failing("y")))
+    deliver(40)
+    assert events_of(hook) == ["opened", "resolved"]
+    assert len({message["incident"]["id"] for message in hook.messages}) == 1
+
+
+def test_late_events_that_end_an_undelivered_incident_give_one_all_clear(client, deliver, hook):
+    add_route(client, hook.url)
+    hook.status = 503
+    deliver(30, step("task", 1, **failing("x")))
+    hook.status = 200
+    deliver(40, step("task", 5))
+    assert events_of(hook) == ["resolved"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_outage_of_the_database_just_after_sending_repeats_nothing(client, deliver, hook):
+    add_route(client, hook.url)
+    errors = [OperationalError("the connection is lost")]
+
+    def fail_once(execute, statement, *rest):
+        if hook.messages and errors:
+            raise errors.pop()
+        return execute(statement, *rest)
+
+    with connection.execute_wrapper(fail_once):
+        deliver(30, step("task", 1, **failing("x")))
+    deliver(40)
+    assert (events_of(hook), errors) == (["opened"], [])
 
 
 def test_a_cause_that_comes_to_light_later_is_not_a_second_alert(client, deliver, hook):

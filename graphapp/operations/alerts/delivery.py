@@ -1,14 +1,17 @@
 """Note the alerts that are owed, and send those that are due. All state is in the database, so any worker can go on."""
 
 import logging
+import time
 
-from django.db.models import F
+from django.db import Error, connection
+from django.db.models import F, QuerySet
 
 from graphapp.access.caller import acting_as
 from graphapp.lineage.errors import NotFound
 from graphapp.lineage.incidents.incidents import find_incident
 from graphapp.lineage.incidents.sight import Sight
 from graphapp.models import Alert, AlertRoute
+from graphapp.models.db.errors import is_outage
 from graphapp.operations.alerts import destinations
 from graphapp.operations.alerts.messages import Message, incident_message, withdrawn_message
 from graphapp.operations.alerts.noticing import owed_alerts
@@ -27,6 +30,7 @@ _GIVEN_UP_AFTER = 3 * DAY
 _KEPT_FOR = 90 * DAY
 # If the worker that is sending it dies, another tries after this long.
 _TURN = 3 * destinations.TIMEOUT_SECONDS * SECOND
+_NOTING_PAUSE_SECONDS = 0.5
 
 
 def is_wanted() -> bool:
@@ -70,31 +74,55 @@ def _send_what_is_due(route: AlertRoute) -> None:
 
 def _try(route: AlertRoute, alert: Alert) -> bool:
     row = Alert.objects.filter(id=alert.id)
+    if (message := _message(route, alert)) is None:
+        if alert.tries:  # it may have arrived, so its all clear must still follow
+            row.update(state=State.SENT, error="")
+        else:
+            row.filter(state=State.WAITING).delete()
+        return True
     # Of all who have read the row, one changes it.
     if not row.filter(tries=alert.tries).update(
         state=State.SENDING, tries=F("tries") + 1, next_try_at=now_micros() + _TURN
     ):
         return False
     try:
-        destinations.send(route.destination, _message(route, alert), f"{route.id}-{alert.incident}-{alert.turn}")
+        destinations.send(route.destination, message, f"{route.id}-{alert.incident}-{alert.turn}")
     except destinations.NotDelivered as error:
         logger.warning("An alert of the route %r was not delivered. %s", route.name, error)
         now, pause = now_micros(), min(_FIRST_PAUSE * 2 ** min(alert.tries, 20), _LONGEST_PAUSE)
         state = State.GIVEN_UP if alert.tries and now - alert.noticed_at > _GIVEN_UP_AFTER else State.SENDING
         row.update(state=state, error=str(error), next_try_at=now + pause)
         return False
-    row.update(state=State.SENT, error="", sent_at=now_micros())
+    _note_as_sent(row)
     return True
 
 
-def _message(route: AlertRoute, alert: Alert) -> Message:
-    """As the incident is now. If it has turned again while the receiver was down, as it was."""
+def _note_as_sent(row: QuerySet[Alert]) -> None:
+    """It waits out an outage of the database, or the message would be sent again."""
+    sent_at = now_micros()
+    while True:
+        try:
+            row.update(state=State.SENT, error="", sent_at=sent_at)
+            return
+        except Error as error:
+            if not is_outage(error) or now_micros() > sent_at + _TURN:
+                raise
+            connection.close()
+            time.sleep(_NOTING_PAUSE_SECONDS)
+
+
+def _message(route: AlertRoute, alert: Alert) -> Message | None:
+    """As the incident is now. If it has turned again while the receiver was down, as it was.
+
+    None if there is nothing to tell, since events that came after it was noticed have turned it back.
+    """
+    is_found = False
     with acting_as(reader_of(route)), open_history() as history:
-        for at in (None, alert.noticed_at):
+        for at in (None, alert.noticed_at) if alert.tries else (None,):
             try:
-                incident = find_incident(sight := Sight(history, at), alert.incident)
+                incident, is_found = find_incident(sight := Sight(history, at), alert.incident), True
             except NotFound:
                 continue
             if alert.opens == (incident.resolution is None):
                 return incident_message(sight, route, incident, alert.incident)
-    return withdrawn_message(route, alert.incident)
+    return None if alert.opens or (is_found and not alert.tries) else withdrawn_message(route, alert.incident)
