@@ -123,7 +123,7 @@ class Access(DatasetReport):
 
     run = models.ForeignKey(Run, DO_NOTHING, **DERIVED)
     writes = Flag()
-    until = models.BigIntegerField()  # read it through graphapp.store.open_runs
+    until = models.BigIntegerField()  # read it through graphapp.store.access_until
     streaming = Flag()
     sources = models.ForeignKey(Content, DO_NOTHING, null=True, **DERIVED)  # exact edges: [name key]
     partitions = models.TextField(null=True)  # graphapp.events.write_modes.pack_partitions

@@ -14,9 +14,9 @@ from django.utils.functional import cached_property  # Python 3.11's has one loc
 
 from graphapp.events.write_modes import unpack_partitions
 from graphapp.models.db import sql
-from graphapp.models.db.prepared import preparing
+from graphapp.models.db.prepared_statements import preparing
+from graphapp.store.access_until import until_of
 from graphapp.store.facts import AccessFact, DatasetRef, JobRef, RunFact, RunState
-from graphapp.store.open_runs import until_of
 from graphapp.store.security.event_filter import current_filter
 from graphapp.store.security.row_security import reader, row_filter
 from graphapp.store.security.unfiltered import revision_and_last_event

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from graphapp.models import JobEdge
 from graphapp.models.db import sql
-from graphapp.models.db.prepared import REPEATED
+from graphapp.models.db.prepared_statements import REPEATED
 from graphapp.models.names import NOT_FOLDED
 
 # It bounds the waste of a wrong guess. A wider hop fills its own queries.

@@ -15,15 +15,15 @@ from graphapp.events.stubs import stub_of, without_replaced_stubs
 from graphapp.events.write_modes import pack_partitions
 from graphapp.ingest.fold.contents import Contents, declared_sources
 from graphapp.ingest.fold.run_context import Context, summed_up
+from graphapp.store.access_until import AS_ITS_RUN
 from graphapp.store.log import Memo
-from graphapp.store.open_runs import AS_ITS_RUN
 from graphapp.store.writes.runs import AccessRow, RunRow, StoredAccess
 from graphapp.util.ids import BareName, Name, key_of, name_of, run_key
 from graphapp.util.times import UNDATED, format_time
 
 # Up to this many, reading all of a run's events again costs less than working out which of them matter.
 _EVENTS_WITHOUT_MEMO = 8
-MANY_DATASETS = 32  # see graphapp.store.open_runs
+MANY_DATASETS = 32  # see graphapp.store.access_until
 
 
 @dataclass(slots=True)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 from django.db import connection, connections
 
-from graphapp.models.db.prepared import REPEATED
+from graphapp.models.db.prepared_statements import REPEATED
 
 Item = TypeVar("Item")
 Row = tuple[Any, ...]

@@ -7,6 +7,7 @@ from typing import NamedTuple, get_args
 from graphapp.events.write_modes import Mode
 from graphapp.models import JobEdge
 from graphapp.models.db import sql
+from graphapp.store.access_until import until_of
 from graphapp.store.datasets.declared_modes import mode_sql
 from graphapp.store.datasets.earlier_loads import load_versions
 from graphapp.store.datasets.readers import Interval
@@ -14,7 +15,6 @@ from graphapp.store.datasets.replacing_writes import next_whole_writes
 from graphapp.store.datasets.versions import NEWEST, OF_DATASET, OLDEST, probe_version
 from graphapp.store.facts import AccessFact, RunFact, RunState, VersionFact
 from graphapp.store.history import History
-from graphapp.store.open_runs import until_of
 from graphapp.store.runs.jobs import NEWEST_RUN_FIRST, jobs_around
 from graphapp.util.times import DAY
 

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from graphapp.events.write_modes import unpack_partitions
 from graphapp.models.db import sql
+from graphapp.store.access_until import until_of
 from graphapp.store.datasets.binding import Read, bind
 from graphapp.store.datasets.versions import AFTER, HOLDS_PARTITION, OF_DATASET, READS_OF_PARTITIONS, position_probe
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
-from graphapp.store.open_runs import until_of
 from graphapp.util.ids import key_of
 
 _PROBE = "dataset, since, till, ended_before"

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from graphapp.events.write_modes import Mode, unpack_partitions
 from graphapp.models.db import sql
+from graphapp.store.access_until import until_of
 from graphapp.store.datasets.declared_modes import declared_modes
 from graphapp.store.facts import DatasetRef, VersionFact
 from graphapp.store.history import History
-from graphapp.store.open_runs import until_of
 from graphapp.util.ids import initial_version_id, uuid_text
 
 VERSION_COLUMNS = (

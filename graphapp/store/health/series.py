@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from graphapp.models.db import sql
+from graphapp.store.access_until import until_of
 from graphapp.store.datasets.readers import JOB, RUN_ID
 from graphapp.store.datasets.version_ids import find_versions
 from graphapp.store.datasets.versions import AFTER, OF_DATASET, VERSION_COLUMNS, version_facts
 from graphapp.store.facts import VersionFact
 from graphapp.store.history import History
-from graphapp.store.open_runs import until_of
 from graphapp.store.runs.logical_dates import inherited
 from graphapp.util.times import DAY
 

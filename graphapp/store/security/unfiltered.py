@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from graphapp.models import Event
 from graphapp.models.db import sql
-from graphapp.models.db.prepared import REPEATED
+from graphapp.models.db.prepared_statements import REPEATED
 from graphapp.store.security.row_security import row_filter
 
 Row = TypeVar("Row")
