@@ -7,11 +7,10 @@ from typing import Generic, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 
-from graphapp.models.db import sql
 from graphapp.store.history import History
 from graphapp.store.log_mark import LogMark, end_of_log, is_in_log
 from graphapp.store.security.row_security import reader
-from graphapp.store.security.unfiltered import fetch_keys
+from graphapp.store.security.unfiltered import fetch_keys, fetch_keys_in
 from graphapp.store.writes.related_runs import MOST_GENERATIONS
 
 Value = TypeVar("Value")
@@ -92,16 +91,11 @@ def with_relatives(run_rows: Iterable[int]) -> dict[int, RelatedRun]:
 
 def _runs(keys: Iterable[int], *columns: str) -> list[RelatedRun]:
     selects = (f"SELECT {_RUN_COLUMNS} FROM graphapp_run WHERE {column} IN ({{keys}})" for column in columns)
-    return list(map(RelatedRun._make, _fetch_in(" UNION ALL ".join(selects), keys)))
+    return list(map(RelatedRun._make, fetch_keys_in(" UNION ALL ".join(selects), keys)))
 
 
 def _keys(select: str, keys: Iterable[int]) -> set[int]:
-    return {key for (key,) in _fetch_in(select, keys)}
-
-
-def _fetch_in(select: str, keys: Iterable[int]) -> list[sql.Row]:
-    listed = (",".join(map(str, some)) for some in sql.chunks(keys, MOST_EVENTS))
-    return [row for some in listed for row in fetch_keys(select.replace("{keys}", some))]
+    return {key for (key,) in fetch_keys_in(select, keys)}
 
 
 class KeptAnswers(Generic[Value]):

@@ -212,9 +212,8 @@ class BadDataWalk:
 
     def _cross_unlisted(self, frontier: list[Taint], depth: int) -> list[Taint]:
         tainted = [
-            (ColumnWalkState(taint.version.dataset, taint.version, state.carried, state.partitions), taint.fields)
-            for taint in frontier
-            for state in [taint.state]
+            (ColumnWalkState(one.version.dataset, one.version, one.state.carried, one.state.partitions), one.fields)
+            for one in frontier
         ]
         view, taints = ColumnsByVersion(self.history, None, with_sql=False), []
         hops = view.hops([place for place, _ in tainted], "downstream", self.most_each)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from graphapp.models.db import sql
 from graphapp.store.datasets.binding import Read
+from graphapp.store.datasets.readers import RUN_ID
 from graphapp.store.datasets.replacing_writes import NOT_ADDING, last_whole_writes
 from graphapp.store.datasets.versions import (
     HOLDS_PARTITION,
@@ -77,8 +78,7 @@ def writers_of(labels: Sequence[Label]) -> set[int]:
 
 def writers_of_versions(rows: Iterable[int]) -> tuple[set[str], list[int]]:
     """The ids of the runs that wrote these versions, and the rows of those that no run wrote."""
-    run_id = "(SELECT r.run_id FROM graphapp_run r WHERE r.id = t.run_id)"
-    found = sql.fetch_in(f"SELECT t.id, {run_id} FROM graphapp_version t WHERE t.id IN ({{keys}})", rows)
+    found = sql.fetch_in(f"SELECT t.id, {RUN_ID} FROM graphapp_version t WHERE t.id IN ({{keys}})", rows)
     return {writer for _, writer in found if writer is not None}, [row for row, writer in found if writer is None]
 
 

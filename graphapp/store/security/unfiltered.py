@@ -58,6 +58,12 @@ def fetch_keys(statement: str, parameters: Sequence[Any] | None = None) -> list[
         return sql.fetch(statement, parameters)
 
 
+def fetch_keys_in(select: str, keys: Iterable[int]) -> list[sql.Row]:
+    """As `fetch_keys`, for a query that has `IN ({keys})`."""
+    with row_filter(lifted=True):
+        return sql.fetch_in(select, keys)
+
+
 def all_rows(rows: Iterable[Row]) -> list[Row]:
     """For alias rules, declared edges and notes on incidents. The caller checks each before it shows it."""
     with row_filter(lifted=True):

@@ -26,6 +26,7 @@ class StopKey(NamedTuple):
 START = StopKey(sql.BEFORE_ALL)
 END = StopKey(sql.AFTER_ALL)
 Aspect = Literal["schema", "sql"]  # what a stop can change
+# The test for a parent stands outside `inherited`, where it would nest deeper than SQLite's parser allows.
 _LOGICAL_DATE = f"CASE WHEN r.parent_key IS NULL THEN r.nominal_start ELSE {inherited('nominal_start', 'r')} END"
 
 
