@@ -1,4 +1,4 @@
-// The admin pages' forms: more namespaces for one role, and a question before what cannot be undone.
+// The admin pages' forms: more namespaces for one role.
 
 for (const button of document.querySelectorAll("[data-adds-place]")) {
   button.addEventListener("click", () => {
@@ -12,11 +12,6 @@ for (const button of document.querySelectorAll("[data-adds-place]")) {
     next.querySelector("input")?.focus();
   });
 }
-
-document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
 
 // Reloading the answer to a form would send it again, and make a second token.
 history.replaceState(null, "", location.href);

@@ -32,8 +32,12 @@ function showTimes() {
 
 for (const input of form.querySelectorAll("input")) {
   if (input.type !== "datetime-local") continue;
-  times.set(input, parse(input.defaultValue, true));
-  input.addEventListener("input", () => times.set(input, parse(input.value, currentZone() === "utc")));
+  const readTyped = () => times.set(input, parse(input.value, currentZone() === "utc"));
+  const sent = parse(input.defaultValue, true);
+  // The field can be edited before this module has arrived.
+  if (parse(input.value, true)?.getTime() === sent?.getTime()) times.set(input, sent);
+  else readTyped();
+  input.addEventListener("input", readTyped);
 }
 onZoneChange(showTimes);
 showTimes();

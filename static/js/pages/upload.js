@@ -152,11 +152,13 @@ function showFromUrl() {
   showRecent();
 }
 
-picker.addEventListener("change", () => {
+function sendChosen() {
   const files = [...(picker.files ?? [])];
   picker.value = ""; // so that choosing the same file again counts as a change
   send(files);
-});
+}
+
+picker.addEventListener("change", sendChosen);
 // The whole page takes a drop, because a near miss would make the browser open the file instead.
 document.addEventListener("dragover", (event) => {
   if (!event.dataTransfer?.types.includes("Files")) return;
@@ -173,3 +175,5 @@ document.addEventListener("drop", (event) => {
 addEventListener("beforeunload", (event) => sending && event.preventDefault());
 addEventListener("popstate", () => sending || showFromUrl());
 showFromUrl();
+// The picker works before this module has arrived.
+sendChosen();
