@@ -64,7 +64,6 @@ def test_a_login_leads_to_the_page_asked_for_and_uploads_work(page, site):
     page.goto(f"{site.url}/upload")
     log_in(page, "wrong")
     expect(page.get_by_role("alert")).to_have_text("The name or the password is wrong.")
-    page.wait_for_load_state()
     assert_accessible(page)
     log_in(page)
     expect(page.locator(".account-menu .who")).to_have_text("ada")
@@ -109,7 +108,6 @@ def test_an_admin_makes_a_token_and_a_user(page, site):
     page.keyboard.type("shop")
     page.get_by_role("button", name="Create token").click()
     secret = page.locator("#new-token").inner_text()
-    page.wait_for_load_state()
     assert_accessible(page)
     options = {"headers": bearer(secret), "verify": site.certificate, "timeout": PATIENCE_SECONDS}
     assert [post("s3://lake"), post("hr"), post("shop", site.server.url)] == [201, 403, 201]
@@ -140,7 +138,6 @@ def test_an_admin_makes_a_token_and_a_user(page, site):
     expect(bob.get_by_role("listitem")).to_have_text(["read in shop ×"])
     choose(page, "Audit log")
     expect(page.get_by_role("row").nth(1)).to_contain_text(re.compile(r"ada\s*take role\s*bob: read everywhere"))
-    page.wait_for_load_state()
     assert_accessible(page)
 
 

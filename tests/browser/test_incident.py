@@ -93,7 +93,6 @@ def test_from_the_alarm_on_the_home_page_to_the_all_clear(page, start_server, de
     page.get_by_label("A comment").fill("The shop's replica was lagging.")
     page.get_by_role("button", name="Comment").click()
     expect(page.get_by_role("region", name="Timeline")).to_contain_text("replica was lagging")
-    page.wait_for_load_state()
     assert_accessible(page)
 
     *repair, export_ends, dag_ends = generate_repair(datetime.now(UTC))

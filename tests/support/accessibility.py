@@ -5,6 +5,8 @@ from axe_playwright_python.sync_playwright import Axe
 
 def assert_accessible(page):
     """In both themes, axe-core finds nothing serious, and at 1024 pixels nothing needs sideways scrolling."""
+    # A module follows the system's theme, and the text that a test has waited for can show before it runs.
+    page.wait_for_load_state()
     page.set_viewport_size({"width": 1024, "height": 768})
     # A theme changes only colours, so the other rules need not run twice.
     for theme, options in {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}.items():

@@ -16,7 +16,6 @@ EVENTS = [
 
 def assert_accessible_once_loaded(page):
     """Only then does the page follow a change of theme."""
-    page.wait_for_load_state()
     assert_accessible(page)
 
 
