@@ -127,6 +127,27 @@ def test_a_time_typed_in_the_version_view_is_the_moment_of_the_others(viewer):
     expect(viewer.page.locator(".slider-readout")).to_contain_text("As of 1 Mar 2026 04:44:00")
 
 
+def test_a_switch_of_views_that_waits_for_the_server_says_so_and_yields_to_a_later_one(viewer):
+    viewer.open(FACTS, view="time", at=at(333))
+    settle(viewer)
+    held = []
+    viewer.page.route("**/api/v1/timeline/stop?*", lambda route: held.append(route), times=1)
+    with viewer.page.expect_request("**/api/v1/timeline/stop?*"):
+        viewer.button("This version").click()
+    expect(viewer.page.locator("#viewer")).to_have_attribute("data-state", "loading")
+    viewer.button("All in a range").click()
+    held[0].continue_()
+    assert settle(viewer)["view"] == "range"
+
+
+def test_a_dataset_with_no_version_yet_stays_in_the_time_view(viewer):
+    viewer.open(FACTS, at="2020-01-01T00:00:00Z")
+    for _ in range(2):
+        viewer.button("This version").click()
+        viewer.ready()
+    expect(viewer.button("As of a time")).to_have_attribute("aria-pressed", "true")
+
+
 def test_an_output_that_was_not_written_is_described_as_of_the_failure(viewer):
     viewer.open("run:build-4", timeline=FACTS, select=FACTS)
     expect(viewer.panel).to_contain_text("version 3 of 5")

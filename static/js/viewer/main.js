@@ -144,10 +144,15 @@ function fail(error) {
 }
 
 /** @param {import("./state.js").View} view */
-function switchView(view) {
+async function switchView(view) {
   if (!place || view === place.view) return;
   const mine = turn;
-  switchedTo(store.state, place, view).then((change) => mine === turn && store.update(change), (error) => mine === turn && fail(error));
+  viewer.dataset.state = "loading";
+  const change = await switchedTo(store.state, place, view).catch((error) => void (mine === turn && fail(error)));
+  if (!change || mine !== turn) return;
+  store.update(change);
+  // The address may have asked for this view already, of a focus that has no version to show.
+  if (mine === turn) void refresh();
 }
 
 /** @type {import("./card-input.js").ShowMore} */
