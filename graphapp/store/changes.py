@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 
+from graphapp.models.names import NOT_FOLDED
 from graphapp.store.history import History
 from graphapp.store.log_mark import LogMark, end_of_log, is_in_log
 from graphapp.store.security.row_security import reader
@@ -18,6 +19,11 @@ Value = TypeVar("Value")
 MOST_EVENTS = 10_000  # past this many, working out every dataset again is as quick
 _READERS = 8
 _RUN_COLUMNS = "id, job_id, run_key, parent_key, first_event_at, streaming AND memo IS NOT NULL"
+# A column mapping may name a table that no run lists as an input.
+_MAPPED_SOURCES = (
+    "SELECT f.source_id FROM graphapp_dataset d CROSS JOIN graphapp_columnfeed f "
+    f"WHERE d.shown_as_id IN ({{keys}}) AND f.target_id = d.id AND f.{NOT_FOLDED}"
+)
 
 
 class Mark(NamedTuple):
@@ -71,8 +77,10 @@ def touched_between(old: Mark, new: Mark, most_events: int) -> Touched | None:
     others = {event for event, run, _ in events if run is None}
     stating = _keys("SELECT job_id FROM graphapp_jobstatement WHERE event_id IN ({keys})", others)
     datasets = _keys("SELECT dataset_id FROM graphapp_access WHERE run_id IN ({keys})", runs)
+    datasets.update(dataset for _, dataset in former_outputs(runs))
     datasets |= _keys("SELECT dataset_id FROM graphapp_observation WHERE event_id IN ({keys})", others)
     datasets |= _keys("SELECT name_id FROM graphapp_jobedge WHERE job_id IN ({keys})", stating)
+    datasets |= _keys(_MAPPED_SOURCES, datasets)
     return Touched(datasets, {run.job_key for run in runs.values()} | stating, runs, {time for *_, time in events})
 
 
@@ -87,6 +95,12 @@ def with_relatives(run_rows: Iterable[int]) -> dict[int, RelatedRun]:
         keys.update(run.run_key for run in ancestors)
         parents = {run.parent_key for run in ancestors}
     return {run.row: run for run in found}
+
+
+def former_outputs(run_rows: Iterable[int]) -> list[tuple[int, int]]:
+    """Run rows with dataset keys. An output that turned out not to be written has no access, but a merged version."""
+    in_a_family = "SELECT id FROM graphapp_run WHERE id IN ({keys}) AND context IS NOT NULL"
+    return fetch_keys_in(f"SELECT run_id, dataset_id FROM graphapp_version WHERE run_id IN ({in_a_family})", run_rows)
 
 
 def _runs(keys: Iterable[int], *columns: str) -> list[RelatedRun]:

@@ -37,10 +37,16 @@ def hidden_job_keys() -> QuerySet[Any, Any]:
 
 
 def unlisted_datasets() -> Q:
-    """A condition on dataset names: hidden, or only ever named as an output that was not written."""
+    """A condition on dataset names."""
+    return Q(shown_as__in=hidden_dataset_keys()) | never_written()
+
+
+def never_written() -> Q:
+    """A condition on dataset names: only ever named as an output that was not written."""
     sent = Dataset.objects.filter(shown_as=OuterRef("shown_as"), sent=True)
     used = Access.objects.filter(dataset=OuterRef("shown_as"))
-    return Q(shown_as__in=hidden_dataset_keys()) | Q(~Exists(sent), ~Exists(used), named_only=True)
+    # SQLite tests these in the order given, and few names pass the first.
+    return Q(named_only=True) & ~Exists(sent) & ~Exists(used)
 
 
 def all_hidden(history: History) -> list[HiddenThing]:

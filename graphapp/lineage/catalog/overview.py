@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from django.db.models import Count
 
-from graphapp.lineage.catalog.hidden import hidden_dataset_keys, hidden_job_keys, unlisted_datasets
+from graphapp.lineage.catalog.hidden import unlisted_datasets
 from graphapp.lineage.catalog.listings import DatasetRow, NameFilter, list_datasets
 from graphapp.lineage.catalog.namespaces import all_namespaces
-from graphapp.lineage.catalog.summaries import listed_jobs
+from graphapp.lineage.catalog.summaries import listed_datasets, listed_jobs
 from graphapp.models import Dataset, Event
 from graphapp.store.changes import KeptAnswers, mark_of
 from graphapp.store.history import History
@@ -61,36 +61,40 @@ class _Kept(NamedTuple):
     names: tuple[int, ...]  # counts that change with anything that is listed
     datasets: int
     namespaces: list[NamespaceRow]
-    updated: set[int]
+    updated: list[DatasetRow]
 
 
 _kept: KeptAnswers[_Kept] = KeptAnswers(1)
 
 
 def _catalog(history: History) -> tuple[list[DatasetRow], int, list[NamespaceRow]]:
-    """The last written datasets, how many there are, and the namespaces. All names are read only when one is new."""
+    """The last written datasets, how many there are, and the namespaces. Most posts leave those as they are."""
     recent = NameFilter(recent_first=True)
     with _kept.lock:
         mark, names = mark_of(history, None), _counts_of_names(history)
         kept, touched = _kept.nearest(mark) or (None, None)
         if kept and touched is not None and kept.names == names:
-            touched_keys = {dataset.key for dataset in history.datasets(touched.datasets).values()}
-            updated, _ = list_datasets(history, recent, SHOWN, only=kept.updated | touched_keys)
+            keys = {dataset.key for dataset in history.datasets(touched.datasets).values()}
+            updated, _ = list_datasets(history, recent, SHOWN, only=keys | {row.dataset.key for row in kept.updated})
+            if updated and kept.updated and _may_miss_one(kept.updated[-1], updated[-1]):
+                updated, _ = list_datasets(history, recent, SHOWN)
         else:
             updated, datasets = list_datasets(history, recent, SHOWN)
-            kept = _Kept(names, datasets, namespace_rows(history), set())
-        _kept.keep(mark, kept._replace(updated={row.dataset.key for row in updated}))
+            kept = _Kept(names, datasets, namespace_rows(history), [])
+        _kept.keep(mark, kept._replace(updated=updated))
     return updated, kept.datasets, kept.namespaces
 
 
+def _may_miss_one(last_before: DatasetRow, last: DatasetRow) -> bool:
+    """A write can turn out to have failed, and then a dataset that no event has touched moves up."""
+    before, now = ((row.version and row.version.time) or 0 for row in (last_before, last))
+    return now < before or (now == before and last.dataset != last_before.dataset)
+
+
 def _counts_of_names(history: History) -> tuple[int, ...]:
-    """An event can also bring back what was hidden."""
-    hidden = (
-        hidden_dataset_keys().count(),
-        hidden_job_keys().count(),
-        sum(one.hidden for one in all_namespaces(history)),
-    )
-    return *count_names(), *hidden
+    """With no new name, an event can still join two jobs, bring back what was hidden, or take back a guess."""
+    hidden = sum(one.hidden for one in all_namespaces(history))
+    return *count_names(), listed_datasets(history).count(), listed_jobs(history).count(), hidden
 
 
 def _total(counted: int) -> Total:

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from graphapp.lineage.catalog.hidden import never_written
 from graphapp.lineage.catalog.summaries import all_datasets, listed_datasets
 from graphapp.lineage.graph.time_view import TimeTopology
-from graphapp.models import JobEdge
+from graphapp.models import Dataset, JobEdge
 from graphapp.store.changes import KeptAnswers, Touched, mark_of
 from graphapp.store.datasets.estate import first_named, last_writes
 from graphapp.store.facts import REF_COLUMNS, DatasetRef
@@ -56,6 +57,8 @@ def _mended(history: History, old: Estate, touched: Touched, at: int) -> Estate 
         return old
     keys = {dataset.key for dataset in history.datasets(touched.datasets).values()}
     keys.update(key for key, jobs in old.other_writers.items() if not jobs.isdisjoint(touched.jobs))
+    # A run that takes back a table which its SQL gave no longer leads to it.
+    keys.update(old.wiring.keys() & Dataset.objects.filter(never_written()).values_list("id", flat=True))
     listed = listed_datasets(history).filter(id__in=among(keys)).values_list(*REF_COLUMNS)
     new = _load(history, [DatasetRef(*row) for row in listed], at)
     if any(one.dataset.shares_id and key not in old.wiring for key, one in new.wiring.items()):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from graphapp.models.db import sql
-from graphapp.store.changes import with_relatives
+from graphapp.store.changes import former_outputs, with_relatives
 
 
 @dataclass
@@ -41,11 +41,7 @@ def add_touches(touches: Touches, after_row: int, dated_from: int = sql.BEFORE_A
     ):
         # A read by label can make a version.
         touches.add_dataset(key, runs[row][1], written=writes or label is not None)
-    # An output that turned out not to be written has lost its access, and keeps a merged version.
-    unwritten = "SELECT id FROM graphapp_run WHERE id IN ({keys}) AND context IS NOT NULL"
-    for row, key in sql.fetch_in(
-        f"SELECT run_id, dataset_id FROM graphapp_version WHERE run_id IN ({unwritten})", runs
-    ):
+    for row, key in former_outputs(runs):
         touches.add_dataset(key, runs[row][1], written=True)
 
 
