@@ -19,6 +19,11 @@ Value = TypeVar("Value")
 MOST_EVENTS = 10_000  # past this many, working out every dataset again is as quick
 _READERS = 8
 _RUN_COLUMNS = "id, job_id, run_key, parent_key, first_event_at, streaming AND memo IS NOT NULL"
+# An output that turned out not to be written has lost its access, and keeps a merged version.
+FORMER_OUTPUTS = (
+    "SELECT run_id, dataset_id FROM graphapp_version "
+    "WHERE run_id IN (SELECT id FROM graphapp_run WHERE id IN ({keys}) AND context IS NOT NULL)"
+)
 # A column mapping may name a table that no run lists as an input.
 _MAPPED_SOURCES = (
     "SELECT f.source_id FROM graphapp_dataset d CROSS JOIN graphapp_columnfeed f "
@@ -76,8 +81,8 @@ def touched_between(old: Mark, new: Mark, most_events: int) -> Touched | None:
     runs = with_relatives({run for _, run, _ in events if run is not None})
     others = {event for event, run, _ in events if run is None}
     stating = _keys("SELECT job_id FROM graphapp_jobstatement WHERE event_id IN ({keys})", others)
-    datasets = _keys("SELECT dataset_id FROM graphapp_access WHERE run_id IN ({keys})", runs)
-    datasets.update(dataset for _, dataset in former_outputs(runs))
+    used = f"SELECT run_id, dataset_id FROM graphapp_access WHERE run_id IN ({{keys}}) UNION ALL {FORMER_OUTPUTS}"
+    datasets = {dataset for _, dataset in fetch_keys_in(used, runs)}
     datasets |= _keys("SELECT dataset_id FROM graphapp_observation WHERE event_id IN ({keys})", others)
     datasets |= _keys("SELECT name_id FROM graphapp_jobedge WHERE job_id IN ({keys})", stating)
     datasets |= _keys(_MAPPED_SOURCES, datasets)
@@ -95,12 +100,6 @@ def with_relatives(run_rows: Iterable[int]) -> dict[int, RelatedRun]:
         keys.update(run.run_key for run in ancestors)
         parents = {run.parent_key for run in ancestors}
     return {run.row: run for run in found}
-
-
-def former_outputs(run_rows: Iterable[int]) -> list[tuple[int, int]]:
-    """Run rows with dataset keys. An output that turned out not to be written has no access, but a merged version."""
-    in_a_family = "SELECT id FROM graphapp_run WHERE id IN ({keys}) AND context IS NOT NULL"
-    return fetch_keys_in(f"SELECT run_id, dataset_id FROM graphapp_version WHERE run_id IN ({in_a_family})", run_rows)
 
 
 def _runs(keys: Iterable[int], *columns: str) -> list[RelatedRun]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from graphapp.models.db import sql
-from graphapp.store.changes import former_outputs, with_relatives
+from graphapp.store.changes import FORMER_OUTPUTS, with_relatives
 
 
 @dataclass
@@ -41,7 +41,7 @@ def add_touches(touches: Touches, after_row: int, dated_from: int = sql.BEFORE_A
     ):
         # A read by label can make a version.
         touches.add_dataset(key, runs[row][1], written=writes or label is not None)
-    for row, key in former_outputs(runs):
+    for row, key in sql.fetch_in(FORMER_OUTPUTS, runs):
         touches.add_dataset(key, runs[row][1], written=True)
 
 
