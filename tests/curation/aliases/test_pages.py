@@ -14,21 +14,16 @@ EVENTS = [
 ]
 
 
-def assert_accessible_once_loaded(page):
-    """Only then does the page follow a change of theme."""
-    assert_accessible(page)
-
-
 def test_an_admin_declares_a_suggestion_undoes_it_and_cuts_a_symlink(server, page):
     server.post_events(EVENTS)
     page.goto(f"{server.url}/datasets")
     page.get_by_role("main").get_by_role("link", name="aliases").click()
     page.get_by_role("link", name="See which look likely").click()
     expect(page.get_by_role("row", name="letter case")).to_contain_text("DB.<b>T")
-    assert_accessible_once_loaded(page)
+    assert_accessible(page)
     page.get_by_role("link", name="Preview: DB.<b>T").click()
     expect(page.get_by_role("heading", name="2 datasets would become 1")).to_be_visible()
-    assert_accessible_once_loaded(page)
+    assert_accessible(page)
     page.get_by_role("button", name="Declare this rule").click()
     expect(page.get_by_role("status")).to_contain_text("The rule is declared.")
 
@@ -39,7 +34,7 @@ def test_an_admin_declares_a_suggestion_undoes_it_and_cuts_a_symlink(server, pag
     expect(page.get_by_text("There are no rules")).to_be_visible()
 
     page.goto(f"{server.url}/aliases?namespace=s3://lake&name=out")
-    assert_accessible_once_loaded(page)
+    assert_accessible(page)
     page.get_by_role("link", name="Cut…").click()
     expect(page.get_by_role("heading", name="1 dataset would become 2")).to_be_visible()
     page.get_by_role("button", name="Cut the link").click()
