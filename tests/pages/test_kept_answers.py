@@ -100,3 +100,13 @@ def test_an_event_can_bear_on_a_table_that_is_none_of_its_inputs_and_outputs(cli
     before = answers(client)
     ingest(later)
     assert before != answers(client) == fresh_answers(client)
+
+
+def test_one_table_can_leave_the_lists_as_one_of_another_namespace_joins_them(client):
+    ingest(
+        run("r1", "test", 0, 1, [], ["audit"], job_facets=dbt("TEST")),
+        event("COMPLETE", "r2", "fill", 1, sql="insert into guessed values (1)"),
+    )
+    assert Page(client, "/").link("1 dataset") == "/datasets?namespace=etl"
+    ingest(event("START", "r2", "fill", 0, [], ["audit"]))
+    assert Page(client, "/").link("1 dataset") == "/datasets?namespace=db"

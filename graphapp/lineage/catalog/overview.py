@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Count
+from django.db.models import Count, F, Sum
 
 from graphapp.lineage.catalog.hidden import unlisted_datasets
 from graphapp.lineage.catalog.listings import DatasetRow, NameFilter, list_datasets
@@ -57,9 +57,22 @@ def overview(history: History) -> Overview | None:
     )
 
 
+class _Listed(NamedTuple):
+    total: int
+    key_sum: int | None  # keys are hashes, so it changes when one takes another's place
+
+
+class _Names(NamedTuple):
+    """With no new name, an event can still join two jobs, bring back what was hidden, or take back a guess."""
+
+    stored: tuple[int, ...]
+    datasets: _Listed
+    jobs: _Listed
+    hidden_namespaces: set[str]
+
+
 class _Kept(NamedTuple):
-    names: tuple[int, ...]  # counts that change with anything that is listed
-    datasets: int
+    names: _Names
     namespaces: list[NamespaceRow]
     updated: list[DatasetRow]
 
@@ -71,18 +84,19 @@ def _catalog(history: History) -> tuple[list[DatasetRow], int, list[NamespaceRow
     """The last written datasets, how many there are, and the namespaces. Most posts leave those as they are."""
     recent = NameFilter(recent_first=True)
     with _kept.lock:
-        mark, names = mark_of(history, None), _counts_of_names(history)
+        mark, names = mark_of(history, None), _names(history)
         kept, touched = _kept.nearest(mark) or (None, None)
         if kept and touched is not None and kept.names == names:
             keys = {dataset.key for dataset in history.datasets(touched.datasets).values()}
             updated, _ = list_datasets(history, recent, SHOWN, only=keys | {row.dataset.key for row in kept.updated})
-            if updated and kept.updated and _may_miss_one(kept.updated[-1], updated[-1]):
+            if updated and _may_miss_one(kept.updated[-1], updated[-1]):
                 updated, _ = list_datasets(history, recent, SHOWN)
+            namespaces = kept.namespaces
         else:
-            updated, datasets = list_datasets(history, recent, SHOWN)
-            kept = _Kept(names, datasets, namespace_rows(history), [])
-        _kept.keep(mark, kept._replace(updated=updated))
-    return updated, kept.datasets, kept.namespaces
+            updated, _ = list_datasets(history, recent, SHOWN)
+            namespaces = namespace_rows(history)
+        _kept.keep(mark, _Kept(names, namespaces, updated))
+    return updated, names.datasets.total, namespaces
 
 
 def _may_miss_one(last_before: DatasetRow, last: DatasetRow) -> bool:
@@ -91,10 +105,13 @@ def _may_miss_one(last_before: DatasetRow, last: DatasetRow) -> bool:
     return now < before or (now == before and last.dataset != last_before.dataset)
 
 
-def _counts_of_names(history: History) -> tuple[int, ...]:
-    """With no new name, an event can still join two jobs, bring back what was hidden, or take back a guess."""
-    hidden = sum(one.hidden for one in all_namespaces(history))
-    return *count_names(), listed_datasets(history).count(), listed_jobs(history).count(), hidden
+def _names(history: History) -> _Names:
+    # Only the low bits, so that the sum cannot overflow.
+    datasets, jobs = (
+        _Listed(**rows.aggregate(total=Count("*"), key_sum=Sum(F("id").bitand(2**31 - 1))))
+        for rows in (listed_datasets(history), listed_jobs(history))
+    )
+    return _Names(count_names(), datasets, jobs, {one.name for one in all_namespaces(history) if one.hidden})
 
 
 def _total(counted: int) -> Total:
