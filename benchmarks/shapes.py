@@ -150,6 +150,8 @@ def _costs(bench: Bench, shape: Shape, sizes: tuple[int, int]) -> Iterator[tuple
     with ExitStack() as stack:
         stores = [stack.enter_context(bench.empty_store()) for _ in sizes]
         yield "ingest", [_ingest(store, shape, size) for store, size in zip(stores, sizes, strict=True)], "ms", _LINEAR
+        for store in stores:
+            store.await_saved_health()  # or the worker's judging would count as the questions' memory
         # Other processes, or the memory that ingest left free would hide what the questions take.
         servers = [stack.enter_context(store.serving()) for store in stores]
         megabytes = [_megabytes(server, shape) for server in servers]

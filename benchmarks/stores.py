@@ -66,15 +66,18 @@ class Store:
 
     def await_saved_health(self) -> float:
         """Serve until the worker has judged the store's health and saved it. Returns the seconds that took."""
-        saved = "SELECT 1 FROM graphapp_savedhealth WHERE last_event > 0"
-        if self.fetch("SELECT MAX(id) FROM graphapp_event")[0][0] < _EVENTS_WORTH_SAVING or self.fetch(saved):
+        if not self._is_health_due():
             return 0
         self.execute("DELETE FROM graphapp_lease")  # or the worker would first rest for two minutes
         started = time.perf_counter()
         with self.serving():
-            while not self.fetch(saved):
+            while self._is_health_due():
                 time.sleep(0.2)
             return time.perf_counter() - started
+
+    def _is_health_due(self) -> bool:
+        saved = "SELECT COALESCE(MAX(last_event), 0) FROM graphapp_savedhealth"
+        return self.fetch(f"SELECT COALESCE(MAX(id), 0) - ({saved}) FROM graphapp_event")[0][0] >= _EVENTS_WORTH_SAVING
 
     def _connect(self) -> Any:
         if self.url:
