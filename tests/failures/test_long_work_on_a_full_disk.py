@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.disks import MEGABYTE, filled
 from tests.support.events import at, run
+from tests.support.postgres import Postgres
 from tests.support.server import run_cli
 
 pytestmark = pytest.mark.not_on_postgres("it fills the disk of SQLite's file")
@@ -102,28 +103,38 @@ def test_work_whose_disk_fills_gives_back_its_space(store, small_disk, start_ser
     assert query(store, SHADOWS) == 0
 
 
-def test_on_postgresql_failed_work_gives_back_its_space(original, small_disk, postgres, tmp_path):
+@pytest.fixture
+def cramped_url(small_disk):
+    """A database on the small disk. Autovacuum is off, since it writes there too, at moments of its own choosing."""
+    with closing(Postgres(autovacuum=False)) as postgres:
+        small_disk.chmod(0o700)
+        shutil.chown(small_disk, "nobody")  # only root can mount the disk, and PostgreSQL then runs as this user
+        with psycopg.connect(postgres.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE TABLESPACE small LOCATION '{small_disk}'")
+            connection.execute("CREATE DATABASE cramped TABLESPACE small")
+        yield postgres.url("cramped")
+
+
+def bytes_of_tables(disk):
+    """Without PostgreSQL's catalogue, which keeps what it grew by. Its files have the numbers under 16384."""
+    return sum(file.stat().st_size for file in disk.glob("PG_*/*/*") if file.name.isdigit() and int(file.name) >= 16384)
+
+
+def test_on_postgresql_failed_work_gives_back_its_space(original, small_disk, cramped_url, tmp_path):
     def cli(*arguments):
-        return run_cli(*arguments, data_dir=tmp_path, env={"LINEAGE_DATABASE_URL": postgres.url("cramped")})
+        return run_cli(*arguments, data_dir=tmp_path, env={"LINEAGE_DATABASE_URL": cramped_url})
 
     def assert_fails_and_gives_back(*arguments):
+        before = bytes_of_tables(small_disk)
         with filled(small_disk, leaving_megabytes=2):
             assert re.search("disk is full|No space left", cli(*arguments).stderr)
-            assert shutil.disk_usage(small_disk).free > 1.5 * MEGABYTE
+            assert 0 <= bytes_of_tables(small_disk) - before < MEGABYTE / 8  # a lease's row may take new pages
 
-    small_disk.chmod(0o700)
-    shutil.chown(small_disk, "nobody")  # only root can mount the disk, and PostgreSQL then runs as this user
-    with psycopg.connect(postgres.url(), autocommit=True) as connection:
-        connection.execute(f"CREATE TABLESPACE small LOCATION '{small_disk}'")
-        connection.execute("CREATE DATABASE cramped TABLESPACE small")
-    try:
-        assert cli("token", "list").returncode == 0
-        assert_fails_and_gives_back("transfer", "--from", original)
-        assert cli("transfer", "--from", original).returncode == 0
-        assert_fails_and_gives_back("rebuild")
-        assert cli("rebuild").returncode == 0
-    finally:
-        postgres.drop_database(postgres.url("cramped"))
+    assert cli("token", "list").returncode == 0
+    assert_fails_and_gives_back("transfer", "--from", original)
+    assert cli("transfer", "--from", original).returncode == 0
+    assert_fails_and_gives_back("rebuild")
+    assert cli("rebuild").returncode == 0
 
 
 def test_a_prune_that_removes_most_of_a_store_shrinks_its_file(store):

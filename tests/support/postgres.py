@@ -16,8 +16,8 @@ from tests.support.stores import migrate
 
 
 class Postgres:
-    def __init__(self, durable=False):
-        self._fsync = "on" if durable else "off"
+    def __init__(self, durable=False, autovacuum=True):
+        self._switches = [f"--fsync={durable}", f"--autovacuum={autovacuum}"]
         debian_folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
         self._programs = Path(find_program("initdb", also_in=debian_folders)).resolve().parent
         self._folder = tempfile.mkdtemp(prefix="lineage-postgres-")
@@ -31,7 +31,7 @@ class Postgres:
         self.start()
 
     def start(self):
-        settings = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-c", f"fsync={self._fsync}"]
+        settings = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", *self._switches]
         command = [self._programs / "postgres", "-D", "data", "-N", "300", *settings]
         self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._options)
         wait_until(self._answers, "PostgreSQL answers")
