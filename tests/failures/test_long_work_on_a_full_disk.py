@@ -126,6 +126,7 @@ def test_on_postgresql_failed_work_gives_back_its_space(original, small_disk, cr
 
     def assert_fails_and_gives_back(*arguments):
         before = bytes_of_tables(small_disk)
+        assert before, "PostgreSQL keeps its files elsewhere"
         with filled(small_disk, leaving_megabytes=2):
             assert re.search("disk is full|No space left", cli(*arguments).stderr)
             assert 0 <= bytes_of_tables(small_disk) - before < MEGABYTE / 8  # a lease's row may take new pages
